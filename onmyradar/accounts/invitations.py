@@ -1,0 +1,74 @@
+"""One-time links that create accounts."""
+
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.accounts import users
+from onmyradar.accounts.models import Invitation, User
+from onmyradar.accounts.tokens import digest
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import NotFound
+
+_GONE = "This link has been used, withdrawn or has expired. Ask an administrator for a new one."
+
+
+def issue_first_run() -> str | None:
+    """The secret of a link that creates the first administrator, or None once there is one."""
+    return None if users.admins().exists() else _issue(makes_admin=True)
+
+
+def issue(actor: Actor, *, label: str = "", makes_admin: bool = False) -> str:
+    users.require_admin(actor)
+    label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
+    return _issue(label=label, makes_admin=makes_admin, issued_by_id=actor.user_id)
+
+
+def pending(actor: Actor) -> QuerySet[Invitation]:
+    users.require_admin(actor)
+    return _usable().order_by("-expires_at")
+
+
+def withdraw(actor: Actor, *, invitation_id: int) -> None:
+    deleted, _ = pending(actor).filter(pk=invitation_id).delete()
+    if not deleted:
+        raise NotFound("That invitation is no longer open.")
+
+
+def get(secret: str) -> Invitation:
+    invitation = _usable().filter(digest=digest(secret)).first()
+    if invitation is None:
+        raise NotFound(_GONE)
+    return invitation
+
+
+@transaction.atomic
+def accept(secret: str, *, username: str, password: str) -> User:
+    invitation = get(secret)
+    # Deleting claims the link: of two people who race for it, one deletes nothing.
+    # Each start prints its own first-run link, and the first use spends them all.
+    spent = {"pk": invitation.pk} if invitation.issued_by_id else {"issued_by": None}
+    deleted, _ = Invitation.objects.filter(**spent).delete()
+    if not deleted:
+        raise NotFound(_GONE)
+    return users.create(username=username, password=password, is_admin=invitation.makes_admin)
+
+
+def purge() -> None:
+    Invitation.objects.exclude(pk__in=_usable()).delete()
+
+
+def _usable() -> QuerySet[Invitation]:
+    unexpired = Invitation.objects.filter(expires_at__gt=timezone.now())
+    return unexpired.exclude(issued_by=None) if users.admins().exists() else unexpired
+
+
+def _issue(**fields: object) -> str:
+    secret = secrets.token_urlsafe(24)
+    expires_at = timezone.now() + timedelta(days=limits.INVITATION_DAYS)
+    Invitation.objects.create(digest=digest(secret), expires_at=expires_at, **fields)
+    return secret

@@ -1,0 +1,45 @@
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(max_length=limits.USERNAME_CHARS, unique=True)
+    is_admin = models.BooleanField(default=False)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects: BaseUserManager["User"] = BaseUserManager()
+
+    USERNAME_FIELD = "username"
+
+    @property
+    def actor(self) -> Actor:
+        """This user, acting in person."""
+        return Actor(self.pk)
+
+
+class Invitation(models.Model):
+    """A one-time link that creates an account. The first-run link is one that nobody issued."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
+    makes_admin = models.BooleanField(default=False)
+    issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.label or "Invitation"
+
+
+class Token(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    digest = models.CharField(max_length=64, unique=True)
+    label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.label or "Unlabelled token"

@@ -1,0 +1,50 @@
+"""Bearer tokens for agents. Only a digest is stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.accounts.models import Token
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import NotFound
+
+_LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a disk write on most calls.
+
+
+def digest(secret: str) -> str:
+    # The secrets are long and random, so a fast hash is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create(actor: Actor, *, label: str = "") -> str:
+    """Returns the token, which cannot be read again."""
+    actor.require_person("create a token")
+    label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
+    secret = f"omr_{secrets.token_urlsafe(32)}"
+    Token.objects.create(user_id=actor.user_id, digest=digest(secret), label=label)
+    return secret
+
+
+def owned_by(actor: Actor) -> QuerySet[Token]:
+    return Token.objects.filter(user_id=actor.user_id).order_by("-created_at")
+
+
+def revoke(actor: Actor, *, token_id: int) -> None:
+    deleted, _ = owned_by(actor).filter(pk=token_id).delete()
+    if not deleted:
+        raise NotFound("There is no such token. It may have been revoked already.")
+
+
+def authenticate(secret: str) -> int | None:
+    """The id of the active user whose token this is."""
+    token = Token.objects.filter(digest=digest(secret), user__is_active=True).first()
+    if token is None:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > _LAST_USE_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user_id

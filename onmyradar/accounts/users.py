@@ -1,0 +1,95 @@
+"""Accounts. Functions without an actor serve the command line, whose user already holds the database."""
+
+import re
+
+from django.contrib.auth import password_validation
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from onmyradar.accounts.models import Invitation, User
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NameTaken, NotFound, quoted
+
+USERNAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?")
+
+
+def create(*, username: str, password: str, is_admin: bool = False) -> User:
+    user = User(username=_clean_username(username), is_admin=is_admin)
+    _assign_password(user, password)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:
+        raise NameTaken(f"The username {user.username} is taken. Choose another.", field="username") from None
+    return user
+
+
+def get_active(username: str) -> User:
+    username = username.strip().lower()
+    found = USERNAME.fullmatch(username) and User.objects.filter(username=username, is_active=True).first()
+    if not found:
+        raise NotFound(f"There is no active user named {quoted(username)}.", field="username")
+    return found
+
+
+def set_password(user: User, *, password: str) -> None:
+    _assign_password(user, password)
+    user.save(update_fields=["password"])
+
+
+def change_password(user: User, *, current: str, password: str) -> None:
+    if not user.check_password(current):
+        raise Invalid("The current password is not right.", field="current")
+    set_password(user, password=password)
+
+
+def require_admin(actor: Actor) -> None:
+    if actor.is_agent or not admins().filter(pk=actor.user_id).exists():
+        raise NotFound("There is no such page.")
+
+
+def admins() -> QuerySet[User]:
+    return User.objects.filter(is_admin=True, is_active=True)
+
+
+def everyone(actor: Actor) -> QuerySet[User]:
+    require_admin(actor)
+    return User.objects.order_by("-is_active", "username")
+
+
+@transaction.atomic
+def set_active(actor: Actor, *, username: str, active: bool) -> User:
+    """A deactivated user cannot sign in or use a token. All that they wrote stays."""
+    # With every administrator locked, two of them cannot deactivate each other at once.
+    list(admins().order_by("pk").select_for_update(no_key=True))
+    user = everyone(actor).filter(username=username).first()
+    if user is None:
+        raise NotFound(f"There is no user named {quoted(username)}.")
+    if user.pk == actor.user_id:
+        raise Invalid("You cannot deactivate yourself. Ask another administrator.")
+    user.is_active = active
+    user.save(update_fields=["is_active"])
+    if not active:
+        Invitation.objects.filter(issued_by=user).delete()
+    return user
+
+
+def _clean_username(username: str) -> str:
+    username = text.clean_line(username, "username", limits.USERNAME_CHARS).lower()
+    if not USERNAME.fullmatch(username):
+        raise Invalid(
+            "A username has letters and digits, with dots, hyphens or underscores between them.",
+            field="username",
+        )
+    return username
+
+
+def _assign_password(user: User, password: str) -> None:
+    text.require_storable(password, "password")
+    try:
+        password_validation.validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), field="password") from None
+    user.set_password(password)

@@ -1,0 +1,105 @@
+import secrets
+
+from django.db import models
+from django.db.models import Q
+
+from onmyradar.accounts.models import User
+from onmyradar.core import limits
+from onmyradar.core.revisions import Revisioned, Revisions
+
+
+class Agent(models.Model):
+    owner = models.ForeignKey(User, models.PROTECT, related_name="agents")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    description = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True)
+    prompt_locked = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "name"], condition=Q(deleted_at=None), name="live_agent_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.owner.username}/{self.name}"
+
+
+class FormerName(models.Model):
+    """Lets a caller who asks for a renamed agent be told its new name."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=limits.NAME_CHARS, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Prompt(Revisioned):
+    noun = "prompt"
+
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="prompt")
+
+    history = Revisions(excluded_fields=[])
+
+    def __str__(self) -> str:
+        return f"Prompt r{self.revision}"
+
+
+class Level(models.TextChoices):
+    NONE = "none"
+    VIEW = "view"
+    EDIT = "edit"
+
+
+class Grant(models.Model):
+    """Another person's access to an agent. It gives nothing until they accept it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
+    user = models.ForeignKey(User, models.CASCADE, related_name="grants")
+    prompt_access = models.CharField(max_length=4, choices=Level, default=Level.VIEW)
+    memory_access = models.CharField(max_length=4, choices=Level, default=Level.NONE)
+    invited_at = models.DateTimeField(auto_now_add=True)
+    accepted_at = models.DateTimeField(null=True)
+    frozen_prompt_revision = models.PositiveIntegerField(null=True, help_text="Null while following updates.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "user"], name="one_grant_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.agent} for {self.user}"
+
+    @property
+    def follows_updates(self) -> bool:
+        return self.frozen_prompt_revision is None
+
+
+def new_session_id() -> str:
+    return f"s-{secrets.token_hex(8)}"
+
+
+class LoadSession(models.Model):
+    id = models.CharField(max_length=32, primary_key=True, default=new_session_id)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    opened_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class SessionChange(models.Model):
+    """One write by an agent. It holds no text and outlives its subject, so deleting resets no allowance."""
+
+    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="changes")
+    subject = models.CharField(max_length=12, help_text="The noun of what was written.")
+    subject_id = models.BigIntegerField()
+    action = models.CharField(max_length=12)
+    revision = models.PositiveIntegerField()
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject}"

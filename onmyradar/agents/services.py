@@ -1,0 +1,103 @@
+"""Finding, creating, renaming and deleting agents."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent, FormerName, Prompt
+from onmyradar.core import clock, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
+from onmyradar.core.revisions import save_revision
+
+
+class Renamed(NotFound):
+    def __init__(self, address: str, agent: Agent) -> None:
+        super().__init__(
+            f"The agent {address} is now {agent}. Use the new name, and update files that name it."
+        )
+        self.agent = agent
+
+
+def get(actor: Actor, address: str) -> Agent:
+    """The agent `owner/name`. A bare name means the actor's own, else the only shared one of that name."""
+    owner, _, name = text.one_line(address).rpartition("/")
+    readable = access.agents_for(actor)
+    candidates = readable.filter(owner__username=owner) if owner else readable
+    named = list(candidates.filter(name=name))
+    named = [agent for agent in named if agent.owner_id == actor.user_id] or named
+    if len(named) == 1:
+        return named[0]
+    if named:
+        raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.")
+    if former := FormerName.objects.filter(agent__in=candidates, name=name).order_by("pk").last():
+        raise Renamed(address, former.agent)
+    raise NotFound(f"You have no agent {quoted(address)}.{near_names(address, map(str, readable))}")
+
+
+@transaction.atomic
+def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> Agent:
+    actor.require_person("create an agent")
+    agent = Agent(
+        owner_id=actor.user_id,
+        name=text.clean_name(name),
+        description=text.clean_description(description, required=False),
+    )
+    with _unique_name(agent.name):
+        agent.save()
+    save_revision(Prompt(agent=agent), actor, {"body": text.clean_body(prompt)}, owner_id=actor.user_id)
+    return agent
+
+
+@transaction.atomic
+def describe(actor: Actor, agent: Agent, *, name: str, description: str) -> Agent:
+    agent = access.lock(actor, agent, Right.OWN).agent
+    name = text.clean_name(name)
+    if name != agent.name:
+        FormerName.objects.create(agent=agent, name=agent.name)
+    agent.name, agent.description = name, text.clean_description(description, required=False)
+    with _unique_name(name):
+        agent.save(update_fields=["name", "description"])
+    return agent
+
+
+@transaction.atomic
+def delete(actor: Actor, agent: Agent) -> None:
+    access.lock(actor, agent, Right.OWN)
+    Agent.objects.filter(pk=agent.pk).update(deleted_at=timezone.now())
+
+
+def recently_deleted(actor: Actor) -> QuerySet[Agent]:
+    deleted = Agent.objects.filter(owner_id=actor.user_id, deleted_at__gt=clock.restore_cutoff())
+    return deleted.order_by("-deleted_at")
+
+
+@transaction.atomic
+def restore(actor: Actor, *, agent_id: int, name: str = "") -> Agent:
+    actor.require_person("restore an agent")
+    agent = recently_deleted(actor).select_for_update().filter(pk=agent_id).first()
+    if agent is None:
+        raise NotFound("That agent is not in Recently deleted.")
+    agent.name, agent.deleted_at = text.clean_name(name or agent.name), None
+    with _unique_name(agent.name):
+        agent.save(update_fields=["name", "deleted_at"])
+    return agent
+
+
+def purge() -> int:
+    """Erases the agents that can no longer be restored, with all that they hold."""
+    _, erased = Agent.objects.filter(deleted_at__lte=clock.restore_cutoff()).delete()
+    return erased.get(Agent._meta.label, 0)
+
+
+@contextmanager
+def _unique_name(name: str) -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError:
+        raise NameTaken(f"You already have an agent named {name}. Choose another name.") from None

@@ -1,0 +1,24 @@
+"""One ASGI application: `/mcp` goes to the MCP server, the rest to Django."""
+
+import os
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+from starlette.types import Receive, Scope, Send
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "onmyradar.settings")
+
+# Django's ASGI handler starts a thread, and so a database connection, for every request.
+# As WSGI on a fixed pool, it keeps a few connections open.
+_pages = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-type]
+
+from onmyradar.mcp import http  # noqa: E402  Models can be imported only once Django is set up.
+
+_mcp = http.Endpoint()
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan" or scope["path"] in (http.PATH, f"{http.PATH}/"):
+        await _mcp(scope, receive, send)
+    else:
+        await _pages(scope, receive, send)  # type: ignore[arg-type]

@@ -1,0 +1,56 @@
+"""What every command shares: a ready database, and the user to act as."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from onmyradar.accounts import users
+from onmyradar.accounts.models import User
+from onmyradar.core.refusals import Invalid
+
+_MIGRATION_LOCK = 0x4F4D52  # "OMR"
+
+user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
+
+
+class DatabaseCommand(click.Command):
+    """Creates or migrates the database first, so that any command can be the first one."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _only_one_migrates():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", interactive=False, verbosity=0)
+        return super().invoke(ctx)
+
+
+def acting_user(username: str | None) -> User:
+    if username:
+        return users.get_active(username)
+    active = list(User.objects.filter(is_active=True)[:2])
+    if not active:
+        raise Invalid("There is no user yet. Add one with: onmyradar user add NAME --admin")
+    if len(active) > 1:
+        raise Invalid("There are several users. Say which with --user.")
+    return active[0]
+
+
+@contextmanager
+def _only_one_migrates() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_FOLDER / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # Releases the lock.

@@ -1,0 +1,63 @@
+import socket
+
+import click
+import uvicorn
+from django.conf import settings
+from django.db import connection
+from django.urls import reverse
+
+from onmyradar import installation
+from onmyradar.accounts import invitations
+from onmyradar.cli import housekeeping
+from onmyradar.cli.base import DatabaseCommand
+from onmyradar.core.refusals import Invalid
+
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@click.command(cls=DatabaseCommand)
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(min=1))
+def serve(host: str, port: int, workers: int) -> None:
+    """Run the app and the MCP server."""
+    _require_free(host, port)
+    address = (
+        settings.PUBLIC_URL or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
+    )
+    click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
+    if not settings.PUBLIC_URL and installation.url_host(host) not in installation.LOOPBACK_HOSTS:
+        click.echo("Only localhost addresses will be answered until you set ONMYRADAR_URL.", err=True)
+    if secret := invitations.issue_first_run():
+        click.echo(
+            f"\nCreate the first administrator with this one-time link:\n\n  {address}{reverse('join', args=[secret])}\n"
+        )
+    connection.close()
+    housekeeping.start()
+    # No access log: an invitation's secret is in its address.
+    uvicorn.run(
+        "onmyradar.asgi:application",
+        host=host,
+        port=port,
+        workers=workers,
+        log_level="warning",
+        access_log=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=10,
+        timeout_worker_healthcheck=30,
+    )
+
+
+@click.command(cls=DatabaseCommand)
+def housekeep() -> None:
+    """Do the periodic work once. A running server does it by itself."""
+    click.echo(housekeeping.purge())
+
+
+def _require_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise Invalid(f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port.") from None

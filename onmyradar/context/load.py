@@ -1,0 +1,75 @@
+"""The load: everything that a session is told when it starts."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from onmyradar.agents import access, prompts, sessions
+from onmyradar.agents.models import Agent
+from onmyradar.context import budget as budgeting
+from onmyradar.context import rules
+from onmyradar.context.budget import Entry, Fit
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.memories import reading
+from onmyradar.memories.models import Memory
+
+
+@dataclass(frozen=True)
+class Load:
+    budget: int
+    outside_budget: str
+    pinned: str = ""
+    index: str = ""
+    fit: Fit | None = None  # None without memory access.
+
+    def text(self, session_id: str) -> str:
+        memory = self.pinned + self.index
+        return "\n\n".join(filter(None, [f"session: {session_id}", self.outside_budget, memory]))
+
+
+def start(caller: Actor, agent: Agent, *, budget: int | None = None) -> str:
+    """Opens a load session and returns its text."""
+    load = gather(caller, agent, budget=budget)
+    with transaction.atomic():
+        return load.text(sessions.start(caller, agent).session_id)
+
+
+def gather(actor: Actor, agent: Agent, *, budget: int | None = None) -> Load:
+    """What a session would get. Opens none."""
+    budget = budgeting.clean_budget(budget)
+    rights = access.require(actor, agent)
+    prompt = prompts.get(actor, agent)
+    parts = [f"# {agent} (prompt r{prompt.revision})", prompt.body.strip("\n"), rules.MEMORY_RULES]
+    if not rights.edits_memory:
+        parts.append(rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY)
+    outside_budget = "\n\n".join(filter(None, parts))
+    if not rights.reads_memory:
+        return Load(budget, outside_budget)
+    memories, now = reading.live(actor, agent), timezone.now()
+    fit = budgeting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget)
+    return Load(budget, outside_budget, fit.pinned_text(now), fit.index_text(now), fit)
+
+
+def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
+    """Whether the memory, if pinned, loads in full at the default budget."""
+    others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
+    entries = [*entries_of(others), entry_of(memory)._replace(pinned=True)]
+    bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
+    return memory.name in budgeting.fit(entries, bodies, limits.BUDGET_DEFAULT).bodies
+
+
+def entries_of(memories: QuerySet[Memory]) -> list[Entry]:
+    return list(map(Entry._make, memories.values_list(*Entry._fields)))
+
+
+def entry_of(memory: Memory) -> Entry:
+    return Entry._make(getattr(memory, field) for field in Entry._fields)
+
+
+def _pinned_bodies(memories: QuerySet[Memory], budget: int) -> dict[str, str]:
+    could_fit = memories.filter(pinned=True).alias(length=Length("body")).filter(length__lte=budget)
+    return dict(could_fit.values_list("name", "body"))

@@ -1,0 +1,50 @@
+"""Who is acting. Every service takes an `Actor`."""
+
+from dataclasses import dataclass
+
+from django.db import models
+
+from onmyradar.core.refusals import Forbidden
+
+
+class ActorKind(models.TextChoices):
+    PERSON = "person"
+    AGENT = "agent"
+    IMPORT = "import"
+
+
+class Writer(models.TextChoices):
+    """An actor as seen from the owner of what it wrote."""
+
+    OWNER = "owner"
+    IMPORTED = "imported"
+    AGENT = "agent"
+    COLLABORATOR = "collaborator"
+
+
+_OWNERS_WRITERS = {
+    ActorKind.PERSON: Writer.OWNER,
+    ActorKind.AGENT: Writer.AGENT,
+    ActorKind.IMPORT: Writer.IMPORTED,
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    user_id: int
+    kind: ActorKind = ActorKind.PERSON
+    tool: str = ""
+    # An agent inside a load session reaches only the agent that it loaded.
+    session_id: str = ""
+    session_agent_id: int | None = None
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind == ActorKind.AGENT
+
+    def writer_for(self, owner_id: int) -> Writer:
+        return _OWNERS_WRITERS[self.kind] if self.user_id == owner_id else Writer.COLLABORATOR
+
+    def require_person(self, deed: str) -> None:
+        if self.is_agent:
+            raise Forbidden(f"Only a person can {deed}. Ask them to do it in the app.")

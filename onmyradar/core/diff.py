@@ -1,0 +1,79 @@
+"""Word-level difference between two texts."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+# Scripts that are written without spaces compare character by character.
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"[^\W{_CJK}]+|[ \t]+|.", re.DOTALL)
+# The comparison takes a bit of memory per pair of tokens; past this, a stretch counts as replaced whole.
+_MAX_TOKEN_PAIRS = 400_000_000
+_CONTEXT_LINES = 3
+
+Kind = Literal["same", "removed", "added", "folded"]
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    text: str
+
+
+class _Run(NamedTuple):
+    same: bool
+    old: str
+    new: str
+
+
+def compare(old: str, new: str) -> list[Piece]:
+    """Pieces in reading order. Unchanged lines that lie far from any change are "folded"."""
+    pieces: list[Piece] = []
+    for lines in _runs(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        if lines.same:
+            pieces += _fold(lines.old)
+            continue
+        for words in _runs(_TOKEN.findall(lines.old), _TOKEN.findall(lines.new)):
+            if words.same:
+                pieces.append(Piece("same", words.old))
+            else:
+                pieces += [Piece("removed", words.old), Piece("added", words.new)]
+    return [piece for piece in pieces if piece.text]
+
+
+def _runs(old: list[str], new: list[str]) -> Iterator[_Run]:
+    """Stretches that are the same or not. A lone blank between two changes joins them."""
+    runs = [run for run in _align(old, new) if run.old or run.new]
+    ends = (0, len(runs) - 1)
+    marked = [(run.same and (at in ends or not run.old.isspace()), run) for at, run in enumerate(runs)]
+    for same, group in groupby(marked, key=lambda pair: pair[0]):
+        joined = [run for _, run in group]
+        yield _Run(same, "".join(run.old for run in joined), "".join(run.new for run in joined))
+
+
+def _align(old: list[str], new: list[str]) -> Iterator[_Run]:
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    before, after = "".join(old[:head]), "".join(old[len(old) - tail :])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield _Run(True, before, before)
+    if len(old) * len(new) > _MAX_TOKEN_PAIRS:
+        yield _Run(False, "".join(old), "".join(new))
+    else:
+        for step in Indel.opcodes(old, new):
+            left, right = old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+            yield _Run(step.tag == "equal", "".join(left), "".join(right))
+    yield _Run(True, after, after)
+
+
+def _fold(same: str) -> list[Piece]:
+    lines = same.splitlines(keepends=True)
+    if len(lines) <= 4 * _CONTEXT_LINES:
+        return [Piece("same", same)]
+    return [
+        Piece("same", "".join(lines[:_CONTEXT_LINES])),
+        Piece("folded", "".join(lines[_CONTEXT_LINES:-_CONTEXT_LINES])),
+        Piece("same", "".join(lines[-_CONTEXT_LINES:])),
+    ]

@@ -1,0 +1,83 @@
+"""Markdown to safe HTML. Run as a module, it is the helper process that `render` talks to."""
+
+import json
+import re
+import signal
+import sys
+from xml.etree.ElementTree import Element
+
+import bleach
+from markdown import Markdown
+from markdown.inlinepatterns import InlineProcessor
+from markdown.treeprocessors import Treeprocessor
+from markdown.util import AtomicString
+
+from onmyradar.core.markdown import blocks, syntax
+
+_EXTENSIONS = ["tables", "sane_lists", "pymdownx.highlight", "pymdownx.superfences", "pymdownx.saneheaders"]
+_EXTENSIONS += ["pymdownx.tilde", "pymdownx.magiclink"]
+_OPTIONS = {"tables": {"use_align_attribute": True}, "pymdownx.tilde": {"subscript": False}}
+_TAGS = {"a", "blockquote", "br", "code", "del", "div", "em", "hr", "li", "ol", "p", "pre", "span", "strong"}
+_TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr", "ul"}
+_ATTRIBUTES = {
+    "a": ["href", "title", "rel", "target", "data-memory"],
+    "span": ["class", "title"],
+    "ol": ["start"],
+    "td": ["align"],
+    "th": ["align"],
+}
+_EXTERNAL = re.compile(r"https?://|mailto:|\x02", re.IGNORECASE)  # \x02 opens an obfuscated mail address.
+
+
+class _WikiLinks(InlineProcessor):
+    def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
+        link = Element("a", {"data-memory": self.unescape(m[1])})
+        link.text = AtomicString(self.unescape(m[2] or m[1]))
+        return link, m.start(), m.end()
+
+
+class _Links(Treeprocessor):
+    """Images become links, so that showing a memory contacts nobody."""
+
+    def run(self, root: Element) -> None:
+        for image in list(root.iter("img")):
+            image.tag, image.text = "a", image.get("alt") or image.get("src")
+            image.attrib = {"href": image.get("src", "")}
+        for link in root.iter("a"):
+            href = link.get("href")
+            if href is None:
+                continue
+            if _EXTERNAL.match(href):
+                link.attrib |= {"rel": "noopener noreferrer nofollow", "target": "_blank"}
+            elif file := syntax.memory_file(href):
+                link.attrib = {"data-memory": file}
+            else:  # A path in someone's repository leads nowhere here.
+                link.tag, link.attrib = "span", {"class": "path", "title": href}
+
+
+def to_html(text: str) -> str:
+    parser = Markdown(extensions=_EXTENSIONS, extension_configs=_OPTIONS)  # type: ignore[arg-type]
+    parser.preprocessors.deregister("html_block")
+    parser.inlinePatterns.deregister("html")
+    parser.inlinePatterns.register(_WikiLinks(syntax.WIKI_LINK, parser), "wiki_link", 175)
+    parser.treeprocessors.register(_Links(parser), "links", 15)
+    html = parser.convert(blocks.normalise(text))
+    html = bleach.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, protocols={"http", "https", "mailto"})
+    # These scroll sideways, so the keyboard must be able to reach them.
+    return html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when the server closes the pipe.
+    to_html("```python\nwarm = 'up'\n```")
+    print(flush=True)
+    for line in sys.stdin:
+        try:
+            html = to_html(json.loads(line))
+        except Exception:  # Such as nesting past the recursion limit; the text is then shown as typed.
+            html = None
+        print(json.dumps(html), flush=True)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,43 @@
+"""The little Markdown that must be recognised without rendering: code, and links between memories."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+WIKI_LINK = r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]"
+FILE_LINK = re.compile(r"(?<!!)\[[^\[\]\n]{0,300}\]\(\s?(?:<([^<>\n]{1,300})>|([^()\n]{1,300}))\)")
+FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
+_MEMORY_FILE = re.compile(r"[^:?#]+\.md(?=#|\s+[\"']|$)", re.IGNORECASE)
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).{1,1000}?(?<!`)\1(?!`)")
+
+
+def closes(fence: str, line: str) -> bool:
+    line = line.strip()
+    return line.startswith(fence) and not line.strip(fence[0])
+
+
+def lines_with_code_flag(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line with its line end, and whether it belongs to a fenced code block."""
+    fence = ""
+    for line in text.splitlines(keepends=True):
+        if fence:
+            yield line, True
+            fence = "" if closes(fence, line) else fence
+        else:
+            opening = FENCE.match(line.lstrip())
+            fence = opening[1] if opening else ""
+            yield line, bool(fence)
+
+
+def memory_file(href: str) -> str:
+    """The relative path of the Markdown file that `href` points at, or ""."""
+    found = _MEMORY_FILE.match(unquote(href.strip()))
+    return found[0] if found and not found[0].startswith("/") else ""
+
+
+def link_targets(text: str) -> set[str]:
+    """What the text's `[[links]]` and `[links](file.md)` point at, outside code."""
+    prose = "".join(line for line, is_code in lines_with_code_flag(text) if not is_code)
+    prose = _CODE_SPAN.sub("", prose)
+    files = (memory_file(bracketed or bare) for bracketed, bare in FILE_LINK.findall(prose))
+    return {target for target, _ in re.findall(WIKI_LINK, prose)} | set(filter(None, files))

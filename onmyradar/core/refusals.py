@@ -1,0 +1,60 @@
+"""The one exception family of the services. Each message says what happened and what to do next."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rapidfuzz import fuzz, process
+
+if TYPE_CHECKING:
+    from onmyradar.core.revisions import Revisioned
+
+
+class Refusal(Exception):
+    """Nothing was changed. `field` names the input at fault, where there is one."""
+
+    def __init__(self, message: str, *, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Invalid(Refusal):
+    pass
+
+
+class NameTaken(Invalid):
+    def __init__(self, message: str, *, field: str = "name") -> None:
+        super().__init__(message, field=field)
+
+
+class LimitReached(Refusal):
+    pass
+
+
+class Forbidden(Refusal):
+    """The actor may see the thing, but not do this to it."""
+
+
+class NotFound(Refusal):
+    """The thing does not exist, or the actor may not know that it does."""
+
+
+class Stale(Refusal):
+    """A save was based on a revision that is no longer the current one."""
+
+    def __init__(self, current: "Revisioned", base: int) -> None:
+        super().__init__(
+            f"This {current.noun} is at r{current.revision}, but the change was based on r{base}."
+        )
+        self.current = current
+
+
+def quoted(text: str) -> str:
+    """Someone's input, made safe and short enough to repeat in a message."""
+    return repr(text if len(text) <= 80 else f"{text[:80]}…")
+
+
+def near_names(name: str, names: Iterable[str]) -> str:
+    """A sentence that suggests what `name` may have meant, or ""."""
+    wanted = name[:200].lower().replace("_", "-")
+    matches = process.extract(wanted, list(names), scorer=fuzz.WRatio, limit=3, score_cutoff=70)
+    return f" Did you mean {' or '.join(match[0] for match in matches)}?" if matches else ""

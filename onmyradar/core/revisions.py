@@ -1,0 +1,108 @@
+"""The one revision mechanism: a live row that carries its revision number, and a history row for each."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, ClassVar, Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from simple_history.models import HistoricalRecords
+
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor, ActorKind, Writer
+from onmyradar.core.refusals import NotFound, Stale
+
+
+class Revisions(HistoricalRecords):
+    """Declare as `history`, excluding every field that can change without a new revision."""
+
+    def __init__(self, *, excluded_fields: list[str]) -> None:
+        super().__init__(
+            excluded_fields=excluded_fields,
+            cascade_delete_history=True,
+            history_id_field=models.BigAutoField(),
+            history_change_reason_field=models.TextField(blank=True, default=""),
+        )
+
+    def get_meta_options(self, model: type[models.Model]) -> dict[str, Any]:
+        one_each = models.UniqueConstraint(fields=["id", "revision"], name=f"{model._meta.db_table}_revision")
+        return {**super().get_meta_options(model), "ordering": ("-revision",), "constraints": [one_each]}
+
+
+class Revisioned(models.Model):
+    """A Markdown document, with who wrote its current revision."""
+
+    noun: ClassVar[str]
+    content_fields: ClassVar[tuple[str, ...]] = ("body",)
+    history: ClassVar[Any]
+
+    revision = models.PositiveIntegerField(default=0)
+    changed_at = models.DateTimeField()
+    author_kind = models.CharField(max_length=12, choices=ActorKind)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    writer = models.CharField(max_length=12, choices=Writer)
+    tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    session_id = models.CharField(max_length=32, blank=True)
+    size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
+    body = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in self.content_fields}
+
+    @property
+    def revisions(self) -> "models.QuerySet[Any]":
+        """History rows up to this revision, newest first."""
+        return self.history.filter(revision__lte=self.revision)
+
+    def at(self, number: int) -> Self:
+        """This document as it stood at a revision up to this one. Never save it: that would rewind the row."""
+        if number == self.revision:
+            return self
+        record = self.revisions.filter(revision=number).first()
+        if record is None:
+            raise NotFound(f"This {self.noun} has no revision {number}.")
+        return record.instance
+
+
+def save_revision(
+    document: Revisioned,
+    actor: Actor,
+    changes: Mapping[str, str],
+    *,
+    owner_id: int,
+    base: int | None = None,
+    note: str = "",
+    at: datetime | None = None,
+) -> bool:
+    """Write `changes` as the next revision. False, with nothing written, if they change nothing.
+
+    The caller holds the lock under which it read `document`. `base` is the revision that the writer saw.
+    """
+    if base is not None and base != document.revision:
+        raise Stale(document, base)
+    note = text.clean_line(note, "note", limits.NOTE_CHARS, required=False)
+    if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
+        return False
+    for field, value in changes.items():
+        setattr(document, field, value)
+    document.revision += 1
+    document.changed_at = at or timezone.now()
+    document.author_id = actor.user_id
+    document.author_kind = actor.kind
+    document.writer = actor.writer_for(owner_id)
+    document.tool = actor.tool
+    document.session_id = actor.session_id
+    document.size = text.byte_size(document.body)
+    # django-simple-history reads these two when it writes the history row.
+    vars(document).update(_history_user=document.author, _change_reason=note)
+    document.save()
+    return True
+
+
+def restoration_note(number: int) -> str:
+    return f"Restored r{number}"

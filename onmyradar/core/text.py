@@ -1,0 +1,98 @@
+"""Cleaning and measuring what users type. Each `clean_` function returns the text to store, or refuses."""
+
+import re
+from math import ceil
+
+from anyascii import anyascii
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid, quoted
+
+KEBAB_CASE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+# PostgreSQL stores no NUL, and UTF-8 cannot encode half of a surrogate pair.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_BREAKS_OR_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_storable(text: str, field: str) -> None:
+    if found := UNSTORABLE.search(text):
+        what = "a NUL character" if found[0] == "\x00" else "a lone surrogate, which is not valid Unicode,"
+        raise Invalid(f"The {field} holds {what} at position {found.start() + 1:,}. Remove it.", field=field)
+
+
+def require_at_most(size: int, limit: int, field: str, unit: str = "characters") -> None:
+    if size > limit:
+        raise Invalid(
+            f"The {field} has {size:,} {unit}; the limit is {limit:,}. Shorten it by {size - limit:,}.",
+            field=field,
+        )
+
+
+def clean_body(body: str) -> str:
+    body = unix_lines(body)
+    require_at_most(len(body), limits.BODY_CHARS, "body")
+    require_storable(body, "body")
+    return body
+
+
+def clean_line(text: str, field: str, limit: int, *, required: bool = True) -> str:
+    text = text.strip()
+    require_at_most(len(text), limit, field)
+    require_storable(text, field)
+    if _BREAKS_OR_CONTROLS.search(text):
+        raise Invalid(f"The {field} must be one line, without control characters.", field=field)
+    if required and not text:
+        raise Invalid(f"The {field} is empty. Write one line.", field=field)
+    return text
+
+
+def clean_description(description: str, *, required: bool = True) -> str:
+    return clean_line(description, "description", limits.DESCRIPTION_CHARS, required=required)
+
+
+def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
+    name = name.strip()
+    if not name:
+        raise Invalid("The name is empty. Use lower-case letters, digits and hyphens.", field="name")
+    require_at_most(len(name), limits.NAME_CHARS, "name")
+    if not pattern.fullmatch(name):
+        raise Invalid(
+            f"{quoted(name)} is not a valid name. Use lower-case letters and digits joined by hyphens, "
+            f"such as {slugify(name) or 'small-commits'}.",
+            field="name",
+        )
+    return name
+
+
+def slugify(text: str) -> str:
+    """The kebab-case name closest to `text`; "" if it has no letter or digit."""
+    return "-".join(KEBAB_CASE.findall(anyascii(text).lower()))[: limits.NAME_CHARS].rstrip("-")
+
+
+def with_suffix(name: str, suffix: str) -> str:
+    return name[: limits.NAME_CHARS - len(suffix)].rstrip("-") + suffix
+
+
+def one_line(text: str) -> str:
+    """For text that cannot be sent back to its writer for correction."""
+    return " ".join(_BREAKS_OR_CONTROLS.sub(" ", UNSTORABLE.sub("", text)).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def byte_size(text: str) -> int:
+    return len(text.encode())
+
+
+def estimate_tokens(size_in_bytes: int) -> int:
+    return ceil(size_in_bytes / limits.BYTES_PER_TOKEN)
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

@@ -1,0 +1,87 @@
+"""What the settings read from the machine: the data folder, the key, the database and the address."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar")).expanduser()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"The data folder {folder} cannot be created ({error.strerror}). Set ONMYRADAR_HOME to another."
+        ) from error
+    return folder.resolve()
+
+
+def secret_key(folder: Path) -> str:
+    if key := os.environ.get("ONMYRADAR_SECRET_KEY"):
+        return key
+    path = folder / "secret-key"
+    if not path.exists():
+        # Linking a finished file into place lets processes that start together agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.fsync(draft.fileno())
+            os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def database(folder: Path) -> dict[str, Any]:
+    persistent = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    if url := os.environ.get("DATABASE_URL"):
+        if not url.startswith(("postgres://", "postgresql://")):
+            raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
+        config = environ.Env.db_url_config(url)
+        config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+        return config | persistent
+    path = folder / "onmyradar.sqlite3"
+    if not path.exists():
+        path.touch(mode=0o600)
+    options = {
+        # A deferred transaction fails at once when it meets another writer; an immediate one queues.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options} | persistent
+
+
+def public_url() -> str:
+    """The origin in ONMYRADAR_URL, or "" for an installation that only this machine reaches."""
+    given = os.environ.get("ONMYRADAR_URL", "").strip()
+    if not given:
+        return ""
+    try:
+        url = urlsplit(given)
+        port = url.port
+    except ValueError as error:
+        raise ImproperlyConfigured(f"ONMYRADAR_URL is not an address: {error}.") from error
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        raise ImproperlyConfigured(
+            "ONMYRADAR_URL must be a scheme and a host without a path, such as https://radar.example.com."
+        )
+    origin = f"{url.scheme}://{url_host(url.hostname)}"
+    return origin if port in (None, {"http": 80, "https": 443}[url.scheme]) else f"{origin}:{port}"
+
+
+def allowed_hosts(url: str) -> list[str]:
+    host = urlsplit(url).hostname
+    return [*LOOPBACK_HOSTS, url_host(host)] if host else LOOPBACK_HOSTS
+
+
+def url_host(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

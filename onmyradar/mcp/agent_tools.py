@@ -1,0 +1,50 @@
+"""list_agents and load_agent."""
+
+from onmyradar.agents import access
+from onmyradar.agents import services as agents
+from onmyradar.context import load
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import NotFound
+from onmyradar.mcp.replies import next_call
+from onmyradar.mcp.tool import LONG_RESULT, Argument, Tool
+from onmyradar.memories import reading
+
+
+def list_agents(caller: Actor) -> str:
+    counts = reading.counts(caller)
+    lines = []
+    for agent in access.agents_for(caller):
+        held = text.counted(counts[agent.pk], "memory", "memories") if agent.pk in counts else ""
+        lines.append(" — ".join(filter(None, [f"- {agent}", agent.description, held])))
+    if not lines:
+        return "You have no agents yet. Ask the person to create one in the app."
+    return "\n".join(["Load one with load_agent:", *lines])
+
+
+def load_agent(caller: Actor, agent: str, budget: int | None = None) -> str:
+    with next_call(NotFound, "list_agents shows what you can load."):
+        found = agents.get(caller, agent)
+    return load.start(caller, found, budget=budget)
+
+
+TOOLS = (
+    Tool("list_agents", "List the agents that you may load.", list_agents, read_only=True, idempotent=True),
+    Tool(
+        "load_agent",
+        "Call once when a conversation starts. Returns a session id for the other tools, the agent's prompt, "
+        "its pinned memories and an index of the rest.",
+        load_agent,
+        (
+            Argument("agent", "The agent, as owner/name."),
+            Argument(
+                "budget",
+                f"Characters to spend on memory, {limits.BUDGET_MIN} to {limits.BUDGET_MAX}. "
+                f"Default {limits.BUDGET_DEFAULT}.",
+                "integer",
+                required=False,
+            ),
+        ),
+        meta=LONG_RESULT,
+    ),
+)

@@ -1,0 +1,31 @@
+"""The name of the program that is calling."""
+
+from collections.abc import Mapping
+
+from django.core import signing
+
+from onmyradar.core import limits, text
+
+_KNOWN = {"claude-code": "Claude Code", "codex-mcp-client": "Codex", "cursor-vscode": "Cursor"}
+_signer = signing.Signer(salt="mcp-client")
+
+
+def display_name(client_info: object) -> str:
+    if not isinstance(client_info, Mapping):
+        return ""
+    name = str(client_info.get("name") or "")
+    shown = _KNOWN.get(name) or str(client_info.get("title") or name)
+    return text.shorten(text.one_line(shown), limits.TOOL_NAME_CHARS)
+
+
+# Before protocol 2026-07-28 a client says its name only once, in `initialize`. It does echo the
+# Mcp-Session-Id header, so the name travels there and the server stays stateless.
+def to_session_header(name: str) -> str:
+    return _signer.sign_object(name)
+
+
+def from_session_header(header: str) -> str:
+    try:
+        return _signer.unsign_object(header)
+    except signing.BadSignature:
+        return ""

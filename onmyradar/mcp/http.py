@@ -1,0 +1,91 @@
+"""MCP over streamable HTTP, behind the bearer check."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from onmyradar.accounts import tokens
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.mcp import clients, database, server
+from onmyradar.mcp.server import Context
+
+logger = logging.getLogger(__name__)
+
+PATH = "/mcp"
+_SESSION_HEADER = "mcp-session-id"
+_CALL = "onmyradar.call"  # Our key in the ASGI scope.
+
+
+class Endpoint:
+    def __init__(self) -> None:
+        mcp_server = server.build(_identify)
+        mcp_server.middleware.append(_note_client_name)
+        self._app = mcp_server.streamable_http_app(
+            streamable_http_path=PATH,
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=limits.REQUEST_BYTES,
+            transport_security=_transport_security(),
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
+        try:
+            is_bearer = scheme.lower() == "bearer"
+            user_id = await database.run(lambda: tokens.authenticate(secret.strip())) if is_bearer else None
+        except DatabaseError:
+            logger.exception("A token could not be checked")
+            return await _unavailable()(scope, receive, send)
+        if user_id is None:
+            return await _unauthorised()(scope, receive, send)
+        call: dict[str, Any] = {"user_id": user_id}
+
+        async def send_with_client_name(message: Message) -> None:
+            if message["type"] == "http.response.start" and "client" in call:
+                MutableHeaders(scope=message)[_SESSION_HEADER] = clients.to_session_header(call["client"])
+            await send(message)
+
+        return await self._app({**scope, "path": PATH, _CALL: call}, receive, send_with_client_name)
+
+
+async def _note_client_name(ctx: Context, call_next: CallNext) -> HandlerResult:
+    if ctx.method == "initialize" and ctx.request and ctx.params:
+        ctx.request.scope[_CALL]["client"] = clients.display_name(ctx.params.get("clientInfo"))
+    return await call_next(ctx)
+
+
+def _identify(context: Context) -> Actor:
+    assert context.request is not None
+    if params := context.session.client_params:
+        tool = clients.display_name(params.client_info.model_dump())
+    else:
+        tool = clients.from_session_header(context.request.headers.get(_SESSION_HEADER, ""))
+    return Actor(context.request.scope[_CALL]["user_id"], ActorKind.AGENT, tool)
+
+
+def _transport_security() -> TransportSecuritySettings:
+    # The SDK does not read ALLOWED_HOSTS.
+    hosts = [pattern for host in settings.ALLOWED_HOSTS for pattern in (host, f"{host}:*")]
+    origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
+    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
+
+
+def _unauthorised() -> JSONResponse:
+    advice = "Send `Authorization: Bearer <token>` with a live token. Make one on the Connect page."
+    challenge = {"WWW-Authenticate": 'Bearer realm="On My Radar"'}
+    return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, challenge)
+
+
+def _unavailable() -> JSONResponse:
+    advice = "The database is not answering. Nothing was changed; try again shortly."
+    return JSONResponse({"error": "unavailable", "error_description": advice}, 503, {"Retry-After": "5"})

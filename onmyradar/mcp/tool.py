@@ -1,0 +1,109 @@
+"""What a tool is, and how its arguments are read.
+
+Schemas are written by hand because clients need one plain `type` per property, and arguments are read
+leniently because models send `"3"` for a number and `null` for an optional.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from onmyradar.core.refusals import Invalid, near_names, quoted
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    description: str
+    type: Literal["string", "integer", "array"] = "string"
+    required: bool = True
+    choices: tuple[str, ...] = ()
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        schema: dict[str, Any] = {"type": self.type, "description": self.description}
+        if self.choices:
+            schema["enum"] = list(self.choices)
+        if self.type == "array":
+            schema["items"] = {"type": "string"}
+        return schema
+
+    def read(self, value: object) -> object:
+        if self.type == "integer":
+            return self._integer(value)
+        if self.type == "array":
+            return self._strings(value)
+        # Some clients parse text that looks like JSON before they send it.
+        text = (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        )
+        if self.choices and (text := text.strip().lower()) not in self.choices:
+            raise Invalid(
+                f"{quoted(text)} is not a valid {self.name}. Use one of: {', '.join(self.choices)}."
+            )
+        return text
+
+    def _integer(self, value: object) -> int:
+        if found := re.fullmatch(r"r?(-?[0-9]{1,15})(\.0)?", str(value).strip()):
+            return int(found[1])
+        raise Invalid(f"`{self.name}` must be a whole number, not {quoted(str(value))}.")
+
+    def _strings(self, value: object) -> list[str]:
+        if isinstance(value, str):
+            text, value = value, [part.strip() for part in value.split(",") if part.strip()]
+            if text.lstrip().startswith("["):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(text)
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return value
+        raise Invalid(f"`{self.name}` must be a list of names.")
+
+    def is_absent(self, value: object) -> bool:
+        is_free_text = self.type == "string" and not self.choices
+        return value is None or (value == "" and not is_free_text)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    run: Callable[..., str]  # Takes the calling Actor, then the arguments by name.
+    arguments: tuple[Argument, ...] = ()
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = False
+    meta: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "properties": {argument.name: argument.schema for argument in self.arguments},
+            "required": [argument.name for argument in self.arguments if argument.required],
+            "additionalProperties": False,
+        }
+
+    def read(self, given: Mapping[str, object]) -> dict[str, object]:
+        names = [argument.name for argument in self.arguments]
+        for name in given:
+            if name not in names:
+                takes = ", ".join(names) or "no arguments"
+                raise Invalid(
+                    f"Unknown argument {quoted(name)}.{near_names(name, names)} {self.name} takes {takes}."
+                )
+        values = {}
+        for argument in self.arguments:
+            value = given.get(argument.name)
+            if not argument.is_absent(value):
+                values[argument.name] = argument.read(value)
+            elif argument.required:
+                raise Invalid(f"`{argument.name}` is missing. {argument.description}")
+        return values
+
+
+SESSION = Argument("session", "The session id that load_agent returned.")
+# Without this, Claude Code writes a result of over 50,000 characters to a file instead of showing it.
+LONG_RESULT = {"anthropic/maxResultSizeChars": 500_000}

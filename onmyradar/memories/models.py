@@ -1,0 +1,88 @@
+import re
+
+from django.db import models
+from django.db.models import Q
+
+from onmyradar.accounts.models import User
+from onmyradar.agents.models import Agent
+from onmyradar.core import limits
+from onmyradar.core.actors import Writer
+from onmyradar.core.revisions import Revisioned, Revisions
+
+MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+
+
+class MemoryType(models.TextChoices):
+    """In the order in which they load."""
+
+    FEEDBACK = "feedback"
+    USER = "user"
+    PROJECT = "project"
+    REFERENCE = "reference"
+
+
+TYPE_GUIDES = {
+    MemoryType.FEEDBACK: "How to work: the rule, then why, then how to apply it.",
+    MemoryType.USER: "Who the person is: role, knowledge and preferences.",
+    MemoryType.PROJECT: "Decisions and context that the code does not show.",
+    MemoryType.REFERENCE: "Where things are elsewhere: boards, dashboards, documents.",
+}
+
+
+class Memory(Revisioned):
+    noun = "memory"
+    content_fields = ("type", "description", "full_description", "body")
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="memories")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    type = models.CharField(max_length=12, choices=MemoryType)
+    description = models.CharField(max_length=limits.DESCRIPTION_CHARS)
+    full_description = models.TextField(blank=True, help_text="Set where an import had to shorten it.")
+    pinned = models.BooleanField(default=False)
+    from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported some revision.")
+    created_at = models.DateTimeField()
+
+    deleted_at = models.DateTimeField(null=True)
+    deleted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    deleted_as = models.CharField(max_length=12, choices=Writer, blank=True)
+    deleted_with = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    deleted_reason = models.TextField(blank=True)
+
+    history = Revisions(
+        excluded_fields=[
+            *("name", "pinned", "from_owner", "created_at"),
+            *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_reason"),
+        ]
+    )
+
+    class Meta:
+        verbose_name_plural = "memories"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Alias(models.Model):
+    """Another name by which links reach a memory, such as the name of the file that it came from."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="aliases")
+    key = models.TextField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Link(models.Model):
+    """A link in a memory's current body. Its target need not exist."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="links")
+    key = models.TextField()
+    slug = models.CharField(max_length=limits.NAME_CHARS, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,67 @@
+"""Reading an agent's memories."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Max, Min, QuerySet, Sum
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core import text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import NotFound, near_names, quoted
+from onmyradar.memories.models import Memory
+
+
+@dataclass(frozen=True)
+class Stats:
+    count: int
+    size: int
+    first_created: datetime | None
+    last_edited: datetime | None
+
+
+class NoSuchMemory(NotFound):
+    pass
+
+
+def live(actor: Actor, agent: Agent) -> QuerySet[Memory]:
+    access.require(actor, agent, Right.READ_MEMORY)
+    return of(agent)
+
+
+def everywhere(actor: Actor) -> QuerySet[Memory]:
+    return Memory.objects.filter(agent__in=access.agents_for(actor, Right.READ_MEMORY), deleted_at=None)
+
+
+def get(actor: Actor, agent: Agent, name: str) -> Memory:
+    return named(live(actor, agent), name)
+
+
+def stats(actor: Actor, agent: Agent) -> Stats:
+    totals = live(actor, agent).aggregate(
+        count=Count("pk"),
+        size=Sum("size", default=0),
+        first_created=Min("created_at"),
+        last_edited=Max("changed_at"),
+    )
+    return Stats(**totals)
+
+
+def counts(actor: Actor) -> dict[int, int]:
+    """By agent id, for the agents whose memory the actor may read."""
+    return dict(everywhere(actor).values_list("agent_id").annotate(Count("pk")))
+
+
+def of(agent: Agent) -> QuerySet[Memory]:
+    """For services that have already checked access."""
+    return Memory.objects.filter(agent=agent, deleted_at=None)
+
+
+def named(memories: QuerySet[Memory], name: str) -> Memory:
+    memory = memories.filter(name=text.one_line(name)).first()
+    if memory is None:
+        near = near_names(name, memories.values_list("name", flat=True))
+        raise NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")
+    return memory

@@ -1,0 +1,76 @@
+"""Finding, filtering and sorting memories, for the tab, the sidebar and recall."""
+
+import re
+from functools import reduce
+from operator import add, and_, or_
+
+from django.db.models import Case, Q, QuerySet, Value, When
+
+from onmyradar.core import limits, text
+from onmyradar.core.actors import ActorKind, Writer
+from onmyradar.memories.models import Memory, MemoryType
+
+WRITER_FILTERS = {
+    "agent": Q(writer=Writer.AGENT),
+    "people": Q(author_kind=ActorKind.PERSON),
+    "imported": Q(writer=Writer.IMPORTED),
+    "collaborators": Q(writer=Writer.COLLABORATOR),
+}
+_TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
+_NEWEST = ("-changed_at", "name")
+_SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
+_WEIGHTS = {"name": 4, "description": 3, "full_description": 1, "body": 1}
+_EXCERPT_CHARS = 160
+
+
+def find(
+    memories: QuerySet[Memory], *, query: str = "", type: str = "", writer: str = "", sort: str = ""
+) -> QuerySet[Memory]:
+    """Without a `sort`, the best match comes first; without a query either, the newest."""
+    memories = memories.filter(WRITER_FILTERS.get(writer, Q()), Q(type=type) if type else Q())
+    if words := _words(query):
+        memories = _matching(memories, words)
+        default = (_score(words).desc(), *_NEWEST)
+        return memories.order_by(*_SORTS.get(sort, default))
+    return memories.order_by(*_SORTS.get(sort, _NEWEST))
+
+
+def excerpt(body: str, query: str) -> str:
+    """One line of the body around the longest word of the query that it holds, else its opening."""
+    words = sorted(_words(query), key=len, reverse=True)
+    found = next(filter(None, (re.search(re.escape(word), body, re.IGNORECASE) for word in words)), None)
+    start = max(found.start() - _EXCERPT_CHARS // 3, 0) if found else 0
+    end = start + _EXCERPT_CHARS
+    return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"
+
+
+def _words(query: str) -> list[str]:
+    text.require_at_most(len(query), limits.QUERY_CHARS, "query")
+    words = (word.strip("\"'`?!,.;:()") or word for word in text.one_line(query).split())
+    return list(dict.fromkeys(words))[: limits.QUERY_WORDS]
+
+
+def _holds(field: str, word: str) -> Q:
+    # SQLite folds the case of ASCII letters only.
+    forms = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+    return reduce(or_, (Q(**{f"{field}__icontains": form}) for form in forms))
+
+
+def _matching(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:
+    """Those that hold every word; failing that, those that hold any of the longer ones."""
+    holds = {word: reduce(or_, (_holds(field, word) for field in _WEIGHTS)) for word in words}
+    with_all = memories.filter(reduce(and_, holds.values()))
+    telling = [condition for word, condition in holds.items() if len(word) > 3 or not word.isascii()]
+    if len(words) == 1 or not telling or with_all.exists():
+        return with_all
+    return memories.filter(reduce(or_, telling))
+
+
+def _score(words: list[str]) -> Case:
+    hits = (
+        Case(When(_holds(field, word), then=Value(weight * min(len(word), 8))), default=Value(0))
+        for word in words
+        for field, weight in _WEIGHTS.items()
+    )
+    exact_name = When(name=text.slugify(" ".join(words)), then=Value(1_000_000))
+    return Case(exact_name, default=reduce(add, hits))

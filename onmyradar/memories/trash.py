@@ -1,0 +1,82 @@
+"""Recently deleted: deleting, restoring and finally erasing memories."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core import clock, limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.memories import reading, writing
+from onmyradar.memories.models import MEMORY_NAME, Memory
+
+
+@transaction.atomic
+def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "") -> list[Memory]:
+    memories = writing.locked_selection(actor, agent, names)
+    reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
+    if actor.is_agent and not reason:
+        raise Invalid("The reason is blank. Say why, for the person who reviews it.", field="reason")
+    for memory in memories:
+        if actor.is_agent and memory.pinned:
+            raise Forbidden(f"{memory.name} is pinned, and only a person can unpin it. Ask them to.")
+        sessions.record_change(actor, memory, "forget")
+    Memory.objects.filter(pk__in=[memory.pk for memory in memories]).update(
+        deleted_at=timezone.now(),
+        deleted_by=actor.user_id,
+        deleted_as=actor.writer_for(agent.owner_id),
+        deleted_with=actor.tool,
+        deleted_reason=reason,
+    )
+    return memories
+
+
+def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
+    access.require(actor, agent, Right.READ_MEMORY)
+    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by(
+        "-deleted_at", "name"
+    )
+
+
+def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:
+    memory = recently_deleted(actor, agent).filter(pk=memory_id).first()
+    if memory is None:
+        raise NotFound("That memory is not in Recently deleted. It may have been restored already.")
+    return memory
+
+
+@transaction.atomic
+def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displace: bool = False) -> Memory:
+    """Brings a memory back with its history: under `name` if given, or in place of a newer namesake."""
+    actor.require_person("restore a memory")
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    memory = get(actor, agent, memory_id)
+    name = text.clean_name(name or memory.name, MEMORY_NAME)
+    if displace and reading.of(agent).filter(name=name).exists():
+        delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
+    writing.require_free_name(agent, name)
+    writing.require_room(agent)
+    Memory.objects.filter(pk=memory.pk).update(
+        name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_reason=""
+    )
+    memory.refresh_from_db()
+    return memory
+
+
+@transaction.atomic
+def restore_all(actor: Actor, agent: Agent, *, memory_ids: Collection[int]) -> list[Memory]:
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    if not memory_ids:
+        raise Invalid("No memory is selected.")
+    return [restore(actor, agent, memory_id=memory_id) for memory_id in memory_ids]
+
+
+def purge() -> int:
+    """Erases the memories that can no longer be restored, with their history."""
+    _, erased = Memory.objects.filter(deleted_at__lte=clock.restore_cutoff()).delete()
+    return erased.get(Memory._meta.label, 0)

@@ -1,0 +1,138 @@
+"""Turns a folder's files into entries: what each would be as a memory. No database."""
+
+import posixpath
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+from django.utils import timezone
+
+from onmyradar.core import limits, text
+from onmyradar.core.refusals import Invalid, quoted
+from onmyradar.memories.models import MEMORY_NAME, MemoryType
+from onmyradar.transfer import decoding, frontmatter, index_file
+from onmyradar.transfer.report import Outcome, Report
+from onmyradar.transfer.sources import SourceFile
+
+NOTES_NAME = "memory-notes"
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass
+class Entry:
+    path: str
+    name: str
+    type: str
+    description: str  # Whole, however long.
+    body: str  # Likewise.
+    modified: datetime
+    title: str = ""
+    extra: str = ""
+    adjustments: list[str] = field(default_factory=list)
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.path).stem.strip()
+
+
+def read_all(files: list[SourceFile], report: Report) -> list[Entry]:
+    """Files that give no entry get their line in the report."""
+    entries: list[Entry] = []
+    present = {_folded(file.path) for file in files}
+    hints: dict[str, str] = {}
+    for file in sorted(files, key=lambda file: (not index_file.is_index(file.path), file.path)):
+        try:
+            decoded = decoding.decode(file.data)
+            if index_file.is_index(file.path):
+                entry = _read_index(file, decoded.text, present, hints, report)
+            else:
+                entry = _read_entry(file, decoded.text, hints.get(_folded(file.path), ""))
+        except Invalid as refusal:
+            report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+            continue
+        if entry:
+            entry.adjustments += [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+            entries.append(entry)
+    return entries
+
+
+def trimmed(body: str) -> str:
+    """Without blank lines around it. The first line keeps its indent."""
+    body = body.rstrip()
+    return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
+
+
+def _read_index(
+    file: SourceFile, content: str, present: set[str], hints: dict[str, str], report: Report
+) -> Entry | None:
+    header, content_below = frontmatter.split(content)
+    index = index_file.read(content_below)
+    for pointer in index.pointers:
+        target = _folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), pointer.path)))
+        hints.setdefault(target, pointer.hint)
+        if target not in present:
+            hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
+            report.warnings.append(f"{file.path} points to {pointer.path}, which is not there{hint}.")
+    if not index.notes:
+        report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer")])
+        return None
+    description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
+    entry = Entry(
+        file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, "")
+    )
+    entry.adjustments.append("its text beyond headings and pointers became a memory")
+    return entry
+
+
+def _read_entry(file: SourceFile, content: str, hint: str) -> Entry:
+    if not content.strip():
+        raise Invalid("It is empty.")
+    header, body = frontmatter.split(content)
+    values = {key: text.one_line(value) for key, value in header.values.items()}
+    stem, title = PurePosixPath(file.path).stem.strip(), values.get("name", "")
+    is_name = MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS
+    name = stem if is_name else text.slugify(stem) or text.slugify(title) or "untitled"
+    modified = _modified(file, values.get("modified", ""))
+    entry = Entry(
+        file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra
+    )
+    entry.adjustments += filter(None, [header.problem])
+    _settle_type(entry, values.get("type", ""))
+    if not entry.description:
+        source = "the index" if text.one_line(hint) else "its first line"
+        opening = text.one_line(hint) or _first_line(entry.body) or title or name
+        entry.description = opening[: limits.FRONTMATTER_CHARS].strip()
+        entry.adjustments.append(f"description taken from {source}")
+    return entry
+
+
+def _settle_type(entry: Entry, stated: str) -> None:
+    word = stated.partition(" #")[0].strip("'\"[] ").lower()
+    if word in MemoryType.values:
+        entry.type = word
+        return
+    prefix = entry.name.partition("-")[0]
+    entry.type = prefix if prefix in MemoryType.values else MemoryType.PROJECT.value
+    entry.adjustments.append(
+        f"{f'unknown type {quoted(stated)}' if stated else 'no type'}: set to {entry.type}"
+    )
+
+
+def _first_line(body: str) -> str:
+    line = next((line for line in body.split("\n") if re.search(r"\w", line)), "")
+    return text.one_line(re.sub(r"^\s*(#+|[-*+>])\s+", "", line))
+
+
+def _modified(file: SourceFile, stated: str) -> datetime:
+    now = timezone.now()
+    moment = file.modified or now
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(stated.upper())
+    return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), _EARLIEST), now)
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower()

@@ -1,0 +1,180 @@
+"""Reads frontmatter as its writer meant it.
+
+Models write `description: Rule: ship #1`, which YAML rejects or cuts. So each key is read on its own,
+and YAML is asked only about values that are quoted or in block form. Nothing is ever expanded.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import yaml
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid
+
+_OWN_KEYS = ("name", "description", "type", "modified")
+_OPENING = re.compile(r"[ \t]*-{3,}\s*")
+_CLOSING = re.compile(r"-{3,}\s*|\.\.\.\s*| {1,3}---\s*")
+_KEY = re.compile(r"""(["']?)(\w[\w. -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
+_LINES_ABOVE = 5
+_MAX_NESTING = 50
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass
+class Header:
+    values: dict[str, str] = field(default_factory=dict)  # Of _OWN_KEYS.
+    extra: str = ""  # All other keys, as valid YAML.
+    problem: str = ""
+
+    @property
+    def describes_a_memory(self) -> bool:
+        return bool(self.values.keys() - {"modified"})
+
+
+class _Pair(NamedTuple):
+    key: str
+    lines: list[str]  # The first is what follows the colon.
+
+    @property
+    def source(self) -> str:
+        return (
+            f"{self.key}: {self.lines[0]}".rstrip() + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
+        )
+
+
+def split(content: str) -> tuple[Header, str]:
+    """The header, and the body without it. Text above the header stays in the body."""
+    lines = content.split("\n")
+    found = _find(lines)
+    if found is None:
+        unclosed = re.match(r"\s*---\s*\n\s*(name|description|type)\s*:", content, re.IGNORECASE)
+        return Header(
+            problem="the frontmatter has no closing ---, so it is kept as text" if unclosed else ""
+        ), content
+    start, end = found
+    header, above, below = _read(lines[start + 1 : end]), lines[:start], lines[end + 1 :]
+    if "".join(above).strip() and not header.describes_a_memory:
+        return Header(), content
+    # A sync tool may have put a header of its own before the real one.
+    if not header.describes_a_memory and (second := _find(below)) and not "".join(below[: second[0]]).strip():
+        both = _read(lines[start + 1 : end] + below[second[0] + 1 : second[1]])
+        if both.describes_a_memory:
+            header, below = both, below[second[1] + 1 :]
+    return header, "\n".join(above + below)
+
+
+def _find(lines: list[str]) -> tuple[int, int] | None:
+    written = (at for at, line in enumerate(lines) if line.strip())
+    top = [at for at, _ in zip(written, range(_LINES_ABOVE + 1), strict=False)]
+    start = next((at for at in top if _OPENING.fullmatch(lines[at])), None)
+    if start is None or any(lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start):
+        return None
+    closing = _OPENING if lines[start][0] in " \t" else _CLOSING
+    end = next((at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), None)
+    if end is None:
+        return None
+    first = next((line for line in lines[start + 1 : end] if line.strip() and line.lstrip()[0] != "#"), None)
+    is_empty = not "".join(lines[start + 1 : end]).strip()
+    return (start, end) if is_empty or (first and _KEY.fullmatch(first.strip())) else None
+
+
+def _read(lines: list[str]) -> Header:
+    if sum(map(len, lines)) > limits.FRONTMATTER_CHARS:
+        raise Invalid(
+            f"Its frontmatter is over {limits.FRONTMATTER_CHARS:,} characters. Move some into the body."
+        )
+    header, nested = Header(), Header()
+    kept: dict[str, str] = {}
+    for pair in _pairs(lines):
+        if pair.key.lower() == "metadata" and (children := _children(pair)):
+            rest = "\n".join(_valid_yaml(child) for child in children if not _take(child, nested))
+            if rest:
+                kept[pair.key] = f"{pair.key}:\n{textwrap.indent(rest, '  ')}"
+        elif not _take(pair, header):
+            key = pair.key
+            while key in kept or key.lower() in _OWN_KEYS:
+                key += "_"
+            kept[key] = _valid_yaml(pair._replace(key=key))
+    return Header(nested.values | header.values, "\n".join(kept.values()))
+
+
+def _pairs(lines: list[str]) -> Iterator[_Pair]:
+    pair = None
+    for line in textwrap.dedent("\n".join(lines).replace("\xa0", " ").expandtabs(2)).split("\n"):
+        found = _KEY.fullmatch(line) or _misindented_key(line, pair)
+        if found:
+            if pair:
+                yield pair
+            pair = _Pair(found[2], [found[3].rstrip()])
+        elif pair and not line.startswith("#"):
+            pair.lines.append(line)
+    if pair:
+        yield pair
+
+
+def _misindented_key(line: str, current: _Pair | None) -> re.Match[str] | None:
+    """One of our keys behind a stray space, where it cannot be part of the value before."""
+    found = _KEY.fullmatch(line.strip())
+    if found is None or current is None:
+        return found
+    is_plain_value = current.lines[0][:1] not in ("", "|", ">")
+    return found if is_plain_value and found[2].lower() in (*_OWN_KEYS, "metadata") else None
+
+
+def _children(pair: _Pair) -> list[_Pair]:
+    if not pair.lines[0]:
+        is_list = "".join(pair.lines).lstrip().startswith("-")
+        return [] if is_list else list(_pairs(pair.lines[1:]))
+    value = _parse(pair.source)
+    if not isinstance(value, dict):
+        return []
+    return list(_pairs(yaml.safe_dump(value, allow_unicode=True, sort_keys=False).split("\n")))
+
+
+def _take(pair: _Pair, header: Header) -> bool:
+    key = pair.key.lower()
+    if key not in _OWN_KEYS or header.values.get(key):
+        return False
+    header.values[key] = _whole_value(pair)
+    return True
+
+
+def _whole_value(pair: _Pair) -> str:
+    typed = " ".join(line.strip() for line in pair.lines if line.strip())
+    is_block = re.fullmatch(r"[|>][+\d-]*(\s+#.*)?", pair.lines[0])
+    is_quoted = typed[:1] in ("'", '"') and typed.endswith(typed[0])
+    if (is_block or is_quoted) and isinstance(value := _parse(pair.source), str):
+        return value.strip()
+    if is_block:
+        return typed.removeprefix(pair.lines[0]).strip()
+    # Such as "C:\Users", which YAML rejects for its backslash.
+    return typed[1:-1] if is_quoted and typed.count(typed[0]) == 2 else typed
+
+
+def _valid_yaml(pair: _Pair) -> str:
+    value = _parse(pair.source)
+    is_cut = isinstance(value, str) and pair.lines[0][:1] not in ("'", '"', "|", ">") and " #" in pair.source
+    if value is not None and not is_cut:
+        with suppress(yaml.YAMLError, ValueError):
+            yaml.safe_load(pair.source)
+            return pair.source
+    return yaml.safe_dump({pair.key: _whole_value(pair)}, allow_unicode=True, width=1_000_000).rstrip("\n")
+
+
+def _parse(source: str) -> object:
+    """The value of a one-key document; None if it is not valid, uses aliases or nests absurdly."""
+    depth = 0
+    try:
+        for event in yaml.parse(source, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_NESTING or getattr(event, "anchor", None):
+                return None
+        document = yaml.load(source, _Loader)
+    except (yaml.YAMLError, ValueError):
+        return None
+    return next(iter(document.values())) if isinstance(document, dict) and len(document) == 1 else None

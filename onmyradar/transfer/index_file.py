@@ -1,0 +1,60 @@
+"""Reads Claude Code's `MEMORY.md`: its pointers, and whatever else was written there."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from onmyradar.core.markdown import syntax
+
+INDEX_NAME = "MEMORY.md"
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*(?:\*\*)?")
+_BARE_FILE = re.compile(r"`?([\w./-]+\.md)`?(?=\*\*|\s*$|\s*[-–—:])", re.IGNORECASE)
+_HEADING = re.compile(r"#{1,6}\s")
+
+
+class Pointer(NamedTuple):
+    line: int
+    path: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Index:
+    pointers: list[Pointer]
+    notes: str
+
+
+def is_index(path: str) -> bool:
+    return PurePosixPath(path).name.lower() == INDEX_NAME.lower()
+
+
+def read(content: str) -> Index:
+    pointers: list[Pointer] = []
+    notes: list[str] = []
+    headings: list[str] = []  # Kept only if text follows them.
+    for number, (line, is_code) in enumerate(syntax.lines_with_code_flag(content), start=1):
+        if not is_code and (pointer := _pointer(number, line)):
+            pointers.append(pointer)
+        elif not is_code and _HEADING.match(line):
+            level = len(line) - len(line.lstrip("#"))
+            headings = [*(above for above in headings if not above.startswith("#" * level)), line]
+        elif is_code or line.strip(" \t\n-*_="):
+            notes += [f"{heading}\n" for heading in headings] + [line]
+            headings = []
+        elif notes and notes[-1].strip():
+            notes.append("\n")
+    return Index(pointers, "".join(notes).strip("\n"))
+
+
+def _pointer(number: int, line: str) -> Pointer | None:
+    rest = _BULLET.sub("", line, count=1)
+    if link := syntax.FILE_LINK.match(rest):
+        path = syntax.memory_file((link[1] or link[2]).replace("\\", "/"))
+    elif link := _BARE_FILE.match(rest):
+        path = link[1]
+    else:
+        return None
+    return (
+        Pointer(number, path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None
+    )

@@ -1,0 +1,35 @@
+from django.db import models
+
+from onmyradar.agents.models import Agent
+from onmyradar.memories.models import Memory
+
+
+class Origin(models.Model):
+    """What a memory's file said beyond the memory's own fields. Erased with the memory."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, related_name="origin")
+    path = models.TextField()
+    title = models.TextField(blank=True, help_text="The `name` in the frontmatter.")
+    extra = models.TextField(blank=True, help_text="The other frontmatter, as valid YAML.")
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Fingerprint(models.Model):
+    """That a file was imported, as hashes only. It outlives the memory, which therefore stays deleted."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    path_digest = models.CharField(max_length=64)
+    part = models.PositiveIntegerField()
+    content_digest = models.CharField(max_length=64)
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
+    revision = models.PositiveIntegerField(help_text="The memory's, when it last matched the file.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "path_digest", "part"], name="one_print_per_part")
+        ]
+
+    def __str__(self) -> str:
+        return self.path_digest

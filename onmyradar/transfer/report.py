@@ -1,0 +1,50 @@
+"""What an import did with every file."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from onmyradar.core import text
+
+
+class Outcome(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    CONFLICT = "conflict"
+    SKIPPED = "skipped"
+    INDEX = "index"
+
+
+@dataclass(frozen=True)
+class Line:
+    path: str
+    outcome: Outcome
+    names: list[str]
+    details: list[str]  # How it was adjusted, or why it was left.
+
+    @property
+    def adjusted(self) -> bool:
+        return self.outcome in (Outcome.CREATED, Outcome.UPDATED) and bool(self.details)
+
+
+@dataclass
+class Report:
+    agent: str = ""
+    created_agent: bool = False
+    lines: list[Line] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(
+        self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()
+    ) -> None:
+        self.lines.append(Line(text.one_line(path), outcome, list(names), list(details)))
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(line.outcome for line in self.lines)
+        parts = [f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]]
+        adjusted = sum(line.adjusted for line in self.lines)
+        total = text.counted(len(self.lines), "file")
+        return f"{total}: {', '.join(parts)}{f' ({adjusted:,} adjusted)' if adjusted else ''}"

@@ -1,0 +1,76 @@
+"""What all pages under `/agents/<owner>/<agent>/` share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.safestring import SafeString
+
+from onmyradar.agents import access
+from onmyradar.agents import services as agents
+from onmyradar.agents.access import Access, Right
+from onmyradar.core import text
+from onmyradar.core.markdown.render import render
+from onmyradar.memories import links
+from onmyradar.web.pages import Context, Frame, Request
+from onmyradar.web.templatetags.radar import agent_url
+
+View = Callable[..., HttpResponse]
+
+
+def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
+    """Turns the address's owner and agent into the person's `Access`, given that they have this right."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_access(request: Request, owner: str, agent: str, **rest: Any) -> HttpResponse:
+            actor = request.user.actor
+            try:
+                found = agents.get(actor, f"{owner}/{agent}")
+            except agents.Renamed as renamed:
+                moved = request.get_full_path().replace(
+                    f"/agents/{owner}/{agent}/", f"/agents/{renamed.agent}/", 1
+                )
+                return redirect(moved, preserve_request=True)
+            return view(request, access.require(actor, found, right), **rest)
+
+        return with_access
+
+    return decorate
+
+
+def tab_frame(
+    rights: Access,
+    tab: str,
+    template: str = "agents/tab.html",
+    whole_page_context: Callable[[], Context] = dict,
+) -> Frame:
+    context = {"rights": rights, "agent": rights.agent, "tab": tab}
+    return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page_context)
+
+
+def with_chips(rights: Access, body: str) -> SafeString:
+    """A body as HTML, with its links to memories as chips for those who may read the memory."""
+    if not rights.reads_memory:
+        return render(body)
+    resolver = links.Resolver(rights.actor, rights.agent)
+    tab, new = agent_url("memories", rights.agent), agent_url("memory-new", rights.agent)
+
+    def chip(target: str, label: SafeString) -> str:
+        if name := resolver.name_for(target):
+            return format_html('<a class="chip" href="{}{}/">{}</a>', tab, name, label)
+        if not rights.edits_memory:
+            return format_html('<span class="chip missing" title="No such memory">{}</span>', label)
+        query = urlencode({"name": text.slugify(links.key_of(target))})
+        return format_html(
+            '<a class="chip missing" href="{}?{}" title="No such memory yet. Create it">{}</a>',
+            new,
+            query,
+            label,
+        )
+
+    return render(body, chip)

@@ -1,0 +1,104 @@
+"""The one editor, stale-edit dialog, history page and compare view, for anything with revisions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from onmyradar.agents.access import Access
+from onmyradar.core import diff, text
+from onmyradar.core.refusals import Refusal, Stale
+from onmyradar.core.revisions import Revisioned
+from onmyradar.web.agent_pages import agent_view, with_chips
+from onmyradar.web.pages import Context, Frame, Request, done_in_pane, number, show
+
+_REVISIONS_PER_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Document:
+    current: Revisioned  # As this person sees it.
+    title: str
+    url: str
+    frame: Frame
+    editable: bool
+
+
+class Change(NamedTuple):
+    label: str
+    pieces: list[diff.Piece]
+
+
+def edit(
+    request: Request,
+    document: Document,
+    save: Callable[..., Revisioned],
+    template: str,
+    context: Context | None = None,
+) -> HttpResponse:
+    """`save` writes the posted form, given the `base` revision."""
+    current = document.current
+    context = {"document": document, "back": document.url, **(context or {})}
+    if request.method != "POST":
+        context |= {"values": current.content, "base": current.revision}
+        return show(request, template, context, frame=document.frame)
+    base = number(request.POST, "base")
+    try:
+        saved = save(base=number(request.POST, "overwrite", base))
+    except Refusal as refusal:
+        context |= {"values": request.POST, "base": base}
+        if isinstance(refusal, Stale):
+            mine = {
+                field: text.unix_lines(request.POST[field])
+                for field in current.content
+                if field in request.POST
+            }
+            context |= {"newer": refusal.current, "changes": changes(refusal.current.content, mine)}
+        return show(request, template, context, frame=document.frame, refusal=refusal)
+    return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
+
+
+def history(request: Request, document: Document, restore: Callable[..., Revisioned]) -> HttpResponse:
+    """Lists and compares revisions; a POST restores one. `restore` takes `number` and `base`."""
+    current = document.current
+    if request.method == "POST":
+        wanted = number(request.POST, "revision")
+        saved = restore(number=wanted, base=number(request.POST, "base"))
+        return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
+    new = current.at(number(request.GET, "to", current.revision))
+    old_number = number(request.GET, "from", new.revision - 1)
+    old = current.at(old_number).content if old_number else {}
+    revisions = current.revisions.select_related("author").defer("body")
+    context = {
+        "document": document,
+        "page": Paginator(revisions, _REVISIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "numbers": range(current.revision, 0, -1),
+        "old_number": old_number,
+        "new_number": new.revision,
+        "changes": changes(old, new.content),
+    }
+    return show(request, "documents/history.html", context, frame=document.frame)
+
+
+def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:
+    unchanged = f"Nothing changed, so it stays at r{saved.revision}."
+    return done_in_pane(
+        request, document.url, unchanged if saved.revision == document.current.revision else message
+    )
+
+
+def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
+    return [
+        Change(field.replace("_", " "), diff.compare(old.get(field, ""), value))
+        for field, value in new.items()
+        if value != old.get(field, "")
+    ]
+
+
+@require_POST
+@agent_view()
+def preview(request: Request, rights: Access) -> HttpResponse:
+    return HttpResponse(with_chips(rights, text.clean_body(request.POST.get("body", ""))))

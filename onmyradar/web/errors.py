@@ -1,0 +1,61 @@
+"""Error pages. Each hands back what was typed; under HTMX the page stays as it is and shows a message."""
+
+from contextlib import suppress
+
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
+from django.template.loader import render_to_string
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Forbidden, NotFound, Refusal
+
+_TYPED_FIELDS = ("name", "description", "body", "note")
+
+
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if isinstance(refusal, NotFound):
+        return _error(request, 404, "Not found", str(refusal))
+    if isinstance(refusal, Forbidden):
+        return _error(request, 403, "Not allowed", str(refusal))
+    return _error(request, 400, "Nothing was changed", str(refusal))
+
+
+def signed_out(request: HttpRequest) -> HttpResponse:
+    return _error(request, 401, "Sign in again", "Your sign-in has expired. Sign in again, then retry.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if not request.user.is_authenticated and "HX-Request" in request.headers:
+        return signed_out(request)
+    advice = "Copy your text, reload the page and retry. If it keeps happening, check ONMYRADAR_URL."
+    return _error(request, 403, "This form has expired", f"The form could not be verified. {advice}")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        return _error(
+            request, 413, "Too large", f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less."
+        )
+    advice = "If this address is new to the server, set ONMYRADAR_URL to it and restart."
+    return _error(request, 400, "Bad request", f"The request could not be read. {advice}")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 404, "Not found", "There is no such page.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _error(request, 500, "Something went wrong", "The server failed; its log says why. Try again.")
+
+
+def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    typed = {}
+    with suppress(SuspiciousOperation, MultiPartParserError):
+        if request.POST.get("body") or request.POST.get("description"):
+            typed = {name: request.POST[name] for name in _TYPED_FIELDS if request.POST.get(name)}
+    # Rendered without the request, so that it needs no database.
+    context = {"title": title, "message": message, "status": status, "typed": typed}
+    return HttpResponse(render_to_string("error.html", context), status=status)

@@ -1,0 +1,136 @@
+"""One memory in the Memory tab's pane, and actions on several."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from onmyradar.agents import services as agents
+from onmyradar.agents.access import Access, Right
+from onmyradar.context import load
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
+from onmyradar.memories.reading import NoSuchMemory
+from onmyradar.web import documents
+from onmyradar.web.agent_pages import agent_view, with_chips
+from onmyradar.web.documents import Document
+from onmyradar.web.memory_list import memory_frame
+from onmyradar.web.pages import Request, done_in_pane, posted, show
+from onmyradar.web.templatetags.radar import agent_url
+
+_STARTERS = {
+    MemoryType.FEEDBACK: "**Rule:** \n\n**Why:** \n\n**How to apply:** \n",
+    MemoryType.USER: "**Role:** \n\n**Knows well:** \n\n**Prefers:** \n",
+    MemoryType.PROJECT: "**Decision:** \n\n**Why:** \n\n**What follows:** \n",
+    MemoryType.REFERENCE: "**Where:** \n\n**Use it for:** \n",
+}
+_TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type in MemoryType]
+_FIELDS = ("type", "description", "body", "note")
+
+
+@agent_view(Right.READ_MEMORY)
+def read(request: Request, rights: Access, name: str) -> HttpResponse:
+    memory = reading.get(rights.actor, rights.agent, name)
+    document = _document(request, rights, memory)
+    context = {
+        "document": document,
+        "memory": memory,
+        "html": with_chips(rights, memory.body),
+        "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
+        "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
+    }
+    return show(request, "memories/memory.html", context, frame=document.frame)
+
+
+@agent_view(Right.EDIT_MEMORY)
+def new(request: Request, rights: Access) -> HttpResponse:
+    if request.method != "POST":
+        type = MemoryType.FEEDBACK
+        return _new_form(
+            request, rights, {"name": request.GET.get("name", ""), "type": type, "body": _STARTERS[type]}
+        )
+    values = posted(request, "name", *_FIELDS)
+    try:
+        memory = writing.create(rights.actor, rights.agent, **values)
+    except Refusal as refusal:
+        return _new_form(request, rights, values, refusal)
+    return done_in_pane(request, agent_url("memory", rights.agent, memory.name), f"Created {memory.name}.")
+
+
+@agent_view(Right.EDIT_MEMORY)
+def edit(request: Request, rights: Access, name: str) -> HttpResponse:
+    values = posted(request, *_FIELDS)
+    try:
+        memory = reading.get(rights.actor, rights.agent, name)
+    except NoSuchMemory:
+        if request.method != "POST":
+            raise
+        gone = Refusal(
+            f"{name} was deleted while you were editing. Saving now creates it anew with your text."
+        )
+        return _new_form(request, rights, values | {"name": name}, gone)
+    save = partial(writing.update, rights.actor, rights.agent, name=name, **values)
+    return documents.edit(
+        request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES}
+    )
+
+
+@agent_view(Right.READ_MEMORY)
+def history(request: Request, rights: Access, name: str) -> HttpResponse:
+    document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
+    return documents.history(
+        request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name)
+    )
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def act(request: Request, rights: Access) -> HttpResponse:
+    """Deletes, pins, retypes or copies the posted `names`, whether one or many."""
+    actor, agent = rights.actor, rights.agent
+    names, action = request.POST.getlist("names"), request.POST.get("action")
+    subject = names[0] if len(names) == 1 else text.counted(len(names), "memory", "memories")
+    if action == "delete":
+        deleted = trash.delete(actor, agent, names=names)
+        undo = {"url": agent_url("memory-undo", agent), "ids": [memory.pk for memory in deleted]}
+        return done_in_pane(request, agent_url("memories", agent), f"Deleted {subject}.", undo=undo)
+    if action in ("pin", "unpin"):
+        writing.set_pinned(actor, agent, names=names, pinned=action == "pin")
+        message = f"Pinned {subject}." if action == "pin" else f"Unpinned {subject}."
+    elif action == "retype":
+        writing.retype(actor, agent, names=names, **posted(request, "type"))
+        message = f"Changed the type of {subject}."
+    elif action == "copy":
+        message = _copy(rights, names, request.POST.get("to", ""))
+    else:
+        raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
+    url = (
+        agent_url("memory", agent, text.one_line(names[0]))
+        if len(names) == 1
+        else agent_url("memories", agent)
+    )
+    return done_in_pane(request, url, message)
+
+
+def _copy(rights: Access, names: list[str], address: str) -> str:
+    target = agents.get(rights.actor, address)
+    left = writing.copy(rights.actor, rights.agent, names=names, to=target)
+    copied = f"Copied {text.counted(len(set(names)) - len(left), 'memory', 'memories')} to {target}."
+    return f"{copied} It already has {text.shorten(', '.join(left), 200)}." if left else copied
+
+
+def _new_form(
+    request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None
+) -> HttpResponse:
+    context = {"values": values, "kinds": _TYPES, "back": agent_url("memories", rights.agent)}
+    context["action"] = agent_url("memory-new", rights.agent)
+    return show(
+        request, "memories/editor.html", context, frame=memory_frame(request, rights), refusal=refusal
+    )
+
+
+def _document(request: Request, rights: Access, memory: Memory) -> Document:
+    url = agent_url("memory", rights.agent, memory.name)
+    return Document(memory, memory.name, url, memory_frame(request, rights, memory.name), rights.edits_memory)

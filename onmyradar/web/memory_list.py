@@ -1,0 +1,97 @@
+"""The Memory tab's frame: header, filters and list. Also the sidebar's search."""
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Access, Right
+from onmyradar.core import text
+from onmyradar.memories import reading, search, trash
+from onmyradar.memories.models import MemoryType
+from onmyradar.web.agent_pages import agent_view, tab_frame
+from onmyradar.web.pages import Context, Frame, Request, kept_filters, number, show
+from onmyradar.web.templatetags.radar import agent_url
+
+_ROWS_PER_PAGE = 50
+_COMPLETIONS = 8
+_WRITERS = {
+    "agent": "This agent",
+    "people": "People",
+    "imported": "Imported",
+    "collaborators": "Collaborators",
+}
+_SORTS = {"name": "Name", "type": "Type"}
+
+
+def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
+    def whole_page() -> Context:
+        targets = access.agents_for(rights.actor, Right.EDIT_MEMORY).exclude(pk=rights.agent.pk)
+        choices = {"types": MemoryType.choices, "writers": _WRITERS.items(), "sorts": _SORTS.items()}
+        return {
+            "selected": selected,
+            "copy_targets": targets,
+            **choices,
+            **_totals(rights),
+            **_rows(request, rights),
+        }
+
+    return tab_frame(rights, "memory", "memories/tab.html", whole_page)
+
+
+@agent_view(Right.READ_MEMORY)
+def rows(request: Request, rights: Access) -> HttpResponse:
+    """The list again, after a filter or a change; or, with `offset`, its next rows."""
+    context = {
+        "rights": rights,
+        "agent": rights.agent,
+        "keep": kept_filters(request),
+        **_rows(request, rights),
+    }
+    if "offset" in request.GET:
+        return render(request, "memories/tab.html#rows", context)
+    return render(request, "memories/tab.html#refresh", context | _totals(rights))
+
+
+@agent_view(Right.READ_MEMORY)
+def completions(request: Request, rights: Access) -> HttpResponse:
+    matching = reading.live(rights.actor, rights.agent).filter(
+        name__contains=text.slugify(request.GET.get("q", ""))
+    )
+    return JsonResponse(
+        {"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])}
+    )
+
+
+def search_everywhere(request: Request) -> HttpResponse:
+    query = request.GET.get("q", "").strip()
+    memories = reading.everywhere(request.user.actor).select_related("agent__owner")
+    found = list(search.find(memories, query=query)[: _ROWS_PER_PAGE + 1]) if query else []
+    hits = [(memory, search.excerpt(memory.body, query)) for memory in found[:_ROWS_PER_PAGE]]
+    return show(
+        request, "memories/search.html", {"query": query, "hits": hits, "has_more": len(found) > len(hits)}
+    )
+
+
+def _totals(rights: Access) -> Context:
+    return {
+        "stats": reading.stats(rights.actor, rights.agent),
+        "deleted_count": trash.recently_deleted(rights.actor, rights.agent).count(),
+    }
+
+
+def _rows(request: Request, rights: Access) -> Context:
+    query, type, writer, sort = (request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort"))
+    memories = reading.live(rights.actor, rights.agent)
+    found = search.find(memories, query=query, type=text.one_line(type), writer=writer, sort=sort)
+    start = number(request.GET, "offset", 0)
+    end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
+    total = found.count()
+    return {
+        "memories": found.select_related("author").defer("body", "full_description")[start:end],
+        "matches": total,
+        "is_filtered": bool(query or type or writer),
+        "is_ranked": bool(query and not sort),
+        "next_offset": end if end < total else None,
+        "more_count": end + _ROWS_PER_PAGE,
+        "list_url": agent_url("memories", rights.agent),
+    }

@@ -1,0 +1,118 @@
+"""How every page is answered.
+
+A page is a frame (sidebar, header, list) around one pane, `#detail`. An HTMX request from the same frame
+gets the pane alone; any other request gets the whole page.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseLocation, push_url, trigger_client_event
+from django_htmx.middleware import HtmxDetails
+
+from onmyradar.accounts.models import User
+from onmyradar.agents import access
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
+
+FILTERS = ("q", "type", "by", "sort")
+
+Context = dict[str, Any]
+
+
+class Request(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+@dataclass(frozen=True)
+class Frame:
+    template: str = "layouts/page.html"
+    key: str = ""  # Tells apart frames with one template.
+    context: Context = field(default_factory=dict)
+    whole_page_context: Callable[[], Context] = dict  # What the pane alone does not need.
+
+
+def show(
+    request: Request,
+    template: str,
+    context: Context,
+    *,
+    frame: Frame | None = None,
+    refusal: Refusal | None = None,
+) -> HttpResponse:
+    """With a `refusal`, the page shows it beside the form that was sent."""
+    frame = frame or Frame(key=template)
+    frame_id = f"{frame.template}:{frame.key}"
+    context = {
+        **frame.context,
+        "frame_id": frame_id,
+        "refusal": refusal,
+        "keep": kept_filters(request),
+        **context,
+    }
+    status = 200 if refusal is None else 409 if isinstance(refusal, Stale) else 422
+    if not request.htmx:
+        context |= {"layout": frame.template, **frame.whole_page_context()}
+        return render(request, template, context, status=status)
+    if request.method == "GET" and request.headers.get("X-Frame") != frame_id:
+        return HttpResponseClientRedirect(request.get_full_path())
+    response = render(request, template, context | {"layout": "layouts/pane.html"}, status=status)
+    stays = request.method == "POST" or request.htmx.current_url_abs_path == request.get_full_path()
+    return push_url(response, False) if stays else response
+
+
+def done(request: Request, url: str, message: str) -> HttpResponse:
+    """Confirms an action and loads a whole page."""
+    messages.success(request, message)
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def done_in_pane(request: Request, url: str, message: str, *, undo: Context | None = None) -> HttpResponse:
+    """Confirms an action, swaps the pane, and has the list refresh itself where it stands."""
+    messages.success(request, message, extra_tags=json.dumps(undo) if undo else "")
+    url += kept_filters(request)
+    if not request.htmx:
+        return redirect(url)
+    return trigger_client_event(HttpResponseLocation(url, source="#detail", target="#detail"), "changed")
+
+
+def kept_filters(request: HttpRequest) -> str:
+    kept = QueryDict(mutable=True)
+    kept.update({name: request.GET[name] for name in FILTERS if request.GET.get(name)})
+    return f"?{kept.urlencode()}" if kept else ""
+
+
+def number(values: QueryDict, name: str, default: int | None = None) -> int:
+    given = values.get(name, "").strip()
+    if not given and default is not None:
+        return default
+    return whole_number(given, name)
+
+
+def whole_number(given: str, name: str) -> int:
+    if not (given.isascii() and given.isdigit() and len(given) < 16):
+        raise Invalid(f"The {name} must be a whole number, not {quoted(given)}.", field=name)
+    return int(given)
+
+
+def posted(request: HttpRequest, *names: str) -> dict[str, Any]:
+    return {name: request.POST.get(name, "") for name in names}
+
+
+def absolute(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def shell(request: HttpRequest) -> Context:
+    """The context processor for the sidebar. Its queries run only if a template shows them."""
+    user = getattr(request, "user", None)
+    if not isinstance(user, User):
+        return {"limits": limits}
+    return {"limits": limits, "sidebar_agents": access.agents_for(user.actor)}

@@ -1,0 +1,50 @@
+"""The Prompt tab."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.views.decorators.http import require_POST
+
+from onmyradar.agents import prompts
+from onmyradar.agents.access import Access, Right
+from onmyradar.web import documents
+from onmyradar.web.agent_pages import agent_view, tab_frame, with_chips
+from onmyradar.web.documents import Document
+from onmyradar.web.pages import Request, done, posted, show
+from onmyradar.web.templatetags.radar import agent_url
+
+
+@agent_view()
+def read(request: Request, rights: Access) -> HttpResponse:
+    document = _document(rights)
+    context = {"document": document, "html": with_chips(rights, document.current.body)}
+    return show(request, "agents/prompt.html", context, frame=document.frame)
+
+
+@agent_view(Right.EDIT_PROMPT)
+def edit(request: Request, rights: Access) -> HttpResponse:
+    prompts.require_editable(rights)
+    save = partial(prompts.save, rights.actor, rights.agent, **posted(request, "body", "note"))
+    return documents.edit(request, _document(rights), save, "documents/editor.html")
+
+
+@agent_view()
+def history(request: Request, rights: Access) -> HttpResponse:
+    restore = partial(prompts.restore_revision, rights.actor, rights.agent)
+    return documents.history(request, _document(rights), restore)
+
+
+@require_POST
+@agent_view(Right.OWN)
+def lock(request: Request, rights: Access) -> HttpResponse:
+    locked = request.POST.get("locked") == "1"
+    prompts.set_locked(rights.actor, rights.agent, locked=locked)
+    message = (
+        "Locked. Only you can edit the prompt, and no agent can write a brief." if locked else "Unlocked."
+    )
+    return done(request, agent_url("prompt", rights.agent), message)
+
+
+def _document(rights: Access) -> Document:
+    prompt, url = prompts.get(rights.actor, rights.agent), agent_url("prompt", rights.agent)
+    return Document(prompt, "Prompt", url, tab_frame(rights, "prompt"), prompts.may_edit(rights))

@@ -1,0 +1,58 @@
+import json
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from onmyradar.agents.models import Agent
+from onmyradar.core import clock, text
+from onmyradar.core.actors import Writer
+from onmyradar.core.revisions import Revisioned
+
+register = template.Library()
+
+register.filter("tokens", text.estimate_tokens)
+register.filter("days_left", clock.days_left)
+register.filter("from_json", json.loads)
+
+
+@register.simple_tag
+def agent_url(route: str, agent: Agent, *more: Any) -> str:
+    return reverse(route, args=[agent.owner.username, agent.name, *more])
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def counted(number: int, nouns: str) -> str:
+    """`3|counted:"memory,memories"`"""
+    return text.counted(number, *nouns.split(","))
+
+
+@register.filter
+def age(moment: datetime) -> str:
+    return _time(moment, clock.age(moment, timezone.now()))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    short = clock.age(moment, timezone.now())
+    return _time(moment, "just now" if short == "now" else f"{short} ago")
+
+
+@register.filter
+def written_by(revision: Revisioned) -> str:
+    name = revision.author.username if revision.writer == Writer.COLLABORATOR else ""
+    return " · ".join(filter(None, [revision.writer, name, revision.tool]))
+
+
+def _time(moment: datetime, shown: str) -> str:
+    return format_html(
+        '<time datetime="{}" title="{} UTC">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M}", shown
+    )

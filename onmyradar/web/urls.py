@@ -1,0 +1,81 @@
+"""Every route. Pages beside a name start with `_`, which no name does, so a memory may be called `new`."""
+
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter, StringConverter
+from django.views.generic import RedirectView
+
+from onmyradar.web import (
+    accounts,
+    agents,
+    connect,
+    documents,
+    errors,
+    health,
+    memories,
+    memory_list,
+    memory_trash,
+    prompt,
+    what_loads,
+)
+
+
+class NameConverter(StringConverter):
+    regex = "[a-z0-9][a-z0-9._-]*"
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,15}"
+
+
+register_converter(NameConverter, "name")
+register_converter(IdConverter, "id")
+
+_agent = [
+    path("", agents.home, name="agent"),
+    path("settings/", agents.settings, name="agent-settings"),
+    path("delete/", agents.delete, name="agent-delete"),
+    path("preview/", documents.preview, name="preview"),
+    path("prompt/", prompt.read, name="prompt"),
+    path("prompt/edit/", prompt.edit, name="prompt-edit"),
+    path("prompt/history/", prompt.history, name="prompt-history"),
+    path("prompt/lock/", prompt.lock, name="prompt-lock"),
+    path("memory/", what_loads.show_load, name="memories"),
+    path("memory/_rows/", memory_list.rows, name="memory-rows"),
+    path("memory/_completions/", memory_list.completions, name="memory-completions"),
+    path("memory/_new/", memories.new, name="memory-new"),
+    path("memory/_act/", memories.act, name="memory-act"),
+    path("memory/_undo/", memory_trash.undo, name="memory-undo"),
+    path("memory/_deleted/", memory_trash.index, name="memory-deleted"),
+    path("memory/_deleted/<id:memory_id>/", memory_trash.restore, name="memory-restore"),
+    path("memory/<name:name>/", memories.read, name="memory"),
+    path("memory/<name:name>/edit/", memories.edit, name="memory-edit"),
+    path("memory/<name:name>/history/", memories.history, name="memory-history"),
+]
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="agents"), name="home"),
+    path("healthz", health.healthz, name="healthz"),
+    path("login/", accounts.SignIn.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("join/<slug:secret>/", accounts.join, name="join"),
+    path("account/", accounts.account, name="account"),
+    path("people/", accounts.people, name="people"),
+    path("people/<name:username>/active/", accounts.set_active, name="person-active"),
+    path(
+        "people/_invitations/<id:invitation_id>/withdraw/",
+        accounts.withdraw_invitation,
+        name="invitation-withdraw",
+    ),
+    path("connect/", connect.connect, name="connect"),
+    path("connect/tokens/<id:token_id>/revoke/", connect.revoke, name="token-revoke"),
+    path("search/", memory_list.search_everywhere, name="search"),
+    path("agents/", agents.index, name="agents"),
+    path("agents/_new/", agents.new, name="agent-new"),
+    path("agents/_deleted/<id:agent_id>/restore/", agents.restore, name="agent-restore"),
+    path("agents/<name:owner>/<name:agent>/", include(_agent)),
+]
+
+handler400 = errors.bad_request
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -1,0 +1,8 @@
+// Everything here is an enhancement: reading and saving work without it.
+import "./requests.js";
+import "./dialogs.js";
+import "./fields.js";
+import "./editor.js";
+import "./completion.js";
+import "./list.js";
+import "./keys.js";

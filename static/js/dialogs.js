@@ -1,0 +1,34 @@
+import { find, findAll, on, onPane } from "./dom.js";
+
+/** Resolves to whether the person chose to go ahead. */
+export function ask({ title, question, yes, no = "Cancel" }) {
+  const dialog = find("#confirm");
+  const [noButton, yesButton] = findAll("button", dialog);
+  find("h2", dialog).textContent = title;
+  find("[data-question]", dialog).textContent = question;
+  noButton.textContent = no;
+  yesButton.textContent = yes;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+}
+
+document.addEventListener("htmx:confirm", async (event) => {
+  const { elt, question, triggeringEvent, issueRequest } = event.detail;
+  const button = triggeringEvent?.submitter?.dataset ?? {};
+  if (!question && !button.question) return;
+  event.preventDefault();
+  const yes = button.confirm ?? elt.dataset.confirm;
+  if (await ask({ title: `${yes}?`, question: question ?? button.question, yes })) issueRequest(true);
+});
+
+// The server sends a dialog open, so that it shows without JavaScript too.
+onPane((pane) => {
+  for (const dialog of findAll("dialog[open][data-modal]", pane)) {
+    dialog.close();
+    dialog.showModal();
+  }
+});
+
+on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
+on("click", "[data-closes]", (button) => button.closest("dialog").close());

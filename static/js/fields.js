@@ -1,0 +1,70 @@
+// Counters, name tidying, errors and Copy buttons, in any form.
+import { find, findAll, on, onPane } from "./dom.js";
+import { toast } from "./toasts.js";
+
+const NAME_CHARS = 64;
+const SUGGESTED_WORDS = 5;
+
+// As the server counts: code points and UTF-8 bytes, with line ends as LF, which is how `value` has them.
+const characters = (text) => [...text].length;
+const bytes = (text) => new TextEncoder().encode(text).length;
+const format = (number) => number.toLocaleString("en-US");
+
+export function count(form) {
+  for (const counter of findAll("[data-count-of]", form)) {
+    const { countOf, limit, unit = "" } = counter.dataset;
+    const size = (unit === "bytes" ? bytes : characters)(form.elements[countOf].value);
+    counter.textContent = `${format(size)} / ${format(+limit)} ${unit}`.trim();
+    counter.classList.toggle("over", size > +limit);
+    if (counter.previousElementSibling?.matches("meter")) counter.previousElementSibling.value = size;
+  }
+  const tokens = find("[data-tokens]", form);
+  if (tokens) tokens.textContent = `· ~${format(Math.ceil(bytes(form.elements.body.value) / tokens.dataset.tokens))} tokens`;
+}
+
+const tidy = (text) =>
+  text.normalize("NFKD").replace(/[\p{M}'’]/gu, "").toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-/, "").slice(0, NAME_CHARS);
+
+on("input", "[data-tidy]", (input, event) => {
+  if (event.isComposing) return;
+  const caret = tidy(input.value.slice(0, input.selectionStart)).length;
+  input.value = tidy(input.value);
+  input.setSelectionRange(caret, caret);
+  delete input.dataset.suggested;
+});
+on("change", "[data-tidy]", (input) => (input.value = input.value.replace(/-$/, "")));
+
+on("input", "[data-editor] [name=description]", (description) => {
+  const name = find("[data-tidy]", description.form);
+  if (!name || (name.value && !("suggested" in name.dataset))) return;
+  name.value = tidy(description.value).split("-").filter(Boolean).slice(0, SUGGESTED_WORDS).join("-");
+  name.dataset.suggested = "";
+});
+
+on("input", "form", (form, event) => {
+  event.target.removeAttribute("aria-invalid");
+  count(form);
+});
+
+onPane((pane) => {
+  findAll("form", pane).forEach(count);
+  const refusal = find("#refusal", pane);
+  const field = refusal?.dataset.field && find(`[name="${refusal.dataset.field}"]`, pane);
+  if (field) {
+    field.setAttribute("aria-invalid", "true");
+    field.setAttribute("aria-describedby", "refusal");
+    field.focus();
+  }
+  refusal?.scrollIntoView({ block: "nearest" });
+});
+
+on("click", "[data-copy]", async (button) => {
+  const text = find("pre", button.closest(".snippet"));
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    toast("Copied.");
+  } catch {
+    getSelection().selectAllChildren(text); // Browsers offer no clipboard over plain HTTP.
+    toast("Selected. Press Ctrl+C or ⌘C to copy.");
+  }
+});

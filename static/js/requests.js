@@ -1,0 +1,42 @@
+// A request that fails leaves the page, and whatever was typed, as it is.
+import { find } from "./dom.js";
+import { clearErrors, toast } from "./toasts.js";
+
+export const csrfToken = () => document.cookie.match(/(?:^|; )onmyradar_csrf=([^;]+)/)?.[1] ?? "";
+
+export function reportFailure(status, text) {
+  if (!status) return toast("The server cannot be reached. What you typed is still here; try again.", { isError: true });
+  const link = status === 401 ? { href: "/login/", text: "Sign in" } : undefined;
+  const isOurs = text && !text.trimStart().startsWith("<");
+  toast(isOurs ? text : `The server answered with error ${status}. Try again.`, { isError: true, link });
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  // Signing in again, in another tab, replaces the token that the form was rendered with.
+  if (detail.verb === "post" && csrfToken()) detail.formData.set("csrfmiddlewaretoken", csrfToken());
+});
+
+document.addEventListener("htmx:responseError", ({ detail }) => reportFailure(detail.xhr.status, detail.xhr.responseText));
+document.addEventListener("htmx:sendError", () => reportFailure());
+document.addEventListener("htmx:timeout", () => reportFailure());
+
+// A pane that shows the same page again keeps its scroll and focus; another page starts at the top.
+let shownPath = location.pathname;
+let before = {};
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "detail" || !detail.shouldSwap) return;
+  clearErrors();
+  before = { hadFocus: detail.target.contains(document.activeElement), scroll: find("[data-keep-scroll]")?.scrollTop };
+});
+
+document.addEventListener("htmx:afterSettle", ({ target: pane }) => {
+  if (pane.id !== "detail") return;
+  if (shownPath === location.pathname) find("[data-keep-scroll]")?.scrollTo(0, before.scroll ?? 0);
+  else {
+    pane.scrollTo(0, 0);
+    pane.scrollIntoView(); // Where the panes stack.
+  }
+  shownPath = location.pathname;
+  if (before.hadFocus && document.activeElement === document.body) pane.focus({ preventScroll: true });
+});

@@ -1,0 +1,18 @@
+"""The real settings, on a throwaway data folder. DATABASE_URL still selects PostgreSQL."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = os.environ["ONMYRADAR_HOME"] = tempfile.mkdtemp(prefix="onmyradar-test-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ.pop("ONMYRADAR_URL", None)
+os.environ.pop("ONMYRADAR_TOKEN", None)
+
+from onmyradar.settings import *  # noqa: E402, F403
+from onmyradar.settings import DATABASES  # noqa: E402
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory, so that the real server which some tests start can open it too.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATABASES["default"]["NAME"])}
