@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts import users
@@ -51,8 +51,8 @@ def accept(secret: str, *, username: str, password: str) -> User:
     invitation = get(secret)
     # Deleting claims the link: of two people who race for it, one deletes nothing.
     # Each start prints its own first-run link, and the first use spends them all.
-    spent = {"pk": invitation.pk} if invitation.issued_by_id else {"issued_by": None}
-    deleted, _ = Invitation.objects.filter(**spent).delete()
+    spent = Q(pk=invitation.pk) if invitation.issued_by_id else Q(issued_by=None)
+    deleted, _ = Invitation.objects.filter(spent).delete()
     if not deleted:
         raise NotFound(_GONE)
     return users.create(username=username, password=password, is_admin=invitation.makes_admin)

@@ -61,9 +61,7 @@ class Access:
             raise Forbidden(f"Only the owner of {self.agent} can do that.")
         owner = self.agent.owner
         if right is Right.EDIT_PROMPT:
-            raise Forbidden(
-                f"You may view the prompt and briefs of {self.agent}, not change them. Ask {owner}."
-            )
+            raise Forbidden(f"You may view the prompt and briefs of {self.agent}, not change them. Ask {owner}.")
         if self.reads_memory:
             raise Forbidden(f"You may view the memory of {self.agent}, not change it. Ask {owner}.")
         raise NotFound(f"No memory shared with you for {self.agent}. Ask {owner} if you need it.")

@@ -18,9 +18,7 @@ class Agent(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
-                fields=["owner", "name"], condition=Q(deleted_at=None), name="live_agent_name"
-            )
+            models.UniqueConstraint(fields=["owner", "name"], condition=Q(deleted_at=None), name="live_agent_name")
         ]
 
     def __str__(self) -> str:

@@ -18,9 +18,7 @@ from onmyradar.core.revisions import save_revision
 
 class Renamed(NotFound):
     def __init__(self, address: str, agent: Agent) -> None:
-        super().__init__(
-            f"The agent {address} is now {agent}. Use the new name, and update files that name it."
-        )
+        super().__init__(f"The agent {address} is now {agent}. Use the new name, and update files that name it.")
         self.agent = agent
 
 

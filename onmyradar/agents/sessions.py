@@ -32,9 +32,7 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's write, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
         return
-    last_hour = SessionChange.objects.filter(
-        session_id=actor.session_id, at__gt=timezone.now() - timedelta(hours=1)
-    )
+    last_hour = SessionChange.objects.filter(session_id=actor.session_id, at__gt=timezone.now() - timedelta(hours=1))
     if last_hour.count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "

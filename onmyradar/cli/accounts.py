@@ -6,9 +6,7 @@ from onmyradar.accounts import tokens, users
 from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
 from onmyradar.core.refusals import Invalid
 
-_password_option = click.option(
-    "--password-stdin", is_flag=True, help="Read the password from standard input."
-)
+_password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
 
 @click.group()

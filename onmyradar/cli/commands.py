@@ -3,9 +3,7 @@ import click
 from onmyradar.cli import accounts, agents, files, serve
 
 
-@click.group(
-    commands=[serve.serve, serve.housekeep, accounts.user, accounts.token, agents.agent, files.import_]
-)
+@click.group(commands=[serve.serve, serve.housekeep, accounts.user, accounts.token, agents.agent, files.import_])
 @click.version_option(package_name="onmyradar")
 def onmyradar() -> None:
     """A self-hosted home for what coding agents remember."""

@@ -27,9 +27,7 @@ _COLOURS = {
 def import_(paths: tuple[Path, ...], username: str | None, agent: str, dry_run: bool) -> None:
     """Import Claude Code's memory: a memory folder, a project folder or single files."""
     actor = acting_user(username).actor
-    report = importing.run(
-        actor, sources.from_paths(list(paths)), address=agent, dry_run=dry_run, track=_progress
-    )
+    report = importing.run(actor, sources.from_paths(list(paths)), address=agent, dry_run=dry_run, track=_progress)
     _print(report)
     target = f"{'the new agent ' * report.created_agent}{report.agent}"
     click.echo(

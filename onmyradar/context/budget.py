@@ -43,9 +43,7 @@ class Fit:
         return f"{PINNED_HEADING}{notes}\n" if full else ""
 
     def index_text(self, now: datetime) -> str:
-        lines = [
-            index_line(entry, now) + NOT_IN_FULL for entry in self.pinned if entry.name not in self.bodies
-        ]
+        lines = [index_line(entry, now) + NOT_IN_FULL for entry in self.pinned if entry.name not in self.bodies]
         lines += [index_line(entry, now) for entry in self.listed]
         if self.left_out:
             lines.append(cut_off_line(Counter(entry.type for entry in self.left_out)))
@@ -69,9 +67,7 @@ def quote(body: str) -> str:
 def in_load_order(entries: Iterable[Entry]) -> list[Entry]:
     ordered = sorted(entries, key=lambda entry: entry.name)
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
-    ordered.sort(
-        key=lambda entry: (0 if entry.pinned else 1 if entry.from_owner else 2, _TYPE_RANK[entry.type])
-    )
+    ordered.sort(key=lambda entry: (0 if entry.pinned else 1 if entry.from_owner else 2, _TYPE_RANK[entry.type]))
     return ordered
 
 

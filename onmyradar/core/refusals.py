@@ -42,9 +42,7 @@ class Stale(Refusal):
     """A save was based on a revision that is no longer the current one."""
 
     def __init__(self, current: "Revisioned", base: int) -> None:
-        super().__init__(
-            f"This {current.noun} is at r{current.revision}, but the change was based on r{base}."
-        )
+        super().__init__(f"This {current.noun} is at r{current.revision}, but the change was based on r{base}.")
         self.current = current
 
 

@@ -15,9 +15,7 @@ from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 
 
-def remember(
-    caller: Actor, session: str, action: str, name: str, revision: int | None = None, **content: str
-) -> str:
+def remember(caller: Actor, session: str, action: str, name: str, revision: int | None = None, **content: str) -> str:
     actor, agent = replies.resume(caller, session)
     if action == "create":
         return _create(actor, agent, name, content)
@@ -37,9 +35,7 @@ def _create(actor: Actor, agent: Agent, name: str, content: dict[str, str]) -> s
 
 def _update(actor: Actor, agent: Agent, name: str, revision: int | None, content: dict[str, str]) -> str:
     if revision is None:
-        raise Invalid(
-            "An update needs the `revision` that you read. Get it, with the text, from agent_recall."
-        )
+        raise Invalid("An update needs the `revision` that you read. Get it, with the text, from agent_recall.")
     if not content:
         raise Invalid("An update needs a new type, description or body.")
     try:
@@ -57,9 +53,7 @@ def _append(actor: Actor, agent: Agent, name: str, content: dict[str, str]) -> s
     if others := {field: value for field, value in content.items() if value}:
         current = reading.get(actor, agent, name)
         if any(getattr(current, field) != value for field, value in others.items()):
-            raise Invalid(
-                'An append takes only a body. Use action "update" to change the type or description.'
-            )
+            raise Invalid('An append takes only a body. Use action "update" to change the type or description.')
     memory = writing.append(actor, agent, name=name, body=body)
     return f"Appended to {memory.name} (r{memory.revision})."
 
@@ -118,9 +112,7 @@ TOOLS = (
         (
             SESSION,
             Argument("action", "create, update or append.", choices=("create", "update", "append")),
-            Argument(
-                "name", f"Lower-case letters, digits and hyphens; at most {limits.NAME_CHARS}. Permanent."
-            ),
+            Argument("name", f"Lower-case letters, digits and hyphens; at most {limits.NAME_CHARS}. Permanent."),
             Argument(
                 "type",
                 " ".join(f"{type}: {guide}" for type, guide in TYPE_GUIDES.items()),
@@ -137,9 +129,7 @@ TOOLS = (
                 f"Markdown, at most {limits.BODY_CHARS} characters. Link a memory as [[its-name]].",
                 required=False,
             ),
-            Argument(
-                "revision", "For update: the number that you read, 4 for (r4).", "integer", required=False
-            ),
+            Argument("revision", "For update: the number that you read, 4 for (r4).", "integer", required=False),
         ),
         destructive=True,
     ),
@@ -149,9 +139,7 @@ TOOLS = (
         recall,
         (
             SESSION,
-            Argument(
-                "query", f"Words to search for; at most {limits.QUERY_CHARS} characters.", required=False
-            ),
+            Argument("query", f"Words to search for; at most {limits.QUERY_CHARS} characters.", required=False),
             Argument("name", "The memory to read in full.", required=False),
             Argument("type", f"Only one of: {', '.join(_TYPES)}.", required=False, choices=_TYPES),
             Argument(
@@ -174,9 +162,7 @@ TOOLS = (
         (
             SESSION,
             Argument("name", "The memory to forget."),
-            Argument(
-                "reason", f"Why, for the person who reviews it; at most {limits.NOTE_CHARS} characters."
-            ),
+            Argument("reason", f"Why, for the person who reviews it; at most {limits.NOTE_CHARS} characters."),
         ),
         destructive=True,
         idempotent=True,

@@ -28,16 +28,12 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         caller = identify(context)
         try:
-            return _reply(
-                await database.run(lambda: registry.call(caller, params.name, params.arguments or {}))
-            )
+            return _reply(await database.run(lambda: registry.call(caller, params.name, params.arguments or {})))
         except Refusal as refusal:
             return _reply(str(refusal), is_error=True)
         except Exception as error:
             logger.exception("The tool %r failed", params.name)
-            cause = (
-                "The database is not answering" if isinstance(error, DatabaseError) else "The server failed"
-            )
+            cause = "The database is not answering" if isinstance(error, DatabaseError) else "The server failed"
             return _reply(f"{cause}. Check whether your change was saved before you retry.", is_error=True)
 
     return Server(

@@ -58,9 +58,7 @@ class Memory(Revisioned):
     class Meta:
         verbose_name_plural = "memories"
         constraints = [
-            models.UniqueConstraint(
-                fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name"
-            )
+            models.UniqueConstraint(fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name")
         ]
 
     def __str__(self) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from functools import reduce
-from operator import add, and_, or_
+from operator import and_, or_
 
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Case, Func, IntegerField, Q, QuerySet, Value, When
 
 from onmyradar.core import limits, text
 from onmyradar.core.actors import ActorKind, Writer
@@ -73,4 +73,6 @@ def _score(words: list[str]) -> Case:
         for field, weight in _WEIGHTS.items()
     )
     exact_name = When(name=text.slugify(" ".join(words)), then=Value(1_000_000))
-    return Case(exact_name, default=reduce(add, hits))
+    # One flat sum: nested additions overflow SQLite's parser.
+    total = Func(*hits, template="(%(expressions)s)", arg_joiner=" + ", output_field=IntegerField())
+    return Case(exact_name, default=total)

@@ -38,9 +38,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
 
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
-    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by(
-        "-deleted_at", "name"
-    )
+    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by("-deleted_at", "name")
 
 
 def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:

@@ -124,9 +124,7 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
 def clean_type(type: str) -> str:
     cleaned = type.strip().lower()
     if cleaned not in MemoryType.values:
-        raise Invalid(
-            f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.", field="type"
-        )
+        raise Invalid(f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.", field="type")
     return cleaned
 
 

@@ -24,10 +24,7 @@ def places_for(project: Path) -> list[Path]:
     """Every folder that may hold the project's memory, the current scheme's first."""
     settings = [project / ".claude" / "settings.local.json", project / ".claude" / "settings.json"]
     moved = [moved_memory(file) for file in (*settings, config_folder() / "settings.json")]
-    keyed = [
-        config_folder() / "projects" / project_key(path) / "memory"
-        for path in (_repository(project), project)
-    ]
+    keyed = [config_folder() / "projects" / project_key(path) / "memory" for path in (_repository(project), project)]
     # The user-wide setting names one folder for every project, so it says nothing about any other folder.
     first_moved = [place for place in moved if place][:1] if is_project(project) else []
     return list(dict.fromkeys([*first_moved, *keyed, project / ".claude" / "memory"]))

@@ -63,9 +63,7 @@ def _unmarked(data: bytes) -> Decoded:
     if not strays:
         return Decoded(lenient, "utf-8", False)
     if len(lenient) - len(lenient.encode("ascii", "ignore")) >= 2 * strays:
-        mended = _STRAY_BYTE.sub(
-            lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"), lenient
-        )
+        mended = _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) - 0xDC00]).decode("cp1252", "replace"), lenient)
         return Decoded(mended, "utf-8 with stray cp1252 bytes", True)
     encoding = _legacy_encoding(data)
     return Decoded(data.decode(encoding), encoding, True)
@@ -97,12 +95,6 @@ def _oddities(sample: str) -> int:
     for before, char, after in zip(f" {sample}", sample, f"{sample[1:]} ", strict=False):
         if not char.isascii():
             in_word = before.isalpha() and after.isalpha()
-            is_symbol = not char.isalpha() and (
-                char not in _ORDINARY_MARKS or (in_word and char not in "’–—\xa0")
-            )
-            count += (
-                is_symbol
-                or char in "ˆƒªº"
-                or (char.isupper() and not (after.isalpha() and not before.islower()))
-            )
+            is_symbol = not char.isalpha() and (char not in _ORDINARY_MARKS or (in_word and char not in "’–—\xa0"))
+            count += is_symbol or char in "ˆƒªº" or (char.isupper() and not (after.isalpha() and not before.islower()))
     return count

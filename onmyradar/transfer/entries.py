@@ -80,9 +80,7 @@ def _read_index(
         report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer")])
         return None
     description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
-    entry = Entry(
-        file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, "")
-    )
+    entry = Entry(file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, ""))
     entry.adjustments.append("its text beyond headings and pointers became a memory")
     return entry
 
@@ -96,9 +94,7 @@ def _read_entry(file: SourceFile, content: str, hint: str) -> Entry:
     is_name = MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS
     name = stem if is_name else text.slugify(stem) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
-    entry = Entry(
-        file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra
-    )
+    entry = Entry(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
     entry.adjustments += filter(None, [header.problem])
     _settle_type(entry, values.get("type", ""))
     if not entry.description:
@@ -116,9 +112,7 @@ def _settle_type(entry: Entry, stated: str) -> None:
         return
     prefix = entry.name.partition("-")[0]
     entry.type = prefix if prefix in MemoryType.values else MemoryType.PROJECT.value
-    entry.adjustments.append(
-        f"{f'unknown type {quoted(stated)}' if stated else 'no type'}: set to {entry.type}"
-    )
+    entry.adjustments.append(f"{f'unknown type {quoted(stated)}' if stated else 'no type'}: set to {entry.type}")
 
 
 def _first_line(body: str) -> str:

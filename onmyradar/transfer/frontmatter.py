@@ -42,9 +42,7 @@ class _Pair(NamedTuple):
 
     @property
     def source(self) -> str:
-        return (
-            f"{self.key}: {self.lines[0]}".rstrip() + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
-        )
+        return f"{self.key}: {self.lines[0]}".rstrip() + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
 
 
 def split(content: str) -> tuple[Header, str]:
@@ -53,9 +51,7 @@ def split(content: str) -> tuple[Header, str]:
     found = _find(lines)
     if found is None:
         unclosed = re.match(r"\s*---\s*\n\s*(name|description|type)\s*:", content, re.IGNORECASE)
-        return Header(
-            problem="the frontmatter has no closing ---, so it is kept as text" if unclosed else ""
-        ), content
+        return Header(problem="the frontmatter has no closing ---, so it is kept as text" if unclosed else ""), content
     start, end = found
     header, above, below = _read(lines[start + 1 : end]), lines[:start], lines[end + 1 :]
     if "".join(above).strip() and not header.describes_a_memory:
@@ -85,9 +81,7 @@ def _find(lines: list[str]) -> tuple[int, int] | None:
 
 def _read(lines: list[str]) -> Header:
     if sum(map(len, lines)) > limits.FRONTMATTER_CHARS:
-        raise Invalid(
-            f"Its frontmatter is over {limits.FRONTMATTER_CHARS:,} characters. Move some into the body."
-        )
+        raise Invalid(f"Its frontmatter is over {limits.FRONTMATTER_CHARS:,} characters. Move some into the body.")
     header, nested = Header(), Header()
     kept: dict[str, str] = {}
     for pair in _pairs(lines):

@@ -29,9 +29,7 @@ from onmyradar.transfer.sources import Source
 Track = Callable[[list[Entry]], Iterable[Entry]]
 
 
-def run(
-    actor: Actor, source: Source, *, address: str = "", dry_run: bool = False, track: Track = iter
-) -> Report:
+def run(actor: Actor, source: Source, *, address: str = "", dry_run: bool = False, track: Track = iter) -> Report:
     """Creates the agent if need be. A dry run does all the same work, then rolls it back."""
     actor.require_person("import files")
     actor = replace(actor, kind=ActorKind.IMPORT)
@@ -90,37 +88,32 @@ class _Importer:
 
     def take(self, entry: Entry) -> None:
         prints = self.prints[_digest(entry.path)]
-        names = [
-            self.live[known.memory_id] for _, known in sorted(prints.items()) if known.memory_id in self.live
-        ]
+        names = [self.live[known.memory_id] for _, known in sorted(prints.items()) if known.memory_id in self.live]
         if not names and not self._is_new(entry):
             self.report.add(entry.path, Outcome.SKIPPED, details=["Its memory was deleted here."])
         elif prints and prints[0].content_digest == _content_digest(entry):
             self.report.add(entry.path, Outcome.UNCHANGED, names=names)
-            if prints[0].memory_id in self.live:
-                self._keep_origin(entry, Memory.objects.get(pk=prints[0].memory_id))
+            if first := self._held(prints).get(0):
+                self._keep_origin(entry, first)
         else:
             self._write(entry, prints)
+
+    def _held(self, prints: dict[int, Fingerprint]) -> dict[int, Memory]:
+        """A file's live memories, by part."""
+        return {part: known.memory for part, known in prints.items() if known.memory_id in self.live and known.memory}
 
     def _is_new(self, entry: Entry) -> bool:
         return not self.prints[_digest(entry.path)] and _content_digest(entry) not in self.deleted_content
 
     def _write(self, entry: Entry, prints: dict[int, Fingerprint]) -> None:
         parts = splitting.split(entry.body)
-        held = {
-            part: Memory.objects.get(pk=known.memory_id)
-            for part, known in prints.items()
-            if known.memory_id in self.live
-        }
-        held = held or self._twins(entry, parts)
+        held = self._held(prints) or self._twins(entry, parts)
         names: list[str] = []
         for part in range(len(parts)):
             wish = _part_name(names[0], part) if names else entry.name
             names.append(held[part].name if part in held else self._free_name(wish, is_own=not part))
         contents = _contents(entry, parts, names)
-        edited_here = [
-            part for part, memory in held.items() if prints and memory.revision != prints[part].revision
-        ]
+        edited_here = [part for part, memory in held.items() if prints and memory.revision != prints[part].revision]
         if any(part >= len(parts) or held[part].content != contents[part] for part in edited_here):
             why = "It changed both in the file and here, so both were left as they are."
             self.report.add(entry.path, Outcome.CONFLICT, names=names, details=[why])
@@ -144,9 +137,7 @@ class _Importer:
         if not self.taken.issuperset(names):
             return {}
         by_name = {memory.name: memory for memory in reading.of(self.agent).filter(name__in=names)}
-        twins = [
-            by_name[name] for name in names if name in by_name and by_name[name].pk not in self.spoken_for
-        ]
+        twins = [by_name[name] for name in names if name in by_name and by_name[name].pk not in self.spoken_for]
         contents = [twin.content | {"body": entries.trimmed(twin.body)} for twin in twins]
         return dict(enumerate(twins)) if contents == _contents(entry, parts, names) else {}
 
@@ -154,20 +145,14 @@ class _Importer:
         name = wish
         if wish in self.taken or (wish in self.wanted and not is_own):
             options = (text.with_suffix(wish, f"-{number}") for number in count(2))
-            name = next(
-                option for option in options if option not in self.taken and option not in self.wanted
-            )
+            name = next(option for option in options if option not in self.taken and option not in self.wanted)
         self.taken.add(name)
         return name
 
-    def _write_part(
-        self, entry: Entry, part: int, name: str, content: dict[str, str], memory: Memory | None
-    ) -> Memory:
+    def _write_part(self, entry: Entry, part: int, name: str, content: dict[str, str], memory: Memory | None) -> Memory:
         note = text.shorten(text.one_line(f"From {entry.path}"), limits.NOTE_CHARS)
         if memory is None:
-            memory = writing.create(
-                self.actor, self.agent, name=name, note=note, at=entry.modified, **content
-            )
+            memory = writing.create(self.actor, self.agent, name=name, note=note, at=entry.modified, **content)
         elif memory.content | {"body": entries.trimmed(memory.body)} != content:
             memory = writing.update(
                 self.actor,
@@ -202,12 +187,8 @@ class _Importer:
     def _drop_surplus(self, entry: Entry, held: dict[int, Memory], needed: int) -> None:
         if surplus := [memory.name for part, memory in held.items() if part >= needed]:
             trash.delete(self.actor, self.agent, names=surplus, reason="Its file became shorter")
-            entry.adjustments.append(
-                f"{', '.join(surplus)} moved to Recently deleted, as the file is shorter"
-            )
-            Fingerprint.objects.filter(
-                agent=self.agent, path_digest=_digest(entry.path), part__gte=needed
-            ).delete()
+            entry.adjustments.append(f"{', '.join(surplus)} moved to Recently deleted, as the file is shorter")
+            Fingerprint.objects.filter(agent=self.agent, path_digest=_digest(entry.path), part__gte=needed).delete()
 
 
 def _part_name(name: str, part: int) -> str:

@@ -55,6 +55,4 @@ def _pointer(number: int, line: str) -> Pointer | None:
         path = link[1]
     else:
         return None
-    return (
-        Pointer(number, path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None
-    )
+    return Pointer(number, path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None

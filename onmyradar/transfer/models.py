@@ -27,9 +27,7 @@ class Fingerprint(models.Model):
     revision = models.PositiveIntegerField(help_text="The memory's, when it last matched the file.")
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["agent", "path_digest", "part"], name="one_print_per_part")
-        ]
+        constraints = [models.UniqueConstraint(fields=["agent", "path_digest", "part"], name="one_print_per_part")]
 
     def __str__(self) -> str:
         return self.path_digest

@@ -36,9 +36,7 @@ class Report:
     lines: list[Line] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add(
-        self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()
-    ) -> None:
+    def add(self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()) -> None:
         self.lines.append(Line(text.one_line(path), outcome, list(names), list(details)))
 
     @property

@@ -39,9 +39,7 @@ class Source:
             return False
         self._size += size
         if self._size > limits.IMPORT_BYTES:
-            raise LimitReached(
-                f"The files hold over {limits.IMPORT_BYTES // 2**20} MB. Import fewer at a time."
-            )
+            raise LimitReached(f"The files hold over {limits.IMPORT_BYTES // 2**20} MB. Import fewer at a time.")
         return True
 
 
@@ -85,9 +83,7 @@ def _memory_folders(folder: Path) -> list[Path]:
 
 def _add_folder(source: Source, root: Path, prefix: str) -> None:
     def unreadable(error: OSError) -> None:
-        source.skipped.append(
-            (os.path.relpath(error.filename, root), f"It cannot be read: {error.strerror}.")
-        )
+        source.skipped.append((os.path.relpath(error.filename, root), f"It cannot be read: {error.strerror}."))
 
     for parent, folders, files in os.walk(root, onerror=unreadable):
         folders[:] = sorted(name for name in folders if name not in _CLUTTER)
@@ -107,9 +103,7 @@ def _add_file(source: Source, path: Path, relative: str, *, root: Path) -> None:
         elif not path.is_file():
             source.skipped.append((relative, "It is a broken link, or not an ordinary file."))
         elif source.admits(relative, (status := path.stat()).st_size):
-            source.files.append(
-                SourceFile(relative, path.read_bytes(), datetime.fromtimestamp(status.st_mtime, UTC))
-            )
+            source.files.append(SourceFile(relative, path.read_bytes(), datetime.fromtimestamp(status.st_mtime, UTC)))
     except (OSError, RuntimeError) as error:
         source.skipped.append((relative, f"It cannot be read: {getattr(error, 'strerror', error)}."))
 

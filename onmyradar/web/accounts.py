@@ -18,9 +18,7 @@ from onmyradar.web.pages import Request, absolute, done, posted, show
 
 
 class SignInForm(AuthenticationForm):
-    error_messages = AuthenticationForm.error_messages | {
-        "invalid_login": "That username and password do not match."
-    }
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That username and password do not match."}
 
     def clean_username(self) -> str:
         return self.cleaned_data["username"].lower()

@@ -32,9 +32,7 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
             try:
                 found = agents.get(actor, f"{owner}/{agent}")
             except agents.Renamed as renamed:
-                moved = request.get_full_path().replace(
-                    f"/agents/{owner}/{agent}/", f"/agents/{renamed.agent}/", 1
-                )
+                moved = request.get_full_path().replace(f"/agents/{owner}/{agent}/", f"/agents/{renamed.agent}/", 1)
                 return redirect(moved, preserve_request=True)
             return view(request, access.require(actor, found, right), **rest)
 

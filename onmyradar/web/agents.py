@@ -56,9 +56,7 @@ def settings(request: Request, rights: Access) -> HttpResponse:
     except Invalid as refusal:
         return show(request, "agents/settings.html", {"values": request.POST}, frame=frame, refusal=refusal)
     renamed = f"Renamed to {agent}. Update the files that load it by name."
-    return done(
-        request, agent_url("agent-settings", agent), "Saved." if agent.name == rights.agent.name else renamed
-    )
+    return done(request, agent_url("agent-settings", agent), "Saved." if agent.name == rights.agent.name else renamed)
 
 
 @require_POST

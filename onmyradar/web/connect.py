@@ -53,9 +53,7 @@ def _setups(url: str, token: str) -> list[Setup]:
     codex = f'[mcp_servers.onmyradar]\nurl = "{url}"\nhttp_headers = {{ Authorization = "{bearer}" }}'
     cursor = {"mcpServers": {"onmyradar": {"url": url, "headers": {"Authorization": bearer}}}}
     return [
-        Setup(
-            "Claude Code", "Run in a terminal", shlex.join([*claude, "--header", f"Authorization: {bearer}"])
-        ),
+        Setup("Claude Code", "Run in a terminal", shlex.join([*claude, "--header", f"Authorization: {bearer}"])),
         Setup("Codex", "Add to ~/.codex/config.toml", codex),
         Setup("Cursor", "Add to ~/.cursor/mcp.json", json.dumps(cursor, indent=2)),
     ]

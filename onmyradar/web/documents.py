@@ -51,11 +51,7 @@ def edit(
     except Refusal as refusal:
         context |= {"values": request.POST, "base": base}
         if isinstance(refusal, Stale):
-            mine = {
-                field: text.unix_lines(request.POST[field])
-                for field in current.content
-                if field in request.POST
-            }
+            mine = {field: text.unix_lines(request.POST[field]) for field in current.content if field in request.POST}
             context |= {"newer": refusal.current, "changes": changes(refusal.current.content, mine)}
         return show(request, template, context, frame=document.frame, refusal=refusal)
     return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
@@ -85,9 +81,7 @@ def history(request: Request, document: Document, restore: Callable[..., Revisio
 
 def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:
     unchanged = f"Nothing changed, so it stays at r{saved.revision}."
-    return done_in_pane(
-        request, document.url, unchanged if saved.revision == document.current.revision else message
-    )
+    return done_in_pane(request, document.url, unchanged if saved.revision == document.current.revision else message)
 
 
 def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:

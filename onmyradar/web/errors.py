@@ -34,9 +34,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
-        return _error(
-            request, 413, "Too large", f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less."
-        )
+        return _error(request, 413, "Too large", f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less.")
     advice = "If this address is new to the server, set ONMYRADAR_URL to it and restart."
     return _error(request, 400, "Bad request", f"The request could not be read. {advice}")
 

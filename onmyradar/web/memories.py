@@ -48,9 +48,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 def new(request: Request, rights: Access) -> HttpResponse:
     if request.method != "POST":
         type = MemoryType.FEEDBACK
-        return _new_form(
-            request, rights, {"name": request.GET.get("name", ""), "type": type, "body": _STARTERS[type]}
-        )
+        return _new_form(request, rights, {"name": request.GET.get("name", ""), "type": type, "body": _STARTERS[type]})
     values = posted(request, "name", *_FIELDS)
     try:
         memory = writing.create(rights.actor, rights.agent, **values)
@@ -67,14 +65,10 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     except NoSuchMemory:
         if request.method != "POST":
             raise
-        gone = Refusal(
-            f"{name} was deleted while you were editing. Saving now creates it anew with your text."
-        )
+        gone = Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text.")
         return _new_form(request, rights, values | {"name": name}, gone)
     save = partial(writing.update, rights.actor, rights.agent, name=name, **values)
-    return documents.edit(
-        request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES}
-    )
+    return documents.edit(request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES})
 
 
 @agent_view(Right.READ_MEMORY)
@@ -106,11 +100,7 @@ def act(request: Request, rights: Access) -> HttpResponse:
         message = _copy(rights, names, request.POST.get("to", ""))
     else:
         raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
-    url = (
-        agent_url("memory", agent, text.one_line(names[0]))
-        if len(names) == 1
-        else agent_url("memories", agent)
-    )
+    url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
     return done_in_pane(request, url, message)
 
 
@@ -121,14 +111,10 @@ def _copy(rights: Access, names: list[str], address: str) -> str:
     return f"{copied} It already has {text.shorten(', '.join(left), 200)}." if left else copied
 
 
-def _new_form(
-    request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None
-) -> HttpResponse:
+def _new_form(request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None) -> HttpResponse:
     context = {"values": values, "kinds": _TYPES, "back": agent_url("memories", rights.agent)}
     context["action"] = agent_url("memory-new", rights.agent)
-    return show(
-        request, "memories/editor.html", context, frame=memory_frame(request, rights), refusal=refusal
-    )
+    return show(request, "memories/editor.html", context, frame=memory_frame(request, rights), refusal=refusal)
 
 
 def _document(request: Request, rights: Access, memory: Memory) -> Document:

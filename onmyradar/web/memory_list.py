@@ -54,12 +54,8 @@ def rows(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view(Right.READ_MEMORY)
 def completions(request: Request, rights: Access) -> HttpResponse:
-    matching = reading.live(rights.actor, rights.agent).filter(
-        name__contains=text.slugify(request.GET.get("q", ""))
-    )
-    return JsonResponse(
-        {"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])}
-    )
+    matching = reading.live(rights.actor, rights.agent).filter(name__contains=text.slugify(request.GET.get("q", "")))
+    return JsonResponse({"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])})
 
 
 def search_everywhere(request: Request) -> HttpResponse:
@@ -67,9 +63,7 @@ def search_everywhere(request: Request) -> HttpResponse:
     memories = reading.everywhere(request.user.actor).select_related("agent__owner")
     found = list(search.find(memories, query=query)[: _ROWS_PER_PAGE + 1]) if query else []
     hits = [(memory, search.excerpt(memory.body, query)) for memory in found[:_ROWS_PER_PAGE]]
-    return show(
-        request, "memories/search.html", {"query": query, "hits": hits, "has_more": len(found) > len(hits)}
-    )
+    return show(request, "memories/search.html", {"query": query, "hits": hits, "has_more": len(found) > len(hits)})
 
 
 def _totals(rights: Access) -> Context:

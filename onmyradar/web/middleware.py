@@ -11,9 +11,7 @@ from onmyradar.web import errors
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
-    def handle_no_permission(
-        self, request: HttpRequest, view_func: Callable[..., Any]
-    ) -> HttpResponseRedirect:
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponseRedirect:
         # A redirect to the sign-in page would drop whatever was typed.
         if request.method == "POST" or "HX-Request" in request.headers:
             return errors.signed_out(request)  # type: ignore[return-value]

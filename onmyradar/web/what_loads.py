@@ -30,9 +30,7 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         return show(request, "memories/not_shared.html", {}, frame=tab_frame(rights, "memory"))
     refusal = None
     try:
-        gathered = load.gather(
-            rights.actor, rights.agent, budget=number(request.GET, "budget", limits.BUDGET_DEFAULT)
-        )
+        gathered = load.gather(rights.actor, rights.agent, budget=number(request.GET, "budget", limits.BUDGET_DEFAULT))
     except Invalid as invalid:
         gathered, refusal = load.gather(rights.actor, rights.agent), invalid
     assert gathered.fit is not None

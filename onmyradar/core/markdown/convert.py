@@ -56,7 +56,7 @@ class _Links(Treeprocessor):
 
 
 def to_html(text: str) -> str:
-    parser = Markdown(extensions=_EXTENSIONS, extension_configs=_OPTIONS)  # type: ignore[arg-type]
+    parser = Markdown(extensions=_EXTENSIONS, extension_configs=_OPTIONS)
     parser.preprocessors.deregister("html_block")
     parser.inlinePatterns.deregister("html")
     parser.inlinePatterns.register(_WikiLinks(syntax.WIKI_LINK, parser), "wiki_link", 175)

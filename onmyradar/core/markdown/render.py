@@ -37,7 +37,7 @@ class _Converter:
     def convert(self, text: str) -> str | None:
         with self._lock:
             process = self._running()
-            assert process.stdin and process.stdout  # noqa: PT018
+            assert process.stdin and process.stdout
             deadline = threading.Timer(limits.RENDER_SECONDS, process.kill)
             deadline.start()
             try:

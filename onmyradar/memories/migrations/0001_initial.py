@@ -20,9 +20,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("revision", models.PositiveIntegerField(default=0)),
                 ("changed_at", models.DateTimeField()),
@@ -70,9 +68,7 @@ class Migration(migrations.Migration):
                 ("pinned", models.BooleanField(default=False)),
                 (
                     "from_owner",
-                    models.BooleanField(
-                        default=False, help_text="The owner wrote or imported some revision."
-                    ),
+                    models.BooleanField(default=False, help_text="The owner wrote or imported some revision."),
                 ),
                 ("created_at", models.DateTimeField()),
                 ("deleted_at", models.DateTimeField(null=True)),
@@ -126,9 +122,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("key", models.TextField()),
                 ("slug", models.CharField(db_index=True, max_length=64)),
@@ -147,9 +141,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("key", models.TextField()),
                 (
@@ -216,9 +208,7 @@ class Migration(migrations.Migration):
                 ("history_date", models.DateTimeField(db_index=True)),
                 (
                     "history_type",
-                    models.CharField(
-                        choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1
-                    ),
+                    models.CharField(choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1),
                 ),
                 (
                     "agent",
@@ -257,9 +247,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "historical memories",
                 "ordering": ("-revision",),
                 "get_latest_by": ("history_date", "history_id"),
-                "constraints": [
-                    models.UniqueConstraint(fields=("id", "revision"), name="memories_memory_revision")
-                ],
+                "constraints": [models.UniqueConstraint(fields=("id", "revision"), name="memories_memory_revision")],
             },
             bases=(simple_history.models.HistoricalChanges, models.Model),
         ),

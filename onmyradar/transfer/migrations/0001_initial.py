@@ -18,9 +18,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("path", models.TextField()),
                 ("title", models.TextField(blank=True, help_text="The `name` in the frontmatter.")),
@@ -40,9 +38,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("path_digest", models.CharField(max_length=64)),
                 ("part", models.PositiveIntegerField()),
@@ -53,9 +49,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"),
                 ),
                 (
                     "memory",
@@ -69,9 +63,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(
-                        fields=("agent", "path_digest", "part"), name="one_print_per_part"
-                    )
+                    models.UniqueConstraint(fields=("agent", "path_digest", "part"), name="one_print_per_part")
                 ],
             },
         ),

@@ -1,0 +1,64 @@
+"""How long the worst 64,000-character bodies take to show, beside Python-Markdown used directly.
+
+uv run python -m benchmarks.rendering
+"""
+
+import random
+import subprocess
+import sys
+import time
+
+from benchmarks.installation import signed_in_client, temporary_installation
+
+SIZE = 64_000
+PEER_SECONDS = 10
+PEER = "import markdown, sys; markdown.markdown(sys.stdin.read(), extensions=['tables', 'fenced_code', 'codehilite'])"
+NOISE = "".join(random.Random(1).choices("[]()*_`~<>|!#-\\ \na1", k=SIZE))
+BODIES = {
+    "ordinary prose": "A **rule** with `code` and a [[link]], as models write it.\n\n- one\n  - two\n\n" * SIZE,
+    "unclosed links": "[a](" * SIZE,
+    "open brackets": "[" * SIZE,
+    "backticks": "`" * SIZE,
+    "growing code spans": "".join("`" * n + "a" for n in range(1, 400)),
+    "emphasis": "*a **b _c " * SIZE,
+    "nested quotes": "> " * SIZE,
+    "sparse table": "|a" * 200 + "\n" + "|-" * 200 + "\n" + "|\n" * SIZE,
+    "distinct links": "".join(f"[[{n}]]" for n in range(SIZE)),
+    "highlighted code": "```c\n" + "a(b " * SIZE,
+    "random punctuation": NOISE,
+}
+
+
+def peer(body: str) -> str:
+    started = time.perf_counter()
+    try:
+        done = subprocess.run(
+            [sys.executable, "-c", PEER], input=body.encode(), capture_output=True, timeout=PEER_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return f"over {PEER_SECONDS}"
+    return "fails" if done.returncode else f"{time.perf_counter() - started:.2f}"
+
+
+def main() -> None:
+    with temporary_installation() as (owner, agent):
+        from onmyradar.memories import writing
+
+        client = signed_in_client(owner)
+        print("| Body | Page, s | Shown as | Compare page, s | Python-Markdown, s |\n|---|---|---|---|---|")
+        for number, (label, body) in enumerate(BODIES.items()):
+            body, name = body[:SIZE], f"body-{number}"
+            writing.create(owner.actor, agent, name=name, type="project", description=label, body=body[::-1])
+            writing.update(owner.actor, agent, name=name, base=1, body=body)
+            started = time.perf_counter()
+            page = client.get(f"/agents/{agent}/memory/{name}/")
+            shown = time.perf_counter()
+            history = client.get(f"/agents/{agent}/memory/{name}/history/")
+            compared = time.perf_counter()
+            assert page.status_code == history.status_code == 200
+            form = "plain text" if '<pre class="plain">' in page.text else "Markdown"
+            print(f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | {peer(body)} |")
+
+
+if __name__ == "__main__":
+    main()

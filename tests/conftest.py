@@ -1,0 +1,88 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from onmyradar.accounts import tokens
+from onmyradar.agents import services as agents
+from tests.support import build
+from tests.support.server import Server
+
+# Playwright leaves an event loop running in the thread in which tests then use the ORM.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=80,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test may see the real home folder, or Claude Code's files in it."""
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    return home
+
+
+@pytest.fixture
+def owner(db):
+    return build.user("owner")
+
+
+@pytest.fixture
+def teammate(db):
+    return build.user("teammate")
+
+
+@pytest.fixture
+def stranger(db):
+    return build.user("stranger")
+
+
+@pytest.fixture
+def admin(db):
+    return build.user("admin", is_admin=True)
+
+
+@pytest.fixture
+def agent(owner):
+    return agents.create(owner.actor, name="backend", description="The API", prompt="You work on the API.")
+
+
+@pytest.fixture
+def bot(owner, agent):
+    """The owner's agent, inside a load session."""
+    return build.session(owner, agent)
+
+
+@pytest.fixture
+def web(client, owner):
+    build.sign_in(client, owner)
+    return client
+
+
+@pytest.fixture(scope="session")
+def _server(django_db_setup, tmp_path_factory):
+    with Server.on_test_database(tmp_path_factory.mktemp("server"), workers=2) as server:
+        yield server
+
+
+@pytest.fixture
+def server(_server, transactional_db):
+    """`onmyradar serve` with two workers, on the database that the test's own ORM calls use."""
+    logged = len(_server.output)
+    yield _server
+    assert "Traceback" not in _server.output[logged:]
+
+
+@pytest.fixture
+def token(owner):
+    return tokens.create(owner.actor)

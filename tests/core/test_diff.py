@@ -1,0 +1,35 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from onmyradar.core.diff import compare
+
+texts = st.lists(st.sampled_from(["a", "bb", " ", "\n", "\n", "语", "."]), max_size=80).map("".join)
+
+
+def without(kind, pieces):
+    return "".join(piece.text for piece in pieces if piece.kind != kind)
+
+
+@given(texts, texts)
+def test_both_texts_can_be_read_back_from_the_pieces(old, new):
+    pieces = compare(old, new)
+    assert (without("added", pieces), without("removed", pieces)) == (old, new)
+
+
+def test_it_marks_words_not_lines():
+    assert compare("ship on Tuesdays only", "ship on Fridays only") == [
+        ("same", "ship on "),
+        ("removed", "Tuesdays"),
+        ("added", "Fridays"),
+        ("same", " only"),
+    ]
+
+
+def test_distant_unchanged_lines_are_folded():
+    same = "".join(f"line {n}\n" for n in range(40))
+    assert [piece.kind for piece in compare(same, same + "new")] == ["same", "folded", "same", "added"]
+
+
+def test_texts_too_unlike_to_align_count_as_replaced():
+    old, new = "a." * 32_000, "b," * 32_000
+    assert compare(old, new) == [("removed", old), ("added", new)]

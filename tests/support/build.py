@@ -1,0 +1,81 @@
+"""Short ways to set a scene."""
+
+from contextlib import contextmanager
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.hashers import make_password
+from django.utils import timezone
+
+from onmyradar.accounts.models import User
+from onmyradar.agents import sessions
+from onmyradar.agents.models import Grant
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.memories import writing
+from onmyradar.memories.models import Memory
+
+PASSWORD = "radar-test-password"
+_HASHED_ONCE = make_password(PASSWORD)
+
+
+def user(username, **options):
+    return User.objects.create(username=username, password=_HASHED_ONCE, **options)
+
+
+def sign_in(client, person):
+    client.force_login(person, backend="django.contrib.auth.backends.ModelBackend")
+
+
+def caller(person, tool="Claude Code"):
+    return Actor(person.pk, ActorKind.AGENT, tool)
+
+
+def session(person, agent, tool="Claude Code"):
+    return sessions.start(caller(person, tool), agent)
+
+
+def memory(actor, agent, name="note", **fields):
+    content = {"type": "project", "description": f"About {name}", "body": f"Body of {name}."} | fields
+    return writing.create(actor, agent, name=name, **content)
+
+
+def fill(agent, count):
+    """Many memories at once, without history."""
+    now = timezone.now()
+    common = {
+        "agent": agent,
+        "author": agent.owner,
+        "author_kind": "agent",
+        "writer": "agent",
+        "type": "project",
+    }
+    Memory.objects.bulk_create(
+        Memory(
+            name=f"filler-{n}",
+            description=f"Filler {n}",
+            revision=1,
+            changed_at=now,
+            created_at=now,
+            **common,
+        )
+        for n in range(count)
+    )
+
+
+def grant(agent, person, prompt="view", memory="none", **fields):
+    fields = {"accepted_at": timezone.now()} | fields
+    return Grant.objects.create(agent=agent, user=person, prompt_access=prompt, memory_access=memory, **fields)
+
+
+def every_row():
+    ours = (model for model in apps.get_models() if model.__module__.startswith("onmyradar."))
+    return {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in ours}
+
+
+@contextmanager
+def refused(kind, match=None):
+    """Expects a refusal that leaves every row as it was."""
+    before = every_row()
+    with pytest.raises(kind, match=match) as caught:
+        yield caught
+    assert every_row() == before

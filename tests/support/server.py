@@ -1,0 +1,71 @@
+"""The real command and the real server, as processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+from django.conf import settings
+from django.db import connection
+
+COMMAND = [sys.executable, "-m", "onmyradar"]
+
+
+def environment(folder, **variables):
+    """A new installation on SQLite, with a home folder of its own."""
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ONMYRADAR_", "DATABASE_URL"))}
+    own = {
+        "ONMYRADAR_HOME": str(folder / "data"),
+        "HOME": str(folder),
+        "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
+    }
+    return inherited | own | variables
+
+
+def run(env, *arguments, stdin=""):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=120)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, folder, env, workers=1):
+        self.env, self.workers, self.port = env, workers, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._log = folder / "server.log"
+
+    @classmethod
+    def on_test_database(cls, folder, workers):
+        env = environment(folder, ONMYRADAR_HOME=str(settings.DATA_FOLDER))
+        if connection.vendor == "postgresql":
+            url = urlsplit(os.environ["DATABASE_URL"])
+            env["DATABASE_URL"] = url._replace(path=connection.settings_dict["NAME"]).geturl()
+        return cls(folder, env, workers)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def __enter__(self):
+        command = [*COMMAND, "serve", "--port", str(self.port), "--workers", str(self.workers)]
+        with self._log.open("w") as log:
+            self._process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        for _ in range(600):
+            assert self._process.poll() is None, self.output
+            with suppress(OSError), urlopen(f"{self.url}/healthz", timeout=30):
+                return self
+            time.sleep(0.1)
+        self._process.kill()
+        raise AssertionError(f"The server did not start:\n{self.output}")
+
+    def __exit__(self, *_):
+        self._process.terminate()
+        self._process.wait(30)

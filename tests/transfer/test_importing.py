@@ -1,0 +1,159 @@
+import json
+import subprocess
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Forbidden, LimitReached, NotFound
+from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.transfer import claude_folders
+from tests.support import build
+from tests.support.build import refused
+
+
+def entry(body="Body", description="About it"):
+    return f"---\ndescription: {description}\ntype: user\n---\n\n{body}\n"
+
+
+@pytest.fixture
+def bodies(owner, agent):
+    return lambda: dict(reading.live(owner.actor, agent).values_list("name", "body"))
+
+
+def test_a_second_import_and_a_dry_run_change_nothing(run_import, agent):
+    files = {"a.md": entry(), "long.md": entry("text\n\n" * 20_000), "MEMORY.md": "Notes\n- [A](a.md)"}
+    empty = build.every_row()
+    previewed = run_import(files, dry_run=True, address="brand-new")
+    assert build.every_row() == empty
+    assert run_import() == previewed
+    imported = build.every_row()
+    assert {line.outcome for line in run_import().values()} == {"unchanged"}
+    assert build.every_row() == imported
+
+
+def test_a_changed_file_makes_a_revision_unless_the_memory_was_edited_too(owner, agent, run_import, bodies):
+    run_import({"a.md": entry("One"), "b.md": entry("One"), "c.md": entry("One")})
+    for name in "bc":
+        writing.update(owner.actor, agent, name=name, base=1, body="Edited here")
+    report = run_import({"a.md": entry("Two"), "b.md": entry("Two")})
+    assert [line.outcome for line in report.values()] == ["updated", "conflict", "unchanged"]
+    assert bodies() == {"a": "Two", "b": "Edited here", "c": "Edited here"}
+    assert reading.get(owner.actor, agent, "a").revision == 2
+
+
+def test_a_deleted_memory_does_not_come_back_even_after_the_purge(owner, agent, run_import, bodies):
+    run_import({"telling_name.md": entry("Telling text")})
+    trash.delete(owner.actor, agent, names=["telling-name"])
+    assert run_import()["telling_name.md"].outcome == "skipped"
+    Memory.objects.update(deleted_at=timezone.now() - timedelta(days=31))
+    trash.purge()
+    assert "telling" not in str(build.every_row()).lower()
+    run_import({"telling_name.md": entry("Changed"), "renamed.md": entry("Telling text")})
+    assert bodies() == {}
+
+
+def test_a_moved_file_makes_no_duplicate(run_import, folder, bodies):
+    run_import({"a.md": entry()})
+    (folder / "a.md").unlink()
+    assert run_import({"archive/a.md": entry()})["archive/a.md"].outcome == "unchanged"
+    run_import({"archive/a.md": entry("Changed")})
+    assert bodies() == {"a": "Changed"}
+
+
+def test_a_clash_gets_a_suffix_and_links_still_find_the_right_file(owner, agent, run_import, bodies):
+    build.memory(owner.actor, agent, "mine", body="Written here")
+    run_import({"A_b.md": entry("1"), "a-b.md": entry("2"), "a-b-2.md": entry("3"), "mine.md": entry("4")})
+    assert bodies() == {"a-b": "2", "a-b-2": "3", "a-b-3": "1", "mine": "Written here", "mine-2": "4"}
+    assert links.Resolver(owner.actor, agent).name_for("A_b.md") == "a-b-3"
+
+
+def test_a_description_is_shortened_only_past_200_and_kept_whole(owner, agent, run_import):
+    report = run_import({"a.md": entry(description="d" * 200), "b.md": entry(description="d" * 201)})
+    assert [line.adjusted for line in report.values()] == [False, True]
+    memory = reading.get(owner.actor, agent, "b")
+    assert (memory.description, memory.full_description) == ("d" * 199 + "…", "d" * 201)
+    kept = writing.update(owner.actor, agent, name="b", base=1, description=memory.description, body="New")
+    assert kept.full_description == "d" * 201
+    assert writing.update(owner.actor, agent, name="b", base=2, description="New").full_description == ""
+
+
+def test_a_body_is_split_only_past_64000_and_loses_no_line(run_import, bodies):
+    long = "\n\n".join(f"## Section {n}\n\n{f'Line {n}. ' * 200}".strip() for n in range(90))
+    report = run_import({"at.md": entry("x" * 64_000), "past.md": entry("x" * 64_001), "long.md": entry(long)})
+    assert (report["at.md"].names, report["past.md"].names) == (["at"], ["past", "past-part-2"])
+    parts = [bodies()[name] for name in report["long.md"].names]
+    assert parts[0].endswith("[[long-part-2]].")
+    assert parts[1].startswith("Continued from [[long]].\n\n## Section")
+    kept = [line for part in parts for line in part.split("\n") if line and not line.startswith("Continued")]
+    assert kept == [line for line in long.split("\n") if line]
+    assert "Recently deleted" in run_import({"long.md": entry("Short now")})["long.md"].details[0]
+    assert "long-part-2" not in bodies()
+
+
+def test_an_import_past_2000_memories_leaves_nothing_behind(agent, run_import, folder):
+    build.fill(agent, 1_998)
+    with refused(LimitReached, "Consolidate or forget some first."):
+        run_import({"a.md": entry(), "b.md": entry("x" * 64_001)})
+    (folder / "a.md").unlink()
+    assert len(run_import()["b.md"].names) == 2
+
+
+def test_limits_on_files_and_bytes(run_import, monkeypatch):
+    monkeypatch.setattr(limits, "IMPORT_FILES", 2)
+    monkeypatch.setattr(limits, "IMPORT_BYTES", 8)
+    assert len(run_import({"a.md": "1234", "b.md": "5678"})) == 2
+    with refused(LimitReached, "MB"):
+        run_import({"b.md": "56789"})
+    with refused(LimitReached, "over 2 files"):
+        run_import({"b.md": "5", "c.md": "6"})
+
+
+def test_every_file_is_accounted_for_and_links_do_not_leave_the_folder(run_import, folder, home):
+    (home / "private.md").write_text("Private")
+    (folder / "link.md").symlink_to(home / "private.md")
+    (folder / "linked").symlink_to(home)
+    report = run_import(
+        {"a.md": entry(), "._a.md": b"\x00\x05", "photo.png": b"x", "MEMORY.md": "# Index\n- [A](a.md)"}
+    )
+    outcomes = {path: line.outcome for path, line in report.items()}
+    assert outcomes == {"a.md": "created", "MEMORY.md": "index"} | dict.fromkeys(
+        ["link.md", "linked", "photo.png"], "skipped"
+    )
+
+
+def test_a_collaborators_import_needs_edit_access_and_counts_as_theirs(owner, teammate, agent, run_import):
+    grant = build.grant(agent, teammate, memory="view")
+    with refused(Forbidden):
+        run_import({"a.md": entry()}, actor=teammate.actor)
+    grant.memory_access = "edit"
+    grant.save()
+    run_import(actor=teammate.actor)
+    memory = reading.get(owner.actor, agent, "a")
+    assert (memory.author_kind, memory.writer, memory.from_owner) == ("import", "collaborator", False)
+
+
+def test_a_project_folder_leads_to_its_memory(run_import, home, bodies):
+    def remember(place, name):
+        place.mkdir(parents=True)
+        (place / f"{name}.md").write_text(entry(name))
+
+    project, worktree = home / "my_app v2.0", home / "worktree"
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run([*git, "init", "-q", project], check=True)
+    subprocess.run([*git, "-C", project, "commit", "-qm", "First", "--allow-empty"], check=True)
+    subprocess.run([*git, "-C", project, "worktree", "add", "-q", worktree], check=True)
+    (project / "README.md").write_text("Not a memory")
+    with refused(NotFound, "my-app-v2-0/memory"):
+        run_import(path=project)
+    remember(home / ".claude/projects" / claude_folders.project_key(project) / "memory", "shared")
+    remember(home / ".claude/projects" / claude_folders.project_key(worktree) / "memory", "older")
+    run_import(path=worktree)
+    assert set(bodies()) == {"shared", "older"}
+    remember(home / "elsewhere", "moved")
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.local.json").write_text(json.dumps({"autoMemoryDirectory": "~/elsewhere"}))
+    run_import(path=project)
+    assert set(bodies()) == {"shared", "older", "moved"}
