@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
@@ -34,8 +33,7 @@ class Load:
 def start(caller: Actor, agent: Agent, *, budget: int | None = None) -> str:
     """Opens a load session and returns its text."""
     load = gather(caller, agent, budget=budget)
-    with transaction.atomic():
-        return load.text(sessions.start(caller, agent).session_id)
+    return load.text(sessions.start(caller, agent).session_id)
 
 
 def gather(actor: Actor, agent: Agent, *, budget: int | None = None) -> Load:

@@ -1,3 +1,4 @@
+import html
 import json
 from datetime import datetime
 from typing import Any
@@ -6,11 +7,20 @@ from django import template
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from onmyradar.agents.models import Agent
 from onmyradar.core import clock, text
 from onmyradar.core.actors import Writer
+from onmyradar.core.diff import Piece
 from onmyradar.core.revisions import Revisioned
+
+_PIECE_MARKUP = {
+    "same": "{}",
+    "added": "<ins>{}</ins>",
+    "removed": "<del>{}</del>",
+    "folded": "<details><summary>Show unchanged lines</summary>{}</details>",
+}
 
 register = template.Library()
 
@@ -50,6 +60,12 @@ def ago(moment: datetime) -> str:
 def written_by(revision: Revisioned) -> str:
     name = revision.author.username if revision.writer == Writer.COLLABORATOR else ""
     return " · ".join(filter(None, [revision.writer, name, revision.tool]))
+
+
+@register.filter
+def marked_up(pieces: list[Piece]) -> str:
+    # A difference can have tens of thousands of pieces, which a template loop takes seconds over.
+    return mark_safe("".join(_PIECE_MARKUP[piece.kind].format(html.escape(piece.text)) for piece in pieces))
 
 
 def _time(moment: datetime, shown: str) -> str:
