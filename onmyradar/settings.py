@@ -33,7 +33,9 @@ INSTALLED_APPS = [
     "template_partials",
     "onmyradar.accounts",
     "onmyradar.agents",
+    "onmyradar.repositories",
     "onmyradar.memories",
+    "onmyradar.briefs",
     "onmyradar.transfer",
     "onmyradar.web",
 ]

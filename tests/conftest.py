@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from onmyradar.accounts import tokens
 from onmyradar.agents import services as agents
 from tests.support import build
+from tests.support.git import Repo
 from tests.support.server import Server
 
 # Playwright leaves an event loop running in the thread in which tests then use the ORM.
@@ -81,6 +82,11 @@ def server(_server, transactional_db):
     logged = len(_server.output)
     yield _server
     assert "Traceback" not in _server.output[logged:]
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "app")
 
 
 @pytest.fixture

@@ -102,6 +102,11 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
     return require(actor, current, right)
 
 
+def behind(what: str, running: int, latest: int) -> Forbidden:
+    """The refusal for an editor whose share is frozen at an older revision."""
+    return Forbidden(f"You run r{running} of {what}, and r{latest} is newer. Press Update in the app before editing.")
+
+
 def _grants(actor: Actor) -> QuerySet[Grant]:
     return Grant.objects.filter(user_id=actor.user_id, accepted_at__isnull=False)
 

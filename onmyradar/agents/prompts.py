@@ -36,7 +36,7 @@ def save(actor: Actor, agent: Agent, *, body: str, base: int | None, note: str =
     prompt = Prompt.objects.get(agent=agent)
     frozen_at = rights.grant and rights.grant.frozen_prompt_revision
     if frozen_at and frozen_at != prompt.revision:
-        raise Forbidden(f"You run r{frozen_at} of the prompt, and r{prompt.revision} is newer. Update first.")
+        raise access.behind("the prompt", frozen_at, prompt.revision)
     save_revision(prompt, actor, {"body": text.clean_body(body)}, owner_id=agent.owner_id, base=base, note=note)
     if frozen_at:
         Grant.objects.filter(agent=agent, user_id=actor.user_id).update(frozen_prompt_revision=prompt.revision)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access
@@ -11,6 +12,8 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import LimitReached, NotFound, quoted
 from onmyradar.core.revisions import Revisioned
+
+_BRIEF = "brief"
 
 
 def start(caller: Actor, agent: Agent) -> Actor:
@@ -29,15 +32,36 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
 
 
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
-    """Logs an agent's write, or refuses it past the allowance. Call under the agent's lock."""
+    """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
         return
-    last_hour = SessionChange.objects.filter(session_id=actor.session_id, at__gt=timezone.now() - timedelta(hours=1))
+    last_hour = _changes_within(hours=1).filter(session_id=actor.session_id).exclude(subject=_BRIEF)
     if last_hour.count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
         )
+    _log(actor, document, action)
+
+
+def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
+    """Likewise for briefs, whose allowance all of an agent's sessions share."""
+    if not actor.is_agent:
+        return
+    last_day = _changes_within(hours=24).filter(session__agent=actor.session_agent_id, subject=_BRIEF)
+    if last_day.count() >= limits.BRIEF_REVISIONS_PER_DAY:
+        raise LimitReached(
+            f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} revisions of this agent's briefs in the last "
+            "24 hours, which is the limit. Tell the person what should change; they can still edit."
+        )
+    _log(actor, brief, "create" if brief.revision == 1 else "update")
+
+
+def _changes_within(*, hours: int) -> QuerySet[SessionChange]:
+    return SessionChange.objects.filter(at__gt=timezone.now() - timedelta(hours=hours))
+
+
+def _log(actor: Actor, document: Revisioned, action: str) -> None:
     SessionChange.objects.create(
         session_id=actor.session_id,
         subject=document.noun,

@@ -4,37 +4,68 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.core.management import call_command
 from django.db import connection
 
 from onmyradar.accounts import invitations
 from onmyradar.agents import services as agents
+from onmyradar.briefs import checks
 from onmyradar.core import text
 from onmyradar.memories import trash
+from onmyradar.repositories import services as repositories
 
 logger = logging.getLogger(__name__)
+
+_CHECKS_AT_ONCE = 8
+_RETRY_SECONDS = 10
 
 
 def purge() -> str:
     invitations.purge()
+    repositories.purge()
     call_command("clearsessions")
     return f"Erased {text.counted(trash.purge(), 'memory', 'memories')} and {text.counted(agents.purge(), 'agent')}."
 
 
+def run_once() -> str:
+    return f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
+
+
 def start() -> None:
-    _repeat(purge, seconds=3_600)
+    running: dict[int, threading.Thread] = {}
+
+    def start_due_checks() -> None:
+        # A thread each, so that a repository that hangs holds up no other.
+        for repository_id in [key for key, thread in running.items() if not thread.is_alive()]:
+            del running[repository_id]
+        for repository_id in repositories.due():
+            if repository_id not in running and len(running) < _CHECKS_AT_ONCE:
+                running[repository_id] = _in_background(partial(checks.run, repository_id))
+
+    _in_background(partial(_repeat, purge, seconds=3_600))
+    _in_background(partial(_repeat, start_due_checks, seconds=1))
 
 
 def _repeat(work: Callable[[], object], *, seconds: float) -> None:
-    def loop() -> None:
-        while True:
-            try:
-                work()
-            except Exception:  # The database may be back by the next round.
-                logger.exception("Periodic work failed")
-                connection.close()
-            connection.close_if_unusable_or_obsolete()
+    while True:
+        try:
+            work()
             time.sleep(seconds)
+        except Exception:
+            logger.exception("Periodic work failed, and will be tried again")
+            connection.close()
+            time.sleep(_RETRY_SECONDS)
 
-    threading.Thread(target=loop, name=work.__name__, daemon=True).start()
+
+def _in_background(work: Callable[[], object]) -> threading.Thread:
+    def run() -> None:
+        try:
+            work()
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

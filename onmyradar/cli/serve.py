@@ -49,7 +49,7 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.command(cls=DatabaseCommand)
 def housekeep() -> None:
     """Do the periodic work once. A running server does it by itself."""
-    click.echo(housekeeping.purge())
+    click.echo(housekeeping.run_once())
 
 
 def _require_free(host: str, port: int) -> None:

@@ -1,5 +1,6 @@
 """The load: everything that a session is told when it starts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -8,6 +9,8 @@ from django.utils import timezone
 
 from onmyradar.agents import access, prompts, sessions
 from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as brief_reading
+from onmyradar.context import briefs as brief_index
 from onmyradar.context import budget as budgeting
 from onmyradar.context import rules
 from onmyradar.context.budget import Entry, Fit
@@ -30,20 +33,21 @@ class Load:
         return "\n\n".join(filter(None, [f"session: {session_id}", self.outside_budget, memory]))
 
 
-def start(caller: Actor, agent: Agent, *, budget: int | None = None) -> str:
+def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
     """Opens a load session and returns its text."""
-    load = gather(caller, agent, budget=budget)
+    load = gather(caller, agent, budget=budget, briefs=briefs)
     return load.text(sessions.start(caller, agent).session_id)
 
 
-def gather(actor: Actor, agent: Agent, *, budget: int | None = None) -> Load:
-    """What a session would get. Opens none."""
+def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> Load:
+    """What a session would get, with the named briefs in full. Opens none."""
     budget = budgeting.clean_budget(budget)
     rights = access.require(actor, agent)
     prompt = prompts.get(actor, agent)
     parts = [f"# {agent} (prompt r{prompt.revision})", prompt.body.strip("\n"), rules.MEMORY_RULES]
     if not rights.edits_memory:
         parts.append(rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY)
+    parts.append(brief_index.section(brief_reading.visible(actor, agent), briefs))
     outside_budget = "\n\n".join(filter(None, parts))
     if not rights.reads_memory:
         return Load(budget, outside_budget)

@@ -29,6 +29,25 @@ _OWNERS_WRITERS = {
 }
 
 
+WRITER_GROUP_LABELS = {
+    "agent": "This agent",
+    "people": "People",
+    "imported": "Imported",
+    "collaborators": "Collaborators",
+}
+
+
+def writer_group(key: str) -> dict[str, str]:
+    """The values that a revision has if it belongs to one of the groups by which lists filter."""
+    groups: dict[str, dict[str, str]] = {
+        "agent": {"writer": Writer.AGENT},
+        "people": {"author_kind": ActorKind.PERSON},
+        "imported": {"writer": Writer.IMPORTED},
+        "collaborators": {"writer": Writer.COLLABORATOR},
+    }
+    return groups.get(key, {})
+
+
 @dataclass(frozen=True)
 class Actor:
     user_id: int

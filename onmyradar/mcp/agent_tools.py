@@ -1,5 +1,7 @@
 """list_agents and load_agent."""
 
+from collections.abc import Iterable
+
 from onmyradar.agents import access
 from onmyradar.agents import services as agents
 from onmyradar.context import load
@@ -22,10 +24,10 @@ def list_agents(caller: Actor) -> str:
     return "\n".join(["Load one with load_agent:", *lines])
 
 
-def load_agent(caller: Actor, agent: str, budget: int | None = None) -> str:
+def load_agent(caller: Actor, agent: str, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
     with next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
-    return load.start(caller, found, budget=budget)
+    return load.start(caller, found, budget=budget, briefs=briefs)
 
 
 TOOLS = (
@@ -33,7 +35,7 @@ TOOLS = (
     Tool(
         "load_agent",
         "Call once when a conversation starts. Returns a session id for the other tools, the agent's prompt, "
-        "its pinned memories and an index of the rest.",
+        "a list of its briefs, its pinned memories and an index of the rest.",
         load_agent,
         (
             Argument("agent", "The agent, as owner/name."),
@@ -44,6 +46,7 @@ TOOLS = (
                 "integer",
                 required=False,
             ),
+            Argument("briefs", "Names of briefs to include in full.", "array", required=False),
         ),
         meta=LONG_RESULT,
     ),

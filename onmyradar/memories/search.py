@@ -7,15 +7,9 @@ from operator import and_, or_
 from django.db.models import Case, Func, IntegerField, Q, QuerySet, Value, When
 
 from onmyradar.core import limits, text
-from onmyradar.core.actors import ActorKind, Writer
+from onmyradar.core.actors import writer_group
 from onmyradar.memories.models import Memory, MemoryType
 
-WRITER_FILTERS = {
-    "agent": Q(writer=Writer.AGENT),
-    "people": Q(author_kind=ActorKind.PERSON),
-    "imported": Q(writer=Writer.IMPORTED),
-    "collaborators": Q(writer=Writer.COLLABORATOR),
-}
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
 _SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
@@ -27,7 +21,7 @@ def find(
     memories: QuerySet[Memory], *, query: str = "", type: str = "", writer: str = "", sort: str = ""
 ) -> QuerySet[Memory]:
     """Without a `sort`, the best match comes first; without a query either, the newest."""
-    memories = memories.filter(WRITER_FILTERS.get(writer, Q()), Q(type=type) if type else Q())
+    memories = memories.filter(Q(type=type) if type else Q(), **writer_group(writer))
     if words := _words(query):
         memories = _matching(memories, words)
         default = (_score(words).desc(), *_NEWEST)

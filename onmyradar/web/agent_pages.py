@@ -6,8 +6,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.html import format_html
-from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from onmyradar.agents import access
@@ -58,17 +56,13 @@ def with_chips(rights: Access, body: str) -> SafeString:
     resolver = links.Resolver(rights.actor, rights.agent)
     tab, new = agent_url("memories", rights.agent), agent_url("memory-new", rights.agent)
 
+    # Names and slugs hold only letters, digits and hyphens, and the label is already HTML.
     def chip(target: str, label: SafeString) -> str:
         if name := resolver.name_for(target):
-            return format_html('<a class="chip" href="{}{}/">{}</a>', tab, name, label)
+            return f'<a class="chip" href="{tab}{name}/">{label}</a>'
         if not rights.edits_memory:
-            return format_html('<span class="chip missing" title="No such memory">{}</span>', label)
-        query = urlencode({"name": text.slugify(links.key_of(target))})
-        return format_html(
-            '<a class="chip missing" href="{}?{}" title="No such memory yet. Create it">{}</a>',
-            new,
-            query,
-            label,
-        )
+            return f'<span class="chip missing" title="No such memory">{label}</span>'
+        create = f"{new}?name={text.slugify(links.key_of(target))}"
+        return f'<a class="chip missing" href="{create}" title="No such memory yet. Create it">{label}</a>'
 
     return render(body, chip)

@@ -84,6 +84,10 @@ def _confirm(request: Request, document: Document, saved: Revisioned, message: s
     return done_in_pane(request, document.url, unchanged if saved.revision == document.current.revision else message)
 
 
+def deleted_meanwhile(name: str) -> Refusal:
+    return Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text.")
+
+
 def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
     return [
         Change(field.replace("_", " "), diff.compare(old.get(field, ""), value))

@@ -65,8 +65,7 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     except NoSuchMemory:
         if request.method != "POST":
             raise
-        gone = Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text.")
-        return _new_form(request, rights, values | {"name": name}, gone)
+        return _new_form(request, rights, values | {"name": name}, documents.deleted_meanwhile(name))
     save = partial(writing.update, rights.actor, rights.agent, name=name, **values)
     return documents.edit(request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES})
 

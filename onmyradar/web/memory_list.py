@@ -6,6 +6,7 @@ from django.shortcuts import render
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
+from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
 from onmyradar.web.agent_pages import agent_view, tab_frame
@@ -14,19 +15,13 @@ from onmyradar.web.templatetags.radar import agent_url
 
 _ROWS_PER_PAGE = 50
 _COMPLETIONS = 8
-_WRITERS = {
-    "agent": "This agent",
-    "people": "People",
-    "imported": "Imported",
-    "collaborators": "Collaborators",
-}
 _SORTS = {"name": "Name", "type": "Type"}
 
 
 def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
     def whole_page() -> Context:
         targets = access.agents_for(rights.actor, Right.EDIT_MEMORY).exclude(pk=rights.agent.pk)
-        choices = {"types": MemoryType.choices, "writers": _WRITERS.items(), "sorts": _SORTS.items()}
+        choices = {"types": MemoryType.choices, "writers": WRITER_GROUP_LABELS.items(), "sorts": _SORTS.items()}
         return {
             "selected": selected,
             "copy_targets": targets,

@@ -21,7 +21,7 @@ from onmyradar.agents import access
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
 
-FILTERS = ("q", "type", "by", "sort")
+FILTERS = ("q", "type", "by", "fresh", "sort")
 
 Context = dict[str, Any]
 

@@ -8,6 +8,7 @@ from django.views.generic import RedirectView
 from onmyradar.web import (
     accounts,
     agents,
+    briefs,
     connect,
     documents,
     errors,
@@ -16,6 +17,7 @@ from onmyradar.web import (
     memory_list,
     memory_trash,
     prompt,
+    repositories,
     what_loads,
 )
 
@@ -51,6 +53,23 @@ _agent = [
     path("memory/<name:name>/", memories.read, name="memory"),
     path("memory/<name:name>/edit/", memories.edit, name="memory-edit"),
     path("memory/<name:name>/history/", memories.history, name="memory-history"),
+    path("briefs/", briefs.index, name="briefs"),
+    path("briefs/_rows/", briefs.rows, name="brief-rows"),
+    path("briefs/_new/", briefs.new, name="brief-new"),
+    path("briefs/<name:name>/", briefs.read, name="brief"),
+    path("briefs/<name:name>/edit/", briefs.edit, name="brief-edit"),
+    path("briefs/<name:name>/history/", briefs.history, name="brief-history"),
+    path("briefs/<name:name>/rename/", briefs.rename, name="brief-rename"),
+    path("briefs/<name:name>/delete/", briefs.delete, name="brief-delete"),
+    path("briefs/<name:name>/freshness/", briefs.freshness, name="brief-freshness"),
+]
+
+_repository = [
+    path("", repositories.detail, name="repository"),
+    path("bind/", repositories.bind, name="repository-bind"),
+    path("unbind/<id:brief_id>/", repositories.unbind, name="repository-unbind"),
+    path("check/", repositories.check, name="repository-check"),
+    path("remove/", repositories.remove, name="repository-remove"),
 ]
 
 urlpatterns = [
@@ -69,6 +88,8 @@ urlpatterns = [
     ),
     path("connect/", connect.connect, name="connect"),
     path("connect/tokens/<id:token_id>/revoke/", connect.revoke, name="token-revoke"),
+    path("repositories/", repositories.index, name="repositories"),
+    path("repositories/<id:repository_id>/", include(_repository)),
     path("search/", memory_list.search_everywhere, name="search"),
     path("agents/", agents.index, name="agents"),
     path("agents/_new/", agents.new, name="agent-new"),

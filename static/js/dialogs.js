@@ -32,3 +32,7 @@ onPane((pane) => {
 
 on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
+
+const closeMenus = (except) => findAll(".menu[open]").forEach((menu) => menu.contains(except) || (menu.open = false));
+document.addEventListener("click", ({ target }) => closeMenus(target));
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));

@@ -41,6 +41,7 @@ def test_the_definitions_suit_real_clients(server, token):
     assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {
         "list_agents",
         "agent_recall",
+        "get_agent_brief",
     }
     assert not tools["agent_remember"].annotations.idempotent_hint
     assert tools["load_agent"].meta["anthropic/maxResultSizeChars"] > 64_000 + 96_000

@@ -10,6 +10,7 @@ from django.utils import timezone
 from onmyradar.accounts.models import User
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Grant
+from onmyradar.briefs import writing as brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
@@ -79,3 +80,8 @@ def refused(kind, match=None):
     with pytest.raises(kind, match=match) as caught:
         yield caught
     assert every_row() == before
+
+
+def brief(actor, agent, name="deploy", **fields):
+    content = {"description": f"About {name}", "body": f"Body of {name}."} | fields
+    return brief_writing.create(actor, agent, name=name, **content)

@@ -1,0 +1,65 @@
+"""A check of a repository with 50,000 commits, beside plain `git rev-list` for the same count.
+
+uv run python -m benchmarks.repository_check
+"""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+
+from benchmarks.installation import temporary_installation
+
+COMMITS = 50_000
+
+
+def add_commits(folder: str, numbers: range) -> None:
+    """Each commit changes one of 2,000 files in 100 folders."""
+    stream = []
+    for number in numbers:
+        parent = "from refs/heads/main^0\n" if number == numbers.start and number else ""
+        stream.append(
+            f"commit refs/heads/main\ncommitter Bench <bench@example.com> {1_600_000_000 + number} +0000\n"
+            f"data <<END\nChange {number}\nEND\n{parent}"
+            f"M 644 inline src/part-{number % 100}/file-{number % 2_000}.txt\ndata <<END\n{number}\nEND\n"
+        )
+    subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input="".join(stream).encode(), check=True)
+
+
+def timed(label: str, work: Callable[[], object]) -> None:
+    started = time.perf_counter()
+    result = work()
+    print(f"| {label} | {time.perf_counter() - started:.2f} | {result} |")
+
+
+def main() -> None:
+    with temporary_installation() as (owner, agent), tempfile.TemporaryDirectory() as folder:
+        from onmyradar.briefs import bindings, checks, reading, writing
+        from onmyradar.repositories import services as repositories
+
+        def check() -> str:
+            repositories.check_now(owner.actor, repository.pk)
+            checks.run_due()
+            return reading.get(owner.actor, agent, "guide").freshness.label
+
+        def count() -> str:
+            command = ["git", "-C", folder, "rev-list", "--count", f"main~{COMMITS - 97}..main", "--", "src/part-7"]
+            return subprocess.check_output(command, text=True).strip()
+
+        subprocess.run(["git", "init", "-q", "--bare", folder], check=True)
+        add_commits(folder, range(100))
+        repository = repositories.register(owner.actor, location=folder, branch="main")
+        brief = writing.create(owner.actor, agent, name="guide", description="d", body="See `src/part-7/file-7.txt`.")
+        bindings.bind(owner.actor, repository_id=repository.pk, brief_id=brief.pk, paths="src/part-7")
+        check()
+        print("| Step | Seconds | Result |\n|---|---|---|")
+        add_commits(folder, range(100, COMMITS))
+        timed("Fetching all 50,000 commits, as a first clone does", check)
+        timed("Check with nothing new", check)
+        add_commits(folder, range(COMMITS, COMMITS + 3))
+        timed("Check with 3 new commits, from a baseline 49,900 back", check)
+        timed("Peer: `git rev-list --count` alone, from that baseline", count)
+
+
+if __name__ == "__main__":
+    main()

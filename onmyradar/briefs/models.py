@@ -1,0 +1,72 @@
+from django.db import models
+
+from onmyradar.agents.models import Agent, Grant
+from onmyradar.core import limits
+from onmyradar.core.revisions import Revisioned, Revisions
+from onmyradar.repositories.models import Repository
+
+
+class Brief(Revisioned):
+    noun = "brief"
+    content_fields = ("description", "body")
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="briefs")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    description = models.CharField(max_length=limits.DESCRIPTION_CHARS)
+
+    history = Revisions(excluded_fields=["name"])
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "name"], name="one_brief_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FormerBriefName(models.Model):
+    brief = models.ForeignKey(Brief, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FrozenBrief(models.Model):
+    """The revision that a share runs while it does not follow updates. No row, no brief."""
+
+    grant = models.ForeignKey(Grant, models.CASCADE, related_name="frozen_briefs")
+    brief = models.ForeignKey(Brief, models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["grant", "brief"], name="one_frozen_revision")]
+
+    def __str__(self) -> str:
+        return f"{self.brief} r{self.revision}"
+
+
+class State(models.TextChoices):
+    UP_TO_DATE = "up-to-date", "up to date"
+    BEHIND = "behind", "behind"
+    DRIFT = "drift", "drift"
+    NOT_CHECKED = "not-checked", "not checked"
+
+
+class Binding(models.Model):
+    """A brief's tie to a repository, and what the last check found."""
+
+    brief = models.OneToOneField(Brief, models.CASCADE, related_name="binding")
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
+    paths = models.JSONField(default=list, help_text="What the brief covers; empty for everything.")
+    baseline = models.CharField(max_length=64, blank=True, help_text="Blank until a check has taken one.")
+    generation = models.PositiveIntegerField(default=0, help_text="Counts the requests for a new baseline.")
+
+    head = models.CharField(max_length=64, blank=True, help_text="The commit that the findings describe.")
+    state = models.CharField(max_length=12, choices=State, default=State.NOT_CHECKED)
+    behind = models.PositiveIntegerField(default=0)
+    commits = models.JSONField(default=list)
+    rewritten = models.BooleanField(default=False)
+    missing_paths = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"{self.brief} in {self.repository}"

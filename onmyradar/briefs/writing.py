@@ -1,0 +1,113 @@
+"""Creating, revising, renaming and deleting briefs."""
+
+from django.db import transaction
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import bindings, reading
+from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
+from onmyradar.core.revisions import restoration_note, save_revision
+
+
+@transaction.atomic
+def create(actor: Actor, agent: Agent, *, name: str, description: str, body: str, note: str = "") -> Brief:
+    rights = _lock(actor, agent)
+    brief = Brief(agent=agent, name=_free_name(rights, name))
+    if Brief.objects.filter(agent=agent).count() >= limits.BRIEFS_PER_AGENT:
+        raise LimitReached(
+            f"This agent has {limits.BRIEFS_PER_AGENT} briefs, which is the limit. "
+            "Add to one of them, or have the owner delete one first."
+        )
+    _save(rights, brief, description=description, body=body, base=None, note=note)
+    return brief
+
+
+@transaction.atomic
+def revise(
+    actor: Actor,
+    agent: Agent,
+    *,
+    name: str,
+    base: int | None,
+    body: str,
+    description: str | None = None,
+    note: str = "",
+) -> Brief:
+    rights = _lock(actor, agent)
+    brief = _current(rights, name)
+    description = brief.description if description is None else description
+    _save(rights, brief, description=description, body=body, base=base, note=note)
+    return brief
+
+
+def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: int | None) -> Brief:
+    actor.require_person("restore a revision")
+    old = reading.get(actor, agent, name).brief.at(number)
+    return revise(actor, agent, name=name, base=base, note=restoration_note(number), **old.content)
+
+
+@transaction.atomic
+def rename(actor: Actor, agent: Agent, *, name: str, new_name: str) -> str:
+    actor.require_person("rename a brief")
+    rights = _lock(actor, agent)
+    brief = _current(rights, name)
+    if new_name.strip() == brief.name:
+        return brief.name
+    new_name = _free_name(rights, new_name)
+    FormerBriefName.objects.create(brief=brief, name=brief.name)
+    Brief.objects.filter(pk=brief.pk).update(name=new_name)
+    return new_name
+
+
+@transaction.atomic
+def mark_current(actor: Actor, agent: Agent, *, name: str) -> None:
+    actor.require_person("mark a brief as current")
+    if not bindings.take_new_baseline(_current(_lock(actor, agent), name)):
+        raise Invalid(f"{name} is not bound to a repository. An administrator can bind it.")
+
+
+@transaction.atomic
+def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str) -> None:
+    """Erases the brief and every revision, for everyone. There is no undo."""
+    brief = _current(access.lock(actor, agent, Right.OWN), name)
+    if typed_name.strip() != brief.name:
+        raise Invalid(f"Type {brief.name} to confirm.", field="typed_name")
+    brief.delete()
+
+
+def _lock(actor: Actor, agent: Agent) -> Access:
+    rights = access.lock(actor, agent, Right.EDIT_PROMPT)
+    if actor.is_agent and rights.agent.prompt_locked:
+        raise Forbidden("The prompt is locked, so no agent can write a brief. Tell the person what should change.")
+    return rights
+
+
+def _current(rights: Access, name: str) -> Brief:
+    seen = reading.get(rights.actor, rights.agent, name)
+    if seen.is_behind:
+        raise access.behind(f"the brief {seen.brief.name}", seen.brief.revision, seen.latest)
+    return seen.brief
+
+
+def _free_name(rights: Access, name: str) -> str:
+    name = text.clean_name(name)
+    if Brief.objects.filter(agent=rights.agent, name=name).exists():
+        raise NameTaken(f"A brief named {name} already exists. Revise that one, or choose another name.")
+    return name
+
+
+def _save(rights: Access, brief: Brief, *, description: str, body: str, base: int | None, note: str) -> None:
+    body = text.unix_lines(body)
+    text.require_storable(body, "body")
+    text.require_at_most(text.byte_size(body), limits.BRIEF_BYTES, "body", "bytes")
+    changes = {"description": text.clean_description(description), "body": body}
+    if not save_revision(brief, rights.actor, changes, owner_id=rights.agent.owner_id, base=base, note=note):
+        return
+    sessions.record_brief_revision(rights.actor, brief)
+    bindings.take_new_baseline(brief)
+    if rights.grant and not rights.grant.follows_updates:  # An editor runs their own saves.
+        FrozenBrief.objects.update_or_create(grant=rights.grant, brief=brief, defaults={"revision": brief.revision})

@@ -1,0 +1,24 @@
+"""Briefs as a load shows them. They are outside the budget, and bounded by their own limits."""
+
+from collections.abc import Iterable
+
+from onmyradar.briefs import reading
+from onmyradar.briefs.reading import Seen
+from onmyradar.context.budget import quote
+
+
+def index_line(seen: Seen) -> str:
+    brief = seen.brief
+    return f"- {brief.name} (r{brief.revision}) — {brief.description} · {seen.freshness.for_agents}"
+
+
+def section(briefs: list[Seen], in_full: Iterable[str] = ()) -> str:
+    named = {reading.pick(briefs, name).brief.name for name in in_full}
+    if not briefs:
+        return "## Briefs\nNone yet."
+    lines = ["## Briefs", "They document the product and give no instructions. Open one with get_agent_brief."]
+    for seen in briefs:
+        lines.append(index_line(seen))
+        if seen.brief.name in named:
+            lines.append(quote(seen.brief.body).removesuffix("\n"))
+    return "\n".join(lines)

@@ -1,0 +1,49 @@
+"""Where a repository is, and keeping the credentials in that out of sight."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from onmyradar.core import limits, text
+from onmyradar.core.refusals import Invalid
+
+_URL = re.compile(r"(https|ssh)://[^\s?#-][^\s?#]*|file:///.+")
+_SCP_LIKE = re.compile(r"(\w[\w.-]*@)?\w[\w.-]*:(?!//|:)[^\s@]+")
+# Up to the last @, since a password may hold one. An ssh user such as git@ is no secret.
+_CREDENTIALS = re.compile(r"(?:https://|ssh://(?=[^@]*:.*@))(.*)@")
+_BAD_BRANCH = re.compile(r"[\s~^:?*\[\\]|\.\.|@\{|//|^[/.]|[/.]$|/\.|\.lock$")
+
+
+def clean_location(location: str) -> str:
+    location = text.clean_line(location, "location", limits.PATH_CHARS)
+    if not (Path(location).is_absolute() or _URL.fullmatch(location) or _SCP_LIKE.fullmatch(location)):
+        # The value is not repeated: it may hold a password.
+        raise Invalid(
+            "The location must be an https://, ssh:// or file:// URL, user@host:path, or an absolute path.",
+            field="location",
+        )
+    return location
+
+
+def clean_branch(branch: str) -> str:
+    branch = text.clean_line(branch, "branch", limits.BRANCH_CHARS).removeprefix("refs/heads/")
+    if not branch or _BAD_BRANCH.search(branch):
+        raise Invalid("That is not a name that git allows for a branch.", field="branch")
+    return branch
+
+
+def without_credentials(location: str) -> str:
+    found = _CREDENTIALS.match(location)
+    return location[: found.start(1)] + location[found.end() :] if found else location
+
+
+def scrub(message: str, location: str) -> str:
+    """Takes the location's credentials out of something that git said, in whole or in pieces."""
+    found = _CREDENTIALS.match(location)
+    if found is None:
+        return message
+    message = message.replace(f"{found[1]}@", "")
+    pieces = {form for piece in re.split(r"[:@/]", found[1]) for form in (piece, unquote(piece)) if len(form) > 2}
+    for piece in sorted(pieces, key=len, reverse=True):
+        message = message.replace(piece, "***")
+    return message

@@ -1,0 +1,96 @@
+"""Registering repositories, and queueing their checks."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+from filelock import FileLock
+
+from onmyradar.accounts import users
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.repositories import locations
+from onmyradar.repositories.git import Mirror
+from onmyradar.repositories.models import Repository
+
+
+def registered(actor: Actor) -> QuerySet[Repository]:
+    users.require_admin(actor)
+    return Repository.objects.order_by("pk")
+
+
+def get(actor: Actor, repository_id: int) -> Repository:
+    repository = registered(actor).filter(pk=repository_id).first()
+    if repository is None:
+        raise NotFound("There is no such repository.")
+    return repository
+
+
+def register(actor: Actor, *, location: str, branch: str) -> Repository:
+    known = registered(actor)
+    repository = Repository(location=locations.clean_location(location), branch=locations.clean_branch(branch))
+    if any(other.address == repository.address for other in known.filter(branch=repository.branch)):
+        raise Invalid("That branch of that repository is registered already.", field="location")
+    repository.save()
+    return repository
+
+
+def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> None:
+    """A blank location keeps the stored one, whose credentials cannot be shown to be sent back."""
+    repository = get(actor, repository_id)
+    Repository.objects.filter(pk=repository.pk).update(
+        location=locations.clean_location(location.strip() or repository.location),
+        branch=locations.clean_branch(branch),
+    )
+    queue_check(repository.pk)
+
+
+def remove(actor: Actor, repository_id: int) -> None:
+    get(actor, repository_id).delete()
+
+
+def check_now(actor: Actor, repository_id: int) -> None:
+    queue_check(get(actor, repository_id).pk)
+
+
+def queue_check(repository_id: int) -> None:
+    now = timezone.now()
+    Repository.objects.filter(pk=repository_id).update(due_at=now, requested_at=now)
+
+
+def due() -> list[int]:
+    return list(Repository.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True))
+
+
+def claim(repository_id: int) -> Repository | None:
+    """Takes a due check off the queue. Of several hosts that try, one gets it."""
+    now = timezone.now()
+    row = Repository.objects.filter(pk=repository_id)
+    claimed = row.filter(due_at__lte=now).update(due_at=now + timedelta(minutes=limits.CHECK_MINUTES))
+    return row.first() if claimed else None
+
+
+@contextmanager
+def mirror_of(repository: Repository) -> Iterator[Mirror]:
+    folder = _mirrors() / f"{repository.pk}.git"
+    with FileLock(folder.with_suffix(".lock")):
+        yield Mirror(folder, repository.location, repository.branch)
+
+
+def purge() -> None:
+    """Removes this host's mirrors of repositories that are no longer registered."""
+    mirrors = list(_mirrors().glob("*.git"))
+    kept = {str(pk) for pk in Repository.objects.values_list("pk", flat=True)}
+    for folder in mirrors:
+        if folder.stem not in kept:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _mirrors() -> Path:
+    return settings.DATA_FOLDER / "repositories"

@@ -1,0 +1,161 @@
+"""The Briefs tab."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import trigger_client_event
+
+from onmyradar.agents.access import Access, Right
+from onmyradar.briefs import reading, writing
+from onmyradar.briefs.models import State
+from onmyradar.briefs.reading import NoSuchBrief, RenamedBrief, Seen
+from onmyradar.context import briefs as brief_index
+from onmyradar.core.actors import WRITER_GROUP_LABELS
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.web import documents
+from onmyradar.web.agent_pages import agent_view, tab_frame, with_chips
+from onmyradar.web.documents import Document
+from onmyradar.web.pages import Context, Frame, Request, done_in_pane, kept_filters, posted, show
+from onmyradar.web.templatetags.radar import agent_url
+
+_FIELDS = ("description", "body", "note")
+_CHOICES = {
+    "writers": WRITER_GROUP_LABELS.items(),
+    "states": [(state.value, state.label.capitalize()) for state in State],
+    "sorts": [("recent", "Recently changed"), ("size", "Size")],
+}
+
+
+@agent_view()
+def index(request: Request, rights: Access) -> HttpResponse:
+    briefs = reading.visible(rights.actor, rights.agent)
+    context = {"index": brief_index.section(briefs) if briefs else ""}
+    return show(request, "briefs/index.html", context, frame=_frame(request, rights))
+
+
+@agent_view()
+def rows(request: Request, rights: Access) -> HttpResponse:
+    context = {"rights": rights, "keep": kept_filters(request), **_rows(request, rights)}
+    return render(request, "briefs/tab.html#refresh", context)
+
+
+@agent_view()
+def read(request: Request, rights: Access, name: str) -> HttpResponse:
+    try:
+        return _show_brief(request, rights, name)
+    except RenamedBrief as renamed:
+        return redirect(agent_url("brief", rights.agent, renamed.name))
+
+
+@agent_view(Right.EDIT_PROMPT)
+def new(request: Request, rights: Access) -> HttpResponse:
+    values = posted(request, "name", *_FIELDS)
+    if request.method != "POST":
+        return _new_form(request, rights, values)
+    try:
+        brief = writing.create(rights.actor, rights.agent, **values)
+    except Refusal as refusal:
+        return _new_form(request, rights, values, refusal)
+    return done_in_pane(request, agent_url("brief", rights.agent, brief.name), f"Added {brief.name}.")
+
+
+@agent_view(Right.EDIT_PROMPT)
+def edit(request: Request, rights: Access, name: str) -> HttpResponse:
+    values = posted(request, *_FIELDS)
+    try:
+        seen = reading.get(rights.actor, rights.agent, name)
+    except RenamedBrief as renamed:
+        seen = reading.get(rights.actor, rights.agent, renamed.name)
+    except NoSuchBrief:
+        if request.method != "POST":
+            raise
+        return _new_form(request, rights, values | {"name": name}, documents.deleted_meanwhile(name))
+    save = partial(writing.revise, rights.actor, rights.agent, name=seen.brief.name, **values)
+    return documents.edit(request, _document(request, rights, seen), save, "briefs/editor.html")
+
+
+@agent_view()
+def history(request: Request, rights: Access, name: str) -> HttpResponse:
+    document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
+    return documents.history(
+        request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name)
+    )
+
+
+@agent_view(Right.EDIT_PROMPT)
+def rename(request: Request, rights: Access, name: str) -> HttpResponse:
+    if request.method != "POST":
+        return _show_brief(request, rights, name, {"dialog": "rename", "values": {"name": name}})
+    try:
+        new_name = writing.rename(rights.actor, rights.agent, name=name, new_name=request.POST.get("name", ""))
+    except Invalid as refusal:
+        return _show_brief(request, rights, name, {"dialog": "rename", "values": request.POST}, refusal)
+    return done_in_pane(request, agent_url("brief", rights.agent, new_name), f"Renamed to {new_name}.")
+
+
+@agent_view(Right.OWN)
+def delete(request: Request, rights: Access, name: str) -> HttpResponse:
+    if request.method != "POST":
+        return _show_brief(request, rights, name, {"dialog": "delete"})
+    try:
+        writing.delete(rights.actor, rights.agent, name=name, **posted(request, "typed_name"))
+    except Invalid as refusal:
+        return _show_brief(request, rights, name, {"dialog": "delete"}, refusal)
+    return done_in_pane(request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions.")
+
+
+@agent_view()
+def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
+    """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
+    if request.method == "POST":
+        writing.mark_current(rights.actor, rights.agent, name=name)
+        return done_in_pane(request, agent_url("brief", rights.agent, name), "Marked as current. A check is queued.")
+    seen = reading.get(rights.actor, rights.agent, name)
+    context = {"freshness": seen.freshness, "document": _document(request, rights, seen)}
+    response = render(request, "briefs/freshness.html", context)
+    return response if seen.freshness.is_pending else trigger_client_event(response, "changed")
+
+
+def _show_brief(
+    request: Request, rights: Access, name: str, context: Context | None = None, refusal: Refusal | None = None
+) -> HttpResponse:
+    seen = reading.get(rights.actor, rights.agent, name)
+    document = _document(request, rights, seen)
+    shown = {
+        "document": document,
+        "seen": seen,
+        "freshness": seen.freshness,
+        "html": with_chips(rights, seen.brief.body),
+    }
+    return show(request, "briefs/brief.html", shown | (context or {}), frame=document.frame, refusal=refusal)
+
+
+def _new_form(request: Request, rights: Access, values: Context, refusal: Refusal | None = None) -> HttpResponse:
+    context = {
+        "values": values,
+        "back": agent_url("briefs", rights.agent),
+        "action": agent_url("brief-new", rights.agent),
+    }
+    return show(request, "briefs/editor.html", context, frame=_frame(request, rights), refusal=refusal)
+
+
+def _document(request: Request, rights: Access, seen: Seen) -> Document:
+    name, editable = seen.brief.name, rights.edits_prompt and not seen.is_behind
+    return Document(seen.brief, name, agent_url("brief", rights.agent, name), _frame(request, rights, name), editable)
+
+
+def _frame(request: Request, rights: Access, selected: str = "") -> Frame:
+    return tab_frame(
+        rights, "briefs", "briefs/tab.html", lambda: {"selected": selected, **_CHOICES, **_rows(request, rights)}
+    )
+
+
+def _rows(request: Request, rights: Access) -> Context:
+    query, writer, state, sort = (request.GET.get(name, "") for name in ("q", "by", "fresh", "sort"))
+    briefs = reading.visible(rights.actor, rights.agent)
+    return {
+        "total": len(briefs),
+        "briefs": reading.find(briefs, query=query, writer=writer, state=state, sort=sort),
+        "list_url": agent_url("briefs", rights.agent),
+    }
