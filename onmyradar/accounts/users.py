@@ -2,7 +2,8 @@
 
 import re
 
-from django.contrib.auth import password_validation
+from django.contrib.auth import SESSION_KEY, password_validation
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -73,7 +74,14 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
     user.save(update_fields=["is_active"])
     if not active:
         Invitation.objects.filter(issued_by=user).delete()
+        _end_sign_ins(user)
     return user
+
+
+def _end_sign_ins(user: User) -> None:
+    """Otherwise reactivating would bring them back to life."""
+    theirs = [row.pk for row in Session.objects.all() if row.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
 
 
 def _clean_username(username: str) -> str:

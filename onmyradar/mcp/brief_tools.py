@@ -22,6 +22,8 @@ def save_brief(
     caller: Actor, session: str, name: str, body: str, description: str = "", revision: int = 0, note: str = ""
 ) -> str:
     actor, agent = replies.resume(caller, session)
+    if not body.strip():
+        raise Invalid("The body is empty. Pass the brief's whole text.")
     if not revision:
         _require_new(actor, agent, name)
         brief = writing.create(actor, agent, name=name, description=description, body=body, note=note)

@@ -36,6 +36,8 @@ def _create(actor: Actor, agent: Agent, name: str, content: dict[str, str]) -> s
 def _update(actor: Actor, agent: Agent, name: str, revision: int | None, content: dict[str, str]) -> str:
     if revision is None:
         raise Invalid("An update needs the `revision` that you read. Get it, with the text, from agent_recall.")
+    # Models fill optional arguments with "", and must not wipe a body by that.
+    content = {field: value for field, value in content.items() if value.strip()}
     if not content:
         raise Invalid("An update needs a new type, description or body.")
     try:

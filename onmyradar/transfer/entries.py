@@ -68,10 +68,13 @@ def trimmed(body: str) -> str:
 def _read_index(
     file: SourceFile, content: str, present: set[str], hints: dict[str, str], report: Report
 ) -> Entry | None:
+    def located(path: str) -> str:
+        return _folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
+
     header, content_below = frontmatter.split(content)
-    index = index_file.read(content_below)
+    index = index_file.read(content_below, exists=lambda path: located(path) in present)
     for pointer in index.pointers:
-        target = _folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), pointer.path)))
+        target = located(pointer.path)
         hints.setdefault(target, pointer.hint)
         if target not in present:
             hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""

@@ -1,8 +1,5 @@
 """Imports entries into an agent, in one transaction and through the ordinary memory services."""
 
-import hashlib
-import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
@@ -21,7 +18,8 @@ from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.transfer import entries, splitting
 from onmyradar.transfer.entries import Entry
-from onmyradar.transfer.models import Fingerprint, Origin
+from onmyradar.transfer.models import Origin
+from onmyradar.transfer.recognition import Ledger, Parts
 from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.sources import Source
 
@@ -42,7 +40,7 @@ def run(actor: Actor, source: Source, *, address: str = "", dry_run: bool = Fals
     with transaction.atomic():
         agent = _target(actor, address, source.name, report)
         access.lock(actor, agent, Right.EDIT_MEMORY)
-        importer = _Importer(actor, agent, found, report)
+        importer = _Importer(actor, agent, source.root, found, report)
         for entry in track(found):
             importer.take(entry)
         report.agent = str(agent)
@@ -67,47 +65,32 @@ def _target(actor: Actor, address: str, fallback_name: str, report: Report) -> A
 
 
 class _Importer:
-    def __init__(self, actor: Actor, agent: Agent, found: list[Entry], report: Report) -> None:
+    def __init__(self, actor: Actor, agent: Agent, root: str, found: list[Entry], report: Report) -> None:
         self.actor, self.agent, self.report = actor, agent, report
-        self.live = dict[int | None, str](reading.of(agent).values_list("pk", "name"))
-        self.taken = set(self.live.values())
+        live = dict(reading.of(agent).values_list("pk", "name"))
+        self.live_ids, self.taken = set(live), set(live.values())
         self.wanted = {entry.name for entry in found}
-        self.paths = {_digest(entry.path) for entry in found}
-        self.prints: dict[str, dict[int, Fingerprint]] = defaultdict(dict)
-        self.deleted_content: set[str] = set()
-        self.spoken_for: set[int | None] = set()  # Memories that belong to a file of this import.
-        for known in Fingerprint.objects.filter(agent=agent):
-            self.prints[known.path_digest][known.part] = known
-            if known.part == 0 and known.memory_id not in self.live:
-                self.deleted_content.add(known.content_digest)
-            if known.path_digest in self.paths:
-                self.spoken_for.add(known.memory_id)
-        certain = [entry for entry in found if entry.name not in self.taken and self._is_new(entry)]
-        if certain:
-            writing.require_room(agent, len(certain))
+        self.ledger = Ledger(agent, root, found, self.live_ids)
+        self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
+        # Refuses early what is sure not to fit; each create checks again.
+        if certain := sum(entry.name not in self.taken and self.ledger.is_new(entry) for entry in found):
+            writing.require_room(agent, certain)
 
     def take(self, entry: Entry) -> None:
-        prints = self.prints[_digest(entry.path)]
-        names = [self.live[known.memory_id] for _, known in sorted(prints.items()) if known.memory_id in self.live]
-        if not names and not self._is_new(entry):
+        prints = self.ledger.parts(entry)
+        held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
+        if not held and not self.ledger.is_new(entry):
             self.report.add(entry.path, Outcome.SKIPPED, details=["Its memory was deleted here."])
-        elif prints and prints[0].content_digest == _content_digest(entry):
-            self.report.add(entry.path, Outcome.UNCHANGED, names=names)
-            if first := self._held(prints).get(0):
-                self._keep_origin(entry, first)
+        elif self.ledger.is_unchanged(entry):
+            self.report.add(entry.path, Outcome.UNCHANGED, names=[held[part].name for part in sorted(held)])
+            if 0 in held:
+                self._keep_origin(entry, held[0])
         else:
-            self._write(entry, prints)
+            self._write(entry, prints, held)
 
-    def _held(self, prints: dict[int, Fingerprint]) -> dict[int, Memory]:
-        """A file's live memories, by part."""
-        return {part: known.memory for part, known in prints.items() if known.memory_id in self.live and known.memory}
-
-    def _is_new(self, entry: Entry) -> bool:
-        return not self.prints[_digest(entry.path)] and _content_digest(entry) not in self.deleted_content
-
-    def _write(self, entry: Entry, prints: dict[int, Fingerprint]) -> None:
+    def _write(self, entry: Entry, prints: Parts, held: dict[int, Memory]) -> None:
         parts = splitting.split(entry.body)
-        held = self._held(prints) or self._twins(entry, parts)
+        held = held or self._twins(entry, parts)
         names: list[str] = []
         for part in range(len(parts)):
             wish = _part_name(names[0], part) if names else entry.name
@@ -132,7 +115,7 @@ class _Importer:
             self.report.add(entry.path, outcome, names=names, details=_adjustments(entry, names))
 
     def _twins(self, entry: Entry, parts: list[str]) -> dict[int, Memory]:
-        """The memories that already say exactly what this file says, as when a file has moved."""
+        """The memories that already say exactly what this file says, as after an export."""
         names = [_part_name(entry.name, part) for part in range(len(parts))]
         if not self.taken.issuperset(names):
             return {}
@@ -164,16 +147,7 @@ class _Importer:
                 **content,
             )
         self.spoken_for.add(memory.pk)
-        Fingerprint.objects.update_or_create(
-            agent=self.agent,
-            path_digest=_digest(entry.path),
-            part=part,
-            defaults={
-                "content_digest": _content_digest(entry),
-                "memory": memory,
-                "revision": memory.revision,
-            },
-        )
+        self.ledger.record(entry, part, memory)
         if part == 0:
             self._keep_origin(entry, memory)
         return memory
@@ -188,7 +162,7 @@ class _Importer:
         if surplus := [memory.name for part, memory in held.items() if part >= needed]:
             trash.delete(self.actor, self.agent, names=surplus, reason="Its file became shorter")
             entry.adjustments.append(f"{', '.join(surplus)} moved to Recently deleted, as the file is shorter")
-            Fingerprint.objects.filter(agent=self.agent, path_digest=_digest(entry.path), part__gte=needed).delete()
+            self.ledger.drop_parts(entry, keep=needed)
 
 
 def _part_name(name: str, part: int) -> str:
@@ -214,11 +188,3 @@ def _adjustments(entry: Entry, names: list[str]) -> list[str]:
     if len(names) > 1:
         notes.append(f"body split into {len(names)} linked parts")
     return notes
-
-
-def _digest(value: str) -> str:
-    return hashlib.sha256(value.encode()).hexdigest()
-
-
-def _content_digest(entry: Entry) -> str:
-    return _digest(json.dumps([entry.type, entry.description, entry.body]))

@@ -1,6 +1,7 @@
 """Reads Claude Code's `MEMORY.md`: its pointers, and whatever else was written there."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -14,7 +15,6 @@ _HEADING = re.compile(r"#{1,6}\s")
 
 
 class Pointer(NamedTuple):
-    line: int
     path: str
     hint: str
 
@@ -29,12 +29,12 @@ def is_index(path: str) -> bool:
     return PurePosixPath(path).name.lower() == INDEX_NAME.lower()
 
 
-def read(content: str) -> Index:
+def read(content: str, exists: Callable[[str], bool]) -> Index:
     pointers: list[Pointer] = []
     notes: list[str] = []
     headings: list[str] = []  # Kept only if text follows them.
-    for number, (line, is_code) in enumerate(syntax.lines_with_code_flag(content), start=1):
-        if not is_code and (pointer := _pointer(number, line)):
+    for line, is_code in syntax.lines_with_code_flag(content):
+        if not is_code and (pointer := _pointer(line, exists)):
             pointers.append(pointer)
         elif not is_code and _HEADING.match(line):
             level = len(line) - len(line.lstrip("#"))
@@ -47,12 +47,12 @@ def read(content: str) -> Index:
     return Index(pointers, "".join(notes).strip("\n"))
 
 
-def _pointer(number: int, line: str) -> Pointer | None:
+def _pointer(line: str, exists: Callable[[str], bool]) -> Pointer | None:
     rest = _BULLET.sub("", line, count=1)
     if link := syntax.FILE_LINK.match(rest):
         path = syntax.memory_file((link[1] or link[2]).replace("\\", "/"))
-    elif link := _BARE_FILE.match(rest):
+    elif (link := _BARE_FILE.match(rest)) and exists(link[1]):  # Otherwise it is a note about some file.
         path = link[1]
     else:
         return None
-    return Pointer(number, path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None
+    return Pointer(path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None

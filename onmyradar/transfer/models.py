@@ -20,6 +20,7 @@ class Fingerprint(models.Model):
     """That a file was imported, as hashes only. It outlives the memory, which therefore stays deleted."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    folder_digest = models.CharField(max_length=64)
     path_digest = models.CharField(max_length=64)
     part = models.PositiveIntegerField()
     content_digest = models.CharField(max_length=64)
@@ -27,7 +28,9 @@ class Fingerprint(models.Model):
     revision = models.PositiveIntegerField(help_text="The memory's, when it last matched the file.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "path_digest", "part"], name="one_print_per_part")]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "folder_digest", "path_digest", "part"], name="one_print_per_part")
+        ]
 
     def __str__(self) -> str:
         return self.path_digest

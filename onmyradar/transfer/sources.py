@@ -23,6 +23,7 @@ class SourceFile(NamedTuple):
 @dataclass
 class Source:
     name: str = ""  # What to call the agent, if the user does not say.
+    root: str = ""  # Where the files are; blank for an upload.
     files: list[SourceFile] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
     _size: int = 0
@@ -51,9 +52,11 @@ def from_paths(paths: list[Path]) -> Source:
         path = path.resolve()
         source.name = source.name or _agent_name(path if path.is_dir() else path.parent)
         if not path.is_dir():
+            source.root = source.root or str(path.parent)
             _add_file(source, path, path.name, root=path.parent)
             continue
         for folder in _memory_folders(path):
+            source.root = source.root or str(folder)
             # A second folder goes under a name of its own, so that its files stay distinct.
             _add_folder(source, folder, prefix=f"{_agent_name(folder)}/" if source.files else "")
     if not source.files:

@@ -43,13 +43,15 @@ def edit(
     current = document.current
     context = {"document": document, "back": document.url, **(context or {})}
     if request.method != "POST":
-        context |= {"values": current.content, "base": current.revision}
+        context |= {"values": current.content, "base": current.revision, "identity": current.pk}
         return show(request, template, context, frame=document.frame)
-    base = number(request.POST, "base")
+    base, identity = number(request.POST, "base"), number(request.POST, "identity", current.pk)
     try:
+        if identity != current.pk and "overwrite" not in request.POST:  # Deleted, and made anew under its name.
+            raise Stale(current, base)
         saved = save(base=number(request.POST, "overwrite", base))
     except Refusal as refusal:
-        context |= {"values": request.POST, "base": base}
+        context |= {"values": request.POST, "base": base, "identity": identity}
         if isinstance(refusal, Stale):
             mine = {field: text.unix_lines(request.POST[field]) for field in current.content if field in request.POST}
             context |= {"newer": refusal.current, "changes": changes(refusal.current.content, mine)}
@@ -59,11 +61,14 @@ def edit(
 
 def history(request: Request, document: Document, restore: Callable[..., Revisioned]) -> HttpResponse:
     """Lists and compares revisions; a POST restores one. `restore` takes `number` and `base`."""
-    current = document.current
+    current, refusal = document.current, None
     if request.method == "POST":
         wanted = number(request.POST, "revision")
-        saved = restore(number=wanted, base=number(request.POST, "base"))
-        return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
+        try:
+            saved = restore(number=wanted, base=number(request.POST, "base"))
+            return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
+        except Stale as stale:
+            refusal = Refusal(f"r{stale.current.revision} was saved meanwhile. Look at it, then restore again.")
     new = current.at(number(request.GET, "to", current.revision))
     old_number = number(request.GET, "from", new.revision - 1)
     old = current.at(old_number).content if old_number else {}
@@ -76,7 +81,7 @@ def history(request: Request, document: Document, restore: Callable[..., Revisio
         "new_number": new.revision,
         "changes": changes(old, new.content),
     }
-    return show(request, "documents/history.html", context, frame=document.frame)
+    return show(request, "documents/history.html", context, frame=document.frame, refusal=refusal)
 
 
 def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:

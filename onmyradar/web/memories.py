@@ -91,7 +91,7 @@ def act(request: Request, rights: Access) -> HttpResponse:
         return done_in_pane(request, agent_url("memories", agent), f"Deleted {subject}.", undo=undo)
     if action in ("pin", "unpin"):
         writing.set_pinned(actor, agent, names=names, pinned=action == "pin")
-        message = f"Pinned {subject}." if action == "pin" else f"Unpinned {subject}."
+        message = f"Pinned {subject}.{_too_long(rights, names)}" if action == "pin" else f"Unpinned {subject}."
     elif action == "retype":
         writing.retype(actor, agent, names=names, **posted(request, "type"))
         message = f"Changed the type of {subject}."
@@ -101,6 +101,12 @@ def act(request: Request, rights: Access) -> HttpResponse:
         raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
     url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
     return done_in_pane(request, url, message)
+
+
+def _too_long(rights: Access, names: list[str]) -> str:
+    fit = load.gather(rights.actor, rights.agent).fit
+    lines_only = ", ".join(name for name in names if fit and name not in fit.bodies)
+    return f" Too long to load in full: {text.shorten(lines_only, 200)}." if lines_only else ""
 
 
 def _copy(rights: Access, names: list[str], address: str) -> str:

@@ -14,6 +14,7 @@ from onmyradar.web.pages import Context, Frame, Request, kept_filters, number, s
 from onmyradar.web.templatetags.radar import agent_url
 
 _ROWS_PER_PAGE = 50
+_ROWS_TO_REACH_SELECTED = 250  # Further down than this, a linked memory opens without its row.
 _COMPLETIONS = 8
 _SORTS = {"name": "Name", "type": "Type"}
 
@@ -27,7 +28,7 @@ def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
             "copy_targets": targets,
             **choices,
             **_totals(rights),
-            **_rows(request, rights),
+            **_rows(request, rights, selected),
         }
 
     return tab_frame(rights, "memory", "memories/tab.html", whole_page)
@@ -68,13 +69,16 @@ def _totals(rights: Access) -> Context:
     }
 
 
-def _rows(request: Request, rights: Access) -> Context:
+def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     query, type, writer, sort = (request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort"))
     memories = reading.live(rights.actor, rights.agent)
     found = search.find(memories, query=query, type=text.one_line(type), writer=writer, sort=sort)
     start = number(request.GET, "offset", 0)
     end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
-    total = found.count()
+    names = list(found.values_list("name", flat=True))
+    if selected in names[end : end + _ROWS_TO_REACH_SELECTED]:
+        end = names.index(selected) + _ROWS_PER_PAGE // 2
+    total = len(names)
     return {
         "memories": found.select_related("author").defer("body", "full_description")[start:end],
         "matches": total,

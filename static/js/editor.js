@@ -69,9 +69,18 @@ document.addEventListener("htmx:confirm", async (event) => {
   issueRequest(true);
 });
 
-// If leaving failed, the text is still there and is worth guarding again.
-for (const failure of ["htmx:sendError", "htmx:responseError"]) {
-  document.addEventListener(failure, () => delete editor()?.dataset.leaving);
+// What was typed during a save would go with the form, so nothing can be typed then.
+const setReadOnly = (form, value) => findAll("textarea, input", form).forEach((field) => (field.readOnly = value));
+
+on("htmx:beforeSend", "[data-editor]", (form, { detail }) => detail.elt === form && setReadOnly(form, true));
+
+// After a failure the text is still there, to be edited and guarded again.
+for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout", "htmx:sendAbort"]) {
+  document.addEventListener(failure, () => {
+    if (!editor()) return;
+    delete editor().dataset.leaving;
+    setReadOnly(editor(), false);
+  });
 }
 
 addEventListener("beforeunload", (event) => isModified() && event.preventDefault());

@@ -10,13 +10,18 @@ function move(step) {
   next?.click();
 }
 
+function scrollsPane(target) {
+  const pane = target.closest("#detail");
+  return pane && (pane.scrollHeight > pane.clientHeight || find("[data-editor]"));
+}
+
 function act(key, target) {
   const isTyping = target.matches("textarea, select, input:not([type=checkbox])");
   if (key === "Escape") {
     if (target.matches("[type=search]")) return target.value ? undefined : () => target.blur();
     if (find(":popover-open")) return undefined;
   } else if (key === "ArrowDown" || key === "ArrowUp") {
-    const movesList = isTyping ? target.matches("#filters [type=search]") : !target.closest("#detail .prose, [data-editor]");
+    const movesList = isTyping ? target.matches("#filters [type=search]") : !scrollsPane(target);
     return movesList && find("[data-row]") ? () => move(key === "ArrowDown" ? 1 : -1) : undefined;
   } else if (isTyping) {
     return undefined;

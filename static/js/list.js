@@ -24,6 +24,11 @@ function countTicked() {
   if (label) label.textContent = `${findAll(".row :checked").length} selected`;
 }
 
+function tickAll(checked) {
+  for (const box of findAll(".row input")) box.checked = checked;
+  countTicked();
+}
+
 function recordFilters(isTyping) {
   const address = withFilters(location.href);
   if (address === location.pathname + location.search) return;
@@ -36,6 +41,7 @@ function recordFilters(isTyping) {
 if (filters) {
   let scroll = 0;
   let focused;
+  let ticked = new Set();
   filters.reset(); // After Back, the browser may put in values that the list was not rendered with.
 
   document.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -49,10 +55,20 @@ if (filters) {
     else recordFilters(detail.triggeringEvent?.target.name === "q");
   });
 
-  on("htmx:beforeSwap", "#rows", () => (focused = document.activeElement.closest("[data-row]")?.pathname));
+  // Agents change the list while it is open, so it is read again whenever that may have shown.
+  const refresh = () => htmx.trigger(document.body, "changed");
+  addEventListener("visibilitychange", () => document.hidden || refresh());
+  on("htmx:responseError", ".panes", (_, { detail }) => detail.xhr.status === 404 && detail.elt !== filters && refresh());
+  on("changed", "#bulk", () => tickAll(false));
+
+  on("htmx:beforeSwap", "#rows", () => {
+    focused = document.activeElement.closest("[data-row]")?.pathname;
+    ticked = new Set(findAll(".row :checked").map((box) => box.value));
+  });
   on("htmx:afterSettle", "#rows", (rows, { target }) => {
     if (target === rows) {
       rows.scrollTop = scroll;
+      for (const box of findAll(".row input")) box.checked = ticked.has(box.value);
       findAll("[data-row]").find((link) => link.pathname === focused)?.focus({ preventScroll: true });
     }
     markSelected();
@@ -60,10 +76,7 @@ if (filters) {
   });
 
   on("change", ".row input", countTicked);
-  on("click", "[data-select]", (button) => {
-    for (const box of findAll(".row input")) box.checked = button.dataset.select === "all";
-    countTicked();
-  });
+  on("click", "[data-select]", (button) => tickAll(button.dataset.select === "all"));
 
   onPane(markSelected);
   countTicked();

@@ -69,10 +69,10 @@ def test_changing_the_password_needs_the_current_one(web, owner):
 
 def test_deactivating_ends_sign_in_and_tokens_until_reactivated(web, admin, owner, token):
     users.set_active(admin.actor, username="owner", active=False)
-    assert web.get("/agents/").url.startswith("/login/")
     assert tokens.authenticate(token) is None
     users.set_active(admin.actor, username="owner", active=True)
     assert tokens.authenticate(token) == owner.pk
+    assert web.get("/agents/").url.startswith("/login/")
 
 
 def test_only_an_administrator_deactivates_and_never_themselves(admin, owner):

@@ -90,3 +90,8 @@ def test_recall_pages_and_quotes_an_excerpt(owner, agent, call):
     assert excerpt.startswith("  > …")
     assert "needle" in excerpt
     assert call("agent_recall", query="zzzz").startswith("No memory matches")
+
+
+def test_blank_optional_arguments_wipe_nothing(owner, agent, call):
+    call("agent_remember", action="update", name="small-commits", revision=1, description="New", type="", body="")
+    assert reading.get(owner.actor, agent, "small-commits").body == "Commit each working step."

@@ -157,3 +157,27 @@ def test_a_project_folder_leads_to_its_memory(run_import, home, bodies):
     (project / ".claude/settings.local.json").write_text(json.dumps({"autoMemoryDirectory": "~/elsewhere"}))
     run_import(path=project)
     assert set(bodies()) == {"shared", "older", "moved"}
+
+
+def test_a_renamed_file_makes_no_duplicate(run_import, folder, bodies):
+    run_import({"a.md": entry()})
+    (folder / "a.md").rename(folder / "b.md")
+    assert run_import()["b.md"].outcome == "unchanged"
+    assert list(bodies()) == ["a"]
+
+
+def test_an_unrelated_folder_replaces_nothing_and_a_moved_one_is_recognised(run_import, folder, tmp_path, bodies):
+    run_import({"status.md": entry("First project"), "a.md": entry("A"), "b.md": entry("B")})
+    other = tmp_path / "other"
+    other.mkdir()
+    (other / "status.md").write_text(entry("Second project"))
+    run_import(path=other)
+    moved = folder.rename(tmp_path / "moved")
+    (moved / "status.md").write_text(entry("First project, later"))
+    run_import(path=moved)
+    assert bodies() == {"a": "A", "b": "B", "status": "First project, later", "status-2": "Second project"}
+
+
+def test_a_note_in_the_index_that_starts_with_a_file_name_is_kept(run_import, bodies):
+    run_import({"a.md": "Text", "MEMORY.md": "- `a.md` - a pointer\n- `CLAUDE.md` - stays under 100 lines"})
+    assert bodies()["memory-notes"] == "- `CLAUDE.md` - stays under 100 lines"

@@ -137,3 +137,32 @@ def test_script_in_any_field_stays_text(web, owner, agent):
         assert "alert(1)" in page.text
         assert "<script>alert" not in page.text
         assert "default-src 'self'" in page["Content-Security-Policy"]
+
+
+def test_a_memory_made_anew_under_the_same_name_is_not_overwritten_unasked(web, owner, agent, bot):
+    form = FORM | {"base": 1, "identity": build.memory(bot, agent).pk}
+    trash.delete(bot, agent, names=["note"], reason="Wrong")
+    build.memory(bot, agent, body="Made anew")
+    assert web.post(f"{TAB}note/edit/", form).status_code == 409
+    assert web.post(f"{TAB}note/edit/", form | {"overwrite": 1}).status_code == 302
+
+
+def test_a_stale_restore_shows_the_newer_history(web, owner, agent, bot):
+    build.memory(bot, agent)
+    for _ in range(2):
+        writing.append(bot, agent, name="note", body="More")
+    page = web.post(f"{TAB}note/history/", {"revision": 1, "base": 2})
+    assert "r3 was saved meanwhile" in page.text
+    assert "Restore as r4" in page.text
+
+
+def test_pinning_several_names_those_that_will_not_load_in_full(web, owner, agent):
+    build.memory(owner.actor, agent)
+    build.memory(owner.actor, agent, "long", body="x" * 40_000)
+    page = web.post(f"{TAB}_act/", {"action": "pin", "names": ["note", "long"]}, follow=True)
+    assert "Pinned 2 memories. Too long to load in full: long." in page.text
+
+
+def test_a_linked_memory_far_down_the_list_has_its_row(web, agent):
+    build.fill(agent, 130)
+    assert "filler-99" in [memory.name for memory in web.get(f"{TAB}filler-99/?sort=name").context["memories"]]

@@ -1,0 +1,88 @@
+"""Recognises what was imported before, from hashes alone."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+
+from django.db.models import QuerySet
+
+from onmyradar.agents.models import Agent
+from onmyradar.memories.models import Memory
+from onmyradar.transfer.entries import Entry
+from onmyradar.transfer.models import Fingerprint
+
+Parts = dict[int, Fingerprint]
+
+
+class Ledger:
+    """The fingerprints of the folder that is being imported into an agent."""
+
+    def __init__(self, agent: Agent, root: str, entries: list[Entry], live_ids: set[int]) -> None:
+        self._agent = agent
+        contents = {_digest(entry.path): _content_digest(entry) for entry in entries}
+        known = list(Fingerprint.objects.filter(agent=agent))
+        firsts = [mark for mark in known if mark.part == 0]
+        self._deleted = {mark.content_digest for mark in firsts if mark.memory_id not in live_ids}
+        self._folder = _same_folder(root, contents, firsts)
+        self._files: dict[str, Parts] = defaultdict(dict)
+        for mark in known:
+            if mark.folder_digest == self._folder:
+                self._files[mark.path_digest][mark.part] = mark
+        self._follow_moves(contents)
+        if root and self._folder != _digest(root):
+            self._stored().update(folder_digest=_digest(root))
+            self._folder = _digest(root)
+
+    def parts(self, entry: Entry) -> Parts:
+        return self._files[_digest(entry.path)]
+
+    def is_unchanged(self, entry: Entry) -> bool:
+        parts = self.parts(entry)
+        return bool(parts) and parts[0].content_digest == _content_digest(entry)
+
+    def is_new(self, entry: Entry) -> bool:
+        return not self.parts(entry) and _content_digest(entry) not in self._deleted
+
+    def memory_ids(self) -> set[int | None]:
+        return {mark.memory_id for parts in self._files.values() for mark in parts.values()}
+
+    def record(self, entry: Entry, part: int, memory: Memory) -> None:
+        mark = self.parts(entry).get(part) or Fingerprint(agent=self._agent, part=part)
+        mark.folder_digest, mark.path_digest = self._folder, _digest(entry.path)
+        mark.content_digest, mark.memory, mark.revision = _content_digest(entry), memory, memory.revision
+        mark.save()
+
+    def drop_parts(self, entry: Entry, *, keep: int) -> None:
+        self._stored().filter(path_digest=_digest(entry.path), part__gte=keep).delete()
+
+    def _follow_moves(self, contents: dict[str, str]) -> None:
+        """A new file that says what a vanished one said is that file, renamed or moved."""
+        vanished = {parts[0].content_digest: path for path, parts in self._files.items() if path not in contents}
+        for path, content in contents.items():
+            if path not in self._files and (old := vanished.pop(content, None)):
+                self._files[path] = self._files.pop(old)
+                self._stored().filter(path_digest=old).update(path_digest=path)
+
+    def _stored(self) -> QuerySet[Fingerprint]:
+        return Fingerprint.objects.filter(agent=self._agent, folder_digest=self._folder)
+
+
+def _same_folder(root: str, contents: dict[str, str], firsts: list[Fingerprint]) -> str:
+    """Which earlier import this one repeats. Files of an unrelated folder must not replace their namesakes."""
+    if root and any(mark.folder_digest == _digest(root) for mark in firsts):
+        return _digest(root)
+    namesakes = [mark for mark in firsts if mark.path_digest in contents]
+    identical = Counter(mark.folder_digest for mark in namesakes if contents[mark.path_digest] == mark.content_digest)
+    for folder, shared in Counter(mark.folder_digest for mark in namesakes).most_common():
+        # A folder that has moved still has most of its files. An upload has only its file names to go by.
+        if 2 * identical[folder] > shared or (not root and 2 * shared >= len(contents)):
+            return folder
+    return _digest(root or json.dumps(contents))
+
+
+def _digest(value: str) -> str:
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
+
+
+def _content_digest(entry: Entry) -> str:
+    return _digest(json.dumps([entry.type, entry.description, entry.body]))
