@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "onmyradar.repositories",
     "onmyradar.memories",
     "onmyradar.briefs",
+    "onmyradar.radars",
     "onmyradar.transfer",
     "onmyradar.web",
 ]

@@ -35,6 +35,16 @@ def get_active(username: str) -> User:
     return found
 
 
+def to_add(username: str) -> User:
+    """Someone whom a person names in a form, to share something with."""
+    try:
+        return get_active(username.strip().removeprefix("@"))
+    except NotFound as unknown:
+        raise Invalid(
+            f"{unknown} Check the spelling, or ask an administrator to invite them.", field="username"
+        ) from None
+
+
 def set_password(user: User, *, password: str) -> None:
     _assign_password(user, password)
     user.save(update_fields=["password"])

@@ -1,9 +1,11 @@
 import click
 
-from onmyradar.cli import accounts, agents, files, serve
+from onmyradar.cli import accounts, agents, demo, files, serve
 
 
-@click.group(commands=[serve.serve, serve.housekeep, accounts.user, accounts.token, agents.agent, files.import_])
+@click.group(
+    commands=[serve.serve, serve.housekeep, accounts.user, accounts.token, agents.agent, files.import_, demo.demo]
+)
 @click.version_option(package_name="onmyradar")
 def onmyradar() -> None:
     """A self-hosted home for what coding agents remember."""

@@ -8,6 +8,7 @@ from django.db.models import Case, Func, IntegerField, Q, QuerySet, Value, When
 
 from onmyradar.core import limits, text
 from onmyradar.core.actors import writer_group
+from onmyradar.core.matching import holds
 from onmyradar.memories.models import Memory, MemoryType
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -44,17 +45,11 @@ def _words(query: str) -> list[str]:
     return list(dict.fromkeys(words))[: limits.QUERY_WORDS]
 
 
-def _holds(field: str, word: str) -> Q:
-    # SQLite folds the case of ASCII letters only.
-    forms = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
-    return reduce(or_, (Q(**{f"{field}__icontains": form}) for form in forms))
-
-
 def _matching(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:
     """Those that hold every word; failing that, those that hold any of the longer ones."""
-    holds = {word: reduce(or_, (_holds(field, word) for field in _WEIGHTS)) for word in words}
-    with_all = memories.filter(reduce(and_, holds.values()))
-    telling = [condition for word, condition in holds.items() if len(word) > 3 or not word.isascii()]
+    held = {word: reduce(or_, (holds(field, word) for field in _WEIGHTS)) for word in words}
+    with_all = memories.filter(reduce(and_, held.values()))
+    telling = [condition for word, condition in held.items() if len(word) > 3 or not word.isascii()]
     if len(words) == 1 or not telling or with_all.exists():
         return with_all
     return memories.filter(reduce(or_, telling))
@@ -62,7 +57,7 @@ def _matching(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:
 
 def _score(words: list[str]) -> Case:
     hits = (
-        Case(When(_holds(field, word), then=Value(weight * min(len(word), 8))), default=Value(0))
+        Case(When(holds(field, word), then=Value(weight * min(len(word), 8))), default=Value(0))
         for word in words
         for field, weight in _WEIGHTS.items()
     )

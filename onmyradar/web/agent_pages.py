@@ -14,6 +14,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.memories import links
+from onmyradar.sharing import updates
 from onmyradar.web.pages import Context, Frame, Request
 from onmyradar.web.templatetags.radar import agent_url
 
@@ -46,7 +47,11 @@ def tab_frame(
     whole_page_context: Callable[[], Context] = dict,
 ) -> Frame:
     context = {"rights": rights, "agent": rights.agent, "tab": tab}
-    return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page_context)
+
+    def whole_page() -> Context:
+        return {"updates": updates.available(rights.actor, rights.agent), **whole_page_context()}
+
+    return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page)
 
 
 def with_chips(rights: Access, body: str) -> SafeString:

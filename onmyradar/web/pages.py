@@ -20,6 +20,8 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
+from onmyradar.radars import blips
+from onmyradar.sharing import grants
 
 FILTERS = ("q", "type", "by", "fresh", "sort")
 
@@ -59,7 +61,7 @@ def show(
     }
     status = 200 if refusal is None else 409 if isinstance(refusal, Stale) else 422
     if not request.htmx:
-        context |= {"layout": frame.template, **frame.whole_page_context()}
+        context = {"layout": frame.template, **frame.whole_page_context(), **context}
         return render(request, template, context, status=status)
     if request.method == "GET" and request.headers.get("X-Frame") != frame_id:
         return HttpResponseClientRedirect(request.get_full_path())
@@ -115,4 +117,9 @@ def shell(request: HttpRequest) -> Context:
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {"limits": limits}
-    return {"limits": limits, "sidebar_agents": access.agents_for(user.actor)}
+    actor = user.actor
+
+    def inbox_count() -> int:
+        return grants.invitations(actor).count() + blips.mentions(actor).filter(is_read=False).count()
+
+    return {"limits": limits, "sidebar_agents": access.agents_for(actor), "inbox_count": inbox_count}

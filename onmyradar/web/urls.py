@@ -17,7 +17,9 @@ from onmyradar.web import (
     memory_list,
     memory_trash,
     prompt,
+    radars,
     repositories,
+    sharing,
     what_loads,
 )
 
@@ -53,6 +55,7 @@ _agent = [
     path("memory/<name:name>/", memories.read, name="memory"),
     path("memory/<name:name>/edit/", memories.edit, name="memory-edit"),
     path("memory/<name:name>/history/", memories.history, name="memory-history"),
+    path("memory/<name:name>/copy/", radars.copy_memory, name="memory-copy"),
     path("briefs/", briefs.index, name="briefs"),
     path("briefs/_rows/", briefs.rows, name="brief-rows"),
     path("briefs/_new/", briefs.new, name="brief-new"),
@@ -62,6 +65,23 @@ _agent = [
     path("briefs/<name:name>/rename/", briefs.rename, name="brief-rename"),
     path("briefs/<name:name>/delete/", briefs.delete, name="brief-delete"),
     path("briefs/<name:name>/freshness/", briefs.freshness, name="brief-freshness"),
+    path("sharing/", sharing.tab, name="sharing"),
+    path("sharing/invite/", sharing.invite, name="share-invite"),
+    path("sharing/people/<name:username>/", sharing.change, name="share-change"),
+    path("sharing/people/<name:username>/revoke/", sharing.revoke, name="share-revoke"),
+    path("sharing/follow/", sharing.follow, name="share-follow"),
+    path("sharing/updates/", sharing.review, name="share-updates"),
+    path("sharing/leave/", sharing.leave, name="share-leave"),
+]
+
+_radar = [
+    path("", radars.feed, name="radar"),
+    path("members/", radars.members, name="radar-members"),
+    path("members/<name:username>/remove/", radars.remove_member, name="radar-member-remove"),
+    path("delete/", radars.delete, name="radar-delete"),
+    path("blips/<id:blip_id>/", radars.read_blip, name="blip"),
+    path("blips/<id:blip_id>/edit/", radars.edit_blip, name="blip-edit"),
+    path("blips/<id:blip_id>/delete/", radars.delete_blip, name="blip-delete"),
 ]
 
 _repository = [
@@ -90,6 +110,11 @@ urlpatterns = [
     path("connect/tokens/<id:token_id>/revoke/", connect.revoke, name="token-revoke"),
     path("repositories/", repositories.index, name="repositories"),
     path("repositories/<id:repository_id>/", include(_repository)),
+    path("inbox/", radars.inbox, name="inbox"),
+    path("inbox/invitations/<id:grant_id>/", sharing.invitation, name="invitation"),
+    path("radars/", radars.index, name="radars"),
+    path("radars/preview/", radars.preview, name="blip-preview"),
+    path("radars/<id:radar_id>/", include(_radar)),
     path("search/", memory_list.search_everywhere, name="search"),
     path("agents/", agents.index, name="agents"),
     path("agents/_new/", agents.new, name="agent-new"),

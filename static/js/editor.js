@@ -15,7 +15,7 @@ function isModified() {
   return "unsaved" in form.dataset || findAll("textarea, input:not([name=view], [type=hidden])", form).some(isChanged);
 }
 
-on("input", "[data-editor]", (form) => (find("[data-modified]", form).hidden = !isModified()));
+on("input", "[data-editor]", (form) => find("[data-modified]", form)?.toggleAttribute("hidden", !isModified()));
 
 onPane(() => {
   const body = editor()?.elements.body;

@@ -41,6 +41,9 @@ on("input", "[data-editor] [name=description]", (description) => {
   name.dataset.suggested = "";
 });
 
+// Typing beside an option chooses it, so that nothing is sent to the one that was ticked before.
+on("input", "[data-chooses]", (input) => (find("[type=radio]", input.parentElement).checked = true));
+
 on("input", "form", (form, event) => {
   event.target.removeAttribute("aria-invalid");
   count(form);

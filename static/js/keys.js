@@ -26,7 +26,7 @@ function act(key, target) {
   } else if (isTyping) {
     return undefined;
   } else if (key === "/") {
-    return () => (find("#filters [type=search]") ?? find("[type=search]"))?.focus();
+    return () => (find("main [type=search]") ?? find("[type=search]"))?.focus();
   }
   const control = findAll("[data-key]").find((element) => element.dataset.key === key);
   return control && (() => control.click());

@@ -1,42 +1,50 @@
 import pytest
 
-from onmyradar.accounts import tokens
-from onmyradar.memories import trash, writing
+from onmyradar.accounts import tokens, users
+from onmyradar.agents import services as agents
+from onmyradar.briefs import bindings
+from onmyradar.demo import build as demo
+from onmyradar.radars.models import Blip
+from onmyradar.repositories import services as repositories
+from onmyradar.sharing import grants
 from tests.support import build
 
-BODY = "# Title\n\nSee [[note]], [[gone]] and https://example.com.\n\n"
-BODY += "| a | b |\n|-|-|\n| 1 | 2 |\n\n```python\nx = 'y'  # z\n```"
-MEMORY = ["", "note/", "note/edit/", "note/history/", "_new/", "_deleted/"]
-AGENT = ["prompt/", "settings/", *(f"memory/{rest}" for rest in MEMORY)]
-SCREENS = [
-    "/agents/",
-    "/agents/_new/",
-    "/connect/",
-    "/people/",
-    "/account/",
-    "/search/?q=note",
-    "/no-such-page/",
-]
-SCREENS += [f"/agents/owner/backend/{rest}" for rest in AGENT]
+MEMORY, BRIEF = "memory/webhooks-at-least-once/", "briefs/deploy/"
+OWNERS_TABS = ["memory/", "memory/_new/", "memory/_deleted/", "memory/scan-lock-order/", "briefs/", "briefs/_new/"]
+OWNERS_TABS += [MEMORY + rest for rest in ("", "edit/", "history/", "copy/")]
+OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "settings/"]
+TEAMMATES_TABS = ["memory/", BRIEF, "sharing/", "sharing/updates/"]
+PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
+PAGES += ["repositories/", "no-such-page/"]
+
+
+@pytest.fixture
+def screens(server, repo):
+    """The demo and a little more, as the addresses that each person visits."""
+    demo.create()
+    owner, teammate = map(users.get_active, ("demo", "teammate"))
+    agent, blip = agents.get(owner.actor, "backend"), Blip.objects.first()
+    tokens.create(owner.actor)
+    build.memory(owner.actor, agent, "x" * 64, description="d" * 200)
+    repository = repositories.register(owner.actor, location=str(repo.path), branch="main")
+    bindings.bind(owner.actor, repository_id=repository.pk, brief_id=agent.briefs.get(name="deploy").pk)
+    other = agents.create(owner.actor, name="y" * 64)
+    offer = grants.invite(owner.actor, other, username="teammate", prompt_access="edit", memory_access="view")
+    radar = f"radars/{blip.radar_id}/"
+    more = [radar, f"{radar}members/", f"{radar}blips/{blip.pk}/edit/", f"repositories/{repository.pk}/"]
+    return {
+        owner: [*PAGES, *more, *(f"agents/{agent}/{tab}" for tab in OWNERS_TABS)],
+        teammate: [f"inbox/invitations/{offer.pk}/", *(f"agents/{agent}/{tab}" for tab in TEAMMATES_TABS)],
+    }
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
-def test_no_serious_axe_findings_and_no_sideways_scroll(
-    server, owner, agent, bot, visit, serious_faults, scheme, width
-):
-    owner.is_admin = True
-    owner.save()
-    tokens.create(owner.actor)
-    for type in ("feedback", "user", "reference"):
-        build.memory(bot, agent, type.ljust(64, "x"), type=type, description="d" * 200)
-    build.memory(bot, agent, "gone")
-    trash.delete(bot, agent, names=["gone"], reason="Old")
-    build.memory(bot, agent)
-    writing.update(owner.actor, agent, name="note", base=1, body=BODY)
-    page = visit(owner, "/agents/", color_scheme=scheme, viewport={"width": width, "height": 800})
+def test_no_serious_axe_findings_and_no_sideways_scroll(screens, visit, serious_faults, scheme, width):
     faults = []
-    for address in SCREENS:
-        page.goto(address)
-        faults += serious_faults(page)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, address
+    for person, addresses in screens.items():
+        page = visit(person, "/agents/", color_scheme=scheme, viewport={"width": width, "height": 800})
+        for address in addresses:
+            assert page.goto(f"/{address}").ok or address == "no-such-page/"
+            faults += serious_faults(page)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, address
     assert faults == []

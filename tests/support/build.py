@@ -14,6 +14,7 @@ from onmyradar.briefs import writing as brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
+from onmyradar.sharing import grants
 
 PASSWORD = "radar-test-password"
 _HASHED_ONCE = make_password(PASSWORD)
@@ -85,3 +86,11 @@ def refused(kind, match=None):
 def brief(actor, agent, name="deploy", **fields):
     content = {"description": f"About {name}", "body": f"Body of {name}."} | fields
     return brief_writing.create(actor, agent, name=name, **content)
+
+
+def share(agent, person, prompt="view", memory="none", follow=False):
+    """An invitation, accepted."""
+    invited = grants.invite(
+        agent.owner.actor, agent, username=person.username, prompt_access=prompt, memory_access=memory
+    )
+    grants.accept(person.actor, invited.pk, follow=follow)

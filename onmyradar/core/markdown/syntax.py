@@ -35,9 +35,12 @@ def memory_file(href: str) -> str:
     return found[0] if found and not found[0].startswith("/") else ""
 
 
+def without_code(text: str) -> str:
+    return _CODE_SPAN.sub("", "".join(line for line, is_code in lines_with_code_flag(text) if not is_code))
+
+
 def link_targets(text: str) -> set[str]:
     """What the text's `[[links]]` and `[links](file.md)` point at, outside code."""
-    prose = "".join(line for line, is_code in lines_with_code_flag(text) if not is_code)
-    prose = _CODE_SPAN.sub("", prose)
+    prose = without_code(text)
     files = (memory_file(bracketed or bare) for bracketed, bare in FILE_LINK.findall(prose))
     return {target for target, _ in re.findall(WIKI_LINK, prose)} | set(filter(None, files))

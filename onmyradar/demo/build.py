@@ -1,0 +1,86 @@
+"""A small installation that shows the whole product, made through the ordinary services."""
+
+import secrets
+import tomllib
+from datetime import timedelta
+from importlib.resources import files
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from onmyradar.accounts import users
+from onmyradar.accounts.models import User
+from onmyradar.agents import services as agents
+from onmyradar.agents import sessions
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import writing as briefs
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import trash, writing
+from onmyradar.radars import blips
+from onmyradar.radars import services as radars
+from onmyradar.sharing import grants
+
+_TOOLS = ("Claude Code", "Codex", "Cursor")
+Writers = dict[str, Actor]
+
+
+@transaction.atomic
+def create() -> dict[str, str]:
+    """Returns each new user's password."""
+    if User.objects.exists():
+        raise Invalid("This installation already has users. Point ONMYRADAR_HOME at a new folder for the demo.")
+    passwords = {username: secrets.token_urlsafe(12) for username in ("demo", "teammate")}
+    owner = users.create(username="demo", password=passwords["demo"], is_admin=True)
+    teammate = users.create(username="teammate", password=passwords["teammate"])
+    documents = _read("briefs.toml")
+    agent = agents.create(
+        owner.actor, name="backend", description="The Harbour parcel-tracking API", prompt=documents.pop("prompt")
+    )
+    writers = {tool: sessions.start(Actor(owner.pk, ActorKind.AGENT, tool), agent) for tool in _TOOLS}
+    writers |= {"owner": owner.actor, "import": Actor(owner.pk, ActorKind.IMPORT), "collaborator": teammate.actor}
+
+    _write_briefs(agent, writers, documents, "revisions")
+    # The teammate writes a few memories, and is then left with no access to any.
+    grant = grants.invite(owner.actor, agent, username="teammate", prompt_access="view", memory_access="edit")
+    grants.accept(teammate.actor, grant.pk, follow=False)
+    _write_memories(agent, writers)
+    grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
+    _write_briefs(agent, writers, documents, "later")
+    _start_radar(owner, teammate, agent)
+    return passwords
+
+
+def _write_briefs(agent: Agent, writers: Writers, documents: dict[str, Any], stage: str) -> None:
+    for name, document in documents.items():
+        for writer, note, addition in document.get(stage, []):
+            if brief := agent.briefs.filter(name=name).first():
+                body = f"{brief.body}\n\n{addition}"
+                briefs.revise(writers[writer], agent, name=name, base=brief.revision, body=body, note=note)
+            else:
+                briefs.create(writers[writer], agent, name=name, description=document["description"], body=addition)
+
+
+def _write_memories(agent: Agent, writers: Writers) -> None:
+    data = _read("memories.toml")
+    for writer, type, name, days_old, description, body in data["memories"]:
+        at = timezone.now() - timedelta(days=days_old)
+        writing.create(writers[writer], agent, name=name, type=type, description=description, body=body, at=at)
+    for writer, name, addition in data["appended"]:
+        writing.append(writers[writer], agent, name=name, body=addition)
+    for writer, name, reason in data["deleted"]:
+        trash.delete(writers[writer], agent, names=[name], reason=reason)
+    writing.set_pinned(writers["owner"], agent, names=data["pinned"], pinned=True)
+
+
+def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
+    radar = radars.create(owner.actor, name="Harbour team")
+    radars.add_member(owner.actor, radar.pk, username=teammate.username)
+    warning = "Swiftline answers **200** when it throttles us, so check the body. @teammate, FYI. #carriers"
+    blips.copy_memory(owner.actor, agent, name="swiftline-rate-limit", body=warning, radar_id=radar.pk)
+    blips.post(teammate.actor, radar.pk, body="@demo Northpost's sandbox is down until Thursday. #carriers #testing")
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("onmyradar.demo").joinpath(name).read_text(encoding="utf-8"))

@@ -1,0 +1,108 @@
+"""Posts on a radar, with their tags and mentions."""
+
+import re
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from onmyradar.agents.models import Agent
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.markdown import syntax
+from onmyradar.core.matching import holds
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.memories import reading
+from onmyradar.radars import services as radars
+from onmyradar.radars.models import Blip, Mention, Tag
+
+# Not inside a word, an address or an entity; and #42 is an issue, not a tag.
+_TAG = re.compile(rf"(?<![\w/&#=\\])(?<!\]\()#([^\W\d_][\w-]{{0,{limits.NAME_CHARS - 1}}})(?![\w-])")
+_MENTION = re.compile(r"(?<![\w/@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9/])", re.IGNORECASE | re.ASCII)
+_TAGS_LISTED = 20
+
+
+def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
+    """Newest first. A `#tag` in the query filters by it; any other word must be in the text."""
+    text.require_at_most(len(query), limits.QUERY_CHARS, "query")
+    blips = radars.get(actor, radar_id).blips.all()
+    for word in text.one_line(query).split()[: limits.QUERY_WORDS]:
+        if _TAG.fullmatch(word):
+            blips = blips.filter(pk__in=Tag.objects.filter(name=word[1:].lower()).values("blip"))
+        else:
+            blips = blips.filter(holds("body", word))
+    return blips.select_related("author").prefetch_related("tags").order_by("-pk")
+
+
+def common_tags(actor: Actor, radar_id: int) -> list[str]:
+    used = Tag.objects.filter(blip__radar=radars.get(actor, radar_id)).values("name").annotate(uses=Count("pk"))
+    return [tag["name"] for tag in used.order_by("-uses", "name")[:_TAGS_LISTED]]
+
+
+def get(actor: Actor, radar_id: int, blip_id: int) -> Blip:
+    blip = feed(actor, radar_id).filter(pk=blip_id).first()
+    if blip is None:
+        raise NotFound("That blip has been deleted.")
+    return blip
+
+
+def own(actor: Actor, radar_id: int, blip_id: int) -> Blip:
+    blip = get(actor, radar_id, blip_id)
+    if blip.author_id != actor.user_id:
+        raise Forbidden(f"Only {blip.author}, who posted this blip, can change it.")
+    return blip
+
+
+@transaction.atomic
+def post(actor: Actor, radar_id: int, *, body: str) -> Blip:
+    return _save(Blip(radar=radars.lock(actor, radar_id), author_id=actor.user_id), body)
+
+
+@transaction.atomic
+def copy_memory(actor: Actor, agent: Agent, *, name: str, body: str, radar_id: int | None, new_radar: str = "") -> Blip:
+    """Posts a person's own wording of a memory, on one of their radars or on a new one."""
+    memory = reading.get(actor, agent, name)
+    radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
+    source = f"{agent} · {memory.name} (r{memory.revision})"
+    return _save(Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory), body)
+
+
+@transaction.atomic
+def edit(actor: Actor, radar_id: int, blip_id: int, *, body: str) -> Blip:
+    radars.lock(actor, radar_id)
+    blip = own(actor, radar_id, blip_id)
+    blip.edited_at = timezone.now()
+    return _save(blip, body)
+
+
+@transaction.atomic
+def delete(actor: Actor, radar_id: int, blip_id: int) -> None:
+    radars.lock(actor, radar_id)
+    own(actor, radar_id, blip_id).delete()
+
+
+def mentions(actor: Actor) -> QuerySet[Mention]:
+    mine = Mention.objects.filter(user_id=actor.user_id, blip__radar__members=actor.user_id)
+    return mine.select_related("blip__author", "blip__radar").order_by("-pk")
+
+
+def mark_read(actor: Actor, *, blip_id: int | None = None) -> None:
+    unread = mentions(actor).filter(is_read=False)
+    (unread.filter(blip_id=blip_id) if blip_id else unread).update(is_read=True)
+
+
+def _save(blip: Blip, body: str) -> Blip:
+    blip.body = text.clean_body(body)
+    if not blip.body.strip():
+        raise Invalid("The blip is empty. Write something first.", field="body")
+    blip.save()
+    prose = syntax.without_code(blip.body)
+    Tag.objects.filter(blip=blip).delete()
+    tags = dict.fromkeys(tag.lower()[: limits.NAME_CHARS] for tag in _TAG.findall(prose))
+    Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags)
+    named = {name.lower() for name in _MENTION.findall(prose)}
+    notified = [user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named]
+    # Someone who was mentioned before an edit is not told again.
+    Mention.objects.filter(blip=blip).exclude(user__in=notified).delete()
+    Mention.objects.bulk_create((Mention(blip=blip, user=user) for user in notified), ignore_conflicts=True)
+    return blip

@@ -1,0 +1,104 @@
+"""Inviting someone to an agent, and accepting, changing and ending that share."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.accounts import users
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent, Grant, Level, Prompt
+from onmyradar.briefs.models import Brief
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.sharing import updates
+
+PROMPT_LEVELS = (Level.VIEW, Level.EDIT)
+MEMORY_LEVELS = (Level.NONE, Level.VIEW, Level.EDIT)
+
+
+@dataclass(frozen=True)
+class Offer:
+    grant: Grant
+    prompt: Prompt
+    briefs: list[Brief]
+
+
+def of_agent(actor: Actor, agent: Agent) -> QuerySet[Grant]:
+    access.require(actor, agent, Right.OWN)
+    return Grant.objects.filter(agent=agent).select_related("user").order_by("user__username")
+
+
+@transaction.atomic
+def invite(actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str) -> Grant:
+    access.lock(actor, agent, Right.OWN)
+    user = users.to_add(username)
+    if user.pk == agent.owner_id:
+        raise Invalid("You own this agent. Invite someone else.", field="username")
+    if Grant.objects.filter(agent=agent, user=user).exists():
+        raise Invalid(f"{user} is invited already. Change their access in the list.", field="username")
+    return Grant.objects.create(agent=agent, user=user, **_levels(prompt_access, memory_access))
+
+
+@transaction.atomic
+def change(actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str) -> None:
+    _locked_grant(actor, agent, username).update(**_levels(prompt_access, memory_access))
+
+
+@transaction.atomic
+def revoke(actor: Actor, agent: Agent, *, username: str) -> None:
+    _locked_grant(actor, agent, username).delete()
+
+
+def invitations(actor: Actor) -> QuerySet[Grant]:
+    pending = Grant.objects.filter(user_id=actor.user_id, accepted_at=None, agent__deleted_at=None)
+    return pending.select_related("agent__owner").order_by("-invited_at")
+
+
+def offer(actor: Actor, grant_id: int) -> Offer:
+    """The prompt and briefs that an invitation shows. Memory stays closed until it is accepted."""
+    grant = _invitation(actor, grant_id)
+    return Offer(grant, Prompt.objects.get(agent=grant.agent), list(grant.agent.briefs.order_by("name")))
+
+
+@transaction.atomic
+def accept(actor: Actor, grant_id: int, *, follow: bool) -> Agent:
+    agent = _invitation(actor, grant_id).agent
+    # The agent's lock comes before the grant's, as in every other write.
+    Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    Grant.objects.filter(pk=_invitation(actor, grant_id).pk).update(accepted_at=timezone.now())
+    updates.set_following(actor, agent, follow=follow)
+    return agent
+
+
+def decline(actor: Actor, grant_id: int) -> None:
+    _invitation(actor, grant_id).delete()
+
+
+@transaction.atomic
+def leave(actor: Actor, agent: Agent) -> None:
+    updates.own_grant(actor, agent).delete()
+
+
+def _invitation(actor: Actor, grant_id: int) -> Grant:
+    actor.require_person("answer an invitation")
+    grant = invitations(actor).filter(pk=grant_id).first()
+    if grant is None:
+        raise NotFound("That invitation has been answered or withdrawn.")
+    return grant
+
+
+def _locked_grant(actor: Actor, agent: Agent, username: str) -> QuerySet[Grant]:
+    access.lock(actor, agent, Right.OWN)
+    grant = Grant.objects.filter(agent=agent, user__username=username)
+    if not grant.exists():
+        raise NotFound(f"This agent is not shared with {username}.")
+    return grant
+
+
+def _levels(prompt_access: str, memory_access: str) -> dict[str, str]:
+    if prompt_access not in PROMPT_LEVELS or memory_access not in MEMORY_LEVELS:
+        raise Invalid("Prompt access is view or edit; memory access is none, view or edit.")
+    return {"prompt_access": prompt_access, "memory_access": memory_access}

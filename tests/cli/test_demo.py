@@ -1,0 +1,39 @@
+import re
+
+import pytest
+from click.testing import CliRunner
+from django.contrib.auth.hashers import check_password
+
+from onmyradar.accounts import users
+from onmyradar.agents import access
+from onmyradar.agents import services as agents
+from onmyradar.briefs import reading as briefs
+from onmyradar.cli.demo import demo
+from onmyradar.core.actors import Writer
+from onmyradar.core.refusals import Invalid
+from onmyradar.demo import build as demo_build
+from onmyradar.memories import reading, trash
+from onmyradar.memories.models import MemoryType
+from tests.support.build import refused
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_demo():
+    output = CliRunner().invoke(demo, catch_exceptions=False).output
+    passwords = dict(re.findall(r"^  (\w+) +(\S+)$", output, re.MULTILINE))
+    owner, teammate = map(users.get_active, ("demo", "teammate"))
+    assert all(check_password(passwords[user.username], user.password) for user in (owner, teammate))
+    assert (owner.is_admin, teammate.is_admin) == (True, False)
+
+    agent = agents.get(owner.actor, "demo/backend")
+    memories = reading.live(owner.actor, agent)
+    assert {memory.type for memory in memories} == set(MemoryType)
+    assert {memory.writer for memory in memories} == set(Writer)
+    assert memories.filter(pinned=True).exists()
+    assert 35 <= memories.count() + trash.recently_deleted(owner.actor, agent).count() <= 45
+
+    rights, deploy = access.require(teammate.actor, agent), briefs.get(teammate.actor, agent, "deploy")
+    assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
+    assert (deploy.brief.revision, deploy.latest) == (3, 5)
+    with refused(Invalid, "already has users"):
+        demo_build.create()

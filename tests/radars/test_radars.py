@@ -1,0 +1,116 @@
+import pytest
+
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.memories import reading, trash, writing
+from onmyradar.radars import blips
+from onmyradar.radars import services as radars
+from onmyradar.radars.models import Mention, Tag
+from tests.support import build
+from tests.support.build import refused
+
+
+@pytest.fixture
+def radar(owner, teammate):
+    radar = radars.create(owner.actor, name="Team")
+    radars.add_member(owner.actor, radar.pk, username="teammate")
+    return radar
+
+
+def test_a_memory_write_notifies_nobody_and_a_blip_does(owner, teammate, agent, bot, radar):
+    text = "@teammate look at #deploys"
+    build.share(agent, teammate, memory="edit")
+    build.memory(bot, agent, description=text, body=text)
+    writing.append(owner.actor, agent, name="note", body=text)
+    assert (Mention.objects.count(), Tag.objects.count()) == (0, 0)
+    blip = blips.post(owner.actor, radar.pk, body=text)
+    assert [mention.blip for mention in blips.mentions(teammate.actor)] == [blip]
+    assert list(blips.feed(teammate.actor, radar.pk, query="#Deploys")) == [blip]
+
+
+@pytest.mark.parametrize(
+    ("body", "mentioned", "tags"),
+    [
+        ("Thanks, @Teammate. #CI (#ci) #部署", ["teammate"], ["ci", "部署"]),
+        ("请@teammate看", ["teammate"], []),
+        ("@owner @stranger @teammates x@teammate @teammate/pkg", [], []),
+        ("`@teammate #a`\n\n```\n@teammate #b\n```", [], []),
+        ("Fixes #42, https://example.com/a#part, [x](#anchor), &#x27;\n\n# Heading", [], []),
+    ],
+)
+def test_what_counts_as_a_mention_or_a_tag(owner, stranger, radar, body, mentioned, tags):
+    blip = blips.post(owner.actor, radar.pk, body=body)
+    assert [mention.user.username for mention in blip.mentions.all()] == mentioned
+    assert [tag.name for tag in blip.tags.order_by("pk")] == tags
+
+
+def test_an_edit_does_not_notify_again_and_leaving_empties_the_inbox(owner, teammate, radar):
+    blip = blips.post(owner.actor, radar.pk, body="@teammate #old")
+    blips.mark_read(teammate.actor)
+    blips.edit(owner.actor, radar.pk, blip.pk, body="@teammate #new")
+    assert [mention.is_read for mention in blips.mentions(teammate.actor)] == [True]
+    assert blips.common_tags(teammate.actor, radar.pk) == ["new"]
+    radars.remove_member(teammate.actor, radar.pk, username="teammate")
+    assert not blips.mentions(teammate.actor)
+    with refused(NotFound):
+        blips.feed(teammate.actor, radar.pk)
+
+
+def test_only_its_author_changes_a_blip_and_the_owner_cannot_leave(owner, teammate, radar):
+    blip = blips.post(teammate.actor, radar.pk, body="Mine")
+    with refused(Forbidden):
+        blips.delete(owner.actor, radar.pk, blip.pk)
+    with refused(Invalid, "cannot leave"):
+        radars.remove_member(owner.actor, radar.pk, username="owner")
+
+
+def test_search_needs_every_word_and_tag(owner, radar):
+    both = blips.post(owner.actor, radar.pk, body="Blue pool #deploy")
+    blips.post(owner.actor, radar.pk, body="Blue sky #deployment")
+    assert list(blips.feed(owner.actor, radar.pk, query="blue #deploy")) == [both]
+
+
+def test_limits(owner, radar):
+    blips.post(owner.actor, radar.pk, body="x" * 64_000)
+    radars.create(owner.actor, name="n" * 64)
+    for body in ("x" * 64_001, " "):
+        with refused(Invalid):
+            blips.post(owner.actor, radar.pk, body=body)
+    with refused(Invalid):
+        radars.create(owner.actor, name="n" * 65)
+
+
+def test_a_copy_names_its_source_and_is_independent_of_it(owner, agent, bot):
+    build.memory(owner.actor, agent)
+    with refused(Invalid):
+        blips.copy_memory(owner.actor, agent, name="note", body="", radar_id=None, new_radar="New")
+    with refused(Forbidden):
+        blips.copy_memory(bot, agent, name="note", body="Text", radar_id=None, new_radar="New")
+    blip = blips.copy_memory(owner.actor, agent, name="note", body="My wording", radar_id=None, new_radar="New")
+    assert reading.get(owner.actor, agent, "note").revision == 1
+    writing.append(owner.actor, agent, name="note", body="Later")
+    trash.delete(owner.actor, agent, names=["note"])[0].delete()
+    blip.refresh_from_db()
+    assert (blip.body, blip.source) == ("My wording", "owner/backend · note (r1)")
+
+
+def test_script_stays_text(web, owner, teammate, agent):
+    script = "</textarea><script>alert(1)</script>"
+    radar = radars.create(teammate.actor, name=script)
+    radars.add_member(teammate.actor, radar.pk, username="owner")
+    blips.post(teammate.actor, radar.pk, body=f"@owner {script}")
+    blip = blips.post(owner.actor, radar.pk, body=script)
+    build.memory(owner.actor, agent, body=script)
+    build.brief(owner.actor, agent, description=script, body=script, note=script)
+    here, tab = f"/radars/{radar.pk}/", "/agents/owner/backend/"
+    addresses = [
+        "/radars/",
+        "/inbox/",
+        here,
+        f"{here}members/",
+        f"{here}blips/{blip.pk}/edit/",
+        f"{tab}memory/note/copy/",
+    ]
+    for address in addresses + [f"{tab}briefs/{rest}" for rest in ("", "deploy/", "deploy/edit/", "deploy/history/")]:
+        page = web.get(address).text
+        assert "alert(1)" in page
+        assert "<script>alert" not in page

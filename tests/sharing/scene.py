@@ -1,0 +1,89 @@
+"""One agent with everything in it, and one person in each possible relation to it."""
+
+from types import SimpleNamespace
+
+from onmyradar.accounts import invitations, tokens
+from onmyradar.accounts.models import Invitation, Token
+from onmyradar.agents import prompts
+from onmyradar.agents import services as agents
+from onmyradar.briefs import bindings
+from onmyradar.briefs import writing as briefs
+from onmyradar.memories import trash, writing
+from onmyradar.radars import blips
+from onmyradar.radars import services as radars
+from onmyradar.repositories import services as repositories
+from onmyradar.sharing import grants, updates
+from tests.support import build
+
+# A share is named prompt-memory. "frozen" is view-none without Follow updates.
+SHARES = {f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")}
+SHARED = SHARES | {"frozen"}
+SIGNED_IN = SHARED | {"owner", "pending", "revoked", "admin", "stranger"}
+EVERYONE = SIGNED_IN | {"anonymous"}
+
+OWNER, ADMIN = {"owner"}, {"admin"}
+READS_PROMPT = OWNER | SHARED
+RUNS_LATEST = READS_PROMPT - {"frozen"}
+EDITS_PROMPT = OWNER | {share for share in SHARES if share.startswith("edit")}
+READS_MEMORY = OWNER | {share for share in SHARES if not share.endswith("none")}
+EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
+MEMBERS = {"owner", "view-none"}
+
+# Text planted in the scene, and the only people to whom anything may ever show it.
+SECRETS = {
+    "xmemoryx": READS_MEMORY,
+    "2 memories": READS_MEMORY,
+    "xpromptx": READS_PROMPT | {"pending"},
+    "xlaterx": RUNS_LATEST | {"pending"},
+    "xblipx": MEMBERS,
+}
+
+
+def build_scene():
+    people = {name: build.user(name, is_admin=name == "admin") for name in sorted(SIGNED_IN)}
+    owner, admin = people["owner"].actor, people["admin"].actor
+    agent = agents.create(owner, name="backend", prompt="xpromptx links [[note]]")
+    brief = build.brief(owner, agent, description="xpromptx", body="xpromptx links [[note]]")
+    for name in ("note", "xmemoryx", "gone"):
+        build.memory(owner, agent, name, description="findable xmemoryx", body="xmemoryx [[note]]")
+    writing.append(owner, agent, name="note", body="More")
+    writing.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
+    [gone] = trash.delete(owner, agent, names=["gone"])
+
+    for name in SHARES:
+        build.share(agent, people[name], *name.split("-"), follow=True)
+    build.share(agent, people["frozen"])
+    for name in ("revoked", "pending"):
+        build.share(agent, people[name], "edit", "edit")
+    # Those who never had access try the owner's session.
+    sessions = {name: build.session(people[name], agent).session_id for name in READS_PROMPT | {"revoked", "pending"}}
+    grants.revoke(owner, agent, username="revoked")
+    grants.leave(people["pending"].actor, agent)
+    offer = grants.invite(owner, agent, username="pending", prompt_access="edit", memory_access="edit")
+    prompts.save(owner, agent, body="xpromptx xlaterx [[note]]", base=1, note="xlaterx")
+    briefs.revise(owner, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
+    assert updates.available(people["frozen"].actor, agent)
+
+    radar = radars.create(owner, name="Team")
+    radars.add_member(owner, radar.pk, username="view-none")
+    repository = repositories.register(admin, location="/srv/app", branch="main")
+    bindings.bind(admin, repository_id=repository.pk, brief_id=brief.pk)
+    deleted = agents.create(owner, name="deleted")
+    agents.delete(owner, deleted)
+    tokens.create(owner)
+    arguments = {
+        "owner": "owner",
+        "agent": "backend",
+        "username": "view-none",
+        "secret": invitations.issue(admin),
+        "invitation_id": Invitation.objects.get().pk,
+        "token_id": Token.objects.get().pk,
+        "agent_id": deleted.pk,
+        "memory_id": gone.pk,
+        "brief_id": brief.pk,
+        "repository_id": repository.pk,
+        "grant_id": offer.pk,
+        "radar_id": radar.pk,
+        "blip_id": blips.post(owner, radar.pk, body="xblipx @view-none").pk,
+    }
+    return SimpleNamespace(people=people, agent=agent, sessions=sessions, arguments=arguments)

@@ -1,0 +1,296 @@
+"""Every route, tool and command against every kind of person. A new one without a row fails."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import click
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from onmyradar.cli.commands import onmyradar
+from onmyradar.core.refusals import Refusal
+from onmyradar.mcp import registry
+from tests.sharing.scene import (
+    ADMIN,
+    EDITS_MEMORY,
+    EDITS_PROMPT,
+    EVERYONE,
+    MEMBERS,
+    OWNER,
+    READS_MEMORY,
+    READS_PROMPT,
+    RUNS_LATEST,
+    SECRETS,
+    SHARED,
+    SIGNED_IN,
+    build_scene,
+)
+from tests.support import build
+
+FILE = str(Path(__file__).parents[1] / "transfer/forms/memory/wide.md")
+TEXT = {"description": "d", "body": "b", "type": "user", "base": 2}
+LEVELS = {"prompt_access": "view", "memory_access": "view"}
+
+
+@dataclass
+class Row:
+    how: str  # GET, POST, TOOL or COMMAND.
+    name: str
+    allowed: set[str]
+    data: dict | list = field(default_factory=dict)
+    shows: str = ""  # Proves that the row reaches what it guards: the owner must see this.
+    also_to: dict = field(default_factory=dict)  # Secrets that this row may show to more people.
+
+    def __str__(self):
+        return f"{self.how} {self.name} {self.data or ''}".strip()
+
+
+TABLE = [
+    Row("GET", "healthz", EVERYONE),
+    Row("GET", "login", EVERYONE),
+    Row("GET", "join", EVERYONE),
+    Row("POST", "logout", SIGNED_IN),
+    *(Row("GET", name, SIGNED_IN) for name in ("home", "account", "connect", "inbox", "radars", "agent-new")),
+    *(
+        Row("POST", name, SIGNED_IN, {"name": "new"})
+        for name in ("connect", "inbox", "radars", "agent-new", "blip-preview")
+    ),
+    Row("GET", "agents", SIGNED_IN, shows="2 memories"),
+    Row("GET", "search", SIGNED_IN, {"q": "findable"}, shows="xmemoryx"),
+    Row("POST", "token-revoke", OWNER),
+    # Administration
+    *(Row("GET", name, ADMIN) for name in ("people", "repositories", "repository")),
+    *(Row("POST", name, ADMIN) for name in ("people", "person-active", "invitation-withdraw")),
+    *(
+        Row("POST", name, ADMIN, {"location": "/srv/other", "branch": "main"})
+        for name in ("repositories", "repository")
+    ),
+    *(
+        Row("POST", f"repository-{verb}", ADMIN, {"brief": "{brief_id}"})
+        for verb in ("bind", "unbind", "check", "remove")
+    ),
+    # The agent and its prompt
+    Row("GET", "agent", READS_PROMPT),
+    Row("GET", "agent-settings", OWNER),
+    *(
+        Row("POST", name, OWNER, {"name": "new"})
+        for name in ("agent-settings", "agent-delete", "agent-restore", "prompt-lock")
+    ),
+    Row("GET", "prompt", READS_PROMPT, shows="xlaterx"),
+    Row("GET", "prompt-edit", EDITS_PROMPT, shows="xlaterx"),
+    Row("POST", "prompt-edit", EDITS_PROMPT, TEXT),
+    Row("GET", "prompt-history", READS_PROMPT, shows="xlaterx"),
+    Row("GET", "prompt-history", RUNS_LATEST, {"from": 2, "to": 1}, shows="xlaterx"),
+    Row("POST", "prompt-history", EDITS_PROMPT, {"revision": 1, "base": 2}),
+    Row("POST", "preview", READS_PROMPT, {"body": "[[note]]"}, shows='class="chip'),
+    # Memory
+    Row("GET", "memories", READS_PROMPT, shows="xmemoryx"),
+    *(
+        Row("GET", name, READS_MEMORY, shows="xmemoryx")
+        for name in ("memory", "memory-deleted", "memory-restore", "memory-copy")
+    ),
+    Row("GET", "memory-rows", READS_MEMORY, {"q": "findable"}, shows="2 memories"),
+    Row("GET", "memory-rows", READS_MEMORY, {"offset": 1}, shows="xmemoryx"),
+    Row("GET", "memory-completions", READS_MEMORY, {"q": "x"}, shows="xmemoryx"),
+    Row("GET", "memory-history", READS_MEMORY, {"from": 1, "to": 2}, shows="xmemoryx"),
+    *(Row("GET", name, EDITS_MEMORY) for name in ("memory-new", "memory-edit")),
+    *(
+        Row("POST", name, EDITS_MEMORY, TEXT | {"name": "new"})
+        for name in ("memory-new", "memory-edit", "memory-restore")
+    ),
+    Row("POST", "memory-history", EDITS_MEMORY, {"revision": 1, "base": 2}),
+    Row("POST", "memory-undo", EDITS_MEMORY, {"ids": "{memory_id}"}),
+    *(
+        Row(
+            "POST",
+            "memory-act",
+            EDITS_MEMORY,
+            {"action": action, "names": "note", "type": "user", "to": "owner/backend"},
+        )
+        for action in ("delete", "pin", "unpin", "retype", "copy")
+    ),
+    Row("POST", "memory-copy", READS_MEMORY, {"body": "b", "name": "New radar"}),
+    # Briefs
+    *(Row("GET", name, READS_PROMPT, shows="xlaterx") for name in ("briefs", "brief-rows", "brief", "brief-history")),
+    Row("GET", "brief-history", RUNS_LATEST, {"from": 1, "to": 2}, shows="xlaterx"),
+    Row("GET", "brief-freshness", READS_PROMPT),
+    *(Row("GET", f"brief-{verb}", EDITS_PROMPT) for verb in ("new", "edit", "rename")),
+    *(
+        Row("POST", f"brief-{verb}", EDITS_PROMPT, TEXT | {"name": "new", "revision": 1})
+        for verb in ("new", "edit", "rename", "history", "freshness")
+    ),
+    Row("GET", "brief-delete", OWNER),
+    Row("POST", "brief-delete", OWNER, {"typed_name": "deploy"}),
+    # Sharing
+    Row("GET", "sharing", READS_PROMPT),
+    *(
+        Row("POST", f"share-{verb}", OWNER, LEVELS | {"username": "stranger"})
+        for verb in ("invite", "change", "revoke")
+    ),
+    *(Row("POST", f"share-{verb}", SHARED) for verb in ("follow", "leave", "updates")),
+    Row("GET", "share-updates", READS_PROMPT, also_to={"xlaterx": {"frozen"}}),
+    Row("GET", "invitation", {"pending"}),
+    Row("POST", "invitation", {"pending"}),
+    Row("POST", "invitation", {"pending"}, {"decline": 1}),
+    # Radars
+    *(Row("GET", name, MEMBERS, shows="xblipx") for name in ("radar", "blip")),
+    Row("POST", "radar", MEMBERS, TEXT),
+    Row("GET", "radar-members", MEMBERS),
+    Row("POST", "radar-members", OWNER, {"username": "stranger"}),
+    Row("POST", "radar-member-remove", MEMBERS),
+    Row("GET", "blip-edit", OWNER),
+    *(Row("POST", name, OWNER, TEXT) for name in ("blip-edit", "blip-delete", "radar-delete")),
+    # Tools. Nobody anonymous gets past the bearer check, which tests/mcp covers.
+    Row("TOOL", "list_agents", SIGNED_IN, shows="2 memories"),
+    Row("TOOL", "load_agent", READS_PROMPT, {"agent": "owner/backend", "briefs": ["deploy"]}, shows="xmemoryx"),
+    *(
+        Row("TOOL", "agent_recall", READS_MEMORY, given, shows="xmemoryx")
+        for given in ({}, {"name": "note"}, {"query": "findable"})
+    ),
+    Row("TOOL", "agent_recall", set(), {"name": "xmemory"}),
+    Row(
+        "TOOL",
+        "agent_remember",
+        EDITS_MEMORY,
+        {"action": "create", "name": "new", "type": "user", "description": "d", "body": "b"},
+    ),
+    Row("TOOL", "agent_remember", EDITS_MEMORY, {"action": "update", "name": "note", "revision": 2, "body": "b"}),
+    Row(
+        "TOOL",
+        "agent_remember",
+        set(),
+        {"action": "update", "name": "note", "revision": 1, "body": "b"},
+        shows="xmemoryx",
+    ),
+    Row("TOOL", "agent_remember", EDITS_MEMORY, {"action": "append", "name": "note", "body": "b"}),
+    Row("TOOL", "agent_forget", EDITS_MEMORY, {"name": "note", "reason": "r"}),
+    Row("TOOL", "get_agent_brief", READS_PROMPT, {"name": "deploy"}, shows="xlaterx"),
+    Row("TOOL", "save_agent_brief", EDITS_PROMPT, {"name": "deploy", "revision": 2, "body": "b"}),
+    Row("TOOL", "save_agent_brief", EDITS_PROMPT, {"name": "new", "description": "d", "body": "b"}),
+    # Commands that act as a user. The others are for whoever runs the server.
+    Row("COMMAND", "import", EDITS_MEMORY, [FILE, "--agent", "owner/backend"]),
+    Row("COMMAND", "agent create", SIGNED_IN, ["new"]),
+    Row("COMMAND", "token create", SIGNED_IN, []),
+]
+
+
+def routes(resolver=None, inherited=()):
+    """Each route's name, with the arguments that it takes."""
+    found = {}
+    for entry in (resolver or get_resolver()).url_patterns:
+        names = (*inherited, *entry.pattern.converters)
+        found |= routes(entry, names) if hasattr(entry, "url_patterns") else {entry.name: names}
+    return found
+
+
+def user_commands(group=onmyradar, prefix=""):
+    found = {}
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            found |= user_commands(command, f"{prefix}{name} ")
+        elif any("--user" in parameter.opts for parameter in command.params):
+            found[prefix + name] = command
+    return found
+
+
+def test_every_route_tool_and_command_has_a_row():
+    def named(*hows):
+        return {row.name for row in TABLE if row.how in hows}
+
+    assert named("GET", "POST") == set(routes())
+    assert named("TOOL") == set(registry.TOOLS)
+    assert named("COMMAND") == set(user_commands())
+
+
+def request(scene, row, who):
+    """As a whole page and, for a GET that succeeds, as an HTMX pane too."""
+    client = Client()
+    if who != "anonymous":
+        build.sign_in(client, scene.people[who])
+    known = scene.arguments | {"name": "deploy" if row.name.startswith("brief") else "note"}
+    address = reverse(row.name, kwargs={name: known[name] for name in routes()[row.name]})
+    data = {key: str(value).format(**known) for key, value in row.data.items()}
+    send = client.get if row.how == "GET" else client.post
+    response = send(address, data)
+    text = response.getvalue().decode(errors="replace")
+    frame = re.search(r'"X-Frame": "(.*?)"', text)
+    if row.how == "GET":
+        pane = send(address, data, headers={"HX-Request": "true", "X-Frame": frame[1] if frame else ""})
+        assert (pane.status_code < 400) == (response.status_code < 400) or who == "anonymous"
+        text += pane.getvalue().decode(errors="replace")
+    if response.status_code == 302 and response.url.startswith("/login/?next="):
+        return False, text
+    assert response.status_code in (200, 302, 400, 401, 403, 404)
+    if response.status_code >= 400 and who not in READS_PROMPT:
+        assert response.status_code == (401 if who == "anonymous" else 404)
+    return response.status_code < 400, text
+
+
+def call_tool(scene, row, who):
+    takes_session = "session" in registry.TOOLS[row.name].schema["properties"]
+    session = {"session": scene.sessions.get(who, scene.sessions["owner"])} if takes_session else {}
+    try:
+        return True, registry.call(build.caller(scene.people[who]), row.name, session | row.data)
+    except Refusal as refusal:
+        return False, str(refusal)
+
+
+def run_command(scene, row, who, capsys, folder):
+    command = user_commands()[row.name]
+    arguments = [argument.format(folder=folder / who) for argument in row.data]
+    try:
+        with command.make_context(row.name, [*arguments, "--user", who]) as context:
+            click.Command.invoke(command, context)  # The test database is migrated already.
+    except Refusal as refusal:
+        return False, str(refusal)
+    written = "".join(f"{path.name} {path.read_text()}" for path in (folder / who).rglob("*") if path.is_file())
+    return True, capsys.readouterr().out + written
+
+
+@pytest.fixture(scope="module")
+def scene(django_db_setup, django_db_blocker):
+    """Built once, inside a transaction that the module's end rolls back."""
+    with django_db_blocker.unblock():
+        block = transaction.atomic()
+        block.__enter__()
+        built = build_scene()
+    yield built
+    with django_db_blocker.unblock():
+        transaction.set_rollback(True)
+        block.__exit__(None, None, None)
+
+
+@pytest.mark.parametrize("row", TABLE, ids=str)
+def test_access(scene, db, row, capsys, tmp_path):
+    untouched = build.every_row()
+    attempts = {"TOOL": call_tool, "COMMAND": lambda *given: run_command(*given, capsys, tmp_path)}
+    allowed = set()
+    for who in sorted(SIGNED_IN if row.how in attempts else EVERYONE):
+        with transaction.atomic():
+            succeeded, text = attempts.get(row.how, request)(scene, row, who)
+            if succeeded:
+                allowed.add(who)
+            elif row.how != "GET":
+                assert without_sign_ins(build.every_row()) == without_sign_ins(untouched), who
+            transaction.set_rollback(True)
+        audiences = SECRETS | {'class="chip" href="/agents/': READS_MEMORY}
+        leaked = [secret for secret, audience in audiences.items() if secret in text and who not in audience]
+        assert [secret for secret in leaked if who not in row.also_to.get(secret, ())] == [], who
+        assert who != "owner" or row.shows in text
+    assert allowed == row.allowed
+
+
+def without_sign_ins(rows):
+    return rows | {"accounts.User": [user | {"last_login": None} for user in rows["accounts.User"]]}
+
+
+def test_view_access_offers_nothing_that_changes_memory(scene, db):
+    offers = re.compile(r"memory/_(new|act|undo)/|note/edit/|Restore( as r\d+)?</button>")
+    for name in ("memories", "memory", "memory-history", "memory-deleted", "memory-restore"):
+        row = Row("GET", name, READS_MEMORY)
+        assert offers.search(request(scene, row, "view-edit")[1])
+        assert not offers.search(request(scene, row, "edit-view")[1]), name
+    assert "No memory shared with you" in request(scene, Row("GET", "memories", READS_PROMPT), "edit-none")[1]
