@@ -13,6 +13,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+_BOUND_TO = "_ONMYRADAR_BOUND_TO"
 
 
 def data_folder() -> Path:
@@ -81,6 +82,15 @@ def public_url() -> str:
 def allowed_hosts(url: str) -> list[str]:
     host = urlsplit(url).hostname
     return [*LOOPBACK_HOSTS, url_host(host)] if host else LOOPBACK_HOSTS
+
+
+def note_binding(host: str) -> None:
+    """Through the environment, so that every worker that `serve` starts knows it too."""
+    os.environ[_BOUND_TO] = url_host(host)
+
+
+def is_loopback_only() -> bool:
+    return os.environ.get(_BOUND_TO) in LOOPBACK_HOSTS
 
 
 def url_host(host: str) -> str:

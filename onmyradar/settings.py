@@ -52,6 +52,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "onmyradar.web.middleware.RequestSizeMiddleware",
     "onmyradar.web.middleware.SignInRequiredMiddleware",
     "onmyradar.web.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -84,6 +85,8 @@ WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+FILE_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES  # On disk, each of 5,000 files would hold a descriptor.
+DATA_UPLOAD_MAX_NUMBER_FILES = 2 * limits.IMPORT_FILES  # The importer's own count leaves out clutter.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.MEMORIES_PER_AGENT + 100  # A bulk action may select every row.
 
 AUTH_USER_MODEL = "accounts.User"

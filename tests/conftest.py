@@ -1,7 +1,8 @@
 import os
+import shutil
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from onmyradar.accounts import tokens
 from onmyradar.agents import services as agents
@@ -19,6 +20,7 @@ settings.register_profile(
     deadline=None,
     max_examples=80,
     suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
 )
 settings.load_profile("seeded")
 
@@ -81,7 +83,29 @@ def server(_server, transactional_db):
     """`onmyradar serve` with two workers, on the database that the test's own ORM calls use."""
     logged = len(_server.output)
     yield _server
+    shutil.rmtree(_server.home / ".claude", ignore_errors=True)
     assert "Traceback" not in _server.output[logged:]
+
+
+@pytest.fixture
+def claude_folder(home, monkeypatch):
+    """A project's empty memory folder, on a server that is bound to loopback."""
+    monkeypatch.setenv("_ONMYRADAR_BOUND_TO", "127.0.0.1")
+    return build.claude_project(home, "my_app")
+
+
+@pytest.fixture
+def file_manager(tmp_path, monkeypatch):
+    """Stands in for the desktop's opener. Returns the file to which it writes its argument."""
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    for name in ("xdg-open", "open"):
+        (programs / name).write_text(
+            f'#!/bin/sh\nprintf %s "$1" > {tmp_path}/draft && mv {tmp_path}/draft {tmp_path}/opened'
+        )
+        (programs / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+    return tmp_path / "opened"
 
 
 @pytest.fixture

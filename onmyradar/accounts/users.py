@@ -56,8 +56,12 @@ def change_password(user: User, *, current: str, password: str) -> None:
     set_password(user, password=password)
 
 
+def is_admin(actor: Actor) -> bool:
+    return not actor.is_agent and admins().filter(pk=actor.user_id).exists()
+
+
 def require_admin(actor: Actor) -> None:
-    if actor.is_agent or not admins().filter(pk=actor.user_id).exists():
+    if not is_admin(actor):
         raise NotFound("There is no such page.")
 
 

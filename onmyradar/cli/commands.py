@@ -4,7 +4,16 @@ from onmyradar.cli import accounts, agents, demo, files, serve
 
 
 @click.group(
-    commands=[serve.serve, serve.housekeep, accounts.user, accounts.token, agents.agent, files.import_, demo.demo]
+    commands=[
+        serve.serve,
+        serve.housekeep,
+        accounts.user,
+        accounts.token,
+        agents.agent,
+        files.import_,
+        files.export,
+        demo.demo,
+    ]
 )
 @click.version_option(package_name="onmyradar")
 def onmyradar() -> None:

@@ -1,14 +1,14 @@
-from collections.abc import Iterable
 from pathlib import Path
 
 import click
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
+from onmyradar.agents import services as agents
 from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
 from onmyradar.core import text
-from onmyradar.transfer import importing, sources
-from onmyradar.transfer.entries import Entry
+from onmyradar.transfer import disk, exporting
+from onmyradar.transfer.importing import Import
 from onmyradar.transfer.report import Outcome, Report
 
 _COLOURS = {
@@ -25,19 +25,30 @@ _COLOURS = {
 @click.option("--agent", default="", metavar="NAME", help="Created if need be. Default: the folder's name.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 def import_(paths: tuple[Path, ...], username: str | None, agent: str, dry_run: bool) -> None:
-    """Import Claude Code's memory: a memory folder, a project folder or single files."""
-    actor = acting_user(username).actor
-    report = importing.run(actor, sources.from_paths(list(paths)), address=agent, dry_run=dry_run, track=_progress)
-    _print(report)
-    target = f"{'the new agent ' * report.created_agent}{report.agent}"
-    click.echo(
-        f"{'Dry run; nothing changed. Would import' if dry_run else 'Imported'} into {target}. {report.summary}."
-    )
-
-
-def _progress(entries: list[Entry]) -> Iterable[Entry]:
+    """Import Claude Code's memory: a memory folder, a project folder, single files or a zip."""
+    job = Import(acting_user(username).actor, disk.from_paths(list(paths)), agent, dry_run)
     console = Console(stderr=True)
-    return track(entries, "Importing", console=console, transient=True) if console.is_terminal else entries
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Importing")
+        for done, total in job.steps():
+            bar.update(task, completed=done, total=total)
+    _print(job.report)
+    deed = "Dry run; nothing changed. Would import" if dry_run else "Imported"
+    click.echo(f"{deed} into {'the new agent ' * job.report.is_new_target}{job.report.target}. {job.report.summary}.")
+
+
+@click.command(cls=DatabaseCommand)
+@click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
+@user_option
+@click.option("--agent", required=True, metavar="NAME")
+def export(target: Path, username: str | None, agent: str) -> None:
+    """Write an agent as a folder that Claude Code can use. A DIR that ends in .zip makes a zip."""
+    actor = acting_user(username).actor
+    exported = exporting.of_agent(actor, agents.get(actor, agent))
+    exported.write_to(target)
+    click.echo(f"Exported {text.counted(len(exported.files), 'file')} to {target}.")
+    for warning in exported.warnings:
+        click.echo(f"Warning: {warning}", err=True)
 
 
 def _print(report: Report) -> None:

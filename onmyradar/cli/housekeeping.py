@@ -15,6 +15,7 @@ from onmyradar.briefs import checks
 from onmyradar.core import text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
+from onmyradar.transfer import uploads
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ _RETRY_SECONDS = 10
 def purge() -> str:
     invitations.purge()
     repositories.purge()
+    uploads.purge()
     call_command("clearsessions")
     return f"Erased {text.counted(trash.purge(), 'memory', 'memories')} and {text.counted(agents.purge(), 'agent')}."
 

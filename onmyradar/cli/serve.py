@@ -22,9 +22,10 @@ _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 def serve(host: str, port: int, workers: int) -> None:
     """Run the app and the MCP server."""
     _require_free(host, port)
+    installation.note_binding(host)
     address = settings.PUBLIC_URL or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
     click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
-    if not settings.PUBLIC_URL and installation.url_host(host) not in installation.LOOPBACK_HOSTS:
+    if not settings.PUBLIC_URL and not installation.is_loopback_only():
         click.echo("Only localhost addresses will be answered until you set ONMYRADAR_URL.", err=True)
     if secret := invitations.issue_first_run():
         link = address + reverse("join", args=[secret])

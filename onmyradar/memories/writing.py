@@ -102,6 +102,14 @@ def set_pinned(actor: Actor, agent: Agent, *, names: Collection[str], pinned: bo
 
 
 @transaction.atomic
+def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) -> None:
+    """For an imported export: what agents had written keeps its place after the owner's in the load."""
+    actor.require_person("change the load order")
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    reading.of(agent).filter(name__in=names).update(from_owner=False)
+
+
+@transaction.atomic
 def retype(actor: Actor, agent: Agent, *, names: Collection[str], type: str) -> None:
     for memory in locked_selection(actor, agent, names):
         _save(actor, memory, {"type": type}, action="update")

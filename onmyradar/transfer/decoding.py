@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import charset_normalizer
@@ -98,3 +99,18 @@ def _oddities(sample: str) -> int:
             is_symbol = not char.isalpha() and (char not in _ORDINARY_MARKS or (in_word and char not in "’–—\xa0"))
             count += is_symbol or char in "ˆƒªº" or (char.isupper() and not (after.isalpha() and not before.islower()))
     return count
+
+
+def encode_like(original: bytes, content: str) -> bytes:
+    """`content` with the line ends, encoding and byte order mark of `original`."""
+    encoding = decode(original).encoding.partition(" ")[0]
+    mark = next((mark for mark, _ in _MARKS if original.startswith(mark)), b"")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if mark.startswith(codecs.BOM_UTF16_LE) else "-be"
+    encoding = encoding.removesuffix("-sig")
+    ends = Counter(re.findall(r"\r\n|\r|\n", original.decode(encoding, "replace")))
+    content = content.replace("\n", ends.most_common(1)[0][0] if ends else "\n")
+    try:
+        return mark + content.encode(encoding)
+    except UnicodeEncodeError:  # A legacy encoding cannot hold what was typed.
+        return content.encode()

@@ -15,7 +15,7 @@ from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
 from onmyradar.transfer import decoding, frontmatter, index_file
 from onmyradar.transfer.report import Outcome, Report
-from onmyradar.transfer.sources import SourceFile
+from onmyradar.transfer.source import SourceFile
 
 NOTES_NAME = "memory-notes"
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
@@ -31,6 +31,7 @@ class Entry:
     modified: datetime
     title: str = ""
     extra: str = ""
+    is_exported: bool = False
     adjustments: list[str] = field(default_factory=list)
 
     @property
@@ -41,22 +42,32 @@ class Entry:
 def read_all(files: list[SourceFile], report: Report) -> list[Entry]:
     """Files that give no entry get their line in the report."""
     entries: list[Entry] = []
-    present = {_folded(file.path) for file in files}
+    present = {folded(file.path) for file in files}
     hints: dict[str, str] = {}
     for file in sorted(files, key=lambda file: (not index_file.is_index(file.path), file.path)):
         try:
-            decoded = decoding.decode(file.data)
             if index_file.is_index(file.path):
-                entry = _read_index(file, decoded.text, present, hints, report)
+                entries += filter(None, [_read_index(file, present, hints, report)])
             else:
-                entry = _read_entry(file, decoded.text, hints.get(_folded(file.path), ""))
+                entries.append(read_one(file, hints.get(folded(file.path), "")))
         except Invalid as refusal:
             report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
-            continue
-        if entry:
-            entry.adjustments += [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
-            entries.append(entry)
     return entries
+
+
+def read_text(file: SourceFile) -> tuple[str, list[str]]:
+    """The file's text, and what the report should say of reading it."""
+    decoded = decoding.decode(file.data)
+    return trimmed(decoded.text), [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+
+
+def name_for(path: str) -> str:
+    stem = PurePosixPath(path).stem.strip()
+    return stem if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS else text.slugify(stem)
+
+
+def note_for(path: str) -> str:
+    return text.shorten(text.one_line(f"From {path}"), limits.NOTE_CHARS)
 
 
 def trimmed(body: str) -> str:
@@ -65,12 +76,11 @@ def trimmed(body: str) -> str:
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 
 
-def _read_index(
-    file: SourceFile, content: str, present: set[str], hints: dict[str, str], report: Report
-) -> Entry | None:
+def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], report: Report) -> Entry | None:
     def located(path: str) -> str:
-        return _folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
+        return folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
 
+    content, notes = read_text(file)
     header, content_below = frontmatter.split(content)
     index = index_file.read(content_below, exists=lambda path: located(path) in present)
     for pointer in index.pointers:
@@ -84,21 +94,21 @@ def _read_index(
         return None
     description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
     entry = Entry(file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, ""))
-    entry.adjustments.append("its text beyond headings and pointers became a memory")
+    entry.adjustments += [*notes, "its text beyond headings and pointers became a memory"]
     return entry
 
 
-def _read_entry(file: SourceFile, content: str, hint: str) -> Entry:
-    if not content.strip():
+def read_one(file: SourceFile, hint: str = "") -> Entry:
+    content, notes = read_text(file)
+    if not content:
         raise Invalid("It is empty.")
     header, body = frontmatter.split(content)
     values = {key: text.one_line(value) for key, value in header.values.items()}
-    stem, title = PurePosixPath(file.path).stem.strip(), values.get("name", "")
-    is_name = MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS
-    name = stem if is_name else text.slugify(stem) or text.slugify(title) or "untitled"
+    title = values.get("name", "")
+    name = name_for(file.path) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
     entry = Entry(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
-    entry.adjustments += filter(None, [header.problem])
+    entry.adjustments += filter(None, [*notes, header.problem])
     _settle_type(entry, values.get("type", ""))
     if not entry.description:
         source = "the index" if text.one_line(hint) else "its first line"
@@ -131,5 +141,5 @@ def _modified(file: SourceFile, stated: str) -> datetime:
     return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), _EARLIEST), now)
 
 
-def _folded(path: str) -> str:
+def folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).lower()

@@ -23,6 +23,7 @@ _KEY = re.compile(r"""(["']?)(\w[\w. -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)"""
 _LINES_ABOVE = 5
 _MAX_NESTING = 50
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass
@@ -155,7 +156,7 @@ def _valid_yaml(pair: _Pair) -> str:
     is_cut = isinstance(value, str) and pair.lines[0][:1] not in ("'", '"', "|", ">") and " #" in pair.source
     if value is not None and not is_cut:
         with suppress(yaml.YAMLError, ValueError):
-            yaml.safe_load(pair.source)
+            yaml.load(pair.source, _SafeLoader)
             return pair.source
     return yaml.safe_dump({pair.key: _whole_value(pair)}, allow_unicode=True, width=1_000_000).rstrip("\n")
 

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from onmyradar.core import text
 from onmyradar.core.markdown import syntax
 
 INDEX_NAME = "MEMORY.md"
+LINE_CHARS = 150
+# Claude Code loads no more of the index than this.
+_LOADED_LINES, _LOADED_BYTES = 200, 25_000
+_TITLE_CHARS = 48
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*(?:\*\*)?")
 _BARE_FILE = re.compile(r"`?([\w./-]+\.md)`?(?=\*\*|\s*$|\s*[-–—:])", re.IGNORECASE)
 _HEADING = re.compile(r"#{1,6}\s")
@@ -45,6 +51,31 @@ def read(content: str, exists: Callable[[str], bool]) -> Index:
         elif notes and notes[-1].strip():
             notes.append("\n")
     return Index(pointers, "".join(notes).strip("\n"))
+
+
+def mentioned(content: str, pointers: list[Pointer]) -> set[str]:
+    """Every file that the index leads to, also from the middle of a sentence."""
+    return {pointer.path for pointer in pointers} | syntax.link_targets(content)
+
+
+def pointer_line(title: str, path: str, hint: str) -> str:
+    label = text.shorten(text.one_line(re.sub(r"[\[\]]", " ", title)), _TITLE_CHARS)
+    line = f"- [{label}]({path.replace(' ', '%20').replace('(', '%28').replace(')', '%29')})"
+    room = LINE_CHARS - len(line) - len(" - ")
+    return f"{line} - {text.shorten(text.one_line(hint), room)}" if room > 1 else line
+
+
+def cut_warning(content: str) -> str:
+    """Says where Claude Code stops loading this index; "" if it loads it all."""
+    lines = content.rstrip().split("\n")
+    sizes = accumulate(text.byte_size(line) + 1 for line in lines[:_LOADED_LINES])
+    loaded = sum(size <= _LOADED_BYTES + 1 for size in sizes)
+    if loaded == len(lines):
+        return ""
+    return (
+        f"Claude Code stops loading {INDEX_NAME} after line {loaded} of {len(lines):,}: "
+        f"it reads {_LOADED_LINES} lines or {_LOADED_BYTES // 1_000} KB, whichever ends first."
+    )
 
 
 def _pointer(line: str, exists: Callable[[str], bool]) -> Pointer | None:

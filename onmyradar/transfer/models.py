@@ -1,5 +1,6 @@
 from django.db import models
 
+from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
 from onmyradar.memories.models import Memory
 
@@ -34,3 +35,23 @@ class Fingerprint(models.Model):
 
     def __str__(self) -> str:
         return self.path_digest
+
+
+class DocumentPrint(models.Model):
+    """As `Fingerprint`, for a document that has one fixed place, such as a prompt or a brief."""
+
+    key_digest = models.CharField(max_length=64, unique=True)
+    content_digest = models.CharField(max_length=64)
+    revision = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.key_digest
+
+
+class Upload(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk}"

@@ -19,22 +19,24 @@ class Ledger:
 
     def __init__(self, agent: Agent, root: str, entries: list[Entry], live_ids: set[int]) -> None:
         self._agent = agent
-        contents = {_digest(entry.path): _content_digest(entry) for entry in entries}
+        contents = {digest(entry.path): _content_digest(entry) for entry in entries}
         known = list(Fingerprint.objects.filter(agent=agent))
         firsts = [mark for mark in known if mark.part == 0]
         self._deleted = {mark.content_digest for mark in firsts if mark.memory_id not in live_ids}
-        self._folder = _same_folder(root, contents, firsts)
+        # An export's files differ from those that it was first imported from, so it is never that folder.
+        is_export = any(entry.is_exported for entry in entries)
+        self._folder = digest(root) if is_export else _same_folder(root, contents, firsts)
         self._files: dict[str, Parts] = defaultdict(dict)
         for mark in known:
             if mark.folder_digest == self._folder:
                 self._files[mark.path_digest][mark.part] = mark
         self._follow_moves(contents)
-        if root and self._folder != _digest(root):
-            self._stored().update(folder_digest=_digest(root))
-            self._folder = _digest(root)
+        if root and self._folder != digest(root):
+            self._stored().update(folder_digest=digest(root))
+            self._folder = digest(root)
 
     def parts(self, entry: Entry) -> Parts:
-        return self._files[_digest(entry.path)]
+        return self._files[digest(entry.path)]
 
     def is_unchanged(self, entry: Entry) -> bool:
         parts = self.parts(entry)
@@ -48,12 +50,12 @@ class Ledger:
 
     def record(self, entry: Entry, part: int, memory: Memory) -> None:
         mark = self.parts(entry).get(part) or Fingerprint(agent=self._agent, part=part)
-        mark.folder_digest, mark.path_digest = self._folder, _digest(entry.path)
+        mark.folder_digest, mark.path_digest = self._folder, digest(entry.path)
         mark.content_digest, mark.memory, mark.revision = _content_digest(entry), memory, memory.revision
         mark.save()
 
     def drop_parts(self, entry: Entry, *, keep: int) -> None:
-        self._stored().filter(path_digest=_digest(entry.path), part__gte=keep).delete()
+        self._stored().filter(path_digest=digest(entry.path), part__gte=keep).delete()
 
     def _follow_moves(self, contents: dict[str, str]) -> None:
         """A new file that says what a vanished one said is that file, renamed or moved."""
@@ -69,20 +71,20 @@ class Ledger:
 
 def _same_folder(root: str, contents: dict[str, str], firsts: list[Fingerprint]) -> str:
     """Which earlier import this one repeats. Files of an unrelated folder must not replace their namesakes."""
-    if root and any(mark.folder_digest == _digest(root) for mark in firsts):
-        return _digest(root)
+    if root and any(mark.folder_digest == digest(root) for mark in firsts):
+        return digest(root)
     namesakes = [mark for mark in firsts if mark.path_digest in contents]
     identical = Counter(mark.folder_digest for mark in namesakes if contents[mark.path_digest] == mark.content_digest)
     for folder, shared in Counter(mark.folder_digest for mark in namesakes).most_common():
         # A folder that has moved still has most of its files. An upload has only its file names to go by.
         if 2 * identical[folder] > shared or (not root and 2 * shared >= len(contents)):
             return folder
-    return _digest(root or json.dumps(contents))
+    return digest(root or json.dumps(contents))
 
 
-def _digest(value: str) -> str:
+def digest(value: str) -> str:
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
 def _content_digest(entry: Entry) -> str:
-    return _digest(json.dumps([entry.type, entry.description, entry.body]))
+    return digest(json.dumps([entry.type, entry.description, entry.body]))

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from onmyradar.core import text
 
+CHANGED_IN_BOTH = "It changed both in the file and here, so both were left as they are."
+
 
 class Outcome(StrEnum):
     CREATED = "created"
@@ -31,8 +33,8 @@ class Line:
 
 @dataclass
 class Report:
-    agent: str = ""
-    created_agent: bool = False
+    target: str = ""  # The agent's address.
+    is_new_target: bool = False
     lines: list[Line] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

@@ -10,8 +10,9 @@ from onmyradar.agents import services as agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
+from onmyradar.transfer import local_folders
 from onmyradar.web.agent_pages import agent_view, tab_frame
-from onmyradar.web.pages import Request, done, posted, show
+from onmyradar.web.pages import Context, Request, done, posted, show
 from onmyradar.web.templatetags.radar import agent_url
 
 
@@ -19,7 +20,10 @@ def index(request: Request) -> HttpResponse:
     actor = request.user.actor
     counts = reading.counts(actor)
     rows = [(agent, counts.get(agent.pk, 0)) for agent in access.agents_for(actor)]
-    return show(request, "agents/index.html", {"rows": rows, "deleted": agents.recently_deleted(actor)})
+    context: Context = {"rows": rows, "deleted": agents.recently_deleted(actor)}
+    if not rows and local_folders.is_on(actor):
+        context["found"] = [(folder, files) for folder, files in local_folders.with_files(actor) if files]
+    return show(request, "agents/index.html", context)
 
 
 def new(request: Request) -> HttpResponse:

@@ -14,6 +14,7 @@ from onmyradar.core.refusals import Refusal, Stale
 from onmyradar.core.revisions import Revisioned
 from onmyradar.web.agent_pages import agent_view, with_chips
 from onmyradar.web.pages import Context, Frame, Request, done_in_pane, number, show
+from onmyradar.web.templatetags.radar import written_by
 
 _REVISIONS_PER_PAGE = 50
 
@@ -30,6 +31,15 @@ class Document:
 class Change(NamedTuple):
     label: str
     pieces: list[diff.Piece]
+
+
+class Conflict(NamedTuple):
+    """What the stale-edit dialog shows. `version` is what "Keep mine" sends, as `overwrite`."""
+
+    noun: str
+    what_happened: str
+    version: str
+    changes: list[Change]
 
 
 def edit(
@@ -54,7 +64,9 @@ def edit(
         context |= {"values": request.POST, "base": base, "identity": identity}
         if isinstance(refusal, Stale):
             mine = {field: text.unix_lines(request.POST[field]) for field in current.content if field in request.POST}
-            context |= {"newer": refusal.current, "changes": changes(refusal.current.content, mine)}
+            newer = refusal.current
+            saved_by = f"r{newer.revision} was saved by {written_by(newer)}, and stays in History."
+            context["stale"] = Conflict(newer.noun, saved_by, str(newer.revision), changes(newer.content, mine))
         return show(request, template, context, frame=document.frame, refusal=refusal)
     return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
@@ -21,8 +21,8 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return _error(request, 400, "Nothing was changed", str(refusal))
 
 
-def signed_out(request: HttpRequest) -> HttpResponse:
-    return _error(request, 401, "Sign in again", "Your sign-in has expired. Sign in again, then retry.")
+def signed_out(request: HttpRequest, *, echo: bool = True) -> HttpResponse:
+    return _error(request, 401, "Sign in again", "Your sign-in has expired. Sign in again, then retry.", echo=echo)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -32,7 +32,14 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return _error(request, 403, "This form has expired", f"The form could not be verified. {advice}")
 
 
+def upload_too_large(request: HttpRequest) -> HttpResponse:
+    limit = f"An upload may hold {limits.IMPORT_FILES:,} files and {limits.IMPORT_BYTES // 2**20} MB. Send less."
+    return _error(request, 413, "Too large", limit, echo=False)
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, TooManyFilesSent):
+        return upload_too_large(request)
     if isinstance(exception, RequestDataTooBig):
         return _error(request, 413, "Too large", f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less.")
     advice = "If this address is new to the server, set ONMYRADAR_URL to it and restart."
@@ -47,12 +54,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _error(request, 500, "Something went wrong", "The server failed; its log says why. Try again.")
 
 
-def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+def _error(request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     typed = {}
     with suppress(SuspiciousOperation, MultiPartParserError):
-        if request.POST.get("body") or request.POST.get("description"):
+        if echo and (request.POST.get("body") or request.POST.get("description")):
             typed = {name: request.POST[name] for name in _TYPED_FIELDS if request.POST.get(name)}
     # Rendered without the request, so that it needs no database.
     context = {"title": title, "message": message, "status": status, "typed": typed}

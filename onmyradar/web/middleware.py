@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
+from onmyradar.core import limits
 from onmyradar.core.refusals import Refusal
 from onmyradar.web import errors
 
@@ -26,3 +27,16 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return errors.refused(request, exception) if isinstance(exception, Refusal) else None
+
+
+class RequestSizeMiddleware(MiddlewareMixin):
+    """Refuses by the declared length, before anything reads the body. Only someone signed in may upload."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        declared = request.headers.get("Content-Length", "")
+        size = int(declared) if declared.isdecimal() else 0
+        if size <= limits.REQUEST_BYTES:
+            return None
+        if not request.user.is_authenticated:
+            return errors.signed_out(request, echo=False)
+        return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None

@@ -7,6 +7,7 @@ gets the pane alone; any other request gets the whole page.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +23,7 @@ from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
 from onmyradar.radars import blips
 from onmyradar.sharing import grants
+from onmyradar.transfer import local_folders
 
 FILTERS = ("q", "type", "by", "fresh", "sort")
 
@@ -122,4 +124,9 @@ def shell(request: HttpRequest) -> Context:
     def inbox_count() -> int:
         return grants.invitations(actor).count() + blips.mentions(actor).filter(is_read=False).count()
 
-    return {"limits": limits, "sidebar_agents": access.agents_for(actor), "inbox_count": inbox_count}
+    return {
+        "limits": limits,
+        "sidebar_agents": access.agents_for(actor),
+        "inbox_count": inbox_count,
+        "has_local_folders": partial(local_folders.is_on, actor),
+    }

@@ -12,6 +12,7 @@ from onmyradar.web import (
     connect,
     documents,
     errors,
+    folders,
     health,
     memories,
     memory_list,
@@ -20,6 +21,7 @@ from onmyradar.web import (
     radars,
     repositories,
     sharing,
+    transfer,
     what_loads,
 )
 
@@ -39,6 +41,7 @@ _agent = [
     path("", agents.home, name="agent"),
     path("settings/", agents.settings, name="agent-settings"),
     path("delete/", agents.delete, name="agent-delete"),
+    path("export/", transfer.export, name="export"),
     path("preview/", documents.preview, name="preview"),
     path("prompt/", prompt.read, name="prompt"),
     path("prompt/edit/", prompt.edit, name="prompt-edit"),
@@ -72,6 +75,16 @@ _agent = [
     path("sharing/follow/", sharing.follow, name="share-follow"),
     path("sharing/updates/", sharing.review, name="share-updates"),
     path("sharing/leave/", sharing.leave, name="share-leave"),
+]
+
+_folder = [
+    path("", folders.overview, name="folder"),
+    path("rows/", folders.rows, name="folder-rows"),
+    path("new/", folders.new, name="folder-new"),
+    path("reveal/", folders.reveal, name="folder-reveal"),
+    path("import/", folders.import_folder, name="folder-import"),
+    path("files/<path:name>/", folders.edit, name="folder-file"),
+    path("delete/<path:name>/", folders.delete, name="folder-delete"),
 ]
 
 _radar = [
@@ -115,9 +128,13 @@ urlpatterns = [
     path("radars/", radars.index, name="radars"),
     path("radars/preview/", radars.preview, name="blip-preview"),
     path("radars/<id:radar_id>/", include(_radar)),
+    path("folders/", folders.index, name="folders"),
+    path("folders/<slug:key>/", include(_folder)),
     path("search/", memory_list.search_everywhere, name="search"),
     path("agents/", agents.index, name="agents"),
     path("agents/_new/", agents.new, name="agent-new"),
+    path("agents/_import/", transfer.upload, name="import"),
+    path("agents/_import/<id:upload_id>/", transfer.preview_or_import, name="import-upload"),
     path("agents/_deleted/<id:agent_id>/restore/", agents.restore, name="agent-restore"),
     path("agents/<name:owner>/<name:agent>/", include(_agent)),
 ]

@@ -58,9 +58,11 @@ const leave = () => (editor().dataset.leaving = "");
 
 on("htmx:beforeOnLoad", "[data-editor]", (form, { detail }) => detail.elt === form && detail.xhr.status === 200 && leave());
 
+on("changed", "form[data-discards]", leave);
+
 document.addEventListener("htmx:confirm", async (event) => {
   const { elt, target, issueRequest } = event.detail;
-  if (target?.id !== "detail" || elt === editor() || !isModified()) return;
+  if (target?.id !== "detail" || elt === editor() || event.detail.question || !isModified()) return;
   if (elt.matches("[data-discards]")) return leave();
   event.preventDefault();
   const question = "What you typed has not been saved.";

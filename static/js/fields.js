@@ -19,7 +19,7 @@ export function count(form) {
     if (counter.previousElementSibling?.matches("meter")) counter.previousElementSibling.value = size;
   }
   const tokens = find("[data-tokens]", form);
-  if (tokens) tokens.textContent = `· ~${format(Math.ceil(bytes(form.elements.body.value) / tokens.dataset.tokens))} tokens`;
+  if (tokens) tokens.textContent = `~${format(Math.ceil(bytes(form.elements.body.value) / tokens.dataset.tokens))} tokens`;
 }
 
 const tidy = (text) =>
@@ -44,6 +44,11 @@ on("input", "[data-editor] [name=description]", (description) => {
 // Typing beside an option chooses it, so that nothing is sent to the one that was ticked before.
 on("input", "[data-chooses]", (input) => (find("[type=radio]", input.parentElement).checked = true));
 
+// A form sends only a file's own name, so the paths inside a chosen folder go beside it.
+on("change", "[webkitdirectory]", (input) => {
+  input.form.elements.paths.value = JSON.stringify([...input.files].map((file) => file.webkitRelativePath));
+});
+
 on("input", "form", (form, event) => {
   event.target.removeAttribute("aria-invalid");
   count(form);
@@ -62,7 +67,7 @@ onPane((pane) => {
 });
 
 on("click", "[data-copy]", async (button) => {
-  const text = find("pre", button.closest(".snippet"));
+  const text = find("pre, code", button.closest(".snippet, .copyable"));
   try {
     await navigator.clipboard.writeText(text.textContent);
     toast("Copied.");

@@ -38,6 +38,9 @@ function recordFilters(isTyping) {
   history[continuesSearch ? "replaceState" : "pushState"]({ htmx: true }, "", address);
 }
 
+onPane(markSelected);
+on("htmx:afterSettle", "#rows", markSelected);
+
 if (filters) {
   let scroll = 0;
   let focused;
@@ -71,14 +74,12 @@ if (filters) {
       for (const box of findAll(".row input")) box.checked = ticked.has(box.value);
       findAll("[data-row]").find((link) => link.pathname === focused)?.focus({ preventScroll: true });
     }
-    markSelected();
     countTicked();
   });
 
   on("change", ".row input", countTicked);
   on("click", "[data-select]", (button) => tickAll(button.dataset.select === "all"));
 
-  onPane(markSelected);
   countTicked();
   find("[data-row][aria-current]")?.scrollIntoView({ block: "nearest" });
   if (!find("[data-default-pane]")) find("#detail").scrollIntoView();

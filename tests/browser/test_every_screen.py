@@ -7,15 +7,18 @@ from onmyradar.demo import build as demo
 from onmyradar.radars.models import Blip
 from onmyradar.repositories import services as repositories
 from onmyradar.sharing import grants
+from onmyradar.transfer import uploads
+from onmyradar.transfer.claude_folders import Folder
+from onmyradar.transfer.source import SourceFile
 from tests.support import build
 
 MEMORY, BRIEF = "memory/webhooks-at-least-once/", "briefs/deploy/"
 OWNERS_TABS = ["memory/", "memory/_new/", "memory/_deleted/", "memory/scan-lock-order/", "briefs/", "briefs/_new/"]
 OWNERS_TABS += [MEMORY + rest for rest in ("", "edit/", "history/", "copy/")]
-OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "settings/"]
+OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "settings/", "export/"]
 TEAMMATES_TABS = ["memory/", BRIEF, "sharing/", "sharing/updates/"]
 PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
-PAGES += ["repositories/", "no-such-page/"]
+PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
 
 
 @pytest.fixture
@@ -30,8 +33,13 @@ def screens(server, repo):
     bindings.bind(owner.actor, repository_id=repository.pk, brief_id=agent.briefs.get(name="deploy").pk)
     other = agents.create(owner.actor, name="y" * 64)
     offer = grants.invite(owner.actor, other, username="teammate", prompt_access="edit", memory_access="view")
+    memory_folder = build.claude_project(server.home, "app")
+    (memory_folder / "MEMORY.md").write_text("- [Gone](gone.md)")
+    folder = f"folders/{Folder(memory_folder, '', '').key}/"
+    upload = uploads.keep(owner.actor, uploads.read([SourceFile("a.md", b"Text"), SourceFile("b.png", b"")]))
     radar = f"radars/{blip.radar_id}/"
     more = [radar, f"{radar}members/", f"{radar}blips/{blip.pk}/edit/", f"repositories/{repository.pk}/"]
+    more += [folder, f"{folder}files/MEMORY.md/", f"agents/_import/{upload}/"]
     return {
         owner: [*PAGES, *more, *(f"agents/{agent}/{tab}" for tab in OWNERS_TABS)],
         teammate: [f"inbox/invitations/{offer.pk}/", *(f"agents/{agent}/{tab}" for tab in TEAMMATES_TABS)],

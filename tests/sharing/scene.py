@@ -13,6 +13,8 @@ from onmyradar.radars import blips
 from onmyradar.radars import services as radars
 from onmyradar.repositories import services as repositories
 from onmyradar.sharing import grants, updates
+from onmyradar.transfer import uploads
+from onmyradar.transfer.source import SourceFile
 from tests.support import build
 
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
@@ -35,6 +37,7 @@ SECRETS = {
     "2 memories": READS_MEMORY,
     "xpromptx": READS_PROMPT | {"pending"},
     "xlaterx": RUNS_LATEST | {"pending"},
+    "xfilex": ADMIN,
     "xblipx": MEMBERS,
 }
 
@@ -82,6 +85,7 @@ def build_scene():
         "memory_id": gone.pk,
         "brief_id": brief.pk,
         "repository_id": repository.pk,
+        "upload_id": uploads.keep(owner, uploads.read([SourceFile("uploaded.md", b"Text")])),
         "grant_id": offer.pk,
         "radar_id": radar.pk,
         "blip_id": blips.post(owner, radar.pk, body="xblipx @view-none").pk,

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import click
 import pytest
@@ -13,6 +15,7 @@ from django.urls import get_resolver, reverse
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp import registry
+from onmyradar.transfer import claude_folders
 from tests.sharing.scene import (
     ADMIN,
     EDITS_MEMORY,
@@ -61,6 +64,14 @@ TABLE = [
     Row("GET", "agents", SIGNED_IN, shows="2 memories"),
     Row("GET", "search", SIGNED_IN, {"q": "findable"}, shows="xmemoryx"),
     Row("POST", "token-revoke", OWNER),
+    # Files
+    Row("GET", "import", SIGNED_IN),
+    Row("GET", "import-upload", OWNER, shows="Would import"),
+    Row("POST", "import-upload", OWNER, shows="Imported into"),
+    Row("GET", "export", READS_PROMPT),
+    Row("GET", "export", READS_PROMPT, {"download": 1}, shows="xmemoryx"),
+    *(Row("GET", name, ADMIN) for name in ("folders", "folder", "folder-rows", "folder-new", "folder-file")),
+    *(Row("POST", f"folder-{verb}", ADMIN, {"name": "new"}) for verb in ("new", "reveal", "import", "delete")),
     # Administration
     *(Row("GET", name, ADMIN) for name in ("people", "repositories", "repository")),
     *(Row("POST", name, ADMIN) for name in ("people", "person-active", "invitation-withdraw")),
@@ -172,6 +183,7 @@ TABLE = [
     Row("TOOL", "save_agent_brief", EDITS_PROMPT, {"name": "new", "description": "d", "body": "b"}),
     # Commands that act as a user. The others are for whoever runs the server.
     Row("COMMAND", "import", EDITS_MEMORY, [FILE, "--agent", "owner/backend"]),
+    Row("COMMAND", "export", READS_PROMPT, ["{folder}", "--agent", "owner/backend"], shows="xmemoryx"),
     Row("COMMAND", "agent create", SIGNED_IN, ["new"]),
     Row("COMMAND", "token create", SIGNED_IN, []),
 ]
@@ -205,22 +217,30 @@ def test_every_route_tool_and_command_has_a_row():
     assert named("COMMAND") == set(user_commands())
 
 
+def text_of(response):
+    if response.get("Content-Type") == "application/zip":
+        with ZipFile(BytesIO(response.content)) as archive:
+            return "".join(f"{name} {archive.read(name).decode()}" for name in archive.namelist())
+    return response.getvalue().decode()
+
+
 def request(scene, row, who):
     """As a whole page and, for a GET that succeeds, as an HTMX pane too."""
     client = Client()
     if who != "anonymous":
         build.sign_in(client, scene.people[who])
-    known = scene.arguments | {"name": "deploy" if row.name.startswith("brief") else "note"}
+    known = scene.arguments | {"name": {"brief": "deploy", "folder": "file.md"}.get(row.name.partition("-")[0], "note")}
+    known["key"] = next((folder.key for folder in claude_folders.discover()), None)
     address = reverse(row.name, kwargs={name: known[name] for name in routes()[row.name]})
     data = {key: str(value).format(**known) for key, value in row.data.items()}
     send = client.get if row.how == "GET" else client.post
     response = send(address, data)
-    text = response.getvalue().decode(errors="replace")
+    text = text_of(response)
     frame = re.search(r'"X-Frame": "(.*?)"', text)
     if row.how == "GET":
         pane = send(address, data, headers={"HX-Request": "true", "X-Frame": frame[1] if frame else ""})
         assert (pane.status_code < 400) == (response.status_code < 400) or who == "anonymous"
-        text += pane.getvalue().decode(errors="replace")
+        text += text_of(pane)
     if response.status_code == 302 and response.url.startswith("/login/?next="):
         return False, text
     assert response.status_code in (200, 302, 400, 401, 403, 404)
@@ -264,7 +284,8 @@ def scene(django_db_setup, django_db_blocker):
 
 
 @pytest.mark.parametrize("row", TABLE, ids=str)
-def test_access(scene, db, row, capsys, tmp_path):
+def test_access(scene, db, claude_folder, file_manager, row, capsys, tmp_path):
+    (claude_folder / "file.md").write_text("xfilex")
     untouched = build.every_row()
     attempts = {"TOOL": call_tool, "COMMAND": lambda *given: run_command(*given, capsys, tmp_path)}
     allowed = set()

@@ -15,6 +15,7 @@ from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
 from onmyradar.sharing import grants
+from onmyradar.transfer import claude_folders
 
 PASSWORD = "radar-test-password"
 _HASHED_ONCE = make_password(PASSWORD)
@@ -94,3 +95,11 @@ def share(agent, person, prompt="view", memory="none", follow=False):
         agent.owner.actor, agent, username=person.username, prompt_access=prompt, memory_access=memory
     )
     grants.accept(person.actor, invited.pk, follow=follow)
+
+
+def claude_project(home, name):
+    """Makes a project under `home`, and returns its memory folder."""
+    (home / name).mkdir(exist_ok=True)
+    memory = home / ".claude/projects" / claude_folders.project_key(home / name) / "memory"
+    memory.mkdir(parents=True, exist_ok=True)
+    return memory

@@ -38,6 +38,7 @@ def free_port():
 
 class Server:
     def __init__(self, folder, env, workers=1):
+        self.home = folder
         self.env, self.workers, self.port = env, workers, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._log = folder / "server.log"

@@ -1,6 +1,7 @@
 import pytest
 
-from onmyradar.transfer import importing, sources
+from onmyradar.transfer import disk
+from onmyradar.transfer.importing import Import
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def run_import(owner, agent, folder):
         for name, content in dict(files).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        report = importing.run(actor, sources.from_paths([path]), **{"address": str(agent)} | options)
+        report = Import(actor, disk.from_paths([path]), **{"address": str(agent)} | options).run()
         return {line.path: line for line in report.lines}
 
     return run

@@ -10,7 +10,7 @@ import yaml
 from onmyradar.memories import links, reading
 from onmyradar.transfer import entries
 from onmyradar.transfer.report import Report
-from onmyradar.transfer.sources import SourceFile
+from onmyradar.transfer.source import SourceFile
 
 FORMS = Path(__file__).parent / "forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text())

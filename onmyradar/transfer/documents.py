@@ -1,0 +1,93 @@
+"""Imports a file into a document that is not a memory: a prompt or a brief."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+
+from django.db import transaction
+
+from onmyradar.agents import prompts
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as brief_reading
+from onmyradar.briefs import writing as brief_writing
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Refusal
+from onmyradar.core.revisions import Revisioned
+from onmyradar.transfer import entries, recognition
+from onmyradar.transfer.models import DocumentPrint
+from onmyradar.transfer.report import CHANGED_IN_BOTH, Outcome, Report
+from onmyradar.transfer.source import AGENT_FOLDER, SourceFile
+
+PROMPT_FILE = f"{AGENT_FOLDER}prompt.md"
+BRIEFS_FOLDER = f"{AGENT_FOLDER}briefs/"
+
+
+def is_document(path: str) -> bool:
+    return path == PROMPT_FILE or path.startswith(BRIEFS_FOLDER)
+
+
+def take(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+    """A document that may not be written, or is past a limit, is skipped with the refusal as the reason."""
+    try:
+        with transaction.atomic():
+            (_take_prompt if file.path == PROMPT_FILE else _take_brief)(actor, agent, file, report)
+    except Refusal as refusal:
+        report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+
+
+def settle(
+    key: str, content: Mapping[str, str], current: Revisioned | None, write: Callable[[], Revisioned]
+) -> tuple[Outcome, list[str]]:
+    """Applies the rules for importing again. `key` names the document's place, in the whole installation."""
+    key_digest, content_digest = recognition.digest(key), recognition.digest(json.dumps(content))
+    known = DocumentPrint.objects.filter(key_digest=key_digest).first()
+    if current is None:
+        if known:
+            return Outcome.SKIPPED, ["It was deleted here."]
+        outcome, current = Outcome.CREATED, write()
+    elif known and known.content_digest == content_digest:
+        return Outcome.UNCHANGED, []
+    elif current.content | {"body": entries.trimmed(current.body)} == content:
+        outcome = Outcome.UNCHANGED
+    elif known.revision == current.revision if known else not current.body:
+        outcome, current = Outcome.UPDATED if known else Outcome.CREATED, write()
+    else:
+        return Outcome.CONFLICT, [CHANGED_IN_BOTH]
+    defaults = {"content_digest": content_digest, "revision": current.revision}
+    DocumentPrint.objects.update_or_create(key_digest=key_digest, defaults=defaults)
+    return outcome, []
+
+
+def _take_prompt(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+    body, notes = entries.read_text(file)
+    current = prompts.get(actor, agent)
+
+    def write() -> Revisioned:
+        return prompts.save(actor, agent, body=body, base=current.revision, note=entries.note_for(file.path))
+
+    outcome, why = settle(f"prompt/{agent.pk}", {"body": body}, current, write)
+    report.add(file.path, outcome, names=["the prompt"], details=why or notes)
+
+
+def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+    entry = entries.read_one(file)
+    name = text.slugify(PurePosixPath(file.path).stem)
+    content = {"description": text.shorten(entry.description, limits.DESCRIPTION_CHARS), "body": entry.body}
+    try:
+        current = brief_reading.get(actor, agent, name).brief
+    except brief_reading.RenamedBrief as renamed:
+        current = brief_reading.get(actor, agent, renamed.name).brief
+    except brief_reading.NoSuchBrief:
+        current = None
+
+    def write() -> Revisioned:
+        note = entries.note_for(file.path)
+        if current is None:
+            return brief_writing.create(actor, agent, name=name, note=note, **content)
+        return brief_writing.revise(actor, agent, name=current.name, base=current.revision, note=note, **content)
+
+    outcome, why = settle(f"brief/{agent.pk}/{name}", content, current, write)
+    notes = [note for note in entry.adjustments if not note.startswith("no type")]
+    notes += ["description shortened"] * (content["description"] != entry.description)
+    report.add(file.path, outcome, names=[f"the brief {current.name if current else name}"], details=why or notes)

@@ -1,0 +1,131 @@
+"""An agent as a folder that Claude Code can use as it is, and that imports back the same."""
+
+import io
+import re
+import zipfile
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+import yaml
+
+from onmyradar.agents import access, prompts
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as briefs
+from onmyradar.context import budget, load
+from onmyradar.core import text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import reading
+from onmyradar.memories.models import Memory
+from onmyradar.transfer import archives, documents, entries, index_file
+from onmyradar.transfer.manifest import Manifest
+from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST
+
+_UNPORTABLE = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029<>:"\\|?*#%]')
+_PATH_BYTES = 200
+
+
+@dataclass
+class Export:
+    files: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def as_zip(self) -> bytes:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, content in self.files.items():
+                archive.writestr(path, content)
+        return packed.getvalue()
+
+    def write_to(self, target: Path) -> None:
+        is_zip = archives.is_zip(target.name)
+        if target.exists() and (is_zip or not target.is_dir() or any(target.iterdir())):
+            raise Invalid(f"{target} is not empty. Export into a new or empty folder, or to a new zip.")
+        contents = (
+            {target: self.as_zip()} if is_zip else {target / path: data.encode() for path, data in self.files.items()}
+        )
+        for path, data in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+
+def of_agent(actor: Actor, agent: Agent) -> Export:
+    """As much of the agent as the actor may read, at the revisions that they run."""
+    export, manifest = Export(), Manifest(description=text.one_line(agent.description))
+    if access.require(actor, agent).reads_memory:
+        _add_memories(export, manifest, list(reading.live(actor, agent).select_related("origin")))
+    if prompt := as_file(prompts.get(actor, agent).body):
+        export.files[documents.PROMPT_FILE] = prompt
+    for brief in (seen.brief for seen in briefs.visible(actor, agent)):
+        header = {"name": brief.name, "description": brief.description}
+        export.files[f"{documents.BRIEFS_FOLDER}{brief.name}.md"] = with_header(header, brief.body)
+    export.files[MANIFEST] = manifest.dumps()
+    return export
+
+
+def as_file(body: str) -> str:
+    body = entries.trimmed(body).lstrip("\ufeff")
+    return f"{body}\n" if body else ""
+
+
+def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
+    lines = {key: text.one_line(value) for key, value in header.items()}
+    dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)
+    return "".join(["---\n", dumped, extra and f"{extra}\n", "---\n", body.strip() and f"\n{entries.trimmed(body)}\n"])
+
+
+def memory_file(memory: Memory) -> str:
+    header = {
+        "name": _title(memory),
+        "description": memory.full_description or memory.description,
+        "type": memory.type,
+        "modified": memory.changed_at.isoformat(),
+    }
+    return with_header(header, memory.body, memory.origin.extra if hasattr(memory, "origin") else "")
+
+
+def _add_memories(export: Export, manifest: Manifest, memories: list[Memory]) -> None:
+    by_name, paths = {memory.name: memory for memory in memories}, _paths(memories)
+    lines = ["# Memory index", ""]
+    for entry in budget.in_load_order(map(load.entry_of, memories)):
+        memory, path = by_name[entry.name], paths[entry.name]
+        export.files[path] = memory_file(memory)
+        lines.append(index_file.pointer_line(_title(memory), path, memory.full_description or memory.description))
+        if memory.pinned:
+            manifest.pinned.append(path)
+        if not memory.from_owner:
+            manifest.not_from_owner.append(path)
+        if entries.name_for(path) != memory.name:
+            manifest.names[path] = memory.name
+    index = export.files[index_file.INDEX_NAME] = "\n".join(lines).rstrip() + "\n"
+    if warning := index_file.cut_warning(index):
+        export.warnings.append(warning)
+
+
+def _title(memory: Memory) -> str:
+    return (hasattr(memory, "origin") and memory.origin.title) or memory.name
+
+
+def _paths(memories: list[Memory]) -> dict[str, str]:
+    """Each memory's file, distinct even where the file system ignores case."""
+    wishes = {memory.name: _original_path(memory) or f"{memory.name}.md" for memory in memories}
+    paths: dict[str, str] = {}
+    used: set[str] = set()
+    wanted = set(map(entries.folded, wishes.values()))
+    for name, path in sorted(wishes.items()):
+        if entries.folded(path) in used or index_file.is_index(path):
+            options = (f"{name}-{number}.md" for number in count(2))
+            path = next(option for option in options if option not in used and option not in wanted)
+        used.add(entries.folded(path))
+        paths[name] = path
+    return paths
+
+
+def _original_path(memory: Memory) -> str:
+    if not hasattr(memory, "origin") or index_file.is_index(memory.origin.path):
+        return ""
+    path = PurePosixPath(_UNPORTABLE.sub("-", memory.origin.path).strip())
+    is_usable = len(bytes(path)) <= _PATH_BYTES and not str(path).lower().startswith(AGENT_FOLDER)
+    is_usable = is_usable and ".md" not in str(path.parent / path.stem).lower()
+    return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md")) if is_usable else ""

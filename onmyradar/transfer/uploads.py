@@ -1,0 +1,63 @@
+"""Files from a browser, kept for the time between an import's preview and its confirmation."""
+
+import base64
+import json
+import zlib
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.transfer import archives
+from onmyradar.transfer.models import Upload
+from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, require_within_limits
+
+
+def read(files: Sequence[SourceFile]) -> Source:
+    if not files:
+        raise Invalid("Choose Markdown files, a zip or a folder.")
+    files = [file for file in files if not is_clutter(file.path)]
+    require_within_limits(files=len(files), size=sum(len(file.data) for file in files))
+    source = Source()
+    for path, file in source.without_wrapper([(file.path, file) for file in files]):
+        if archives.is_zip(path) and "/" not in file.path:
+            source.name = source.name or agent_name(PurePosixPath(path).stem)
+            archives.add_zip(source, path, file.data)
+        elif source.admits(path, len(file.data)):
+            source.add(file._replace(path=path))
+    source.require_files("the upload")
+    return source
+
+
+def keep(actor: Actor, source: Source) -> int:
+    """In the database, since the confirmation may reach another host. A person has one at a time."""
+    files = [(path, base64.b64encode(data).decode(), at and at.isoformat()) for path, data, at in source.files]
+    packed = zlib.compress(json.dumps([source.name, source.root, source.skipped, files]).encode(), level=1)
+    discard(actor)
+    return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
+
+
+def get(actor: Actor, upload_id: int) -> Source:
+    upload = _unexpired().filter(user_id=actor.user_id, pk=upload_id).first()
+    if upload is None:
+        raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
+    name, root, skipped, files = json.loads(zlib.decompress(upload.packed))
+    unpacked = [SourceFile(path, base64.b64decode(data), at and datetime.fromisoformat(at)) for path, data, at in files]
+    return Source(name, root, unpacked, skipped)
+
+
+def discard(actor: Actor) -> None:
+    Upload.objects.filter(user_id=actor.user_id).delete()
+
+
+def purge() -> None:
+    Upload.objects.exclude(pk__in=_unexpired()).delete()
+
+
+def _unexpired() -> QuerySet[Upload]:
+    return Upload.objects.filter(created_at__gt=timezone.now() - timedelta(minutes=limits.UPLOAD_MINUTES))

@@ -1,0 +1,78 @@
+import zipfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.steps import confirmed, pane, press, rows
+from tests.support import build
+
+FORMS = Path(__file__).parents[1] / "transfer/forms/memory"
+
+
+def test_one_click_turns_a_found_project_into_an_agent(server, admin, visit):
+    (build.claude_project(server.home, "my_app") / "ports.md").write_text("Staging is on 8443.")
+    page = visit(admin, "/agents/")
+    press(page, "Import into an agent")
+    expect(pane(page)).to_contain_text("Imported into the new agent admin/my-app")
+    press(page, "Open the agent")
+    expect(rows(page)).to_have_text(["ports"])
+
+
+def test_upload_a_folder_preview_import_and_export(server, owner, visit):
+    page = visit(owner, "/agents/_import/")
+    page.get_by_label("Or a whole folder").set_input_files(FORMS)
+    page.get_by_label("Into agent").fill("forms")
+    press(page, "Preview")
+    expect(pane(page)).to_contain_text("Would import into the new agent owner/forms")
+    expect(pane(page)).to_contain_text("archive/old_queue.md → old-queue")
+    expect(page.locator("progress").last).to_be_hidden()
+    press(page, "Import")
+    expect(pane(page)).to_contain_text("Imported into")
+    press(page, "Open the agent")
+    press(page, "Export")
+    with page.expect_download() as download:
+        press(page, "Download zip")
+    assert "archive/old_queue.md" in zipfile.ZipFile(download.value.path()).namelist()
+
+
+def test_edit_create_and_delete_files_in_place(server, admin, visit):
+    folder = build.claude_project(server.home, "my_app")
+    (folder / "MEMORY.md").write_text("- [Ports](ports.md)\n- [Gone](gone.md)\n")
+    (folder / "ports.md").write_bytes(b"Staging\r\nis on 80.\r\n")
+    page = visit(admin, "/folders/")
+    text, dialog = page.get_by_label("Text", exact=True), page.get_by_role("dialog")
+    press(page, "my-app")
+    expect(pane(page)).to_contain_text("points to nothing at: gone.md")
+
+    rows(page).last.click()
+    text.fill("Staging\nis on 8443.\n")
+    expect(page.get_by_text("modified")).to_be_visible()
+    (folder / "ports.md").write_bytes(b"Staging\r\nis on 8080.\r\n")
+    page.keyboard.press("Control+s")
+    expect(dialog).to_contain_text("This file changed while you were editing")
+    expect(dialog.locator(".diff del")).to_have_text("8080")
+    press(dialog, "Keep mine")
+    confirmed(page, "Saved ports.md.")
+    assert (folder / "ports.md").read_bytes() == b"Staging\r\nis on 8443.\r\n"
+
+    press(page, "New file")
+    expect(page.get_by_label("File name")).to_have_value("new-memory.md")
+    page.get_by_label("File name").fill("role")
+    press(page, "Create file")
+    expect(rows(page)).to_have_text(["MEMORY.md", "ports.md", "role.md"])
+    expect(page.locator("#rows [aria-current]")).to_contain_text("not in index")
+    expect(page.locator("#totals")).to_contain_text("3 files")
+    assert "type: user" in (folder / "role.md").read_text()
+
+    text.fill("Unsaved")
+    page.keyboard.press("Escape")
+    press(dialog, "Go on editing")
+    press(pane(page), "Delete")
+    press(dialog, "Delete file")
+    expect(rows(page)).to_have_count(2)
+    assert not (folder / "role.md").exists()
+    rows(page).first.click()
+    expect(pane(page).locator(".title")).to_contain_text("MEMORY.md")
+    expect(page.get_by_role("button", name="Delete", exact=True)).to_have_count(0)
+    page.keyboard.press("Escape")
+    expect(pane(page)).to_contain_text("Choose a file")

@@ -1,0 +1,158 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+from django.db import transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from onmyradar.agents import prompts
+from onmyradar.agents import services as agents
+from onmyradar.briefs import reading as briefs
+from onmyradar.briefs import writing as brief_writing
+from onmyradar.context import load
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import reading, writing
+from onmyradar.transfer import disk, exporting
+from onmyradar.transfer.importing import Import
+from tests.support import build
+from tests.support.build import refused
+
+FORMS = Path(__file__).parent / "forms/memory"
+AWKWARD = [
+    "---",
+    "\n",
+    "\n---\n",
+    ": ",
+    " #",
+    "'",
+    '"',
+    "\\",
+    "[",
+    "](a.md)",
+    "|",
+    ">",
+    "- ",
+    "&a",
+    "*",
+    "no",
+    "  ",
+    "\t",
+]
+pieces = st.one_of(st.sampled_from(AWKWARD), st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=8))
+texts = st.lists(pieces, max_size=12).map("".join)
+lines = texts.map(lambda text: "".join(text.splitlines()).strip()).filter(bool)
+names = st.one_of(
+    st.sampled_from(["memory", "memory-2", "memory-notes", "no", "1", "a--b-"]),
+    st.from_regex(r"[a-c][a-c0-9-]{0,63}", fullmatch=True),
+)
+types = st.sampled_from(["feedback", "user", "project", "reference"])
+
+
+def through_files(actor, agent, name="copy", target="folder"):
+    """Exports, and imports into another agent."""
+    with tempfile.TemporaryDirectory() as scratch:
+        exporting.of_agent(actor, agent).write_to(Path(scratch, target))
+        report = Import(actor, disk.from_paths([Path(scratch, target)]), name).run()
+    return agents.get(actor, name), report
+
+
+def load_order(actor, agent):
+    fit = load.gather(actor, agent).fit
+    return [(entry.name, entry.pinned) for entry in fit.pinned + fit.listed]
+
+
+@settings(max_examples=40)
+@given(
+    st.dictionaries(names, st.tuples(types, lines, texts, st.booleans(), st.booleans()), max_size=6),
+    texts,
+    lines,
+    texts,
+)
+def test_export_import_export_gives_the_same_files(owner, agent, bot, memories, prompt, description, brief):
+    with transaction.atomic():
+        prompts.save(owner.actor, agent, body=prompt, base=1)
+        build.brief(owner.actor, agent, description=description, body=brief)
+        for name, (type, line, body, by_agent, pinned) in memories.items():
+            build.memory(bot if by_agent else owner.actor, agent, name, type=type, description=line, body=body)
+            writing.set_pinned(owner.actor, agent, names=[name], pinned=pinned)
+        copy, _ = through_files(owner.actor, agent)
+        files = exporting.of_agent(owner.actor, agent).files
+        assert exporting.of_agent(owner.actor, copy).files == files
+        assert load_order(owner.actor, copy) == load_order(owner.actor, agent)
+        for memory in reading.live(owner.actor, copy):
+            _, line, body, *_ = memories[memory.name]
+            assert (memory.description.split(), memory.body.strip()) == (line.split(), body.strip())
+            assert (
+                yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0])["description"] == memory.description
+            )
+        transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("target", ["folder", "export.zip"])
+def test_imported_files_keep_their_names_and_extra_keys(owner, agent, run_import, folder, target):
+    shutil.copytree(FORMS, folder, dirs_exist_ok=True)
+    long = f"---\ndescription: {'d' * 300}\n---\n" + "text\n\n" * 20_000
+    run_import({"long.md": long, "What? (v2).markdown": "Odd", "sub/Note.md": "One", "SUB/note.md": "Two"})
+    build.memory(owner.actor, agent, "memory")
+    files = exporting.of_agent(owner.actor, agent).files
+    assert {"Deploy Notes.MD", "archive/old_queue.md", "memory-notes.md", "memory-2.md", "long-part-2.md"} < set(files)
+    assert len({path.lower() for path in files}) == len(files)
+    header = yaml.safe_load(files["project_releases.md"].split("\n---\n")[0])
+    assert (header["name"], header["metadata"]) == ("release-train", {"node_type": "memory"})
+    assert "d" * 300 in files["long.md"]
+    assert max(map(len, files["MEMORY.md"].splitlines())) == 150
+    copy, report = through_files(owner.actor, agent, target=target)
+    assert report.warnings == []
+    assert exporting.of_agent(owner.actor, copy).files == files
+    assert {line.outcome for line in through_files(owner.actor, agent, "backend", target)[1].lines} == {
+        "unchanged",
+        "index",
+    }
+
+
+def test_an_edited_export_revises_what_has_not_changed_here(owner, agent, run_import, folder):
+    build.memory(owner.actor, agent)
+    for name in ("deploy", "both", "deleted"):
+        build.brief(owner.actor, agent, name)
+    exporting.of_agent(owner.actor, agent).write_to(folder)
+    (folder / "note.md").write_text((folder / "note.md").read_text() + "Edited")
+    assert run_import()["note.md"].outcome == "updated"
+    brief_writing.revise(owner.actor, agent, name="both", base=1, body="Edited here")
+    brief_writing.delete(owner.actor, agent, name="deleted", typed_name="deleted")
+    report = run_import(
+        {"_agent/prompt.md": "New prompt", "_agent/briefs/deploy.md": "New", "_agent/briefs/both.md": "New"}
+    )
+    outcomes = [
+        report[f"_agent/{name}.md"].outcome for name in ("prompt", "briefs/deploy", "briefs/both", "briefs/deleted")
+    ]
+    assert outcomes == ["updated", "updated", "conflict", "skipped"]
+    assert [seen.brief.body for seen in briefs.visible(owner.actor, agent)] == ["Edited here", "New"]
+
+
+@pytest.mark.parametrize(("share", "written"), [(("view", "edit"), "a.md"), (("edit", "none"), "_agent/briefs/b.md")])
+def test_each_part_needs_its_own_access(teammate, agent, run_import, share, written):
+    build.share(agent, teammate, *share)
+    report = run_import({"a.md": "Memory", "_agent/briefs/b.md": "Brief"}, actor=teammate.actor)
+    assert {path: line.outcome for path, line in report.items()} == dict.fromkeys(report, "skipped") | {
+        written: "created"
+    }
+
+
+def test_an_oversized_brief_and_a_broken_manifest_are_skipped_with_the_cause(run_import):
+    report = run_import({"_agent/briefs/b.md": "x" * 16_385, "_agent/agent.json": '{"pinned": [1]}'})
+    assert "16,385 bytes" in report["_agent/briefs/b.md"].details[0]
+    assert "no pins were restored" in report["_agent/agent.json"].details[0]
+
+
+def test_it_warns_past_200_lines_and_refuses_a_folder_that_is_not_empty(owner, agent, folder):
+    build.fill(agent, 198)
+    assert exporting.of_agent(owner.actor, agent).warnings == []
+    build.memory(owner.actor, agent)
+    exported = exporting.of_agent(owner.actor, agent)
+    assert "after line 200 of 201" in exported.warnings[0]
+    (folder / "mine.txt").write_text("Mine")
+    with refused(Invalid, "not empty"):
+        exported.write_to(folder)
