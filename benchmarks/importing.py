@@ -14,12 +14,16 @@ from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "onmyradar"]
 # The least that any importer must do: read each file and parse its frontmatter.
-PEER = "import sys, pathlib, yaml; [yaml.safe_load(p.read_text().split('---')[1]) for p in pathlib.Path(sys.argv[1]).iterdir()]"
+PEER = """
+import pathlib, sys, yaml
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    yaml.safe_load(path.read_text().split("---")[1])
+"""
 
 
 def entry(number: int) -> str:
     body = f"A line of memory {number}, which links to [[note_{number // 2}]].\n" * 20
-    return f"---\nname: Note {number}\ndescription: About {number}\nmetadata:\n  type: project\n  session: s\n---\n\n{body}"
+    return f"---\nname: Note {number}\ndescription: About {number}\nmetadata:\n  type: project\n  id: 1\n---\n{body}"
 
 
 def folder_of(path: Path, files: Iterable[tuple[str, str]]) -> Path:

@@ -1,5 +1,6 @@
 """The `onmyradar` command."""
 
+import io
 import os
 import sys
 from typing import NoReturn
@@ -14,6 +15,8 @@ from onmyradar.core.refusals import Refusal
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "onmyradar.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a file name's letters.
     try:
         django.setup()
         from onmyradar.cli.commands import onmyradar  # Commands import models, which need Django set up.

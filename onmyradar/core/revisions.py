@@ -1,10 +1,11 @@
 """The one revision mechanism: a live row that carries its revision number, and a history row for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.db import models
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
@@ -85,9 +86,20 @@ def save_revision(
     """
     if base is not None and base != document.revision:
         raise Stale(document, base)
-    note = text.clean_line(note, "note", limits.NOTE_CHARS, required=False)
+    note = _clean_note(note)
     if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
         return False
+    stamp(document, actor, changes, owner_id=owner_id, note=note, at=at)
+    document.save()
+    return True
+
+
+def stamp(
+    document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str, at: datetime | None
+) -> None:
+    """Makes the instance its next revision, in memory only."""
+    # django-simple-history reads these two when it writes the history row.
+    vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=_clean_note(note))
     for field, value in changes.items():
         setattr(document, field, value)
     document.revision += 1
@@ -98,10 +110,18 @@ def save_revision(
     document.tool = actor.tool
     document.session_id = actor.session_id
     document.size = text.byte_size(document.body)
-    # django-simple-history reads these two when it writes the history row.
-    vars(document).update(_history_user=document.author, _change_reason=note)
-    document.save()
-    return True
+
+
+def save_new(documents: Sequence[Revisioned]) -> None:
+    """Inserts stamped first revisions of one model together, which is many times quicker than one by one."""
+    if documents:
+        model = type(documents[0])
+        model._default_manager.bulk_create(documents)
+        model.history.bulk_history_create(documents)
+
+
+def _clean_note(note: str) -> str:
+    return text.clean_line(note, "note", limits.NOTE_CHARS, required=False)
 
 
 def restoration_note(number: int) -> str:

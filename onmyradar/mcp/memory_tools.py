@@ -29,7 +29,9 @@ def _create(actor: Actor, agent: Agent, name: str, content: dict[str, str]) -> s
     if missing := [field for field in ("type", "description", "body") if field not in content]:
         raise Invalid(f"To create a memory, also pass: {', '.join(missing)}.")
     with next_call(NameTaken, 'Read it with agent_recall, then use action "update" or "append".'):
-        memory = writing.create(actor, agent, name=name, at=None, **content)
+        memory = writing.create(
+            actor, agent, name=name, type=content["type"], description=content["description"], body=content["body"]
+        )
     return f"Created {memory.name} (r{memory.revision})."
 
 

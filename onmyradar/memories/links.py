@@ -1,7 +1,7 @@
 """Links between memories. Bodies are never rewritten: a link is resolved when it is shown."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from onmyradar.agents.models import Agent
@@ -44,14 +44,19 @@ class Resolver:
         return sorted({source for source, key in pairs if self.name_for(key) == memory.name})
 
 
-def record(memory: Memory) -> None:
-    if memory.revision > 1:
-        memory.links.all().delete()
-    keys = {key_of(text.one_line(target)) for target in link_targets(memory.body)}
-    Link.objects.bulk_create(Link(memory=memory, key=key, slug=text.slugify(key)) for key in keys)
+def record(memories: Iterable[Memory]) -> None:
+    Link.objects.bulk_create(
+        Link(memory=memory, key=key, slug=text.slugify(key))
+        for memory in memories
+        for key in {key_of(text.one_line(target)) for target in link_targets(memory.body)}
+    )
 
 
-def add_aliases(memory: Memory, names: Iterable[str]) -> None:
-    keys = {key for name in names for key in (key_of(name), text.slugify(key_of(name)))}
-    keys -= {"", memory.name, *memory.aliases.values_list("key", flat=True)}
-    Alias.objects.bulk_create(Alias(memory=memory, key=key) for key in sorted(keys))
+def add_aliases(names_by_memory: Mapping[Memory, Iterable[str]]) -> None:
+    known = set(Alias.objects.filter(memory__in=list(names_by_memory)).values_list("memory_id", "key"))
+    Alias.objects.bulk_create(
+        Alias(memory=memory, key=key)
+        for memory, names in names_by_memory.items()
+        for key in sorted({key for name in names for key in (key_of(name), text.slugify(key_of(name)))})
+        if key not in ("", memory.name) and (memory.pk, key) not in known
+    )

@@ -57,7 +57,7 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     name = text.clean_name(name or memory.name, MEMORY_NAME)
     if displace and reading.of(agent).filter(name=name).exists():
         delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
-    writing.require_free_name(agent, name)
+    writing.require_free_names(agent, [name])
     writing.require_room(agent)
     Memory.objects.filter(pk=memory.pk).update(
         name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_reason=""

@@ -1,8 +1,9 @@
 """Creating and changing memories."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from typing import NotRequired, TypedDict, Unpack, cast
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,34 +14,46 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
-from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 
 _STARTS_A_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#>|\s]|```|~~~")
 
 
+class Draft(TypedDict):
+    name: str
+    type: str
+    description: str
+    body: str
+    full_description: NotRequired[str]
+    note: NotRequired[str]
+    at: NotRequired[datetime | None]
+
+
+def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
+    return create_all(actor, agent, [draft])[0]
+
+
 @transaction.atomic
-def create(
-    actor: Actor,
-    agent: Agent,
-    *,
-    name: str,
-    type: str,
-    description: str,
-    body: str,
-    full_description: str = "",
-    note: str = "",
-    at: datetime | None = None,
-) -> Memory:
+def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    at = at or timezone.now()
-    memory = Memory(agent=agent, name=text.clean_name(name, MEMORY_NAME), created_at=at)
-    require_free_name(agent, memory.name)
-    require_room(agent)
-    content = {"type": type, "description": description, "full_description": full_description, "body": body}
-    _save(actor, memory, content, action="create", note=note, at=at)
-    return memory
+    memories = []
+    for draft in drafts:
+        memory = Memory(
+            agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME), from_owner=_is_owners(actor, agent)
+        )
+        content = _cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
+        stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
+        memory.created_at = memory.changed_at
+        memories.append(memory)
+    require_free_names(agent, [memory.name for memory in memories])
+    require_room(agent, len(memories))
+    save_new(memories)
+    for memory in memories:
+        sessions.record_change(actor, memory, "create")
+    links.record(memories)
+    return memories
 
 
 @transaction.atomic
@@ -122,10 +135,10 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     taken = set(reading.of(to).values_list("name", flat=True))
     access.require(actor, agent, Right.READ_MEMORY)
     originals = _selection(agent, names)
-    for original in originals:
-        if original.name not in taken:
-            made = create(actor, to, name=original.name, note="Copied from another agent", **original.content)
-            links.add_aliases(made, original.aliases.values_list("key", flat=True))
+    new = [original for original in originals if original.name not in taken]
+    drafts = [cast(Draft, {"name": old.name, "note": "Copied from another agent", **old.content}) for old in new]
+    copies = zip(create_all(actor, to, drafts), new, strict=True)
+    links.add_aliases({made: old.aliases.values_list("key", flat=True) for made, old in copies})
     return [original.name for original in originals if original.name in taken]
 
 
@@ -136,8 +149,8 @@ def clean_type(type: str) -> str:
     return cleaned
 
 
-def require_free_name(agent: Agent, name: str) -> None:
-    if reading.of(agent).filter(name=name).exists():
+def require_free_names(agent: Agent, names: list[str]) -> None:
+    if name := reading.of(agent).filter(name__in=names).values_list("name", flat=True).first():
         raise NameTaken(f"A memory named {name} already exists. Change that one, or choose another name.")
 
 
@@ -177,6 +190,14 @@ _CLEANERS: dict[str, Callable[[str], str]] = {
 }
 
 
+def _cleaned(content: dict[str, str]) -> dict[str, str]:
+    return {field: _CLEANERS[field](value) for field, value in content.items()}
+
+
+def _is_owners(actor: Actor, agent: Agent) -> bool:
+    return actor.writer_for(agent.owner_id) in (Writer.OWNER, Writer.IMPORTED)
+
+
 def _save(
     actor: Actor,
     memory: Memory,
@@ -187,9 +208,8 @@ def _save(
     note: str = "",
     at: datetime | None = None,
 ) -> None:
-    changes = {field: _CLEANERS[field](value) for field, value in changes.items()}
-    owner_id = memory.agent.owner_id
-    memory.from_owner |= actor.writer_for(owner_id) in (Writer.OWNER, Writer.IMPORTED)
-    if save_revision(memory, actor, changes, owner_id=owner_id, base=base, note=note, at=at):
+    memory.from_owner |= _is_owners(actor, memory.agent)
+    if save_revision(memory, actor, _cleaned(changes), owner_id=memory.agent.owner_id, base=base, note=note, at=at):
         sessions.record_change(actor, memory, action)
-        links.record(memory)
+        memory.links.all().delete()
+        links.record([memory])

@@ -22,6 +22,8 @@ from onmyradar.transfer.memory_importer import MemoryImporter
 from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.source import MANIFEST, Source
 
+_BATCH = 50
+
 
 class Progress(NamedTuple):
     done: int
@@ -73,9 +75,9 @@ class Import:
     def _take_memories(self, agent: Agent, found: list[Entry], manifest: Manifest | None) -> Iterator[Progress]:
         root = self.source.root or (f"export of {self.source.name}" if manifest else "")
         importer = MemoryImporter(self.actor, agent, root, found, self.report)
-        for done, entry in enumerate(found):
+        for done in range(0, len(found), _BATCH):
             yield Progress(done, len(found))
-            importer.take(entry)
+            importer.take_all(found[done : done + _BATCH])
         if manifest:
             # Only for new memories: importing again leaves what a person has pinned or unpinned since.
             if pinned := [importer.created[path] for path in manifest.pinned if path in importer.created]:

@@ -1,12 +1,14 @@
 """Writes entries as memories, through the ordinary services, by the rules for importing again."""
 
 from itertools import count
+from typing import cast
 
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
+from onmyradar.memories.writing import Draft
 from onmyradar.transfer import entries, splitting
 from onmyradar.transfer.entries import Entry
 from onmyradar.transfer.models import Origin
@@ -23,11 +25,20 @@ class MemoryImporter:
         self.wanted = {entry.name for entry in found}
         self.ledger = Ledger(agent, root, found, self.live_ids)
         self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
-        # Refuses early what is sure not to fit; each create checks again.
+        # What a batch has yet to write.
+        self._drafts: list[tuple[Entry, int, Draft]] = []
+        self._matches: list[tuple[Entry, int, Memory]] = []
+        self._unchanged: dict[Memory, Entry] = {}
+        # Refuses early what is sure not to fit; each batch checks again.
         if certain := sum(entry.name not in self.taken and self.ledger.is_new(entry) for entry in found):
             writing.require_room(agent, certain)
 
-    def take(self, entry: Entry) -> None:
+    def take_all(self, batch: list[Entry]) -> None:
+        for entry in batch:
+            self._take(entry)
+        self._flush()
+
+    def _take(self, entry: Entry) -> None:
         prints = self.ledger.parts(entry)
         held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
         if not held and not self.ledger.is_new(entry):
@@ -35,7 +46,7 @@ class MemoryImporter:
         elif self.ledger.is_unchanged(entry):
             self.report.add(entry.path, Outcome.UNCHANGED, names=[held[part].name for part in sorted(held)])
             if 0 in held:
-                self._keep_origin(entry, held[0])
+                self._unchanged[held[0]] = entry  # Its other frontmatter may have changed all the same.
         else:
             self._write(entry, prints, held)
 
@@ -51,18 +62,20 @@ class MemoryImporter:
         if any(part >= len(parts) or held[part].content != contents[part] for part in edited_here):
             self.report.add(entry.path, Outcome.CONFLICT, names=names, details=[CHANGED_IN_BOTH])
             return
-        before = {part: memory.revision for part, memory in held.items()}
-        written = {
-            part: self._write_part(entry, part, names[part], content, held.get(part))
-            for part, content in enumerate(contents)
-            if part in held or part not in prints  # A part that was deleted here stays deleted.
-        }
+        changed = len(held) > len(parts)
         self._drop_surplus(entry, held, len(parts))
-        if before == {part: memory.revision for part, memory in written.items()}:
-            self.report.add(entry.path, Outcome.UNCHANGED, names=names)
-        else:
+        for part, content in enumerate(contents):
+            if part in held:
+                changed |= self._update(entry, part, held[part], content)
+            elif part not in prints:  # A part that was deleted here stays deleted.
+                draft = {"name": names[part], "note": entries.note_for(entry.path), "at": entry.modified, **content}
+                self._drafts.append((entry, part, cast(Draft, draft)))
+                changed = True
+        if changed:
             outcome = Outcome.UPDATED if held else Outcome.CREATED
             self.report.add(entry.path, outcome, names=names, details=_adjustments(entry, names))
+        else:
+            self.report.add(entry.path, Outcome.UNCHANGED, names=names)
 
     def _twins(self, entry: Entry, parts: list[str]) -> dict[int, Memory]:
         """The memories that say exactly what this file says, or of which it is an edited export."""
@@ -83,32 +96,32 @@ class MemoryImporter:
         self.taken.add(name)
         return name
 
-    def _write_part(self, entry: Entry, part: int, name: str, content: dict[str, str], memory: Memory | None) -> Memory:
-        note = entries.note_for(entry.path)
-        if memory is None:
-            memory = writing.create(self.actor, self.agent, name=name, note=note, at=entry.modified, **content)
-            self.created.setdefault(entry.path, name)
-        elif memory.content | {"body": entries.trimmed(memory.body)} != content:
+    def _update(self, entry: Entry, part: int, memory: Memory, content: dict[str, str]) -> bool:
+        differs = memory.content | {"body": entries.trimmed(memory.body)} != content
+        if differs:
+            at, note = entry.modified if entry.modified > memory.changed_at else None, entries.note_for(entry.path)
             memory = writing.update(
-                self.actor,
-                self.agent,
-                name=name,
-                base=memory.revision,
-                note=note,
-                at=entry.modified,
-                **content,
+                self.actor, self.agent, name=memory.name, base=memory.revision, note=note, at=at, **content
             )
         self.spoken_for.add(memory.pk)
-        self.ledger.record(entry, part, memory)
-        if part == 0:
-            self._keep_origin(entry, memory)
-        return memory
+        self._matches.append((entry, part, memory))
+        return differs
 
-    def _keep_origin(self, entry: Entry, memory: Memory) -> None:
-        origin = {"path": entry.path, "title": entry.title, "extra": entry.extra}
-        if not Origin.objects.filter(memory=memory, **origin).exists():
-            Origin.objects.update_or_create(memory=memory, defaults=origin)
-            links.add_aliases(memory, [entry.stem, entry.title])
+    def _flush(self) -> None:
+        made = writing.create_all(self.actor, self.agent, [draft for _, _, draft in self._drafts])
+        new = [(entry, part, memory) for (entry, part, _), memory in zip(self._drafts, made, strict=True)]
+        self.created |= {entry.path: memory.name for entry, part, memory in new if part == 0}
+        self.ledger.record(self._matches + new)
+        firsts = self._unchanged | {memory: entry for entry, part, memory in self._matches + new if part == 0}
+        origins = [
+            Origin(memory=memory, path=entry.path, title=entry.title, extra=entry.extra)
+            for memory, entry in firsts.items()
+        ]
+        Origin.objects.bulk_create(
+            origins, update_conflicts=True, unique_fields=["memory"], update_fields=["path", "title", "extra"]
+        )
+        links.add_aliases({memory: (entry.stem, entry.title) for memory, entry in firsts.items()})
+        self._drafts, self._matches, self._unchanged = [], [], {}
 
     def _drop_surplus(self, entry: Entry, held: dict[int, Memory], needed: int) -> None:
         if surplus := [memory.name for part, memory in held.items() if part >= needed]:

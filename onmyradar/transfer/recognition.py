@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
@@ -20,7 +21,7 @@ class Ledger:
     def __init__(self, agent: Agent, root: str, entries: list[Entry], live_ids: set[int]) -> None:
         self._agent = agent
         contents = {digest(entry.path): _content_digest(entry) for entry in entries}
-        known = list(Fingerprint.objects.filter(agent=agent))
+        known = list(Fingerprint.objects.filter(agent=agent).select_related("memory"))
         firsts = [mark for mark in known if mark.part == 0]
         self._deleted = {mark.content_digest for mark in firsts if mark.memory_id not in live_ids}
         # An export's files differ from those that it was first imported from, so it is never that folder.
@@ -48,11 +49,22 @@ class Ledger:
     def memory_ids(self) -> set[int | None]:
         return {mark.memory_id for parts in self._files.values() for mark in parts.values()}
 
-    def record(self, entry: Entry, part: int, memory: Memory) -> None:
-        mark = self.parts(entry).get(part) or Fingerprint(agent=self._agent, part=part)
-        mark.folder_digest, mark.path_digest = self._folder, digest(entry.path)
-        mark.content_digest, mark.memory, mark.revision = _content_digest(entry), memory, memory.revision
-        mark.save()
+    def record(self, matches: Iterable[tuple[Entry, int, Memory]]) -> None:
+        """That each memory now matches that part of that file."""
+        marks = [
+            Fingerprint(
+                agent=self._agent,
+                folder_digest=self._folder,
+                path_digest=digest(entry.path),
+                part=part,
+                content_digest=_content_digest(entry),
+                memory=memory,
+                revision=memory.revision,
+            )
+            for entry, part, memory in matches
+        ]
+        place, state = ["agent", "folder_digest", "path_digest", "part"], ["content_digest", "memory", "revision"]
+        Fingerprint.objects.bulk_create(marks, update_conflicts=True, unique_fields=place, update_fields=state)
 
     def drop_parts(self, entry: Entry, *, keep: int) -> None:
         self._stored().filter(path_digest=digest(entry.path), part__gte=keep).delete()

@@ -24,7 +24,6 @@ from onmyradar.web.pages import Context, Request, show
 logger = logging.getLogger(__name__)
 
 _STREAM_HERE = "<!-- stream -->"
-_PROGRESS_STEPS = 50
 
 
 def upload(request: Request) -> HttpResponse:
@@ -62,8 +61,7 @@ def _chunks(request: Request, job: Import, head: str, tail: str) -> Iterator[str
     refusal = None
     try:
         for done, total in job.steps():
-            if done % (total // _PROGRESS_STEPS + 1) == 0:
-                yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
+            yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
         if not job.dry_run:
             uploads.discard(request.user.actor)
     except Refusal as refused:

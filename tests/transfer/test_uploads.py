@@ -107,7 +107,7 @@ def test_an_upload_that_declares_too_much_is_refused_unread(web):
 
 def test_an_import_that_is_killed_midway_leaves_nothing(server, owner, folder):
     """It is killed once its progress bar shows that it has written some of the files."""
-    for number in range(600):
+    for number in range(2_000):
         (folder / f"{number}.md").write_text(f"Memory {number}")
     before = build.every_row()
     env = server.env | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
