@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "onmyradar.memories",
     "onmyradar.briefs",
     "onmyradar.radars",
+    "onmyradar.squads",
     "onmyradar.transfer",
     "onmyradar.web",
 ]

@@ -15,6 +15,7 @@ from onmyradar.accounts import users
 from onmyradar.accounts.models import User
 from onmyradar.core.refusals import Invalid
 
+TOOL_NAME = "command line"
 _MIGRATION_LOCK = 0x4F4D52  # "OMR"
 
 user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
@@ -24,11 +25,15 @@ class DatabaseCommand(click.Command):
     """Creates or migrates the database first, so that any command can be the first one."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _only_one_migrates():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", interactive=False, verbosity=0)
+        prepare_database()
         return super().invoke(ctx)
+
+
+def prepare_database() -> None:
+    with _only_one_migrates():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", interactive=False, verbosity=0)
 
 
 def acting_user(username: str | None) -> User:
@@ -53,4 +58,5 @@ def _only_one_migrates() -> Iterator[None]:
     try:
         yield
     finally:
-        connection.close()  # Releases the lock.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

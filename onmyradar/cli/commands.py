@@ -1,6 +1,6 @@
 import click
 
-from onmyradar.cli import accounts, agents, demo, files, serve
+from onmyradar.cli import accounts, agents, demo, files, load, memory, serve
 
 
 @click.group(
@@ -13,6 +13,8 @@ from onmyradar.cli import accounts, agents, demo, files, serve
         files.import_,
         files.export,
         demo.demo,
+        load.load,
+        memory.memory,
     ]
 )
 @click.version_option(package_name="onmyradar")

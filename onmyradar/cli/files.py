@@ -7,7 +7,9 @@ from rich.progress import Progress
 from onmyradar.agents import services as agents
 from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
 from onmyradar.core import text
-from onmyradar.transfer import disk, exporting
+from onmyradar.core.refusals import Invalid
+from onmyradar.squads import services as companies
+from onmyradar.transfer import disk, exporting, tree_export, tree_layout
 from onmyradar.transfer.importing import Import
 from onmyradar.transfer.report import Outcome, Report
 
@@ -23,10 +25,19 @@ _COLOURS = {
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @user_option
 @click.option("--agent", default="", metavar="NAME", help="Created if need be. Default: the folder's name.")
+@click.option("--company", default="", metavar="NAME", help="For an .agents tree. Default: the project's name.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
-def import_(paths: tuple[Path, ...], username: str | None, agent: str, dry_run: bool) -> None:
-    """Import Claude Code's memory: a memory folder, a project folder, single files or a zip."""
-    job = Import(acting_user(username).actor, disk.from_paths(list(paths)), agent, dry_run)
+def import_(paths: tuple[Path, ...], username: str | None, agent: str, company: str, dry_run: bool) -> None:
+    """Import Claude Code's memory: a memory folder, a project folder, single files or a zip.
+
+    An .agents tree becomes a company with its squads.
+    """
+    actor, source = acting_user(username).actor, disk.from_paths(list(paths), prefer_tree=not agent)
+    if tree_layout.is_tree(source) and agent:
+        raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
+    if company and not tree_layout.is_tree(source):
+        raise Invalid("--company is for an .agents tree, and none was found there. Use --agent.")
+    job = Import(actor, source, agent or company, dry_run)
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Importing")
@@ -34,17 +45,23 @@ def import_(paths: tuple[Path, ...], username: str | None, agent: str, dry_run: 
             bar.update(task, completed=done, total=total)
     _print(job.report)
     deed = "Dry run; nothing changed. Would import" if dry_run else "Imported"
-    click.echo(f"{deed} into {'the new agent ' * job.report.is_new_target}{job.report.target}. {job.report.summary}.")
+    click.echo(f"{deed} into {job.report.target_phrase}. {job.report.summary}.")
 
 
 @click.command(cls=DatabaseCommand)
 @click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
 @user_option
-@click.option("--agent", required=True, metavar="NAME")
-def export(target: Path, username: str | None, agent: str) -> None:
-    """Write an agent as a folder that Claude Code can use. A DIR that ends in .zip makes a zip."""
+@click.option("--agent", metavar="NAME", help="Written as a folder that Claude Code can use.")
+@click.option("--company", metavar="NAME", help="Written as DIR/.agents.")
+def export(target: Path, username: str | None, agent: str | None, company: str | None) -> None:
+    """Write an agent or a company as files. A DIR that ends in .zip makes a zip."""
     actor = acting_user(username).actor
-    exported = exporting.of_agent(actor, agents.get(actor, agent))
+    if agent and not company:
+        exported = exporting.of_agent(actor, agents.get(actor, agent))
+    elif company and not agent:
+        exported = tree_export.of_company(actor, companies.named(actor, company))
+    else:
+        raise Invalid("Give either --agent or --company.")
     exported.write_to(target)
     click.echo(f"Exported {text.counted(len(exported.files), 'file')} to {target}.")
     for warning in exported.warnings:

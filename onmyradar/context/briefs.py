@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from onmyradar.briefs import reading
 from onmyradar.briefs.reading import Seen
-from onmyradar.context.budget import quote
+from onmyradar.context.quoting import quote
 
 
 def index_line(seen: Seen) -> str:

@@ -1,12 +1,15 @@
-"""Fits memories to a budget. Pure: no database, and no clock in any decision."""
+"""Fits memories and layers to a budget. Pure: no database, and no clock in any decision."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
+from onmyradar.context import layers as layering
+from onmyradar.context.layers import Layers, LayerText
+from onmyradar.context.quoting import quote
 from onmyradar.core import clock, limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import MemoryType
@@ -36,6 +39,7 @@ class Fit:
     bodies: dict[str, str]  # Quoted, by name, for the pinned entries that load in full.
     listed: list[Entry]
     left_out: list[Entry]
+    layers: Layers
 
     def pinned_text(self, now: datetime) -> str:
         full = [entry for entry in self.pinned if entry.name in self.bodies]
@@ -59,11 +63,6 @@ def cut_off_line(left_out: Mapping[str, int]) -> str:
     return f"{sum(left_out.values())} more not shown ({by_type}). Find them with agent_recall."
 
 
-def quote(body: str) -> str:
-    """Every line gets the mark, whatever ends the line before, so no text can step outside the quote."""
-    return "".join(f"  > {line}\n" for line in body.splitlines())
-
-
 def in_load_order(entries: Iterable[Entry]) -> list[Entry]:
     ordered = sorted(entries, key=lambda entry: entry.name)
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
@@ -83,10 +82,10 @@ def clean_budget(budget: int | None) -> int:
     return budget
 
 
-def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int) -> Fit:
+def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int, layers: Sequence[LayerText] = ()) -> Fit:
     """`bodies` holds those of the pinned entries; one that is absent is taken not to fit."""
     ordered = in_load_order(entries)
-    room = budget - _RESERVED
+    room = budget - _RESERVED - layering.reserved(layers)
     # Each pinned memory is sure of its line before any of them spends the room on a body.
     all_pinned = list(takewhile(lambda entry: entry.pinned, ordered))
     pinned = _prefix(all_pinned, room)
@@ -98,8 +97,12 @@ def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int) -> Fit
             if (extra := len(body) - len(NOT_IN_FULL)) <= room:
                 quoted[entry.name] = body
                 room -= extra
-    listed = _prefix(ordered[len(pinned) :], room) if pinned == all_pinned else []
-    return Fit(pinned, quoted, listed, ordered[len(pinned) + len(listed) :])
+    rest = ordered[len(pinned) :] if pinned == all_pinned else []
+    # The index comes after the layers, but is first granted what it needs of a quarter, so that they cannot starve it.
+    granted = min(budget // 4, sum(map(_cost, rest))) if layers else 0
+    placed = layering.place(layers, room - granted)
+    listed = _prefix(rest, room - placed.size)
+    return Fit(pinned, quoted, listed, ordered[len(pinned) + len(listed) :], placed)
 
 
 def _undated_line(entry: Entry) -> str:

@@ -12,25 +12,29 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import reading as brief_reading
 from onmyradar.context import briefs as brief_index
 from onmyradar.context import budget as budgeting
-from onmyradar.context import rules
+from onmyradar.context import cascade, rules
 from onmyradar.context.budget import Entry, Fit
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
+from onmyradar.squads import layers
+from onmyradar.squads.layers import Cascade
+from onmyradar.squads.models import Seat
 
 
 @dataclass(frozen=True)
 class Load:
     budget: int
     outside_budget: str
+    fit: Fit
+    layers: str
     pinned: str = ""
-    index: str = ""
-    fit: Fit | None = None  # None without memory access.
+    index: str = ""  # Blank without memory access.
 
     def text(self, session_id: str) -> str:
-        memory = self.pinned + self.index
-        return "\n\n".join(filter(None, [f"session: {session_id}", self.outside_budget, memory]))
+        within_budget = self.pinned + self.layers + self.index
+        return "\n\n".join(filter(None, [f"session: {session_id}", self.outside_budget, within_budget]))
 
 
 def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
@@ -44,16 +48,28 @@ def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Ite
     budget = budgeting.clean_budget(budget)
     rights = access.require(actor, agent)
     prompt = prompts.get(actor, agent)
-    parts = [f"# {agent} (prompt r{prompt.revision})", prompt.body.strip("\n"), rules.MEMORY_RULES]
+    found, now = layers.cascade(actor, agent), timezone.now()
+    parts = [f"# {agent} (prompt r{prompt.revision})", prompt.body.strip("\n")]
+    parts += [cascade.outside_budget(found, now), rules.MEMORY_RULES]
     if not rights.edits_memory:
         parts.append(rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY)
     parts.append(brief_index.section(brief_reading.visible(actor, agent), briefs))
     outside_budget = "\n\n".join(filter(None, parts))
     if not rights.reads_memory:
-        return Load(budget, outside_budget)
-    memories, now = reading.live(actor, agent), timezone.now()
-    fit = budgeting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget)
-    return Load(budget, outside_budget, fit.pinned_text(now), fit.index_text(now), fit)
+        return _without_memory(outside_budget, found, budget)
+    memories = reading.live(actor, agent)
+    fit = budgeting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
+    return Load(budget, outside_budget, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
+
+
+def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
+    """The layers of a colleague's agent, of which the actor may read nothing else."""
+    return _without_memory("", layers.shared_cascade(actor, seat), budget)
+
+
+def _without_memory(outside_budget: str, found: Cascade | None, budget: int) -> Load:
+    fit = budgeting.fit([], {}, budget, cascade.inside_budget(found))
+    return Load(budget, outside_budget, fit, fit.layers.text(timezone.now()))
 
 
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
@@ -61,7 +77,8 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
     others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
     entries = [*entries_of(others), entry_of(memory)._replace(pinned=True)]
     bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
-    return memory.name in budgeting.fit(entries, bodies, limits.BUDGET_DEFAULT).bodies
+    in_squad = cascade.inside_budget(layers.cascade(actor, agent))
+    return memory.name in budgeting.fit(entries, bodies, limits.BUDGET_DEFAULT, in_squad).bodies
 
 
 def entries_of(memories: QuerySet[Memory]) -> list[Entry]:

@@ -4,13 +4,15 @@ import re
 from math import ceil
 
 from anyascii import anyascii
+from django.utils import timezone
 
 from onmyradar.core import limits
-from onmyradar.core.refusals import Invalid, quoted
+from onmyradar.core.refusals import Invalid, LimitReached, quoted
 
 KEBAB_CASE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 # PostgreSQL stores no NUL, and UTF-8 cannot encode half of a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_STARTS_A_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#>|\s]|```|~~~")
 _BREAKS_OR_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -37,6 +39,20 @@ def clean_body(body: str) -> str:
     require_at_most(len(body), limits.BODY_CHARS, "body")
     require_storable(body, "body")
     return body
+
+
+def with_dated_paragraph(body: str, addition: str, *, subject: str) -> str:
+    addition = clean_body(addition).strip("\n")
+    if not addition.strip():
+        raise Invalid("There is nothing to append: the body is empty.", field="body")
+    gap = "\n" if _STARTS_A_BLOCK.match(addition) else " "
+    joined = "\n\n".join(filter(None, [body.rstrip("\n"), f"**{timezone.now():%Y-%m-%d}:**{gap}{addition}"]))
+    if len(joined) > limits.BODY_CHARS:
+        raise LimitReached(
+            f"Appending would bring {subject} to {len(joined):,} characters; the limit is "
+            f"{limits.BODY_CHARS:,}. It needs to be condensed first."
+        )
+    return joined
 
 
 def clean_line(text: str, field: str, limit: int, *, required: bool = True) -> str:

@@ -21,6 +21,9 @@ from onmyradar.memories import trash, writing
 from onmyradar.radars import blips
 from onmyradar.radars import services as radars
 from onmyradar.sharing import grants
+from onmyradar.squads import layers
+from onmyradar.squads import services as companies
+from onmyradar.squads.kinds import STATE, Role
 
 _TOOLS = ("Claude Code", "Codex", "Cursor")
 Writers = dict[str, Actor]
@@ -49,6 +52,7 @@ def create() -> dict[str, str]:
     grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
     _write_briefs(agent, writers, documents, "later")
     _start_radar(owner, teammate, agent)
+    _form_squad(owner, agent)
     return passwords
 
 
@@ -80,6 +84,20 @@ def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
     warning = "Swiftline answers **200** when it throttles us, so check the body. @teammate, FYI. #carriers"
     blips.copy_memory(owner.actor, agent, name="swiftline-rate-limit", body=warning, radar_id=radar.pk)
     blips.post(teammate.actor, radar.pk, body="@demo Northpost's sandbox is down until Thursday. #carriers #testing")
+
+
+def _form_squad(owner: User, backend: Agent) -> None:
+    data, actor = _read("squad.toml"), owner.actor
+    company = companies.create(actor, name="harbour")
+    squad = companies.create_squad(actor, company.pk, name="platform")
+    companies.seat(actor, backend, squad, role=Role.WORKER)
+    for name, role, description, prompt in data["agents"]:
+        companies.seat(actor, agents.create(actor, name=name, description=description, prompt=prompt), squad, role=role)
+    for holder, written in ((company, data["company"]), (squad, data["squad"])):
+        for kind, body in written.items():
+            layers.save(actor, holder, kind, body=body, base=0)
+    for name, body in data["states"].items():
+        layers.save(actor, agents.get(actor, name), STATE.name, body=body, base=0)
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.context import budget, load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.matching import excerpt
 from onmyradar.core.refusals import Invalid, NameTaken, Stale
 from onmyradar.mcp import replies
 from onmyradar.mcp.replies import next_call
@@ -87,7 +88,7 @@ def recall(
     for memory in page[:limit]:
         lines.append(_line(memory))
         if query.strip() and memory.body.strip():
-            lines.append(f"  > {search.excerpt(memory.body, query)}")
+            lines.append(f"  > {excerpt(memory.body, query)}")
     if len(page) > limit:
         lines.append(f"There are more: pass offset={offset + limit}.")
     return "\n".join(lines)

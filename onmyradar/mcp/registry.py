@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound, near_names, quoted
-from onmyradar.mcp import agent_tools, brief_tools, memory_tools
+from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
 
-TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS)}
+TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)}
 
 INSTRUCTIONS = (
     "On My Radar keeps your memory between sessions. When a conversation starts, call load_agent with the agent "

@@ -1,21 +1,19 @@
 """Finding, filtering and sorting memories, for the tab, the sidebar and recall."""
 
-import re
 from functools import reduce
 from operator import and_, or_
 
 from django.db.models import Case, Func, IntegerField, Q, QuerySet, Value, When
 
-from onmyradar.core import limits, text
+from onmyradar.core import text
 from onmyradar.core.actors import writer_group
-from onmyradar.core.matching import holds
+from onmyradar.core.matching import holds, query_words
 from onmyradar.memories.models import Memory, MemoryType
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
 _SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
 _WEIGHTS = {"name": 4, "description": 3, "full_description": 1, "body": 1}
-_EXCERPT_CHARS = 160
 
 
 def find(
@@ -23,26 +21,11 @@ def find(
 ) -> QuerySet[Memory]:
     """Without a `sort`, the best match comes first; without a query either, the newest."""
     memories = memories.filter(Q(type=type) if type else Q(), **writer_group(writer))
-    if words := _words(query):
+    if words := query_words(query):
         memories = _matching(memories, words)
         default = (_score(words).desc(), *_NEWEST)
         return memories.order_by(*_SORTS.get(sort, default))
     return memories.order_by(*_SORTS.get(sort, _NEWEST))
-
-
-def excerpt(body: str, query: str) -> str:
-    """One line of the body around the longest word of the query that it holds, else its opening."""
-    words = sorted(_words(query), key=len, reverse=True)
-    found = next(filter(None, (re.search(re.escape(word), body, re.IGNORECASE) for word in words)), None)
-    start = max(found.start() - _EXCERPT_CHARS // 3, 0) if found else 0
-    end = start + _EXCERPT_CHARS
-    return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"
-
-
-def _words(query: str) -> list[str]:
-    text.require_at_most(len(query), limits.QUERY_CHARS, "query")
-    words = (word.strip("\"'`?!,.;:()") or word for word in text.one_line(query).split())
-    return list(dict.fromkeys(words))[: limits.QUERY_WORDS]
 
 
 def _matching(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:

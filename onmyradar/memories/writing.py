@@ -1,12 +1,10 @@
 """Creating and changing memories."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import NotRequired, TypedDict, Unpack, cast
 
 from django.db import transaction
-from django.utils import timezone
 
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
@@ -17,8 +15,6 @@ from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
 from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
-
-_STARTS_A_BLOCK = re.compile(r"[-*+] |\d+[.)] |[#>|\s]|```|~~~")
 
 
 class Draft(TypedDict):
@@ -83,19 +79,17 @@ def update(
 @transaction.atomic
 def append(actor: Actor, agent: Agent, *, name: str, body: str) -> Memory:
     memory = _locked(actor, agent, name)
-    addition = text.clean_body(body).strip("\n")
-    if not addition.strip():
-        raise Invalid("There is nothing to append: the body is empty.", field="body")
-    gap = "\n" if _STARTS_A_BLOCK.match(addition) else " "
-    paragraph = f"**{timezone.now():%Y-%m-%d}:**{gap}{addition}"
-    joined = "\n\n".join(filter(None, [memory.body.rstrip("\n"), paragraph]))
-    if len(joined) > limits.BODY_CHARS:
-        raise LimitReached(
-            f"Appending would bring {memory.name} to {len(joined):,} characters; the limit is "
-            f"{limits.BODY_CHARS:,}. Condense it with an update, or create another memory."
-        )
-    _save(actor, memory, {"body": joined}, action="append")
+    _save(actor, memory, {"body": text.with_dated_paragraph(memory.body, body, subject=memory.name)}, action="append")
     return memory
+
+
+@transaction.atomic
+def append_or_start(actor: Actor, agent: Agent, *, name: str, description: str, body: str) -> Memory:
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    if reading.of(agent).filter(name=name).exists():
+        return append(actor, agent, name=name, body=body)
+    first = text.with_dated_paragraph("", body, subject=name)
+    return create(actor, agent, name=name, type=MemoryType.PROJECT, description=description, body=first)
 
 
 @transaction.atomic

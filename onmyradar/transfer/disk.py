@@ -6,10 +6,19 @@ from pathlib import Path
 
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.transfer import archives, claude_folders, index_file
-from onmyradar.transfer.source import MANIFEST, Source, SourceFile, agent_name, is_clutter, require_within_limits
+from onmyradar.transfer.source import (
+    MANIFEST,
+    TREE_FOLDER,
+    Source,
+    SourceFile,
+    agent_name,
+    is_clutter,
+    require_within_limits,
+)
 
 
-def from_paths(paths: list[Path]) -> Source:
+def from_paths(paths: list[Path], *, prefer_tree: bool = True) -> Source:
+    """A project may have both an `.agents/` tree and Claude Code's memory; `prefer_tree` chooses."""
     source = Source()
     for path in paths:
         if not path.exists():
@@ -17,7 +26,7 @@ def from_paths(paths: list[Path]) -> Source:
         path = path.resolve()
         if path.is_dir():
             source.name = source.name or claude_folders.name_for(path)
-            for folder in _memory_folders(path):
+            for folder in (prefer_tree and _trees(path)) or _memory_folders(path):
                 add_folder(source, folder)
         elif archives.is_zip(path.name):
             require_within_limits(size=path.stat().st_size)
@@ -33,12 +42,20 @@ def from_paths(paths: list[Path]) -> Source:
     return source
 
 
+def _trees(folder: Path) -> list[Path]:
+    # Other tools keep only skills in a folder of this name.
+    is_tree = any((folder / TREE_FOLDER / mark).exists() for mark in ("memory", "squads", "config", "SYSTEM.md"))
+    return [folder / TREE_FOLDER] if is_tree else []
+
+
 def _memory_folders(folder: Path) -> list[Path]:
     try:
         if any(index_file.is_index(child.name) for child in folder.iterdir()) or (folder / MANIFEST).exists():
             return [folder]
     except OSError as error:
         raise Invalid(f"{folder} cannot be read: {error.strerror}.") from None
+    if folder.name == TREE_FOLDER:
+        return [folder]
     places = claude_folders.places_for(folder)
     if found := [place for place in places if place.is_dir()]:
         return found

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -20,7 +21,7 @@ from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
 from onmyradar.transfer import archives, documents, entries, index_file
 from onmyradar.transfer.manifest import Manifest
-from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST
+from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST, TREE_FOLDER
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029<>:"\\|?*#%]')
 _PATH_BYTES = 200
@@ -42,6 +43,8 @@ class Export:
         is_zip = archives.is_zip(target.name)
         if target.exists() and (is_zip or not target.is_dir() or any(target.iterdir())):
             raise Invalid(f"{target} is not empty. Export into a new or empty folder, or to a new zip.")
+        if target.name == TREE_FOLDER and all(path.startswith(f"{TREE_FOLDER}/") for path in self.files):
+            target = target.parent
         contents = (
             {target: self.as_zip()} if is_zip else {target / path: data.encode() for path, data in self.files.items()}
         )
@@ -50,11 +53,11 @@ class Export:
             path.write_bytes(data)
 
 
-def of_agent(actor: Actor, agent: Agent) -> Export:
-    """As much of the agent as the actor may read, at the revisions that they run."""
+def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
+    """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
     export, manifest = Export(), Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
-        _add_memories(export, manifest, list(reading.live(actor, agent).select_related("origin")))
+        _add_memories(export, manifest, list(reading.live(actor, agent).select_related("origin")), reserved)
     if prompt := as_file(prompts.get(actor, agent).body):
         export.files[documents.PROMPT_FILE] = prompt
     for brief in (seen.brief for seen in briefs.visible(actor, agent)):
@@ -85,8 +88,8 @@ def memory_file(memory: Memory) -> str:
     return with_header(header, memory.body, memory.origin.extra if hasattr(memory, "origin") else "")
 
 
-def _add_memories(export: Export, manifest: Manifest, memories: list[Memory]) -> None:
-    by_name, paths = {memory.name: memory for memory in memories}, _paths(memories)
+def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:
+    by_name, paths = {memory.name: memory for memory in memories}, _paths(memories, reserved)
     lines = ["# Memory index", ""]
     for entry in budget.in_load_order(map(load.entry_of, memories)):
         memory, path = by_name[entry.name], paths[entry.name]
@@ -107,11 +110,11 @@ def _title(memory: Memory) -> str:
     return (hasattr(memory, "origin") and memory.origin.title) or memory.name
 
 
-def _paths(memories: list[Memory]) -> dict[str, str]:
+def _paths(memories: list[Memory], reserved: Collection[str]) -> dict[str, str]:
     """Each memory's file, distinct even where the file system ignores case."""
     wishes = {memory.name: _original_path(memory) or f"{memory.name}.md" for memory in memories}
     paths: dict[str, str] = {}
-    used: set[str] = set()
+    used = set(reserved)
     wanted = set(map(entries.folded, wishes.values()))
     for name, path in sorted(wishes.items()):
         if entries.folded(path) in used or index_file.is_index(path):

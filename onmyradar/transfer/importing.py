@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from django.db import transaction
 
@@ -15,24 +14,20 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.memories import writing
-from onmyradar.transfer import documents, entries
+from onmyradar.transfer import documents, entries, tree_layout
 from onmyradar.transfer.entries import Entry
 from onmyradar.transfer.manifest import Manifest
 from onmyradar.transfer.memory_importer import MemoryImporter
-from onmyradar.transfer.report import Outcome, Report
+from onmyradar.transfer.report import Outcome, Progress, Report
 from onmyradar.transfer.source import MANIFEST, Source
+from onmyradar.transfer.tree_importer import TreeImporter
 
 _BATCH = 50
 
 
-class Progress(NamedTuple):
-    done: int
-    total: int
-
-
 @dataclass
 class Import:
-    """Creates the agent if need be. A dry run does all the same work, then rolls it back."""
+    """Creates the agent or company if need be. A dry run does all the same work, then rolls it back."""
 
     actor: Actor
     source: Source
@@ -52,9 +47,18 @@ class Import:
         for path, reason in self.source.skipped:
             self.report.add(path, Outcome.SKIPPED, details=[reason])
         with transaction.atomic():
-            yield from self._into_agent()
+            if tree_layout.is_tree(self.source):
+                yield from TreeImporter(self.actor, self.source, self.address, self.report, self._part_of_tree).steps()
+            else:
+                yield from self._into_agent()
             transaction.set_rollback(self.dry_run)
         self.report.lines.sort(key=lambda line: line.path.lower())
+
+    def _part_of_tree(self, source: Source, address: str) -> Report:
+        part = Import(self.actor, source, address)
+        for _ in part._into_agent():
+            pass
+        return part.report
 
     def _into_agent(self) -> Iterator[Progress]:
         manifest = self._manifest()

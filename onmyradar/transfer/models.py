@@ -2,7 +2,9 @@ from django.db import models
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
+from onmyradar.core import limits
 from onmyradar.memories.models import Memory
+from onmyradar.squads.models import Squad
 
 
 class Origin(models.Model):
@@ -46,6 +48,18 @@ class DocumentPrint(models.Model):
 
     def __str__(self) -> str:
         return self.key_digest
+
+
+class TreeAgent(models.Model):
+    """Which agent a tree's folder became. It outlives the agent, which therefore stays deleted."""
+
+    squad = models.ForeignKey(Squad, models.CASCADE, related_name="+")
+    folder = models.CharField(max_length=limits.NAME_CHARS)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    extra = models.TextField(blank=True, help_text="The prompt file's other frontmatter, as valid YAML.")
+
+    def __str__(self) -> str:
+        return self.folder
 
 
 class Upload(models.Model):

@@ -4,10 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from onmyradar.core import text
 
 CHANGED_IN_BOTH = "It changed both in the file and here, so both were left as they are."
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
 
 
 class Outcome(StrEnum):
@@ -33,13 +39,19 @@ class Line:
 
 @dataclass
 class Report:
-    target: str = ""  # The agent's address.
+    target: str = ""  # The agent's address, or the company's name.
+    company_id: int | None = None
     is_new_target: bool = False
     lines: list[Line] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def add(self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()) -> None:
         self.lines.append(Line(text.one_line(path), outcome, list(names), list(details)))
+
+    @property
+    def target_phrase(self) -> str:
+        noun = "company" if self.company_id else "agent"
+        return f"the new {noun} {self.target}" if self.is_new_target else self.target
 
     @property
     def summary(self) -> str:

@@ -12,6 +12,7 @@ from onmyradar.core.refusals import Invalid, LimitReached
 
 AGENT_FOLDER = "_agent/"  # Where an export keeps what is not a memory.
 MANIFEST = f"{AGENT_FOLDER}agent.json"
+TREE_FOLDER = ".agents"
 _MARKDOWN = (".md", ".markdown")
 _CLUTTER = (".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 _LEAVES = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
@@ -38,7 +39,7 @@ class Source:
         """Whether to read a file. Refuses the whole import once it passes a limit."""
         if is_clutter(path):
             return False
-        is_wanted = path.lower().rstrip().endswith(_MARKDOWN) or path == MANIFEST
+        is_wanted = path.lower().rstrip().endswith(_MARKDOWN) or f"/{path}".endswith(f"/{MANIFEST}")
         self._size += size if is_wanted else 0
         require_within_limits(files=len(self.files) + len(self.skipped) + 1, size=self._size)
         if _LEAVES.search(path):
@@ -63,7 +64,7 @@ class Source:
         """Drops the folders that hold every path, as zipping a folder adds. They name the agent instead."""
         inside = [posixpath.dirname(posixpath.normpath(path)) for path, _ in members if not _LEAVES.search(path)]
         wrapper = posixpath.commonpath(inside) if inside else ""
-        wrapper = f"{wrapper}/".partition(AGENT_FOLDER)[0].rstrip("/")
+        wrapper = f"{wrapper}/".partition(AGENT_FOLDER)[0].partition(f"{TREE_FOLDER}/")[0].rstrip("/")
         self.name = agent_name(wrapper) or self.name
         return [
             (path if _LEAVES.search(path) else posixpath.normpath(path).removeprefix(f"{wrapper}/"), member)
@@ -88,5 +89,5 @@ def require_within_limits(*, files: int = 0, size: int = 0) -> None:
 
 
 def agent_name(folder: str) -> str:
-    telling = (part for part in reversed(PurePosixPath(folder).parts) if part not in ("memory", ".claude"))
+    telling = (part for part in reversed(PurePosixPath(folder).parts) if part not in ("memory", ".claude", TREE_FOLDER))
     return text.slugify(next(telling, "")[-limits.NAME_CHARS :])

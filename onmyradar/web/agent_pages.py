@@ -15,6 +15,7 @@ from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.memories import links
 from onmyradar.sharing import updates
+from onmyradar.squads import layers
 from onmyradar.web.pages import Context, Frame, Request
 from onmyradar.web.templatetags.radar import agent_url
 
@@ -49,7 +50,8 @@ def tab_frame(
     context = {"rights": rights, "agent": rights.agent, "tab": tab}
 
     def whole_page() -> Context:
-        return {"updates": updates.available(rights.actor, rights.agent), **whole_page_context()}
+        newer, found = updates.available(rights.actor, rights.agent), layers.cascade(rights.actor, rights.agent)
+        return {"updates": newer, "cascade": found, **whole_page_context()}
 
     return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page)
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access
 from onmyradar.core import diff, text
+from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import Refusal, Stale
 from onmyradar.core.revisions import Revisioned
 from onmyradar.web.agent_pages import agent_view, with_chips
@@ -53,11 +54,13 @@ def edit(
     current = document.current
     context = {"document": document, "back": document.url, **(context or {})}
     if request.method != "POST":
-        context |= {"values": current.content, "base": current.revision, "identity": current.pk}
+        context |= {"values": current.content, "base": current.revision, "identity": current.pk or 0}
         return show(request, template, context, frame=document.frame)
-    base, identity = number(request.POST, "base"), number(request.POST, "identity", current.pk)
+    base, identity = number(request.POST, "base"), number(request.POST, "identity", 0)
     try:
-        if identity != current.pk and "overwrite" not in request.POST:  # Deleted, and made anew under its name.
+        if (
+            identity not in (0, current.pk) and "overwrite" not in request.POST
+        ):  # Deleted, and made anew under its name.
             raise Stale(current, base)
         saved = save(base=number(request.POST, "overwrite", base))
     except Refusal as refusal:
@@ -117,3 +120,9 @@ def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
 @agent_view()
 def preview(request: Request, rights: Access) -> HttpResponse:
     return HttpResponse(with_chips(rights, text.clean_body(request.POST.get("body", ""))))
+
+
+@require_POST
+def plain_preview(request: Request) -> HttpResponse:
+    """For text that belongs to no agent, and so has no chips."""
+    return HttpResponse(render(text.clean_body(request.POST.get("body", ""))))

@@ -105,7 +105,7 @@ def act(request: Request, rights: Access) -> HttpResponse:
 
 def _too_long(rights: Access, names: list[str]) -> str:
     fit = load.gather(rights.actor, rights.agent).fit
-    lines_only = ", ".join(name for name in names if fit and name not in fit.bodies)
+    lines_only = ", ".join(name for name in names if name not in fit.bodies)
     return f" Too long to load in full: {text.shorten(lines_only, 200)}." if lines_only else ""
 
 

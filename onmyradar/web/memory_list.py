@@ -7,6 +7,7 @@ from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.actors import WRITER_GROUP_LABELS
+from onmyradar.core.matching import excerpt
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
 from onmyradar.web.agent_pages import agent_view, tab_frame
@@ -58,7 +59,7 @@ def search_everywhere(request: Request) -> HttpResponse:
     query = request.GET.get("q", "").strip()
     memories = reading.everywhere(request.user.actor).select_related("agent__owner")
     found = list(search.find(memories, query=query)[: _ROWS_PER_PAGE + 1]) if query else []
-    hits = [(memory, search.excerpt(memory.body, query)) for memory in found[:_ROWS_PER_PAGE]]
+    hits = [(memory, excerpt(memory.body, query)) for memory in found[:_ROWS_PER_PAGE]]
     return show(request, "memories/search.html", {"query": query, "hits": hits, "has_more": len(found) > len(hits)})
 
 

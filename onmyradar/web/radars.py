@@ -6,7 +6,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
-from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import reading
@@ -98,11 +97,6 @@ def edit_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 def delete_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
     blips.delete(request.user.actor, radar_id, blip_id)
     return done(request, reverse("radar", args=[radar_id]), "Blip deleted.")
-
-
-@require_POST
-def preview(request: Request) -> HttpResponse:
-    return HttpResponse(render(text.clean_body(request.POST.get("body", ""))))
 
 
 @agent_view(Right.READ_MEMORY)

@@ -78,7 +78,11 @@ def export(request: Request, rights: Access) -> HttpResponse:
     exported = exporting.of_agent(rights.actor, rights.agent)
     if "download" not in request.GET:
         return show(request, "transfer/export.html", {"export": exported}, frame=tab_frame(rights, "export"))
-    disposition = content_disposition_header(True, f"{rights.agent.name}.zip")
+    return download(exported, rights.agent.name)
+
+
+def download(exported: exporting.Export, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, f"{name}.zip")
     return HttpResponse(exported.as_zip(), "application/zip", headers={"Content-Disposition": disposition})
 
 

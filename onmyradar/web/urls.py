@@ -1,7 +1,7 @@
 """Every route. Pages beside a name start with `_`, which no name does, so a memory may be called `new`."""
 
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path, register_converter
+from django.urls import URLPattern, include, path, register_converter
 from django.urls.converters import IntConverter, StringConverter
 from django.views.generic import RedirectView
 
@@ -14,6 +14,7 @@ from onmyradar.web import (
     errors,
     folders,
     health,
+    layers,
     memories,
     memory_list,
     memory_trash,
@@ -21,6 +22,7 @@ from onmyradar.web import (
     radars,
     repositories,
     sharing,
+    squads,
     transfer,
     what_loads,
 )
@@ -36,6 +38,27 @@ class IdConverter(IntConverter):
 
 register_converter(NameConverter, "name")
 register_converter(IdConverter, "id")
+
+
+def _layer(route: str, name: str) -> list[URLPattern]:
+    return [
+        path(route, layers.read, name=name),
+        path(f"{route}edit/", layers.edit, name=f"{name}-edit"),
+        path(f"{route}history/", layers.history, name=f"{name}-history"),
+    ]
+
+
+_company = [
+    path("", squads.company, name="company"),
+    path("_members/", squads.add_member, name="company-members"),
+    path("_members/<name:username>/remove/", squads.remove_member, name="company-member-remove"),
+    path("_export/", squads.export, name="company-export"),
+    path("_delete/", squads.delete, name="company-delete"),
+    *_layer("_layers/<name:kind>/", "company-layer"),
+    path("<name:squad>/", squads.squad_page, name="squad"),
+    path("<name:squad>/_delete/", squads.delete, name="squad-delete"),
+    *_layer("<name:squad>/_layers/<name:kind>/", "squad-layer"),
+]
 
 _agent = [
     path("", agents.home, name="agent"),
@@ -68,6 +91,7 @@ _agent = [
     path("briefs/<name:name>/rename/", briefs.rename, name="brief-rename"),
     path("briefs/<name:name>/delete/", briefs.delete, name="brief-delete"),
     path("briefs/<name:name>/freshness/", briefs.freshness, name="brief-freshness"),
+    *_layer("state/", "state"),
     path("sharing/", sharing.tab, name="sharing"),
     path("sharing/invite/", sharing.invite, name="share-invite"),
     path("sharing/people/<name:username>/", sharing.change, name="share-change"),
@@ -126,10 +150,12 @@ urlpatterns = [
     path("inbox/", radars.inbox, name="inbox"),
     path("inbox/invitations/<id:grant_id>/", sharing.invitation, name="invitation"),
     path("radars/", radars.index, name="radars"),
-    path("radars/preview/", radars.preview, name="blip-preview"),
+    path("preview/", documents.plain_preview, name="plain-preview"),
     path("radars/<id:radar_id>/", include(_radar)),
     path("folders/", folders.index, name="folders"),
     path("folders/<slug:key>/", include(_folder)),
+    path("squads/", squads.index, name="squads"),
+    path("squads/<id:company_id>/", include(_company)),
     path("search/", memory_list.search_everywhere, name="search"),
     path("agents/", agents.index, name="agents"),
     path("agents/_new/", agents.new, name="agent-new"),

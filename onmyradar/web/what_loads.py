@@ -33,7 +33,6 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         gathered = load.gather(rights.actor, rights.agent, budget=number(request.GET, "budget", limits.BUDGET_DEFAULT))
     except Invalid as invalid:
         gathered, refusal = load.gather(rights.actor, rights.agent), invalid
-    assert gathered.fit is not None
     loaded, left_out = gathered.text("<id>"), gathered.fit.left_out
     context = {
         "load": gathered,
@@ -48,7 +47,8 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
 
 def _segments(gathered: Load) -> Iterator[Segment]:
     start = 0
-    for kind, label, part in (("pinned", "Pinned", gathered.pinned), ("index", "Index", gathered.index)):
-        yield Segment(kind, label, start, len(part))
+    for kind, part in (("pinned", gathered.pinned), ("layers", gathered.layers), ("index", gathered.index)):
+        if part:
+            yield Segment(kind, kind.capitalize(), start, len(part))
         start += len(part)
     yield Segment("unused", "Unused", start, gathered.budget - start)

@@ -7,6 +7,7 @@ from onmyradar.demo import build as demo
 from onmyradar.radars.models import Blip
 from onmyradar.repositories import services as repositories
 from onmyradar.sharing import grants
+from onmyradar.squads.models import Company
 from onmyradar.transfer import uploads
 from onmyradar.transfer.claude_folders import Folder
 from onmyradar.transfer.source import SourceFile
@@ -39,6 +40,8 @@ def screens(server, repo):
     upload = uploads.keep(owner.actor, uploads.read([SourceFile("a.md", b"Text"), SourceFile("b.png", b"")]))
     radar = f"radars/{blip.radar_id}/"
     more = [radar, f"{radar}members/", f"{radar}blips/{blip.pk}/edit/", f"repositories/{repository.pk}/"]
+    company = f"squads/{Company.objects.get().pk}/"
+    more += ["squads/", company, f"{company}platform/", f"{company}_layers/system/", f"agents/{agent}/state/edit/"]
     more += [folder, f"{folder}files/MEMORY.md/", f"agents/_import/{upload}/"]
     return {
         owner: [*PAGES, *more, *(f"agents/{agent}/{tab}" for tab in OWNERS_TABS)],

@@ -9,6 +9,7 @@ from onmyradar.agents import access
 from onmyradar.agents import services as agents
 from onmyradar.briefs import reading as briefs
 from onmyradar.cli.demo import demo
+from onmyradar.context import load
 from onmyradar.core.actors import Writer
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build as demo_build
@@ -35,5 +36,6 @@ def test_the_demo():
     rights, deploy = access.require(teammate.actor, agent), briefs.get(teammate.actor, agent, "deploy")
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
+    assert "### goals (r1)" in load.gather(owner.actor, agent).layers
     with refused(Invalid, "already has users"):
         demo_build.create()

@@ -42,6 +42,7 @@ def test_the_definitions_suit_real_clients(server, token):
         "list_agents",
         "agent_recall",
         "get_agent_brief",
+        "squad_read",
     }
     assert not tools["agent_remember"].annotations.idempotent_hint
     assert tools["load_agent"].meta["anthropic/maxResultSizeChars"] > 64_000 + 96_000

@@ -13,6 +13,8 @@ from onmyradar.radars import blips
 from onmyradar.radars import services as radars
 from onmyradar.repositories import services as repositories
 from onmyradar.sharing import grants, updates
+from onmyradar.squads import layers
+from onmyradar.squads import services as companies
 from onmyradar.transfer import uploads
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
@@ -29,7 +31,8 @@ RUNS_LATEST = READS_PROMPT - {"frozen"}
 EDITS_PROMPT = OWNER | {share for share in SHARES if share.startswith("edit")}
 READS_MEMORY = OWNER | {share for share in SHARES if not share.endswith("none")}
 EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
-MEMBERS = {"owner", "view-none"}
+MEMBERS = {"owner", "view-none"}  # Of the radar.
+COMPANY = {"owner", "view-none", "view-view", "stranger"}
 
 # Text planted in the scene, and the only people to whom anything may ever show it.
 SECRETS = {
@@ -37,6 +40,10 @@ SECRETS = {
     "2 memories": READS_MEMORY,
     "xpromptx": READS_PROMPT | {"pending"},
     "xlaterx": RUNS_LATEST | {"pending"},
+    "xlayerx": COMPANY,
+    "xsquadx": COMPANY,
+    "xstatex": READS_MEMORY,
+    "xsiblingx": OWNER,
     "xfilex": ADMIN,
     "xblipx": MEMBERS,
 }
@@ -67,6 +74,17 @@ def build_scene():
     briefs.revise(owner, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
     assert updates.available(people["frozen"].actor, agent)
 
+    company = companies.create(owner, name="acme")
+    squad = companies.create_squad(owner, company.pk, name="xsquadx")
+    for name in COMPANY:
+        companies.add_member(owner, company.pk, username=name)
+    sibling = agents.create(owner, name="sibling")
+    for seated, state in ((agent, "xstatex"), (sibling, "xsiblingx")):
+        companies.seat(owner, seated, squad, role="lead")
+        layers.save(owner, seated, "state", body=f"findable {state}", base=0)
+    for holder, kind in ((company, "system"), (company, "strategy"), (squad, "goals"), (squad, "learnings")):
+        layers.save(owner, holder, kind, body="findable xlayerx", base=0)
+
     radar = radars.create(owner, name="Team")
     radars.add_member(owner, radar.pk, username="view-none")
     repository = repositories.register(admin, location="/srv/app", branch="main")
@@ -86,6 +104,8 @@ def build_scene():
         "brief_id": brief.pk,
         "repository_id": repository.pk,
         "upload_id": uploads.keep(owner, uploads.read([SourceFile("uploaded.md", b"Text")])),
+        "company_id": company.pk,
+        "squad": squad.name,
         "grant_id": offer.pk,
         "radar_id": radar.pk,
         "blip_id": blips.post(owner, radar.pk, body="xblipx @view-none").pk,

@@ -18,6 +18,7 @@ from onmyradar.mcp import registry
 from onmyradar.transfer import claude_folders
 from tests.sharing.scene import (
     ADMIN,
+    COMPANY,
     EDITS_MEMORY,
     EDITS_PROMPT,
     EVERYONE,
@@ -35,6 +36,7 @@ from tests.support import build
 
 FILE = str(Path(__file__).parents[1] / "transfer/forms/memory/wide.md")
 TEXT = {"description": "d", "body": "b", "type": "user", "base": 2}
+LAYERS, LAYER_FORM = ("company-layer", "squad-layer"), {"body": "b", "base": 1, "revision": 1}
 LEVELS = {"prompt_access": "view", "memory_access": "view"}
 
 
@@ -59,7 +61,7 @@ TABLE = [
     *(Row("GET", name, SIGNED_IN) for name in ("home", "account", "connect", "inbox", "radars", "agent-new")),
     *(
         Row("POST", name, SIGNED_IN, {"name": "new"})
-        for name in ("connect", "inbox", "radars", "agent-new", "blip-preview")
+        for name in ("connect", "inbox", "radars", "agent-new", "plain-preview")
     ),
     Row("GET", "agents", SIGNED_IN, shows="2 memories"),
     Row("GET", "search", SIGNED_IN, {"q": "findable"}, shows="xmemoryx"),
@@ -154,6 +156,23 @@ TABLE = [
     Row("POST", "radar-member-remove", MEMBERS),
     Row("GET", "blip-edit", OWNER),
     *(Row("POST", name, OWNER, TEXT) for name in ("blip-edit", "blip-delete", "radar-delete")),
+    # Squads
+    Row("GET", "squads", SIGNED_IN, shows="xsquadx"),
+    Row("POST", "squads", SIGNED_IN, {"name": "new"}),
+    *(Row("GET", name, COMPANY, shows="xsquadx") for name in ("company", "squad")),
+    Row("GET", "squad", COMPANY, {"agent": "owner/sibling"}),
+    Row("GET", "company-export", COMPANY, shows="xsiblingx"),
+    Row("POST", "company", COMPANY, {"name": "new"}),
+    Row("POST", "company-members", OWNER, {"username": "admin"}),
+    Row("POST", "company-member-remove", {"owner", "view-none"}),
+    Row("POST", "company-delete", OWNER, {"typed_name": "acme"}),
+    Row("POST", "squad-delete", OWNER, {"typed_name": "xsquadx"}),
+    *(Row("POST", "squad", OWNER, {"agent": "owner/backend"} | more) for more in ({"role": "worker"}, {"remove": 1})),
+    *(Row("GET", name + page, COMPANY, shows="xlayerx") for name in LAYERS for page in ("", "-edit", "-history")),
+    *(Row("POST", name + page, COMPANY, LAYER_FORM) for name in LAYERS for page in ("-edit", "-history")),
+    *(Row("GET", name, READS_MEMORY, shows="xstatex") for name in ("state", "state-history")),
+    Row("GET", "state-edit", EDITS_MEMORY),
+    *(Row("POST", name, EDITS_MEMORY, LAYER_FORM) for name in ("state-edit", "state-history")),
     # Tools. Nobody anonymous gets past the bearer check, which tests/mcp covers.
     Row("TOOL", "list_agents", SIGNED_IN, shows="2 memories"),
     Row("TOOL", "load_agent", READS_PROMPT, {"agent": "owner/backend", "briefs": ["deploy"]}, shows="xmemoryx"),
@@ -181,9 +200,29 @@ TABLE = [
     Row("TOOL", "get_agent_brief", READS_PROMPT, {"name": "deploy"}, shows="xlaterx"),
     Row("TOOL", "save_agent_brief", EDITS_PROMPT, {"name": "deploy", "revision": 2, "body": "b"}),
     Row("TOOL", "save_agent_brief", EDITS_PROMPT, {"name": "new", "description": "d", "body": "b"}),
+    Row("TOOL", "squad_read", COMPANY & READS_PROMPT, {"layer": "goals"}, shows="xlayerx"),
+    Row("TOOL", "squad_read", READS_MEMORY, {"layer": "state"}, shows="xstatex"),
+    Row("TOOL", "squad_read", COMPANY & READS_PROMPT | READS_MEMORY, {"query": "findable"}, shows="xlayerx"),
+    Row("TOOL", "squad_write", COMPANY & READS_PROMPT, {"layer": "goals", "action": "append", "body": "b"}),
+    Row(
+        "TOOL",
+        "squad_write",
+        set(),
+        {"layer": "goals", "action": "update", "revision": 9, "body": "b"},
+        shows="xlayerx",
+    ),
+    Row("TOOL", "squad_write", EDITS_MEMORY, {"layer": "state", "action": "append", "body": "b"}),
     # Commands that act as a user. The others are for whoever runs the server.
     Row("COMMAND", "import", EDITS_MEMORY, [FILE, "--agent", "owner/backend"]),
     Row("COMMAND", "export", READS_PROMPT, ["{folder}", "--agent", "owner/backend"], shows="xmemoryx"),
+    Row("COMMAND", "export", COMPANY, ["{folder}", "--company", "acme"], shows="xsiblingx"),
+    Row("COMMAND", "load", READS_PROMPT, ["owner/backend"], shows="xlayerx"),
+    Row("COMMAND", "memory list", SIGNED_IN, [], shows="xmemoryx"),
+    Row("COMMAND", "memory query", SIGNED_IN, ["findable"], shows="xsiblingx"),
+    Row("COMMAND", "memory read", READS_MEMORY, ["owner/backend"], shows="xstatex"),
+    Row("COMMAND", "memory write", EDITS_MEMORY, ["owner/backend", "Text"]),
+    Row("COMMAND", "memory read", COMPANY, ["xsquadx"], shows="xsiblingx", also_to={"xsquadx": SIGNED_IN}),
+    Row("COMMAND", "memory write", COMPANY, ["xsquadx", "Text"], also_to={"xsquadx": SIGNED_IN}),
     Row("COMMAND", "agent create", SIGNED_IN, ["new"]),
     Row("COMMAND", "token create", SIGNED_IN, []),
 ]
@@ -230,6 +269,7 @@ def request(scene, row, who):
     if who != "anonymous":
         build.sign_in(client, scene.people[who])
     known = scene.arguments | {"name": {"brief": "deploy", "folder": "file.md"}.get(row.name.partition("-")[0], "note")}
+    known["kind"] = "strategy" if row.name.startswith("company") else "goals"
     known["key"] = next((folder.key for folder in claude_folders.discover()), None)
     address = reverse(row.name, kwargs={name: known[name] for name in routes()[row.name]})
     data = {key: str(value).format(**known) for key, value in row.data.items()}
@@ -244,7 +284,7 @@ def request(scene, row, who):
     if response.status_code == 302 and response.url.startswith("/login/?next="):
         return False, text
     assert response.status_code in (200, 302, 400, 401, 403, 404)
-    if response.status_code >= 400 and who not in READS_PROMPT:
+    if response.status_code >= 400 and who not in READS_PROMPT | COMPANY:
         assert response.status_code == (401 if who == "anonymous" else 404)
     return response.status_code < 400, text
 
@@ -262,8 +302,7 @@ def run_command(scene, row, who, capsys, folder):
     command = user_commands()[row.name]
     arguments = [argument.format(folder=folder / who) for argument in row.data]
     try:
-        with command.make_context(row.name, [*arguments, "--user", who]) as context:
-            click.Command.invoke(command, context)  # The test database is migrated already.
+        command.main([*arguments, "--user", who], standalone_mode=False)
     except Refusal as refusal:
         return False, str(refusal)
     written = "".join(f"{path.name} {path.read_text()}" for path in (folder / who).rglob("*") if path.is_file())

@@ -1,0 +1,76 @@
+"""squad_read and squad_write."""
+
+from django.utils import timezone
+
+from onmyradar.core import clock, limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.matching import excerpt
+from onmyradar.core.refusals import Invalid, Stale
+from onmyradar.mcp import replies
+from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool
+from onmyradar.squads import layers
+from onmyradar.squads.kinds import KINDS
+from onmyradar.squads.models import Layer
+
+
+def read(caller: Actor, session: str, layer: str | None = None, query: str = "") -> str:
+    found = layers.through(*replies.resume(caller, session), layer)
+    if query.strip():
+        hits = [f"{_line(hit)}\n  > {excerpt(hit.body, query)}" for hit in layers.matching(found, query)]
+        return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
+    if layer:
+        return replies.framed(_line(found[0]), found[0].body)
+    return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
+
+
+def write(caller: Actor, session: str, layer: str, action: str, body: str, revision: int | None = None) -> str:
+    actor, agent = replies.resume(caller, session)
+    [current] = layers.through(actor, agent, layer)
+    if action == "append":
+        return f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body).revision})."
+    if revision is None and current.revision:
+        raise Invalid("An update needs the `revision` that you read. Get it, with the text, from squad_read.")
+    try:
+        saved = layers.save(actor, current.holder, layer, body=body, base=revision or 0)
+    except Stale as refusal:
+        assert isinstance(refusal.current, Layer)
+        raise replies.stale(refusal, heading=_line(refusal.current), reader="squad_read") from refusal
+    return f"{layer} is at r{saved.revision}."
+
+
+def _line(layer: Layer) -> str:
+    age = clock.age(layer.changed_at, timezone.now()) if layer.revision else "empty"
+    return f"- {layer.kind} (r{layer.revision}) · {age}"
+
+
+_NAMES = tuple(KINDS)
+
+TOOLS = (
+    Tool(
+        "squad_read",
+        "For an agent in a squad: read a layer in full, or search the layers that your role loads and the learnings.",
+        read,
+        (
+            SESSION,
+            Argument("layer", f"One of: {', '.join(_NAMES)}.", required=False, choices=_NAMES),
+            Argument("query", "Words to search for.", required=False),
+        ),
+        read_only=True,
+        idempotent=True,
+        meta=LONG_RESULT,
+    ),
+    Tool(
+        "squad_write",
+        "Write a layer that your role keeps; the load says which. update: replaces it, and needs the revision you "
+        "read. append: adds a dated paragraph.",
+        write,
+        (
+            SESSION,
+            Argument("layer", "The layer, or learnings to append to.", choices=_NAMES),
+            Argument("action", "update or append.", choices=("update", "append")),
+            Argument("body", f"Markdown. A layer holds at most {limits.BODY_CHARS} characters."),
+            Argument("revision", "For update: the number that you read.", "integer", required=False),
+        ),
+        destructive=True,
+    ),
+)

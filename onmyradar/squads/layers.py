@@ -1,0 +1,154 @@
+"""Reading and writing layers. Members have a company's and its squads'; state follows the agent's memory."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core import text
+from onmyradar.core.actors import Actor
+from onmyradar.core.matching import query_words
+from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
+from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.squads import services as companies
+from onmyradar.squads.kinds import KINDS, LEARNINGS
+from onmyradar.squads.models import Company, Layer, Seat, Squad
+
+Holder = Company | Squad | Agent
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The layers that one actor gets through one agent, in order, written or not."""
+
+    seat: Seat
+    is_member: bool
+    layers: list[Layer]
+
+
+def get(actor: Actor, holder: Holder, kind: str) -> Layer:
+    """One that has not been written is empty, at revision 0."""
+    if kind not in KINDS or KINDS[kind].scope != _scope(holder):
+        raise NotFound(f"There is no layer {quoted(kind)} here.")
+    if isinstance(holder, Agent):
+        access.require(actor, holder, Right.READ_MEMORY)
+    else:
+        companies.get(actor, _company(holder).pk)
+    place = _place(holder, kind)
+    return Layer.objects.filter(**place).first() or Layer(**place)
+
+
+def of(actor: Actor, holder: Holder) -> list[Layer]:
+    return [get(actor, holder, kind.name) for kind in KINDS.values() if kind.scope == _scope(holder)]
+
+
+def everywhere(actor: Actor) -> QuerySet[Layer]:
+    """Every written layer that a person may read."""
+    actor.require_person("read across squads")
+    mine = Q(company__in=companies.companies(actor)) | Q(squad__in=companies.squads(actor))
+    layers = Layer.objects.filter(mine | Q(agent__in=access.agents_for(actor, Right.READ_MEMORY)))
+    return layers.exclude(body="").select_related("company", "squad__company", "agent__owner").order_by("pk")
+
+
+def cascade(actor: Actor, agent: Agent) -> Cascade | None:
+    """None for an agent outside a squad."""
+    reads_memory = access.require(actor, agent).reads_memory
+    seat = companies.seat_of(agent)
+    return _cascade(actor, seat, with_state=reads_memory) if seat else None
+
+
+def shared_cascade(actor: Actor, seat: Seat) -> Cascade:
+    """What a member can tell of a colleague's agent: the layers of its role, without its state."""
+    return _cascade(actor, seat, with_state=False)
+
+
+def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
+    """What an agent's session may read: all its layers, or the named one."""
+    found = cascade(actor, agent)
+    if found is None or not found.layers:
+        raise NotFound("This agent is in no squad whose layers you may read. Keep notes with agent_remember.")
+    names = [layer.kind for layer in found.layers]
+    if kind is not None and kind not in names:
+        raise NotFound(f"You have no layer {quoted(kind)}.{near_names(kind, names)} Yours are: {', '.join(names)}.")
+    return [layer for layer in found.layers if kind in (None, layer.kind)]
+
+
+def matching(layers: list[Layer], query: str) -> list[Layer]:
+    """Those that hold any word of the query; the more words, the earlier."""
+    words = {word.casefold() for word in query_words(query)}
+    hits = [(sum(word in layer.body.casefold() for word in words), layer) for layer in layers]
+    return [layer for count, layer in sorted(hits, key=lambda hit: -hit[0]) if count]
+
+
+@transaction.atomic
+def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: int | None, note: str = "") -> Layer:
+    return _write(actor, _locked(actor, holder, kind, "update"), body, "update", base=base, note=note)
+
+
+@transaction.atomic
+def append(actor: Actor, holder: Holder, kind: str, *, body: str) -> Layer:
+    layer = _locked(actor, holder, kind, "append")
+    return _write(actor, layer, text.with_dated_paragraph(layer.body, body, subject=kind), "append")
+
+
+def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, base: int | None) -> Layer:
+    actor.require_person("restore a revision")
+    old = get(actor, holder, kind).at(number)
+    return save(actor, holder, kind, body=old.body, base=base, note=restoration_note(number))
+
+
+def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
+    is_member = companies.companies(actor).filter(pk=seat.squad.company_id).exists()
+    holders: dict[str, Holder] = {"company": seat.squad.company, "squad": seat.squad} if is_member else {}
+    holders |= {"agent": seat.agent} if with_state else {}
+    kinds = [kind for kind in KINDS.values() if kind.scope in holders and seat.role in kind.readers]
+    places = Q(company=seat.squad.company_id) | Q(squad=seat.squad_id) | Q(agent=seat.agent_id)
+    written = {layer.kind: layer for layer in Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])}
+    layers = [written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)) for kind in kinds]
+    return Cascade(seat, is_member, layers)
+
+
+def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:
+    if actor.is_agent:
+        _require_role(actor, holder, kind, action)
+    if isinstance(holder, Agent):
+        access.lock(actor, holder, Right.EDIT_MEMORY)
+    else:
+        companies.lock(actor, _company(holder).pk)
+    return get(actor, holder, kind)
+
+
+def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
+    seat = Seat.objects.filter(agent=actor.session_agent_id or 0).select_related("agent", "squad__company").first()
+    if seat is None or holder not in (seat.agent, seat.squad, seat.squad.company):
+        raise Forbidden("An agent writes only the layers of its own squad, inside a load session.")
+    access.lock(actor, seat.agent, Right.READ_PROMPT)
+    if kind == LEARNINGS.name and action != "append":
+        raise Forbidden('Agents only add to learnings. Use action "append".')
+    writable = [other.name for other in KINDS.values() if seat.role in other.writers]
+    if kind not in writable:
+        raise Forbidden(f"A {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
+
+
+def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: int | None = None, note: str = "") -> Layer:
+    holder = layer.holder
+    owner_id = holder.owner_id if isinstance(holder, Agent) else _company(holder).owner_id
+    if save_revision(layer, actor, {"body": text.clean_body(body)}, owner_id=owner_id, base=base, note=note):
+        sessions.record_change(actor, layer, action)
+    return layer
+
+
+def _place(holder: Holder, kind: str) -> dict[str, Any]:
+    return {_scope(holder): holder, "kind": kind}
+
+
+def _scope(holder: Holder) -> str:
+    return type(holder).__name__.lower()
+
+
+def _company(holder: Company | Squad) -> Company:
+    return holder.company if isinstance(holder, Squad) else holder

@@ -1,0 +1,139 @@
+"""Companies, their members and squads, and agents' seats. A company does not exist for anyone else."""
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from onmyradar.accounts import users
+from onmyradar.accounts.models import User
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core import text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, near_names, quoted
+from onmyradar.squads.kinds import Role
+from onmyradar.squads.models import Company, Seat, Squad
+
+
+def companies(actor: Actor) -> QuerySet[Company]:
+    return Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
+
+
+def squads(actor: Actor) -> QuerySet[Squad]:
+    return Squad.objects.filter(company__members=actor.user_id).select_related("company")
+
+
+def get(actor: Actor, company_id: int) -> Company:
+    company = companies(actor).filter(pk=company_id).first()
+    if company is None:
+        raise NotFound("There is no such company, or you are not a member of it.")
+    return company
+
+
+def named(actor: Actor, address: str) -> Company:
+    """By `name` or `owner/name`. A bare name prefers the actor's own."""
+    joined = list(companies(actor))
+    found = [company for company in joined if address in (company.name, f"{company.owner}/{company.name}")]
+    found = [company for company in found if company.owner_id == actor.user_id] or found
+    if len(found) > 1:
+        raise Invalid(f"Several companies are named {address}. Put the owner first, as in {found[0].owner}/{address}.")
+    if not found:
+        raise NotFound(f"You are in no company {quoted(address)}.{near_names(address, map(str, joined))}")
+    return found[0]
+
+
+def lock(actor: Actor, company_id: int) -> Company:
+    """`get` for a write, inside its transaction. Where an agent is locked too, that comes first."""
+    Company.objects.select_for_update(no_key=True).filter(pk=company_id).first()
+    return get(actor, company_id)
+
+
+def get_squad(actor: Actor, company_id: int, name: str) -> Squad:
+    squad = get(actor, company_id).squads.filter(name=name).first()
+    if squad is None:
+        raise NotFound(f"This company has no squad {quoted(name)}.")
+    return squad
+
+
+@transaction.atomic
+def create(actor: Actor, *, name: str) -> Company:
+    actor.require_person("create a company")
+    try:
+        company = Company.objects.create(owner_id=actor.user_id, name=text.clean_name(name))
+    except IntegrityError:
+        raise NameTaken(f"You already have a company named {name}. Choose another name.") from None
+    company.members.add(actor.user_id)
+    return company
+
+
+@transaction.atomic
+def create_squad(actor: Actor, company_id: int, *, name: str) -> Squad:
+    actor.require_person("create a squad")
+    squad, is_new = Squad.objects.get_or_create(company=lock(actor, company_id), name=text.clean_name(name))
+    if not is_new:
+        raise NameTaken(f"There is already a squad named {squad.name}. Choose another name.")
+    return squad
+
+
+@transaction.atomic
+def add_member(actor: Actor, company_id: int, *, username: str) -> User:
+    company, user = _owned(actor, company_id), users.to_add(username)
+    company.members.add(user)
+    return user
+
+
+@transaction.atomic
+def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
+    """The owner removes anyone else; a member removes themselves. Their agents leave its squads."""
+    company = lock(actor, company_id)
+    member = company.members.filter(username=username).first()
+    if member is None:
+        raise NotFound(f"{username} is not a member of this company.")
+    if member.pk != actor.user_id:
+        _owned(actor, company_id)
+    if member.pk == company.owner_id:
+        raise Invalid("You own this company, so you cannot leave it. You can delete it.")
+    company.members.remove(member)
+    Seat.objects.filter(squad__company=company, agent__owner=member).delete()
+
+
+@transaction.atomic
+def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
+    """Erases its layers with their history. Its agents stay, with their states."""
+    _owned(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk)
+    if typed_name.strip() != doomed.name:
+        raise Invalid(f"Type {doomed.name} to confirm.", field="typed_name")
+    doomed.delete()
+
+
+def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
+    get(actor, squad.company_id)
+    return squad.seats.filter(agent__deleted_at=None).select_related("agent__owner").order_by("agent__name")
+
+
+def seat_of(agent: Agent) -> Seat | None:
+    return Seat.objects.filter(agent=agent).select_related("squad__company").first()
+
+
+@transaction.atomic
+def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
+    """Puts an agent in a squad, or changes its role there. It leaves any other squad."""
+    access.lock(actor, agent, Right.OWN)
+    lock(actor, squad.company_id)
+    if role not in Role.values:
+        raise Invalid(f"{quoted(role)} is not a role. Use one of: {', '.join(Role.values)}.", field="role")
+    Seat.objects.update_or_create(agent=agent, defaults={"squad": squad, "role": role})
+
+
+@transaction.atomic
+def unseat(actor: Actor, agent: Agent, squad: Squad) -> None:
+    access.lock(actor, agent, Right.OWN)
+    Seat.objects.filter(agent=agent, squad=squad).delete()
+
+
+def _owned(actor: Actor, company_id: int) -> Company:
+    actor.require_person("manage a company")
+    company = lock(actor, company_id)
+    if company.owner_id != actor.user_id:
+        raise Forbidden(f"Only {company.owner}, who owns this company, can do that.")
+    return company

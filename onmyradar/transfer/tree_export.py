@@ -1,0 +1,56 @@
+"""A company as an `.agents/` tree, as far as the actor may read it."""
+
+import re
+
+from onmyradar.agents import access
+from onmyradar.core.actors import Actor
+from onmyradar.squads import layers
+from onmyradar.squads import services as companies
+from onmyradar.squads.kinds import STATE
+from onmyradar.squads.models import Company, Seat
+from onmyradar.transfer import documents, exporting
+from onmyradar.transfer.exporting import Export
+from onmyradar.transfer.models import TreeAgent
+from onmyradar.transfer.source import TREE_FOLDER
+from onmyradar.transfer.tree_layout import LAYER_FILES, STATE_FILE, is_agent_name
+
+
+def of_company(actor: Actor, company: Company) -> Export:
+    export = Export()
+    _add_layers(export, actor, company)
+    readable = set(access.agents_for(actor))
+    for squad in company.squads.all():
+        _add_layers(export, actor, squad)
+        for seat in companies.seats(actor, squad):
+            if seat.agent in readable:
+                _add_agent(export, actor, seat)
+            else:
+                export.warnings.append(f"{seat.agent} is not shared with you, and was left out.")
+    export.files = {f"{TREE_FOLDER}/{path}": content for path, content in export.files.items()}
+    return export
+
+
+def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
+    for layer in layers.of(actor, holder):
+        # These two are written even if empty: they mark a tree as one, and keep a squad that has nothing else.
+        if layer.body.strip() or layer.kind in ("system", "goals"):
+            export.files[LAYER_FILES[layer.kind].format(holder.name)] = exporting.as_file(layer.body)
+
+
+def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
+    agent, name = seat.agent, seat.agent.name
+    while f"squads/{seat.squad.name}/{name}.md" in export.files or not is_agent_name(name):
+        name = f"{agent.owner.username}-{name}"
+    folder = f"memory/{seat.squad.name}/{name}"
+    files = exporting.of_agent(actor, agent, reserved={STATE_FILE}).files
+    kept = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
+    header = {"role": seat.role} | ({"description": agent.description} if agent.description else {})
+    extra = re.sub(r"^role:", "role_description:", kept, flags=re.MULTILINE)
+    export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(
+        header, files.pop(documents.PROMPT_FILE, ""), extra
+    )
+    export.files |= {f"{folder}/{path}": content for path, content in files.items()}
+    if access.require(actor, agent).reads_memory and (
+        state := exporting.as_file(layers.get(actor, agent, STATE.name).body)
+    ):
+        export.files[f"{folder}/{STATE_FILE}"] = state

@@ -1,0 +1,162 @@
+"""Imports an `.agents/` tree as a company, with its squads, agents and layers."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import PurePosixPath
+
+from django.db import transaction
+
+from onmyradar.agents import access
+from onmyradar.agents import services as agents
+from onmyradar.agents.models import Agent
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound, Refusal
+from onmyradar.squads import layers
+from onmyradar.squads import services as companies
+from onmyradar.squads.kinds import STATE, Role
+from onmyradar.squads.models import Company, Squad
+from onmyradar.transfer import documents, entries, frontmatter, tree_layout
+from onmyradar.transfer.frontmatter import Header
+from onmyradar.transfer.models import TreeAgent
+from onmyradar.transfer.report import Outcome, Progress, Report
+from onmyradar.transfer.source import Source, SourceFile
+from onmyradar.transfer.tree_layout import AgentFiles
+
+_ROLE_LINE = re.compile(rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE)
+_ROLE_HINTS = {"lead": Role.LEAD, "scanner": Role.SCANNER, "eval": Role.EVALUATOR}
+
+# The ordinary import of a folder into an agent, by its address.
+IntoAgent = Callable[[Source, str], Report]
+
+
+class TreeImporter:
+    def __init__(self, actor: Actor, source: Source, name: str, report: Report, into_agent: IntoAgent) -> None:
+        self.actor, self.report, self.into_agent = actor, report, into_agent
+        self.tree = tree_layout.read(source.files)
+        self.company = self._company(name or source.name or "imported")
+        self.repeated = {name for name, uses in Counter(name for _, name in self.tree.agents).items() if uses > 1}
+
+    def steps(self) -> Iterator[Progress]:
+        for path in self.tree.strays:
+            self.report.add(path, Outcome.SKIPPED, details=["It is no layer, and belongs to no agent."])
+        for (squad, kind), files in self.tree.layers.items():
+            self._take_layer(self._squad(squad) if squad else self.company, kind, files)
+        for done, ((squad, name), agent_files) in enumerate(self.tree.agents.items()):
+            yield Progress(done, len(self.tree.agents))
+            self._take_agent(self._squad(squad), name, agent_files)
+
+    def _company(self, name: str) -> Company:
+        try:
+            company = companies.named(self.actor, name)
+        except NotFound:
+            company, self.report.is_new_target = companies.create(self.actor, name=name), True
+        self.report.target, self.report.company_id = company.name, company.pk
+        return company
+
+    def _squad(self, name: str) -> Squad:
+        return self.company.squads.filter(name=name).first() or companies.create_squad(
+            self.actor, self.company.pk, name=name
+        )
+
+    def _take_layer(self, holder: layers.Holder, kind: str, files: list[SourceFile]) -> None:
+        read: dict[str, tuple[str, list[str]]] = {}
+        for file in files:
+            try:
+                read[file.path] = entries.read_text(file)
+            except Invalid as refusal:
+                self.report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+        texts = {path: body for path, (body, _) in read.items() if body}
+        is_joined = len(texts) > 1
+        body = "\n\n".join(f"{_heading(path) * is_joined}{part}" for path, part in texts.items())
+        outcome, why = self._settle_layer(holder, kind, body, ", ".join(texts)) if body else (Outcome.UNCHANGED, [])
+        for path, (_, notes) in read.items():
+            details = why or notes + ["joined with another file, under a heading"] * is_joined
+            self.report.add(path, outcome, names=[f"the layer {kind} of {holder}"], details=details)
+
+    def _settle_layer(self, holder: layers.Holder, kind: str, body: str, paths: str) -> tuple[Outcome, list[str]]:
+        try:
+            with transaction.atomic():
+                current = layers.get(self.actor, holder, kind)
+                return documents.settle(
+                    f"layer/{kind}/{holder.pk}",
+                    {"body": body},
+                    current,
+                    lambda: layers.save(
+                        self.actor, holder, kind, body=body, base=current.revision, note=entries.note_for(paths)
+                    ),
+                )
+        except Refusal as refusal:
+            return Outcome.SKIPPED, [str(refusal)]
+
+    def _take_agent(self, squad: Squad, name: str, files: AgentFiles) -> None:
+        header, prompt = self._read_prompt(files)
+        agent = self._agent(squad, name, header)
+        if agent is None:
+            for path in files.paths:
+                self.report.add(path, Outcome.SKIPPED, details=["Its agent was deleted here, or is not yours."])
+            return
+        if files.state:
+            self._take_layer(agent, STATE.name, [files.state])
+        inner = dict(files.others)
+        if files.prompt:
+            inner[documents.PROMPT_FILE] = files.prompt._replace(data=prompt.encode())
+        if inner:
+            folder = Source(
+                root=f"tree/{self.company.pk}", files=[file._replace(path=path) for path, file in inner.items()]
+            )
+            done = self.into_agent(folder, str(agent))
+            self.report.warnings += [f"{agent}: {warning}" for warning in done.warnings]
+            for line in done.lines:
+                names = [f"{each} of {agent}" for each in line.names]
+                self.report.lines.append(
+                    replace(
+                        line,
+                        path=text.one_line(inner[line.path].path) if line.path in inner else line.path,
+                        names=names,
+                    )
+                )
+
+    def _read_prompt(self, files: AgentFiles) -> tuple[Header, str]:
+        if files.prompt:
+            try:
+                return frontmatter.split(entries.read_text(files.prompt)[0])
+            except Invalid as refusal:
+                self.report.add(files.prompt.path, Outcome.SKIPPED, details=[str(refusal)])
+                files.prompt = None
+        return Header(), ""
+
+    def _agent(self, squad: Squad, name: str, header: Header) -> Agent | None:
+        """The agent that this folder became before; else its namesake in the squad; else a new one."""
+        own = access.agents_for(self.actor).filter(owner=self.actor.user_id)
+        if known := TreeAgent.objects.filter(squad=squad, folder=name).first():
+            return own.filter(pk=known.agent_id or 0).first()
+        agent = own.filter(name=name, seat__squad=squad).first()
+        if agent is None:
+            description = text.shorten(text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS)
+            free = self._free_name(squad, name, set(own.values_list("name", flat=True)))
+            agent = agents.create(self.actor, name=free, description=description)
+            companies.seat(self.actor, agent, squad, role=_role(name, header))
+        TreeAgent.objects.create(
+            squad=squad, folder=name, agent=agent, extra=_ROLE_LINE.sub("", header.extra).strip("\n")
+        )
+        return agent
+
+    def _free_name(self, squad: Squad, name: str, taken: set[str]) -> str:
+        longer = text.slugify(f"{squad.name}-{name}")
+        numbered = (text.with_suffix(longer, f"-{number}") for number in count(2))
+        options = chain([] if name in self.repeated else [name], [longer], numbered)
+        return next(option for option in options if option not in taken)
+
+
+def _role(name: str, header: Header) -> str:
+    if stated := _ROLE_LINE.search(header.extra):
+        return stated[1].lower()
+    return next((role for hint, role in _ROLE_HINTS.items() if hint in name), Role.WORKER)
+
+
+def _heading(path: str) -> str:
+    return f"## {PurePosixPath(path).stem.replace('-', ' ').capitalize()}\n\n"

@@ -1,0 +1,98 @@
+"""What each file of an `.agents/` tree is. No database."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from onmyradar.core import text
+from onmyradar.transfer.source import TREE_FOLDER, Source, SourceFile
+
+# Where an export writes each layer. `{}` is the squad.
+LAYER_FILES = {
+    "system": "config/SYSTEM.md",
+    "strategy": "memory/company/strategy.md",
+    "briefing": "memory/daily-briefing.md",
+    "goals": "memory/{}/goals.md",
+    "active-work": "memory/{}/active-work.md",
+    "feedback": "memory/{}/feedback.md",
+    "learnings": "memory/{}/learnings.md",
+}
+STATE_FILE = "state.md"
+_COMPANY_STEMS = {"system": "system", "daily-briefing": "briefing"} | dict.fromkeys(
+    ("strategy", "company", "directives"), "strategy"
+)
+_COMPANY_PLACES = ((), ("config",), ("memory",), ("memory", "company"), ("memory", "_shared"))
+_SQUAD_STEMS = {"priorities": "goals"} | {kind: kind for kind in ("goals", "active-work", "feedback", "learnings")}
+_TELLING = re.compile(rf"{re.escape(TREE_FOLDER)}/|config/system\.md$|squads/[^/]+/[^/]+\.md$", re.IGNORECASE)
+
+
+@dataclass
+class AgentFiles:
+    prompt: SourceFile | None = None
+    state: SourceFile | None = None
+    others: dict[str, SourceFile] = field(default_factory=dict)  # By path inside the agent's folder.
+
+    @property
+    def paths(self) -> list[str]:
+        return [file.path for file in (self.prompt, self.state, *self.others.values()) if file]
+
+
+@dataclass
+class Tree:
+    layers: dict[tuple[str, str], list[SourceFile]] = field(default_factory=lambda: defaultdict(list))  # (squad, kind)
+    agents: dict[tuple[str, str], AgentFiles] = field(default_factory=lambda: defaultdict(AgentFiles))  # (squad, name)
+    strays: list[str] = field(default_factory=list)
+
+
+def is_tree(source: Source) -> bool:
+    if PurePosixPath(source.root).name == TREE_FOLDER:
+        return True
+    paths = [file.path for file in source.files]
+    return "MEMORY.md" not in paths and any(map(_TELLING.match, paths))
+
+
+def is_agent_name(stem: str) -> bool:
+    """Whether `squads/<squad>/<stem>.md` is an agent's prompt."""
+    return stem not in ("", "squad", "readme", *_SQUAD_STEMS)
+
+
+def read(files: list[SourceFile]) -> Tree:
+    tree = Tree()
+    for file in sorted(files):
+        if not _place(tree, file):
+            tree.strays.append(file.path)
+    for (_, kind), joined in tree.layers.items():
+        joined.sort(key=lambda file: PurePosixPath(file.path).stem.lower() != kind)  # The layer's own file first.
+    return tree
+
+
+def _place(tree: Tree, file: SourceFile) -> bool:
+    path = PurePosixPath(file.path.rpartition(f"{TREE_FOLDER}/")[2])
+    folders, stem = tuple(part.lower() for part in path.parent.parts), text.slugify(path.stem)
+    if folders in _COMPANY_PLACES and stem in _COMPANY_STEMS:
+        tree.layers["", _COMPANY_STEMS[stem]].append(file)
+        return True
+    if len(folders) < 2 or folders[0] not in ("memory", "squads") or not (squad := _name(folders[1])):
+        return False
+    if folders[2:] in ((), ("_squad",), ("_shared",)) and stem in _SQUAD_STEMS:
+        tree.layers[squad, _SQUAD_STEMS[stem]].append(file)
+        return True
+    if folders[0] == "squads":
+        is_prompt = len(folders) == 2 and is_agent_name(_name(path.stem))
+        if not is_prompt or tree.agents[squad, stem].prompt:
+            return False
+        tree.agents[squad, stem].prompt = file
+        return True
+    if len(folders) < 3 or not (name := _name(folders[2])):
+        return False
+    agent, inner = tree.agents[squad, name], "/".join(path.parts[3:])
+    if inner.lower() == STATE_FILE and not agent.state:
+        agent.state = file
+        return True
+    return agent.others.setdefault(inner, file) is file
+
+
+def _name(folder: str) -> str:
+    """Blank for `_shared` and the like, which are neither squads nor agents."""
+    return "" if folder.startswith("_") else text.slugify(folder)

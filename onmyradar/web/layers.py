@@ -1,0 +1,73 @@
+"""A layer's page, editor and history, whether it is a company's, a squad's or an agent's state."""
+
+from functools import partial
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from onmyradar.agents import access
+from onmyradar.agents import services as agents
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core.markdown.render import render
+from onmyradar.squads import layers
+from onmyradar.squads import services as companies
+from onmyradar.squads.kinds import KINDS, STATE
+from onmyradar.squads.models import Company, Layer
+from onmyradar.web import documents
+from onmyradar.web.agent_pages import tab_frame
+from onmyradar.web.documents import Document
+from onmyradar.web.pages import Frame, Request, posted, show
+from onmyradar.web.templatetags.radar import agent_url
+
+
+def read(request: Request, **address: Any) -> HttpResponse:
+    layer, document = _find(request, **address)
+    context = {"document": document, "kind": KINDS[layer.kind], "html": render(layer.body), "holder": layer.holder}
+    return show(
+        request, "squads/layer.html", context | {"holder_url": url_of_holder(layer.holder)}, frame=document.frame
+    )
+
+
+def edit(request: Request, **address: Any) -> HttpResponse:
+    layer, document = _find(request, **address)
+    if layer.agent:
+        access.require(request.user.actor, layer.agent, Right.EDIT_MEMORY)
+    save = partial(layers.save, request.user.actor, layer.holder, layer.kind, **posted(request, "body", "note"))
+    return documents.edit(request, document, save, "squads/layer_editor.html")
+
+
+def history(request: Request, **address: Any) -> HttpResponse:
+    layer, document = _find(request, **address)
+    if not layer.revision:
+        return redirect(document.url)
+    return documents.history(
+        request, document, partial(layers.restore_revision, request.user.actor, layer.holder, layer.kind)
+    )
+
+
+def url_of_holder(holder: layers.Holder) -> str:
+    if isinstance(holder, Agent):
+        return agent_url("agent", holder)
+    if isinstance(holder, Company):
+        return reverse("company", args=[holder.pk])
+    return reverse("squad", args=[holder.company_id, holder.name])
+
+
+def url_of(layer: Layer) -> str:
+    return f"{url_of_holder(layer.holder)}{'state' if layer.kind == STATE.name else f'_layers/{layer.kind}'}/"
+
+
+def _find(
+    request: Request, kind: str = STATE.name, company_id: int = 0, squad: str = "", owner: str = "", agent: str = ""
+) -> tuple[Layer, Document]:
+    actor = request.user.actor
+    if agent:
+        rights = access.require(actor, agents.get(actor, f"{owner}/{agent}"))
+        layer, frame, editable = layers.get(actor, rights.agent, kind), tab_frame(rights, "state"), rights.edits_memory
+    else:
+        holder = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+        layer, frame, editable = layers.get(actor, holder, kind), Frame(key="layer"), True
+    return layer, Document(layer, kind, url_of(layer), frame, editable)
