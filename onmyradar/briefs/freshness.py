@@ -43,7 +43,7 @@ def _why(binding: Binding) -> str:
     if binding.rewritten:
         return f"The branch was rewritten: the baseline {binding.baseline[:7]} is no longer in its history."
     if binding.missing_paths:
-        return f"Gone from the branch: {', '.join(binding.missing_paths)}."
+        return f"Missing from the branch: {', '.join(binding.missing_paths)}."
     return (
         f"{'Commits have' if binding.behind else 'No commit has'} touched what it covers since {binding.baseline[:7]}."
     )

@@ -96,7 +96,9 @@ def _current(rights: Access, name: str) -> Brief:
 def _free_name(rights: Access, name: str) -> str:
     name = text.clean_name(name)
     if Brief.objects.filter(agent=rights.agent, name=name).exists():
-        raise NameTaken(f"A brief named {name} already exists. Revise that one, or choose another name.")
+        is_seen = any(seen.brief.name == name for seen in reading.visible(rights.actor, rights.agent))
+        advice = "Revise that one" if is_seen else "It is newer than your share: press Update in the app"
+        raise NameTaken(f"A brief named {name} already exists. {advice}, or choose another name.")
     return name
 
 

@@ -17,8 +17,11 @@ from onmyradar.radars import services as radars
 from onmyradar.radars.models import Blip, Mention, Tag
 
 # Not inside a word, an address or an entity; and #42 is an issue, not a tag.
-_TAG = re.compile(rf"(?<![\w/&#=\\])(?<!\]\()#([^\W\d_][\w-]{{0,{limits.NAME_CHARS - 1}}})(?![\w-])")
-_MENTION = re.compile(r"(?<![\w/@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9/])", re.IGNORECASE | re.ASCII)
+_TAG = re.compile(r"(?<![\w/&#=\\])(?<!\]\()#([^\W\d_](?:[\w-]|\.(?=\w))*)")
+_ADDRESS = re.compile(r"https?://\S+")
+_MENTION = re.compile(
+    r"(?<![a-z0-9@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9]|/[a-z0-9])", re.IGNORECASE | re.ASCII
+)
 _TAGS_LISTED = 20
 
 
@@ -96,7 +99,7 @@ def _save(blip: Blip, body: str) -> Blip:
     if not blip.body.strip():
         raise Invalid("The blip is empty. Write something first.", field="body")
     blip.save()
-    prose = syntax.without_code(blip.body)
+    prose = _ADDRESS.sub("", syntax.without_code(blip.body))
     Tag.objects.filter(blip=blip).delete()
     tags = dict.fromkeys(tag.lower()[: limits.NAME_CHARS] for tag in _TAG.findall(prose))
     Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags)

@@ -51,20 +51,23 @@ class Mirror:
         if self._head() != listed[ref]:
             for stale in self._folder.glob("**/*.lock"):  # Left by a git that was killed.
                 stale.unlink()
-            options = ("--quiet", "--no-tags", "--no-write-fetch-head")
+            options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
             self._git("fetch", *options, "origin", f"+{ref}:{_TRACKED}", seconds=limits.GIT_FETCH_SECONDS)
             # This index of changed paths keeps counting quick however long the history is.
             graph = ("commit-graph", "write", "--reachable", "--changed-paths", "--split")
             self._git(*graph, seconds=limits.GIT_FETCH_SECONDS)
-        return self._head()
+        if not (head := self._head()):
+            raise GitError(f"git fetched nothing for the branch {self._branch}.")
+        return head
 
     def is_ancestor(self, commit: str, head: str) -> bool:
         # After a force-push, the old commit may be gone from the mirror altogether.
-        return self._exist([commit]) == [True] and not self._git("rev-list", "-n1", f"{head}..{commit}")
+        is_kept = self._git("cat-file", "--batch-check=present", stdin=f"{commit}\n").strip() == "present"
+        return is_kept and not self._git("rev-list", "-n1", f"{head}..{commit}")
 
     def existing(self, commit: str, paths: Collection[str]) -> set[str]:
-        found = self._exist([f"{commit}:{path}" for path in paths])
-        return {path for path, exists in zip(paths, found, strict=True) if exists}
+        listed = self._git("ls-tree", "-t", "-z", "--name-only", commit, "--", *paths) if paths else ""
+        return set(listed.split("\0")) & set(paths)
 
     def count(self, baseline: str, head: str, paths: Sequence[str]) -> int:
         return int(self._git("rev-list", "--count", f"{baseline}..{head}", "--", *paths))
@@ -82,10 +85,6 @@ class Mirror:
 
     def _head(self) -> str:
         return self._git("for-each-ref", "--format=%(objectname)", _TRACKED).strip()
-
-    def _exist(self, objects: list[str]) -> list[bool]:
-        answers = self._git("cat-file", "--batch-check=present", stdin="".join(f"{name}\n" for name in objects))
-        return [line == "present" for line in answers.split("\n")[:-1]]
 
     def _git(self, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
         seconds = seconds or limits.GIT_SECONDS

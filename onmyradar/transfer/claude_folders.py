@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from onmyradar.transfer.source import agent_name
 
-_PROJECT_MARKS = (".git", ".claude", "CLAUDE.md", "AGENTS.md", "pyproject.toml", "package.json")
+_PROJECT_MARKS = (".claude", "CLAUDE.md", "AGENTS.md", "pyproject.toml", "package.json")
 
 
 class Folder(NamedTuple):
@@ -54,8 +54,12 @@ def project_key(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(path))
 
 
-def is_project(folder: Path) -> bool:
-    return any((folder / mark).exists() for mark in _PROJECT_MARKS)
+def is_project(folder: Path, *, by_git: bool = True) -> bool:
+    return any((folder / mark).exists() for mark in _PROJECT_MARKS + (".git",) * by_git)
+
+
+def checkout_of(folder: Path) -> Path:
+    return next((parent for parent in folder.parents if (parent / ".git").exists()), folder)
 
 
 def places_for(project: Path) -> list[Path]:

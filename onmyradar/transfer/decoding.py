@@ -32,6 +32,7 @@ _OTHER_SCRIPTS = (
 )
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _ORDINARY_MARKS = set("‘’“”„–—…•€£©®°±×·«»¿¡§\xa0")
+_WESTERN_MARKS = re.compile(rb"[\x85\x91-\x94\x96\x97\xa0\xab\xbb]")  # Quotes, dashes and spaces come in runs.
 _SAMPLE_BYTES = 20_000
 
 
@@ -71,7 +72,7 @@ def _unmarked(data: bytes) -> Decoded:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    runs = re.findall(rb"[\x80-\xff]+", data[:_SAMPLE_BYTES])
+    runs = re.findall(rb"[\x80-\xff]+", _WESTERN_MARKS.sub(b" ", data[:_SAMPLE_BYTES]))
     # Latin scripts have an accent here and there, which is too little for statistics; others fill whole words.
     if sum(len(run) for run in runs if len(run) > 2) * 3 > sum(map(len, runs)):
         words = b" ".join(re.findall(rb"[\x80-\xff][\x40-\xff]*", data[:_SAMPLE_BYTES])[:500])

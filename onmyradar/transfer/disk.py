@@ -50,18 +50,23 @@ def _trees(folder: Path) -> list[Path]:
 
 def _memory_folders(folder: Path) -> list[Path]:
     try:
-        if any(index_file.is_index(child.name) for child in folder.iterdir()) or (folder / MANIFEST).exists():
-            return [folder]
+        notes = {child.name.lower() for child in folder.glob("*.[mM][dD]")} - {"readme.md"}
+        has_index = any(map(index_file.is_index, notes)) or (folder / MANIFEST).exists()
     except OSError as error:
         raise Invalid(f"{folder} cannot be read: {error.strerror}.") from None
-    if folder.name == TREE_FOLDER:
+    is_project = claude_folders.is_project(folder)
+    if folder.name == TREE_FOLDER or (has_index and not is_project):
         return [folder]
-    places = claude_folders.places_for(folder)
+    # A folder without notes of its own may be a part of a project, such as its `src`.
+    holds_notes = notes or any(folder.glob(f"*/{index_file.INDEX_NAME}"))
+    project = folder if is_project or holds_notes else claude_folders.checkout_of(folder)
+    places = claude_folders.places_for(project)
     if found := [place for place in places if place.is_dir()]:
         return found
     if (folder / "memory" / index_file.INDEX_NAME).exists():
         return [folder / "memory"]
-    if claude_folders.is_project(folder) and folder.name != "memory":
+    # A memory folder may be under git too, but it has no package or instructions of its own.
+    if claude_folders.is_project(folder, by_git=not has_index and folder.name != "memory"):
         raise NotFound(
             f"{folder} looks like a project, but Claude Code has no memory for it at {places[0]}. "
             "Give the path of the memory folder, or of single files."

@@ -27,20 +27,27 @@ def is_document(path: str) -> bool:
     return path == PROMPT_FILE or path.startswith(BRIEFS_FOLDER)
 
 
-def take(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+def take(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
     """A document that may not be written, or is past a limit, is skipped with the refusal as the reason."""
     try:
         with transaction.atomic():
-            (_take_prompt if file.path == PROMPT_FILE else _take_brief)(actor, agent, file, report)
+            (_take_prompt if file.path == PROMPT_FILE else _take_brief)(actor, agent, file, report, exported)
     except Refusal as refusal:
         report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
 
 
 def settle(
-    key: str, content: Mapping[str, str], current: Revisioned | None, write: Callable[[], Revisioned]
+    key: str,
+    content: Mapping[str, str],
+    current: Revisioned | None,
+    write: Callable[[], Revisioned],
+    exported: str = "",
 ) -> tuple[Outcome, list[str]]:
-    """Applies the rules for importing again. `key` names the document's place, in the whole installation."""
-    key_digest, content_digest = recognition.digest(key), recognition.digest(json.dumps(content))
+    """Applies the rules for importing again. `key` names the document's place, in the whole installation.
+
+    `exported` is the digest that the document had when this file was exported, if it was.
+    """
+    key_digest, content_digest = recognition.digest(key), digest_of(content)
     known = DocumentPrint.objects.filter(key_digest=key_digest).first()
     if current is None:
         if known:
@@ -48,10 +55,12 @@ def settle(
         outcome, current = Outcome.CREATED, write()
     elif known and known.content_digest == content_digest:
         return Outcome.UNCHANGED, []
-    elif current.content | {"body": entries.trimmed(current.body)} == content:
+    elif entries.as_read(current.content) == content:
         outcome = Outcome.UNCHANGED
-    elif known.revision == current.revision if known else not current.body:
-        outcome, current = Outcome.UPDATED if known else Outcome.CREATED, write()
+    elif not known and not current.body:
+        outcome, current = Outcome.CREATED, write()
+    elif known.revision == current.revision if known else exported == digest_of(current.content):
+        outcome, current = Outcome.UPDATED, write()
     else:
         return Outcome.CONFLICT, [CHANGED_IN_BOTH]
     defaults = {"content_digest": content_digest, "revision": current.revision}
@@ -59,18 +68,22 @@ def settle(
     return outcome, []
 
 
-def _take_prompt(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+def digest_of(content: Mapping[str, str]) -> str:
+    return recognition.digest(json.dumps(entries.as_read(dict(content))))
+
+
+def _take_prompt(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
     body, notes = entries.read_text(file)
     current = prompts.get(actor, agent)
 
     def write() -> Revisioned:
         return prompts.save(actor, agent, body=body, base=current.revision, note=entries.note_for(file.path))
 
-    outcome, why = settle(f"prompt/{agent.pk}", {"body": body}, current, write)
+    outcome, why = settle(f"prompt/{agent.pk}", {"body": body}, current, write, exported)
     report.add(file.path, outcome, names=["the prompt"], details=why or notes)
 
 
-def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report) -> None:
+def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
     entry = entries.read_one(file)
     name = text.slugify(PurePosixPath(file.path).stem)
     content = {"description": text.shorten(entry.description, limits.DESCRIPTION_CHARS), "body": entry.body}
@@ -87,7 +100,7 @@ def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report) ->
             return brief_writing.create(actor, agent, name=name, note=note, **content)
         return brief_writing.revise(actor, agent, name=current.name, base=current.revision, note=note, **content)
 
-    outcome, why = settle(f"brief/{agent.pk}/{name}", content, current, write)
+    outcome, why = settle(f"brief/{agent.pk}/{name}", content, current, write, exported)
     notes = [note for note in entry.adjustments if not note.startswith("no type")]
     notes += ["description shortened"] * (content["description"] != entry.description)
     report.add(file.path, outcome, names=[f"the brief {current.name if current else name}"], details=why or notes)

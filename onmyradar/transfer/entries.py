@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
+import yaml
 from django.utils import timezone
 
 from onmyradar.core import limits, text
@@ -18,6 +19,7 @@ from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.source import SourceFile
 
 NOTES_NAME = "memory-notes"
+_HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -59,6 +61,11 @@ def read_text(file: SourceFile) -> tuple[str, list[str]]:
     """The file's text, and what the report should say of reading it."""
     decoded = decoding.decode(file.data)
     return trimmed(decoded.text), [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+
+
+def as_read(content: dict[str, str]) -> dict[str, str]:
+    """A document's content as it comes back from a file."""
+    return {field: trimmed(value) if field == "body" else text.one_line(value) for field, value in content.items()}
 
 
 def name_for(path: str) -> str:
@@ -115,6 +122,13 @@ def read_one(file: SourceFile, hint: str = "") -> Entry:
         opening = text.one_line(hint) or _first_line(entry.body) or title or name
         entry.description = opening[: limits.FRONTMATTER_CHARS].strip()
         entry.adjustments.append(f"description taken from {source}")
+    elif (hint := text.one_line(hint)).rstrip(
+        "…"
+    ) not in entry.description + entry.body and _HINT_KEY not in entry.extra:
+        kept = yaml.safe_dump(
+            {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}, allow_unicode=True, width=10**9
+        )
+        entry.extra = f"{entry.extra}\n{kept}".strip("\n")
     return entry
 
 

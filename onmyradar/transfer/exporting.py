@@ -60,9 +60,11 @@ def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> E
         _add_memories(export, manifest, list(reading.live(actor, agent).select_related("origin")), reserved)
     if prompt := as_file(prompts.get(actor, agent).body):
         export.files[documents.PROMPT_FILE] = prompt
+        manifest.digests[documents.PROMPT_FILE] = documents.digest_of({"body": prompt})
     for brief in (seen.brief for seen in briefs.visible(actor, agent)):
         header = {"name": brief.name, "description": brief.description}
-        export.files[f"{documents.BRIEFS_FOLDER}{brief.name}.md"] = with_header(header, brief.body)
+        path = f"{documents.BRIEFS_FOLDER}{brief.name}.md"
+        export.files[path], manifest.digests[path] = with_header(header, brief.body), documents.digest_of(brief.content)
     export.files[MANIFEST] = manifest.dumps()
     return export
 

@@ -15,11 +15,12 @@ import yaml
 
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
+from onmyradar.memories.models import MemoryType
 
 _OWN_KEYS = ("name", "description", "type", "modified")
 _OPENING = re.compile(r"[ \t]*-{3,}\s*")
 _CLOSING = re.compile(r"-{3,}\s*|\.\.\.\s*| {1,3}---\s*")
-_KEY = re.compile(r"""(["']?)(\w[\w. -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
+_KEY = re.compile(r"""(["']?)([\w$@][\w./$@ -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
 _LINES_ABOVE = 5
 _MAX_NESTING = 50
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -34,7 +35,8 @@ class Header:
 
     @property
     def describes_a_memory(self) -> bool:
-        return bool(self.values.keys() - {"modified"})
+        has_type = self.values.get("type", "").lower() in MemoryType.values
+        return has_type or bool(self.values.keys() & {"name", "description"})
 
 
 class _Pair(NamedTuple):
@@ -46,38 +48,59 @@ class _Pair(NamedTuple):
         return f"{self.key}: {self.lines[0]}".rstrip() + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
 
 
+class _Block(NamedTuple):
+    above: list[str]
+    inside: list[str]
+    below: list[str]
+    is_closed: bool
+
+
 def split(content: str) -> tuple[Header, str]:
     """The header, and the body without it. Text above the header stays in the body."""
-    lines = content.split("\n")
-    found = _find(lines)
-    if found is None:
-        unclosed = re.match(r"\s*---\s*\n\s*(name|description|type)\s*:", content, re.IGNORECASE)
-        return Header(problem="the frontmatter has no closing ---, so it is kept as text" if unclosed else ""), content
-    start, end = found
-    header, above, below = _read(lines[start + 1 : end]), lines[:start], lines[end + 1 :]
-    if "".join(above).strip() and not header.describes_a_memory:
+    block = _find(content.split("\n"))
+    if block is None:
         return Header(), content
-    # A sync tool may have put a header of its own before the real one.
-    if not header.describes_a_memory and (second := _find(below)) and not "".join(below[: second[0]]).strip():
-        both = _read(lines[start + 1 : end] + below[second[0] + 1 : second[1]])
-        if both.describes_a_memory:
-            header, below = both, below[second[1] + 1 :]
-    return header, "\n".join(above + below)
+    header, below = _read(block.inside), block.below
+    if not header.describes_a_memory:
+        if "".join(block.above).strip() or not block.is_closed:  # Then it is only a rule in the text.
+            return Header(), content
+        # A sync tool may have put a header of its own before the real one.
+        second = _find(below)
+        if second and second.is_closed and not "".join(second.above).strip():
+            both = _read(block.inside + second.inside)
+            header, below = (both, second.below) if both.describes_a_memory else (header, below)
+    header.problem = "" if block.is_closed else "the frontmatter has no closing ---, so it ends where the text begins"
+    return header, "\n".join(block.above + below)
 
 
-def _find(lines: list[str]) -> tuple[int, int] | None:
+def _find(lines: list[str]) -> _Block | None:
     written = (at for at, line in enumerate(lines) if line.strip())
     top = [at for at, _ in zip(written, range(_LINES_ABOVE + 1), strict=False)]
     start = next((at for at in top if _OPENING.fullmatch(lines[at])), None)
     if start is None or any(lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start):
         return None
-    closing = _OPENING if lines[start][0] in " \t" else _CLOSING
-    end = next((at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), None)
-    if end is None:
+    closing, above = _OPENING if lines[start][0] in " \t" else _CLOSING, lines[:start]
+    end = next((at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), len(lines))
+    prose = next((at for at in range(start + 1, end) if _starts_prose(lines, at)), None)
+    inside = lines[start + 1 : prose or end]
+    first = next((line for line in inside if line.strip() and line.lstrip()[0] != "#"), None)
+    if "".join(inside).strip() and not (first and _KEY.fullmatch(first.strip())):
         return None
-    first = next((line for line in lines[start + 1 : end] if line.strip() and line.lstrip()[0] != "#"), None)
-    is_empty = not "".join(lines[start + 1 : end]).strip()
-    return (start, end) if is_empty or (first and _KEY.fullmatch(first.strip())) else None
+    if prose is None and end < len(lines):
+        return _Block(above, inside, lines[end + 1 :], is_closed=True)
+    return None if prose is None or "".join(above).strip() else _Block(above, inside, lines[prose:], is_closed=False)
+
+
+def _starts_prose(lines: list[str], at: int) -> bool:
+    """After a blank line, something that YAML would not have there."""
+    line = lines[at]
+    if lines[at - 1].strip() or not line[:1].strip() or _KEY.fullmatch(line):
+        return False
+    if line.startswith("#"):  # A comment sits right above its key, or at the end.
+        following = lines[at + 1] if at + 1 < len(lines) else ""
+        return line.startswith("##") or not (_KEY.fullmatch(following) or _CLOSING.fullmatch(following))
+    before = next((lines[earlier] for earlier in range(at - 1, -1, -1) if lines[earlier].strip()), "")
+    return not (line.startswith("- ") and (before.rstrip().endswith(":") or before.startswith("- ")))
 
 
 def _read(lines: list[str]) -> Header:
@@ -118,7 +141,8 @@ def _misindented_key(line: str, current: _Pair | None) -> re.Match[str] | None:
     if found is None or current is None:
         return found
     is_plain_value = current.lines[0][:1] not in ("", "|", ">")
-    return found if is_plain_value and found[2].lower() in (*_OWN_KEYS, "metadata") else None
+    is_stray = is_plain_value and not line.startswith("  ")  # Two spaces continue the value.
+    return found if is_stray and found[2].lower() in (*_OWN_KEYS, "metadata") else None
 
 
 def _children(pair: _Pair) -> list[_Pair]:
@@ -143,7 +167,9 @@ def _whole_value(pair: _Pair) -> str:
     typed = " ".join(line.strip() for line in pair.lines if line.strip())
     is_block = re.fullmatch(r"[|>][+\d-]*(\s+#.*)?", pair.lines[0])
     is_quoted = typed[:1] in ("'", '"') and typed.endswith(typed[0])
-    if (is_block or is_quoted) and isinstance(value := _parse(pair.source), str):
+    if typed in ("null", "~"):
+        return ""
+    if (is_block or typed[:1] in ("'", '"')) and isinstance(value := _parse(pair.source), str):
         return value.strip()
     if is_block:
         return typed.removeprefix(pair.lines[0]).strip()

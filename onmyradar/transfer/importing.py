@@ -68,7 +68,9 @@ class Import:
         if not (document_files and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
         for file in document_files:
-            documents.take(self.actor, agent, file, self.report)
+            documents.take(
+                self.actor, agent, file, self.report, manifest.digests.get(file.path, "") if manifest else ""
+            )
         found = self._entries(manifest)
         if rights.edits_memory:
             yield from self._take_memories(agent, found, manifest)

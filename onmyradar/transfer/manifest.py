@@ -14,6 +14,7 @@ class Manifest:
     pinned: list[str] = field(default_factory=list)
     not_from_owner: list[str] = field(default_factory=list)  # They keep their place in the load order.
     names: dict[str, str] = field(default_factory=dict)  # Where the file's name does not give the memory's.
+    digests: dict[str, str] = field(default_factory=dict)  # Of the prompt and briefs, to tell later who changed one.
 
     def dumps(self) -> str:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False, sort_keys=True) + "\n"
@@ -23,7 +24,13 @@ class Manifest:
         try:
             given = json.loads(content)
             manifest = cls(**{key: given[key] for key in vars(cls()) if key in given})
-            texts = [manifest.description, *manifest.pinned, *manifest.not_from_owner, *manifest.names.values()]
+            texts = [
+                manifest.description,
+                *manifest.pinned,
+                *manifest.not_from_owner,
+                *manifest.names.values(),
+                *manifest.digests.values(),
+            ]
             "".join(texts)
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise Invalid(f"It is not as an export writes it, so no pins were restored: {error}.") from None

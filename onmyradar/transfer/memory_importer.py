@@ -15,6 +15,8 @@ from onmyradar.transfer.models import Origin
 from onmyradar.transfer.recognition import Ledger, Parts
 from onmyradar.transfer.report import CHANGED_IN_BOTH, Outcome, Report
 
+_DELETED_HERE = "Its memory was deleted here."
+
 
 class MemoryImporter:
     def __init__(self, actor: Actor, agent: Agent, root: str, found: list[Entry], report: Report) -> None:
@@ -22,6 +24,7 @@ class MemoryImporter:
         live = dict(reading.of(agent).values_list("pk", "name"))
         self.live_ids, self.taken = set(live), set(live.values())
         self.created: dict[str, str] = {}  # Names by path.
+        self._names_used = set(Memory.objects.filter(agent=agent).values_list("name", flat=True))  # Deleted ones too.
         self.wanted = {entry.name for entry in found}
         self.ledger = Ledger(agent, root, found, self.live_ids)
         self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
@@ -42,13 +45,34 @@ class MemoryImporter:
         prints = self.ledger.parts(entry)
         held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
         if not held and not self.ledger.is_new(entry):
-            self.report.add(entry.path, Outcome.SKIPPED, details=["Its memory was deleted here."])
+            self.report.add(entry.path, Outcome.SKIPPED, details=[_DELETED_HERE])
         elif self.ledger.is_unchanged(entry):
             self.report.add(entry.path, Outcome.UNCHANGED, names=[held[part].name for part in sorted(held)])
             if 0 in held:
                 self._unchanged[held[0]] = entry  # Its other frontmatter may have changed all the same.
+        elif not prints and entry.is_exported and (known := self._exported_from(entry)):
+            self._take_back(entry, *known)
         else:
             self._write(entry, prints, held)
+
+    def _exported_from(self, entry: Entry) -> tuple[Memory, Memory] | None:
+        """The memory, live or deleted, of which this file is an export, and the revision that was exported."""
+        for memory in (
+            Memory.objects.filter(agent=self.agent, name=entry.name) if entry.name in self._names_used else ()
+        ):
+            if number := memory.revisions.filter(changed_at=entry.modified).values_list("revision", flat=True).first():
+                return memory, memory.at(number)
+        return None
+
+    def _take_back(self, entry: Entry, memory: Memory, exported: Memory) -> None:
+        if memory.deleted_at:
+            self.report.add(entry.path, Outcome.SKIPPED, details=[_DELETED_HERE])
+        elif memory.revision == exported.revision:
+            self._write(entry, {}, {0: memory})
+        elif _says(exported, _contents(entry, [entry.body], [entry.name])[0]):
+            self.report.add(entry.path, Outcome.UNCHANGED, names=[memory.name])
+        else:
+            self.report.add(entry.path, Outcome.CONFLICT, names=[memory.name], details=[CHANGED_IN_BOTH])
 
     def _write(self, entry: Entry, prints: Parts, held: dict[int, Memory]) -> None:
         parts = splitting.split(entry.body)
@@ -78,15 +102,14 @@ class MemoryImporter:
             self.report.add(entry.path, Outcome.UNCHANGED, names=names)
 
     def _twins(self, entry: Entry, parts: list[str]) -> dict[int, Memory]:
-        """The memories that say exactly what this file says, or of which it is an edited export."""
+        """The memories that say exactly what this file says."""
         names = [_part_name(entry.name, part) for part in range(len(parts))]
         if not self.taken.issuperset(names):
             return {}
         by_name = {memory.name: memory for memory in reading.of(self.agent).filter(name__in=names)}
         twins = [by_name[name] for name in names if name in by_name and by_name[name].pk not in self.spoken_for]
-        contents = [twin.content | {"body": entries.trimmed(twin.body)} for twin in twins]
-        was_exported = len(parts) == len(twins) == 1 and entry.is_exported and twins[0].changed_at == entry.modified
-        return dict(enumerate(twins)) if was_exported or contents == _contents(entry, parts, names) else {}
+        are_twins = len(twins) == len(parts) and all(map(_says, twins, _contents(entry, parts, names)))
+        return dict(enumerate(twins)) if are_twins else {}
 
     def _free_name(self, wish: str, *, is_own: bool) -> str:
         name = wish
@@ -97,7 +120,7 @@ class MemoryImporter:
         return name
 
     def _update(self, entry: Entry, part: int, memory: Memory, content: dict[str, str]) -> bool:
-        differs = memory.content | {"body": entries.trimmed(memory.body)} != content
+        differs = not _says(memory, content)
         if differs:
             at, note = entry.modified if entry.modified > memory.changed_at else None, entries.note_for(entry.path)
             memory = writing.update(
@@ -128,6 +151,10 @@ class MemoryImporter:
             trash.delete(self.actor, self.agent, names=surplus, reason="Its file became shorter")
             entry.adjustments.append(f"{', '.join(surplus)} moved to Recently deleted, as the file is shorter")
             self.ledger.drop_parts(entry, keep=needed)
+
+
+def _says(memory: Memory, content: dict[str, str]) -> bool:
+    return entries.as_read(memory.content) == content
 
 
 def _part_name(name: str, part: int) -> str:

@@ -23,7 +23,7 @@ class Fingerprint(models.Model):
     """That a file was imported, as hashes only. It outlives the memory, which therefore stays deleted."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
-    folder_digest = models.CharField(max_length=64)
+    folder = models.TextField(help_text="Where the import came from.")
     path_digest = models.CharField(max_length=64)
     part = models.PositiveIntegerField()
     content_digest = models.CharField(max_length=64)
@@ -32,7 +32,7 @@ class Fingerprint(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["agent", "folder_digest", "path_digest", "part"], name="one_print_per_part")
+            models.UniqueConstraint(fields=["agent", "folder", "path_digest", "part"], name="one_print_per_part")
         ]
 
     def __str__(self) -> str:

@@ -1,16 +1,20 @@
-"""Recognises what was imported before, from hashes alone."""
+"""Recognises what was imported before, keeping no name or text of any file."""
 
 import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from django.db.models import QuerySet
 
 from onmyradar.agents.models import Agent
+from onmyradar.core import text
 from onmyradar.memories.models import Memory
 from onmyradar.transfer.entries import Entry
 from onmyradar.transfer.models import Fingerprint
+
+_ROOT_CHARS = 500  # It is part of a unique index.
 
 Parts = dict[int, Fingerprint]
 
@@ -19,22 +23,22 @@ class Ledger:
     """The fingerprints of the folder that is being imported into an agent."""
 
     def __init__(self, agent: Agent, root: str, entries: list[Entry], live_ids: set[int]) -> None:
-        self._agent = agent
+        self._agent, root = agent, text.one_line(root)[-_ROOT_CHARS:]
         contents = {digest(entry.path): _content_digest(entry) for entry in entries}
         known = list(Fingerprint.objects.filter(agent=agent).select_related("memory"))
         firsts = [mark for mark in known if mark.part == 0]
         self._deleted = {mark.content_digest for mark in firsts if mark.memory_id not in live_ids}
         # An export's files differ from those that it was first imported from, so it is never that folder.
         is_export = any(entry.is_exported for entry in entries)
-        self._folder = digest(root) if is_export else _same_folder(root, contents, firsts)
+        self._folder = root if is_export else _same_folder(root, contents, firsts)
         self._files: dict[str, Parts] = defaultdict(dict)
         for mark in known:
-            if mark.folder_digest == self._folder:
+            if mark.folder == self._folder:
                 self._files[mark.path_digest][mark.part] = mark
         self._follow_moves(contents)
-        if root and self._folder != digest(root):
-            self._stored().update(folder_digest=digest(root))
-            self._folder = digest(root)
+        if root and self._folder != root:
+            self._stored().update(folder=root)
+            self._folder = root
 
     def parts(self, entry: Entry) -> Parts:
         return self._files[digest(entry.path)]
@@ -54,7 +58,7 @@ class Ledger:
         marks = [
             Fingerprint(
                 agent=self._agent,
-                folder_digest=self._folder,
+                folder=self._folder,
                 path_digest=digest(entry.path),
                 part=part,
                 content_digest=_content_digest(entry),
@@ -63,7 +67,7 @@ class Ledger:
             )
             for entry, part, memory in matches
         ]
-        place, state = ["agent", "folder_digest", "path_digest", "part"], ["content_digest", "memory", "revision"]
+        place, state = ["agent", "folder", "path_digest", "part"], ["content_digest", "memory", "revision"]
         Fingerprint.objects.bulk_create(marks, update_conflicts=True, unique_fields=place, update_fields=state)
 
     def drop_parts(self, entry: Entry, *, keep: int) -> None:
@@ -78,20 +82,22 @@ class Ledger:
                 self._stored().filter(path_digest=old).update(path_digest=path)
 
     def _stored(self) -> QuerySet[Fingerprint]:
-        return Fingerprint.objects.filter(agent=self._agent, folder_digest=self._folder)
+        return Fingerprint.objects.filter(agent=self._agent, folder=self._folder)
 
 
 def _same_folder(root: str, contents: dict[str, str], firsts: list[Fingerprint]) -> str:
     """Which earlier import this one repeats. Files of an unrelated folder must not replace their namesakes."""
-    if root and any(mark.folder_digest == digest(root) for mark in firsts):
-        return digest(root)
+    if root and any(mark.folder == root for mark in firsts):
+        return root
     namesakes = [mark for mark in firsts if mark.path_digest in contents]
-    identical = Counter(mark.folder_digest for mark in namesakes if contents[mark.path_digest] == mark.content_digest)
-    for folder, shared in Counter(mark.folder_digest for mark in namesakes).most_common():
+    identical = Counter(mark.folder for mark in namesakes if contents[mark.path_digest] == mark.content_digest)
+    for folder, shared in Counter(mark.folder for mark in namesakes).most_common():
+        if root and Path(folder).is_absolute() and Path(folder).is_dir():
+            continue  # It is still there, so it has not moved here.
         # A folder that has moved still has most of its files. An upload has only its file names to go by.
         if 2 * identical[folder] > shared or (not root and 2 * shared >= len(contents)):
             return folder
-    return digest(root or json.dumps(contents))
+    return root or f"upload {digest(json.dumps(contents))}"
 
 
 def digest(value: str) -> str:

@@ -39,7 +39,7 @@ class Source:
         """Whether to read a file. Refuses the whole import once it passes a limit."""
         if is_clutter(path):
             return False
-        is_wanted = path.lower().rstrip().endswith(_MARKDOWN) or f"/{path}".endswith(f"/{MANIFEST}")
+        is_wanted = _is_wanted(path)
         self._size += size if is_wanted else 0
         require_within_limits(files=len(self.files) + len(self.skipped) + 1, size=self._size)
         if _LEAVES.search(path):
@@ -61,8 +61,9 @@ class Source:
         self.files.append(file._replace(path=path))
 
     def without_wrapper(self, members: list[tuple[str, T]]) -> list[tuple[str, T]]:
-        """Drops the folders that hold every path, as zipping a folder adds. They name the agent instead."""
-        inside = [posixpath.dirname(posixpath.normpath(path)) for path, _ in members if not _LEAVES.search(path)]
+        """Drops the folders that hold every importable file, as zipping a folder adds. They name the agent instead."""
+        usable = [path for path, _ in members if _is_wanted(path) and not _LEAVES.search(path)]
+        inside = [posixpath.dirname(posixpath.normpath(path)) for path in usable]
         wrapper = posixpath.commonpath(inside) if inside else ""
         wrapper = f"{wrapper}/".partition(AGENT_FOLDER)[0].partition(f"{TREE_FOLDER}/")[0].rstrip("/")
         self.name = agent_name(wrapper) or self.name
@@ -75,6 +76,10 @@ class Source:
         if not self.files:
             why = " {}: {}".format(*self.skipped[0]) if self.skipped else ""
             raise Invalid(f"There is no Markdown file to import in {where}.{why}")
+
+
+def _is_wanted(path: str) -> bool:
+    return path.lower().rstrip().endswith(_MARKDOWN) or f"/{path}".endswith(f"/{MANIFEST}")
 
 
 def is_clutter(path: str) -> bool:

@@ -89,7 +89,7 @@ def test_a_named_or_covered_path_that_is_gone_is_drift(web, repo, bind, check, r
     repo.git("rm", "-rq", removed)
     repo.commit("Remove")
     assert check() == "drift"
-    assert f"Gone from the branch: {removed}." in web.get(PAGE).text
+    assert f"Missing from the branch: {removed}." in web.get(PAGE).text
 
 
 def test_without_paths_every_commit_counts_and_the_repository_is_untouched(repo, bind, check):
@@ -180,3 +180,11 @@ def test_a_removed_repositorys_mirror_is_purged(admin, bind, check, settings):
     repositories.remove(admin.actor, repository.pk)
     repositories.purge()
     assert not list(settings.DATA_FOLDER.glob("repositories/*.git"))
+
+
+def test_a_shallow_clone_with_a_submodule(repo, bind, check, tmp_path):
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor/lib")
+    repo.git("commit", "-qm", "Add a submodule")
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), tmp_path / "shallow")
+    bind(paths="vendor\nvendor/lib", location=str(tmp_path / "shallow"))
+    assert check() == "up to date"

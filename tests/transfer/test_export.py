@@ -14,7 +14,7 @@ from onmyradar.briefs import reading as briefs
 from onmyradar.briefs import writing as brief_writing
 from onmyradar.context import load
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import reading, writing
+from onmyradar.memories import reading, trash, writing
 from onmyradar.transfer import disk, exporting
 from onmyradar.transfer.importing import Import
 from tests.support import build
@@ -156,3 +156,17 @@ def test_it_warns_past_200_lines_and_refuses_a_folder_that_is_not_empty(owner, a
     (folder / "mine.txt").write_text("Mine")
     with refused(Invalid, "not empty"):
         exported.write_to(folder)
+
+
+def test_an_export_imported_back_undoes_nothing_that_was_done_since(owner, agent, run_import, folder):
+    for name in ("edited", "both", "deleted"):
+        build.memory(owner.actor, agent, name)
+    build.brief(owner.actor, agent)
+    exporting.of_agent(owner.actor, agent).write_to(folder)
+    for name in ("edited", "both"):
+        writing.append(owner.actor, agent, name=name, body="Since")
+    trash.delete(owner.actor, agent, names=["deleted"])
+    report = run_import({name: (folder / name).read_text() + "More" for name in ("both.md", "_agent/briefs/deploy.md")})
+    outcomes = [report[f"{name}.md"].outcome for name in ("edited", "both", "deleted", "_agent/briefs/deploy")]
+    assert outcomes == ["unchanged", "conflict", "skipped", "updated"]
+    assert reading.live(owner.actor, agent).count() == 2

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from datetime import timedelta
 
@@ -181,3 +182,27 @@ def test_an_unrelated_folder_replaces_nothing_and_a_moved_one_is_recognised(run_
 def test_a_note_in_the_index_that_starts_with_a_file_name_is_kept(run_import, bodies):
     run_import({"a.md": "Text", "MEMORY.md": "- `a.md` - a pointer\n- `CLAUDE.md` - stays under 100 lines"})
     assert bodies()["memory-notes"] == "- `CLAUDE.md` - stays under 100 lines"
+
+
+def test_two_projects_that_share_most_files_stay_apart(run_import, folder, tmp_path, bodies):
+    run_import({"role.md": entry("Role"), "style.md": entry("Style"), "stack.md": entry("PostgreSQL")})
+    other = shutil.copytree(folder, tmp_path / "other")
+    (other / "stack.md").write_text(entry("MongoDB"))
+    run_import(path=other)
+    assert bodies() == {"role": "Role", "style": "Style", "stack": "PostgreSQL", "stack-2": "MongoDB"}
+
+
+def test_a_hint_that_only_the_index_has_is_kept(owner, agent, run_import):
+    run_import({"a.md": entry(), "MEMORY.md": "- [A](a.md) - Migrate first: always"})
+    assert reading.get(owner.actor, agent, "a").origin.extra == "index_hint: 'Migrate first: always'"
+
+
+def test_a_project_with_its_own_memory_md_and_its_subfolders_lead_to_claude_codes(run_import, home, bodies):
+    (build.claude_project(home, "app") / "real.md").write_text(entry())
+    for part in (".git", "src"):
+        (home / "app" / part).mkdir()
+    for name in ("memory.md", "src/README.md"):
+        (home / "app" / name).write_text("Not a memory")
+    for path in ("app", "app/src"):
+        run_import(path=home / path)
+    assert list(bodies()) == ["real"]

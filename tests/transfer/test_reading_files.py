@@ -64,6 +64,9 @@ def test_the_sample_forms_keep_their_links_date_and_extra_keys(owner, agent, run
         CLEAN.replace("type: feedback", "metadata: {type: feedback}"),
         CLEAN.replace("Déjà vu: it’s step #2", '"Déjà vu: it’s step #2"'),
         CLEAN.replace("Déjà vu: it’s step #2", "|-\n  Déjà vu: it’s\n  step #2"),
+        CLEAN.replace("name:", "$schema: x\n\n# A comment\nname:").replace("type:", '"@id": y\ntags:\n\n- a\ntype:'),
+        CLEAN.replace("Déjà vu: it’s step #2", '"Déjà vu: it’s step #2" # A comment'),
+        CLEAN.replace("feedback\n---\n", "feedback\n"),
         CLEAN.replace("it’s step", "it’s\n  step"),
     ],
 )
@@ -80,6 +83,8 @@ def test_a_file_saved_another_way_reads_the_same(content):
         ("cp932", "テストはプッシュする前に必ず実行してください。理由は簡単です。"),
         ("cp949", "푸시하기 전에 항상 테스트를 실행하세요. 이유는 간단합니다."),
         ("cp1251", "Перед отправкой всегда запускайте тесты и проверяйте результат."),
+        ("cp1252", "Use “quotes”—“like this”…"),
+        ("cp1252", "«\xa0École fermée\xa0» et «\xa0État à jour\xa0»."),
         ("cp1252", "Größe zählt – für Übersetzungen „immer“."),
     ],
 )
@@ -97,7 +102,13 @@ def test_a_title_above_the_frontmatter_stays_in_the_body():
 
 @pytest.mark.parametrize(
     "content",
-    ["Intro\n\n---\n\nNote: a rule\n\n---\n\nEnd", "---\nJust prose\n---\nEnd", "---\nname: unclosed\n\nEnd"],
+    [
+        "Intro\n\n---\n\nNote: a rule\n\n---\n\nEnd",
+        "---\nJust prose\n---\nEnd",
+        "---\n\n# Rules\n\nRule: never force-push.\nAlways tag.\n\n---\n\nEnd",
+        "# API\n\n---\n\nType: REST\n\n## Endpoints\n- GET /users\n\n---\n\nEnd",
+        "# API\n\n---\nType: REST\n---\n\nEnd",
+    ],
 )
 def test_rules_that_are_not_frontmatter_stay_in_the_body(content):
     assert read(content).body == content
@@ -122,3 +133,10 @@ def test_extra_keys_are_kept_whole_as_valid_yaml_and_never_expanded():
         3,
         "&a59 [*a58, *a58]",
     )
+
+
+def test_unclosed_frontmatter_does_not_swallow_the_text_up_to_a_later_rule():
+    entry = read("---\ndescription: Both\n  type: required\ntype: user\n\n# Heading\n\nText\n\n---\n\nFooter")
+    assert (entry.type, entry.description) == ("user", "Both type: required")
+    assert entry.body == "# Heading\n\nText\n\n---\n\nFooter"
+    assert "no closing ---" in entry.adjustments[0]

@@ -37,6 +37,11 @@ def test_a_zip_from_macos_or_windows_reads_as_its_folder():
     assert (source.name, [file.path for file in source.files], source.skipped) == ("app", ["a.md", "sub/b.MD"], [])
 
 
+def test_an_export_zipped_beside_another_file_is_still_one():
+    source = read(zipped([("app/_agent/agent.json", "{}"), ("app/a.md", "Text"), ("README.txt", "Text")]))
+    assert [file.path for file in source.files] == ["_agent/agent.json", "a.md"]
+
+
 def test_paths_and_links_that_leave_the_folder_are_skipped():
     link = zipfile.ZipInfo("link.md")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
