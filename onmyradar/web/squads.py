@@ -90,12 +90,16 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
     except Invalid as invalid:
         budget, refusal = limits.BUDGET_DEFAULT, invalid
     chosen = next((seat for seat in seats if str(seat.agent) == request.GET.get("agent")), next(iter(seats), None))
+    picture = list(cascade_picture.rows(actor, chosen, budget)) if chosen else []
     context = {
         "squad": found,
         "seats": seats,
         "chosen": chosen,
         "budget": budget,
-        "picture": list(cascade_picture.rows(actor, chosen, budget)) if chosen else [],
+        "picture": picture,
+        "used": sum(row.size for row in picture),
+        # Scaled to the whole budget, a few short layers would be slivers.
+        "scale": min(budget, max((row.start + row.whole_size for row in picture), default=0)),
         "candidates": access.agents_for(actor)
         .filter(owner=request.user)
         .exclude(seat__squad=found)
