@@ -165,7 +165,11 @@ def locked_selection(actor: Actor, agent: Agent, names: Collection[str]) -> list
 def _selection(agent: Agent, names: Collection[str]) -> list[Memory]:
     if not names:
         raise Invalid("No memory is selected. Tick at least one.")
-    return [reading.named(reading.of(agent), name) for name in dict.fromkeys(names)]
+    live = reading.of(agent)
+    found = {memory.name: memory for memory in live.filter(name__in=[text.one_line(name) for name in names])}
+    for memory in found.values():
+        memory.agent = agent  # Spares a query for each.
+    return [found.get(name) or reading.named(live, name) for name in dict.fromkeys(names)]
 
 
 def _locked(actor: Actor, agent: Agent, name: str) -> Memory:

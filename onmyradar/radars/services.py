@@ -3,11 +3,11 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from onmyradar.accounts import users
+from onmyradar.accounts import membership
 from onmyradar.accounts.models import User
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.core.refusals import NotFound
 from onmyradar.radars.models import Radar
 
 
@@ -39,33 +39,17 @@ def create(actor: Actor, *, name: str) -> Radar:
 
 @transaction.atomic
 def add_member(actor: Actor, radar_id: int, *, username: str) -> User:
-    radar = _owned(actor, radar_id)
-    user = users.to_add(username)
-    radar.members.add(user)
-    return user
+    return membership.add(actor, lock(actor, radar_id), username)
 
 
 @transaction.atomic
 def remove_member(actor: Actor, radar_id: int, *, username: str) -> None:
-    """The owner removes anyone else; a member removes themselves. Their blips stay."""
-    radar = lock(actor, radar_id)
-    member = radar.members.filter(username=username).first()
-    if member is None:
-        raise NotFound(f"{username} is not a member of this radar.")
-    if member.pk != actor.user_id:
-        _owned(actor, radar_id)
-    if member.pk == radar.owner_id:
-        raise Invalid("You own this radar, so you cannot leave it. You can delete it.")
-    radar.members.remove(member)
+    """Their blips stay."""
+    membership.remove(actor, lock(actor, radar_id), username)
 
 
 @transaction.atomic
 def delete(actor: Actor, radar_id: int) -> None:
-    _owned(actor, radar_id).delete()
-
-
-def _owned(actor: Actor, radar_id: int) -> Radar:
     radar = lock(actor, radar_id)
-    if radar.owner_id != actor.user_id:
-        raise Forbidden(f"Only {radar.owner}, who owns this radar, can do that.")
-    return radar
+    membership.require_owner(actor, radar)
+    radar.delete()

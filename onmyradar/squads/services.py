@@ -3,14 +3,14 @@
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from onmyradar.accounts import users
+from onmyradar.accounts import membership
 from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, near_names, quoted
+from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.squads.kinds import Role
 from onmyradar.squads.models import Company, Seat, Squad
 
@@ -77,30 +77,21 @@ def create_squad(actor: Actor, company_id: int, *, name: str) -> Squad:
 
 @transaction.atomic
 def add_member(actor: Actor, company_id: int, *, username: str) -> User:
-    company, user = _owned(actor, company_id), users.to_add(username)
-    company.members.add(user)
-    return user
+    return membership.add(actor, lock(actor, company_id), username)
 
 
 @transaction.atomic
 def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
-    """The owner removes anyone else; a member removes themselves. Their agents leave its squads."""
+    """Their agents leave its squads."""
     company = lock(actor, company_id)
-    member = company.members.filter(username=username).first()
-    if member is None:
-        raise NotFound(f"{username} is not a member of this company.")
-    if member.pk != actor.user_id:
-        _owned(actor, company_id)
-    if member.pk == company.owner_id:
-        raise Invalid("You own this company, so you cannot leave it. You can delete it.")
-    company.members.remove(member)
+    member = membership.remove(actor, company, username)
     Seat.objects.filter(squad__company=company, agent__owner=member).delete()
 
 
 @transaction.atomic
 def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
     """Erases its layers with their history. Its agents stay, with their states."""
-    _owned(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk)
+    membership.require_owner(actor, lock(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk))
     if typed_name.strip() != doomed.name:
         raise Invalid(f"Type {doomed.name} to confirm.", field="typed_name")
     doomed.delete()
@@ -129,11 +120,3 @@ def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
 def unseat(actor: Actor, agent: Agent, squad: Squad) -> None:
     access.lock(actor, agent, Right.OWN)
     Seat.objects.filter(agent=agent, squad=squad).delete()
-
-
-def _owned(actor: Actor, company_id: int) -> Company:
-    actor.require_person("manage a company")
-    company = lock(actor, company_id)
-    if company.owner_id != actor.user_id:
-        raise Forbidden(f"Only {company.owner}, who owns this company, can do that.")
-    return company

@@ -57,9 +57,9 @@ class MemoryImporter:
 
     def _exported_from(self, entry: Entry) -> tuple[Memory, Memory] | None:
         """The memory, live or deleted, of which this file is an export, and the revision that was exported."""
-        for memory in (
-            Memory.objects.filter(agent=self.agent, name=entry.name) if entry.name in self._names_used else ()
-        ):
+        if entry.name not in self._names_used:
+            return None
+        for memory in Memory.objects.filter(agent=self.agent, name=entry.name):
             if number := memory.revisions.filter(changed_at=entry.modified).values_list("revision", flat=True).first():
                 return memory, memory.at(number)
         return None

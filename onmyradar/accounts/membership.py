@@ -1,0 +1,40 @@
+"""The rules of a group that one person owns and others join: a radar or a company. The caller holds its lock."""
+
+from typing import Any, Protocol
+
+from onmyradar.accounts import users
+from onmyradar.accounts.models import User
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+
+
+class Group(Protocol):
+    owner_id: int
+    owner: Any
+    members: Any
+
+
+def require_owner(actor: Actor, group: Group) -> None:
+    actor.require_person(f"manage {group}")
+    if group.owner_id != actor.user_id:
+        raise Forbidden(f"Only {group.owner}, who owns {group}, can do that.")
+
+
+def add(actor: Actor, group: Group, username: str) -> User:
+    require_owner(actor, group)
+    user = users.to_add(username)
+    group.members.add(user)
+    return user
+
+
+def remove(actor: Actor, group: Group, username: str) -> User:
+    """The owner removes anyone else; a member removes themselves."""
+    member = group.members.filter(username=username).first()
+    if member is None:
+        raise NotFound(f"{username} is not a member of {group}.")
+    if member.pk != actor.user_id:
+        require_owner(actor, group)
+    if member.pk == group.owner_id:
+        raise Invalid(f"You own {group}, so you cannot leave it. You can delete it.")
+    group.members.remove(member)
+    return member
