@@ -5,7 +5,7 @@ UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 .PHONY: run test check format
 
 run: | $(UV)
-	$(UV) run --locked --no-dev onmyradar serve $(ARGS)
+	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
 test: | $(UV)
 	$(UV) run --locked pytest $(ARGS)

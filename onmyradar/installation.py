@@ -79,6 +79,18 @@ def public_url() -> str:
     return origin if port in (None, {"http": 80, "https": 443}[url.scheme]) else f"{origin}:{port}"
 
 
+def wants_semantic() -> bool:
+    given = os.environ.get("ONMYRADAR_SEMANTIC", "").strip().lower()
+    if given not in ("", "on", "off"):
+        raise ImproperlyConfigured("ONMYRADAR_SEMANTIC must be on or off.")
+    return given != "off"
+
+
+def model_folder() -> Path | None:
+    given = os.environ.get("ONMYRADAR_MODEL_DIR")
+    return Path(given).expanduser().resolve() if given else None
+
+
 def allowed_hosts(url: str) -> list[str]:
     host = urlsplit(url).hostname
     return [*LOOPBACK_HOSTS, url_host(host)] if host else LOOPBACK_HOSTS

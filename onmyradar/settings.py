@@ -12,6 +12,8 @@ _ASSETS = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 
 DATA_FOLDER = installation.data_folder()
 PUBLIC_URL = installation.public_url()
+SEMANTIC = installation.wants_semantic()
+MODEL_DIR = installation.model_folder()
 
 DEBUG = False
 SECRET_KEY = installation.secret_key(DATA_FOLDER)
@@ -38,6 +40,7 @@ INSTALLED_APPS = [
     "onmyradar.briefs",
     "onmyradar.radars",
     "onmyradar.squads",
+    "onmyradar.search",
     "onmyradar.transfer",
     "onmyradar.web",
 ]

@@ -9,6 +9,7 @@ _home = os.environ["ONMYRADAR_HOME"] = tempfile.mkdtemp(prefix="onmyradar-test-"
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.pop("ONMYRADAR_URL", None)
 os.environ.pop("ONMYRADAR_TOKEN", None)
+os.environ["ONMYRADAR_SEMANTIC"] = "off"  # The fixture `model` turns it on.
 
 from onmyradar.settings import *  # noqa: E402, F403
 from onmyradar.settings import DATABASES  # noqa: E402

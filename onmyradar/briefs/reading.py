@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from onmyradar.agents import access
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, Grant
 from onmyradar.briefs import freshness
 from onmyradar.briefs.freshness import Freshness
 from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
-from onmyradar.core import limits, text
+from onmyradar.core import text
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.core.refusals import NotFound, near_names, quoted
+from onmyradar.search import ranking
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,22 @@ def visible(actor: Actor, agent: Agent) -> list[Seen]:
     return [_seen(brief, frozen[brief.pk]) for brief in briefs if brief.pk in frozen]
 
 
+def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:
+    """Across agents: the briefs that the actor sees as they are now, and those seen at an older revision."""
+    briefs = Brief.objects.filter(agent__in=access.agents_for(actor)).select_related("agent__owner")
+    grants = Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
+    frozen_agents = set(grants.values_list("agent_id", flat=True))
+    frozen = dict(FrozenBrief.objects.filter(grant__in=grants).values_list("brief_id", "revision"))
+    current, older = [], []
+    for brief in briefs:
+        revision = frozen.get(brief.pk) if brief.agent_id in frozen_agents else brief.revision
+        if revision == brief.revision:
+            current.append(brief)
+        elif revision:
+            older.append(brief.at(revision))
+    return current, older
+
+
 def get(actor: Actor, agent: Agent, name: str) -> Seen:
     return pick(visible(actor, agent), name)
 
@@ -60,18 +77,16 @@ def pick(briefs: list[Seen], name: str) -> Seen:
 
 def find(briefs: list[Seen], *, query: str = "", writer: str = "", state: str = "", sort: str = "") -> list[Seen]:
     """An agent has few briefs, and a share may see old revisions, so they are filtered in memory."""
-    text.require_at_most(len(query), limits.QUERY_CHARS, "query")
-
-    def matches(seen: Seen) -> bool:
-        brief = seen.brief
-        content = f"{brief.name}\n{brief.description}\n{brief.body}".casefold()
-        return (
-            all(word in content for word in query.casefold().split())
-            and all(getattr(brief, field) == value for field, value in writer_group(writer).items())
-            and state in ("", seen.freshness.state)
-        )
-
-    found = list(filter(matches, briefs))
+    if query.strip():
+        by_id = {seen.brief.pk: seen for seen in briefs}
+        current, older = ([seen.brief for seen in briefs if seen.is_behind == behind] for behind in (False, True))
+        briefs = [by_id[brief.pk] for brief in ranking.among(query, current, older)]
+    written = writer_group(writer).items()
+    found = [
+        seen
+        for seen in briefs
+        if state in ("", seen.freshness.state) and all(getattr(seen.brief, field) == value for field, value in written)
+    ]
     if sort == "recent":
         found.sort(key=lambda seen: seen.brief.changed_at, reverse=True)
     elif sort == "size":

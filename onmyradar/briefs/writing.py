@@ -11,6 +11,7 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.search import index
 
 
 @transaction.atomic
@@ -60,6 +61,8 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str) -> str:
     new_name = _free_name(rights, new_name)
     FormerBriefName.objects.create(brief=brief, name=brief.name)
     Brief.objects.filter(pk=brief.pk).update(name=new_name)
+    brief.name = new_name
+    index.replace(brief)
     return new_name
 
 
@@ -111,5 +114,6 @@ def _save(rights: Access, brief: Brief, *, description: str, body: str, base: in
         return
     sessions.record_brief_revision(rights.actor, brief)
     bindings.take_new_baseline(brief)
+    index.replace(brief)
     if rights.grant and not rights.grant.follows_updates:  # An editor runs their own saves.
         FrozenBrief.objects.update_or_create(grant=rights.grant, brief=brief, defaults={"revision": brief.revision})

@@ -14,6 +14,7 @@ from filelock import FileLock
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
 from onmyradar.core.refusals import Invalid
+from onmyradar.search import index
 
 TOOL_NAME = "command line"
 _MIGRATION_LOCK = 0x4F4D52  # "OMR"
@@ -34,6 +35,7 @@ def prepare_database() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
+            index.catch_up()
 
 
 def acting_user(username: str | None) -> User:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import click
 from django.core.management import call_command
 from django.db import connection
 
@@ -15,6 +16,7 @@ from onmyradar.briefs import checks
 from onmyradar.core import text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
+from onmyradar.search import engines, meaning, model
 from onmyradar.transfer import uploads
 
 logger = logging.getLogger(__name__)
@@ -28,11 +30,16 @@ def purge() -> str:
     repositories.purge()
     uploads.purge()
     call_command("clearsessions")
-    return f"Erased {text.counted(trash.purge(), 'memory', 'memories')} and {text.counted(agents.purge(), 'agent')}."
+    memories, erased_agents = trash.purge(), agents.purge()
+    if memories or erased_agents:
+        engines.drop_removed_terms()
+    return f"Erased {text.counted(memories, 'memory', 'memories')} and {text.counted(erased_agents, 'agent')}."
 
 
 def run_once() -> str:
-    return f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
+    report = f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
+    _prepare_model()
+    return f"{report} Embedded {text.counted(meaning.embed_pending(), 'document')}." if model.current() else report
 
 
 def start() -> None:
@@ -48,6 +55,19 @@ def start() -> None:
 
     _in_background(partial(_repeat, purge, seconds=3_600))
     _in_background(partial(_repeat, start_due_checks, seconds=1))
+    if model.is_wanted():
+        _in_background(partial(_repeat, _prepare_model, seconds=3_600))
+        _in_background(partial(_repeat, meaning.embed_pending, seconds=1))
+
+
+def _prepare_model() -> None:
+    if model.needs_fetching():
+        click.echo(f"Downloading {model.NAME} (23 MB), to search by meaning. Words work meanwhile.", err=True)
+        try:
+            model.fetch()
+        except OSError as error:
+            click.echo(f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.", err=True)
+    meaning.discard_other_models()
 
 
 def _repeat(work: Callable[[], object], *, seconds: float) -> None:

@@ -10,12 +10,13 @@ from onmyradar.agents import access
 from onmyradar.agents import services as agents
 from onmyradar.agents.models import Agent
 from onmyradar.cli.base import TOOL_NAME, DatabaseCommand, acting_user, user_option
+from onmyradar.context import lookup
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.matching import excerpt
 from onmyradar.core.refusals import Invalid, NotFound, near_names, quoted
-from onmyradar.memories import reading, search, writing
+from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
+from onmyradar.search.excerpts import Excerpts
 from onmyradar.squads import layers
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import LEARNINGS
@@ -47,14 +48,10 @@ def list_(username: str | None) -> None:
 @click.argument("words", nargs=-1, required=True)
 @user_option
 def query(words: tuple[str, ...], username: str | None) -> None:
-    """Search every memory and layer that you may read."""
+    """Search every memory, brief and layer that you may read."""
     actor, wanted = _actor(username), " ".join(words)
-    memories = search.find(reading.everywhere(actor).select_related("agent__owner"), query=wanted)
-    found: list[Layer | Memory] = [
-        *layers.matching(list(layers.everywhere(actor)), wanted),
-        *memories[: limits.RECALL_MAX],
-    ]
-    _print("\n".join(f"{_line(hit)}\n    {excerpt(hit.body, wanted)}" for hit in found) or "Nothing matches.")
+    found, excerpts = lookup.everywhere(actor, wanted, limit=limits.RECALL_MAX), Excerpts(wanted)
+    _print("\n".join(f"{_line(hit)}\n    {excerpts.of(hit.body)}" for hit in found) or "Nothing matches.")
 
 
 @memory.command(cls=DatabaseCommand)
@@ -114,12 +111,13 @@ def _target(actor: Actor, target: str) -> Agent | Squad:
     return found[0]
 
 
-def _line(document: Layer | Memory) -> str:
+def _line(document: lookup.Hit) -> str:
     if isinstance(document, Layer):
         return (
             f"{document.holder}  [layer] {document.kind} (r{document.revision}) — {text.counted(document.size, 'byte')}"
         )
-    return f"{document.agent}  [{document.type}] {document.name} (r{document.revision}) — {document.description}"
+    kind = document.type if isinstance(document, Memory) else document.noun
+    return f"{document.agent}  [{kind}] {document.name} (r{document.revision}) — {document.description}"
 
 
 def _print(output: str) -> None:

@@ -4,10 +4,11 @@ from django.utils import timezone
 
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
-from onmyradar.core.matching import excerpt
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
 from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool
+from onmyradar.search import ranking
+from onmyradar.search.excerpts import Excerpts
 from onmyradar.squads import layers
 from onmyradar.squads.kinds import KINDS
 from onmyradar.squads.models import Layer
@@ -16,7 +17,8 @@ from onmyradar.squads.models import Layer
 def read(caller: Actor, session: str, layer: str | None = None, query: str = "") -> str:
     found = layers.through(*replies.resume(caller, session), layer)
     if query.strip():
-        hits = [f"{_line(hit)}\n  > {excerpt(hit.body, query)}" for hit in layers.matching(found, query)]
+        matching, excerpts = ranking.among(query, found), Excerpts(query)
+        hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in matching]
         return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
     if layer:
         return replies.framed(_line(found[0]), found[0].body)

@@ -1,50 +1,34 @@
-"""Finding, filtering and sorting memories, for the tab, the sidebar and recall."""
+"""Finding, filtering and sorting one agent's memories, for the tab and recall."""
 
-from functools import reduce
-from operator import and_, or_
+from collections.abc import Sequence
 
-from django.db.models import Case, Func, IntegerField, Q, QuerySet, Value, When
+from django.db.models import Case, Q, QuerySet, When
 
-from onmyradar.core import text
-from onmyradar.core.actors import writer_group
-from onmyradar.core.matching import holds, query_words
+from onmyradar.agents.models import Agent
+from onmyradar.core.actors import Actor, writer_group
+from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType
+from onmyradar.search import index, ranking
+from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
 _SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
-_WEIGHTS = {"name": 4, "description": 3, "full_description": 1, "body": 1}
 
 
-def find(
-    memories: QuerySet[Memory], *, query: str = "", type: str = "", writer: str = "", sort: str = ""
-) -> QuerySet[Memory]:
-    """Without a `sort`, the best match comes first; without a query either, the newest."""
-    memories = memories.filter(Q(type=type) if type else Q(), **writer_group(writer))
-    if words := query_words(query):
-        memories = _matching(memories, words)
-        default = (_score(words).desc(), *_NEWEST)
-        return memories.order_by(*_SORTS.get(sort, default))
-    return memories.order_by(*_SORTS.get(sort, _NEWEST))
+def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer: str = "", sort: str = "") -> list[int]:
+    """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
+    memories = reading.live(actor, agent).filter(Q(type=type) if type else Q(), **writer_group(writer))
+    listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
+    if not query.strip():
+        return list(listed)
+    ranked = [index.id_in(key) for key in ranking.rank(query, Corpus(memories_of=[agent.pk]))]
+    if sort in _SORTS:
+        return list(filter(set(ranked).__contains__, listed))
+    return list(filter(set(listed).__contains__, ranked)) if type or writer else ranked
 
 
-def _matching(memories: QuerySet[Memory], words: list[str]) -> QuerySet[Memory]:
-    """Those that hold every word; failing that, those that hold any of the longer ones."""
-    held = {word: reduce(or_, (holds(field, word) for field in _WEIGHTS)) for word in words}
-    with_all = memories.filter(reduce(and_, held.values()))
-    telling = [condition for word, condition in held.items() if len(word) > 3 or not word.isascii()]
-    if len(words) == 1 or not telling or with_all.exists():
-        return with_all
-    return memories.filter(reduce(or_, telling))
-
-
-def _score(words: list[str]) -> Case:
-    hits = (
-        Case(When(holds(field, word), then=Value(weight * min(len(word), 8))), default=Value(0))
-        for word in words
-        for field, weight in _WEIGHTS.items()
-    )
-    exact_name = When(name=text.slugify(" ".join(words)), then=Value(1_000_000))
-    # One flat sum: nested additions overflow SQLite's parser.
-    total = Func(*hits, template="(%(expressions)s)", arg_joiner=" + ", output_field=IntegerField())
-    return Case(exact_name, default=total)
+def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
+    """In the order of `ids`."""
+    found = memories.in_bulk(ids)
+    return [found[pk] for pk in ids if pk in found]

@@ -14,6 +14,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import MEMORY_NAME, Memory
+from onmyradar.search import index
 
 
 @transaction.atomic
@@ -33,6 +34,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
         deleted_with=actor.tool,
         deleted_reason=reason,
     )
+    index.remove(memories)
     return memories
 
 
@@ -63,6 +65,7 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
         name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_reason=""
     )
     memory.refresh_from_db()
+    index.add([memory])
     return memory
 
 

@@ -15,6 +15,7 @@ from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
 from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
+from onmyradar.search import index
 
 
 class Draft(TypedDict):
@@ -49,6 +50,7 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     for memory in memories:
         sessions.record_change(actor, memory, "create")
     links.record(memories)
+    index.add(memories)
     return memories
 
 
@@ -211,3 +213,4 @@ def _save(
         sessions.record_change(actor, memory, action)
         memory.links.all().delete()
         links.record([memory])
+        index.replace(memory)

@@ -11,9 +11,9 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
-from onmyradar.core.matching import query_words
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
 from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.search import index
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, LEARNINGS
 from onmyradar.squads.models import Company, Layer, Seat, Squad
@@ -77,13 +77,6 @@ def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
     return [layer for layer in found.layers if kind in (None, layer.kind)]
 
 
-def matching(layers: list[Layer], query: str) -> list[Layer]:
-    """Those that hold any word of the query; the more words, the earlier."""
-    words = {word.casefold() for word in query_words(query)}
-    hits = [(sum(word in layer.body.casefold() for word in words), layer) for layer in layers]
-    return [layer for count, layer in sorted(hits, key=lambda hit: -hit[0]) if count]
-
-
 @transaction.atomic
 def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: int | None, note: str = "") -> Layer:
     return _write(actor, _locked(actor, holder, kind, "update"), body, "update", base=base, note=note)
@@ -139,6 +132,7 @@ def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: int | No
     owner_id = holder.owner_id if isinstance(holder, Agent) else _company(holder).owner_id
     if save_revision(layer, actor, {"body": text.clean_body(body)}, owner_id=owner_id, base=base, note=note):
         sessions.record_change(actor, layer, action)
+        index.replace(layer)
     return layer
 
 

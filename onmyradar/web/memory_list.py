@@ -1,4 +1,4 @@
-"""The Memory tab's frame: header, filters and list. Also the sidebar's search."""
+"""The Memory tab's frame: header, filters and list."""
 
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -7,11 +7,11 @@ from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.actors import WRITER_GROUP_LABELS
-from onmyradar.core.matching import excerpt
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
+from onmyradar.search import model
 from onmyradar.web.agent_pages import agent_view, tab_frame
-from onmyradar.web.pages import Context, Frame, Request, kept_filters, number, show
+from onmyradar.web.pages import Context, Frame, Request, kept_filters, number
 from onmyradar.web.templatetags.radar import agent_url
 
 _ROWS_PER_PAGE = 50
@@ -55,14 +55,6 @@ def completions(request: Request, rights: Access) -> HttpResponse:
     return JsonResponse({"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])})
 
 
-def search_everywhere(request: Request) -> HttpResponse:
-    query = request.GET.get("q", "").strip()
-    memories = reading.everywhere(request.user.actor).select_related("agent__owner")
-    found = list(search.find(memories, query=query)[: _ROWS_PER_PAGE + 1]) if query else []
-    hits = [(memory, excerpt(memory.body, query)) for memory in found[:_ROWS_PER_PAGE]]
-    return show(request, "memories/search.html", {"query": query, "hits": hits, "has_more": len(found) > len(hits)})
-
-
 def _totals(rights: Access) -> Context:
     return {
         "stats": reading.stats(rights.actor, rights.agent),
@@ -72,16 +64,17 @@ def _totals(rights: Access) -> Context:
 
 def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     query, type, writer, sort = (request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort"))
-    memories = reading.live(rights.actor, rights.agent)
-    found = search.find(memories, query=query, type=text.one_line(type), writer=writer, sort=sort)
+    ids = search.find(rights.actor, rights.agent, query=query, type=text.one_line(type), writer=writer, sort=sort)
+    memories = reading.of(rights.agent)
     start = number(request.GET, "offset", 0)
     end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
-    names = list(found.values_list("name", flat=True))
-    if selected in names[end : end + _ROWS_TO_REACH_SELECTED]:
-        end = names.index(selected) + _ROWS_PER_PAGE // 2
-    total = len(names)
+    selected_id = memories.filter(name=selected).values_list("pk", flat=True).first() if selected else None
+    if selected_id and selected_id in ids[end : end + _ROWS_TO_REACH_SELECTED]:
+        end = ids.index(selected_id) + _ROWS_PER_PAGE // 2
+    total = len(ids)
     return {
-        "memories": found.select_related("author").defer("body", "full_description")[start:end],
+        "memories": search.fetch(memories.select_related("author").defer("body", "full_description"), ids[start:end]),
+        "words_only": model.why_unavailable() if query else "",
         "matches": total,
         "is_filtered": bool(query or type or writer),
         "is_ranked": bool(query and not sort),

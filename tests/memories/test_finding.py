@@ -11,7 +11,9 @@ def find(owner, teammate, agent, bot):
     build.memory(owner.actor, agent, "deploy", type="reference", body="Use the blue pool. 验证用户身份")
     build.memory(bot, agent, "deploy-freeze", type="feedback", description="No deploy on Fridays", body="Été: 100%")
     build.memory(teammate.actor, agent, "board", body="Mention each deploy there. Don't guess.")
-    return lambda **options: [memory.name for memory in search.find(reading.live(owner.actor, agent), **options)]
+    return lambda **options: [
+        memory.name for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, **options))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -26,11 +28,13 @@ def find(owner, teammate, agent, bot):
         ({"writer": "collaborators"}, ["board"]),
         ({"writer": "imported"}, []),
         ({"query": "deploy"}, ["deploy", "deploy-freeze", "board"]),
-        ({"query": "BLUE deploy"}, ["deploy"]),
+        ({"query": "BLUE deploy"}, ["deploy", "deploy-freeze", "board"]),
+        ({"query": "deploy", "sort": "name"}, ["board", "deploy", "deploy-freeze"]),
+        ({"query": "deploy", "writer": "people"}, ["deploy", "board"]),
         ({"query": "Which pool should I pick?"}, ["deploy"]),
         ({"query": "身份"}, ["deploy"]),
         ({"query": "été"}, ["deploy-freeze"]),
-        ({"query": "%"}, ["deploy-freeze"]),
+        ({"query": "100%"}, ["deploy-freeze"]),
         ({"query": "don't"}, ["board"]),
         ({"query": 'zzz\x00 " _'}, []),
     ],

@@ -20,6 +20,7 @@ def environment(folder, **variables):
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ONMYRADAR_", "DATABASE_URL"))}
     own = {
         "ONMYRADAR_HOME": str(folder / "data"),
+        "ONMYRADAR_SEMANTIC": "off",
         "HOME": str(folder),
         "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
     }

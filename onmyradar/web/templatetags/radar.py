@@ -14,6 +14,7 @@ from onmyradar.core import clock, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.diff import Piece
 from onmyradar.core.revisions import Revisioned
+from onmyradar.web import addresses
 
 _PIECE_MARKUP = {
     "same": "{}",
@@ -27,6 +28,7 @@ register = template.Library()
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
 register.filter("from_json", json.loads)
+register.filter("address", addresses.of)
 
 
 @register.simple_tag

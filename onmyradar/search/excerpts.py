@@ -1,0 +1,24 @@
+"""The line of a body that shows why it was found."""
+
+import re
+
+from onmyradar.core import text
+from onmyradar.search import terms
+
+_CHARS = 160
+
+
+class Excerpts:
+    def __init__(self, query: str) -> None:
+        words = sorted(terms.words_of(query), key=lambda word: len(word.typed), reverse=True)
+        # The whole query, then its words, then their stems, of which `retri` must still find `retry`.
+        forms = [query.strip(), *(word.typed for word in words)]
+        forms += [word.term.removesuffix("i") for word in words if len(word.term) > 3]
+        self._patterns = [re.compile(re.escape(form), re.IGNORECASE) for form in dict.fromkeys(forms)]
+
+    def of(self, body: str) -> str:
+        """Around the longest word of the query that it holds, else its opening."""
+        found = next(filter(None, (pattern.search(body) for pattern in self._patterns)), None)
+        start = max(found.start() - _CHARS // 3, 0) if found else 0
+        end = start + _CHARS
+        return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"

@@ -1,0 +1,63 @@
+"""Scores by meaning, and the background work that embeds what writes have left pending."""
+
+import textwrap
+from collections.abc import Iterator
+
+from django.db import connection
+
+from onmyradar.core.revisions import Revisioned
+from onmyradar.search import index, model
+from onmyradar.search.corpus import Corpus
+from onmyradar.search.models import Embedding, Entry
+
+_PASSAGE_CHARS = 600
+_EMBEDDED_AT_ONCE = 20
+_COMPARED_AT_ONCE = 200
+
+
+def match(query: str, corpus: Corpus) -> dict[str, float]:
+    """Cosines by key. Empty without the model, or for a query that it cannot read."""
+    embedder = model.current()
+    if embedder is None or not corpus.scopes or not embedder.understands(query):
+        return {}
+    vector, cosines = embedder.vector(query), dict[str, float]()
+    embedded = Embedding.objects.filter(entry__scope__in=corpus.scopes, model=embedder.fingerprint)
+    with connection.cursor() as cursor:
+        cursor.execute(*embedded.values_list("entry__key", "vectors").query.sql_with_params())
+        while rows := cursor.fetchmany(_COMPARED_AT_ONCE):
+            keys, documents = zip(*rows, strict=True)
+            cosines.update(zip(keys, embedder.nearness(vector, documents), strict=True))
+    return cosines
+
+
+def discard_other_models() -> None:
+    """Vectors of two models cannot be compared, so those of an earlier one become pending."""
+    if embedder := model.current():
+        Embedding.objects.exclude(model__in=["", embedder.fingerprint]).update(model="", vectors=b"")
+
+
+def embed_pending() -> int:
+    """Until none is left. The newest go first, so that an import does not hold up what was just written."""
+    done = 0
+    while (embedder := model.current()) and (pending := _pending()):
+        for entry in pending:
+            document = next(filter(None, (getattr(entry, noun) for noun in index.NOUNS)))
+            vectors = embedder.packed(list(_passages(document)))
+            # A write in the meantime has replaced the entry, and then this changes nothing.
+            done += Embedding.objects.filter(pk=entry.pk).update(model=embedder.fingerprint, vectors=vectors)
+    return done
+
+
+def _pending() -> list[Entry]:
+    ids = list(Embedding.objects.filter(model="").order_by("-pk").values_list("pk", flat=True)[:_EMBEDDED_AT_ONCE])
+    return list(Entry.objects.filter(pk__in=ids).select_related(*index.NOUNS).defer("terms", "weights"))
+
+
+def _passages(document: Revisioned) -> Iterator[str]:
+    name, description, body = index.texts_of(document)
+    yield f"{name.replace('-', ' ')}: {description}"[:_PASSAGE_CHARS]
+    body = " ".join(body.split())
+    count = -(-len(body) // _PASSAGE_CHARS)
+    if count:
+        # Of equal length, with slack for whole words, so that the last is no scrap.
+        yield from textwrap.wrap(body, len(body) // count + 30, break_on_hyphens=False)

@@ -1,0 +1,57 @@
+"""The one search: words and meaning, fused."""
+
+import heapq
+import math
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from onmyradar.core import limits, text
+from onmyradar.core.revisions import Revisioned
+from onmyradar.search import index, meaning, words
+from onmyradar.search.corpus import Corpus
+
+Document = TypeVar("Document", bound=Revisioned)
+
+_MEANING_SHARE = 0.6
+_LEAST_COSINE = 0.22  # For a document that shares no word with the query.
+_MOST_BY_MEANING_ALONE = 10
+
+
+def rank(query: str, corpus: Corpus) -> list[str]:
+    """The keys of what matches, best first."""
+    text.require_at_most(len(query), limits.QUERY_CHARS, "query")
+    query = text.one_line(query)
+    by_words = words.match(query, corpus)
+    scores = by_words.scores
+    if cosines := meaning.match(query, corpus):
+        scores = _fused(scores, by_words.corpus_size, cosines)
+    # Rounding hides the order in which each database's rows were summed. Ties go to the newest.
+    order = {key: (key in by_words.exact_names, round(score, 9), len(key), key) for key, score in scores.items()}
+    return sorted(order, key=order.__getitem__, reverse=True)
+
+
+def among(query: str, documents: Iterable[Document], older: Iterable[Document] = ()) -> list[Document]:
+    """Searches a few briefs or layers that the caller has at hand."""
+    current, older = [document for document in documents if document.revision], list(older)
+    by_key = {index.key_of(document): document for document in [*current, *older]}
+    return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
+
+
+def _fused(by_words: Mapping[str, float], count: int, cosines: Mapping[str, float]) -> dict[str, float]:
+    """A weighted sum of standard scores. A document that is not embedded yet counts as average in meaning."""
+    _, word_spread = _mean_and_spread(by_words.values(), max(count, len(by_words), 1))
+    mean, spread = _mean_and_spread(cosines.values(), len(cosines))
+    close = (key for key, cosine in cosines.items() if cosine >= _LEAST_COSINE and key not in by_words)
+    return {
+        key: (1 - _MEANING_SHARE) * by_words.get(key, 0) / word_spread
+        + _MEANING_SHARE * (cosines.get(key, mean) - mean) / spread
+        for key in [*by_words, *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__)]
+    }
+
+
+def _mean_and_spread(values: Iterable[float], count: int) -> tuple[float, float]:
+    """Of `count` values, of which those not given are zero."""
+    values = list(values)
+    mean = math.fsum(values) / count
+    variance = math.fsum(value * value for value in values) / count - mean * mean
+    return mean, math.sqrt(variance) if variance > 1e-12 else 1.0

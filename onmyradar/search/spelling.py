@@ -1,0 +1,46 @@
+"""What a word that no document holds may have been meant as."""
+
+from string import ascii_lowercase
+
+from rapidfuzz.distance import OSA
+
+from onmyradar.search import terms
+from onmyradar.search.corpus import Corpus, starting_with
+from onmyradar.search.terms import Word
+
+_SHORTEST = 4  # Shorter words are one slip from too many others.
+_SHORTEST_WITH_TWO_SLIPS = 8
+_LONGEST = 24
+_LONGEST_ENDING = 4
+_ROWS_SAMPLED = 50
+
+
+def is_correctable(word: Word) -> bool:
+    typed = word.typed
+    return _SHORTEST <= len(typed) <= _LONGEST and typed.isascii() and typed.isalpha() and not word.is_joined
+
+
+def corrections(word: Word, corpus: Corpus) -> set[str]:
+    """Terms of the corpus that are one slip away; failing that, for a long word, two."""
+    guesses = {*terms.stems(_one_slip_from(word.typed)), *_unfinished_endings(word.typed)} - terms.STOP_WORDS
+    rows = corpus.holding(guesses, newest=_ROWS_SAMPLED)
+    found = {term for row in rows for term in guesses.intersection(row.terms.split())}
+    if found or len(word.typed) < _SHORTEST_WITH_TWO_SLIPS:
+        return found
+    start = word.typed[:_SHORTEST]
+    near = {term for row in corpus.holding((), [start], _ROWS_SAMPLED) for term, _ in starting_with(start, row)}
+    return {term for term in near if len(term) > _SHORTEST + 1 and OSA.distance(term, word.term) <= 2}
+
+
+def _one_slip_from(word: str) -> list[str]:
+    slips = []
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        slips += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
+        slips += [head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])]
+    return slips
+
+
+def _unfinished_endings(word: str) -> list[str]:
+    """`deploym`, on its way to `deployment`, has passed the stem `deploy`."""
+    return [word[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if len(word) - cut >= max(_SHORTEST, cut + 2)]

@@ -1,0 +1,113 @@
+"""The one tokenizer: texts and queries become terms here, whichever database holds them.
+
+A term is lower-case ASCII letters and digits, or one or two characters of a script that is written without spaces.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from anyascii import anyascii
+from Stemmer import Stemmer
+
+from onmyradar.core import limits
+
+TERM_CHARS = 40
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\U00020000-\U0003134f\uac00-\ud7af"
+)
+_TO_TRANSLITERATE = re.compile(f"[^\x00-\x7f{_UNSPACED}]+")
+_APOSTROPHE = re.compile(r"'[sS]\b|(?<=[A-Za-z])'(?=[A-Za-z])")
+_LANGUAGE_SIGN = re.compile(r"(?<=\b[A-Za-z])(\+\+|#)(?![A-Za-z])")  # C++, C#, F#
+_CHUNK = re.compile(f"[A-Za-z0-9]+(?:[-_./:]{{1,2}}[A-Za-z0-9]+)*|[{_UNSPACED}]+")
+_PIECE = re.compile(r"[A-Za-z0-9]+")
+_HUMP = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+
+STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could did do does doing dont for from had has have
+    having he her hers him his how i if im in into is it its ive me might my not of on or our ours she should so some
+    than that the their them then there these they this those to us was we were what when where which while who whom
+    whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    """One thing that a query asks for."""
+
+    typed: str
+    term: str
+    is_joined: bool = False  # Made from neighbouring parts: a bonus where it matches, and never a typo.
+
+
+def counted(text: str) -> Counter[str]:
+    stem, counts = Stemmer("english", 0).stemWord, Counter[str]()
+    for chunk, times in Counter(_chunks(text)).items():
+        for form, _ in _forms(chunk):
+            counts[stem(form)] += times
+    return counts
+
+
+def stems(words: list[str]) -> list[str]:
+    return Stemmer("english", 0).stemWords(words)
+
+
+def words_of(query: str) -> list[Word]:
+    """In the order typed. Stop words count only where there is nothing else."""
+    forms = [form for chunk in _chunks(query) for form in _query_forms(chunk)]
+    telling = [(form, is_joined) for form, is_joined in forms if form not in STOP_WORDS] or forms
+    words: dict[str, Word] = {}
+    for (form, is_joined), term in zip(telling, stems([form for form, _ in telling]), strict=True):
+        words.setdefault(term, Word(form, term, is_joined))
+    return list(words.values())[: limits.QUERY_WORDS]
+
+
+def name_key(text: str) -> str:
+    """Equal for `job-locking`, `Job locking` and `job_locking`."""
+    return "".join(_PIECE.findall(_folded(text))).lower()
+
+
+def _folded(text: str) -> str:
+    if not text.isascii():
+        text = _TO_TRANSLITERATE.sub(lambda run: anyascii(run[0]), unicodedata.normalize("NFKC", text))
+    text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
+    return _APOSTROPHE.sub("", text)
+
+
+def _chunks(text: str) -> list[str]:
+    return _CHUNK.findall(_folded(text))
+
+
+def _forms(chunk: str) -> Iterator[tuple[str, bool]]:
+    """Each part, then each way of joining parts, with whether it is joined."""
+    if not chunk.isascii():
+        yield from ((character, False) for character in chunk)
+        yield from ((first + second, False) for first, second in pairwise(chunk))
+    elif chunk.isalpha() and (chunk.islower() or chunk.istitle()):
+        yield chunk.lower()[:TERM_CHARS], False
+    else:
+        pieces = _PIECE.findall(chunk)
+        parts = [part.lower()[:TERM_CHARS] for piece in pieces for part in _parts(piece)]
+        yield from ((part, False) for part in parts)
+        joined = [*map("".join, pairwise(parts)), *pieces, "".join(pieces)]
+        forms = dict.fromkeys(form.lower()[:TERM_CHARS] for form in joined)
+        known = set(parts)
+        yield from ((form, True) for form in forms if form not in known)
+
+
+def _parts(piece: str) -> list[str]:
+    humps = _HUMP.findall(piece)
+    # A hash or an id such as `x86` or `9f3a2c` would crumble into letters and digits that match everything.
+    return humps if all(len(hump) > 1 for hump in humps) and sum(map(str.isdigit, humps)) < 2 else [piece]
+
+
+def _query_forms(chunk: str) -> Iterator[tuple[str, bool]]:
+    if chunk.isascii() or len(chunk) == 1:
+        return _forms(chunk)
+    return ((first + second, False) for first, second in pairwise(chunk))
