@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from onmyradar.accounts import tokens
 from onmyradar.agents import services as agents
+from onmyradar.search import model as embedding_model
 from tests.support import build
 from tests.support.git import Repo
 from tests.support.server import Server
@@ -100,6 +101,23 @@ def file_manager(tmp_path, monkeypatch):
         (programs / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
     return tmp_path / "opened"
+
+
+@pytest.fixture(scope="session")
+def _model_folder(pytestconfig):
+    folder = pytestconfig.cache.mkdir("model")
+    try:
+        embedding_model.fetch(folder)
+    except OSError as error:
+        (pytest.fail if os.environ.get("ONMYRADAR_REQUIRE_MODEL") else pytest.skip)(str(error))
+    return folder
+
+
+@pytest.fixture
+def model(_model_folder, settings):
+    """Turns on search by meaning, with the real model. Returns its folder."""
+    settings.SEMANTIC, settings.MODEL_DIR = True, _model_folder
+    return _model_folder
 
 
 @pytest.fixture

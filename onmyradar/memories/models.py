@@ -60,6 +60,16 @@ class Memory(Revisioned):
         constraints = [
             models.UniqueConstraint(fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name")
         ]
+        indexes = [
+            # All that a load or a list reads. In SQLite's rows these columns lie behind the body, however long.
+            models.Index(
+                fields=[
+                    *("agent", "deleted_at", "changed_at", "name", "type", "revision", "description", "writer"),
+                    *("pinned", "from_owner", "size", "created_at"),
+                ],
+                name="memory_index_line",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -13,7 +13,8 @@ from onmyradar.search.corpus import Corpus
 Document = TypeVar("Document", bound=Revisioned)
 
 _MEANING_SHARE = 0.6
-_LEAST_COSINE = 0.22  # For a document that shares no word with the query.
+# For a document that shares no word with the query. By chance, a few words come closer to a text than a sentence does.
+_LEAST_COSINE, _LEAST_COSINE_OF_FEW_WORDS, _FEW_WORDS = 0.2, 0.32, 3
 _MOST_BY_MEANING_ALONE = 10
 
 
@@ -24,7 +25,8 @@ def rank(query: str, corpus: Corpus) -> list[str]:
     by_words = words.match(query, corpus)
     scores = by_words.scores
     if cosines := meaning.match(query, corpus):
-        scores = _fused(scores, by_words.corpus_size, cosines)
+        least = _LEAST_COSINE if len(query.split()) > _FEW_WORDS else _LEAST_COSINE_OF_FEW_WORDS
+        scores = _fused(scores, by_words.corpus_size, cosines, least)
     # Rounding hides the order in which each database's rows were summed. Ties go to the newest.
     order = {key: (key in by_words.exact_names, round(score, 9), len(key), key) for key, score in scores.items()}
     return sorted(order, key=order.__getitem__, reverse=True)
@@ -37,11 +39,11 @@ def among(query: str, documents: Iterable[Document], older: Iterable[Document] =
     return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
 
 
-def _fused(by_words: Mapping[str, float], count: int, cosines: Mapping[str, float]) -> dict[str, float]:
+def _fused(by_words: Mapping[str, float], count: int, cosines: Mapping[str, float], least: float) -> dict[str, float]:
     """A weighted sum of standard scores. A document that is not embedded yet counts as average in meaning."""
     _, word_spread = _mean_and_spread(by_words.values(), max(count, len(by_words), 1))
     mean, spread = _mean_and_spread(cosines.values(), len(cosines))
-    close = (key for key, cosine in cosines.items() if cosine >= _LEAST_COSINE and key not in by_words)
+    close = (key for key, cosine in cosines.items() if cosine >= least and key not in by_words)
     return {
         key: (1 - _MEANING_SHARE) * by_words.get(key, 0) / word_spread
         + _MEANING_SHARE * (cosines.get(key, mean) - mean) / spread

@@ -4,7 +4,7 @@ from string import ascii_lowercase
 
 from rapidfuzz.distance import OSA
 
-from onmyradar.search import terms
+from onmyradar.search import english
 from onmyradar.search.corpus import Corpus, starting_with
 from onmyradar.search.terms import Word
 
@@ -22,14 +22,20 @@ def is_correctable(word: Word) -> bool:
 
 def corrections(word: Word, corpus: Corpus) -> set[str]:
     """Terms of the corpus that are one slip away; failing that, for a long word, two."""
-    guesses = {*terms.stems(_one_slip_from(word.typed)), *_unfinished_endings(word.typed)} - terms.STOP_WORDS
+    guesses = {*english.stems(_one_slip_from(word.typed)), *_unfinished_endings(word.typed)} - english.STOP_WORDS
     rows = corpus.holding(guesses, newest=_ROWS_SAMPLED)
     found = {term for row in rows for term in guesses.intersection(row.terms.split())}
     if found or len(word.typed) < _SHORTEST_WITH_TWO_SLIPS:
         return found
     start = word.typed[:_SHORTEST]
     near = {term for row in corpus.holding((), [start], _ROWS_SAMPLED) for term, _ in starting_with(start, row)}
-    return {term for term in near if len(term) > _SHORTEST + 1 and OSA.distance(term, word.term) <= 2}
+    return {term for term in near if len(term) > _SHORTEST + 1 and _slips(word, term) <= 2}
+
+
+def _slips(word: Word, term: str) -> int:
+    # A misspelt ending is not stemmed, so a long stem is also compared with the start of the word.
+    start = word.typed[: len(term)] if len(term) >= _SHORTEST_WITH_TWO_SLIPS else word.term
+    return min(OSA.distance(term, word.term), OSA.distance(term, start))
 
 
 def _one_slip_from(word: str) -> list[str]:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from anyascii import anyascii
-from Stemmer import Stemmer
 
 from onmyradar.core import limits
+from onmyradar.search.english import STOP_WORDS, stems
 
 TERM_CHARS = 40
 
@@ -29,13 +29,6 @@ _CHUNK = re.compile(f"[A-Za-z0-9]+(?:[-_./:]{{1,2}}[A-Za-z0-9]+)*|[{_UNSPACED}]+
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _HUMP = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
-STOP_WORDS = frozenset(
-    """a about am an and any are as at be been being but by can could did do does doing dont for from had has have
-    having he her hers him his how i if im in into is it its ive me might my not of on or our ours she should so some
-    than that the their them then there these they this those to us was we were what when where which while who whom
-    whose why will with would you your""".split()  # noqa: SIM905
-)
-
 
 @dataclass(frozen=True)
 class Word:
@@ -47,15 +40,14 @@ class Word:
 
 
 def counted(text: str) -> Counter[str]:
-    stem, counts = Stemmer("english", 0).stemWord, Counter[str]()
+    forms = Counter[str]()
     for chunk, times in Counter(_chunks(text)).items():
         for form, _ in _forms(chunk):
-            counts[stem(form)] += times
+            forms[form] += times
+    counts = Counter[str]()
+    for term, times in zip(stems(list(forms)), forms.values(), strict=True):
+        counts[term] += times
     return counts
-
-
-def stems(words: list[str]) -> list[str]:
-    return Stemmer("english", 0).stemWords(words)
 
 
 def words_of(query: str) -> list[Word]:

@@ -10,8 +10,8 @@ from onmyradar.search.corpus import Corpus, starting_with, weights_of
 from onmyradar.search.engines import Row
 from onmyradar.search.terms import Word
 
-_SATURATION = 1.6  # BM25's k1.
-_LENGTH_EFFECT = 0.6  # BM25's b.
+_SATURATION = 1.2  # BM25's k1.
+_LENGTH_EFFECT = 0.5  # BM25's b.
 _GUESS = 0.6  # What a completion or a correction is worth, against the word itself.
 _COMPLETION_OF_KNOWN_WORD = 0.3
 _SHORTEST_PREFIX = 3

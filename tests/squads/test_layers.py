@@ -42,7 +42,7 @@ def test_each_role_loads_reads_and_writes_exactly_its_layers(owner, agent, squad
     text = load.gather(owner.actor, agent).text("")
     assert re.findall(r"Text of ([\w-]+)", text) == re.findall(r"^### (\S+) \(r1\) · now$", text, re.MULTILINE) == loads
     assert "learnings (r1)" in text
-    assert re.findall(r"Text of ([\w-]+)", call("squad_read", query="text")) == [*loads, "learnings"]
+    assert set(re.findall(r"Text of ([\w-]+)", call("squad_read", query="text"))) == {*loads, "learnings"}
     assert [
         kind for kind in KINDS if succeeds(call, "squad_write", layer=kind, action="update", revision=1, body="New")
     ] == writes
