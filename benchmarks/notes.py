@@ -21,7 +21,7 @@ def note(number: int, size: int = 1_000) -> dict[str, Any]:
     return {
         "name": f"note-{number}",
         "type": _TYPES[number % 4],
-        "description": phrase(chance, 12),
+        "description": phrase(chance, 12)[:200],
         "body": body[:size],
     }
 

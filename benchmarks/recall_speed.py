@@ -28,7 +28,7 @@ from benchmarks.installation import signed_in_client, temporary_installation
 MEMORIES, CALLS, AGENTS, PORT = 2_000, 60, 50, 8471
 URL = f"http://127.0.0.1:{PORT}"
 STORED, WRITTEN = range(MEMORIES - CALLS), range(MEMORIES - CALLS, MEMORIES)
-READ = [f"note-{number}" for number in range(0, MEMORIES, MEMORIES // CALLS)]
+READ = [f"note-{number}" for number in STORED[:: len(STORED) // CALLS]]
 QUERIES = notes.queries(CALLS)
 Times = dict[str, float]
 
@@ -83,11 +83,11 @@ async def time_tools(token: str, agent: str, new: list[dict[str, Any]]) -> Times
         def call(tool: str, **arguments: Any) -> Awaitable[str]:
             return text_of(client, tool, session=session, **arguments)
 
-        times = {"write": await median_ms(lambda note: call("agent_remember", action="create", **note), new)}
-        times["read"] = await median_ms(lambda name: call("agent_recall", name=name), READ)
+        times = {"read": await median_ms(lambda name: call("agent_recall", name=name), READ)}
         times["load"] = await median_ms(lambda _: text_of(client, "load_agent", agent=agent), range(CALLS))
         for kind, queries in QUERIES.items():
             times[kind] = await median_ms(lambda query: call("agent_recall", query=query), queries)
+        times["write"] = await median_ms(lambda note: call("agent_remember", action="create", **note), new)
     return times
 
 
@@ -153,8 +153,9 @@ def main(peer: str) -> None:
             if semantic:
                 meaning.embed_pending()
             with server(semantic=semantic) as pid:
-                times = asyncio.run(time_tools(token, agent, [notes.note(number, size) for number in WRITTEN]))
-                report(label, times | asyncio.run(time_pages(cookie, agent)) | {"MB": peak_mb(pid)})
+                times = asyncio.run(time_pages(cookie, agent))
+                times |= asyncio.run(time_tools(token, agent, [notes.note(number, size) for number in WRITTEN]))
+                report(label, times | {"MB": peak_mb(pid)})
 
         if model.needs_fetching():
             model.fetch()

@@ -1,5 +1,6 @@
 """One ASGI application: `/mcp` goes to the MCP server, the rest to Django."""
 
+import gc
 import os
 
 from a2wsgi import WSGIMiddleware
@@ -15,6 +16,10 @@ _pages = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-t
 from onmyradar.mcp import http  # noqa: E402  Models can be imported only once Django is set up.
 
 _mcp = http.Endpoint()
+
+# A load makes thousands of short-lived rows. Left alone, the collector would walk every module over them.
+gc.freeze()
+gc.set_threshold(20_000)
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

@@ -8,11 +8,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import Token
-from onmyradar.core import limits, text
+from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
 
 _LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a disk write on most calls.
+_LIVE_TOKEN = """
+    SELECT t.id, t.user_id, t.last_used_at FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
+    WHERE t.digest = %s AND u.is_active
+"""
 
 
 def digest(secret: str) -> str:
@@ -41,7 +45,7 @@ def revoke(actor: Actor, *, token_id: int) -> None:
 
 def authenticate(secret: str) -> int | None:
     """The id of the active user whose token this is."""
-    token = Token.objects.filter(digest=digest(secret), user__is_active=True).first()
+    token = rows.first(Token, _LIVE_TOKEN, digest(secret))
     if token is None:
         return None
     now = timezone.now()

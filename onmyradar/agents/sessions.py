@@ -2,18 +2,23 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access
 from onmyradar.agents.models import Agent, LoadSession, SessionChange
-from onmyradar.core import limits, text
+from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import LimitReached, NotFound, quoted
 from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
+_AGENT_OF_SESSION = """
+    SELECT a.*, s.tool AS session_tool FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
+    WHERE s.id = %s AND s.user_id = %s
+"""
 
 
 def start(caller: Actor, agent: Agent) -> Actor:
@@ -23,12 +28,12 @@ def start(caller: Actor, agent: Agent) -> Actor:
 
 
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
-    own = LoadSession.objects.filter(user_id=caller.user_id).select_related("agent__owner")
-    session = own.filter(pk=text.one_line(session_id)).first()
-    if session is None:
+    session_id = text.one_line(session_id)
+    agent: Any = rows.first(Agent, _AGENT_OF_SESSION, session_id, caller.user_id)
+    if agent is None:
         raise NotFound(f"You have no session {quoted(session_id)}.")
-    access.require(caller, session.agent)
-    return _inside(caller, session), session.agent
+    access.require(caller, agent)
+    return _inside(caller, LoadSession(session_id, agent.pk, tool=agent.session_tool)), agent
 
 
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.db.models import QuerySet
-from django.db.models.functions import Length
+from django.db import connection
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
 from onmyradar.agents import access, prompts, sessions
@@ -14,7 +16,7 @@ from onmyradar.context import briefs as brief_index
 from onmyradar.context import budget as budgeting
 from onmyradar.context import cascade, rules
 from onmyradar.context.budget import Entry, Fit
-from onmyradar.core import limits
+from onmyradar.core import limits, rows
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
@@ -82,7 +84,11 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
 
 def entries_of(memories: QuerySet[Memory]) -> list[Entry]:
-    return list(map(Entry._make, memories.values_list(*Entry._fields)))
+    # As text, because Django takes longer over 2,000 dates than over all the rest of a load.
+    fields = (Cast(field, TextField()) if field == "changed_at" else field for field in Entry._fields)
+    parse, suffix = datetime.fromisoformat, "+00" if connection.vendor == "sqlite" else ""
+    found = rows.unconverted(memories.values_list(*fields))
+    return [Entry(name, type, n, line, by, parse(at + suffix), *flags) for name, type, n, line, by, at, *flags in found]
 
 
 def entry_of(memory: Memory) -> Entry:

@@ -20,7 +20,7 @@ def everywhere(actor: Actor, query: str, *, limit: int) -> list[Hit]:
     documents: list[Hit] = [*current, *layers.everywhere(actor)]
     agent_ids = access.agents_for(actor, Right.READ_MEMORY).values_list("pk", flat=True)
     keys = ranking.rank(query, Corpus(memories_of=agent_ids, documents=documents, older=older))[:limit]
-    memory_ids = [index.id_in(key) for key in keys if key.startswith(Memory.noun)]
+    memory_ids = index.ids_in(keys, Memory.noun)
     found = memories.everywhere(actor).filter(pk__in=memory_ids).select_related("agent__owner")
     by_key: dict[str, Hit] = {index.key_of(hit): hit for hit in [*documents, *older, *found]}
     return [by_key[key] for key in keys if key in by_key]

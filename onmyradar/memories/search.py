@@ -22,7 +22,7 @@ def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer:
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if not query.strip():
         return list(listed)
-    ranked = [index.id_in(key) for key in ranking.rank(query, Corpus(memories_of=[agent.pk]))]
+    ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
     if sort in _SORTS:
         return list(filter(set(ranked).__contains__, listed))
     return list(filter(set(listed).__contains__, ranked)) if type or writer else ranked

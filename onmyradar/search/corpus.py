@@ -1,12 +1,12 @@
 """What one search may look at."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from itertools import compress
 
-from django.db.models import Count, Sum
-
+from onmyradar.core import rows
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import engines, index
-from onmyradar.search.engines import Row
+from onmyradar.search.engines import Postings
 from onmyradar.search.models import Entry
 
 
@@ -17,37 +17,41 @@ class Corpus:
         self,
         *,
         memories_of: Iterable[int] = (),
-        documents: Iterable[Revisioned] = (),
+        documents: Collection[Revisioned] = (),
         older: Iterable[Revisioned] = (),
     ) -> None:
-        self.scopes = [*map(index.memories_scope, memories_of), *map(index.scope_of, documents)]
-        self._older = [Row._make(getattr(entry, f) for f in Row._fields) for entry in map(index.entry_for, older)]
+        whole_scopes = set(map(index.memories_scope, memories_of))
+        self.scopes = sorted(whole_scopes | set(map(index.scope_of, documents)))
+        listed = Entry.objects.values_list("pk", "key", "length", "name")
+        entries = rows.unconverted(listed.filter(scope__in=whole_scopes)) if whole_scopes else []
+        entries += listed.filter(key__in=list(map(index.key_of, documents))) if documents else []
+        unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
+        entries += [(pk, entry.key, entry.length, entry.name) for pk, entry in unindexed.items()]
+        self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
+        self._shares_scopes = bool(documents)
+        self._ids: tuple[int, ...]
+        self._names: tuple[str, ...]
+        self._ids, keys, lengths, self._names = zip(*entries, strict=True) if entries else [()] * 4
+        self.keys: dict[int, str] = dict(zip(self._ids, keys, strict=True))
+        self.lengths: dict[int, int] = dict(zip(self._ids, lengths, strict=True))
 
-    def holding(self, terms: Collection[str], prefixes: Collection[str] = (), newest: int | None = None) -> list[Row]:
-        """Every row that holds one of the terms or prefixes, and perhaps a few that do not."""
-        return engines.holding(self.scopes, terms, prefixes, newest=newest) + self._older
+    def named(self, name: str) -> list[int]:
+        return list(compress(self._ids, map(name.__eq__, self._names))) if name in self._names else []
 
-    def size(self) -> tuple[int, int]:
-        """How many documents, and their total length."""
-        held = Entry.objects.filter(scope__in=self.scopes).aggregate(n=Count("*"), length=Sum("length", default=0))
-        return held["n"] + len(self._older), held["length"] + sum(row.length for row in self._older)
+    def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
+        found = engines.postings(self.scopes, terms, prefixes)
+        for term, weights in list(found.items()):
+            # A scope may hold briefs and layers that this reader may not see, and entries written a moment ago.
+            for entry in set(weights).difference(self.keys):
+                del weights[entry]
+            if not weights:
+                del found[term]
+        if self._older:
+            for term, weights in engines.postings_in(self._older, terms, prefixes).items():
+                found[term] |= weights
+        return found
 
-
-def weights_of(term: str, rows: Iterable[Row]) -> dict[str, int]:
-    """By key, for the rows that hold the term."""
-    # Searching the joined string is several times quicker than splitting each row.
-    needle = f" {term} "
-    return {
-        key: weights[terms.count(" ", 0, at)] for key, _, _, weights, terms in rows if (at := terms.find(needle)) >= 0
-    }
-
-
-def starting_with(prefix: str, row: Row) -> Iterator[tuple[str, int]]:
-    """The row's terms that start so, with their weights."""
-    needle, terms = f" {prefix}", row.terms
-    at = terms.find(needle)
-    position = terms.count(" ", 0, at) if at >= 0 else 0
-    while at >= 0 and terms.startswith(needle, at):
-        end = terms.index(" ", at + 1)
-        yield terms[at + 1 : end], row.weights[position]
-        at, position = end, position + 1
+    def vocabulary(self, prefix: str) -> set[str]:
+        if self._shares_scopes or self._older:
+            return set(self.postings((), [prefix]))
+        return engines.vocabulary(self.scopes, prefix)

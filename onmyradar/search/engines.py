@@ -1,45 +1,50 @@
-"""The databases' own full-text engines, FTS5 and tsvector, asked one question: which entries hold any of these?
+"""The databases' own full-text engines, FTS5 and tsvector, behind two questions.
 
-They neither tokenize nor rank, so both give the same results.
+They neither tokenize nor rank, so both give the same results. Terms hold no quote, backslash or underscore, so they
+cannot change an engine's query.
 """
 
-from collections.abc import Collection
-from typing import NamedTuple
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.db import connection
 
-_COLUMNS = "entry.key, entry.name, entry.length, entry.weights, entry.terms"
-_SQLITE = (
-    f"SELECT {_COLUMNS} FROM search_terms JOIN search_entry entry ON entry.id = search_terms.rowid "
-    "WHERE search_terms MATCH %s"
-)
-_POSTGRESQL = f"SELECT {_COLUMNS} FROM search_entry entry WHERE lexemes @@ %s::tsquery"
+# By term, its weight in each entry that holds it.
+Postings = defaultdict[str, dict[int, int]]
+
+_AFTER_ALL = chr(0x10FFFF)
+_RANGES_AT_ONCE = 200  # SQLite joins at most 500 selects.
 
 
-class Row(NamedTuple):
-    key: str
-    name: str
-    length: int
-    weights: bytes
-    terms: str
+def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
+    """Of these terms, and of all that start with one of the prefixes."""
+    if connection.vendor != "sqlite":
+        return postings_in(_rows_holding(scopes, terms, prefixes), terms, prefixes)
+    found = Postings(dict)
+    select = "SELECT term, group_concat(doc) FROM search_postings WHERE term >= %s AND term < %s GROUP BY term"
+    for token, entries in _in_ranges(select, scopes, [*(f"{term}_" for term in terms), *prefixes]):
+        _, term, weight = token.split("_")
+        found[term].update(dict.fromkeys(map(int, entries.split(",")), int(weight)))
+    return found
 
 
-def holding(
-    scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = (), *, newest: int | None = None
-) -> list[Row]:
-    if not scopes or not (terms or prefixes):
-        return []
-    # Terms and scopes hold no quote or backslash, so they cannot change the engine's query.
-    if connection.vendor == "sqlite":
-        sql, order, whole, start, either, both = _SQLITE, "search_terms.rowid", '"{}"', '"{}"*', " OR ", " AND "
-    else:
-        sql, order, whole, start, either, both = _POSTGRESQL, "entry.id", "'{}'", "'{}':*", " | ", " & "
-    wanted = either.join([*map(whole.format, terms), *map(start.format, prefixes)])
-    if newest:
-        sql += f" ORDER BY {order} DESC LIMIT {newest:d}"
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [f"({either.join(map(whole.format, scopes))}){both}({wanted})"])
-        return list(map(Row._make, cursor.fetchall()))
+def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
+    if connection.vendor != "sqlite":
+        return set(postings(scopes, (), [prefix]))
+    select = "SELECT term FROM search_vocabulary WHERE term >= %s AND term < %s"
+    return {token.split("_")[1] for (token,) in _in_ranges(select, scopes, [prefix])}
+
+
+def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]) -> Postings:
+    """The same, read from pairs of an entry's id and terms."""
+    wanted = "|".join([*terms, *(f"{prefix}[^_]*" for prefix in prefixes)])
+    held, found = re.compile(f" ({wanted})_([0-9]+)").findall, Postings(dict)
+    for entry, text in rows:
+        for term, weight in held(text):
+            found[term][entry] = int(weight)
+    return found
 
 
 def drop_removed_terms() -> None:
@@ -47,3 +52,25 @@ def drop_removed_terms() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('optimize')")
+
+
+def _in_ranges(select: str, scopes: Collection[str], starts: Collection[str]) -> list[Any]:
+    """FTS5 holds `scope_term_weight`, so a range of its tokens gives weights without reading any row."""
+    ranges, rows = [f"{scope}_{start}" for scope in scopes for start in starts], []
+    with connection.cursor() as cursor:
+        for at in range(0, len(ranges), _RANGES_AT_ONCE):
+            batch = ranges[at : at + _RANGES_AT_ONCE]
+            bounds = [bound for start in batch for bound in (start, start + _AFTER_ALL)]
+            cursor.execute(" UNION ALL ".join([select] * len(batch)), bounds)
+            rows += cursor.fetchall()
+    return rows
+
+
+def _rows_holding(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str]) -> list[tuple[int, str]]:
+    wanted = " | ".join([*(f"'{term}'" for term in terms), *(f"'{prefix}':*" for prefix in prefixes)])
+    if not (scopes and wanted):
+        return []
+    select = "SELECT id, terms FROM search_entry WHERE scope = ANY(%s) AND lexemes @@ %s::tsquery"
+    with connection.cursor() as cursor:
+        cursor.execute(select, [list(scopes), wanted])
+        return cursor.fetchall()

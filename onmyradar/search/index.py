@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from string import ascii_lowercase
 from typing import Any
 
 from django.db import transaction
@@ -15,7 +13,7 @@ from onmyradar.search.models import Embedding, Entry
 NOUNS = ("memory", "brief", "layer")
 
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
-_TERM_BYTES = 900_000  # A tsvector holds 1 MB.
+_TERM_BYTES = 1_000_000  # What a tsvector holds.
 _BATCH = 200
 
 
@@ -23,18 +21,21 @@ def key_of(document: Revisioned) -> str:
     return f"{document.noun}{document.pk}"
 
 
-def id_in(key: str) -> int:
-    return int(key.lstrip(ascii_lowercase))
+def ids_in(keys: Iterable[str], noun: str) -> list[int]:
+    start = len(noun)
+    return [int(key[start:]) for key in keys if key[:start] == noun]
 
 
 def memories_scope(agent_id: int) -> str:
-    # No term holds an underscore, so no query can name a scope.
-    return f"_agent{agent_id}"
+    return f"memories{agent_id}"
 
 
 def scope_of(document: Any) -> str:
-    """An agent's memories are read together; briefs and layers are allowed one by one."""
-    return memories_scope(document.agent_id) if document.noun == "memory" else f"_{key_of(document)}"
+    """The part of the index that holds it. A search reads only its own parts, however large the others are."""
+    if document.noun == "memory":
+        return memories_scope(document.agent_id)
+    holder = next(name for name in ("agent", "squad", "company") if getattr(document, f"{name}_id"))
+    return f"{holder}{getattr(document, f'{holder}_id')}"
 
 
 def texts_of(document: Revisioned) -> tuple[str, str, str]:
@@ -42,20 +43,25 @@ def texts_of(document: Revisioned) -> tuple[str, str, str]:
     return str(document), description, document.body
 
 
-def entry_for(document: Revisioned) -> Entry:
+def weights_of(document: Revisioned) -> Counter[str]:
     weights = Counter[str]()
     for text, weight in zip(texts_of(document), _FIELD_WEIGHTS, strict=True):
         for term, times in terms.counted(text).items():
             weights[term] += times * weight
-    sizes = accumulate(len(term.encode()) for term in weights)
-    kept = sorted(term for term, total in zip(weights, sizes, strict=True) if total <= _TERM_BYTES)
+    return weights
+
+
+def entry_for(document: Revisioned) -> Entry:
+    weights = weights_of(document)
+    listed = "".join([f" {term}_{weight}" for term, weight in weights.items()])
+    if len(encoded := listed.encode()) > _TERM_BYTES:
+        listed = encoded[:_TERM_BYTES].rpartition(b" ")[0].decode()
     return Entry(
         key=key_of(document),
         scope=scope_of(document),
         name=terms.name_key(str(document)),
         length=weights.total(),
-        weights=bytes(min(weights[term], 255) for term in kept),
-        terms=" ".join(["", *kept, scope_of(document)]),
+        terms=listed,
         **{f"{document.noun}_id": document.pk},
     )
 

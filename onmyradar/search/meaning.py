@@ -15,18 +15,20 @@ _EMBEDDED_AT_ONCE = 20
 _COMPARED_AT_ONCE = 200
 
 
-def match(query: str, corpus: Corpus) -> dict[str, float]:
-    """Cosines by key. Empty without the model, or for a query that it cannot read."""
+def match(query: str, corpus: Corpus) -> dict[int, float]:
+    """Cosines by entry. Empty without the model, or for a query that it cannot read."""
     embedder = model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
-    vector, cosines = embedder.vector(query), dict[str, float]()
+    vector, cosines = embedder.vector(query), dict[int, float]()
     embedded = Embedding.objects.filter(entry__scope__in=corpus.scopes, model=embedder.fingerprint)
     with connection.cursor() as cursor:
-        cursor.execute(*embedded.values_list("entry__key", "vectors").query.sql_with_params())
+        cursor.execute(*embedded.values_list("pk", "vectors").query.sql_with_params())
         while rows := cursor.fetchmany(_COMPARED_AT_ONCE):
-            keys, documents = zip(*rows, strict=True)
-            cosines.update(zip(keys, embedder.nearness(vector, documents), strict=True))
+            entries, documents = zip(*rows, strict=True)
+            cosines.update(zip(entries, embedder.nearness(vector, documents), strict=True))
+    for entry in set(cosines).difference(corpus.keys):
+        del cosines[entry]
     return cosines
 
 
@@ -50,7 +52,7 @@ def embed_pending() -> int:
 
 def _pending() -> list[Entry]:
     ids = list(Embedding.objects.filter(model="").order_by("-pk").values_list("pk", flat=True)[:_EMBEDDED_AT_ONCE])
-    return list(Entry.objects.filter(pk__in=ids).select_related(*index.NOUNS).defer("terms", "weights"))
+    return list(Entry.objects.filter(pk__in=ids).select_related(*index.NOUNS).defer("terms"))
 
 
 def _passages(document: Revisioned) -> Iterator[str]:

@@ -18,12 +18,11 @@ class Entry(models.Model):
     memory = models.OneToOneField("memories.Memory", models.CASCADE, null=True, related_name="search_entry")
     brief = models.OneToOneField("briefs.Brief", models.CASCADE, null=True, related_name="search_entry")
     layer = models.OneToOneField("squads.Layer", models.CASCADE, null=True, related_name="search_entry")
-    weights = models.BinaryField(help_text="One byte for each term.")
-    terms = models.TextField(help_text="Sorted, each after a space; then the scope.")
+    terms = models.TextField(help_text="Each after a space, with its weight: ` deploy_4 friday_1`.")
 
     class Meta:
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["scope", "length"], name="search_entry_scope")]
+        indexes = [models.Index(fields=["scope", "id", "key", "length", "name"], name="search_entry_scope")]
 
     def __str__(self) -> str:
         return self.key

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from onmyradar.core import limits, text
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import index, meaning, words
+from onmyradar.search import index, meaning, terms, words
 from onmyradar.search.corpus import Corpus
 
 Document = TypeVar("Document", bound=Revisioned)
@@ -22,14 +22,13 @@ def rank(query: str, corpus: Corpus) -> list[str]:
     """The keys of what matches, best first."""
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
     query = text.one_line(query)
-    by_words = words.match(query, corpus)
-    scores = by_words.scores
+    scores = words.match(query, corpus)
     if cosines := meaning.match(query, corpus):
         least = _LEAST_COSINE if len(query.split()) > _FEW_WORDS else _LEAST_COSINE_OF_FEW_WORDS
-        scores = _fused(scores, by_words.corpus_size, cosines, least)
-    # Rounding hides the order in which each database's rows were summed. Ties go to the newest.
-    order = {key: (key in by_words.exact_names, round(score, 9), len(key), key) for key, score in scores.items()}
-    return sorted(order, key=order.__getitem__, reverse=True)
+        scores = _fused(scores, len(corpus.keys), cosines, least)
+    scores |= dict.fromkeys(corpus.named(terms.name_key(query)), math.inf)
+    newest_first = sorted(scores, reverse=True)
+    return [corpus.keys[entry] for entry in sorted(newest_first, key=scores.__getitem__, reverse=True)]
 
 
 def among(query: str, documents: Iterable[Document], older: Iterable[Document] = ()) -> list[Document]:
@@ -39,15 +38,15 @@ def among(query: str, documents: Iterable[Document], older: Iterable[Document] =
     return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
 
 
-def _fused(by_words: Mapping[str, float], count: int, cosines: Mapping[str, float], least: float) -> dict[str, float]:
+def _fused(by_words: Mapping[int, float], count: int, cosines: Mapping[int, float], least: float) -> dict[int, float]:
     """A weighted sum of standard scores. A document that is not embedded yet counts as average in meaning."""
-    _, word_spread = _mean_and_spread(by_words.values(), max(count, len(by_words), 1))
+    _, word_spread = _mean_and_spread(by_words.values(), count)
     mean, spread = _mean_and_spread(cosines.values(), len(cosines))
-    close = (key for key, cosine in cosines.items() if cosine >= least and key not in by_words)
+    close = (entry for entry, cosine in cosines.items() if cosine >= least and entry not in by_words)
     return {
-        key: (1 - _MEANING_SHARE) * by_words.get(key, 0) / word_spread
-        + _MEANING_SHARE * (cosines.get(key, mean) - mean) / spread
-        for key in [*by_words, *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__)]
+        entry: (1 - _MEANING_SHARE) * by_words.get(entry, 0) / word_spread
+        + _MEANING_SHARE * (cosines.get(entry, mean) - mean) / spread
+        for entry in [*by_words, *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__)]
     }
 
 

@@ -5,14 +5,13 @@ from string import ascii_lowercase
 from rapidfuzz.distance import OSA
 
 from onmyradar.search import english
-from onmyradar.search.corpus import Corpus, starting_with
+from onmyradar.search.corpus import Corpus
 from onmyradar.search.terms import Word
 
 _SHORTEST = 4  # Shorter words are one slip from too many others.
 _SHORTEST_WITH_TWO_SLIPS = 8
 _LONGEST = 24
 _LONGEST_ENDING = 4
-_ROWS_SAMPLED = 50
 
 
 def is_correctable(word: Word) -> bool:
@@ -22,14 +21,13 @@ def is_correctable(word: Word) -> bool:
 
 def corrections(word: Word, corpus: Corpus) -> set[str]:
     """Terms of the corpus that are one slip away; failing that, for a long word, two."""
-    guesses = {*english.stems(_one_slip_from(word.typed)), *_unfinished_endings(word.typed)} - english.STOP_WORDS
-    rows = corpus.holding(guesses, newest=_ROWS_SAMPLED)
-    found = {term for row in rows for term in guesses.intersection(row.terms.split())}
-    if found or len(word.typed) < _SHORTEST_WITH_TWO_SLIPS:
+    typed = word.typed
+    guesses = {*english.stems(_one_slip_from(typed)), *_unfinished_endings(typed)} - english.STOP_WORDS
+    alike = corpus.vocabulary(typed[0])
+    found = guesses & alike or set(corpus.postings([guess for guess in guesses if guess[0] != typed[0]]))
+    if found or len(typed) < _SHORTEST_WITH_TWO_SLIPS:
         return found
-    start = word.typed[:_SHORTEST]
-    near = {term for row in corpus.holding((), [start], _ROWS_SAMPLED) for term, _ in starting_with(start, row)}
-    return {term for term in near if len(term) > _SHORTEST + 1 and _slips(word, term) <= 2}
+    return {term for term in alike if len(term) > _SHORTEST + 1 and term[1] == typed[1] and _slips(word, term) <= 2}
 
 
 def _slips(word: Word, term: str) -> int:

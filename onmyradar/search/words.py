@@ -1,13 +1,11 @@
 """Scores by words: BM25, computed here so that both databases agree."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from onmyradar.search import spelling, terms
-from onmyradar.search.corpus import Corpus, starting_with, weights_of
-from onmyradar.search.engines import Row
+from onmyradar.search.corpus import Corpus
+from onmyradar.search.engines import Postings
 from onmyradar.search.terms import Word
 
 _SATURATION = 1.2  # BM25's k1.
@@ -18,44 +16,40 @@ _SHORTEST_PREFIX = 3
 _WORDS_GUESSED_AT = 4
 
 
-@dataclass(frozen=True)
-class Matches:
-    scores: dict[str, float]
-    exact_names: set[str]
-    corpus_size: int
-
-
-def match(query: str, corpus: Corpus) -> Matches:
+def match(query: str, corpus: Corpus) -> dict[int, float]:
+    """By entry."""
     words = terms.words_of(query)
     unfinished = _being_typed(query, words)
-    rows = _by_key(corpus.holding([word.term for word in words], [word.term for word in unfinished]))
-    exact = {word: weights_of(word.term, rows.values()) for word in words}
-    guessed = {word: _completions(word, rows.values()) for word in unfinished}
-    unknown = [word for word in words if not exact[word] and not guessed.get(word) and spelling.is_correctable(word)]
-    if unknown:
-        guessed |= _guesses(unknown[:_WORDS_GUESSED_AT], corpus, rows)
-    count, total_length = corpus.size()
-    bm25 = _Bm25(rows, max(count, len(rows)), total_length)
+    postings = corpus.postings([word.term for word in words], [word.term for word in unfinished])
+    guessed = {word: _heaviest(postings, _completions(word.term, postings)) for word in unfinished}
+    unknown = [w for w in words if w.term not in postings and not guessed.get(w) and spelling.is_correctable(w)]
+    guessed |= {word: _guess(word, corpus) for word in unknown[:_WORDS_GUESSED_AT]}
+    bm25 = _Bm25(corpus.lengths)
     for word in words:
-        bm25.add(exact[word], 1)
-        others = {key: weight for key, weight in guessed.get(word, {}).items() if key not in exact[word]}
-        bm25.add(others, _COMPLETION_OF_KNOWN_WORD if exact[word] else _GUESS, also_held_by=len(exact[word]))
-    name = terms.name_key(query)
-    return Matches(dict(bm25.scores), {key for key in bm25.scores if rows[key].name == name}, count)
+        exact = postings.get(word.term, {})
+        bm25.add(exact, 1)
+        others = {entry: weight for entry, weight in guessed.get(word, {}).items() if entry not in exact}
+        bm25.add(others, _COMPLETION_OF_KNOWN_WORD if exact else _GUESS, also_held_by=len(exact))
+    return bm25.scores
 
 
 class _Bm25:
-    def __init__(self, rows: Mapping[str, Row], count: int, total_length: int) -> None:
-        self.scores = defaultdict[str, float](float)
-        self._count = count
-        floor, per_term = _SATURATION * (1 - _LENGTH_EFFECT), _SATURATION * _LENGTH_EFFECT * count / (total_length or 1)
-        self._damping = {key: floor + per_term * row.length for key, row in rows.items()}
+    def __init__(self, lengths: Mapping[int, int]) -> None:
+        self.scores: dict[int, float] = {}
+        self._lengths = lengths
+        self._per_term = _SATURATION * _LENGTH_EFFECT * len(lengths) / (sum(lengths.values()) or 1)
 
-    def add(self, weights: Mapping[str, int], worth: float, also_held_by: int = 0) -> None:
+    def add(self, weights: Mapping[int, int], worth: float, also_held_by: int = 0) -> None:
+        scores, lengths, per_term, floor = (
+            self.scores,
+            self._lengths,
+            self._per_term,
+            _SATURATION * (1 - _LENGTH_EFFECT),
+        )
         holders = len(weights) + also_held_by
-        worth *= math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
-        for key, weight in weights.items():
-            self.scores[key] += worth * weight / (weight + self._damping[key])
+        worth *= math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
+        for entry, weight in weights.items():
+            scores[entry] = scores.get(entry, 0) + worth * weight / (weight + floor + per_term * lengths[entry])
 
 
 def _being_typed(query: str, words: list[Word]) -> list[Word]:
@@ -67,24 +61,19 @@ def _being_typed(query: str, words: list[Word]) -> list[Word]:
     return [word for word in last if len(word.term) >= _SHORTEST_PREFIX or len(words) == 1]
 
 
-def _completions(word: Word, rows: Iterable[Row]) -> dict[str, int]:
-    held = ((row.key, max((weight for _, weight in starting_with(word.term, row)), default=0)) for row in rows)
-    return {key: weight for key, weight in held if weight}
+def _guess(word: Word, corpus: Corpus) -> dict[int, int]:
+    postings = corpus.postings(spelling.corrections(word, corpus), [word.typed])
+    return _heaviest(postings, postings)
 
 
-def _guesses(unknown: list[Word], corpus: Corpus, rows: dict[str, Row]) -> dict[Word, dict[str, int]]:
-    """Adds to `rows` those that the guesses reach."""
-    corrections = {word: spelling.corrections(word, corpus) for word in unknown}
-    reached = corpus.holding(set().union(*corrections.values()), [word.typed for word in unknown])
-    rows |= _by_key(reached)
-    guessed = {}
-    for word, found in corrections.items():
-        weights = guessed[word] = _completions(Word(word.typed, word.typed), reached)
-        for term in found:
-            for key, weight in weights_of(term, reached).items():
-                weights[key] = max(weight, weights.get(key, 0))
-    return guessed
+def _completions(start: str, postings: Postings) -> list[str]:
+    return [term for term in postings if term.startswith(start) and term != start]
 
 
-def _by_key(rows: Iterable[Row]) -> dict[str, Row]:
-    return {row.key: row for row in rows}
+def _heaviest(postings: Postings, alternatives: Iterable[str]) -> dict[int, int]:
+    heaviest: dict[int, int] = {}
+    for term in alternatives:
+        for entry, weight in postings[term].items():
+            if weight > heaviest.get(entry, 0):
+                heaviest[entry] = weight
+    return heaviest

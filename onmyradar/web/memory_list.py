@@ -14,7 +14,7 @@ from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.pages import Context, Frame, Request, kept_filters, number
 from onmyradar.web.templatetags.radar import agent_url
 
-_ROWS_PER_PAGE = 50
+_ROWS_PER_PAGE = 30
 _ROWS_TO_REACH_SELECTED = 250  # Further down than this, a linked memory opens without its row.
 _COMPLETIONS = 8
 _SORTS = {"name": "Name", "type": "Type"}

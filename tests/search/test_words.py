@@ -58,7 +58,7 @@ def test_terms_hold_nothing_that_an_engine_reads_as_syntax(text):
 def test_scores_are_bm25_on_either_database(owner, agent):
     for name, body in {"x": "apple", "y": "pear", "z": "pear pear"}.items():
         build.memory(owner.actor, agent, name, description="fruit", body=body)
-    [score] = words.match("apple ", Corpus(memories_of=[agent.pk])).scores.values()
+    [score] = words.match("apple ", Corpus(memories_of=[agent.pk])).values()
     assert score == pytest.approx(math.log(1 + 2.5 / 1.5) / (1 + 1.2 * (0.5 + 0.5 * 6 / (19 / 3))))
 
 
