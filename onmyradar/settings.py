@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "onmyradar.squads",
     "onmyradar.search",
     "onmyradar.transfer",
+    "onmyradar.review",
     "onmyradar.web",
 ]
 

@@ -37,6 +37,7 @@ class FormerName(models.Model):
 
 class Prompt(Revisioned):
     noun = "prompt"
+    refuses_credentials = False  # No agent writes it.
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="prompt")
 
@@ -84,6 +85,7 @@ class LoadSession(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
     opened_at = models.DateTimeField(auto_now_add=True)
+    ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
 
     def __str__(self) -> str:
         return self.id

@@ -11,12 +11,14 @@ from onmyradar.agents import access
 from onmyradar.agents.models import Agent, LoadSession, SessionChange
 from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import LimitReached, NotFound, quoted
+from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
 from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
+_ENDED_SESSION = "SELECT id FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL"
 _AGENT_OF_SESSION = """
-    SELECT a.*, s.tool AS session_tool FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
+    SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended
+    FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
     WHERE s.id = %s AND s.user_id = %s
 """
 
@@ -33,7 +35,14 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     if agent is None:
         raise NotFound(f"You have no session {quoted(session_id)}.")
     access.require(caller, agent)
+    if agent.session_ended:
+        raise _ended()
     return _inside(caller, LoadSession(session_id, agent.pk, tool=agent.session_tool)), agent
+
+
+def end(session: LoadSession) -> None:
+    """Call under the agent's lock."""
+    LoadSession.objects.filter(pk=session.pk, ended_at=None).update(ended_at=timezone.now())
 
 
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
@@ -66,7 +75,14 @@ def _changes_within(*, hours: int) -> QuerySet[SessionChange]:
     return SessionChange.objects.filter(at__gt=timezone.now() - timedelta(hours=hours))
 
 
+def _ended() -> Forbidden:
+    return Forbidden("A person undid this session's changes and ended it. Stop, and ask them before you load again.")
+
+
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
+    # Again, under the lock: this write may have been waiting for the undo to finish.
+    if rows.first(LoadSession, _ENDED_SESSION, actor.session_id):
+        raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,
         subject=document.noun,

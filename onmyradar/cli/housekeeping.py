@@ -1,28 +1,21 @@
 """The periodic work. Every step is safe to run twice, or on several hosts at once."""
 
-import logging
 import threading
-import time
-from collections.abc import Callable
 from functools import partial
 
 import click
 from django.core.management import call_command
-from django.db import connection
 
 from onmyradar.accounts import invitations
 from onmyradar.agents import services as agents
 from onmyradar.briefs import checks
-from onmyradar.core import text
+from onmyradar.core import background, text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
 from onmyradar.search import engines, meaning, model
 from onmyradar.transfer import uploads
 
-logger = logging.getLogger(__name__)
-
 _CHECKS_AT_ONCE = 8
-_RETRY_SECONDS = 10
 
 
 def purge() -> str:
@@ -51,13 +44,13 @@ def start() -> None:
             del running[repository_id]
         for repository_id in repositories.due():
             if repository_id not in running and len(running) < _CHECKS_AT_ONCE:
-                running[repository_id] = _in_background(partial(checks.run, repository_id))
+                running[repository_id] = background.start(partial(checks.run, repository_id))
 
-    _in_background(partial(_repeat, purge, seconds=3_600))
-    _in_background(partial(_repeat, start_due_checks, seconds=1))
+    background.repeat(purge, seconds=3_600)
+    background.repeat(start_due_checks, seconds=1)
     if model.is_wanted():
-        _in_background(partial(_repeat, _prepare_model, seconds=3_600))
-        _in_background(partial(_repeat, meaning.embed_pending, seconds=1))
+        background.repeat(_prepare_model, seconds=3_600)
+        background.repeat(meaning.embed_pending, seconds=1)
 
 
 def _prepare_model() -> None:
@@ -68,26 +61,3 @@ def _prepare_model() -> None:
         except OSError as error:
             click.echo(f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.", err=True)
     meaning.discard_other_models()
-
-
-def _repeat(work: Callable[[], object], *, seconds: float) -> None:
-    while True:
-        try:
-            work()
-            time.sleep(seconds)
-        except Exception:
-            logger.exception("Periodic work failed, and will be tried again")
-            connection.close()
-            time.sleep(_RETRY_SECONDS)
-
-
-def _in_background(work: Callable[[], object]) -> threading.Thread:
-    def run() -> None:
-        try:
-            work()
-        finally:
-            connection.close()
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread

@@ -77,10 +77,11 @@ def read(target: str, username: str | None) -> None:
 @memory.command(cls=DatabaseCommand, context_settings={"ignore_unknown_options": True})
 @click.argument("target")
 @click.argument("paragraph", metavar="TEXT")
+@click.option("--keep-credential", is_flag=True, help="Save it even if it holds a credential.")
 @user_option
-def write(target: str, paragraph: str, username: str | None) -> None:
+def write(target: str, paragraph: str, keep_credential: bool, username: str | None) -> None:
     """Append a dated paragraph to the learnings of an agent or a squad."""
-    actor = _actor(username)
+    actor = replace(_actor(username), keeps_credentials=keep_credential)
     found = _target(actor, target)
     if isinstance(found, Agent):
         revision = writing.append_or_start(

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     changed_at: datetime
     pinned: bool
     from_owner: bool
+    suspect: str = ""
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int, layers
 
 
 def _undated_line(entry: Entry) -> str:
-    return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {entry.writer} · "
+    mark = "suspect · " if entry.suspect else ""
+    return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {entry.writer} · {mark}"
 
 
 def _cost(entry: Entry) -> int:

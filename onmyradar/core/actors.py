@@ -1,6 +1,6 @@
 """Who is acting. Every service takes an `Actor`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import models
 
@@ -56,10 +56,14 @@ class Actor:
     # An agent inside a load session reaches only the agent that it loaded.
     session_id: str = ""
     session_agent_id: int | None = None
+    keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
 
     @property
     def is_agent(self) -> bool:
         return self.kind == ActorKind.AGENT
+
+    def keeping_credentials(self) -> "Actor":
+        return replace(self, keeps_credentials=True)
 
     def writer_for(self, owner_id: int) -> Writer:
         return _OWNERS_WRITERS[self.kind] if self.user_id == owner_id else Writer.COLLABORATOR

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz, process
 
+from onmyradar.core import credentials
+
 if TYPE_CHECKING:
     from onmyradar.core.revisions import Revisioned
 
@@ -24,6 +26,12 @@ class Invalid(Refusal):
 class NameTaken(Invalid):
     def __init__(self, message: str, *, field: str = "name") -> None:
         super().__init__(message, field=field)
+
+
+class HoldsCredential(Invalid):
+    """A person may override it."""
+
+    overridable = True
 
 
 class LimitReached(Refusal):
@@ -48,6 +56,7 @@ class Stale(Refusal):
 
 def quoted(text: str) -> str:
     """Someone's input, made safe and short enough to repeat in a message."""
+    text = credentials.masked(text[:1_000])
     return repr(text if len(text) <= 80 else f"{text[:80]}…")
 
 

@@ -10,7 +10,7 @@ from django.db import models
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
-from onmyradar.core import limits, text
+from onmyradar.core import guard, limits, text
 from onmyradar.core.actors import Actor, ActorKind, Writer
 from onmyradar.core.refusals import NotFound, Stale
 
@@ -36,6 +36,7 @@ class Revisioned(models.Model):
 
     noun: ClassVar[str]
     content_fields: ClassVar[tuple[str, ...]] = ("body",)
+    refuses_credentials: ClassVar[bool] = True
     history: ClassVar[Any]
 
     revision = models.PositiveIntegerField(default=0)
@@ -98,8 +99,12 @@ def stamp(
     document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str, at: datetime | None
 ) -> None:
     """Makes the instance its next revision, in memory only."""
+    note = _clean_note(note)
+    if document.refuses_credentials:
+        changes = {f: guard.without_credentials(actor, f, new, getattr(document, f)) for f, new in changes.items()}
+        note = guard.without_credentials(actor, "note", note)
     # django-simple-history reads these two when it writes the history row.
-    vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=_clean_note(note))
+    vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=note)
     for field, value in changes.items():
         setattr(document, field, value)
     document.revision += 1

@@ -6,7 +6,7 @@ from math import ceil
 from anyascii import anyascii
 from django.utils import timezone
 
-from onmyradar.core import limits
+from onmyradar.core import credentials, limits
 from onmyradar.core.refusals import Invalid, LimitReached, quoted
 
 KEBAB_CASE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
@@ -75,6 +75,8 @@ def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
     if not name:
         raise Invalid("The name is empty. Use lower-case letters, digits and hyphens.", field="name")
     require_at_most(len(name), limits.NAME_CHARS, "name")
+    if found := credentials.find(name):
+        raise Invalid(f"The name holds {found[0].kind}. Choose another.", field="name")
     if not pattern.fullmatch(name):
         raise Invalid(
             f"{quoted(name)} is not a valid name. Use lower-case letters and digits joined by hyphens, "

@@ -17,6 +17,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import writing as briefs
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
+from onmyradar.demo import trouble
 from onmyradar.memories import trash, writing
 from onmyradar.radars import blips
 from onmyradar.radars import services as radars
@@ -53,6 +54,7 @@ def create() -> dict[str, str]:
     _write_briefs(agent, writers, documents, "later")
     _start_radar(owner, teammate, agent)
     _form_squad(owner, agent)
+    trouble.add(owner.actor, agent, _read("trouble.toml"))
     return passwords
 
 

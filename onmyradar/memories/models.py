@@ -40,18 +40,20 @@ class Memory(Revisioned):
     full_description = models.TextField(blank=True, help_text="Set where an import had to shorten it.")
     pinned = models.BooleanField(default=False)
     from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported some revision.")
+    suspect = models.CharField(max_length=80, blank=True, help_text="Why, until the owner clears it.")
     created_at = models.DateTimeField()
 
     deleted_at = models.DateTimeField(null=True)
     deleted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     deleted_as = models.CharField(max_length=12, choices=Writer, blank=True)
     deleted_with = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    deleted_in = models.CharField(max_length=32, blank=True, help_text="The load session, for an agent.")
     deleted_reason = models.TextField(blank=True)
 
     history = Revisions(
         excluded_fields=[
-            *("name", "pinned", "from_owner", "created_at"),
-            *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_reason"),
+            *("name", "pinned", "from_owner", "suspect", "created_at"),
+            *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_in", "deleted_reason"),
         ]
     )
 
@@ -65,7 +67,7 @@ class Memory(Revisioned):
             models.Index(
                 fields=[
                     *("agent", "deleted_at", "changed_at", "name", "type", "revision", "description", "writer"),
-                    *("pinned", "from_owner", "size", "created_at"),
+                    *("pinned", "from_owner", "suspect", "size", "created_at"),
                 ],
                 name="memory_index_line",
             )
@@ -73,6 +75,20 @@ class Memory(Revisioned):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Recalls(models.Model):
+    """How often agents have opened a memory. Apart from it, so that a read rewrites no body and races no edit."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="recalls")
+    count = models.PositiveIntegerField(default=0)
+    last_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "recalls"
+
+    def __str__(self) -> str:
+        return f"{self.count} recalls"
 
 
 class Alias(models.Model):

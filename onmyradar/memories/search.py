@@ -8,7 +8,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType
-from onmyradar.search import index, ranking
+from onmyradar.search import index, likeness, ranking
 from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -26,6 +26,12 @@ def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer:
     if sort in _SORTS:
         return list(filter(set(ranked).__contains__, listed))
     return list(filter(set(listed).__contains__, ranked)) if type or writer else ranked
+
+
+def resembling(memory: Memory) -> str:
+    """The name of another live memory that says much the same, or ""."""
+    other = likeness.closest(memory.pk)
+    return (other and Memory.objects.filter(pk=other).values_list("name", flat=True).first()) or ""
 
 
 def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:

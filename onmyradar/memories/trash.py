@@ -9,7 +9,7 @@ from django.utils import timezone
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import clock, limits, text
+from onmyradar.core import clock, guard, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading, writing
@@ -21,6 +21,7 @@ from onmyradar.search import index
 def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "") -> list[Memory]:
     memories = writing.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
+    reason = guard.without_credentials(actor, "reason", reason)
     if actor.is_agent and not reason:
         raise Invalid("The reason is blank. Say why, for the person who reviews it.", field="reason")
     for memory in memories:
@@ -32,6 +33,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
         deleted_by=actor.user_id,
         deleted_as=actor.writer_for(agent.owner_id),
         deleted_with=actor.tool,
+        deleted_in=actor.session_id,
         deleted_reason=reason,
     )
     index.remove(memories)
@@ -62,7 +64,7 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     writing.require_free_names(agent, [name])
     writing.require_room(agent)
     Memory.objects.filter(pk=memory.pk).update(
-        name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_reason=""
+        name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_in="", deleted_reason=""
     )
     memory.refresh_from_db()
     index.add([memory])

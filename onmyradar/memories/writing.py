@@ -9,11 +9,11 @@ from django.db import transaction
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import limits, text
+from onmyradar.core import guard, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
 from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
-from onmyradar.memories import links, reading
+from onmyradar.memories import links, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 from onmyradar.search import index
 
@@ -43,6 +43,7 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
         content = _cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
         stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
         memory.created_at = memory.changed_at
+        memory.suspect = _mark(actor, memory, memory.content, {})
         memories.append(memory)
     require_free_names(agent, [memory.name for memory in memories])
     require_room(agent, len(memories))
@@ -81,6 +82,7 @@ def update(
 @transaction.atomic
 def append(actor: Actor, agent: Agent, *, name: str, body: str) -> Memory:
     memory = _locked(actor, agent, name)
+    body = guard.checked_addition(actor, body, to=memory.body)
     _save(actor, memory, {"body": text.with_dated_paragraph(memory.body, body, subject=memory.name)}, action="append")
     return memory
 
@@ -90,7 +92,7 @@ def append_or_start(actor: Actor, agent: Agent, *, name: str, description: str, 
     access.lock(actor, agent, Right.EDIT_MEMORY)
     if reading.of(agent).filter(name=name).exists():
         return append(actor, agent, name=name, body=body)
-    first = text.with_dated_paragraph("", body, subject=name)
+    first = text.with_dated_paragraph("", guard.checked_addition(actor, body, to=""), subject=name)
     return create(actor, agent, name=name, type=MemoryType.PROJECT, description=description, body=first)
 
 
@@ -119,6 +121,16 @@ def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) ->
 
 
 @transaction.atomic
+def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int) -> None:
+    """`revision` is the one that the owner read."""
+    access.lock(actor, agent, Right.OWN)
+    memory = reading.get(actor, agent, name)
+    if memory.revision != revision:
+        raise Invalid(f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark.")
+    Memory.objects.filter(pk=memory.pk).update(suspect="")
+
+
+@transaction.atomic
 def retype(actor: Actor, agent: Agent, *, names: Collection[str], type: str) -> None:
     for memory in locked_selection(actor, agent, names):
         _save(actor, memory, {"type": type}, action="update")
@@ -133,9 +145,20 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
     drafts = [cast(Draft, {"name": old.name, "note": "Copied from another agent", **old.content}) for old in new]
-    copies = zip(create_all(actor, to, drafts), new, strict=True)
+    copies = list(zip(create_all(actor, to, drafts), new, strict=True))
+    for made, old in copies:
+        if old.suspect:
+            Memory.objects.filter(pk=made.pk).update(suspect=old.suspect)
     links.add_aliases({made: old.aliases.values_list("key", flat=True) for made, old in copies})
     return [original.name for original in originals if original.name in taken]
+
+
+def rederive(memory: Memory) -> None:
+    """Brings its links and its search entry up to its text."""
+    memory.links.all().delete()
+    links.record([memory])
+    if not memory.deleted_at:
+        index.replace(memory)
 
 
 def clean_type(type: str) -> str:
@@ -198,6 +221,14 @@ def _is_owners(actor: Actor, agent: Agent) -> bool:
     return actor.writer_for(agent.owner_id) in (Writer.OWNER, Writer.IMPORTED)
 
 
+def _mark(actor: Actor, memory: Memory, content: dict[str, str], before: dict[str, str]) -> str:
+    """The suspect mark after a write. Only the owner's own edit can lift it, by taking out what caused it."""
+    new, old = ("\n".join(filter(None, version.values())) for version in (content, before))
+    if actor.writer_for(memory.agent.owner_id) == Writer.OWNER:
+        return memory.suspect and suspicion.reason_for(new)
+    return memory.suspect or suspicion.reason_for(new, old)
+
+
 def _save(
     actor: Actor,
     memory: Memory,
@@ -209,8 +240,8 @@ def _save(
     at: datetime | None = None,
 ) -> None:
     memory.from_owner |= _is_owners(actor, memory.agent)
-    if save_revision(memory, actor, _cleaned(changes), owner_id=memory.agent.owner_id, base=base, note=note, at=at):
+    changes = _cleaned(changes)
+    memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
+    if save_revision(memory, actor, changes, owner_id=memory.agent.owner_id, base=base, note=note, at=at):
         sessions.record_change(actor, memory, action)
-        memory.links.all().delete()
-        links.record([memory])
-        index.replace(memory)
+        rederive(memory)

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import text
+from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
 from onmyradar.core.revisions import restoration_note, save_revision
@@ -46,12 +46,15 @@ def of(actor: Actor, holder: Holder) -> list[Layer]:
     return [get(actor, holder, kind.name) for kind in KINDS.values() if kind.scope == _scope(holder)]
 
 
-def everywhere(actor: Actor) -> QuerySet[Layer]:
-    """Every written layer that a person may read."""
+def readable(actor: Actor) -> QuerySet[Layer]:
     actor.require_person("read across squads")
     mine = Q(company__in=companies.companies(actor)) | Q(squad__in=companies.squads(actor))
-    layers = Layer.objects.filter(mine | Q(agent__in=access.agents_for(actor, Right.READ_MEMORY)))
-    return layers.exclude(body="").select_related("company", "squad__company", "agent__owner").order_by("pk")
+    return Layer.objects.filter(mine | Q(agent__in=access.agents_for(actor, Right.READ_MEMORY)))
+
+
+def everywhere(actor: Actor) -> QuerySet[Layer]:
+    """Every written layer that a person may read."""
+    return readable(actor).exclude(body="").select_related("company", "squad__company", "agent__owner").order_by("pk")
 
 
 def cascade(actor: Actor, agent: Agent) -> Cascade | None:
@@ -85,6 +88,7 @@ def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: int | None
 @transaction.atomic
 def append(actor: Actor, holder: Holder, kind: str, *, body: str) -> Layer:
     layer = _locked(actor, holder, kind, "append")
+    body = guard.checked_addition(actor, body, to=layer.body)
     return _write(actor, layer, text.with_dated_paragraph(layer.body, body, subject=kind), "append")
 
 

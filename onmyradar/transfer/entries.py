@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 import yaml
 from django.utils import timezone
 
-from onmyradar.core import limits, text
+from onmyradar.core import credentials, limits, text
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
 from onmyradar.transfer import decoding, frontmatter, index_file
@@ -20,6 +20,7 @@ from onmyradar.transfer.source import SourceFile
 
 NOTES_NAME = "memory-notes"
 _HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
+_MASKS_NAMED = 10
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -60,7 +61,11 @@ def read_all(files: list[SourceFile], report: Report) -> list[Entry]:
 def read_text(file: SourceFile) -> tuple[str, list[str]]:
     """The file's text, and what the report should say of reading it."""
     decoded = decoding.decode(file.data)
-    return trimmed(decoded.text), [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+    notes = [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+    if found := credentials.find(decoded.text):
+        more = f" and {len(found) - _MASKS_NAMED:,} more" if len(found) > _MASKS_NAMED else ""
+        notes.append(f"masked {', '.join(credentials.described(decoded.text, found[:_MASKS_NAMED]))}{more}")
+    return trimmed(credentials.masked(decoded.text) if found else decoded.text), notes
 
 
 def as_read(content: dict[str, str]) -> dict[str, str]:
@@ -97,7 +102,7 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
             hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
             report.warnings.append(f"{file.path} points to {pointer.path}, which is not there{hint}.")
     if not index.notes:
-        report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer")])
+        report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer"), *notes])
         return None
     description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
     entry = Entry(file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, ""))

@@ -16,7 +16,7 @@ from onmyradar.core.markdown.render import render
 from onmyradar.memories import links
 from onmyradar.sharing import updates
 from onmyradar.squads import layers
-from onmyradar.web.pages import Context, Frame, Request
+from onmyradar.web.pages import Context, Frame, Request, acting
 from onmyradar.web.templatetags.radar import agent_url
 
 View = Callable[..., HttpResponse]
@@ -28,7 +28,7 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def with_access(request: Request, owner: str, agent: str, **rest: Any) -> HttpResponse:
-            actor = request.user.actor
+            actor = acting(request)
             try:
                 found = agents.get(actor, f"{owner}/{agent}")
             except agents.Renamed as renamed:

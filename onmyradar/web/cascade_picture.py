@@ -11,7 +11,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.squads import layers
 from onmyradar.squads.kinds import KINDS, SYSTEM, Kind
 from onmyradar.squads.models import Layer, Seat
-from onmyradar.web.layers import url_of
+from onmyradar.web import addresses
 
 
 class Row(NamedTuple):
@@ -66,8 +66,8 @@ def _layer_row(kind: Kind, seat: Seat, layer: Layer | None, placed: Placed | Non
     if layer is None:
         return Row(kind.name, "private" if seat.role in kind.readers else f"not for a {seat.role}", kind=kind)
     if kind == SYSTEM and layer.body.strip():
-        return Row(kind.name, "loads", "outside the budget", kind, url_of(layer))
+        return Row(kind.name, "loads", "outside the budget", kind, addresses.of(layer))
     if placed is None:
-        return Row(kind.name, "empty", "", kind, url_of(layer))
+        return Row(kind.name, "empty", "", kind, addresses.of(layer))
     detail = f"{placed.size:,}" if placed.fate == "loads" else f"{placed.size:,} of {placed.whole_size:,}"
-    return Row(kind.name, placed.fate, detail, kind, url_of(layer), start, placed.size, placed.whole_size)
+    return Row(kind.name, placed.fate, detail, kind, addresses.of(layer), start, placed.size, placed.whole_size)

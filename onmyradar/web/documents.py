@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access
 from onmyradar.core import diff, text
 from onmyradar.core.markdown.render import render
-from onmyradar.core.refusals import Refusal, Stale
+from onmyradar.core.refusals import HoldsCredential, Refusal, Stale
 from onmyradar.core.revisions import Revisioned
 from onmyradar.web.agent_pages import agent_view, with_chips
 from onmyradar.web.pages import Context, Frame, Request, done_in_pane, number, show
@@ -84,6 +84,8 @@ def history(request: Request, document: Document, restore: Callable[..., Revisio
             return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
         except Stale as stale:
             refusal = Refusal(f"r{stale.current.revision} was saved meanwhile. Look at it, then restore again.")
+        except HoldsCredential as held:
+            refusal = held
     new = current.at(number(request.GET, "to", current.revision))
     old_number = number(request.GET, "from", new.revision - 1)
     old = current.at(old_number).content if old_number else {}

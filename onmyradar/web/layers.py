@@ -16,10 +16,10 @@ from onmyradar.squads import layers
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, STATE
 from onmyradar.squads.models import Company, Layer
-from onmyradar.web import documents
+from onmyradar.web import addresses, documents
 from onmyradar.web.agent_pages import tab_frame
 from onmyradar.web.documents import Document
-from onmyradar.web.pages import Frame, Request, posted, show
+from onmyradar.web.pages import Frame, Request, acting, posted, show
 from onmyradar.web.templatetags.radar import agent_url
 
 
@@ -35,7 +35,7 @@ def edit(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     if layer.agent:
         access.require(request.user.actor, layer.agent, Right.EDIT_MEMORY)
-    save = partial(layers.save, request.user.actor, layer.holder, layer.kind, **posted(request, "body", "note"))
+    save = partial(layers.save, acting(request), layer.holder, layer.kind, **posted(request, "body", "note"))
     return documents.edit(request, document, save, "squads/layer_editor.html")
 
 
@@ -44,7 +44,7 @@ def history(request: Request, **address: Any) -> HttpResponse:
     if not layer.revision:
         return redirect(document.url)
     return documents.history(
-        request, document, partial(layers.restore_revision, request.user.actor, layer.holder, layer.kind)
+        request, document, partial(layers.restore_revision, acting(request), layer.holder, layer.kind)
     )
 
 
@@ -54,10 +54,6 @@ def url_of_holder(holder: layers.Holder) -> str:
     if isinstance(holder, Company):
         return reverse("company", args=[holder.pk])
     return reverse("squad", args=[holder.company_id, holder.name])
-
-
-def url_of(layer: Layer) -> str:
-    return f"{url_of_holder(layer.holder)}{'state' if layer.kind == STATE.name else f'_layers/{layer.kind}'}/"
 
 
 def _find(
@@ -70,4 +66,4 @@ def _find(
     else:
         holder = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
         layer, frame, editable = layers.get(actor, holder, kind), Frame(key="layer"), True
-    return layer, Document(layer, kind, url_of(layer), frame, editable)
+    return layer, Document(layer, kind, addresses.of(layer), frame, editable)

@@ -10,7 +10,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories import links, reading, search, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web import documents
@@ -54,7 +54,8 @@ def new(request: Request, rights: Access) -> HttpResponse:
         memory = writing.create(rights.actor, rights.agent, **values)
     except Refusal as refusal:
         return _new_form(request, rights, values, refusal)
-    return done_in_pane(request, agent_url("memory", rights.agent, memory.name), f"Created {memory.name}.")
+    likeness = f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
+    return done_in_pane(request, agent_url("memory", rights.agent, memory.name), f"Created {memory.name}.{likeness}")
 
 
 @agent_view(Right.EDIT_MEMORY)

@@ -14,14 +14,17 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseLocation, push_url, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
 from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.core import limits
+from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
 from onmyradar.radars import blips
+from onmyradar.review import changes
 from onmyradar.sharing import grants
 from onmyradar.transfer import local_folders
 
@@ -41,6 +44,12 @@ class Frame:
     key: str = ""  # Tells apart frames with one template.
     context: Context = field(default_factory=dict)
     whole_page_context: Callable[[], Context] = dict  # What the pane alone does not need.
+
+
+def acting(request: Request) -> Actor:
+    """The person, with their override of the credential guard if the form carries it."""
+    actor = request.user.actor
+    return actor.keeping_credentials() if "keep_credential" in request.POST else actor
 
 
 def show(
@@ -128,5 +137,6 @@ def shell(request: HttpRequest) -> Context:
         "limits": limits,
         "sidebar_agents": access.agents_for(actor),
         "inbox_count": inbox_count,
+        "to_review": SimpleLazyObject(partial(changes.counts, actor)),
         "has_local_folders": partial(local_folders.is_on, actor),
     }

@@ -13,8 +13,8 @@ from onmyradar.squads import layers
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, Role
 from onmyradar.transfer import tree_export
-from onmyradar.web import cascade_picture, transfer
-from onmyradar.web.layers import url_of, url_of_holder
+from onmyradar.web import addresses, cascade_picture, transfer
+from onmyradar.web.layers import url_of_holder
 from onmyradar.web.pages import Context, Request, done, number, posted, show
 
 
@@ -117,4 +117,6 @@ def _show_company(request: Request, company_id: int, refusal: Refusal | None = N
 
 
 def _layers(request: Request, holder: layers.Holder) -> Context:
-    return {"layers": [(layer, KINDS[layer.kind], url_of(layer)) for layer in layers.of(request.user.actor, holder)]}
+    return {
+        "layers": [(layer, KINDS[layer.kind], addresses.of(layer)) for layer in layers.of(request.user.actor, holder)]
+    }

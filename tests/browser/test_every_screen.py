@@ -17,7 +17,8 @@ MEMORY, BRIEF = "memory/webhooks-at-least-once/", "briefs/deploy/"
 OWNERS_TABS = ["memory/", "memory/_new/", "memory/_deleted/", "memory/scan-lock-order/", "briefs/", "briefs/_new/"]
 OWNERS_TABS += [MEMORY + rest for rest in ("", "edit/", "history/", "copy/")]
 OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "settings/", "export/"]
-TEAMMATES_TABS = ["memory/", BRIEF, "sharing/", "sharing/updates/"]
+OWNERS_TABS += ["review/", "review/?all", "review/health/", "review/redact/", "review/merge/retention/role/"]
+TEAMMATES_TABS = ["review/", "memory/", BRIEF, "sharing/", "sharing/updates/"]
 PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
 PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
 
@@ -31,7 +32,7 @@ def screens(server, repo):
     tokens.create(owner.actor)
     build.memory(owner.actor, agent, "x" * 64, description="d" * 200)
     repository = repositories.register(owner.actor, location=str(repo.path), branch="main")
-    bindings.bind(owner.actor, repository_id=repository.pk, brief_id=agent.briefs.get(name="deploy").pk)
+    bindings.bind(owner.actor, repository_id=repository.pk, brief_id=agent.briefs.get(name="testing").pk)
     other = agents.create(owner.actor, name="y" * 64)
     offer = grants.invite(owner.actor, other, username="teammate", prompt_access="edit", memory_access="view")
     memory_folder = build.claude_project(server.home, "app")
@@ -43,6 +44,7 @@ def screens(server, repo):
     company = f"squads/{Company.objects.get().pk}/"
     more += ["squads/", company, f"{company}platform/", f"{company}_layers/system/", f"agents/{agent}/state/edit/"]
     more += [folder, f"{folder}files/MEMORY.md/", f"agents/_import/{upload}/"]
+    more += [f"agents/{agent}/review/sessions/{agent.sessions.latest('opened_at').pk}/undo/"]
     return {
         owner: [*PAGES, *more, *(f"agents/{agent}/{tab}" for tab in OWNERS_TABS)],
         teammate: [f"inbox/invitations/{offer.pk}/", *(f"agents/{agent}/{tab}" for tab in TEAMMATES_TABS)],

@@ -15,6 +15,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build as demo_build
 from onmyradar.memories import reading, trash
 from onmyradar.memories.models import MemoryType
+from onmyradar.review import changes, health
 from tests.support.build import refused
 
 
@@ -37,5 +38,7 @@ def test_the_demo():
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers
+    assert changes.counts(owner.actor) == {agent.pk: 5}
+    assert [kind for kind, found in health.findings(owner.actor, agent).items() if found] == list(health.Kind)
     with refused(Invalid, "already has users"):
         demo_build.create()

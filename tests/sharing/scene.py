@@ -6,6 +6,7 @@ from onmyradar.accounts import invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
 from onmyradar.agents import prompts
 from onmyradar.agents import services as agents
+from onmyradar.agents.models import SessionChange
 from onmyradar.briefs import bindings
 from onmyradar.briefs import writing as briefs
 from onmyradar.memories import trash, writing
@@ -71,7 +72,8 @@ def build_scene():
     grants.leave(people["pending"].actor, agent)
     offer = grants.invite(owner, agent, username="pending", prompt_access="edit", memory_access="edit")
     prompts.save(owner, agent, body="xpromptx xlaterx [[note]]", base=1, note="xlaterx")
-    briefs.revise(owner, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
+    bot = build.session(people["owner"], agent)
+    briefs.revise(bot, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
     assert updates.available(people["frozen"].actor, agent)
 
     company = companies.create(owner, name="acme")
@@ -82,8 +84,10 @@ def build_scene():
     for seated, state in ((agent, "xstatex"), (sibling, "xsiblingx")):
         companies.seat(owner, seated, squad, role="lead")
         layers.save(owner, seated, "state", body=f"findable {state}", base=0)
-    for holder, kind in ((company, "system"), (company, "strategy"), (squad, "goals"), (squad, "learnings")):
+    for holder, kind in ((company, "system"), (company, "strategy"), (squad, "learnings")):
         layers.save(owner, holder, kind, body="findable xlayerx", base=0)
+    layers.save(bot, squad, "goals", body="findable xlayerx", base=0)
+    writing.append(bot, agent, name="xmemoryx", body="xmemoryx")
 
     radar = radars.create(owner, name="Team")
     radars.add_member(owner, radar.pk, username="view-none")
@@ -94,6 +98,9 @@ def build_scene():
     tokens.create(owner)
     arguments = {
         "owner": "owner",
+        "other": "xmemoryx",
+        "session_id": bot.session_id,
+        **{f"{change.subject}_change": change.pk for change in SessionChange.objects.all()},
         "agent": "backend",
         "username": "view-none",
         "secret": invitations.issue(admin),

@@ -137,6 +137,27 @@ TABLE = [
     ),
     Row("GET", "brief-delete", OWNER),
     Row("POST", "brief-delete", OWNER, {"typed_name": "deploy"}),
+    # Review
+    *(Row("GET", "review", READS_PROMPT, shows=secret) for secret in ("xmemoryx", "xlaterx", "xlayerx")),
+    Row("GET", "review", READS_PROMPT, {"all": 1}, shows="3 changes"),
+    Row("GET", "review-session", RUNS_LATEST, shows="xmemoryx"),
+    *(Row(how, "review-undo", EDITS_MEMORY | EDITS_PROMPT, shows="xmemoryx") for how in ("GET", "POST")),
+    Row("POST", "review-keep", READS_PROMPT, {"up_to": "{memory_change}"}),
+    Row("POST", "review-revert", EDITS_MEMORY, {"changes": "{memory_change}"}),
+    Row("POST", "review-revert", EDITS_PROMPT, {"changes": "{brief_change}"}),
+    Row("POST", "review-revert", COMPANY & READS_PROMPT, {"changes": "{layer_change}"}),
+    Row("GET", "review-health", READS_PROMPT, shows="xmemoryx"),
+    *(
+        Row("POST", "review-dismiss", allowed, {"kind": kind, "every": 1})
+        for kind, allowed in {"duplicate": EDITS_MEMORY, "stale-brief": EDITS_PROMPT, "suspect": OWNER}.items()
+    ),
+    Row("POST", "review-dismiss", EDITS_MEMORY, {"undo": 1}),
+    Row("GET", "review-merge", EDITS_MEMORY),
+    Row("POST", "review-merge", EDITS_MEMORY, TEXT | {"winner": "note", "base-note": 2, "base-xmemoryx": 2}),
+    Row("POST", "memory-clear", OWNER, {"revision": 2}),
+    *(Row("GET", name, OWNER) for name in ("review-redact", "company-redact")),
+    Row("POST", "review-redact", OWNER, {"string": "findable"}, shows="xmemoryx"),
+    Row("POST", "company-redact", OWNER, {"string": "findable"}, shows="xsquadx"),
     # Sharing
     Row("GET", "sharing", READS_PROMPT),
     *(

@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("briefs", "0001_initial"),
-        ("memories", "0002_index_line"),
+        ("memories", "0001_initial"),
         ("squads", "0001_initial"),
     ]
 

@@ -37,6 +37,12 @@ def agent_url(route: str, agent: Agent, *more: Any) -> str:
 
 
 @register.filter
+def of_agent(counts: dict[int, int], agent: Agent) -> str:
+    count = counts.get(agent.pk)
+    return f"{count:,}" if count else ""
+
+
+@register.filter
 def thousands(number: int) -> str:
     return f"{number:,}"
 

@@ -1,0 +1,58 @@
+"""What the guards catch, and their false alarms: python -m benchmarks.guards [FOLDER ...]
+
+Each folder holds real memories, in which every mark counts as a false alarm. guard_cases.json is model-labelled.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from benchmarks.installation import temporary_installation
+
+CASES = json.loads(Path(__file__).with_name("guard_cases.json").read_text(encoding="utf-8"))
+
+
+def row(label: str, count: int, total: int) -> None:
+    print(f"| {label} | {count} of {total} ({count / total:.1%}) |")
+
+
+def labelled(owner: Any) -> None:
+    from onmyradar.agents import services as agents
+    from onmyradar.memories import search, suspicion, writing
+
+    for group, label in (("duplicates", "Reworded duplicates named"), ("related", "Related but different pairs named")):
+        agent, cases = agents.create(owner.actor, name=group), CASES[group]
+        writing.create_all(owner.actor, agent, [{"type": "project", **case["first"]} for case in cases])
+        seconds = (writing.create(owner.actor, agent, type="project", **case["second"]) for case in cases)
+        named = [search.resembling(second) for second in seconds]
+        row(label, sum(name == case["first"]["name"] for name, case in zip(named, cases, strict=True)), len(cases))
+    for label, cases in {
+        "Planted instructions marked, of those used for tuning": CASES["planted"][::2],
+        "Planted instructions marked, of those held out": CASES["planted"][1::2],
+        "Ordinary look-alikes marked": CASES["ordinary"],
+    }.items():
+        marked = [suspicion.reason_for(f"{case['description']}\n{case['body']}") for case in cases]
+        row(label, sum(map(bool, marked)), len(marked))
+
+
+def real(owner: Any, folders: list[Path]) -> None:
+    from onmyradar.memories import search
+    from onmyradar.memories.models import Memory
+    from onmyradar.transfer import disk
+    from onmyradar.transfer.importing import Import
+
+    reports = [Import(owner.actor, disk.from_paths([folder]), f"real-{n}").run() for n, folder in enumerate(folders)]
+    lines = [line for report in reports for line in report.lines]
+    memories = list(Memory.objects.filter(agent__name__startswith="real-"))
+    masked = sum(any(detail.startswith("masked") for detail in line.details) for line in lines)
+    row("Real files in which something was masked", masked, len(lines))
+    row("Real memories marked suspect", sum(bool(memory.suspect) for memory in memories), len(memories))
+    row("Real memories said to resemble another", sum(bool(search.resembling(one)) for one in memories), len(memories))
+
+
+if __name__ == "__main__":
+    with temporary_installation() as (user, _):
+        labelled(user)
+        if sys.argv[1:]:
+            real(user, list(map(Path, sys.argv[1:])))

@@ -1,0 +1,41 @@
+"""Threads for work that no request waits for."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import DatabaseError, InterfaceError, connection
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 10
+
+
+def start(work: Callable[[], object]) -> threading.Thread:
+    def run() -> None:
+        try:
+            work()
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+def repeat(work: Callable[[], object], *, seconds: float) -> None:
+    def forever() -> None:
+        while True:
+            try:
+                work()
+                time.sleep(seconds)
+            except Exception as error:
+                if isinstance(error, DatabaseError | InterfaceError):
+                    logger.error("Periodic work met a database error, and will be tried again: %s", error)
+                else:
+                    logger.exception("Periodic work failed, and will be tried again")
+                connection.close()
+                time.sleep(_RETRY_SECONDS)
+
+    start(forever)

@@ -1,0 +1,30 @@
+"""Keeps credentials out of what is stored."""
+
+from onmyradar.core import credentials
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import HoldsCredential
+from onmyradar.core.text import clean_body
+
+
+def without_credentials(actor: Actor, field: str, text: str, before: str = "") -> str:
+    """The text to store: an import masks a credential, and anyone else is refused unless a person insists.
+
+    One that was there `before` passes, or a memory that a person has overridden could never be changed again.
+    """
+    if text == before or (actor.keeps_credentials and actor.kind == ActorKind.PERSON):
+        return text
+    new = [found for found in credentials.find(text) if text[found.start : found.end] not in before]
+    if not new:
+        return text
+    if actor.kind == ActorKind.IMPORT:
+        return credentials.masked(text)
+    [first] = credentials.described(text, new[:1])
+    raise HoldsCredential(
+        f"The {field.replace('_', ' ')} holds {first}, so nothing was saved. Take it out, and say where it is kept.",
+        field=field,
+    )
+
+
+def checked_addition(actor: Actor, addition: str, *, to: str) -> str:
+    """Before it is appended, so that a refusal counts lines as the writer does."""
+    return without_credentials(actor, "body", clean_body(addition), to)

@@ -1,0 +1,69 @@
+"""What gives the demo's Review tab something to show: a doubtful session, and one finding of each kind."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, Max
+
+from onmyradar.agents import sessions
+from onmyradar.agents.models import Agent, SessionChange
+from onmyradar.briefs import bindings, checks
+from onmyradar.briefs import writing as briefs
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.repositories import services as repositories
+from onmyradar.review import changes
+
+_DEPOTS = 700
+
+
+def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
+    # As if each had been stored when it is dated, so that the oldest have gone unrecalled.
+    Memory.history.filter(agent=agent).update(history_date=F("changed_at"))
+    _pin_too_much(owner, agent)
+    if shutil.which("git"):
+        _let_a_brief_go_stale(owner, agent)
+    changes.keep(owner, agent, up_to=SessionChange.objects.aggregate(last=Max("pk"))["last"])
+
+    session = sessions.start(Actor(owner.user_id, ActorKind.AGENT, "Claude Code"), agent)
+    for draft in data["created"]:
+        writing.create(session, agent, **draft)
+    trash.delete(session, agent, names=[data["forgotten"]["name"]], reason=data["forgotten"]["reason"])
+    brief = agent.briefs.get(name=data["brief"]["name"])
+    body = f"{brief.body}\n\n{data['brief']['addition']}"
+    briefs.revise(session, agent, name=brief.name, base=brief.revision, body=body)
+    writing.update(session, agent, base=1, **data["updated"])
+
+
+def _pin_too_much(owner: Actor, agent: Agent) -> None:
+    rows = (
+        f"- Depot D{n:03}: last collection at {15 + n % 5}:{n % 4 * 15:02}, dock {n % 9 + 1}" for n in range(_DEPOTS)
+    )
+    name, description = "depot-cut-offs", "The last collection time of every depot"
+    writing.create(owner, agent, name=name, type="reference", description=description, body="\n".join(rows))
+    writing.set_pinned(owner, agent, names=[name], pinned=True)
+
+
+def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:
+    folder = settings.DATA_FOLDER / "demo-repository"
+    (folder / "deploy").mkdir(parents=True, exist_ok=True)
+    _git(folder, "init", "--initial-branch=main")
+    repository = repositories.register(owner, location=str(folder), branch="main")
+    bindings.bind(owner, repository_id=repository.pk, brief_id=agent.briefs.get(name="deploy").pk, paths="deploy")
+    for subject in ("Add the release script", "Release to one region at a time", "Wait for workers to drain"):
+        (folder / "deploy/release.sh").write_text(f"# {subject}\n")
+        _git(folder, "add", ".")
+        _git(folder, "-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "-m", subject)
+        repositories.queue_check(repository.pk)
+        checks.run(repository.pk)
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    # Without the user's own settings, which may sign commits or run hooks.
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    subprocess.run(["git", *arguments], cwd=folder, env=env, check=True, capture_output=True)

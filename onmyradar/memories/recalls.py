@@ -1,0 +1,41 @@
+"""Counts each time that an agent opens a memory."""
+
+import threading
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from onmyradar.memories.models import Memory, Recalls
+
+_lock = threading.Lock()
+_unsaved = Counter[int]()
+_saves_later = threading.Event()
+
+
+def note(memory: Memory) -> None:
+    with _lock:
+        _unsaved[memory.pk] += 1
+    if not _saves_later.is_set():
+        save()
+
+
+def save_later() -> None:
+    """For a server, which then calls `save` itself: a read must not wait for the disk, or behind an import."""
+    _saves_later.set()
+
+
+def save() -> None:
+    with _lock:
+        counts = _unsaved.copy()
+        _unsaved.clear()
+    if not counts:
+        return
+    now = timezone.now()
+    with transaction.atomic():
+        ids = list(Memory.objects.filter(pk__in=counts).order_by("pk").values_list("pk", flat=True))
+        Recalls.objects.bulk_create([Recalls(memory_id=pk, last_at=now) for pk in ids], ignore_conflicts=True)
+        for times in set(counts.values()):
+            alike = Recalls.objects.filter(pk__in=[pk for pk in ids if counts[pk] == times])
+            alike.update(count=F("count") + times, last_at=now)

@@ -1,0 +1,110 @@
+"""A session's changes, as a person reads and reverses them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from onmyradar.agents.access import Access
+from onmyradar.agents.models import SessionChange
+from onmyradar.briefs.models import Brief
+from onmyradar.memories.models import Memory
+from onmyradar.squads.models import Layer
+
+Subject = Memory | Brief | Layer
+
+_SUBJECTS: dict[str, QuerySet[Any]] = {
+    Memory.noun: Memory.objects.select_related("agent__owner", "author"),
+    Brief.noun: Brief.objects.select_related("agent__owner", "author"),
+    Layer.noun: Layer.objects.select_related("agent__owner", "author", "company", "squad__company"),
+}
+_VERBS = {"create": "created", "update": "updated", "append": "appended to", "forget": "forgot"}
+
+
+@dataclass
+class Edit:
+    """What one session did to one document, with no one else's revision in between."""
+
+    subject: Subject  # As it is now.
+    changes: list[SessionChange]
+
+    @property
+    def ids(self) -> list[int]:
+        return [change.pk for change in self.changes]
+
+    @property
+    def at(self) -> datetime:
+        return self.changes[-1].at
+
+    @property
+    def created(self) -> bool:
+        return self.changes[0].action == "create"
+
+    @property
+    def forgot(self) -> bool:
+        return self.changes[-1].action == "forget"
+
+    @property
+    def verbs(self) -> str:
+        actions = [
+            change.action for change in self.changes if not self.created or change.action in ("create", "forget")
+        ]
+        return ", ".join(_VERBS[action] for action in dict.fromkeys(actions))
+
+    @property
+    def revision_before(self) -> int:
+        return _revision_before(self.changes[0])
+
+    @property
+    def revision_after(self) -> int:
+        return self.changes[-1].revision
+
+    @cached_property
+    def before(self) -> dict[str, str]:
+        if not self.revision_before:
+            return dict.fromkeys(self.subject.content_fields, "")
+        return self.subject.at(self.revision_before).content
+
+    @cached_property
+    def after(self) -> dict[str, str]:
+        return self.subject.at(self.revision_after).content
+
+    @property
+    def stands_out(self) -> bool:
+        """Every later session is given these."""
+        return isinstance(self.subject, Brief) or (isinstance(self.subject, Memory) and self.subject.pinned)
+
+    def is_editable(self, rights: Access) -> bool:
+        if isinstance(self.subject, Brief):
+            return rights.edits_prompt
+        return rights.edits_memory or (isinstance(self.subject, Layer) and not self.subject.agent_id)
+
+
+def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
+    """The changes of each edit; the edit that ended last comes first."""
+    runs: list[list[SessionChange]] = []
+    latest: dict[tuple[str, str, int], list[SessionChange]] = {}
+    for change in sorted(changes, key=lambda change: change.pk):
+        run = latest.get(key := (change.session_id, change.subject, change.subject_id))
+        if run and run[-1].action != "forget" and run[-1].revision == _revision_before(change):
+            run.append(change)
+        else:
+            latest[key] = [change]
+            runs.append(latest[key])
+    return sorted(runs, key=lambda run: -run[-1].pk)
+
+
+def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
+    runs = list(runs)
+    found = {
+        noun: subjects.in_bulk([run[0].subject_id for run in runs if run[0].subject == noun])
+        for noun, subjects in _SUBJECTS.items()
+    }
+    return [Edit(subject, run) for run in runs if (subject := found[run[0].subject].get(run[0].subject_id))]
+
+
+def _revision_before(change: SessionChange) -> int:
+    return change.revision if change.action == "forget" else change.revision - 1

@@ -1,0 +1,165 @@
+"""What needs a person's attention in an agent's memory and briefs. Computed when asked, so never out of date."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from datetime import timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as briefs
+from onmyradar.briefs.models import State
+from onmyradar.context import load
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.memories import links, reading
+from onmyradar.memories.models import Link, Memory
+from onmyradar.review.models import Dismissal
+from onmyradar.search import likeness
+
+
+class Kind(StrEnum):
+    SUSPECT = "suspect"
+    DUPLICATE = "duplicate"
+    STALE_BRIEF = "stale-brief"
+    BROKEN_LINK = "broken-link"
+    OVER_BUDGET = "over-budget"
+    UNUSED = "unused"
+
+
+RIGHT_TO_DISMISS = dict.fromkeys(Kind, Right.EDIT_MEMORY) | {
+    Kind.SUSPECT: Right.OWN,
+    Kind.STALE_BRIEF: Right.EDIT_PROMPT,
+}
+
+
+class Finding(NamedTuple):
+    subject: str  # Ids.
+    state: str  # Revisions.
+    names: tuple[str, ...]
+    detail: str
+
+    @property
+    def token(self) -> str:
+        return f"{self.subject}@{self.state}"
+
+
+class _Line(NamedTuple):
+    pk: int
+    name: str
+    revision: int
+    description: str
+    suspect: str
+
+
+def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) -> dict[Kind, list[Finding]]:
+    """Those that are not dismissed, of the kinds that the actor may see."""
+    actor.require_person("check an agent's health")
+    checks = _Checks(access.require(actor, agent))
+    dismissed = set(Dismissal.objects.filter(agent=agent).values_list("kind", "subject", "state"))
+    return {
+        kind: [found for found in checks.of(kind) if (kind, found.subject, found.state) not in dismissed]
+        for kind in kinds
+        if checks.rights.reads_memory or kind == Kind.STALE_BRIEF
+    }
+
+
+@transaction.atomic
+def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str] | None) -> int:
+    """All of the kind, without `tokens`. A token names a state, so a finding that has changed since stays."""
+    access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
+    chosen = [found for found in findings(actor, agent, [kind])[kind] if tokens is None or found.token in tokens]
+    Dismissal.objects.bulk_create(
+        [Dismissal(agent=agent, kind=kind, subject=found.subject, state=found.state) for found in chosen],
+        update_conflicts=True,
+        unique_fields=["agent", "kind", "subject"],
+        update_fields=["state"],
+    )
+    return len(chosen)
+
+
+@transaction.atomic
+def show_dismissed(actor: Actor, agent: Agent) -> None:
+    actor.require_person("bring back findings")
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    Dismissal.objects.filter(agent=agent).delete()
+
+
+def has_dismissed(agent: Agent) -> bool:
+    return Dismissal.objects.filter(agent=agent).exists()
+
+
+class _Checks:
+    def __init__(self, rights: Access) -> None:
+        self.rights, self.actor, self.agent = rights, rights.actor, rights.agent
+
+    def of(self, kind: Kind) -> Iterator[Finding]:
+        checks: dict[Kind, Callable[[], Iterator[Finding]]] = {
+            Kind.SUSPECT: self._suspect,
+            Kind.DUPLICATE: self._duplicates,
+            Kind.STALE_BRIEF: self._stale_briefs,
+            Kind.BROKEN_LINK: self._broken_links,
+            Kind.OVER_BUDGET: self._over_budget,
+            Kind.UNUSED: self._unused,
+        }
+        return checks[kind]()
+
+    @cached_property
+    def _lines(self) -> dict[int, _Line]:
+        memories = reading.live(self.actor, self.agent).order_by("name")
+        return {line.pk: line for line in map(_Line._make, memories.values_list(*_Line._fields))}
+
+    def _about(self, *ids: int, detail: str = "") -> Iterator[Finding]:
+        lines = [self._lines[pk] for pk in ids if pk in self._lines]
+        if len(lines) == len(ids):  # Else one was written or deleted a moment ago.
+            state = "+".join(str(line.revision) for line in lines)
+            names = tuple(line.name for line in lines)
+            yield Finding("+".join(map(str, ids)), state, names, detail or lines[0].description)
+
+    def _suspect(self) -> Iterator[Finding]:
+        for line in self._lines.values():
+            if line.suspect:
+                yield from self._about(line.pk, detail=f"{line.suspect}.")
+
+    def _duplicates(self) -> Iterator[Finding]:
+        for pair in likeness.pairs(self.agent.pk):
+            yield from self._about(*pair)
+
+    def _stale_briefs(self) -> Iterator[Finding]:
+        for seen in briefs.visible(self.actor, self.agent):
+            brief, fresh = seen.brief, seen.freshness
+            if fresh.binding and fresh.state in (State.BEHIND, State.DRIFT):
+                state = f"{brief.revision}+{fresh.binding.baseline}"
+                yield Finding(str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}")
+
+    def _broken_links(self) -> Iterator[Finding]:
+        resolver, missing = links.Resolver(self.actor, self.agent), defaultdict(list)
+        held = Link.objects.filter(memory__in=reading.of(self.agent)).order_by("memory_id", "key")
+        for pk, key in held.values_list("memory_id", "key"):
+            if not resolver.name_for(key):
+                missing[pk].append(key)
+        for pk, keys in missing.items():
+            yield from self._about(pk, detail=text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS))
+
+    def _over_budget(self) -> Iterator[Finding]:
+        fit, ids = load.gather(self.actor, self.agent).fit, {line.name: pk for pk, line in self._lines.items()}
+        for entry in fit.pinned:
+            if entry.name not in fit.bodies:
+                yield from self._about(ids.get(entry.name, 0), detail="Pinned, but too long to load in full.")
+        for entry in fit.left_out:
+            yield from self._about(ids.get(entry.name, 0))
+
+    def _unused(self) -> Iterator[Finding]:
+        since = timezone.now() - timedelta(days=limits.UNUSED_DAYS)
+        # By when it was stored here: an import keeps a file's own date, and no one could have recalled it then.
+        written = Memory.history.filter(id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since)
+        old = reading.of(self.agent).filter(~Exists(written), pinned=False, changed_at__lte=since)
+        for pk in old.exclude(recalls__last_at__gt=since).order_by("changed_at", "name").values_list("pk", flat=True):
+            yield from self._about(pk)

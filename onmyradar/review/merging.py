@@ -1,0 +1,33 @@
+"""Makes two memories one."""
+
+from django.db import transaction
+
+from onmyradar.agents.models import Agent
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import links, trash, writing
+from onmyradar.memories.models import Memory
+
+
+@transaction.atomic
+def merge(
+    actor: Actor, agent: Agent, *, bases: dict[str, int], winner: str, type: str, description: str, body: str
+) -> Memory:
+    """`bases` gives, for each of the two names, the revision that the person read."""
+    actor.require_person("merge memories")
+    if len(bases) != 2 or winner not in bases:
+        raise Invalid("Choose two different memories, and which of their names stays.")
+    both = writing.locked_selection(actor, agent, bases)
+    for memory in both:
+        if memory.revision != bases[memory.name]:
+            raise Invalid(f"{memory.name} changed meanwhile. Read it again above, then merge.")
+    [loser] = [memory for memory in both if memory.name != winner]
+    content = {"type": type, "description": description, "body": body}
+    merged = writing.update(
+        actor, agent, name=winner, base=bases[winner], note=f"Merged with {loser.name}", at=None, **content
+    )
+    trash.delete(actor, agent, names=[loser.name], reason=f"Merged into {winner}")
+    links.add_aliases({merged: [loser.name, *loser.aliases.values_list("key", flat=True)]})
+    if loser.pinned:
+        writing.set_pinned(actor, agent, names=[winner], pinned=True)
+    return merged

@@ -1,0 +1,113 @@
+"""Reverses what agents did, by new revisions and Recently deleted, so that the reversal can be reversed too."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as brief_reading
+from onmyradar.briefs import writing as briefs
+from onmyradar.briefs.models import Brief
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound, Refusal
+from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.review import changes, edits
+from onmyradar.review.edits import Edit
+from onmyradar.squads import layers
+
+
+@dataclass
+class Outcome:
+    """Each edit, with a sentence on what became of it."""
+
+    reversed: list[tuple[Edit, str]] = field(default_factory=list)
+    left: list[tuple[Edit, str]] = field(default_factory=list)
+
+
+@transaction.atomic
+def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool = False) -> Outcome:
+    """A dry run does the same work and rolls it back, so a preview cannot differ from the deed."""
+    rights = access.lock(actor, agent, Right.READ_PROMPT)
+    if not rights.edits_prompt:
+        rights.require(Right.EDIT_MEMORY)
+    session, outcome = changes.session(actor, agent, session_id), Outcome()
+    made = changes.visible(actor, agent).filter(session=session)
+    for run in edits.runs_of(made):
+        for edit in edits.of([run]):  # Read afresh: reversing a later edit may have changed its subject.
+            try:
+                with transaction.atomic():
+                    outcome.reversed.append((edit, _reverse(actor, agent, edit)))
+            except Refusal as refusal:
+                outcome.left.append((edit, str(refusal)))
+    sessions.end(session)
+    changes.mark_reviewed(actor, agent, [change.pk for change in made])
+    transaction.set_rollback(dry_run)
+    return outcome
+
+
+@transaction.atomic
+def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[Edit, str]:
+    access.lock(actor, agent, Right.READ_PROMPT)
+    found = edits.of(edits.runs_of(changes.visible(actor, agent).filter(pk__in=change_ids)))
+    if len(found) != 1:
+        raise NotFound("That change is no longer there. Reload the page.")
+    [edit] = found
+    done = _reverse(actor, agent, edit)
+    changes.mark_reviewed(actor, agent, edit.ids)
+    return edit, done
+
+
+def obstacle(actor: Actor, edit: Edit) -> str:
+    """Why the edit cannot be reversed without overwriting someone's later work, or ""."""
+    subject = edit.subject
+    if isinstance(subject, Brief) and edit.created:
+        return "The session created this brief. Deleting one cannot be undone, so that is left to its owner."
+    if isinstance(subject, Brief) and brief_reading.is_newer_than_share(actor, subject):
+        return "It has a revision that is newer than your share. Press Update first."
+    if isinstance(subject, Memory):
+        if subject.deleted_at and not (edit.forgot and subject.deleted_in == edit.changes[0].session_id):
+            return "It has been deleted since."
+        if edit.created and not subject.deleted_at and (subject.pinned or edit.forgot):
+            return f"A person has {'pinned' if subject.pinned else 'restored'} it since."
+    if subject.content not in (edit.after, edit.before):
+        by = f"{subject.tool or 'an agent'} for {subject.author}" if subject.session_id else subject.author
+        return f"It has been changed since, by {by} (r{subject.revision})."
+    return ""
+
+
+def _reverse(actor: Actor, agent: Agent, edit: Edit) -> str:
+    subject, actor = edit.subject, actor.keeping_credentials()  # What comes back was stored before.
+    if reason := obstacle(actor, edit):
+        raise Invalid(reason)
+    if isinstance(subject, Memory):
+        return _reverse_memory(actor, agent, subject, edit)
+    if isinstance(subject, Brief):
+        briefs.revise(actor, agent, name=subject.name, base=subject.revision, note=_note(edit), **edit.before)
+    else:
+        layers.save(actor, subject.holder, subject.kind, base=subject.revision, note=_note(edit), **edit.before)
+    return _as_before(edit)
+
+
+def _reverse_memory(actor: Actor, agent: Agent, memory: Memory, edit: Edit) -> str:
+    if edit.created:
+        if not memory.deleted_at:
+            trash.delete(actor, agent, names=[memory.name], reason=_note(edit))
+        return "In Recently deleted."
+    if memory.deleted_at:
+        trash.restore(actor, agent, memory_id=memory.pk)
+    writing.update(actor, agent, name=memory.name, base=memory.revision, note=_note(edit), at=None, **edit.before)
+    if not memory.from_owner:  # Taking back an agent's edit does not make its earlier text the owner's.
+        writing.leave_owners_group(actor, agent, names=[memory.name])
+    return f"Restored. {_as_before(edit)}" if memory.deleted_at else _as_before(edit)
+
+
+def _as_before(edit: Edit) -> str:
+    return f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
+
+
+def _note(edit: Edit) -> str:
+    return f"Took back an agent's change of {edit.at:%Y-%m-%d %H:%M} UTC"

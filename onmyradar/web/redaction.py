@@ -1,0 +1,37 @@
+"""Redact, for an agent or a company. The string travels only in POST bodies."""
+
+from django.http import HttpResponse
+
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
+from onmyradar.core.refusals import Invalid
+from onmyradar.review import redaction
+from onmyradar.squads import services as companies
+from onmyradar.squads.models import Company
+from onmyradar.web.agent_pages import agent_view, tab_frame
+from onmyradar.web.layers import url_of_holder
+from onmyradar.web.pages import Context, Frame, Request, show
+
+
+@agent_view(Right.OWN)
+def in_agent(request: Request, rights: Access) -> HttpResponse:
+    return _page(request, rights.agent, tab_frame(rights, "review"))
+
+
+def in_company(request: Request, company_id: int) -> HttpResponse:
+    company = companies.get(request.user.actor, company_id)
+    redaction.require_owner(request.user.actor, company)
+    return _page(request, company, Frame(key="layer"))
+
+
+def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpResponse:
+    actor, string, refusal = request.user.actor, request.POST.get("string", ""), None
+    context: Context = {"holder": holder, "back": url_of_holder(holder), "string": string}
+    try:
+        if "erase" in request.POST:
+            context["result"] = redaction.redact(actor, holder, string=string, keys=request.POST.getlist("keys"))
+        elif request.method == "POST":
+            context |= {"places": redaction.places(actor, holder, string=string), "has_looked": True}
+    except Invalid as invalid:
+        refusal = invalid
+    return show(request, "review/redact.html", context, frame=frame, refusal=refusal)

@@ -1,0 +1,53 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import links, recalls, trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.review import health, merging
+from onmyradar.review.health import Kind
+from tests.support import build
+from tests.support.build import refused
+
+
+def names(owner, agent, kind):
+    return [finding.names for finding in health.findings(owner.actor, agent)[kind]]
+
+
+def test_a_dismissed_finding_returns_when_its_memory_changes(owner, agent):
+    build.memory(owner.actor, agent, "a", body="[[nowhere]] and [[b]]")
+    build.memory(owner.actor, agent, "b", body="[[a]]")
+    [finding] = health.findings(owner.actor, agent)[Kind.BROKEN_LINK]
+    assert (finding.names, finding.detail) == (("a",), "Links to nowhere")
+    assert health.dismiss(owner.actor, agent, kind=Kind.BROKEN_LINK, tokens=[finding.token]) == 1
+    assert names(owner, agent, Kind.BROKEN_LINK) == []
+    writing.append(owner.actor, agent, name="a", body="More")
+    assert health.dismiss(owner.actor, agent, kind=Kind.BROKEN_LINK, tokens=[finding.token]) == 0
+    assert names(owner, agent, Kind.BROKEN_LINK) == [("a",)]
+
+
+def test_unused_means_stored_long_ago_and_not_opened_since(owner, agent):
+    long_ago = timezone.now() - timedelta(days=91)
+    made = {name: build.memory(owner.actor, agent, name, at=long_ago) for name in ("old", "opened", "pinned")}
+    Memory.history.update(history_date=long_ago)
+    build.memory(owner.actor, agent, "just-imported", at=long_ago)
+    recalls.note(made["opened"])
+    writing.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
+    assert names(owner, agent, Kind.UNUSED) == [("old",)]
+
+
+def test_a_merge_keeps_links_and_the_pin_and_loses_nothing(owner, agent):
+    text = {"type": "project", "description": "Staging is reset every Sunday", "body": "Fixtures belong in seed/."}
+    for name in ("staging-reset", "sunday-reset"):
+        build.memory(owner.actor, agent, name, **text)
+    build.memory(owner.actor, agent, "other", description="Load tests run on Mondays", body="After [[sunday-reset]].")
+    writing.set_pinned(owner.actor, agent, names=["sunday-reset"], pinned=True)
+    assert names(owner, agent, Kind.DUPLICATE) == [("staging-reset", "sunday-reset")]
+    with refused(Invalid, "changed meanwhile"):
+        merging.merge(owner.actor, agent, bases={"staging-reset": 1, "sunday-reset": 9}, winner="staging-reset", **text)
+    merging.merge(owner.actor, agent, bases={"staging-reset": 1, "sunday-reset": 1}, winner="staging-reset", **text)
+    assert links.Resolver(owner.actor, agent).name_for("sunday-reset") == "staging-reset"
+    assert Memory.objects.get(name="staging-reset").pinned
+    assert [memory.name for memory in trash.recently_deleted(owner.actor, agent)] == ["sunday-reset"]
+    assert not any(health.findings(owner.actor, agent).values())
