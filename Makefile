@@ -2,13 +2,22 @@
 PYTHON ?= python3
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 
-.PHONY: run test check format
+.PHONY: run test test-wheel check format
 
 run: | $(UV)
 	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
 test: | $(UV)
 	$(UV) run --locked pytest $(ARGS)
+
+# Installs the wheel outside the checkout, as a user would, and runs the main job on it.
+test-wheel: | $(UV)
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	$(UV) build --quiet --wheel --out-dir "$$folder" && \
+	$(UV) export --quiet --locked --no-dev --no-emit-project --no-hashes --output-file "$$folder/locked.txt" && \
+	$(UV) venv --quiet "$$folder/venv" && \
+	$(UV) pip install --quiet --python "$$folder/venv" --constraint "$$folder/locked.txt" "$$folder"/*.whl && \
+	ONMYRADAR_INSTALLED="$$folder/venv/bin/onmyradar" $(UV) run --locked pytest tests/cli/test_shipping.py -k installed
 
 check: | $(UV)
 	$(UV) run --locked ruff check .

@@ -7,26 +7,22 @@ python -m benchmarks.recall_speed /tmp/peer/node_modules/.bin/mcp-server-memory
 import asyncio
 import os
 import statistics
-import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from django.conf import settings
 from django.db import connection
 from mcp import Client, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks import notes
 from benchmarks.installation import signed_in_client, temporary_installation
+from benchmarks.serving import URL, connected, server, text_of
 
-MEMORIES, CALLS, AGENTS, PORT = 2_000, 60, 50, 8471
-URL = f"http://127.0.0.1:{PORT}"
+MEMORIES, CALLS, AGENTS = 2_000, 60, 50
 STORED, WRITTEN = range(MEMORIES - CALLS), range(MEMORIES - CALLS, MEMORIES)
 READ = [f"note-{number}" for number in STORED[:: len(STORED) // CALLS]]
 QUERIES = notes.queries(CALLS)
@@ -40,12 +36,6 @@ async def median_ms(call: Callable[[Any], Awaitable[Any]], inputs: Iterable[Any]
         await call(given)
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
-
-
-async def text_of(client: Client, tool: str, **arguments: Any) -> str:
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result.content
-    return result.content[0].text
 
 
 async def time_peer(program: str) -> Times:
@@ -65,15 +55,6 @@ async def time_peer(program: str) -> Times:
         for kind, queries in QUERIES.items():
             times[kind] = await median_ms(lambda query: text_of(peer, "search_nodes", query=query), queries)
     return times
-
-
-@asynccontextmanager
-async def connected(token: str) -> AsyncIterator[Client]:
-    async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60) as http,
-        Client(streamable_http_client(f"{URL}/mcp", http_client=http)) as client,
-    ):
-        yield client
 
 
 async def time_tools(token: str, agent: str, new: list[dict[str, Any]]) -> Times:
@@ -101,26 +82,8 @@ async def time_pages(cookie: str, agent: str) -> Times:
         return {
             "tab": await median_ms(lambda _: get(tab), range(CALLS)),
             "tab search": await median_ms(lambda query: get(f"{tab}_rows/", q=query), QUERIES["word"]),
+            "health": await median_ms(lambda _: get(f"{URL}/agents/owner/{agent}/review/health/"), range(5)),
         }
-
-
-@contextmanager
-def server(*, semantic: bool) -> Iterator[int]:
-    """Yields its process id."""
-    env = os.environ | {"ONMYRADAR_SEMANTIC": "on" if semantic else "off"}
-    if connection.vendor == "postgresql":
-        env["DATABASE_URL"] = urlsplit(env["DATABASE_URL"])._replace(path=connection.settings_dict["NAME"]).geturl()
-    command = [sys.executable, "-m", "onmyradar", "serve", "--port", str(PORT)]
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with suppress(httpx2.TransportError):
-                    httpx2.get(f"{URL}/healthz")
-                    break
-                time.sleep(0.2)
-            yield process.pid
-        finally:
-            process.terminate()
 
 
 def peak_mb(pid: int) -> float:
@@ -143,7 +106,7 @@ def main(peer: str) -> None:
         cookie = signed_in_client(owner).cookies[settings.SESSION_COOKIE_NAME].value
 
         def report(label: str, times: Times) -> None:
-            columns = ("write", "read", "load", *QUERIES, "tab", "tab search", "MB")
+            columns = ("write", "read", "load", *QUERIES, "tab", "tab search", "health", "MB")
             if label == "Peer":
                 print(f"| {connection.display_name}, ms | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
             print(f"| {label} | {' | '.join(f'{times[c]:.1f}' if c in times else '' for c in columns)} |", flush=True)

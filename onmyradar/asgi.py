@@ -5,6 +5,7 @@ import gc
 import os
 
 from a2wsgi import WSGIMiddleware
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from starlette.types import Receive, Scope, Send
 
@@ -33,6 +34,8 @@ gc.set_threshold(20_000)
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if settings.SECURE_SSL_REDIRECT and (b"host", settings.SECURE_SSL_HOST.encode()) in scope.get("headers", ()):
+        scope = {**scope, "scheme": "https"}  # That address is reached only through the TLS proxy.
     if scope["type"] == "lifespan" or scope["path"] in (http.PATH, f"{http.PATH}/"):
         await _mcp(scope, receive, send)
     else:

@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "axes",
     "django_htmx",
     "heroicons",
+    "oauth2_provider",
     "template_partials",
     "onmyradar.accounts",
     "onmyradar.agents",
@@ -115,13 +116,44 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 
+OAUTH2_PROVIDER = {
+    "SCOPES": {"mcp": "Use your agents", "offline_access": "Stay connected"},
+    "DEFAULT_SCOPES": ["mcp"],
+    "OAUTH2_VALIDATOR_CLASS": "onmyradar.web.oauth.Validator",
+    "OIDC_ISS_ENDPOINT": PUBLIC_URL,
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "On My Radar",
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders", "windsurf"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "ACCESS_TOKEN_EXPIRE_SECONDS": limits.APP_TOKEN_HOURS * 3_600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": limits.APP_IDLE_DAYS * 86_400,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+    "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+    "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+    "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+    "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+}
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
+
 ALLOWED_HOSTS = installation.allowed_hosts(PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "onmyradar.web.errors.csrf_failure"
 # Cookies ignore ports, so Django's default names would clash with other apps on localhost.
 CSRF_COOKIE_NAME = "onmyradar_csrf"
 SESSION_COOKIE_NAME = "onmyradar_session"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 86_400 if SECURE_SSL_REDIRECT else 0
+SILENCED_SYSTEM_CHECKS = [
+    *("security.W005", "security.W021"),  # HSTS for subdomains, and preloading, are for the domain's owner to choose.
+    "oauth2_provider.W008",  # Registration allows an http redirect only to the client's own machine.
+]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -141,6 +173,7 @@ LOGGING = {
     "loggers": {
         "django": {"level": "ERROR"},
         "axes": {"level": "ERROR"},
+        "oauth2_provider": {"level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
     },
 }

@@ -1,7 +1,10 @@
 import os
 import shutil
+import uuid
 
+import psycopg
 import pytest
+from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from onmyradar.accounts import tokens
@@ -9,7 +12,7 @@ from onmyradar.agents import services as agents
 from onmyradar.search import model as embedding_model
 from tests.support import build
 from tests.support.git import Repo
-from tests.support.server import Server
+from tests.support.server import Server, environment, postgresql_url
 
 # Playwright leaves an event loop running in the thread in which tests then use the ORM.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
@@ -80,6 +83,31 @@ def server(_server, transactional_db):
     yield _server
     shutil.rmtree(_server.home / ".claude", ignore_errors=True)
     assert "Traceback" not in _server.output[logged:]
+
+
+@pytest.fixture
+def new_installation(tmp_path):
+    """Makes the environment of an empty installation, by default on the kind of database that the tests use."""
+    made = []
+
+    def make(vendor=connection.vendor):
+        name = f"onmyradar_test_{uuid.uuid4().hex}"
+        (tmp_path / name).mkdir()
+        if vendor == "sqlite":
+            return environment(tmp_path / name)
+        if connection.vendor != "postgresql":
+            pytest.skip("Needs DATABASE_URL.")
+        administer(f"CREATE DATABASE {name}")
+        made.append(name)
+        return environment(tmp_path / name, DATABASE_URL=postgresql_url(name))
+
+    def administer(statement):
+        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as admin:
+            admin.execute(statement)
+
+    yield make
+    for name in made:
+        administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 
@@ -32,6 +33,21 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.label or "Invitation"
+
+
+class Connection(models.Model):
+    """A person's approval of an OAuth client. Its tokens work only while this stands."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    application = models.ForeignKey(settings.OAUTH2_PROVIDER_APPLICATION_MODEL, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "application"], name="approved_once")]
+
+    def __str__(self) -> str:
+        return self.application.name
 
 
 class Token(models.Model):

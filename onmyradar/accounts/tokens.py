@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from onmyradar.accounts.models import Token
+from onmyradar.accounts.models import Connection, Token
 from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
@@ -46,9 +46,12 @@ def revoke(actor: Actor, *, token_id: int) -> None:
 def authenticate(secret: str) -> int | None:
     """The id of the active user whose token this is."""
     token = rows.first(Token, _LIVE_TOKEN, digest(secret))
-    if token is None:
-        return None
+    return note_use(token) if token else None
+
+
+def note_use(credential: Token | Connection) -> int:
+    """Returns the id of its user."""
     now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at > _LAST_USE_PRECISION:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.user_id
+    if credential.last_used_at is None or now - credential.last_used_at > _LAST_USE_PRECISION:
+        type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
+    return credential.user_id

@@ -1,40 +1,41 @@
 """The `onmyradar` command."""
 
 import io
-import os
 import sys
 from typing import NoReturn
 
 import click
-import django
-from django.core.exceptions import ImproperlyConfigured
-from django.db import DatabaseError
 
-from onmyradar.core.refusals import Refusal
+from onmyradar.cli import agent_side, failures
+from onmyradar.cli.start import set_up_django
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "onmyradar.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a file name's letters.
     try:
-        django.setup()
-        from onmyradar.cli.commands import onmyradar  # Commands import models, which need Django set up.
-
-        onmyradar.main(prog_name="onmyradar", standalone_mode=False)
+        _commands().main(prog_name="onmyradar", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         sys.exit(usage.exit_code)
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(" ".join(error.format_message().split()), error.exit_code)
     except click.Abort:
         _fail("Interrupted.", 130)
-    except DatabaseError as error:
-        _fail(f"The database cannot be used: {error}")
-    except (Refusal, ImproperlyConfigured, OSError) as error:
-        _fail(str(error))
+    except failures.EXPECTED as error:
+        _fail(failures.line_for(error))
+
+
+def _commands() -> click.Group:
+    light = click.Group(commands=agent_side.COMMANDS)
+    if sys.argv[1:] and sys.argv[1] in light.commands:
+        return light
+    set_up_django()
+    from onmyradar.cli.commands import onmyradar  # The others import models.
+
+    return onmyradar
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    click.echo(f"Error: {message}", err=True)
     sys.exit(status)

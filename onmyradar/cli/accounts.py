@@ -3,7 +3,8 @@ import sys
 import click
 
 from onmyradar.accounts import tokens, users
-from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
+from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.start import user_option
 from onmyradar.core.refusals import Invalid
 
 _password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")

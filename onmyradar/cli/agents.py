@@ -3,7 +3,8 @@ from typing import BinaryIO
 import click
 
 from onmyradar.agents import services as agents
-from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
+from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.start import user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.transfer import decoding

@@ -1,25 +1,17 @@
 """What every command shares: a ready database, and the user to act as."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
-from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
+from onmyradar.core import locks
 from onmyradar.core.refusals import Invalid
 from onmyradar.search import index
-
-TOOL_NAME = "command line"
-_MIGRATION_LOCK = 0x4F4D52  # "OMR"
-
-user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
 
 
 class DatabaseCommand(click.Command):
@@ -31,7 +23,7 @@ class DatabaseCommand(click.Command):
 
 
 def prepare_database() -> None:
-    with _only_one_migrates():
+    with locks.held("migrate"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
@@ -47,18 +39,3 @@ def acting_user(username: str | None) -> User:
     if len(active) > 1:
         raise Invalid("There are several users. Say which with --user.")
     return active[0]
-
-
-@contextmanager
-def _only_one_migrates() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        with FileLock(settings.DATA_FOLDER / "migrate.lock"):
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-    try:
-        yield
-    finally:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

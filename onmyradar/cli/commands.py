@@ -1,6 +1,6 @@
 import click
 
-from onmyradar.cli import accounts, agents, demo, files, load, memory, serve
+from onmyradar.cli import accounts, agent_side, agents, backups, demo, files, memory, serve
 
 
 @click.group(
@@ -13,7 +13,9 @@ from onmyradar.cli import accounts, agents, demo, files, load, memory, serve
         files.import_,
         files.export,
         demo.demo,
-        load.load,
+        backups.backup,
+        backups.restore,
+        *agent_side.COMMANDS,
         memory.memory,
     ]
 )

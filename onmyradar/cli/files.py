@@ -5,7 +5,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from onmyradar.agents import services as agents
-from onmyradar.cli.base import DatabaseCommand, acting_user, user_option
+from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.start import user_option
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid
 from onmyradar.squads import services as companies

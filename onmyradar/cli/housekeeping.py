@@ -1,26 +1,28 @@
-"""The periodic work. Every step is safe to run twice, or on several hosts at once."""
+"""The periodic work. Of several servers, one does each job; `housekeep` may run beside them."""
 
 import threading
+import time
 from functools import partial
 
 import click
 from django.core.management import call_command
 
-from onmyradar.accounts import invitations
+from onmyradar.accounts import connections, invitations
 from onmyradar.agents import services as agents
 from onmyradar.briefs import checks
-from onmyradar.core import background, text
+from onmyradar.core import background, locks, text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
 from onmyradar.search import engines, meaning, model
 from onmyradar.transfer import uploads
 
 _CHECKS_AT_ONCE = 8
+_HOUR = 3_600
 
 
 def purge() -> str:
     invitations.purge()
-    repositories.purge()
+    connections.purge()
     uploads.purge()
     call_command("clearsessions")
     memories, erased_agents = trash.purge(), agents.purge()
@@ -30,6 +32,7 @@ def purge() -> str:
 
 
 def run_once() -> str:
+    repositories.purge()
     report = f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
     _prepare_model()
     return f"{report} Embedded {text.counted(meaning.embed_pending(), 'document')}." if model.current() else report
@@ -46,11 +49,26 @@ def start() -> None:
             if repository_id not in running and len(running) < _CHECKS_AT_ONCE:
                 running[repository_id] = background.start(partial(checks.run, repository_id))
 
-    background.repeat(purge, seconds=3_600)
+    background.repeat(_purge_unless_another_does, seconds=60)
+    background.repeat(repositories.purge, seconds=_HOUR)  # Each host has its own mirrors.
     background.repeat(start_due_checks, seconds=1)
     if model.is_wanted():
-        background.repeat(_prepare_model, seconds=3_600)
-        background.repeat(meaning.embed_pending, seconds=1)
+        background.repeat(_prepare_model, seconds=_HOUR)
+        background.repeat(_embed_unless_another_does, seconds=1)
+
+
+def _purge_unless_another_does() -> None:
+    with locks.held("purge", wait=False) as is_ours:
+        while is_ours:
+            purge()
+            time.sleep(_HOUR)
+
+
+def _embed_unless_another_does() -> None:
+    if meaning.has_pending() and model.current():
+        with locks.held("embed", wait=False) as is_ours:
+            if is_ours:
+                meaning.embed_pending()
 
 
 def _prepare_model() -> None:

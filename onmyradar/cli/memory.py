@@ -9,7 +9,8 @@ import click
 from onmyradar.agents import access
 from onmyradar.agents import services as agents
 from onmyradar.agents.models import Agent
-from onmyradar.cli.base import TOOL_NAME, DatabaseCommand, acting_user, user_option
+from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.start import TOOL_NAME, user_option
 from onmyradar.context import lookup
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor

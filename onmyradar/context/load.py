@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet, TextField
@@ -10,6 +11,7 @@ from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
 from onmyradar.agents import access, prompts, sessions
+from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import reading as brief_reading
 from onmyradar.context import briefs as brief_index
@@ -25,10 +27,20 @@ from onmyradar.squads.layers import Cascade
 from onmyradar.squads.models import Seat
 
 
+class Fixed(NamedTuple):
+    """The parts that stand outside the budget, in order."""
+
+    heading: str = ""
+    prompt: str = ""
+    squad: str = ""
+    rules: str = ""
+    briefs: str = ""
+
+
 @dataclass(frozen=True)
 class Load:
     budget: int
-    outside_budget: str
+    fixed: Fixed
     fit: Fit
     layers: str
     pinned: str = ""
@@ -36,7 +48,7 @@ class Load:
 
     def text(self, session_id: str) -> str:
         within_budget = self.pinned + self.layers + self.index
-        return "\n\n".join(filter(None, [f"session: {session_id}", self.outside_budget, within_budget]))
+        return "\n\n".join(filter(None, [f"session: {session_id}", *self.fixed, within_budget]))
 
 
 def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
@@ -50,28 +62,34 @@ def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Ite
     budget = budgeting.clean_budget(budget)
     rights = access.require(actor, agent)
     prompt = prompts.get(actor, agent)
-    found, now = layers.cascade(actor, agent), timezone.now()
-    parts = [f"# {agent} (prompt r{prompt.revision})", prompt.body.strip("\n")]
-    parts += [cascade.outside_budget(found, now), rules.MEMORY_RULES]
-    if not rights.edits_memory:
-        parts.append(rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY)
-    parts.append(brief_index.section(brief_reading.visible(actor, agent), briefs))
-    outside_budget = "\n\n".join(filter(None, parts))
+    found = layers.cascade(actor, agent)
+    restriction = rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY
+    fixed = Fixed(
+        heading=f"# {agent} (prompt r{prompt.revision})",
+        prompt=prompt.body.strip("\n"),
+        squad=cascade.outside_budget(found, timezone.now()),
+        rules=rules.MEMORY_RULES if rights.edits_memory else f"{rules.MEMORY_RULES}\n\n{restriction}",
+        briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
+    )
+    return fitted(rights, fixed, found, budget)
+
+
+def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     if not rights.reads_memory:
-        return _without_memory(outside_budget, found, budget)
-    memories = reading.live(actor, agent)
+        return _without_memory(fixed, found, budget)
+    memories, now = reading.of(rights.agent), timezone.now()
     fit = budgeting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
-    return Load(budget, outside_budget, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
+    return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
 
 
 def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
     """The layers of a colleague's agent, of which the actor may read nothing else."""
-    return _without_memory("", layers.shared_cascade(actor, seat), budget)
+    return _without_memory(Fixed(), layers.shared_cascade(actor, seat), budget)
 
 
-def _without_memory(outside_budget: str, found: Cascade | None, budget: int) -> Load:
+def _without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     fit = budgeting.fit([], {}, budget, cascade.inside_budget(found))
-    return Load(budget, outside_budget, fit, fit.layers.text(timezone.now()))
+    return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 
 
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:

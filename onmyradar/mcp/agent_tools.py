@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from onmyradar.agents import access
 from onmyradar.agents import services as agents
-from onmyradar.context import load
+from onmyradar.context import load, short_load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
@@ -24,9 +24,13 @@ def list_agents(caller: Actor) -> str:
     return "\n".join(["Load one with load_agent:", *lines])
 
 
-def load_agent(caller: Actor, agent: str, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
+def load_agent(
+    caller: Actor, agent: str, budget: int | None = None, briefs: Iterable[str] = (), max_chars: int | None = None
+) -> str:
     with next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
+    if max_chars is not None:
+        return short_load.start(caller, found, max_chars=max_chars, budget=budget, briefs=briefs)
     return load.start(caller, found, budget=budget, briefs=briefs)
 
 
@@ -47,6 +51,12 @@ TOOLS = (
                 required=False,
             ),
             Argument("briefs", "Names of briefs to include in full.", "array", required=False),
+            Argument(
+                "max_chars",
+                f"Only if your client cuts long replies: the most to return, at least {limits.LOAD_MIN_CHARS}.",
+                "integer",
+                required=False,
+            ),
         ),
         meta=LONG_RESULT,
     ),

@@ -4,17 +4,18 @@ import logging
 from typing import Any
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError
+from django.http.request import split_domain_port
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from onmyradar.accounts import tokens
+from onmyradar.accounts import connections, tokens
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.mcp import clients, database, server
+from onmyradar.mcp import clients, database, local, server
 from onmyradar.mcp.server import Context
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ _CALL = "onmyradar.call"  # Our key in the ASGI scope.
 
 class Endpoint:
     def __init__(self) -> None:
-        mcp_server = server.build(_identify)
+        mcp_server = local.build(_identify)
         mcp_server.middleware.append(_note_client_name)
         self._app = mcp_server.streamable_http_app(
             streamable_http_path=PATH,
@@ -39,15 +40,17 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
+        headers = Headers(scope=scope)
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        origin = settings.PUBLIC_URL or _loopback_origin(scope["scheme"], headers.get("host", ""))
         try:
             is_bearer = scheme.lower() == "bearer"
-            user_id = await database.run(lambda: tokens.authenticate(secret.strip())) if is_bearer else None
-        except DatabaseError:
-            logger.exception("A token could not be checked")
+            user_id = await database.run(lambda: _authenticate(secret.strip(), origin)) if is_bearer else None
+        except (DatabaseError, InterfaceError) as error:
+            logger.error("A token could not be checked: %s", error)
             return await _unavailable()(scope, receive, send)
         if user_id is None:
-            return await _unauthorised()(scope, receive, send)
+            return await _unauthorised(origin)(scope, receive, send)
         call: dict[str, Any] = {"user_id": user_id}
 
         async def send_with_client_name(message: Message) -> None:
@@ -58,6 +61,15 @@ class Endpoint:
         return await self._app({**scope, "path": PATH, _CALL: call}, receive, send_with_client_name)
 
 
+def _authenticate(secret: str, origin: str) -> int | None:
+    return tokens.authenticate(secret) or connections.authenticate(secret, audiences=(origin, origin + PATH))
+
+
+def _loopback_origin(scheme: str, host: str) -> str:
+    is_ours = split_domain_port(host)[0] in settings.ALLOWED_HOSTS
+    return f"{scheme}://{host.lower() if is_ours else 'localhost'}"
+
+
 async def _note_client_name(ctx: Context, call_next: CallNext) -> HandlerResult:
     if ctx.method == "initialize" and ctx.request and ctx.params:
         ctx.request.scope[_CALL]["client"] = clients.display_name(ctx.params.get("clientInfo"))
@@ -66,8 +78,8 @@ async def _note_client_name(ctx: Context, call_next: CallNext) -> HandlerResult:
 
 def _identify(context: Context) -> Actor:
     assert context.request is not None
-    if params := context.session.client_params:
-        tool = clients.display_name(params.client_info.model_dump())
+    if info := server.client_info(context):
+        tool = clients.display_name(info)
     else:
         tool = clients.from_session_header(context.request.headers.get(_SESSION_HEADER, ""))
     return Actor(context.request.scope[_CALL]["user_id"], ActorKind.AGENT, tool)
@@ -80,9 +92,10 @@ def _transport_security() -> TransportSecuritySettings:
     return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
-def _unauthorised() -> JSONResponse:
-    advice = "Send `Authorization: Bearer <token>` with a live token. Make one on the Connect page."
-    challenge = {"WWW-Authenticate": 'Bearer realm="On My Radar"'}
+def _unauthorised(origin: str) -> JSONResponse:
+    advice = "Sign in with OAuth, or send `Authorization: Bearer <token>` with a live token from the Connect page."
+    metadata = f"{origin}/.well-known/oauth-protected-resource{PATH}"
+    challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'}
     return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, challenge)
 
 

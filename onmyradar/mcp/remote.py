@@ -1,43 +1,85 @@
-"""Calls a tool on another machine's server, with the official client."""
+"""Calls the tools of another machine's server.
 
-import asyncio
-from importlib.metadata import version
+It posts the JSON-RPC itself, which our stateless server allows: importing the SDK's client would take most of the
+three seconds that a hook has.
+"""
 
-import httpx2
-from mcp import Client, types
-from mcp.client.streamable_http import streamable_http_client
+import json
+import threading
+from concurrent.futures import Future
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.request import Request, urlopen
 
 from onmyradar.core.refusals import Refusal
 
-_SECONDS = 30
+_PROTOCOL = "2025-11-25"
+_SECONDS = 75  # Longer than the server lets a write queue.
+_SESSION_HEADER = "Mcp-Session-Id"
 
 
-def call(url: str, token: str, client_name: str, tool: str, arguments: dict[str, object]) -> str:
-    statuses: list[int] = []
+class Remote:
+    def __init__(self, url: str, token: str) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise Refusal("ONMYRADAR_TOKEN holds characters that no token has. Copy it again.")
+        self._url, self._token = url, token
+        self._session = ""  # Carries the client's name.
 
-    async def note_status(response: httpx2.Response) -> None:
-        statuses.append(response.status_code)
+    def greet(self, client_info: dict[str, Any], *, seconds: float = _SECONDS) -> None:
+        if not self._session:
+            params = {"protocolVersion": _PROTOCOL, "capabilities": {}, "clientInfo": client_info}
+            _, self._session = self._send("initialize", params, seconds)
 
-    async def attempt() -> types.CallToolResult:
-        headers, hooks = {"Authorization": f"Bearer {token}"}, {"response": [note_status]}
-        async with httpx2.AsyncClient(headers=headers, timeout=_SECONDS, event_hooks=hooks) as http:
-            info = types.Implementation(name=client_name, version=version("onmyradar"))
-            async with Client(streamable_http_client(f"{url}/mcp", http_client=http), client_info=info) as client:
-                return await client.call_tool(tool, arguments)
+    def definitions(self) -> list[dict[str, Any]]:
+        return self._send("tools/list", {}, _SECONDS)[0]["tools"]
 
-    try:
-        result = asyncio.run(attempt())
-    except Exception as error:  # The client wraps every kind of failure in exception groups.
-        raise Refusal(_explain(url, statuses)) from error
-    reply = "".join(part.text for part in result.content if isinstance(part, types.TextContent))
-    if result.is_error:
-        raise Refusal(reply)
-    return reply
+    def call(self, tool: str, arguments: dict[str, Any], *, seconds: float = _SECONDS) -> str:
+        result, _ = self._send("tools/call", {"name": tool, "arguments": arguments}, seconds)
+        reply = "".join(part.get("text", "") for part in result.get("content", []))
+        if result.get("isError"):
+            raise Refusal(reply)
+        return reply
+
+    def _send(self, method: str, params: dict[str, Any], seconds: float) -> tuple[dict[str, Any], str]:
+        outcome: Future[tuple[dict[str, Any], str]] = Future()
+
+        def post() -> None:
+            try:
+                outcome.set_result(self._post(method, params, seconds))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        # In a thread, since a socket's timeout bounds neither a name lookup nor a reply that trickles.
+        threading.Thread(target=post, daemon=True).start()
+        try:
+            return outcome.result(seconds)
+        except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
+            raise Refusal(f"The server at {self._url} {_explain(error, method)}") from error
+
+    def _post(self, method: str, params: dict[str, Any], seconds: float) -> tuple[dict[str, Any], str]:
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers |= {"User-Agent": "onmyradar", "MCP-Protocol-Version": _PROTOCOL}
+        request = Request(
+            f"{self._url}/mcp", body, headers | ({_SESSION_HEADER: self._session} if self._session else {})
+        )
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        with urlopen(request, timeout=seconds) as response:
+            return json.load(response)["result"], response.headers.get(_SESSION_HEADER, "")
 
 
-def _explain(url: str, statuses: list[int]) -> str:
-    if not statuses:
-        return f"The server at {url} cannot be reached. Check that it is running, and ONMYRADAR_URL."
-    if statuses[-1] == 401:
-        return f"The server at {url} refused ONMYRADAR_TOKEN. Make a new one on its Connect page."
-    return f"The server at {url} did not answer as On My Radar does (HTTP {statuses[-1]}). Check ONMYRADAR_URL."
+def _explain(error: Exception, method: str) -> str:
+    if isinstance(error, HTTPError):
+        return {
+            401: "refused ONMYRADAR_TOKEN. Make a new one on its Connect page.",
+            413: "refused the request as too large. Send less.",
+            502: "cannot be reached behind its proxy. Check that it is running.",
+            503: "is not able to answer just now. Try again shortly.",
+        }.get(error.code, f"did not answer as On My Radar does (HTTP {error.code}). Check ONMYRADAR_URL.")
+    if not isinstance(error, OSError | HTTPException):
+        return "did not answer as On My Radar does. Check ONMYRADAR_URL."
+    if method == "tools/call" and not isinstance(error, URLError):
+        return "stopped answering. Check whether your change was saved before you retry."
+    cause = error.reason if isinstance(error, URLError) else error
+    return f"cannot be reached ({str(cause) or 'timed out'}). Check that it is running, and ONMYRADAR_URL."

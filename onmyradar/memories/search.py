@@ -7,7 +7,7 @@ from django.db.models import Case, Q, QuerySet, When
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
-from onmyradar.memories.models import Memory, MemoryType
+from onmyradar.memories.models import Link, Memory, MemoryType
 from onmyradar.search import index, likeness, ranking
 from onmyradar.search.corpus import Corpus
 
@@ -31,7 +31,22 @@ def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer:
 def resembling(memory: Memory) -> str:
     """The name of another live memory that says much the same, or ""."""
     other = likeness.closest(memory.pk)
-    return (other and Memory.objects.filter(pk=other).values_list("name", flat=True).first()) or ""
+    if other is None or not _unlinked([(memory.pk, other)]):
+        return ""
+    return Memory.objects.filter(pk=other).values_list("name", flat=True).first() or ""
+
+
+def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
+    """Pairs of ids, the closest first. For services that have checked access."""
+    return _unlinked(likeness.pairs(agent.pk))
+
+
+def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A link lends a memory the other's words, and shows that its writer knew of both."""
+    ids = {pk for pair in pairs for pk in pair}
+    names = dict(Memory.objects.filter(pk__in=ids).values_list("pk", "name"))
+    linked = set(Link.objects.filter(memory__in=ids).values_list("memory", "slug"))
+    return [(a, b) for a, b in pairs if not linked & {(a, names.get(b)), (b, names.get(a))}]
 
 
 def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:

@@ -85,7 +85,8 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
 
 def _visible(actor: Actor) -> Changes:
     actor.require_person("review changes")
-    memories = Memory.objects.filter(pk=OuterRef("subject_id")).exclude(deleted_at__lte=clock.restore_cutoff())
+    subject = Q(pk=OuterRef("subject_id"), agent=OuterRef("session__agent"))
+    memories = Memory.objects.filter(subject).exclude(deleted_at__lte=clock.restore_cutoff())
     frozen = Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
     runs_it = FrozenBrief.objects.filter(
         grant__user_id=actor.user_id, brief=OuterRef("subject_id"), revision__gte=OuterRef("revision")
@@ -93,7 +94,7 @@ def _visible(actor: Actor) -> Changes:
     return SessionChange.objects.filter(
         Q(Exists(memories), subject=Memory.noun, session__agent__in=access.agents_for(actor, Right.READ_MEMORY))
         | Q(
-            Exists(Brief.objects.filter(pk=OuterRef("subject_id"))),
+            Exists(Brief.objects.filter(subject)),
             ~Q(session__agent__in=frozen.values("agent")) | Exists(runs_it),
             subject=Brief.noun,
         )

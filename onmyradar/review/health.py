@@ -19,10 +19,9 @@ from onmyradar.briefs.models import State
 from onmyradar.context import load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.memories import links, reading
+from onmyradar.memories import links, reading, search
 from onmyradar.memories.models import Link, Memory
 from onmyradar.review.models import Dismissal
-from onmyradar.search import likeness
 
 
 class Kind(StrEnum):
@@ -129,7 +128,7 @@ class _Checks:
                 yield from self._about(line.pk, detail=f"{line.suspect}.")
 
     def _duplicates(self) -> Iterator[Finding]:
-        for pair in likeness.pairs(self.agent.pk):
+        for pair in search.near_duplicates(self.agent):
             yield from self._about(*pair)
 
     def _stale_briefs(self) -> Iterator[Finding]:

@@ -134,6 +134,7 @@ class _Eraser:
         if isinstance(document, Memory):
             self._rewrite(row, ["deleted_reason"])
             self._rewrite(Origin.objects.filter(memory=document), _ORIGIN_FIELDS)
+            Origin.objects.filter(memory=document).update(is_redacted=True)
             aliases = Alias.objects.filter(memory=document)
             aliases.filter(pk__in=[alias.pk for alias in aliases if self._is_in_name(alias.key)]).delete()
             writing.rederive(row.get())

@@ -20,5 +20,7 @@ class Excerpts:
         """Around the longest word of the query that it holds, else its opening."""
         found = next(filter(None, (pattern.search(body) for pattern in self._patterns)), None)
         start = max(found.start() - _CHARS // 3, 0) if found else 0
+        if start and found:
+            start = body.find(" ", start, found.start()) + 1 or start  # Not in the middle of a word.
         end = start + _CHARS
         return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"

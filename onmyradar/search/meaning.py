@@ -38,6 +38,10 @@ def discard_other_models() -> None:
         Embedding.objects.exclude(model__in=["", embedder.fingerprint]).update(model="", vectors=b"")
 
 
+def has_pending() -> bool:
+    return Embedding.objects.filter(model="").exists()
+
+
 def embed_pending() -> int:
     """Until none is left. The newest go first, so that an import does not hold up what was just written."""
     done = 0

@@ -135,7 +135,11 @@ class MemoryImporter:
         new = [(entry, part, memory) for (entry, part, _), memory in zip(self._drafts, made, strict=True)]
         self.created |= {entry.path: memory.name for entry, part, memory in new if part == 0}
         self.ledger.record(self._matches + new)
-        firsts = self._unchanged | {memory: entry for entry, part, memory in self._matches + new if part == 0}
+        redacted = set(
+            Origin.objects.filter(memory__in=self._unchanged, is_redacted=True).values_list("memory", flat=True)
+        )
+        firsts = {memory: entry for memory, entry in self._unchanged.items() if memory.pk not in redacted}
+        firsts |= {memory: entry for entry, part, memory in self._matches + new if part == 0}
         origins = [
             Origin(memory=memory, path=entry.path, title=entry.title, extra=entry.extra)
             for memory, entry in firsts.items()

@@ -14,6 +14,7 @@ class Origin(models.Model):
     path = models.TextField()
     title = models.TextField(blank=True, help_text="The `name` in the frontmatter.")
     extra = models.TextField(blank=True, help_text="The other frontmatter, as valid YAML.")
+    is_redacted = models.BooleanField(default=False, help_text="So the unchanged file must not be copied here again.")
 
     def __str__(self) -> str:
         return self.path

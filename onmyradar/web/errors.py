@@ -1,8 +1,10 @@
 """Error pages. Each hands back what was typed; under HTMX the page stays as it is and shows a message."""
 
+import sys
 from contextlib import suppress
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
@@ -51,6 +53,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        return _error(request, 503, "Try again shortly", "The database is not answering. Try again shortly.")
     return _error(request, 500, "Something went wrong", "The server failed; its log says why. Try again.")
 
 

@@ -151,10 +151,10 @@ def test_search_filters_and_selection_live_in_the_address(notes, owner, visit):
 def test_a_long_list_loads_as_it_scrolls_and_keeps_its_place(server, owner, agent, visit):
     build.fill(agent, 120)
     page = visit(owner, TAB)
-    expect(rows(page)).to_have_count(50)
+    expect(rows(page)).to_have_count(30)
     page.locator("#rows .more").scroll_into_view_if_needed()
-    expect(rows(page)).to_have_count(100)
-    rows(page).nth(70).click()
+    expect(rows(page)).to_have_count(60)
+    rows(page).nth(45).click()
     scrolled = page.locator("#rows").evaluate("list => list.scrollTop")
     press(pane(page), "Pin")
     expect(page.locator("#rows [aria-current] .pin")).to_be_visible()

@@ -48,5 +48,5 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
         page.reload()
         expect(pane(page)).to_contain_text("last used")
         expect(pane(page)).not_to_contain_text(token)
-        press(page.locator("#sidebar"), "my-backend")
+        page.locator("#sidebar").get_by_role("link", name="my-backend").click()
         expect(page.locator("#rows")).to_contain_text("agent · Claude Code")

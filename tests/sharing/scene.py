@@ -2,7 +2,9 @@
 
 from types import SimpleNamespace
 
-from onmyradar.accounts import invitations, tokens
+from oauth2_provider.models import Application
+
+from onmyradar.accounts import connections, invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
 from onmyradar.agents import prompts
 from onmyradar.agents import services as agents
@@ -96,7 +98,9 @@ def build_scene():
     deleted = agents.create(owner, name="deleted")
     agents.delete(owner, deleted)
     tokens.create(owner)
+    connections.approve(owner, client_id=Application.objects.create(name="App").client_id)
     arguments = {
+        "connection_id": connections.owned_by(owner).get().pk,
         "owner": "owner",
         "other": "xmemoryx",
         "session_id": bot.session_id,

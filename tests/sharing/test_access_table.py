@@ -65,7 +65,8 @@ TABLE = [
     ),
     Row("GET", "agents", SIGNED_IN, shows="2 memories"),
     Row("GET", "search", SIGNED_IN, {"q": "findable"}, shows="xmemoryx"),
-    Row("POST", "token-revoke", OWNER),
+    *(Row("POST", name, OWNER) for name in ("token-revoke", "app-revoke")),
+    Row("GET", "connect-status", SIGNED_IN),
     # Files
     Row("GET", "import", SIGNED_IN),
     Row("GET", "import-upload", OWNER, shows="Would import"),
@@ -238,6 +239,7 @@ TABLE = [
     Row("COMMAND", "export", READS_PROMPT, ["{folder}", "--agent", "owner/backend"], shows="xmemoryx"),
     Row("COMMAND", "export", COMPANY, ["{folder}", "--company", "acme"], shows="xsiblingx"),
     Row("COMMAND", "load", READS_PROMPT, ["owner/backend"], shows="xlayerx"),
+    Row("COMMAND", "hook", SIGNED_IN, ["owner/backend"], shows="xlayerx"),
     Row("COMMAND", "memory list", SIGNED_IN, [], shows="xmemoryx"),
     Row("COMMAND", "memory query", SIGNED_IN, ["findable"], shows="xsiblingx"),
     Row("COMMAND", "memory read", READS_MEMORY, ["owner/backend"], shows="xstatex"),
@@ -253,6 +255,8 @@ def routes(resolver=None, inherited=()):
     """Each route's name, with the arguments that it takes."""
     found = {}
     for entry in (resolver or get_resolver()).url_patterns:
+        if getattr(entry, "namespace", None) == "oauth2_provider":  # For clients, not people: see test_oauth.py.
+            continue
         names = (*inherited, *entry.pattern.converters)
         found |= routes(entry, names) if hasattr(entry, "url_patterns") else {entry.name: names}
     return found
@@ -274,7 +278,7 @@ def test_every_route_tool_and_command_has_a_row():
 
     assert named("GET", "POST") == set(routes())
     assert named("TOOL") == set(registry.TOOLS)
-    assert named("COMMAND") == set(user_commands())
+    assert named("COMMAND") == set(user_commands()) - {"mcp"}  # It serves the tools, which have their own rows.
 
 
 def text_of(response):

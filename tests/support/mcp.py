@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
-from mcp import Client
+from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
+
+from tests.support.server import COMMAND
 
 
 class Reply(NamedTuple):
@@ -46,15 +48,24 @@ class Connection:
 
 
 @contextmanager
-def connect(server, token, *, name="claude-code", mode="auto", path="/mcp"):
+def connect(server, token, *, name="claude-code", mode="auto", path="/mcp", auth=None):
     @asynccontextmanager
     async def client():
-        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=120) as http:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        async with httpx2.AsyncClient(headers=headers, auth=auth, timeout=120) as http:
             transport = streamable_http_client(server.url + path, http_client=http)
             async with Client(transport, client_info=Implementation(name=name, version="1"), mode=mode) as opened:
                 yield opened
 
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client()) as opened:
+        yield Connection(portal, opened)
+
+
+@contextmanager
+def over_stdio(env, *, mode="auto"):
+    command = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=env)
+    client = Client(command, client_info=Implementation(name="cursor-vscode", version="1"), mode=mode)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client) as opened:
         yield Connection(portal, opened)
 
 

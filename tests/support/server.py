@@ -1,23 +1,29 @@
 """The real command and the real server, as processes."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 from django.conf import settings
 from django.db import connection
 
+from tests.support.build import PASSWORD
+
 COMMAND = [sys.executable, "-m", "onmyradar"]
 
 
 def environment(folder, **variables):
     """A new installation on SQLite, with a home folder of its own."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ONMYRADAR_", "DATABASE_URL"))}
+    inherited = {
+        key: value for key, value in os.environ.items() if not key.startswith(("ONMYRADAR_", "DATABASE_URL", "DJANGO_"))
+    }
     own = {
         "ONMYRADAR_HOME": str(folder / "data"),
         "ONMYRADAR_SEMANTIC": "off",
@@ -27,9 +33,9 @@ def environment(folder, **variables):
     return inherited | own | variables
 
 
-def run(env, *arguments, stdin=""):
+def run(env, *arguments, stdin="", cwd=None):
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=120)
+    return subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
 
 
 def free_port():
@@ -37,8 +43,30 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def contents(env):
+    command = [sys.executable, "-m", "tests.support.contents"]
+    return json.loads(subprocess.check_output(command, env=env, cwd=Path(__file__).parents[2]))
+
+
+def postgresql_url(name):
+    return urlsplit(os.environ["DATABASE_URL"])._replace(path=name).geturl()
+
+
+def with_a_user(env):
+    """Adds `owner` and the agent `backend`. Returns a token."""
+    for arguments in (
+        ["user", "add", "owner", "--password-stdin"],
+        ["agent", "create", "backend"],
+        ["token", "create"],
+    ):
+        result = run(env, *arguments, stdin=PASSWORD)
+        assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
 class Server:
-    def __init__(self, folder, env, workers=1):
+    def __init__(self, folder, env, workers=1, command=COMMAND):
+        self._command = command
         self.home = folder
         self.env, self.workers, self.port = env, workers, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -48,8 +76,7 @@ class Server:
     def on_test_database(cls, folder, workers):
         env = environment(folder, ONMYRADAR_HOME=str(settings.DATA_FOLDER))
         if connection.vendor == "postgresql":
-            url = urlsplit(os.environ["DATABASE_URL"])
-            env["DATABASE_URL"] = url._replace(path=connection.settings_dict["NAME"]).geturl()
+            env["DATABASE_URL"] = postgresql_url(connection.settings_dict["NAME"])
         return cls(folder, env, workers)
 
     @property
@@ -57,9 +84,9 @@ class Server:
         return self._log.read_text()
 
     def __enter__(self):
-        command = [*COMMAND, "serve", "--port", str(self.port), "--workers", str(self.workers)]
+        command = [*self._command, "serve", "--port", str(self.port), "--workers", str(self.workers)]
         with self._log.open("w") as log:
-            self._process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            self._process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
         for _ in range(600):
             assert self._process.poll() is None, self.output
             with suppress(OSError), urlopen(f"{self.url}/healthz", timeout=30):
@@ -67,6 +94,9 @@ class Server:
             time.sleep(0.1)
         self._process.kill()
         raise AssertionError(f"The server did not start:\n{self.output}")
+
+    def kill(self):
+        self._process.kill()
 
     def __exit__(self, *_):
         self._process.terminate()

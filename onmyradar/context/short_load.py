@@ -1,0 +1,88 @@
+"""A load whose whole text fits a limit, for a client that would otherwise cut it anywhere."""
+
+from collections.abc import Iterable
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import reading as brief_reading
+from onmyradar.context import briefs as brief_index
+from onmyradar.context import load
+from onmyradar.context.load import Fixed, Load
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.squads import layers
+
+_LAST_LINE_CHARS = 420  # The longest that it can be.
+_LEAST_BUDGET = 1_000  # Below this the headings would leave no room.
+
+
+def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, briefs: Iterable[str]) -> str:
+    """The session id and the rules always; then the prompt; then the rest, while there is room."""
+    if max_chars < limits.LOAD_MIN_CHARS:
+        raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
+    whole = load.gather(caller, agent, budget=budget, briefs=briefs)
+    session_id = sessions.start(caller, agent).session_id
+    if _width(loaded := whole.text(session_id)) <= max_chars:
+        return loaded
+    fixed = Fixed(heading=whole.fixed.heading, rules=whole.fixed.rules)
+    max_chars -= _LAST_LINE_CHARS
+
+    def room() -> int:
+        return max_chars - _width("\n\n".join([f"session: {session_id}", *fixed, ""]))
+
+    fixed = fixed._replace(prompt=_opening(whole.fixed.prompt, room()))
+    if fixed.prompt == whole.fixed.prompt:
+        fixed = fixed._replace(squad=_opening(whole.fixed.squad, room()))
+        if _width(whole.fixed.briefs) + limits.BUDGET_MIN <= room():
+            fixed = fixed._replace(briefs=whole.fixed.briefs)
+        else:
+            listed = brief_index.section(brief_reading.visible(caller, agent))
+            fixed = fixed._replace(briefs=_opening(listed, room(), whole_lines=True))
+    short = _with_memory(caller, agent, fixed, min(room(), whole.budget))
+    shown = short.text(session_id) if short else "\n\n".join(filter(None, [f"session: {session_id}", *fixed]))
+    missing = "; ".join(_left_out(whole, fixed, short))
+    return f"{shown}\n\nLeft out to fit: {missing}. Call load_agent with agent {agent} for the whole load."
+
+
+def _with_memory(caller: Actor, agent: Agent, fixed: Fixed, room: int) -> Load | None:
+    rights, found, budget = access.require(caller, agent), layers.cascade(caller, agent), room
+    while budget >= _LEAST_BUDGET:
+        short = load.fitted(rights, fixed, found, budget)
+        width = _width(short.pinned + short.layers + short.index)
+        if width <= room:
+            return short
+        budget = budget * room // width - 1
+    return None
+
+
+def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
+    names = {"prompt": "the prompt", "squad": "the squad's system layer", "briefs": "the briefs"}
+    missing = [
+        f"the rest of {name}" if getattr(fixed, part) else name
+        for part, name in names.items()
+        if getattr(fixed, part) != getattr(whole.fixed, part)
+    ]
+    if short is None:
+        return missing + ["the layers"] * bool(whole.layers) + ["all memories"] * bool(whole.index)
+    if bodies := len(whole.fit.bodies.keys() - short.fit.bodies.keys()):
+        missing.append(text.counted(bodies, "pinned body", "pinned bodies"))
+    if short.fit.layers.size < whole.fit.layers.size:
+        missing.append("part of the layers")
+    if (lines := len(short.fit.left_out) - len(whole.fit.left_out)) > 0:
+        missing.append(text.counted(lines, "index line"))
+    return missing or ["some memory"]
+
+
+def _opening(part: str, room: int, *, whole_lines: bool = False) -> str:
+    """As much as fits, up to a line's end where that loses little."""
+    if _width(part) <= room:
+        return part
+    cut = part.encode("utf-16-le")[: 2 * max(room, 0)].decode("utf-16-le", errors="ignore")
+    lines = cut.rpartition("\n")[0]
+    return lines if whole_lines or len(lines) > len(cut) // 2 else cut
+
+
+def _width(part: str) -> int:
+    # As JavaScript counts, since the clients that cut are written in it.
+    return len(part.encode("utf-16-le")) // 2

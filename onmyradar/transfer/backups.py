@@ -1,0 +1,166 @@
+"""A backup is a zip of one SQLite database, in the schema of the release that wrote it.
+
+So the ordinary migrations bring an old backup up to date, on a scratch copy, before the installation is touched.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from onmyradar.accounts.models import User
+from onmyradar.agents.models import Agent
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories.models import Memory
+from onmyradar.search import index
+from onmyradar.transfer import tables
+
+_FORMAT = 1
+_MANIFEST, _DATABASE = "onmyradar-backup.json", "database.sqlite3"
+_SCRATCH = "scratch"
+_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, NotImplementedError)
+
+
+def create(file: Path) -> str:
+    """Returns what it holds. An earlier backup is replaced only once the new one is whole."""
+    if not file.parent.is_dir():
+        raise Invalid(f"There is no folder {file.parent}.")
+    if file.exists() and not _is_replaceable(file):
+        raise Invalid(f"{file} exists, and is not a backup. Choose another name.")
+    with _scratch_folder() as folder:
+        with _opened(folder / _DATABASE):
+            _migrate()
+            with tables.snapshot(DEFAULT_DB_ALIAS):
+                tables.copy(DEFAULT_DB_ALIAS, _SCRATCH, tables.last_ids(DEFAULT_DB_ALIAS))
+            summary = _summary(_SCRATCH)
+        manifest = {"format": _FORMAT, "version": version("onmyradar"), "created": timezone.now().isoformat()}
+        with _replacing(file) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
+            archive.writestr(_MANIFEST, json.dumps(manifest))
+            archive.write(folder / _DATABASE, _DATABASE)
+    return summary
+
+
+def restore(file: Path) -> str:
+    _require_empty()
+    with _scratch_folder() as folder:
+        _unpack(file, folder / _DATABASE)
+        with _opened(folder / _DATABASE):
+            last_ids = _checked_and_migrated(file)
+            with transaction.atomic():
+                if connection.vendor == "postgresql":
+                    connection.cursor().execute(f"LOCK TABLE {User._meta.db_table} IN EXCLUSIVE MODE")
+                _require_empty()
+                tables.copy(_SCRATCH, DEFAULT_DB_ALIAS, last_ids)
+                index.catch_up()
+    return _summary(DEFAULT_DB_ALIAS)
+
+
+def _require_empty() -> None:
+    if User.objects.exists():
+        raise Invalid("This installation has users, so nothing was restored. Use a new ONMYRADAR_HOME or database.")
+
+
+def _unpack(file: Path, to: Path) -> None:
+    try:
+        with ZipFile(file) as archive:
+            if json.loads(archive.read(_MANIFEST))["format"] > _FORMAT:
+                raise _too_new(file)
+            with archive.open(_DATABASE) as packed, to.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    except _UNREADABLE as error:
+        raise _damaged(file, error) from error
+
+
+def _checked_and_migrated(file: Path) -> dict[str, int]:
+    """Returns the last ids as they were before migrating, which may rebuild a table and forget them."""
+    try:
+        with connections[_SCRATCH].cursor() as cursor:
+            cursor.execute("PRAGMA quick_check")
+            if (verdict := cursor.fetchone()[0]) != "ok":
+                raise _damaged(file, verdict)
+        loader = MigrationExecutor(connections[_SCRATCH]).loader
+        if not loader.applied_migrations:
+            raise _damaged(file, "it holds no tables")
+        if loader.applied_migrations.keys() - loader.disk_migrations.keys():
+            raise _too_new(file)
+        last_ids = tables.last_ids(_SCRATCH)
+        _migrate()
+        connections[_SCRATCH].check_constraints()
+    except DatabaseError as error:
+        raise _damaged(file, error) from error
+    return last_ids
+
+
+def _damaged(file: Path, cause: object) -> Invalid:
+    return Invalid(f"{file} is damaged, or is not a backup ({cause}). Nothing was restored.")
+
+
+def _too_new(file: Path) -> Invalid:
+    return Invalid(f"{file} comes from a newer On My Radar. Upgrade, then restore it. Nothing was restored.")
+
+
+def _is_replaceable(file: Path) -> bool:
+    try:
+        with ZipFile(file) as archive:
+            return _MANIFEST in archive.namelist()
+    except BadZipFile:
+        return file.is_file() and not file.stat().st_size
+
+
+def _migrate() -> None:
+    executor = MigrationExecutor(connections[_SCRATCH])
+    executor.migrate(executor.loader.graph.leaf_nodes())
+
+
+def _summary(alias: str) -> str:
+    users, agents, memories = (model._base_manager.using(alias).count() for model in (User, Agent, Memory))
+    held = text.counted(memories, "memory", "memories")
+    return f"{text.counted(users, 'user')}, {text.counted(agents, 'agent')} and {held}"
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="backup-", dir=settings.DATA_FOLDER) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[None]:
+    config = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
+    }
+    scratch = DatabaseWrapper(connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH)
+    connections[_SCRATCH] = scratch
+    try:
+        yield
+    finally:
+        scratch.close()
+        del connections[_SCRATCH]
+
+
+@contextmanager
+def _replacing(file: Path) -> Iterator[Path]:
+    """Yields a private draft beside the file."""
+    descriptor, name = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
+    try:
+        yield Path(name)
+        os.fsync(descriptor)
+        Path(name).replace(file)
+    finally:
+        os.close(descriptor)
+        Path(name).unlink(missing_ok=True)

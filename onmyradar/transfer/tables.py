@@ -1,0 +1,88 @@
+"""Copies every row that matters from one database to another, exactly, whichever kind each is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from django.apps import apps
+from django.db import connections, transaction
+
+# The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads in progress and Django's own.
+_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload"}
+_BATCH = 200
+
+
+def kept_models() -> list[Any]:
+    every = apps.get_models(include_auto_created=True)
+    return [model for model in every if not _LEFT_OUT & {model._meta.app_label, model._meta.label}]
+
+
+@contextmanager
+def snapshot(alias: str) -> Iterator[None]:
+    """Reads inside it see one moment, and hold up no writer."""
+    connection = connections[alias]
+    with connection.cursor() as cursor:
+        is_sqlite = connection.vendor == "sqlite"
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def copy(source: str, target: str, last_ids: dict[str, int]) -> None:
+    """Replaces the target's rows. Both have today's schema."""
+    connection = connections[target]
+    with transaction.atomic(target), connection.cursor() as cursor:
+        for model in kept_models():
+            # Not bulk_create, which would stamp new dates over the old.
+            fields, quote = model._meta.concrete_fields, connection.ops.quote_name
+            table, columns = quote(model._meta.db_table), ", ".join(quote(field.column) for field in fields)
+            insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+            rows = (
+                model._base_manager.using(source)
+                .order_by("pk")
+                .values_list(*(f.attname for f in fields))
+                .iterator(_BATCH)
+            )
+            cursor.execute(f"DELETE FROM {table}")
+            while batch := list(islice(rows, _BATCH)):
+                prepared = [
+                    [f.get_db_prep_save(value, connection) for f, value in zip(fields, row, strict=True)]
+                    for row in batch
+                ]
+                cursor.executemany(insert, prepared)
+        connection.check_constraints()
+        _continue_ids(target, last_ids)
+
+
+def last_ids(alias: str) -> dict[str, int]:
+    """By table. Records of what was erased still name its id, so an id must never be given out twice."""
+    connection = connections[alias]
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT name, seq FROM sqlite_sequence")
+            return dict(cursor.fetchall())
+        found = {}
+        for table, column in _numbered():
+            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s)::regclass)", [table, column])
+            found[table] = cursor.fetchone()[0] or 0
+        return found
+
+
+def _continue_ids(alias: str, last: dict[str, int]) -> None:
+    connection = connections[alias]
+    with connection.cursor() as cursor:
+        for table, column in _numbered():
+            cursor.execute(f"SELECT MAX({column}) FROM {table}")
+            highest = max(cursor.fetchone()[0] or 0, last.get(table, 0))
+            if connection.vendor == "sqlite":
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+                cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, highest])
+            elif highest:
+                cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, column, highest])
+
+
+def _numbered() -> list[tuple[str, str]]:
+    return [(model._meta.db_table, model._meta.pk.column) for model in kept_models() if model._meta.auto_field]

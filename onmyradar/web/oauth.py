@@ -1,0 +1,91 @@
+"""OAuth 2.1 for /mcp: django-oauth-toolkit's endpoints, with our consent page and registration rules."""
+
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+from csp.decorators import csp_replace
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
+from oauth2_provider import views
+from oauth2_provider.models import Application
+from oauth2_provider.oauth2_validators import OAuth2Validator
+
+from onmyradar.accounts import connections
+from onmyradar.core import limits, text
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.web.pages import absolute
+
+
+class Validator(OAuth2Validator):
+    def validate_scopes(self, client_id: str, scopes: list[str], client: Any, request: Any, *_: Any, **__: Any) -> bool:
+        # There is one level of access, and clients ask for it by names of their own.
+        request.scopes = [connections.SCOPE, *{"offline_access"}.intersection(scopes)]
+        return True
+
+
+class Consent(views.AuthorizationView):
+    template_name = "accounts/consent.html"
+
+    def get(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        # Any program can claim a public client's id, so none may ask to skip the question.
+        request.GET = request.GET.copy()
+        request.GET.pop("approval_prompt", None)
+        return super().get(request, *args, **kwargs)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        back = urlsplit(context.get("redirect_uri", ""))
+        return super().get_context_data(**context, returns_to=f"{back.scheme}://{back.hostname}")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        client_id = form.cleaned_data["client_id"]
+        if not Application.objects.filter(client_id=client_id).exists():
+            raise NotFound("That app is no longer registered. Start again from the app.")
+        response = super().form_valid(form)
+        if getattr(self, "success_url", None):  # Set only when a code was issued.
+            connections.approve(self.request.user.actor, client_id=client_id)
+        return response
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        raise Invalid("The approval could not be read. Start again from the app.")
+
+
+class Registration(views.DynamicClientRegistrationView):
+    def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            text.require_at_most(len(request.body), limits.APP_METADATA_BYTES, "request", "bytes")
+            metadata = json.loads(request.body)
+            if not isinstance(metadata, dict):
+                raise Invalid("Send a JSON object.")
+            request._body = json.dumps(connections.admit(metadata)).encode()
+        except (Invalid, ValueError, RecursionError) as error:
+            return JsonResponse({"error": "invalid_client_metadata", "error_description": str(error)}, status=400)
+        return super().post(request, *args, **kwargs)
+
+
+class Resource(views.OAuthProtectedResourceMetadataView):
+    def get_resource(self, request: HttpRequest) -> str:
+        return absolute(request, "/mcp")
+
+    def get_scopes_supported(self) -> list[str]:
+        return [connections.SCOPE]
+
+
+# A browser applies form-action to the redirect after a form too, and that leads to the app.
+_consent = csp_replace({"form-action": None})(Consent.as_view())
+# Without PUT, which would get around the rules for registering.
+_registered = views.DynamicClientRegistrationManagementView.as_view(http_method_names=["get", "delete"])
+
+app_name = "oauth2_provider"
+urlpatterns = [
+    path(
+        ".well-known/oauth-authorization-server", views.OAuthServerMetadataView.as_view(), name="oauth-server-metadata"
+    ),
+    path(".well-known/oauth-protected-resource", Resource.as_view(), name="oauth-resource-metadata"),
+    path(".well-known/oauth-protected-resource/mcp", Resource.as_view(), name="mcp-metadata"),
+    path("oauth/authorize/", _consent, name="authorize"),
+    path("oauth/token/", views.TokenView.as_view(), name="token"),
+    path("oauth/revoke/", views.RevokeTokenView.as_view(), name="revoke-token"),
+    path("oauth/register/", Registration.as_view(), name="dcr-register"),
+    path("oauth/register/<slug:client_id>/", _registered, name="dcr-register-management"),
+]

@@ -1,0 +1,133 @@
+import base64
+import hashlib
+from datetime import timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+from oauth2_provider.models import AccessToken, Application
+
+from onmyradar.accounts import connections
+from onmyradar.accounts.models import User
+from onmyradar.core import limits
+
+BACK, HERE, VERIFIER = "http://localhost:4000/callback", "http://localhost/mcp", "v" * 50
+CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+
+
+def register(**metadata):
+    metadata = {"redirect_uris": [BACK], "token_endpoint_auth_method": "none"} | metadata
+    return Client().post("/oauth/register/", metadata, content_type="application/json")
+
+
+class App:
+    def __init__(self, web, **metadata):
+        self.web, self.registration = web, register(**metadata).json()
+        self.identity = {
+            key: self.registration[key] for key in self.registration.keys() & {"client_id", "client_secret"}
+        }
+
+    def ask(self, **changes):
+        query = {"client_id": self.identity["client_id"], "redirect_uri": BACK, "response_type": "code", "state": "s"}
+        query |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256", "resource": HERE} | changes
+        return self.web.get("/oauth/authorize/", {key: value for key, value in query.items() if value})
+
+    def answer(self, allow="1", **changes):
+        form = {key: value for key, value in self.ask(**changes).context["form"].initial.items() if value}
+        return dict(parse_qsl(urlsplit(self.web.post("/oauth/authorize/", form | {"allow": allow}).url).query))
+
+    def token(self, **form):
+        return Client().post("/oauth/token/", self.identity | form).json()
+
+    def redeem(self, code, **changes):
+        form = {"grant_type": "authorization_code", "code": code, "redirect_uri": BACK, "code_verifier": VERIFIER}
+        return self.token(**form | changes)
+
+    def connect(self, **changes):
+        return self.redeem(self.answer(**changes)["code"])
+
+
+def user_of(secret):
+    return connections.authenticate(secret, audiences=[HERE])
+
+
+@pytest.mark.parametrize("method", ["none", "client_secret_post"])
+@pytest.mark.parametrize("scope", ["", "offline_access", "mcp a-name-of-its-own"])
+def test_any_ordinary_client_connects(web, owner, method, scope):
+    assert user_of(App(web, token_endpoint_auth_method=method).connect(scope=scope)["access_token"]) == owner.pk
+
+
+def test_a_code_needs_approval_pkce_and_a_registered_address_and_works_once(web):
+    app = App(web)
+    assert app.answer(allow="")["error"] == "access_denied"
+    assert not connections.Connection.objects.exists()
+    assert "error=invalid_request" in app.ask(code_challenge="").url
+    assert app.ask(redirect_uri="https://other.example.com/").status_code == 400
+    assert app.ask(redirect_uri="http://localhost:4001/callback").status_code == 200
+    assert app.redeem(app.answer()["code"], code_verifier="w" * 50)["error"] == "invalid_grant"
+    code = app.answer()["code"]
+    assert ("access_token" in app.redeem(code), "access_token" in app.redeem(code)) == (True, False)
+    assert app.ask(approval_prompt="auto").status_code == 200
+
+
+def test_a_token_needs_an_active_user_the_scope_the_audience_and_time(web, owner):
+    app = App(web)
+    assert user_of(app.registration["registration_access_token"]) is None
+    assert user_of(app.connect(resource="https://other.example.com/mcp")["access_token"]) is None
+    secret = app.connect()["access_token"]
+    for rows, field, wrong in [
+        (User.objects, "is_active", False),
+        (AccessToken.objects.filter(user=owner), "scope", "offline_access"),
+        (AccessToken.objects.filter(user=owner), "expires", timezone.now() - timedelta(seconds=1)),
+    ]:
+        assert user_of(secret) == owner.pk
+        right = getattr(rows.last(), field)
+        rows.update(**{field: wrong})
+        assert user_of(secret) is None
+        rows.update(**{field: right})
+
+
+def test_a_replayed_or_revoked_refresh_token_is_dead(web, owner):
+    app = App(web)
+
+    def refresh(tokens):
+        return app.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
+
+    first = app.connect()
+    second = refresh(first)
+    assert user_of(second["access_token"]) == owner.pk
+    assert (refresh(first)["error"], refresh(second)["error"]) == ("invalid_grant",) * 2
+    third = app.connect()
+    connections.revoke(owner.actor, connection_id=connections.owned_by(owner.actor).get().pk)
+    app.connect()
+    assert (user_of(third["access_token"]), refresh(third)["error"]) == (None, "invalid_grant")
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"redirect_uris": ["http://example.com/callback"]},
+        {"redirect_uris": ["https://example.com/ http://example.com/"]},
+        {"redirect_uris": ["javascript://localhost/%0aalert(1)"]},
+        {"redirect_uris": ["https://example.com/\x00"]},
+        {"redirect_uris": "https://example.com/"},
+        {"grant_types": ["password"]},
+        {"client_name": "x" * limits.APP_METADATA_BYTES},
+    ],
+    ids=range(7),
+)
+def test_registration_refuses(db, metadata):
+    assert register(**metadata).json()["error"] == "invalid_client_metadata"
+    assert not Application.objects.exists()
+
+
+def test_unapproved_registrations_make_room_and_approved_ones_stay(web, monkeypatch):
+    monkeypatch.setattr(limits, "UNAPPROVED_APPS", 2)
+    App(web, client_name="approved").connect()
+    for name in "abc":
+        assert (
+            register(client_name=name, redirect_uris=["cursor://anysphere.cursor-mcp/oauth/callback"]).status_code
+            == 201
+        )
+    assert sorted(Application.objects.values_list("name", flat=True)) == ["approved", "b", "c"]
