@@ -5,7 +5,6 @@ import statistics
 import sys
 import time
 from collections import Counter
-from itertools import count
 from pathlib import Path
 
 import httpx2
@@ -34,13 +33,13 @@ async def work(token: str, number: int, until: float) -> int:
             return reply
 
         name = f"note-{number % 8}"  # Four clients share each memory.
-        for done in count(1):
+        done = 0
+        while time.monotonic() < until:
             session = (await timed("load_agent", agent="benchmark")).split()[1]
             await timed("agent_remember", session=session, action="append", name=name, body="Appended.")
             await timed("agent_recall", session=session, query="object attribute")
             await timed("agent_recall", session=session, name=name)
-            if time.monotonic() > until:
-                break
+            done += 1
     return done
 
 
