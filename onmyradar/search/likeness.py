@@ -1,7 +1,7 @@
 """How closely two memories resemble each other, by their terms alone, so that no write waits for the model."""
 
-import heapq
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
@@ -20,7 +20,7 @@ _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
 _COMPARED = 3
 _MOST_HOLDERS = 60
 
-Profile = dict[str, float]
+Profile = dict[str, float]  # The heaviest term first.
 
 
 def closest(memory_id: int) -> int | None:
@@ -28,12 +28,10 @@ def closest(memory_id: int) -> int | None:
     entry = rows.first(Entry, "SELECT id, scope, terms FROM search_entry WHERE memory_id = %s", memory_id)
     if entry is None:
         return None
-    profile, shared = _profile(entry.terms), defaultdict[int, float](float)
-    for holders in engines.postings([entry.scope], heapq.nlargest(_PROBES, profile, key=profile.__getitem__)).values():
-        for holder in holders:
-            shared[holder] += len(holders) ** -0.5
-    shared.pop(entry.pk, None)
-    candidates = Entry.objects.filter(pk__in=heapq.nlargest(_COMPARED, sorted(shared), key=shared.__getitem__))
+    profile = _profile(entry.terms)
+    shared = Counter(chain.from_iterable(engines.postings([entry.scope], list(profile)[:_PROBES]).values()))
+    del shared[entry.pk]
+    candidates = Entry.objects.filter(pk__in=[pk for pk, _ in shared.most_common(_COMPARED)])
     scored = [(_cosine(profile, _profile(terms)), pk) for pk, terms in candidates.values_list("memory_id", "terms")]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
@@ -42,8 +40,7 @@ def closest(memory_id: int) -> int | None:
 def pairs(agent_id: int) -> list[tuple[int, int]]:
     """Ids of memories that resemble each other, the closest first. Each memory names at most its closest."""
     entries = Entry.objects.filter(scope=index.memories_scope(agent_id)).order_by("memory_id")
-    terms: dict[int, str] = dict(rows.unconverted(entries.values_list("memory_id", "terms")))
-    profiles = {pk: _profile(listed) for pk, listed in terms.items()}
+    profiles = {pk: _profile(listed) for pk, listed in entries.values_list("memory_id", "terms").iterator(100)}
     holders = defaultdict[str, list[int]](list)
     for pk, profile in profiles.items():
         for term in profile:
@@ -73,7 +70,7 @@ def _profile(listed: str) -> Profile:
     values = sorted(values, key=itemgetter(0), reverse=True)[:_PROFILE_TERMS]
     needed = _ALIKE + (_ALIKE_WHEN_LONG - _ALIKE) * min(len(parts) / 2 / _LONG, 1)
     length = math.hypot(*map(itemgetter(0), values)) * math.sqrt(needed / _ALIKE)
-    return {term: value / length for value, term in values}
+    return {sys.intern(term): value / length for value, term in values}
 
 
 @cache
