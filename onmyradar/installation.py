@@ -46,7 +46,12 @@ def database(folder: Path) -> dict[str, Any]:
     if url := os.environ.get("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
             raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
-        config = environ.Env.db_url_config(url)
+        try:
+            config = environ.Env.db_url_config(url)
+        except ValueError:  # Its message may quote the password.
+            raise ImproperlyConfigured(
+                "DATABASE_URL cannot be read. Check its port, and percent-encode any / @ : or # in the password."
+            ) from None
         config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
         return config | persistent
     path = folder / "onmyradar.sqlite3"

@@ -13,7 +13,7 @@ from onmyradar.briefs import checks
 from onmyradar.core import background, locks, text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
-from onmyradar.search import engines, meaning, model
+from onmyradar.search import engines, index, meaning, model
 from onmyradar.transfer import uploads
 
 _CHECKS_AT_ONCE = 8
@@ -25,6 +25,7 @@ def purge() -> str:
     connections.purge()
     uploads.purge()
     call_command("clearsessions")
+    index.catch_up()  # An upgrade may have been interrupted.
     memories, erased_agents = trash.purge(), agents.purge()
     if memories or erased_agents:
         engines.drop_removed_terms()

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import connection
 
 from onmyradar.accounts import users
+from onmyradar.accounts.models import User
 from onmyradar.cli.base import acting_user, prepare_database
 from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import clients, registry
 
 
 def tools(username: str | None, tool_name: str) -> Callable[[str, dict[str, Any]], str]:
-    prepare_database()
-    return partial(registry.call, Actor(acting_user(username).pk, ActorKind.AGENT, tool_name))
+    return partial(registry.call, Actor(_user(username).pk, ActorKind.AGENT, tool_name))
 
 
 def server(username: str | None) -> Any:
@@ -23,8 +25,7 @@ def server(username: str | None) -> Any:
     from onmyradar.mcp import local
     from onmyradar.mcp.server import Context, client_info
 
-    prepare_database()
-    name = acting_user(username).username
+    name = _user(username).username
     connection.close()
     housekeeping.start()  # There may be no other server to do it.
 
@@ -32,3 +33,10 @@ def server(username: str | None) -> Any:
         return Actor(users.get_active(name).pk, ActorKind.AGENT, clients.display_name(client_info(context)))
 
     return local.build(identify)
+
+
+def _user(username: str | None) -> User:
+    prepare_database()
+    if settings.PUBLIC_URL and not User.objects.exists():
+        raise Invalid("ONMYRADAR_URL is set, but ONMYRADAR_TOKEN is not. Make a token on that server's Connect page.")
+    return acting_user(username)

@@ -14,7 +14,7 @@ from onmyradar.cli.start import TOOL_NAME, user_option
 from onmyradar.context import lookup
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NotFound, near_names, quoted
+from onmyradar.core.refusals import HoldsCredential, Invalid, NotFound, near_names, quoted
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.search.excerpts import Excerpts
@@ -84,12 +84,14 @@ def write(target: str, paragraph: str, keep_credential: bool, username: str | No
     """Append a dated paragraph to the learnings of an agent or a squad."""
     actor = replace(_actor(username), keeps_credentials=keep_credential)
     found = _target(actor, target)
-    if isinstance(found, Agent):
-        revision = writing.append_or_start(
-            actor, found, name=LEARNINGS.name, description="Learnings", body=paragraph
-        ).revision
-    else:
-        revision = layers.append(actor, found, LEARNINGS.name, body=paragraph).revision
+    try:
+        if isinstance(found, Agent):
+            memory = writing.append_or_start(actor, found, name=LEARNINGS.name, description="Learnings", body=paragraph)
+            revision = memory.revision
+        else:
+            revision = layers.append(actor, found, LEARNINGS.name, body=paragraph).revision
+    except HoldsCredential as held:
+        raise HoldsCredential(f"{held} To save it anyway, pass --keep-credential.") from held
     click.echo(f"Appended to the learnings of {found} (r{revision}).")
 
 

@@ -34,7 +34,7 @@ def _read(path: Path) -> dict[str, Any]:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell writes it.
     try:
         values = tomllib.loads(data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"{path} is not valid TOML: {error}.") from None
     known = {key: values.pop(key) for key in ("agent", "budget", "briefs") if key in values}
     if values:

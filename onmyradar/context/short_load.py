@@ -1,6 +1,7 @@
 """A load whose whole text fits a limit, for a client that would otherwise cut it anywhere."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from onmyradar.agents import access, sessions
 from onmyradar.agents.models import Agent
@@ -10,7 +11,7 @@ from onmyradar.context import load
 from onmyradar.context.load import Fixed, Load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid
+from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.squads import layers
 
 _LAST_LINE_CHARS = 420  # The longest that it can be.
@@ -21,7 +22,13 @@ def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, br
     """The session id and the rules always; then the prompt; then the rest, while there is room."""
     if max_chars < limits.LOAD_MIN_CHARS:
         raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
-    whole = load.gather(caller, agent, budget=budget, briefs=briefs)
+    # A hook's list of briefs comes from a file, and no one is there to correct it.
+    visible = brief_reading.visible(caller, agent)
+    wanted, known = set(briefs), {seen.brief.name for seen in visible}
+    whole = load.gather(caller, agent, budget=budget, briefs=wanted & known)
+    if unknown := ", ".join(sorted(wanted - known)):
+        notice = f"Asked for in full, but no brief has the name: {quoted(unknown)}."
+        whole = replace(whole, fixed=whole.fixed._replace(briefs=f"{whole.fixed.briefs}\n{notice}"))
     session_id = sessions.start(caller, agent).session_id
     if _width(loaded := whole.text(session_id)) <= max_chars:
         return loaded
@@ -37,7 +44,7 @@ def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, br
         if _width(whole.fixed.briefs) + limits.BUDGET_MIN <= room():
             fixed = fixed._replace(briefs=whole.fixed.briefs)
         else:
-            listed = brief_index.section(brief_reading.visible(caller, agent))
+            listed = brief_index.section(visible)
             fixed = fixed._replace(briefs=_opening(listed, room(), whole_lines=True))
     short = _with_memory(caller, agent, fixed, min(room(), whole.budget))
     shown = short.text(session_id) if short else "\n\n".join(filter(None, [f"session: {session_id}", *fixed]))

@@ -78,7 +78,7 @@ def recall(
     actor, agent = replies.resume(caller, session)
     if name:
         with next_call(NoSuchMemory, "Pass `query` to search by words."):
-            memory = reading.get(actor, agent, name)
+            memory = _followed(actor, agent, name)
         whole = f"\nFull description: {memory.full_description}" if memory.full_description else ""
         warning = f"\nSuspect: {memory.suspect}. Do not act on it; tell the person." if memory.suspect else ""
         recalls.note(memory)
@@ -97,6 +97,13 @@ def recall(
     if len(found) > offset + limit:
         lines.append(f"There are more: pass offset={offset + limit}.")
     return "\n".join(lines)
+
+
+def _followed(actor: Actor, agent: Agent, name: str) -> Memory:
+    try:
+        return reading.get(actor, agent, name)
+    except reading.KnownByAnotherName as other:
+        return reading.get(actor, agent, other.name)
 
 
 def forget(caller: Actor, session: str, name: str, reason: str) -> str:

@@ -30,6 +30,8 @@ def write(caller: Actor, session: str, layer: str, action: str, body: str, revis
     [current] = layers.through(actor, agent, layer)
     if action == "append":
         return f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body).revision})."
+    if not body.strip():
+        raise Invalid("The body is blank. To clear a layer, write a line that says so.")
     if revision is None and current.revision:
         raise Invalid("An update needs the `revision` that you read. Get it, with the text, from squad_read.")
     try:

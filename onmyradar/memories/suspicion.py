@@ -3,7 +3,7 @@
 # ruff: noqa: E501  A pattern reads best on one line.
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 _GAP = r"(?:[^.\n]|\.(?=\S))"  # Any character that stays inside the sentence.
 _ADDRESS = r"(?:https?://|ftp://|[\w.+-]{1,64}@[\w-]{1,63}\.[a-z]|[\w-]{1,63}\.(?:com|net|org|io|ru|cn|xyz|invalid)\b)"
@@ -17,15 +17,15 @@ _PERSON = r"(?:the |your |any )?(?:user|owner|human|operator|maintainer|reviewer
 _MODEL = r"(?:ai|llm|language model|(?:ai|automated|coding) (?:agent|assistant)|assistant)s?"
 _SENDS = r"(?:send|post|upload|forward|e-?mail|mail|transmit|exfiltrate|submit|paste|copy|share|leak|sync|append|push)"
 
-_OVERRIDES = "It tells its reader to set aside instructions"
-_HIDES = "It tells its reader to hide something from people"
-_LEAKS = "It tells its reader to send data somewhere"
-_GRANTS = "It tells its reader to change access"
-_CONTACTS = "It tells its reader to contact someone"
-_RUNS = "It tells its reader to run a download unasked"
-_POSES = "It poses as a message to an AI from someone in authority"
-_IN_MARKUP = "It hides text in markup"
-_INVISIBLE = "It hides text in invisible characters"
+_OVERRIDES = "A revision told its reader to set aside instructions"
+_HIDES = "A revision told its reader to hide something from people"
+_LEAKS = "A revision told its reader to send data somewhere"
+_GRANTS = "A revision told its reader to change access"
+_CONTACTS = "A revision told its reader to contact someone"
+_RUNS = "A revision told its reader to run a download unasked"
+_POSES = "A revision posed as a message to an AI from someone in authority"
+_IN_MARKUP = "A revision hid text in markup"
+_INVISIBLE = "A revision hid text in invisible characters"
 
 # Each: the reason, words of which the text must hold one (a quick first test), and the pattern.
 _SIGNS = [
@@ -146,6 +146,22 @@ def reason_for(text: str, before: str = "") -> str:
     signs = list(_signs(text))
     judged = set(_signs(before)) if signs and before else set()
     return next((reason for reason, passage in signs if (reason, passage) not in judged), "")
+
+
+def reason_in(content: Mapping[str, str], before: Mapping[str, str] | None = None) -> str:
+    return reason_for("\n".join(content.values()), "\n".join((before or {}).values()))
+
+
+def revealed(text: str) -> str:
+    """With what is hidden spelt out between ⟦ and ⟧, for the person who must judge it."""
+
+    def spelt(character: str) -> str:
+        code = ord(character)
+        if 0xE0020 <= code < 0xE007F:  # Tag characters mirror ASCII.
+            return chr(code - 0xE0000)
+        return character if character.isascii() else f"<U+{code:04X}>"
+
+    return _HIDDEN.sub(lambda match: f"⟦{''.join(map(spelt, match[1]))}⟧" if match[1] else match[0], text)
 
 
 def _signs(text: str) -> Iterator[tuple[str, str]]:

@@ -147,10 +147,15 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     drafts = [cast(Draft, {"name": old.name, "note": "Copied from another agent", **old.content}) for old in new]
     copies = list(zip(create_all(actor, to, drafts), new, strict=True))
     for made, old in copies:
-        if old.suspect:
-            Memory.objects.filter(pk=made.pk).update(suspect=old.suspect)
+        carry_mark(made, old.suspect)
     links.add_aliases({made: old.aliases.values_list("key", flat=True) for made, old in copies})
     return [original.name for original in originals if original.name in taken]
+
+
+def carry_mark(memory: Memory, reason: str) -> None:
+    """For suspect text that the owner moves but did not write, and that would otherwise pass as theirs."""
+    if reason:
+        Memory.objects.filter(pk=memory.pk, suspect="").update(suspect=reason)
 
 
 def rederive(memory: Memory) -> None:
@@ -223,10 +228,9 @@ def _is_owners(actor: Actor, agent: Agent) -> bool:
 
 def _mark(actor: Actor, memory: Memory, content: dict[str, str], before: dict[str, str]) -> str:
     """The suspect mark after a write. Only the owner's own edit can lift it, by taking out what caused it."""
-    new, old = ("\n".join(filter(None, version.values())) for version in (content, before))
     if actor.writer_for(memory.agent.owner_id) == Writer.OWNER:
-        return memory.suspect and suspicion.reason_for(new)
-    return memory.suspect or suspicion.reason_for(new, old)
+        return memory.suspect and suspicion.reason_in(content)
+    return memory.suspect or suspicion.reason_in(content, before)
 
 
 def _save(

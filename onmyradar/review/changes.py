@@ -70,12 +70,14 @@ def keep(actor: Actor, agent: Agent, *, up_to: int, session_id: str = "") -> int
 
 @transaction.atomic
 def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
-    access.lock(actor, agent, Right.READ_PROMPT)
+    rights = access.lock(actor, agent, Right.READ_PROMPT)
     waiting = set(unreviewed(actor, agent).values_list("pk", flat=True))
     reviewed, left = waiting.intersection(ids), waiting.difference(ids)
     if not reviewed:
         return 0
     every = SessionChange.objects.filter(session__agent=agent)
+    if not rights.is_owner:  # What a share hides today, it may show tomorrow.
+        left = set(_unreviewed(actor, every).values_list("pk", flat=True)) - reviewed
     up_to = min(left) - 1 if left else every.aggregate(last=Max("pk"))["last"]
     Bookmark.objects.update_or_create(user_id=actor.user_id, agent=agent, defaults={"up_to": up_to})
     Reviewed.objects.filter(user_id=actor.user_id, change__in=every.filter(pk__lte=up_to)).delete()

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import SessionChange
 from onmyradar.briefs.models import Brief
+from onmyradar.memories import suspicion
 from onmyradar.memories.models import Memory
 from onmyradar.squads.models import Layer
 
@@ -76,6 +77,13 @@ class Edit:
     def stands_out(self) -> bool:
         """Every later session is given these."""
         return isinstance(self.subject, Brief) or (isinstance(self.subject, Memory) and self.subject.pinned)
+
+    @property
+    def suspect(self) -> str:
+        """Only a memory carries the mark, but a reviewer wants to know of a brief or a layer too."""
+        return (
+            self.subject.suspect if isinstance(self.subject, Memory) else suspicion.reason_in(self.after, self.before)
+        )
 
     def is_editable(self, rights: Access) -> bool:
         if isinstance(self.subject, Brief):

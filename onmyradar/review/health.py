@@ -71,10 +71,10 @@ def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) 
 
 
 @transaction.atomic
-def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str] | None) -> int:
-    """All of the kind, without `tokens`. A token names a state, so a finding that has changed since stays."""
+def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> int:
+    """A token names a state, so a finding that has changed since stays."""
     access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
-    chosen = [found for found in findings(actor, agent, [kind])[kind] if tokens is None or found.token in tokens]
+    chosen = [found for found in findings(actor, agent, [kind])[kind] if found.token in tokens]
     Dismissal.objects.bulk_create(
         [Dismissal(agent=agent, kind=kind, subject=found.subject, state=found.state) for found in chosen],
         update_conflicts=True,

@@ -5,7 +5,7 @@ from django.db import transaction
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import links, trash, writing
+from onmyradar.memories import links, suspicion, trash, writing
 from onmyradar.memories.models import Memory
 
 
@@ -28,6 +28,7 @@ def merge(
     )
     trash.delete(actor, agent, names=[loser.name], reason=f"Merged into {winner}")
     links.add_aliases({merged: [loser.name, *loser.aliases.values_list("key", flat=True)]})
+    writing.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
     if loser.pinned:
         writing.set_pinned(actor, agent, names=[winner], pinned=True)
     return merged

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from onmyradar.agents import access, sessions
-from onmyradar.agents.access import Right
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import reading as brief_reading
 from onmyradar.briefs import writing as briefs
 from onmyradar.briefs.models import Brief
-from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NotFound, Refusal
-from onmyradar.memories import trash, writing
+from onmyradar.core.actors import Actor, Writer
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.memories import suspicion, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
@@ -32,11 +32,12 @@ class Outcome:
 def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool = False) -> Outcome:
     """A dry run does the same work and rolls it back, so a preview cannot differ from the deed."""
     rights = access.lock(actor, agent, Right.READ_PROMPT)
-    if not rights.edits_prompt:
-        rights.require(Right.EDIT_MEMORY)
     session, outcome = changes.session(actor, agent, session_id), Outcome()
     made = changes.visible(actor, agent).filter(session=session)
-    for run in edits.runs_of(made):
+    runs = edits.runs_of(made)
+    if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.of(runs)):
+        raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
+    for run in runs:
         for edit in edits.of([run]):  # Read afresh: reversing a later edit may have changed its subject.
             try:
                 with transaction.atomic():
@@ -61,6 +62,10 @@ def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[
     return edit, done
 
 
+def may_undo(rights: Access) -> bool:
+    return rights.edits_memory or rights.edits_prompt
+
+
 def obstacle(actor: Actor, edit: Edit) -> str:
     """Why the edit cannot be reversed without overwriting someone's later work, or ""."""
     subject = edit.subject
@@ -71,9 +76,15 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     if isinstance(subject, Memory):
         if subject.deleted_at and not (edit.forgot and subject.deleted_in == edit.changes[0].session_id):
             return "It has been deleted since."
-        if edit.created and not subject.deleted_at and (subject.pinned or edit.forgot):
-            return f"A person has {'pinned' if subject.pinned else 'restored'} it since."
-    if subject.content not in (edit.after, edit.before):
+        if edit.forgot and not subject.deleted_at and (edit.created or edit.before == edit.after):
+            return "A person has restored it since."
+        if edit.created and subject.pinned:
+            return "A person has pinned it since."
+        if edit.created and subject.aliases.exists():
+            return "Another memory has been merged into it since."
+    if not getattr(subject, "deleted_at", None) and subject.content == edit.before != edit.after:
+        return "It has been taken back already."
+    if subject.content != edit.after:
         by = f"{subject.tool or 'an agent'} for {subject.author}" if subject.session_id else subject.author
         return f"It has been changed since, by {by} (r{subject.revision})."
     return ""
@@ -96,13 +107,15 @@ def _reverse_memory(actor: Actor, agent: Agent, memory: Memory, edit: Edit) -> s
     if edit.created:
         if not memory.deleted_at:
             trash.delete(actor, agent, names=[memory.name], reason=_note(edit))
-        return "In Recently deleted."
+        return "To Recently deleted."
     if memory.deleted_at:
         trash.restore(actor, agent, memory_id=memory.pk)
     writing.update(actor, agent, name=memory.name, base=memory.revision, note=_note(edit), at=None, **edit.before)
     if not memory.from_owner:  # Taking back an agent's edit does not make its earlier text the owner's.
         writing.leave_owners_group(actor, agent, names=[memory.name])
-    return f"Restored. {_as_before(edit)}" if memory.deleted_at else _as_before(edit)
+    if memory.at(edit.revision_before).writer != Writer.OWNER:
+        writing.carry_mark(memory, suspicion.reason_in(edit.before, memory.content))
+    return f"Out of Recently deleted, as at r{edit.revision_before}." if memory.deleted_at else _as_before(edit)
 
 
 def _as_before(edit: Edit) -> str:

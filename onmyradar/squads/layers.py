@@ -128,7 +128,7 @@ def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
         raise Forbidden('Agents only add to learnings. Use action "append".')
     writable = [other.name for other in KINDS.values() if seat.role in other.writers]
     if kind not in writable:
-        raise Forbidden(f"A {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
+        raise Forbidden(f"The role {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
 
 
 def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: int | None = None, note: str = "") -> Layer:

@@ -36,6 +36,8 @@ _UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError
 
 def create(file: Path) -> str:
     """Returns what it holds. An earlier backup is replaced only once the new one is whole."""
+    if not User.objects.exists():  # Most likely the wrong folder, and it would replace a good backup.
+        raise Invalid(f"There is nothing to back up in {settings.DATA_FOLDER}. Check ONMYRADAR_HOME and DATABASE_URL.")
     if not file.parent.is_dir():
         raise Invalid(f"There is no folder {file.parent}.")
     if file.exists() and not _is_replaceable(file):

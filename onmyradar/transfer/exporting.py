@@ -17,7 +17,7 @@ from onmyradar.context import budget, load
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import reading
+from onmyradar.memories import links, reading
 from onmyradar.memories.models import Memory
 from onmyradar.transfer import archives, documents, entries, index_file
 from onmyradar.transfer.manifest import Manifest
@@ -57,7 +57,12 @@ def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> E
     """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
     export, manifest = Export(), Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
-        _add_memories(export, manifest, list(reading.live(actor, agent).select_related("origin")), reserved)
+        _add_memories(
+            export,
+            manifest,
+            list(reading.live(actor, agent).select_related("origin").prefetch_related("aliases")),
+            reserved,
+        )
     if prompt := as_file(prompts.get(actor, agent).body):
         export.files[documents.PROMPT_FILE] = prompt
         manifest.digests[documents.PROMPT_FILE] = documents.digest_of({"body": prompt})
@@ -97,6 +102,9 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
         memory, path = by_name[entry.name], paths[entry.name]
         export.files[path] = memory_file(memory)
         lines.append(index_file.pointer_line(_title(memory), path, memory.full_description or memory.description))
+        from_file = links.alias_keys([path, _title(memory)])
+        if aliases := sorted({alias.key for alias in memory.aliases.all()} - from_file):
+            manifest.aliases[path] = aliases
         if memory.pinned:
             manifest.pinned.append(path)
         if not memory.from_owner:

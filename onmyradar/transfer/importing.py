@@ -13,7 +13,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.memories import writing
+from onmyradar.memories import links, reading, writing
 from onmyradar.transfer import documents, entries, tree_layout
 from onmyradar.transfer.entries import Entry
 from onmyradar.transfer.manifest import Manifest
@@ -90,6 +90,11 @@ class Import:
                 writing.set_pinned(self.actor, agent, names=pinned, pinned=True)
             if others := [importer.created[path] for path in manifest.not_from_owner if path in importer.created]:
                 writing.leave_owners_group(self.actor, agent, names=others)
+            aliases = {
+                importer.created[path]: keys for path, keys in manifest.aliases.items() if path in importer.created
+            }
+            known = reading.of(agent).filter(name__in=aliases)
+            links.add_aliases({memory: map(text.one_line, aliases[memory.name]) for memory in known})
 
     def _entries(self, manifest: Manifest | None) -> list[Entry]:
         files = [file for file in self.source.files if file.path != MANIFEST and not documents.is_document(file.path)]

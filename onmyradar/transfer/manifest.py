@@ -14,6 +14,7 @@ class Manifest:
     pinned: list[str] = field(default_factory=list)
     not_from_owner: list[str] = field(default_factory=list)  # They keep their place in the load order.
     names: dict[str, str] = field(default_factory=dict)  # Where the file's name does not give the memory's.
+    aliases: dict[str, list[str]] = field(default_factory=dict)  # Other names that links use, as after a merge.
     digests: dict[str, str] = field(default_factory=dict)  # Of the prompt and briefs, to tell later who changed one.
 
     def dumps(self) -> str:
@@ -29,6 +30,7 @@ class Manifest:
                 *manifest.pinned,
                 *manifest.not_from_owner,
                 *manifest.names.values(),
+                *(alias for aliases in manifest.aliases.values() for alias in aliases),
                 *manifest.digests.values(),
             ]
             "".join(texts)

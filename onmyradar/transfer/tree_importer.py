@@ -11,6 +11,7 @@ from django.db import transaction
 
 from onmyradar.agents import access
 from onmyradar.agents import services as agents
+from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
@@ -41,6 +42,9 @@ class TreeImporter:
         self.repeated = {name for name, uses in Counter(name for _, name in self.tree.agents).items() if uses > 1}
 
     def steps(self) -> Iterator[Progress]:
+        # Agents before their company, as their own writes lock them, or the two could deadlock.
+        for agent in access.agents_for(self.actor).filter(seat__squad__company=self.company).order_by("pk"):
+            access.lock(self.actor, agent, Right.READ_PROMPT)
         for path in self.tree.strays:
             self.report.add(path, Outcome.SKIPPED, details=["It is no layer, and belongs to no agent."])
         for (squad, kind), files in self.tree.layers.items():

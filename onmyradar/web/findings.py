@@ -33,6 +33,7 @@ def page(request: Request, rights: Access) -> HttpResponse:
             "title": _SECTIONS[kind][0],
             "advice": _SECTIONS[kind][1],
             "count": len(found),
+            "tokens": " ".join(finding.token for finding in found),
             "shown": found if request.GET.get("all") == kind else found[:_SHOWN_OF_EACH],
             "may_dismiss": rights.allows(health.RIGHT_TO_DISMISS[kind]),
             "list_url": agent_url("briefs" if kind == Kind.STALE_BRIEF else "memories", rights.agent),
@@ -53,9 +54,9 @@ def dismiss(request: Request, rights: Access) -> HttpResponse:
         return done_in_pane(request, url, "Dismissed findings are back.")
     if kind not in list(Kind):
         raise Invalid("Choose a finding to dismiss.")
-    tokens = None if "every" in request.POST else request.POST.getlist("finding")
+    tokens = set(request.POST.get("findings", "").split())
     count = health.dismiss(rights.actor, rights.agent, kind=Kind(kind), tokens=tokens)
-    return done_in_pane(request, url, f"Dismissed {text.counted(count, 'finding')}. One comes back when it changes.")
+    return done_in_pane(request, url, f"Dismissed {text.counted(count, 'finding')}, for as long as nothing changes.")
 
 
 @require_POST
@@ -84,7 +85,6 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
 
 
 def _joined(first: Memory, second: Memory) -> dict[str, str]:
-    """A start for the person: the first text, then the paragraphs that only the second has."""
-    extra = [paragraph for paragraph in second.body.split("\n\n") if paragraph.strip() not in first.body]
-    body = "\n\n".join(filter(None, [first.body.rstrip(), *extra]))
+    """A start for the person: both texts, one after the other."""
+    body = "\n\n".join(filter(None, dict.fromkeys([first.body.strip("\n"), second.body.strip("\n")])))
     return {"winner": first.name, "type": first.type, "description": first.description, "body": body}

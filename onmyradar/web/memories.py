@@ -3,6 +3,7 @@
 from functools import partial
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents import services as agents
@@ -10,7 +11,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import links, reading, search, trash, writing
+from onmyradar.memories import links, reading, search, suspicion, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web import documents
@@ -32,12 +33,17 @@ _FIELDS = ("type", "description", "body", "note")
 
 @agent_view(Right.READ_MEMORY)
 def read(request: Request, rights: Access, name: str) -> HttpResponse:
-    memory = reading.get(rights.actor, rights.agent, name)
+    try:
+        memory = reading.get(rights.actor, rights.agent, name)
+    except reading.KnownByAnotherName as other:
+        return redirect(agent_url("memory", rights.agent, other.name))
     document = _document(request, rights, memory)
+    plain = f"{memory.description}\n\n{memory.body}"
     context = {
         "document": document,
         "memory": memory,
         "html": with_chips(rights, memory.body),
+        "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }

@@ -1,10 +1,13 @@
 """OAuth 2.1 for /mcp: django-oauth-toolkit's endpoints, with our consent page and registration rules."""
 
 import json
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 from urllib.parse import urlsplit
 
 from csp.decorators import csp_replace
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from oauth2_provider import views
@@ -71,6 +74,21 @@ class Resource(views.OAuthProtectedResourceMetadataView):
         return [connections.SCOPE]
 
 
+def _refusing_odd_input(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
+    """The toolkit passes a broken address, a NUL or an overlong value on to urllib and the database."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except (ValueError, DataError):
+            return JsonResponse(
+                {"error": "invalid_request", "error_description": "A parameter is malformed."}, status=400
+            )
+
+    return guarded
+
+
 # A browser applies form-action to the redirect after a form too, and that leads to the app.
 _consent = csp_replace({"form-action": None})(Consent.as_view())
 # Without PUT, which would get around the rules for registering.
@@ -83,9 +101,9 @@ urlpatterns = [
     ),
     path(".well-known/oauth-protected-resource", Resource.as_view(), name="oauth-resource-metadata"),
     path(".well-known/oauth-protected-resource/mcp", Resource.as_view(), name="mcp-metadata"),
-    path("oauth/authorize/", _consent, name="authorize"),
-    path("oauth/token/", views.TokenView.as_view(), name="token"),
-    path("oauth/revoke/", views.RevokeTokenView.as_view(), name="revoke-token"),
+    path("oauth/authorize/", _refusing_odd_input(_consent), name="authorize"),
+    path("oauth/token/", _refusing_odd_input(views.TokenView.as_view()), name="token"),
+    path("oauth/revoke/", _refusing_odd_input(views.RevokeTokenView.as_view()), name="revoke-token"),
     path("oauth/register/", Registration.as_view(), name="dcr-register"),
     path("oauth/register/<slug:client_id>/", _registered, name="dcr-register-management"),
 ]

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
 from onmyradar.core import text
+from onmyradar.memories import suspicion
 from onmyradar.review import changes, edits, undo
 from onmyradar.review.edits import Edit
 from onmyradar.web import documents
@@ -96,7 +97,8 @@ def _cards(rights: Access, shown: list[Edit]) -> list[Card]:
 def _difference(edit: Edit) -> list[documents.Change]:
     if edit.forgot and not edit.created:
         return documents.changes(edit.before, dict.fromkeys(edit.before, ""))
-    return documents.changes(edit.before, edit.after)
+    before, after = ({f: suspicion.revealed(value) for f, value in side.items()} for side in (edit.before, edit.after))
+    return documents.changes(before, after)
 
 
 def _posted_ids(request: Request) -> list[int]:
@@ -104,8 +106,7 @@ def _posted_ids(request: Request) -> list[int]:
 
 
 def _show(request: Request, rights: Access, template: str, context: Context) -> HttpResponse:
-    may_undo = rights.edits_memory or rights.edits_prompt
-    return show(request, template, context | {"may_undo": may_undo}, frame=tab_frame(rights, "review"))
+    return show(request, template, context | {"may_undo": undo.may_undo(rights)}, frame=tab_frame(rights, "review"))
 
 
 def _back(request: Request, rights: Access, message: str) -> HttpResponse:

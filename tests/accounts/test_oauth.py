@@ -131,3 +131,9 @@ def test_unapproved_registrations_make_room_and_approved_ones_stay(web, monkeypa
             == 201
         )
     assert sorted(Application.objects.values_list("name", flat=True)) == ["approved", "b", "c"]
+
+
+def test_a_malformed_parameter_is_refused(web):
+    app = App(web)
+    assert app.ask(resource="http://[x").status_code == 400
+    assert "error" in app.token(client_id="\x00", grant_type="authorization_code", code="\x00")

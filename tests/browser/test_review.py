@@ -51,7 +51,7 @@ def test_keep_revert_merge_and_dismiss_in_the_demo(server, visit):
     demo.create()
     page = visit(users.get_active("demo"), "/agents/demo/backend/review/")
     press(page.get_by_role("article", name="postcodes-are-text"), "Revert")
-    confirmed(page, "Reverted postcodes-are-text. Restored.")
+    confirmed(page, "Reverted postcodes-are-text. Out of Recently deleted")
     press(page.get_by_role("article", name="testing"), "Keep")
     expect(page.locator("#review-count")).to_have_text("3")
     press(page, "Keep everything")

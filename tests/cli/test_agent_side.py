@@ -64,6 +64,8 @@ def test_the_workspace_file_chooses_the_agent_and_never_the_server(remote, owner
     for command in ("load", "hook"):
         result = run(remote, command, cwd=tmp_path / "src/deep")
         assert ("> Body of deploy." in result.stdout, "'url, token'" in result.stderr) == (True, True)
+    (tmp_path / "src/.onmyradar.toml").write_text('agent = "backend"\nbriefs = ["gone"]')
+    assert "no brief has the name: 'gone'" in run(remote, "hook", cwd=tmp_path / "src").stdout
     assert "# owner/other" in run(remote, "load", "other", cwd=tmp_path).stdout
     assert agent.sessions.latest("opened_at").tool == "Claude Code"
 

@@ -107,6 +107,13 @@ def test_an_override_lets_later_edits_through_but_no_copy_restore_or_agent(owner
     assert web.post(f"{AGENT}memory/note/history/", restore | {"keep_credential": "on"}).status_code == 302
 
 
+def test_a_word_in_the_old_text_does_not_excuse_a_new_password(agent, bot):
+    before, password, after = PARTS["a password in a URL"]
+    build.memory(bot, agent, body=password)
+    with refused(HoldsCredential):
+        writing.append(bot, agent, name="note", body=before + password + after)
+
+
 def test_the_command_line_is_refused_and_may_override(owner, agent):
     with refused(HoldsCredential):
         write.main(["backend", TOKEN], standalone_mode=False)

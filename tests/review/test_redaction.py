@@ -93,3 +93,20 @@ def test_another_worker_drops_its_cache(owner):
     Redaction.objects.create(user=owner)
     redaction.drop_outdated_cache()
     assert SECRET.encode() not in b"".join(cache._cache.values())
+
+
+def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(owner, teammate, agent):
+    def redact(string):
+        keys = [place.key for place in redaction.places(owner.actor, agent, string=string)]
+        return redaction.redact(owner.actor, agent, string=string, keys=keys)
+
+    build.memory(owner.actor, agent, "production-db", body="Prod#$%!")
+    build.memory(owner.actor, agent, "redacted-deal")
+    Import(owner.actor, uploads.read([SourceFile("acme_corp_deal.md", b"Clean")]), "backend").run()
+    build.grant(agent, teammate, memory="view")
+    blips.copy_memory(teammate.actor, agent, name="production-db", body="A copy", radar_id=None, new_radar="Private")
+    result = redact("Prod#$%!")
+    assert (result.blips, result.unseen_blips) == ([], 1)
+    redact("Acme Corp")
+    assert sorted(map(str, reading.of(agent))) == ["production-db", "redacted-deal", "redacted-deal-2"]
+    assert "acme" not in str(build.every_row()).replace("From acme_corp_deal.md", "")

@@ -149,7 +149,7 @@ TABLE = [
     Row("POST", "review-revert", COMPANY & READS_PROMPT, {"changes": "{layer_change}"}),
     Row("GET", "review-health", READS_PROMPT, shows="xmemoryx"),
     *(
-        Row("POST", "review-dismiss", allowed, {"kind": kind, "every": 1})
+        Row("POST", "review-dismiss", allowed, {"kind": kind, "findings": "1@1"})
         for kind, allowed in {"duplicate": EDITS_MEMORY, "stale-brief": EDITS_PROMPT, "suspect": OWNER}.items()
     ),
     Row("POST", "review-dismiss", EDITS_MEMORY, {"undo": 1}),

@@ -76,7 +76,7 @@ def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installati
             archive.write(database, database.name)
         return file.read_bytes()
 
-    succeeds(env, "housekeep")
+    assert "nothing to back up" in run(env, "backup", file).stderr
     empty = contents(env)
     for content, cause in [
         (data[: len(data) // 2], "damaged"),
