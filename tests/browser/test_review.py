@@ -60,7 +60,7 @@ def test_keep_revert_merge_and_dismiss_in_the_demo(server, visit):
     press(page, "Merge")
     confirmed(page, "Merged into staging-resets-sunday.")
     press(page.get_by_role("form", name="Broken links").get_by_role("listitem").first, "Dismiss")
-    confirmed(page, "Dismissed 1 finding.")
+    confirmed(page, "Dismissed 1 finding")
     press(page, "carrier-onboarding")
     press(page, "Clear the mark")
     confirmed(page, "no longer marked suspect")

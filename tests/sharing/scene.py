@@ -89,7 +89,7 @@ def build_scene():
     for holder, kind in ((company, "system"), (company, "strategy"), (squad, "learnings")):
         layers.save(owner, holder, kind, body="findable xlayerx", base=0)
     layers.save(bot, squad, "goals", body="findable xlayerx", base=0)
-    writing.append(bot, agent, name="xmemoryx", body="xmemoryx")
+    writing.append(bot, agent, name="xmemoryx", body="[[nowhere]]")
 
     radar = radars.create(owner, name="Team")
     radars.add_member(owner, radar.pk, username="view-none")
