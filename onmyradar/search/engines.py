@@ -30,6 +30,15 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
     return found
 
 
+def stressing(scope: str, terms: Collection[str]) -> list[int]:
+    """Each entry, once for every term to which it gives a weight above 1. There are far fewer of those."""
+    if connection.vendor != "sqlite":
+        return [entry for held in postings([scope], terms).values() for entry, weight in held.items() if weight > 1]
+    select = "SELECT group_concat(doc) FROM search_postings WHERE term >= %s || '10' AND term < %s"
+    found = _in_ranges(select, [scope], [f"{term}_" for term in terms])
+    return [int(entry) for (entries,) in found if entries for entry in entries.split(",")]
+
+
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
     if connection.vendor != "sqlite":
         return set(postings(scopes, (), [prefix]))

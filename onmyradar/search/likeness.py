@@ -29,7 +29,7 @@ def closest(memory_id: int) -> int | None:
     if entry is None:
         return None
     profile = _profile(entry.terms)
-    shared = Counter(chain.from_iterable(engines.postings([entry.scope], list(profile)[:_PROBES]).values()))
+    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES])))
     del shared[entry.pk]
     candidates = Entry.objects.filter(pk__in=[pk for pk, _ in shared.most_common(_COMPARED)])
     scored = [(_cosine(profile, _profile(terms)), pk) for pk, terms in candidates.values_list("memory_id", "terms")]
