@@ -29,6 +29,7 @@ atexit.register(recalls.save)
 background.repeat(redaction.drop_outdated_cache, seconds=5)
 
 # A load makes thousands of short-lived rows. Left alone, the collector would walk every module over them.
+gc.collect()
 gc.freeze()
 gc.set_threshold(20_000)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db import connection
 from django.utils import timezone
 
 from onmyradar.agents import access
@@ -15,7 +15,8 @@ from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
 from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
-_ENDED_SESSION = "SELECT id FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL"
+_CHANGES_SINCE = "SELECT count(*) FROM agents_sessionchange WHERE session_id = %s AND at > %s AND subject <> %s"
+_ENDED_SESSION = "SELECT count(*) FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL"
 _AGENT_OF_SESSION = """
     SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended
     FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
@@ -49,8 +50,8 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
         return
-    last_hour = _changes_within(hours=1).filter(session_id=actor.session_id).exclude(subject=_BRIEF)
-    if last_hour.count() >= limits.SESSION_CHANGES_PER_HOUR:
+    hour_ago = connection.ops.adapt_datetimefield_value(timezone.now() - timedelta(hours=1))
+    if rows.number(_CHANGES_SINCE, actor.session_id, hour_ago, _BRIEF) >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
@@ -62,17 +63,13 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
     """Likewise for briefs, whose allowance all of an agent's sessions share."""
     if not actor.is_agent:
         return
-    last_day = _changes_within(hours=24).filter(session__agent=actor.session_agent_id, subject=_BRIEF)
-    if last_day.count() >= limits.BRIEF_REVISIONS_PER_DAY:
+    last_day = SessionChange.objects.filter(at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF)
+    if last_day.filter(session__agent=actor.session_agent_id).count() >= limits.BRIEF_REVISIONS_PER_DAY:
         raise LimitReached(
             f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} revisions of this agent's briefs in the last "
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
     _log(actor, brief, "create" if brief.revision == 1 else "update")
-
-
-def _changes_within(*, hours: int) -> QuerySet[SessionChange]:
-    return SessionChange.objects.filter(at__gt=timezone.now() - timedelta(hours=hours))
 
 
 def _ended() -> Forbidden:
@@ -81,7 +78,7 @@ def _ended() -> Forbidden:
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
     # Again, under the lock: this write may have been waiting for the undo to finish.
-    if rows.first(LoadSession, _ENDED_SESSION, actor.session_id):
+    if rows.number(_ENDED_SESSION, actor.session_id):
         raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,

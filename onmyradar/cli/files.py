@@ -1,8 +1,6 @@
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.progress import Progress
 
 from onmyradar.agents import services as agents
 from onmyradar.cli.base import DatabaseCommand, acting_user
@@ -39,11 +37,7 @@ def import_(paths: tuple[Path, ...], username: str | None, agent: str, company: 
     if company and not tree_layout.is_tree(source):
         raise Invalid("--company is for an .agents tree, and none was found there. Use --agent.")
     job = Import(actor, source, agent or company, dry_run)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Importing")
-        for done, total in job.steps():
-            bar.update(task, completed=done, total=total)
+    _run_with_progress(job)
     _print(job.report)
     deed = "Dry run; nothing changed. Would import" if dry_run else "Imported"
     click.echo(f"{deed} into {job.report.target_phrase}. {job.report.summary}.")
@@ -77,3 +71,15 @@ def _print(report: Report) -> None:
         click.echo(f"{outcome} {text.one_line(f'{line.path} {names} {details}')}")
     for warning in report.warnings:
         click.echo(f"{click.style('warning  ', fg='yellow')} {text.one_line(warning)}")
+
+
+def _run_with_progress(job: Import) -> None:
+    # Imported here, or every command and the server would carry it.
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Importing")
+        for done, total in job.steps():
+            bar.update(task, completed=done, total=total)

@@ -17,3 +17,9 @@ def unconverted(values: "QuerySet[Any, Any]") -> list[Any]:
 
 def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
     return next(iter(model._default_manager.raw(sql, parameters)), None)
+
+
+def number(sql: str, *parameters: Any) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchone()[0]

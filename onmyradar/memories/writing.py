@@ -9,7 +9,7 @@ from django.db import transaction
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import guard, limits, text
+from onmyradar.core import guard, limits, rows, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
 from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
@@ -179,7 +179,7 @@ def require_free_names(agent: Agent, names: list[str]) -> None:
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    held = reading.of(agent).count()
+    held = rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
     if held + more > limits.MEMORIES_PER_AGENT:
         raise LimitReached(
             f"This agent has {held:,} memories, and {more:,} more would pass the limit of "
