@@ -48,33 +48,32 @@ async def all_clients(token: str, seconds: float) -> int:
     return sum(await asyncio.gather(*(work(token, number, until) for number in range(CLIENTS))))
 
 
-def open_connections() -> int:
-    if connection.vendor == "sqlite":
-        database = Path(connection.settings_dict["NAME"])
-        return sum(
-            link.resolve() == database.with_name(f"{database.name}-wal") for link in Path("/proc").glob("*/fd/*")
-        )
+def open_connections(server_id: int) -> int:
+    if connection.vendor == "sqlite":  # Each connection holds the write-ahead log open.
+        workers = Path(f"/proc/{server_id}/task/{server_id}/children").read_text().split()
+        links = [link for pid in (server_id, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()]
+        return sum(link.resolve().name.endswith(".sqlite3-wal") for link in links)
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")
         return cursor.fetchone()[0]
 
 
 def main() -> None:
-    with temporary_installation() as (owner, agent), server(workers=WORKERS):
+    with temporary_installation() as (owner, agent), server(workers=WORKERS) as server_id:
         from onmyradar.accounts import tokens
         from onmyradar.memories import reading, writing
 
         writing.create_all(owner.actor, agent, list(map(notes.note, range(500))))
         token = tokens.create(owner.actor)
         appended = asyncio.run(all_clients(token, 5))  # Fills the pools.
-        before = open_connections()
+        before = open_connections(server_id)
         times.clear()
         appended += asyncio.run(all_clients(token, SECONDS))
         stored = sum(memory.body.count("Appended.") for memory in reading.of(agent))
         failures = sum(number for status, number in statuses.items() if status >= 500)
         print(
             f"| {connection.display_name} | {len(times):,} | {1000 * statistics.median(times):.0f} | {failures} "
-            f"| {stored:,} of {appended:,} | {before}, then {open_connections()} |"
+            f"| {stored:,} of {appended:,} | {before}, then {open_connections(server_id)} |"
         )
         sys.exit(bool(failures) or stored != appended)
 

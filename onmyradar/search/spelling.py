@@ -25,7 +25,7 @@ def corrections(word: Word, corpus: Corpus) -> set[str]:
     guesses = {*english.stems(_one_slip_from(typed)), *_unfinished_endings(typed)} - english.STOP_WORDS
     alike = corpus.vocabulary(typed[0])
     found = guesses & alike or set(corpus.postings([guess for guess in guesses if guess[0] != typed[0]]))
-    if found or len(typed) < _SHORTEST_WITH_TWO_SLIPS:
+    if found or len(word.term) < _SHORTEST_WITH_TWO_SLIPS:
         return found
     return {term for term in alike if len(term) > _SHORTEST + 1 and term[1] == typed[1] and _slips(word, term) <= 2}
 
