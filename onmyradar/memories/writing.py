@@ -17,6 +17,8 @@ from onmyradar.memories import links, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 from onmyradar.search import index
 
+_COUNT_LIVE = "SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL"
+
 
 class Draft(TypedDict):
     name: str
@@ -174,12 +176,13 @@ def clean_type(type: str) -> str:
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
-    if name := reading.of(agent).filter(name__in=names).values_list("name", flat=True).first():
-        raise NameTaken(f"A memory named {name} already exists. Change that one, or choose another name.")
+    for name in names:
+        if rows.number(f"{_COUNT_LIVE} AND name = %s", agent.pk, name):
+            raise NameTaken(f"A memory named {name} already exists. Change that one, or choose another name.")
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    held = rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
+    held = rows.number(_COUNT_LIVE, agent.pk)
     if held + more > limits.MEMORIES_PER_AGENT:
         raise LimitReached(
             f"This agent has {held:,} memories, and {more:,} more would pass the limit of "

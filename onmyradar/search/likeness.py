@@ -17,7 +17,9 @@ _PROFILE_TERMS = 32  # The heaviest. Any two long texts on one project share mos
 # The cosine from which two memories are alike. Long texts come closer by chance, so it rises with their terms.
 _ALIKE, _ALIKE_WHEN_LONG, _LONG = 0.44, 0.75, 1_000
 _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
+_PROBES_ON_WRITE = 5
 _COMPARED = 3
+_BY_ID = "SELECT id, memory_id, terms FROM search_entry WHERE id = %s"
 _MOST_HOLDERS = 60
 
 Profile = dict[str, float]  # The heaviest term first.
@@ -29,10 +31,10 @@ def closest(memory_id: int) -> int | None:
     if entry is None:
         return None
     profile = _profile(entry.terms)
-    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES])))
+    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
     del shared[entry.pk]
-    candidates = Entry.objects.filter(pk__in=[pk for pk, _ in shared.most_common(_COMPARED)])
-    scored = [(_cosine(profile, _profile(terms)), pk) for pk, terms in candidates.values_list("memory_id", "terms")]
+    candidates = (rows.first(Entry, _BY_ID, pk) for pk, _ in shared.most_common(_COMPARED))
+    scored = [(_cosine(profile, _profile(other.terms)), other.memory_id) for other in candidates if other]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
 
