@@ -60,12 +60,6 @@ def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:
     return current, older
 
 
-def is_newer_than_share(actor: Actor, brief: Brief) -> bool:
-    grants = Grant.objects.filter(user_id=actor.user_id, agent=brief.agent_id, frozen_prompt_revision__isnull=False)
-    runs_it = FrozenBrief.objects.filter(grant__in=grants, brief=brief, revision=brief.revision)
-    return grants.exists() and not runs_it.exists()
-
-
 def get(actor: Actor, agent: Agent, name: str) -> Seen:
     return pick(visible(actor, agent), name)
 

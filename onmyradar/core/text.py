@@ -1,6 +1,8 @@
 """Cleaning and measuring what users type. Each `clean_` function returns the text to store, or refuses."""
 
 import re
+from collections.abc import Iterator
+from itertools import count
 from math import ceil
 
 from anyascii import anyascii
@@ -95,6 +97,11 @@ def slugify(text: str) -> str:
 
 def with_suffix(name: str, suffix: str) -> str:
     return name[: limits.NAME_CHARS - len(suffix)].rstrip("-") + suffix
+
+
+def numbered(name: str) -> Iterator[str]:
+    """`name-2`, `name-3` and so on, for when the name is taken."""
+    return (with_suffix(name, f"-{number}") for number in count(2))
 
 
 def one_line(text: str) -> str:

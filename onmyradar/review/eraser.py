@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain, count
+from itertools import chain
 from operator import or_
 from typing import Any
 
@@ -104,7 +104,7 @@ class Eraser:
     def _new_name(self, document: Memory | Brief) -> str:
         wish = text.slugify(self.in_name.sub(f"-{self.mark}-", document.name))
         taken = set(type(document).objects.filter(agent=document.agent_id).values_list("name", flat=True))
-        options = chain([wish], (text.with_suffix(wish, f"-{number}") for number in count(2)))
+        options = chain([wish], text.numbered(wish))
         return next(name for name in options if name not in taken)
 
     def _holding(self, rows: QuerySet[Any], fields: Collection[str]) -> Iterator[Any]:

@@ -71,7 +71,7 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     subject = edit.subject
     if isinstance(subject, Brief) and edit.created:
         return "The session created this brief. Deleting one cannot be undone, so that is left to its owner."
-    if isinstance(subject, Brief) and brief_reading.is_newer_than_share(actor, subject):
+    if isinstance(subject, Brief) and brief_reading.get(actor, subject.agent, subject.name).is_behind:
         return "It has a revision that is newer than your share. Press Update first."
     if isinstance(subject, Memory):
         if subject.deleted_at and not (edit.forgot and subject.deleted_in == edit.changes[0].session_id):

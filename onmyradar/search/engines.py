@@ -1,4 +1,4 @@
-"""The databases' own full-text engines, FTS5 and tsvector, behind two questions.
+"""The databases' own full-text engines, FTS5 and tsvector, behind one interface.
 
 They neither tokenize nor rank, so both give the same results. Terms hold no quote, backslash or underscore, so they
 cannot change an engine's query.
@@ -34,6 +34,7 @@ def stressing(scope: str, terms: Collection[str]) -> list[int]:
     """Each entry, once for every term to which it gives a weight above 1. There are far fewer of those."""
     if connection.vendor != "sqlite":
         return [entry for held in postings([scope], terms).values() for entry, weight in held.items() if weight > 1]
+    # Weights sort as text, so from `10` on is every weight but 1.
     select = "SELECT group_concat(doc) FROM search_postings WHERE term >= %s || '10' AND term < %s"
     found = _in_ranges(select, [scope], [f"{term}_" for term in terms])
     return [int(entry) for (entries,) in found if entries for entry in entries.split(",")]

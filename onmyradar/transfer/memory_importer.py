@@ -1,6 +1,5 @@
 """Writes entries as memories, through the ordinary services, by the rules for importing again."""
 
-from itertools import count
 from typing import cast
 
 from onmyradar.agents.models import Agent
@@ -114,7 +113,7 @@ class MemoryImporter:
     def _free_name(self, wish: str, *, is_own: bool) -> str:
         name = wish
         if wish in self.taken or (wish in self.wanted and not is_own):
-            options = (text.with_suffix(wish, f"-{number}") for number in count(2))
+            options = text.numbered(wish)
             name = next(option for option in options if option not in self.taken and option not in self.wanted)
         self.taken.add(name)
         return name

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 from pathlib import PurePosixPath
 
 from django.db import transaction
@@ -151,8 +151,7 @@ class TreeImporter:
 
     def _free_name(self, squad: Squad, name: str, taken: set[str]) -> str:
         longer = text.slugify(f"{squad.name}-{name}")
-        numbered = (text.with_suffix(longer, f"-{number}") for number in count(2))
-        options = chain([] if name in self.repeated else [name], [longer], numbered)
+        options = chain([] if name in self.repeated else [name], [longer], text.numbered(longer))
         return next(option for option in options if option not in taken)
 
 
