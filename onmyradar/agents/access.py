@@ -6,6 +6,7 @@ from enum import Enum, auto
 from django.db.models import Q, QuerySet
 
 from onmyradar.agents.models import Agent, Grant, Level
+from onmyradar.core import rows
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound
 
@@ -94,7 +95,7 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
 
     All writes to an agent queue on its row. That one lock keeps revisions, counts and grants exact.
     """
-    current = Agent.objects.select_for_update(no_key=True).filter(pk=agent.pk).first()
+    current = rows.locked(Agent, agent.pk)
     if current is None:
         raise _gone()
     if actor.is_agent and not actor.session_id:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
@@ -122,7 +123,12 @@ def save_new(documents: Sequence[Revisioned]) -> None:
     if documents:
         model = type(documents[0])
         model._default_manager.bulk_create(documents)
-        model.history.bulk_history_create(documents)
+        _history_of(model).bulk_history_create(documents)
+
+
+@cache
+def _history_of(model: Any) -> Any:
+    return model.history  # Each reading of it builds a manager class.
 
 
 def _clean_note(note: str) -> str:

@@ -4,14 +4,20 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.transaction import TransactionManagementError
 
 Row = TypeVar("Row", bound=Model)
 
 
 def unconverted(values: "QuerySet[Any, Any]") -> list[Any]:
     """The rows of a `values_list` as the driver gives them. On SQLite a boolean is then 0 or 1."""
+    sql, parameters = values.query.sql_with_params()
+    return selected(sql, *parameters)
+
+
+def selected(sql: str, *parameters: Any) -> list[Any]:
     with connection.cursor() as cursor:
-        cursor.execute(*values.query.sql_with_params())
+        cursor.execute(sql, parameters)
         return cursor.fetchall()
 
 
@@ -19,7 +25,13 @@ def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
     return next(iter(model._default_manager.raw(sql, parameters)), None)
 
 
+def locked(model: type[Row], pk: int) -> Row | None:
+    """As `select_for_update(no_key=True)`. On SQLite the transaction holds the only write lock already."""
+    lock = connection.ops.for_update_sql(no_key=True) if connection.features.has_select_for_update else ""
+    if not connection.in_atomic_block:
+        raise TransactionManagementError("A row can be locked only inside a transaction.")
+    return first(model, f"SELECT * FROM {model._meta.db_table} WHERE id = %s {lock}", pk)
+
+
 def number(sql: str, *parameters: Any) -> int:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchone()[0]
+    return selected(sql, *parameters)[0][0]

@@ -36,6 +36,8 @@ def build(definitions: Callable[[], Awaitable[list[types.Tool]]], call: Call) ->
         title="On My Radar",
         version=version("onmyradar"),
         instructions=INSTRUCTIONS,
+        # No argument travels in a header. Unless told so, the SDK lists every tool on every call to find out.
+        get_tool_input_schema=lambda name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -4,6 +4,7 @@ They neither tokenize nor rank, so both give the same results. Terms hold no quo
 cannot change an engine's query.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -26,7 +27,7 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
     select = "SELECT term, group_concat(doc) FROM search_postings WHERE term >= %s AND term < %s GROUP BY term"
     for token, entries in _in_ranges(select, scopes, [*(f"{term}_" for term in terms), *prefixes]):
         _, term, weight = token.split("_")
-        found[term].update(dict.fromkeys(map(int, entries.split(",")), int(weight)))
+        found[term].update(dict.fromkeys(_ids(entries), int(weight)))
     return found
 
 
@@ -37,7 +38,7 @@ def stressing(scope: str, terms: Collection[str]) -> list[int]:
     # Weights sort as text, so from `10` on is every weight but 1.
     select = "SELECT group_concat(doc) FROM search_postings WHERE term >= %s || '10' AND term < %s"
     found = _in_ranges(select, [scope], [f"{term}_" for term in terms])
-    return [int(entry) for (entries,) in found if entries for entry in entries.split(",")]
+    return _ids(",".join(entries for (entries,) in found if entries))
 
 
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
@@ -62,6 +63,10 @@ def drop_removed_terms() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('optimize')")
+
+
+def _ids(listed: str) -> list[int]:
+    return json.loads(f"[{listed}]")  # Twice as quick as splitting.
 
 
 def _in_ranges(select: str, scopes: Collection[str], starts: Collection[str]) -> list[Any]:

@@ -19,22 +19,24 @@ _ALIKE, _ALIKE_WHEN_LONG, _LONG = 0.44, 0.75, 1_000
 _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
 _PROBES_ON_WRITE = 5
 _COMPARED = 3
-_BY_ID = "SELECT id, memory_id, terms FROM search_entry WHERE id = %s"
 _MOST_HOLDERS = 60
+_OF_MEMORY = "SELECT id, scope, terms FROM search_entry WHERE memory_id = %s"
+_BY_ID = "SELECT memory_id, terms FROM search_entry WHERE id = %s"
 
 Profile = dict[str, float]  # The heaviest term first.
 
 
 def closest(memory_id: int) -> int | None:
     """The id of the live memory of the same agent that resembles this one most, if any closely does."""
-    entry = rows.first(Entry, "SELECT id, scope, terms FROM search_entry WHERE memory_id = %s", memory_id)
-    if entry is None:
+    entries = rows.selected(_OF_MEMORY, memory_id)
+    if not entries:
         return None
-    profile = _profile(entry.terms)
-    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
-    del shared[entry.pk]
-    candidates = (rows.first(Entry, _BY_ID, pk) for pk, _ in shared.most_common(_COMPARED))
-    scored = [(_cosine(profile, _profile(other.terms)), other.memory_id) for other in candidates if other]
+    [(entry, scope, terms)] = entries
+    profile = _profile(terms)
+    shared = Counter(sorted(engines.stressing(scope, list(profile)[:_PROBES_ON_WRITE])))
+    del shared[entry]
+    candidates = [row for pk, _ in shared.most_common(_COMPARED) for row in rows.selected(_BY_ID, pk)]
+    scored = [(_cosine(profile, _profile(listed)), other) for other, listed in candidates]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
 
