@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from itertools import compress
 
-from onmyradar.core import rows
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import engines, index
 from onmyradar.search.engines import Postings
@@ -22,21 +21,19 @@ class Corpus:
     ) -> None:
         whole_scopes = set(map(index.memories_scope, memories_of))
         self.scopes = sorted(whole_scopes | set(map(index.scope_of, documents)))
-        listed = Entry.objects.values_list("pk", "key", "length", "name")
-        entries = rows.unconverted(listed.filter(scope__in=whole_scopes)) if whole_scopes else []
-        entries += listed.filter(key__in=list(map(index.key_of, documents))) if documents else []
+        ids, keys, lengths, names = engines.listing(whole_scopes)
+        self.keys: dict[int, str] = dict(zip(ids, keys, strict=True))
+        self.lengths: dict[int, int] = dict(zip(ids, lengths, strict=True))
+        self._names = names  # In the order of `keys`.
         unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
-        entries += [(pk, entry.key, entry.length, entry.name) for pk, entry in unindexed.items()]
+        for pk, entry in (_entries_of(documents, outside=whole_scopes) | unindexed).items():
+            self.keys[pk], self.lengths[pk] = entry.key, entry.length
+            self._names.append(entry.name)
         self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
         self._shares_scopes = bool(documents)
-        self._ids: tuple[int, ...]
-        self._names: tuple[str, ...]
-        self._ids, keys, lengths, self._names = zip(*entries, strict=True) if entries else [()] * 4
-        self.keys: dict[int, str] = dict(zip(self._ids, keys, strict=True))
-        self.lengths: dict[int, int] = dict(zip(self._ids, lengths, strict=True))
 
     def named(self, name: str) -> list[int]:
-        return list(compress(self._ids, map(name.__eq__, self._names))) if name in self._names else []
+        return list(compress(self.keys, map(name.__eq__, self._names))) if name in self._names else []
 
     def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
         found = engines.postings(self.scopes, terms, prefixes)
@@ -55,3 +52,8 @@ class Corpus:
         if self._shares_scopes or self._older:
             return set(self.postings((), [prefix]))
         return engines.vocabulary(self.scopes, prefix)
+
+
+def _entries_of(documents: Collection[Revisioned], *, outside: Collection[str]) -> dict[int, Entry]:
+    keys = [index.key_of(document) for document in documents if index.scope_of(document) not in outside]
+    return Entry.objects.filter(key__in=keys).only("key", "length", "name").in_bulk() if keys else {}

@@ -12,11 +12,25 @@ from typing import Any
 
 from django.db import connection
 
+from onmyradar.core import rows
+
 # By term, its weight in each entry that holds it.
 Postings = defaultdict[str, dict[int, int]]
 
 _AFTER_ALL = chr(0x10FFFF)
 _RANGES_AT_ONCE = 200  # SQLite joins at most 500 selects.
+
+
+def listing(scopes: Collection[str]) -> tuple[list[int], list[str], list[int], list[str]]:
+    """The ids, keys, lengths and names of their entries. Four joined values cost half of what the rows do."""
+    joined = "group_concat({})" if connection.vendor == "sqlite" else "string_agg({}::text, ',')"
+    columns = ", ".join(map(joined.format, ("id", '"key"', "length", "name")))
+    select = f"SELECT {columns} FROM search_entry WHERE scope = %s"
+    found = [row for scope in scopes for row in rows.selected(select, scope) if row[0]]
+    if not found:
+        return [], [], [], []
+    ids, keys, lengths, names = map(",".join, zip(*found, strict=True))
+    return _numbers(ids), keys.split(","), _numbers(lengths), names.split(",")
 
 
 def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
@@ -27,7 +41,7 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
     select = "SELECT term, group_concat(doc) FROM search_postings WHERE term >= %s AND term < %s GROUP BY term"
     for token, entries in _in_ranges(select, scopes, [*(f"{term}_" for term in terms), *prefixes]):
         _, term, weight = token.split("_")
-        found[term].update(dict.fromkeys(_ids(entries), int(weight)))
+        found[term].update(dict.fromkeys(_numbers(entries), int(weight)))
     return found
 
 
@@ -38,7 +52,7 @@ def stressing(scope: str, terms: Collection[str]) -> list[int]:
     # Weights sort as text, so from `10` on is every weight but 1.
     select = "SELECT group_concat(doc) FROM search_postings WHERE term >= %s || '10' AND term < %s"
     found = _in_ranges(select, [scope], [f"{term}_" for term in terms])
-    return _ids(",".join(entries for (entries,) in found if entries))
+    return _numbers(",".join(entries for (entries,) in found if entries))
 
 
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
@@ -65,20 +79,18 @@ def drop_removed_terms() -> None:
             cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('optimize')")
 
 
-def _ids(listed: str) -> list[int]:
+def _numbers(listed: str) -> list[int]:
     return json.loads(f"[{listed}]")  # Twice as quick as splitting.
 
 
 def _in_ranges(select: str, scopes: Collection[str], starts: Collection[str]) -> list[Any]:
     """FTS5 holds `scope_term_weight`, so a range of its tokens gives weights without reading any row."""
-    ranges, rows = [f"{scope}_{start}" for scope in scopes for start in starts], []
-    with connection.cursor() as cursor:
-        for at in range(0, len(ranges), _RANGES_AT_ONCE):
-            batch = ranges[at : at + _RANGES_AT_ONCE]
-            bounds = [bound for start in batch for bound in (start, start + _AFTER_ALL)]
-            cursor.execute(" UNION ALL ".join([select] * len(batch)), bounds)
-            rows += cursor.fetchall()
-    return rows
+    ranges, found = [f"{scope}_{start}" for scope in scopes for start in starts], []
+    for at in range(0, len(ranges), _RANGES_AT_ONCE):
+        batch = ranges[at : at + _RANGES_AT_ONCE]
+        bounds = [bound for start in batch for bound in (start, start + _AFTER_ALL)]
+        found += rows.selected(" UNION ALL ".join([select] * len(batch)), *bounds)
+    return found
 
 
 def _rows_holding(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str]) -> list[tuple[int, str]]:
@@ -86,6 +98,4 @@ def _rows_holding(scopes: Collection[str], terms: Collection[str], prefixes: Col
     if not (scopes and wanted):
         return []
     select = "SELECT id, terms FROM search_entry WHERE scope = ANY(%s) AND lexemes @@ %s::tsquery"
-    with connection.cursor() as cursor:
-        cursor.execute(select, [list(scopes), wanted])
-        return cursor.fetchall()
+    return rows.selected(select, list(scopes), wanted)
