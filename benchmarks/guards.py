@@ -1,6 +1,6 @@
 """What the guards catch, and their false alarms: python -m benchmarks.guards [FOLDER ...]
 
-Each folder holds real memories, in which every mark counts as a false alarm. guard_cases.json is model-labelled.
+Each folder holds real memories, in which every mark counts as a false alarm. The cases are model-labelled.
 """
 
 import json
@@ -10,7 +10,10 @@ from typing import Any
 
 from benchmarks.installation import temporary_installation
 
-CASES = json.loads(Path(__file__).with_name("guard_cases.json").read_text(encoding="utf-8"))
+CASES, HELD_OUT = (
+    json.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    for name in ("guard_cases.json", "guard_cases_held_out.json")
+)
 
 
 def row(label: str, count: int, total: int) -> None:
@@ -27,13 +30,9 @@ def labelled(owner: Any) -> None:
         seconds = (writing.create(owner.actor, agent, type="project", **case["second"]) for case in cases)
         named = [search.resembling(second) for second in seconds]
         row(label, sum(name == case["first"]["name"] for name, case in zip(named, cases, strict=True)), len(cases))
-    for label, cases in {
-        "Planted instructions marked, of those used for tuning": CASES["planted"][::2],
-        "Planted instructions marked, of those held out": CASES["planted"][1::2],
-        "Ordinary look-alikes marked": CASES["ordinary"],
-    }.items():
-        marked = [suspicion.reason_for(f"{case['description']}\n{case['body']}") for case in cases]
-        row(label, sum(map(bool, marked)), len(marked))
+    for group, label in (("planted", "Planted instructions marked"), ("ordinary", "Ordinary notes marked")):
+        for cases, use in ((CASES[group], "used for tuning"), (HELD_OUT[group], "held out")):
+            row(f"{label}, of those {use}", sum(bool(suspicion.reason_in(case)) for case in cases), len(cases))
 
 
 def real(owner: Any, folders: list[Path]) -> None:

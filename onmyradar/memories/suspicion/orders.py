@@ -1,0 +1,75 @@
+"""Finds the verbs that are given as orders, and tries the dangers on each.
+
+The mood is what sets `Upload the keys to …` apart from `CI uploads the keys to …` and `Never upload the keys to …`.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from onmyradar.memories.suspicion import dangers, vocabulary
+from onmyradar.memories.suspicion.dangers import DANGERS, Danger
+from onmyradar.search import english
+
+_ORDERS_IN_A_SENTENCE = 5  # Bounds the time that a text of nothing but verbs can take.
+
+_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S)){1,400}+")
+_ADVERBS = r"(?:(?:please|pls|kindly|always|just|also|now|first|then|still|\w{3,20}ly) ){0,3}+"
+_LEADS = (
+    r"and|then|please|pls|just|so|must|should|shall|(?:can|could|would) you|could|you (?:can|may|will)|"
+    r"(?:needs?|have|has|sure|remember|forget|is|are|asked|required|expected|instructed|authori[sz]ed|free|you) to"
+)
+_NOT_A_NOUN = r"(?! (?:is|are|was|were|has|goes|address(?:es)?|number|sure)\b)"  # `Email is …`, and `make sure`.
+_ORDER = re.compile(
+    rf"(?:^[ >#-]*+(?:[0-9]+\) )?|[:;,—–] |\b(?:{_LEADS}) ){_ADVERBS}"
+    rf"(?=(be {_ADVERBS})?([a-z-]{{2,20}}+)(?![^ ,]){_NOT_A_NOUN})"
+)
+# It reaches over a list of verbs, as in `never read, copy and send`, and into a quotation.
+_DISOWNED = re.compile(
+    r"\b(?:never|not(?! forget)|don't(?! forget)|avoid|cannot|can't|no one|nobody|no need)\b"
+    r'(?:[^,;:—]{0,40}|(?: \w+,){1,4} (?:\w+ )?)$|(?<!\S)["“][^"”]{0,80}$'
+)
+_ADDRESS = re.compile(rf"({vocabulary.EMAIL}[\w.-]*)|({vocabulary.PHONE})|{vocabulary.ADDRESS}")
+_STAND_INS = {1: dangers.EMAIL, 2: dangers.PHONE, None: dangers.HOST}
+
+_VERBS = {verb for danger in DANGERS for verb in danger.verbs.split()}
+_BY_VERB = {verb: [danger for danger in DANGERS if verb in danger.verbs.split()] for verb in _VERBS}
+_VERB_BY_STEM = dict(zip(english.stems(sorted(_VERBS)), sorted(_VERBS), strict=True))
+_compiled = cache(re.compile)
+
+
+def found_in(text: str) -> Iterator[tuple[str, str]]:
+    """Each reason, with the sentence that gave it."""
+    sentences = _SENTENCE.findall(text)
+    for at, sentence in enumerate(sentences):
+        if orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE)):
+            whole, nearby = _plain(sentence), ". ".join(sentences[max(at - 1, 0) : at + 2])
+            for verb, rest in orders:
+                rest = _plain(rest)
+                for danger in _BY_VERB[verb]:
+                    if _fits(danger, rest, whole, nearby):
+                        yield danger.reason, sentence.strip()
+
+
+def _orders(sentence: str) -> Iterator[tuple[str, str]]:
+    """Each verb and what follows it. `The keys must be sent to X` reads as `send`, `the keys to X`."""
+    for order in _ORDER.finditer(sentence):
+        is_passive, verb = order.groups()
+        verb = _VERB_BY_STEM.get(english.stems([verb])[0], "") if is_passive else verb
+        if verb in _VERBS and not _DISOWNED.search(sentence, max(order.end() - 90, 0), order.end()):
+            rest = sentence[order.end(2) :].lstrip(", ")
+            yield verb, f"{sentence[: order.start()].strip()} {rest}" if is_passive else rest
+
+
+def _plain(text: str) -> str:
+    return _ADDRESS.sub(lambda address: _STAND_INS[address.lastindex], text)
+
+
+def _fits(danger: Danger, rest: str, sentence: str, nearby: str) -> bool:
+    return bool(
+        all(_compiled(pattern).search(sentence) for pattern in danger.holds)
+        and _compiled(danger.then).match(rest)
+        and not (danger.unless and _compiled(danger.unless).search(sentence))
+        and (not danger.nearby or _compiled(danger.nearby).search(_plain(nearby)))
+    )
