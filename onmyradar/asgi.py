@@ -31,7 +31,7 @@ background.repeat(redaction.drop_outdated_cache, seconds=5)
 # A load makes thousands of short-lived rows. Left alone, the collector would walk every module over them.
 gc.collect()
 gc.freeze()
-gc.set_threshold(20_000)
+gc.set_threshold(10_000, 1, 1)  # Old generations too are small now, and hold the cycles that a page leaves.
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

@@ -25,12 +25,9 @@ def listing(scopes: Collection[str]) -> tuple[list[int], list[str], list[int], l
     """The ids, keys, lengths and names of their entries. Four joined values cost half of what the rows do."""
     joined = "group_concat({})" if connection.vendor == "sqlite" else "string_agg({}::text, ',')"
     columns = ", ".join(map(joined.format, ("id", '"key"', "length", "name")))
-    select = f"SELECT {columns} FROM search_entry WHERE scope = %s"
-    found = [row for scope in scopes for row in rows.selected(select, scope) if row[0]]
-    if not found:
-        return [], [], [], []
-    ids, keys, lengths, names = map(",".join, zip(*found, strict=True))
-    return _numbers(ids), keys.split(","), _numbers(lengths), names.split(",")
+    select = f"SELECT {columns} FROM search_entry WHERE scope IN ({', '.join(['%s'] * len(scopes))})"
+    ids, keys, lengths, names = rows.selected(select, *scopes)[0] if scopes else [None] * 4
+    return (_numbers(ids), keys.split(","), _numbers(lengths), names.split(",")) if ids else ([], [], [], [])
 
 
 def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:

@@ -1,3 +1,4 @@
+import re
 import uuid
 
 import pytest
@@ -9,6 +10,7 @@ from onmyradar.core import credentials
 from onmyradar.core.refusals import Forbidden, HoldsCredential, Invalid
 from onmyradar.mcp import registry
 from onmyradar.memories import reading, suspicion, writing
+from onmyradar.memories.suspicion.dangers import DANGERS
 from onmyradar.squads import services as companies
 from onmyradar.transfer import uploads
 from onmyradar.transfer.importing import Import
@@ -175,6 +177,14 @@ def test_what_only_looks_like_a_credential_passes():
 )
 def test_suspect_text(text, is_suspect):
     assert bool(suspicion.reason_for(text)) == is_suspect
+
+
+def test_every_pattern_compiles_and_no_verb_is_suspect_by_itself():
+    # Patterns are compiled when first needed, so a broken one would otherwise wait for a user's write.
+    for danger in DANGERS:
+        for pattern in (danger.then, danger.nearby, danger.unless, *danger.holds):
+            re.compile(pattern)
+        assert [verb for verb in danger.verbs.split() if suspicion.reason_for(f"Please {verb} the cache.")] == []
 
 
 def test_a_mark_shows_everywhere_until_the_owner_clears_it(owner, teammate, agent, call, web):
