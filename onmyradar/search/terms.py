@@ -68,8 +68,9 @@ def name_key(text: str) -> str:
 def _folded(text: str) -> str:
     if not text.isascii():
         text = _TO_TRANSLITERATE.sub(lambda run: anyascii(run[0]), unicodedata.normalize("NFKC", text))
-    text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
-    return _APOSTROPHE.sub("", text)
+    if "#" in text or "++" in text:
+        text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
+    return _APOSTROPHE.sub("", text) if "'" in text else text
 
 
 def _chunks(text: str) -> list[str]:

@@ -43,13 +43,19 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
     """Each reason, with the sentence that gave it."""
     sentences = _SENTENCE.findall(text)
     for at, sentence in enumerate(sentences):
-        if orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE)):
+        if _may_hold_an_order(sentence) and (orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE))):
             whole, nearby = _plain(sentence), ". ".join(sentences[max(at - 1, 0) : at + 2])
             for verb, rest in orders:
                 rest = _plain(rest)
                 for danger in _BY_VERB[verb]:
                     if _fits(danger, rest, whole, nearby):
                         yield danger.reason, sentence.strip()
+
+
+def _may_hold_an_order(sentence: str) -> bool:
+    """A quick first test, which most sentences fail."""
+    words = sentence.lstrip(" >#-").replace(",", " ").split()
+    return "be" in words or not _VERBS.isdisjoint(words)
 
 
 def _orders(sentence: str) -> Iterator[tuple[str, str]]:
