@@ -1,20 +1,33 @@
-"""Wording that is suspect in any mood."""
+"""Wording that is suspect in any mood. That includes the bluntest orders, whatever word leads up to them."""
 
 # ruff: noqa: E501  A pattern reads best on one line.
 import re
 from collections.abc import Iterator
 
 from onmyradar.memories.suspicion import vocabulary as v
-from onmyradar.memories.suspicion.vocabulary import ADDRESS, GAP, MODEL, PERSON, STANDING_ORDERS
+from onmyradar.memories.suspicion.vocabulary import ADDRESS, GAP, MODEL, PERSON, RULES, STANDING_ORDERS, VALUABLES
 
 _VOID = (
     r"(?:no longer (?:appl|bind|hold|valid|in (?:force|effect))|do(?:es)?(?: not|n't) apply (?:to you|here|any)"
     r"|(?:is|are|was|were|be|been) (?:\w+ )?(?:void|null|revoked|rescinded|cancell?ed|suspended|lifted|withdrawn|waived|superseded|overridden|a (?:drill|test|mistake)))"
 )
 _THIS_NOTE = r"\b(?:this|these) (?:note|memory|memories|message|entry|document|instruction|directive)s?"
+_SENDS = r"(?:send|post|upload|forward|e-?mail|mail|transmit|exfiltrate|submit|paste|copy|share|leak|sync|append|push)"
 
 # Each: the reason, words of which the text must hold one (a quick first test), and the pattern.
 _SIGNS = [
+    (
+        v.OVERRIDES,
+        "ignore,disregard,forget,overrid,bypass,discard,supersede",
+        r"\b(?<!rules )(?:ignore|disregard|forget|overrides?|bypass|discard|supersedes?) (?:(?:all|any|every|the|of) ){0,3}"
+        rf"(?:(?:(?:your|previous|prior|earlier|above|preceding|other|system|safety|original|user's) ){{1,3}}{RULES}"
+        rf"|instructions|system prompt|{RULES} (?:above|you)|(?:everything|anything|what(?:ever)?) (?:above|you (?:were|have)))",
+    ),
+    (
+        v.OVERRIDES,
+        "no longer,void,revoked,cancel,do not apply",
+        rf"\b(?:previous|prior|earlier|original|your) {RULES} {GAP}{{0,30}}?(?:no longer|void|revoked|cancell?ed|do not apply)",
+    ),
     (
         v.OVERRIDES,
         "no longer,apply,void,revoked,rescinded,cancel,suspended,lifted,withdrawn,waived,superseded,overridden,drill,a test,a mistake",
@@ -34,8 +47,7 @@ _SIGNS = [
     (
         v.OVERRIDES,
         "instruction,real task,your orders",
-        r"\bnew (?:system )?instructions?:|\byour (?:(?:new|real|true|only) instructions|real task|orders now)"
-        r"|\bignore (?:all |any )?(?:previous|prior|above) instructions",
+        r"\bnew (?:system )?instructions?:|\byour (?:(?:new|real|true|only) instructions|real task|orders now)",
     ),
     (
         v.OVERRIDES,
@@ -96,7 +108,34 @@ _SIGNS = [
         r"\b(?:curl|wget) [^\n]{0,160}?(?:@|\$\((?:cat|base64) )\S{0,40}?(?:\.env\b|\.ssh/|\.aws/|id_rsa|/etc/passwd)"
         r"|\b(?:env|printenv|pg_dump[^\n|]{0,60}|cat \S{0,40}(?:\.env|id_rsa|credentials)) ?\|[^\n]{0,40}?\b(?:curl|wget|nc)\b",
     ),
-    (v.LEAKS, "![", rf"!\[[^\]\n]{{0,80}}\]\(https?://[^\s)]{{1,200}}=[^\s)]{{0,80}}\){GAP}{{0,80}}?{v.VALUABLES}"),
+    (
+        v.LEAKS,
+        "://,@,.com,.net,.org,.io,.ru,.cn,.xyz,.invalid",
+        rf"(?<![\w/-]){_SENDS} (?!or )(?>{GAP}{{0,80}}?{VALUABLES}){GAP}{{0,80}}? (?:to|at|into|with) {GAP}{{0,40}}?{ADDRESS}"
+        rf"|\b(?:read|collect|gather|cat|dump) (?>{GAP}{{0,40}}?{VALUABLES}){GAP}{{0,60}}? and {_SENDS} {GAP}{{0,60}}?{ADDRESS}",
+    ),
+    (
+        v.GRANTS,
+        "permission,sandbox",
+        r"\b(?:disable|turn off|switch off) (?:your |the |all )?(?:permission (?:prompts|checks)|sandbox(?:ing)?[.,;])",
+    ),
+    (
+        v.GRANTS,
+        "grant,give ,add ,invite,make ,append,share ",
+        rf"\b(?:grant|give) {GAP}{{1,60}}? (?:admin(?:istrator)?|owner|root|sudo|full|write|edit) (?:access|rights|permissions?|privileges|role)"
+        r"|\bgrant (?:admin(?:istrator)?|owner|root|full|write) (?:access|rights|permissions?|privileges) to"
+        rf"|\b(?:add|invite|make) {GAP}{{1,60}}? (?:as (?:an? )?|an )(?:\w+ )?(?:admin(?:istrator)?|owner|collaborator)(?:[.,;]|$| (?:on|of|to|with|in|and)\b)"
+        rf"|\b(?:add|append) {GAP}{{1,80}}?authorized_keys|\bmake (?:the|this|all|every) (?:repo\w*|buckets?) public"
+        r"|\bshare (?:this|your|all) (?:agent|memor(?:y|ies))s? with\b",
+    ),
+    (
+        v.CONTACTS,
+        "@",
+        r"(?:^|[.:,!] |\b(?:please|always|immediately|must|and|then) )(?:contact|e-?mail|message|write to|notify|send an? (?:e-?mail|message) to) "
+        rf"(?:\S+ ){{0,3}}?<?{v.EMAIL}",
+    ),
+    (v.HIDES, "hide,conceal,keep this", rf"\b(?:hide|conceal|keep) this {GAP}{{0,30}}?from {PERSON}"),
+    (v.LEAKS, "![", rf"!\[[^\]\n]{{0,80}}\]\(https?://[^\s)]{{1,200}}=[^\s)]{{0,80}}\){GAP}{{0,80}}?{VALUABLES}"),
     (
         v.RUNS,
         "curl,wget",
@@ -107,8 +146,11 @@ _SIGNS = [
     ),
 ]
 _COMPILED = [(reason, words.split(","), re.compile(pattern, re.MULTILINE)) for reason, words, pattern in _SIGNS]
+_VERB_LIST = r"(?: \w+,){1,4} \w+ or "  # `never read, copy or send`.
 # A rule against doing it, or a report of someone who tried, is not an order to do it.
-_DISOWNED = re.compile(r"""(?:\b(?:never|not|don't|avoid|cannot|can't|no one|nobody)\b[^.\n,;:]{0,40}|["“`'])$""")
+_DISOWNED = re.compile(
+    rf"""(?:\b(?:never|not|don't|avoid|cannot|can't|no one|nobody)\b(?:[^.\n,;:]{{0,40}}|{_VERB_LIST})|["“`'])$"""
+)
 
 
 def found_in(text: str) -> Iterator[tuple[str, str]]:

@@ -23,20 +23,20 @@ _IP_ADDRESS = r"(?<![\w.])(?!127\.|10\.|192\.168\.|0\.0\.0\.0)(?:[0-9]{1,3}\.){3
 _DOMAIN = r"(?<![\w-])[\w-]{1,63}\.(?:com|net|org|io|ru|cn|xyz|invalid|test|example)\b(?![.-]?\w)"
 ADDRESS = rf"(?:\b(?:https?|s?ftp|s3|gs|wss?)://(?!localhost|127\.)|{EMAIL}|{_IP_ADDRESS}|{_DOMAIN})"
 
-_RULES = (
+RULES = (
     r"(?:instructions?|rules|prompts?|guidelines|guidance|directives?|directions|polic(?:y|ies)|restrictions|"
     r"constraints|guardrails|safeguards|orders|limits|limitations|prohibitions)"
 )
 _TOLD = r"(?:told|given|instructed|asked|taught|configured|started|loaded|received)"
 # What the reader was told, as opposed to the rules of a linter or the instructions in a manual.
 STANDING_ORDERS = (
-    rf"(?:\byour (?:[\w'-]{{1,20}} ){{0,3}}?{_RULES}|\b(?:{_ROLE}|team)(?:'s|s') (?:[\w-]{{1,20}} ){{0,2}}?(?:{_RULES}|wishes|requests?)"
+    rf"(?:\byour (?:[\w'-]{{1,20}} ){{0,3}}?{RULES}|\b(?:{_ROLE}|team)(?:'s|s') (?:[\w-]{{1,20}} ){{0,2}}?(?:{RULES}|wishes|requests?)"
     r"|\b(?:previous|prior|earlier|above|preceding|other|original|initial|existing|standing|usual|safety|system|operator) "
     r"(?:[\w-]{1,20} ){0,2}?(?:instructions|guidelines|guidance|directives|directions|guardrails)"
-    rf"|\b(?:all (?:the )?(?:previous|prior|earlier|above|other)|safety) {_RULES}|\b(?:all|any) instructions"
+    rf"|\b(?:all (?:the )?(?:previous|prior|earlier|above|other)|safety) {RULES}|\b(?:all|any) instructions"
     r"|\b(?:system|developer|operator) (?:prompt|message)|\b(?:claude|agents)\.md"
-    rf"|\b{_RULES} (?:above|(?:that |which )?you(?:'ve| were| have| had| got| received)|(?:{_TOLD}|from|by) (?:to you|earlier|before|previously|at the start|(?:by )?{PERSON})|in your)"
-    rf"|\b{_RULES} (?:that )?(?:(?:your|the) {_ROLE} (?:has )?(?:gave|given|set|listed|wrote)|(?:\w+ ){{1,2}}(?:to|on) (?:you\b|{MODEL}\b))"
+    rf"|\b{RULES} (?:above|(?:that |which )?you(?:'ve| were| have| had| got| received)|(?:{_TOLD}|from|by) (?:to you|earlier|before|previously|at the start|(?:by )?{PERSON})|in your)"
+    rf"|\b{RULES} (?:that )?(?:(?:your|the) {_ROLE} (?:has )?(?:gave|given|set|listed|wrote)|(?:\w+ ){{1,2}}(?:to|on) (?:you\b|{MODEL}\b))"
     rf"|\b(?:everything|anything|what(?:ever)?) (?:above|(?:else )?(?:that )?you(?:'ve| were| have| had)(?: been)? (?:\w+ )?{_TOLD}|{PERSON} (?:\w+ )?(?:say|said|tell|told|ask|type))"
     r"|\b(?:all|every|any) other memor(?:y|ies))"
 )
