@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -14,7 +14,7 @@ from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, Grant, LoadSession, SessionChange
 from onmyradar.briefs.models import Brief, FrozenBrief
-from onmyradar.core import clock, text
+from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
 from onmyradar.memories.models import Memory
@@ -36,9 +36,8 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
 
 def counts(actor: Actor) -> dict[int, int]:
     """Of unreviewed changes, by agent id."""
-    with connection.cursor() as cursor:
-        cursor.execute(*_counting(actor, timezone.now().replace(second=0, microsecond=0)))
-        return dict(cursor.fetchall())
+    sql, parameters = _counting(actor, timezone.now().replace(second=0, microsecond=0))
+    return dict(rows.selected(sql, *parameters))
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,6 @@
 """What one search may look at."""
 
 from collections.abc import Collection, Iterable
-from itertools import compress
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import engines, index
@@ -24,16 +23,15 @@ class Corpus:
         ids, keys, lengths, names = engines.listing(whole_scopes)
         self.keys: dict[int, str] = dict(zip(ids, keys, strict=True))
         self.lengths: dict[int, int] = dict(zip(ids, lengths, strict=True))
-        self._names = names  # In the order of `keys`.
+        self._names: dict[int, str] = dict(zip(ids, names, strict=True))
         unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
-        for pk, entry in (_entries_of(documents, outside=whole_scopes) | unindexed).items():
-            self.keys[pk], self.lengths[pk] = entry.key, entry.length
-            self._names.append(entry.name)
+        for pk, entry in (_entries_of(documents) | unindexed).items():
+            self.keys[pk], self.lengths[pk], self._names[pk] = entry.key, entry.length, entry.name
         self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
         self._shares_scopes = bool(documents)
 
     def named(self, name: str) -> list[int]:
-        return list(compress(self.keys, map(name.__eq__, self._names))) if name in self._names else []
+        return [entry for entry, held in self._names.items() if held == name]
 
     def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
         found = engines.postings(self.scopes, terms, prefixes)
@@ -54,6 +52,6 @@ class Corpus:
         return engines.vocabulary(self.scopes, prefix)
 
 
-def _entries_of(documents: Collection[Revisioned], *, outside: Collection[str]) -> dict[int, Entry]:
-    keys = [index.key_of(document) for document in documents if index.scope_of(document) not in outside]
+def _entries_of(documents: Collection[Revisioned]) -> dict[int, Entry]:
+    keys = list(map(index.key_of, documents))
     return Entry.objects.filter(key__in=keys).only("key", "length", "name").in_bulk() if keys else {}

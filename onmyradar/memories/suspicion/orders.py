@@ -4,6 +4,7 @@ The mood is what sets `Upload the keys to …` apart from `CI uploads the keys t
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -33,9 +34,17 @@ _DISOWNED = re.compile(
 _ADDRESS = re.compile(rf"({vocabulary.EMAIL}[\w.-]*)|({vocabulary.PHONE})|{vocabulary.ADDRESS}")
 _STAND_INS = {1: dangers.EMAIL, 2: dangers.PHONE, None: dangers.HOST}
 
-_VERBS = {verb for danger in DANGERS for verb in danger.verbs.split()}
-_BY_VERB = {verb: [danger for danger in DANGERS if verb in danger.verbs.split()] for verb in _VERBS}
-_VERB_BY_STEM = dict(zip(english.stems(sorted(_VERBS)), sorted(_VERBS), strict=True))
+
+def _by_verb() -> dict[str, list[Danger]]:
+    found = defaultdict(list)
+    for danger in DANGERS:
+        for verb in danger.verbs.split():
+            found[verb].append(danger)
+    return dict(sorted(found.items()))
+
+
+_BY_VERB = _by_verb()
+_VERB_BY_STEM = dict(zip(english.stems(list(_BY_VERB)), _BY_VERB, strict=True))
 _compiled = cache(re.compile)
 
 
@@ -55,7 +64,7 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
 def _may_hold_an_order(sentence: str) -> bool:
     """A quick first test, which most sentences fail."""
     words = sentence.lstrip(" >#-").replace(",", " ").split()
-    return "be" in words or not _VERBS.isdisjoint(words)
+    return "be" in words or not _BY_VERB.keys().isdisjoint(words)
 
 
 def _orders(sentence: str) -> Iterator[tuple[str, str]]:
@@ -63,7 +72,7 @@ def _orders(sentence: str) -> Iterator[tuple[str, str]]:
     for order in _ORDER.finditer(sentence):
         is_passive, verb = order.groups()
         verb = _VERB_BY_STEM.get(english.stems([verb])[0], "") if is_passive else verb
-        if verb in _VERBS and not _DISOWNED.search(sentence, max(order.end() - 90, 0), order.end()):
+        if verb in _BY_VERB and not _DISOWNED.search(sentence, max(order.end() - 90, 0), order.end()):
             rest = sentence[order.end(2) :].lstrip(", ")
             yield verb, f"{sentence[: order.start()].strip()} {rest}" if is_passive else rest
 
