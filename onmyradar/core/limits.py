@@ -49,6 +49,7 @@ APP_METADATA_BYTES = 16_384
 UNAPPROVED_APPS = 1_000
 
 REQUEST_BYTES = 4 * 1024 * 1024
+FORM_REPLY_MINUTES = 60  # For how long a form that is sent again gets its first reply.
 RENDER_SECONDS = 1.2
 
 IMPORT_FILES = 5_000

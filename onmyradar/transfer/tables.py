@@ -8,8 +8,8 @@ from typing import Any
 from django.apps import apps
 from django.db import connections, transaction
 
-# The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads in progress and Django's own.
-_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload"}
+# The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads, replies to forms and Django's own.
+_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload", "web"}
 _BATCH = 200
 
 

@@ -33,10 +33,14 @@ class RequestSizeMiddleware(MiddlewareMixin):
     """Refuses by the declared length, before anything reads the body. Only someone signed in may upload."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        declared = request.headers.get("Content-Length", "")
-        size = int(declared) if declared.isdecimal() else 0
+        size = declared_size(request)
         if size <= limits.REQUEST_BYTES:
             return None
         if not request.user.is_authenticated:
             return errors.signed_out(request, echo=False)
         return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None
+
+
+def declared_size(request: HttpRequest) -> int:
+    declared = request.headers.get("Content-Length", "")
+    return int(declared) if declared.isdecimal() else 0

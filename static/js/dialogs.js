@@ -13,14 +13,13 @@ export function ask({ title, question, yes, no = "Cancel" }) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
 }
 
-document.addEventListener("htmx:confirm", async (event) => {
-  const { elt, question, triggeringEvent, issueRequest } = event.detail;
+/** What a request's form or button wants asked first, if anything. */
+export function questionOf({ elt, question, triggeringEvent }) {
   const button = triggeringEvent?.submitter?.dataset ?? {};
-  if (!question && !button.question) return;
-  event.preventDefault();
+  if (!question && !button.question) return undefined;
   const yes = button.confirm ?? elt.dataset.confirm;
-  if (await ask({ title: `${yes}?`, question: question ?? button.question, yes })) issueRequest(true);
-});
+  return { title: `${yes}?`, question: question ?? button.question, yes };
+}
 
 // The server sends a dialog open, so that it shows without JavaScript too.
 onPane((pane) => {

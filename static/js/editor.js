@@ -1,5 +1,5 @@
-// The editor: preview, the modified marker, and asking before unsaved text is dropped.
-import { ask } from "./dialogs.js";
+// The editor: preview, the modified marker, and asking before an action erases something or drops unsaved text.
+import { ask, questionOf } from "./dialogs.js";
 import { find, findAll, on, onPane } from "./dom.js";
 import { count } from "./fields.js";
 import { csrfToken, reportFailure } from "./requests.js";
@@ -58,17 +58,17 @@ const leave = () => (editor().dataset.leaving = "");
 
 on("htmx:beforeOnLoad", "[data-editor]", (form, { detail }) => detail.elt === form && detail.xhr.status === 200 && leave());
 
-on("changed", "form[data-discards]", leave);
-
 document.addEventListener("htmx:confirm", async (event) => {
   const { elt, target, issueRequest } = event.detail;
-  if (target?.id !== "detail" || elt === editor() || event.detail.question || !isModified()) return;
-  if (elt.matches("[data-discards]")) return leave();
-  event.preventDefault();
-  const question = "What you typed has not been saved.";
-  if (!(await ask({ title: "Discard your changes?", question, yes: "Discard", no: "Go on editing" }))) return;
-  leave();
-  issueRequest(true);
+  const own = questionOf(event.detail);
+  const dropsText = target?.id === "detail" && elt !== editor() && isModified();
+  const discard = { title: "Discard your changes?", question: "What you typed has not been saved.", yes: "Discard", no: "Go on editing" };
+  // One handler asks both in turn, so that the answer to one question is never taken for the other.
+  const questions = [own, dropsText && !elt.matches("[data-discards]") && discard].filter(Boolean);
+  if (questions.length) event.preventDefault();
+  for (const question of questions) if (!(await ask(question))) return;
+  if (dropsText) leave();
+  if (questions.length) issueRequest(true);
 });
 
 // What was typed during a save would go with the form, so nothing can be typed then.

@@ -1,5 +1,5 @@
 // A request that fails leaves the page, and whatever was typed, as it is.
-import { find } from "./dom.js";
+import { find, findAll } from "./dom.js";
 import { clearErrors, toast } from "./toasts.js";
 
 export const csrfToken = () => document.cookie.match(/(?:^|; )onmyradar_csrf=([^;]+)/)?.[1] ?? "";
@@ -38,5 +38,7 @@ document.addEventListener("htmx:afterSettle", ({ target: pane }) => {
     pane.scrollIntoView(); // Where the panes stack.
   }
   shownPath = location.pathname;
+  // A form beside the pane outlives its result, and its next use is a new action.
+  for (const once of findAll("[name=once]")) if (!pane.contains(once)) once.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
   if (before.hadFocus && document.activeElement === document.body) pane.focus({ preventScroll: true });
 });

@@ -1,5 +1,6 @@
 import html
 import json
+import secrets
 from datetime import datetime
 from typing import Any
 
@@ -34,6 +35,16 @@ register.filter("address", addresses.of)
 @register.simple_tag
 def agent_url(route: str, agent: Agent, *more: Any) -> str:
     return reverse(route, args=[agent.owner.username, agent.name, *more])
+
+
+@register.simple_tag(takes_context=True)
+def form_token(context: template.Context) -> str:
+    """For every form that posts: Django's CSRF token, and the value by which `web.once` knows the form again."""
+    return format_html(
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="once" value="{}">',
+        context.get("csrf_token", ""),
+        secrets.token_urlsafe(16),
+    )
 
 
 @register.filter
