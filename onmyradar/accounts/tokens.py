@@ -2,8 +2,10 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
+from django.db import OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -53,5 +55,6 @@ def note_use(credential: Token | Connection) -> int:
     """Returns the id of its user."""
     now = timezone.now()
     if credential.last_used_at is None or now - credential.last_used_at > _LAST_USE_PRECISION:
-        type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
+        with suppress(OperationalError):  # A full disk must not stop a call that only reads.
+            type(credential).objects.filter(pk=credential.pk).update(last_used_at=now)
     return credential.user_id
