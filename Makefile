@@ -1,6 +1,8 @@
 # Needs only Python 3.11+ and make. Without uv on PATH, a private copy is installed in .tools/.
 PYTHON ?= python3
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
+# How many processes run the tests. 0 runs them in pytest's own, as a debugger needs.
+JOBS ?= auto
 
 .PHONY: run test test-wheel check format
 
@@ -8,7 +10,7 @@ run: | $(UV)
 	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
 test: | $(UV)
-	$(UV) run --locked pytest $(ARGS)
+	$(UV) run --locked pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
 # Installs the wheel outside the checkout, as a user would, and runs the main job on it.
 test-wheel: | $(UV)
