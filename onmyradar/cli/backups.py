@@ -1,15 +1,21 @@
+import signal
 from pathlib import Path
+from types import FrameType
 
 import click
 
 from onmyradar.cli.base import DatabaseCommand
 from onmyradar.transfer import backups
 
+# Windows has only some of them.
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]
+
 
 @click.command(cls=DatabaseCommand)
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write the whole installation to FILE. The server may go on running."""
+    _clean_up_when_stopped()
     click.echo(f"Backed up {backups.create(file)} to {file}.")
 
 
@@ -17,4 +23,18 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill an installation that has no users from a backup, whichever database either has."""
+    _clean_up_when_stopped()
     click.echo(f"Restored {backups.restore(file)}.")
+
+
+def _clean_up_when_stopped() -> None:
+    """By default these signals end Python at once, which would leave a plain copy of the database."""
+    for stop in _STOPS:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop, _interrupt)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_IGN)  # A second one must not cut the cleaning short.
+    raise KeyboardInterrupt

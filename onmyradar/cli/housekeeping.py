@@ -14,7 +14,7 @@ from onmyradar.core import background, locks, text
 from onmyradar.memories import trash
 from onmyradar.repositories import services as repositories
 from onmyradar.search import engines, index, meaning, model
-from onmyradar.transfer import uploads
+from onmyradar.transfer import backups, uploads
 
 _CHECKS_AT_ONCE = 8
 _HOUR = 3_600
@@ -34,6 +34,7 @@ def purge() -> str:
 
 def run_once() -> str:
     repositories.purge()
+    backups.sweep()
     report = f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
     _prepare_model()
     return f"{report} Embedded {text.counted(meaning.embed_pending(), 'document')}." if model.current() else report
@@ -52,6 +53,7 @@ def start() -> None:
 
     background.repeat(_purge_unless_another_does, seconds=60)
     background.repeat(repositories.purge, seconds=_HOUR)  # Each host has its own mirrors.
+    background.repeat(backups.sweep, seconds=_HOUR)
     background.repeat(start_due_checks, seconds=1)
     if model.is_wanted():
         background.repeat(_prepare_model, seconds=_HOUR)

@@ -6,7 +6,6 @@ So the ordinary migrations bring an old backup up to date, on a scratch copy, be
 import json
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +25,7 @@ from onmyradar.core import text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
-from onmyradar.transfer import tables
+from onmyradar.transfer import scratch, tables
 
 _FORMAT = 1
 _MANIFEST, _DATABASE = "onmyradar-backup.json", "database.sqlite3"
@@ -42,22 +41,30 @@ def create(file: Path) -> str:
         raise Invalid(f"There is no folder {file.parent}.")
     if file.exists() and not _is_replaceable(file):
         raise Invalid(f"{file} exists, and is not a backup. Choose another name.")
-    with _scratch_folder() as folder:
+    scratch.sweep(file.parent)
+    with scratch.folder_in(file.parent) as folder:  # The data folder's disk may be full.
         with _opened(folder / _DATABASE):
             _migrate()
             with tables.snapshot(DEFAULT_DB_ALIAS):
                 tables.copy(DEFAULT_DB_ALIAS, _SCRATCH, tables.last_ids(DEFAULT_DB_ALIAS))
             summary = _summary(_SCRATCH)
         manifest = {"format": _FORMAT, "version": version("onmyradar"), "created": timezone.now().isoformat()}
-        with _replacing(file) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
-            archive.writestr(_MANIFEST, json.dumps(manifest))
-            archive.write(folder / _DATABASE, _DATABASE)
+        draft = folder / "draft.zip"
+        draft.touch(mode=0o600)
+        with draft.open("wb") as written:
+            with ZipFile(written, "w", ZIP_DEFLATED) as archive:
+                archive.writestr(_MANIFEST, json.dumps(manifest))
+                archive.write(folder / _DATABASE, _DATABASE)
+            written.flush()
+            os.fsync(written.fileno())
+        draft.replace(file)
     return summary
 
 
 def restore(file: Path) -> str:
+    sweep()
     _require_empty()
-    with _scratch_folder() as folder:
+    with scratch.folder_in(settings.DATA_FOLDER) as folder:
         _unpack(file, folder / _DATABASE)
         with _opened(folder / _DATABASE):
             last_ids = _checked_and_migrated(file)
@@ -68,6 +75,11 @@ def restore(file: Path) -> str:
                 tables.copy(_SCRATCH, DEFAULT_DB_ALIAS, last_ids)
                 index.catch_up()
     return _summary(DEFAULT_DB_ALIAS)
+
+
+def sweep() -> None:
+    """Removes the copies of the database that killed backups and restores left. A running one keeps its own."""
+    scratch.sweep()
 
 
 def _require_empty() -> None:
@@ -134,35 +146,16 @@ def _summary(alias: str) -> str:
 
 
 @contextmanager
-def _scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="backup-", dir=settings.DATA_FOLDER) as folder:
-        yield Path(folder)
-
-
-@contextmanager
 def _opened(path: Path) -> Iterator[None]:
     config = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
         "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
     }
-    scratch = DatabaseWrapper(connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH)
-    connections[_SCRATCH] = scratch
+    opened = DatabaseWrapper(connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH)
+    connections[_SCRATCH] = opened
     try:
         yield
     finally:
-        scratch.close()
+        opened.close()
         del connections[_SCRATCH]
-
-
-@contextmanager
-def _replacing(file: Path) -> Iterator[Path]:
-    """Yields a private draft beside the file."""
-    descriptor, name = tempfile.mkstemp(prefix=f".{file.name}.", dir=file.parent)
-    try:
-        yield Path(name)
-        os.fsync(descriptor)
-        Path(name).replace(file)
-    finally:
-        os.close(descriptor)
-        Path(name).unlink(missing_ok=True)

@@ -1,7 +1,10 @@
 import gzip
 import json
+import signal
 import sqlite3
 import stat
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from zipfile import ZipFile
@@ -14,9 +17,10 @@ from onmyradar.accounts import tokens, users
 from onmyradar.agents import services as agents
 from onmyradar.briefs import writing as briefs
 from onmyradar.demo import build as demo
+from onmyradar.transfer import backups
 from tests.support import build
 from tests.support.mcp import connect
-from tests.support.server import Server, contents, run
+from tests.support.server import COMMAND, Server, contents, run
 
 FORMATS = sorted(folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir())
 
@@ -116,3 +120,63 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
     for label, rows in json.loads(gzip.decompress((folder / "contents.json.gz").read_bytes())).items():
         assert [{key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)] == rows, label
     assert "Appended" in succeeds(env, "memory", "write", "demo/backend", "Still writable", "--user", "demo")
+
+
+def copies(*folders):
+    return [copy for folder in folders for copy in Path(folder).glob("*/database.sqlite3")]
+
+
+def paused_with_a_copy(env, folder, *arguments):
+    """Starts a command, and pauses it once it has a plain copy of the database."""
+    process = subprocess.Popen([*COMMAND, *arguments], env=env, stderr=subprocess.PIPE, text=True)
+    while not copies(folder, env["ONMYRADAR_HOME"]):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+    process.send_signal(signal.SIGSTOP)
+    return process
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP], ids=lambda stop: stop.name)
+def test_a_backup_stopped_by_a_signal_leaves_nothing(server, owner, tmp_path, stop):
+    before = set(tmp_path.iterdir())
+    process = paused_with_a_copy(server.env, tmp_path, "backup", tmp_path / "backup.zip")
+    process.send_signal(stop)
+    process.send_signal(signal.SIGCONT)
+    process.communicate()
+    assert copies(server.env["ONMYRADAR_HOME"]) == []
+    assert set(tmp_path.iterdir()) == before
+    assert process.returncode == 130
+
+
+def test_a_restore_stopped_by_a_signal_leaves_nothing(new_installation, tmp_path):
+    env = new_installation()
+    process = paused_with_a_copy(env, tmp_path, "restore", FORMATS[-1] / "backup.zip")
+    process.terminate()
+    process.send_signal(signal.SIGCONT)
+    process.communicate()
+    assert copies(env["ONMYRADAR_HOME"]) == []
+    assert contents(env)["accounts.User"] == []
+
+
+@pytest.mark.parametrize("sweeper", [["housekeep"], ["restore", FORMATS[-1] / "backup.zip"]], ids=lambda row: row[0])
+def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(server, owner, tmp_path, sweeper):
+    before = set(tmp_path.iterdir())
+    process = paused_with_a_copy(server.env, tmp_path, "backup", tmp_path / "backup.zip")
+    backups.sweep()
+    kept = copies(tmp_path)
+    process.kill()
+    process.communicate()
+    assert len(kept) == 1
+    run(server.env, *sweeper)
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_the_next_backup_sweeps_up_what_0_1_left_and_nothing_of_a_persons(transactional_db, owner, settings, tmp_path):
+    data = settings.DATA_FOLDER = tmp_path / "data"
+    left = data / "backup-k3_x9a0q/database.sqlite3"
+    own = ["backup-20260101/database.sqlite3", "backup-20260101/onmyradar-backup.json", "backup-old/database.sqlite3"]
+    for file in [left, *(data / name for name in own), data / "backup-20260102"]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    backups.create(tmp_path / "backup.zip")
+    assert sorted(path.name for path in data.iterdir()) == ["backup-20260101", "backup-20260102", "backup-old"]
