@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import NotFound, near_names, quoted
+from onmyradar.core.refusals import near_names, quoted
 from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
+from onmyradar.mcp.errors import UnknownTool
 
 TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)}
 
 
 def call(caller: Actor, name: str, arguments: Mapping[str, object]) -> str:
     if name not in TOOLS:
-        raise NotFound(f"There is no tool {quoted(name)}.{near_names(name, TOOLS)}")
+        raise UnknownTool(f"There is no tool {quoted(name)}.{near_names(name, TOOLS)}")
     tool = TOOLS[name]
     return tool.run(caller, **tool.read(arguments))

@@ -13,10 +13,12 @@ from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
 from onmyradar.core.refusals import Refusal
+from onmyradar.mcp.errors import UnknownTool
 
 _PROTOCOL = "2025-11-25"
 _SECONDS = 75  # Longer than the server lets a write queue.
 _SESSION_HEADER = "Mcp-Session-Id"
+_INVALID_PARAMS = -32602
 
 
 class Remote:
@@ -66,7 +68,10 @@ class Remote:
         )
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         with urlopen(request, timeout=seconds) as response:
-            return json.load(response)["result"], response.headers.get(_SESSION_HEADER, "")
+            reply = json.load(response)
+        if method == "tools/call" and "error" in reply and reply["error"]["code"] == _INVALID_PARAMS:
+            raise UnknownTool(reply["error"]["message"])
+        return reply["result"], response.headers.get(_SESSION_HEADER, "")
 
 
 def _explain(error: Exception, method: str) -> str:

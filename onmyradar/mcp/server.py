@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from onmyradar.core.refusals import Refusal
+from onmyradar.mcp.errors import UnknownTool
 
 Context = ServerRequestContext[Any, Any]
 Call = Callable[[Context, str, dict[str, Any]], Awaitable[str]]
@@ -28,6 +29,8 @@ def build(definitions: Callable[[], Awaitable[list[types.Tool]]], call: Call) ->
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             return _reply(await call(context, params.name, params.arguments or {}))
+        except UnknownTool as unknown:
+            raise MCPError(types.INVALID_PARAMS, str(unknown)) from unknown
         except Refusal as refusal:
             return _reply(str(refusal), is_error=True)
 

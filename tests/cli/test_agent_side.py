@@ -6,6 +6,7 @@ import pytest
 from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcp import MCPError
 
 from onmyradar.agents import prompts
 from onmyradar.agents import services as agents
@@ -36,6 +37,9 @@ def test_stdio_does_the_main_job_under_the_clients_name(server, remote, owner, a
         client.call("agent_remember", action="create", name="café"[:3], type="user", description="Café ☕", body="b")
         assert "Café ☕" in client.call("agent_recall", query="cafe")
         assert client.attempt("agent_recall", name="nothing").is_error
+        with pytest.raises(MCPError, match="Did you mean agent_recall") as raised:
+            client.attempt("agent_recal")
+        assert raised.value.code == -32602
     assert reading.get(owner.actor, agent, "caf").tool == "Cursor"
     assert not (tmp_path / "data").exists()
 

@@ -2,6 +2,7 @@
 
 import httpx2
 import pytest
+from mcp import MCPError
 
 from onmyradar.accounts.models import Token
 from onmyradar.memories import trash
@@ -25,6 +26,15 @@ def test_the_whole_job_under_the_clients_name(server, owner, agent, token, mode,
         assert client.attempt("agent_recall", name="ports").is_error
     memory = trash.recently_deleted(owner.actor, agent).get()
     assert [memory.deleted_with, *memory.revisions.values_list("tool", flat=True)] == [shown] * 4
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_an_unknown_tool_is_a_protocol_error(server, token, mode):
+    with mcp.connect(server, token, mode=mode) as client:
+        with pytest.raises(MCPError, match="Did you mean agent_recall") as raised:
+            client.attempt("agent_recal")
+        assert raised.value.code == -32602
+        assert client.attempt("agent_recall", nonsense=1).is_error
 
 
 def test_the_definitions_suit_real_clients(server, token):
