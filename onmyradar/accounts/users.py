@@ -3,6 +3,7 @@
 import re
 
 from django.contrib.auth import SESSION_KEY, password_validation
+from django.contrib.auth.backends import AllowAllUsersModelBackend
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
@@ -54,6 +55,12 @@ def change_password(user: User, *, current: str, password: str) -> None:
     if not user.check_password(current):
         raise Invalid("The current password is not right.", field="current")
     set_password(user, password=password)
+
+
+def is_deactivated(*, username: str, password: str) -> bool:
+    """Only the right password learns it. The check takes as long for any username."""
+    user = AllowAllUsersModelBackend().authenticate(None, username=username, password=password)
+    return user is not None and not user.is_active
 
 
 def is_admin(actor: Actor) -> bool:

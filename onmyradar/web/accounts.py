@@ -6,6 +6,7 @@ from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -22,6 +23,11 @@ class SignInForm(AuthenticationForm):
 
     def clean_username(self) -> str:
         return self.cleaned_data["username"].lower()
+
+    def get_invalid_login_error(self) -> ValidationError:
+        if users.is_deactivated(username=self.cleaned_data["username"], password=self.cleaned_data["password"]):
+            return ValidationError("This account is deactivated. Ask an administrator to reactivate it.", "inactive")
+        return super().get_invalid_login_error()
 
 
 class SignIn(LoginView):

@@ -75,6 +75,19 @@ def test_deactivating_ends_sign_in_and_tokens_until_reactivated(web, admin, owne
     assert web.get("/agents/").url.startswith("/login/")
 
 
+def test_only_the_right_password_learns_that_an_account_is_deactivated(client, admin, owner):
+    def attempt(password):
+        return client.post("/login/", {"username": "Owner", "password": password}).text
+
+    users.set_active(admin.actor, username="owner", active=False)
+    assert "This account is deactivated" in attempt(PASSWORD)
+    assert client.get("/agents/").url.startswith("/login/")
+    assert "do not match" in attempt("wrong")
+    for _ in range(3):
+        attempt("wrong")
+    assert "deactivated" not in attempt(PASSWORD)  # Guesses made during the pause learn nothing.
+
+
 def test_only_an_administrator_deactivates_and_never_themselves(admin, owner):
     with refused(NotFound):
         users.set_active(owner.actor, username="admin", active=False)
