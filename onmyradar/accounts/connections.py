@@ -1,11 +1,12 @@
 """Apps that people have connected with OAuth. django-oauth-toolkit speaks the protocol; these are our rules."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken, clear_expired
 
@@ -38,23 +39,60 @@ def approve(actor: Actor, *, client_id: str) -> None:
     actor.require_person("connect an app")
     application = Application.objects.get(client_id=client_id)
     Application.objects.filter(pk=application.pk, user=None).update(user=actor.user_id)
-    Connection.objects.get_or_create(user_id=actor.user_id, application=application)
+    Connection.objects.update_or_create(
+        user_id=actor.user_id, application=application, defaults={"created_at": timezone.now()}
+    )
 
 
 def owned_by(actor: Actor) -> QuerySet[Connection]:
-    return Connection.objects.filter(user_id=actor.user_id).select_related("application").order_by("-created_at")
+    """Each says whether it `is_signed_out`: it has nothing left with which to get a token."""
+    its_own = Q(user=OuterRef("user"), application=OuterRef("application"))
+    has_token = Exists(_usable_refresh_tokens().filter(its_own))
+    has_code = Exists(Grant.objects.filter(its_own, expires__gt=timezone.now()))
+    approved = Connection.objects.filter(user_id=actor.user_id).select_related("application")
+    return approved.annotate(is_signed_out=~has_token & ~has_code).order_by("-created_at")
 
 
 @transaction.atomic
 def revoke(actor: Actor, *, connection_id: int) -> str:
     """Returns the app's name."""
-    connection = owned_by(actor).filter(pk=connection_id).first()
+    connection = _locked().filter(user_id=actor.user_id, pk=connection_id).first()
     if connection is None:
         raise NotFound("There is no such app. It may have been revoked already.")
     for model in (RefreshToken, AccessToken, Grant):
         model.objects.filter(user=actor.user_id, application=connection.application).delete()
     connection.delete()
     return str(connection)
+
+
+def refresh_token(secret: str, application: Application) -> RefreshToken | None:
+    usable = _usable_refresh_tokens().filter(application=application, token_checksum=tokens.digest(secret))
+    return usable.select_related("user", "access_token").first()
+
+
+def allow_exchange(user_id: int, application: Application, presented: RefreshToken | None) -> bool:
+    """Whether a code, or the `presented` refresh token, may be exchanged. Save the new tokens in the same transaction.
+
+    The access token that came with `presented` is left to expire, since another window may be using it.
+    """
+    if not _locked().filter(user_id=user_id, user__is_active=True, application=application).first():
+        return False
+    if presented is None:
+        return True
+    still_usable = _usable_refresh_tokens().filter(pk=presented.pk)
+    still_usable.filter(revoked=None).update(revoked=timezone.now())
+    return still_usable.exists()
+
+
+@transaction.atomic
+def sign_out(secret: str, application: Application) -> None:
+    """An app gives up a token. If it is a current one, every token from the same sign-in ends with it."""
+    list(_locked().filter(application=application))
+    checksum = tokens.digest(secret)
+    named = Q(token_checksum=checksum) | Q(access_token__token_checksum=checksum)
+    if current := _usable_refresh_tokens().filter(named, application=application).first():
+        RefreshToken.revoke_family(current.token_family)
+    AccessToken.objects.filter(token_checksum=checksum, application=application).delete()
 
 
 def authenticate(secret: str, *, audiences: Collection[str]) -> int | None:
@@ -72,6 +110,21 @@ def authenticate(secret: str, *, audiences: Collection[str]) -> int | None:
 
 def purge() -> None:
     clear_expired()
+
+
+def _locked() -> QuerySet[Connection]:
+    """Issuing and ending an app's tokens queue on its approval, so that a refresh cannot outlive a revocation."""
+    return Connection.objects.select_for_update(of=["self"]).order_by("pk")
+
+
+def _usable_refresh_tokens() -> QuerySet[RefreshToken]:
+    """A client's windows share one token and refresh at once, so a used token works for a little longer.
+
+    `revoked` holds the time of its first use. A token that was given up has no access token.
+    """
+    now = timezone.now()
+    is_current = Q(revoked=None) | Q(revoked__gt=now - timedelta(minutes=limits.APP_REFRESH_GRACE_MINUTES))
+    return RefreshToken.objects.filter(is_current, access_token__expires__gt=now - timedelta(days=limits.APP_IDLE_DAYS))
 
 
 def _is_safe_redirect(address: object) -> bool:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.accounts import connections, tokens
+from onmyradar.accounts.models import Connection, Token
 from onmyradar.agents import access
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
@@ -38,12 +39,10 @@ def connect(request: Request) -> HttpResponse:
         "setups": _setups(absolute(request, "/mcp"), secret),
         "hook": _hook(absolute(request, "/").rstrip("/"), secret or "YOUR_TOKEN"),
         "workspace": f'agent = "{address}"',
-        "apps": connections.owned_by(actor),
         **_status(actor),
         "addresses": addresses,
         "address": address,
         "instructions": _instructions(address),
-        "tokens": tokens.owned_by(actor),
     }
     return show(request, "accounts/connect.html", context, refusal=refusal)
 
@@ -61,13 +60,24 @@ def revoke_app(request: Request, connection_id: int) -> HttpResponse:
 
 
 def status(request: Request) -> HttpResponse:
-    return render(request, "accounts/connect.html#status", _status(request.user.actor))
+    context = _status(request.user.actor)
+    if request.GET.get("shown") == context["fingerprint"]:
+        return HttpResponse(status=204, headers={"HX-Reswap": "none"})
+    return render(request, "accounts/connect.html#update", context)
 
 
 def _status(actor: Actor) -> Context:
-    """The newest token or app is the one that is being set up."""
-    held = [tokens.owned_by(actor).first(), connections.owned_by(actor).first()]
-    return {"newest": max(filter(None, held), key=attrgetter("created_at"), default=None)}
+    """The notice and the lists come from one reading, so that they agree."""
+    apps = list(connections.owned_by(actor))
+    own_tokens = list(tokens.owned_by(actor))
+    held: list[Connection | Token] = [*apps, *own_tokens]
+    states = [(each.created_at, bool(each.last_used_at), getattr(each, "is_signed_out", False)) for each in held]
+    return {
+        "apps": apps,
+        "tokens": own_tokens,
+        "newest": max(held, key=attrgetter("created_at"), default=None),  # The one that is being set up.
+        "fingerprint": tokens.digest(repr(states)),
+    }
 
 
 def _setups(url: str, token: str) -> list[Setup]:
@@ -95,8 +105,12 @@ def _setups(url: str, token: str) -> list[Setup]:
 
 
 def _hook(url: str, token: str) -> str:
-    command = f"ONMYRADAR_URL={shlex.quote(url)} ONMYRADAR_TOKEN={token} onmyradar hook"
-    return json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}, indent=2)
+    # Shells differ in how they set a variable, so the settings file sets them.
+    settings = {
+        "env": {"ONMYRADAR_URL": url, "ONMYRADAR_TOKEN": token},
+        "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "onmyradar hook"}]}]},
+    }
+    return json.dumps(settings, indent=2)
 
 
 def _instructions(address: str) -> str:

@@ -2,17 +2,21 @@
 
 import json
 from collections.abc import Callable
+from datetime import timedelta
 from functools import wraps
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from csp.decorators import csp_replace
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
+from django.utils import timezone
 from oauth2_provider import views
 from oauth2_provider.models import Application
 from oauth2_provider.oauth2_validators import OAuth2Validator
+from oauth2_provider.settings import oauth2_settings
+from oauthlib.oauth2 import InvalidGrantError  # type: ignore[import-untyped]
 
 from onmyradar.accounts import connections
 from onmyradar.core import limits, text
@@ -25,6 +29,28 @@ class Validator(OAuth2Validator):
         # There is one level of access, and clients ask for it by names of their own.
         request.scopes = [connections.SCOPE, *{"offline_access"}.intersection(scopes)]
         return True
+
+    def validate_refresh_token(self, refresh_token: str, client: Any, request: Any, *_: Any, **__: Any) -> bool:
+        # The toolkit has no grace period for hashed tokens, and answers a reuse by signing every window out.
+        presented = connections.refresh_token(refresh_token, client)
+        if presented is None:
+            return False
+        request.user = presented.user
+        request.refresh_token_instance = presented
+        return True
+
+    def _save_bearer_token(self, token: dict[str, Any], request: Any, *_: Any, **__: Any) -> None:
+        """The toolkit's hook for storing tokens, which it calls in a transaction. Each exchange gets its own pair."""
+        self._check_and_set_request_resource(request)
+        presented = request.refresh_token_instance if request.grant_type == "refresh_token" else None
+        if not connections.allow_exchange(request.user.pk, request.client, presented):
+            raise InvalidGrantError("The account is deactivated, or the app was disconnected.", request=request)
+        expires = timezone.now() + timedelta(seconds=token["expires_in"])
+        access_token = self._create_access_token(expires, request, token)
+        self._create_refresh_token(request, token["refresh_token"], access_token, presented)
+
+    def revoke_token(self, token: str, token_type_hint: str, request: Any, *_: Any, **__: Any) -> None:
+        connections.sign_out(token, request.client)
 
 
 class Consent(views.AuthorizationView):
@@ -40,6 +66,13 @@ class Consent(views.AuthorizationView):
         back = urlsplit(context.get("redirect_uri", ""))
         return super().get_context_data(**context, returns_to=f"{back.scheme}://{back.hostname}")
 
+    def redirect(self, redirect_to: str, application: Application | None) -> HttpResponse:
+        # The toolkit names the issuer only beside a code, and clients check it on an error too.
+        if "iss" not in parse_qs(urlsplit(redirect_to).query):
+            issuer = oauth2_settings.oauth2_authorization_server_issuer(self.request)
+            redirect_to += "&" + urlencode({"iss": issuer})
+        return super().redirect(redirect_to, application)
+
     def form_valid(self, form: Any) -> HttpResponse:
         client_id = form.cleaned_data["client_id"]
         if not Application.objects.filter(client_id=client_id).exists():
@@ -51,6 +84,13 @@ class Consent(views.AuthorizationView):
 
     def form_invalid(self, form: Any) -> HttpResponse:
         raise Invalid("The approval could not be read. Start again from the app.")
+
+
+class Exchange(views.TokenView):
+    def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        response = super().post(request, *args, **kwargs)
+        response["Content-Type"] = "application/json"  # The toolkit labels a refusal made while saving as HTML.
+        return response
 
 
 class Registration(views.DynamicClientRegistrationView):
@@ -102,7 +142,7 @@ urlpatterns = [
     path(".well-known/oauth-protected-resource", Resource.as_view(), name="oauth-resource-metadata"),
     path(".well-known/oauth-protected-resource/mcp", Resource.as_view(), name="mcp-metadata"),
     path("oauth/authorize/", _refusing_odd_input(_consent), name="authorize"),
-    path("oauth/token/", _refusing_odd_input(views.TokenView.as_view()), name="token"),
+    path("oauth/token/", _refusing_odd_input(Exchange.as_view()), name="token"),
     path("oauth/revoke/", _refusing_odd_input(views.RevokeTokenView.as_view()), name="revoke-token"),
     path("oauth/register/", Registration.as_view(), name="dcr-register"),
     path("oauth/register/<slug:client_id>/", _registered, name="dcr-register-management"),

@@ -1,14 +1,15 @@
 import base64
 import hashlib
 from datetime import timedelta
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 import pytest
+from django.db.models import F
 from django.test import Client
 from django.utils import timezone
-from oauth2_provider.models import AccessToken, Application
+from oauth2_provider.models import AccessToken, Application, RefreshToken
 
-from onmyradar.accounts import connections
+from onmyradar.accounts import connections, users
 from onmyradar.accounts.models import User
 from onmyradar.core import limits
 
@@ -46,6 +47,16 @@ class App:
 
     def connect(self, **changes):
         return self.redeem(self.answer(**changes)["code"])
+
+    def refresh(self, tokens, **changes):
+        return self.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"], **changes)
+
+    def give_up(self, secret):
+        assert Client().post("/oauth/revoke/", self.identity | {"token": secret}).status_code == 200
+
+
+def let_minutes_pass(minutes):
+    RefreshToken.objects.update(revoked=F("revoked") - timedelta(minutes=minutes))
 
 
 def user_of(secret):
@@ -88,20 +99,74 @@ def test_a_token_needs_an_active_user_the_scope_the_audience_and_time(web, owner
         rows.update(**{field: right})
 
 
-def test_a_replayed_or_revoked_refresh_token_is_dead(web, owner):
+def test_a_used_refresh_token_works_briefly_and_then_is_refused_alone(web, owner):
     app = App(web)
-
-    def refresh(tokens):
-        return app.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"])
-
     first = app.connect()
-    second = refresh(first)
-    assert user_of(second["access_token"]) == owner.pk
-    assert (refresh(first)["error"], refresh(second)["error"]) == ("invalid_grant",) * 2
+    second = app.refresh(first)
+    let_minutes_pass(limits.APP_REFRESH_GRACE_MINUTES - 1)
+    connections.purge()
+    sibling = app.refresh(first)
+    let_minutes_pass(1)
+    assert app.refresh(first)["error"] == "invalid_grant"
+    app.give_up(first["refresh_token"])
+    for tokens in (first, second, sibling, app.refresh(second), app.refresh(sibling)):
+        assert user_of(tokens["access_token"]) == owner.pk
+
+
+def test_a_refresh_keeps_to_its_app_its_audience_and_the_idle_limit(web):
+    app = App(web)
+    tokens = app.connect(resource="https://other.example.com/mcp")
+    other_app = App(web)
+    other_app.connect()
+    assert other_app.refresh(tokens)["error"] == "invalid_grant"
+    other_app.give_up(tokens["refresh_token"])
+    assert app.refresh(tokens, resource=HERE)["error"] == "invalid_target"
+    tokens = app.refresh(tokens)
+    assert user_of(tokens["access_token"]) is None
+    AccessToken.objects.update(expires=timezone.now() - timedelta(days=limits.APP_IDLE_DAYS))
+    assert app.refresh(tokens)["error"] == "invalid_grant"
+
+
+@pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
+def test_signing_out_ends_every_token_of_that_sign_in(web, owner, kind):
+    app = App(web)
+    elsewhere = app.connect()
+    first = app.connect()
+    family = [first, app.refresh(first), app.refresh(first)]
+    app.give_up(family[1][kind])
+    for tokens in family:
+        assert user_of(tokens["access_token"]) is None
+        assert app.refresh(tokens)["error"] == "invalid_grant"
+    assert user_of(app.refresh(elsewhere)["access_token"]) == owner.pk
+
+
+def test_a_deactivated_person_gets_no_tokens_until_reactivated(web, owner, admin):
+    app = App(web)
+    tokens = app.connect()
+    code = app.answer()["code"]
+    users.set_active(admin.actor, username="owner", active=False)
+    assert app.refresh(tokens)["error"] == "invalid_grant"
+    assert app.redeem(code)["error"] == "invalid_grant"
+    let_minutes_pass(60)
+    users.set_active(admin.actor, username="owner", active=True)
+    assert user_of(app.refresh(tokens)["access_token"]) == owner.pk
+
+
+def test_every_answer_names_the_advertised_issuer_once(web):
+    app = App(web)
+    issuer = web.get("/.well-known/oauth-authorization-server").json()["issuer"]
+    assert app.answer()["iss"] == issuer
+    assert app.answer(allow="")["iss"] == issuer
+    for refusal in (app.ask(code_challenge=""), app.ask(resource="nowhere")):
+        assert parse_qs(urlsplit(refusal.url).query)["iss"] == [issuer]
+
+
+def test_a_revoked_apps_tokens_stay_dead_when_it_is_approved_again(web, owner):
+    app = App(web)
     third = app.connect()
     connections.revoke(owner.actor, connection_id=connections.owned_by(owner.actor).get().pk)
     app.connect()
-    assert (user_of(third["access_token"]), refresh(third)["error"]) == (None, "invalid_grant")
+    assert (user_of(third["access_token"]), app.refresh(third)["error"]) == (None, "invalid_grant")
 
 
 @pytest.mark.parametrize(

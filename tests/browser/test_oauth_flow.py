@@ -1,7 +1,11 @@
 """The official client's OAuth support, a real server, and a person in a real browser."""
 
+import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from queue import Queue
 from threading import Thread
 from urllib.parse import parse_qsl, urlsplit
@@ -12,25 +16,12 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 from oauth2_provider.models import AccessToken
 from playwright.sync_api import expect
 
-from tests.browser.steps import confirmed, press
+from onmyradar.accounts import tokens
+from tests.browser.steps import confirmed, pane, press
 from tests.support import build
 from tests.support.mcp import connect
-
-
-class Storage:
-    tokens = client_info = None
-
-    async def get_tokens(self):
-        return self.tokens
-
-    async def set_tokens(self, tokens):
-        self.tokens = tokens
-
-    async def get_client_info(self):
-        return self.client_info
-
-    async def set_client_info(self, client_info):
-        self.client_info = client_info
+from tests.support.oauth import Storage, Window
+from tests.support.server import environment
 
 
 @pytest.fixture
@@ -98,3 +89,48 @@ def test_paste_the_address_approve_refresh_and_revoke(server, owner, agent, visi
     press(connect_page.get_by_role("dialog"), "Revoke")
     confirmed(connect_page, "is disconnected")
     assert status() == 401
+
+
+def test_connect_follows_an_app_without_a_reload(server, owner, agent, token, visit, serious_faults):
+    page = visit(owner, "/connect/")
+    page.wait_for_event("response", lambda response: response.status == 204)  # A look that finds nothing new.
+    with connect(server, token) as client:
+        client.load(agent)
+    expect(pane(page)).to_contain_text("Connected: Unlabelled token")
+    expect(pane(page)).not_to_contain_text("never used")
+
+    window = Window(server, owner)
+    window.load(agent)
+    row = page.get_by_role("listitem").filter(has_text="Editor")
+    expect(row).to_contain_text("last used")
+    expect(pane(page)).to_contain_text("Connected: Editor")
+
+    window.sign_out()
+    expect(row).to_contain_text("signed out")
+    expect(pane(page)).not_to_contain_text("Connected")
+    assert serious_faults(page) == []
+    page.reload()
+    expect(pane(page)).to_contain_text("Editor is signed out")
+
+    window.load(agent)
+    expect(pane(page)).to_contain_text("Connected: Editor")
+
+
+def test_revoke_works_when_the_list_changes_under_its_question(owner, token, visit):
+    page = visit(owner, "/connect/")
+    press(page, "Revoke")
+    tokens.create(owner.actor, label="Laptop")
+    expect(page.locator("#credentials")).to_contain_text("Laptop")
+    press(page.get_by_role("dialog"), "Revoke")
+    confirmed(page, "Token revoked")
+    assert tokens.authenticate(token) is None
+
+
+def test_the_hook_snippet_needs_no_shell(owner, agent, visit, tmp_path):
+    page = visit(owner, "/connect/")
+    press(page, "Create token")
+    expect(pane(page)).to_contain_text("shown only now")
+    settings = json.loads(page.locator("#hook pre").text_content())
+    command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    env = environment(tmp_path, PATH=str(Path(sys.executable).parent), **settings["env"])
+    assert "You work on the API." in subprocess.check_output(command.split(), env=env, cwd=tmp_path, text=True)
