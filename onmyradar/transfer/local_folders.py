@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -32,6 +33,7 @@ _INDEX_TEMPLATE = f"""\
 <!-- One line for each file. Keep lines under {index_file.LINE_CHARS} characters. -->
 - [Example](example.md) - what it says, and when it matters
 """
+_OPENER_SECONDS = 3
 _ENTRY_TEMPLATE = "---\nname: \ndescription: \ntype: user\n---\n\n"
 
 
@@ -112,8 +114,17 @@ def read(file: File) -> Opened:
     return Opened(decoding.decode(data).text, _version(data))
 
 
+def guessed_encoding(file: File) -> str:
+    """The encoding in which the file is read, if that is only a guess."""
+    try:
+        decoded = decoding.decode(_bytes_of(file))
+    except Invalid:  # Opening or saving the file says why.
+        return ""
+    return decoded.encoding if decoded.guessed else ""
+
+
 def save(file: File, *, content: str, version: str) -> None:
-    """Keeps the file's line ends and encoding. `version` is the one that was opened."""
+    """Changes only the bytes of what was edited. `version` is the one that was opened."""
     content = _clean(content)
     with FileLock(settings.DATA_FOLDER / "folders.lock"):
         data = _bytes_of(file)
@@ -146,13 +157,17 @@ def create(folder: Folder, *, name: str, content: str) -> str:
     return name
 
 
-def delete(folder: Folder, file: File) -> None:
+def delete(folder: Folder, file: File, *, version: str | None = None) -> None:
+    """With the `version` that was opened, a file that has changed since then stays."""
     if file.is_index:
         raise Forbidden(f"{file.name} is the index that Claude Code loads, and cannot be deleted.")
-    try:
-        (folder.path / file.name).unlink()  # A link goes, not what it points at.
-    except OSError as error:
-        raise Invalid(f"{file.name} cannot be deleted: {error.strerror}.") from None
+    with FileLock(settings.DATA_FOLDER / "folders.lock"):
+        if version is not None and (now := read(file)).version != version:
+            raise ChangedOnDisk(now)
+        try:
+            (folder.path / file.name).unlink()  # A link goes, not what it points at.
+        except OSError as error:
+            raise Invalid(f"{file.name} cannot be deleted: {error.strerror}.") from None
 
 
 def findings(folder: Folder) -> Findings:
@@ -176,7 +191,15 @@ def reveal(folder: Folder) -> None:
     if opener is None:
         raise Invalid("This machine has no file manager to open. Copy the path instead.")
     quiet = subprocess.DEVNULL
-    subprocess.Popen([opener, folder.path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    # With no display, xdg-open would start a text browser that nobody sees, and call that success.
+    environment = None if has_display or sys.platform != "linux" else {"BROWSER": "false", **os.environ}
+    process = subprocess.Popen(
+        [opener, folder.path], stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
+    )
+    with suppress(subprocess.TimeoutExpired):  # Some openers run for as long as the window is open.
+        if process.wait(_OPENER_SECONDS) != 0 and sys.platform != "win32":  # Explorer exits with 1 on success.
+            raise Invalid("No file manager opened. This machine may have no desktop. Copy the path instead.")
 
 
 def _clean(content: str) -> str:

@@ -11,7 +11,7 @@ from onmyradar.core.refusals import Invalid, NotFound, Refusal
 from onmyradar.transfer import disk, local_folders
 from onmyradar.transfer.claude_folders import Folder
 from onmyradar.transfer.importing import Import
-from onmyradar.transfer.local_folders import ChangedOnDisk
+from onmyradar.transfer.local_folders import ChangedOnDisk, File
 from onmyradar.transfer.source import Source
 from onmyradar.web import documents, transfer
 from onmyradar.web.pages import Context, Frame, Request, done, done_in_pane, posted, show
@@ -38,7 +38,7 @@ def edit(request: Request, key: str, name: str) -> HttpResponse:
         if request.method != "POST":
             raise
         return _editor(request, folder, {"values": {"name": name, "body": body}}, documents.deleted_meanwhile(name))
-    context: Context = {"file": file, "findings": local_folders.findings(folder) if file.is_index else None}
+    context = _about(folder, file)
     if request.method != "POST":
         opened = local_folders.read(file)
         return _editor(request, folder, context | {"values": {"body": opened.text}, "base": opened.version})
@@ -70,7 +70,13 @@ def new(request: Request, key: str) -> HttpResponse:
 @require_POST
 def delete(request: Request, key: str, name: str) -> HttpResponse:
     folder = local_folders.get(request.user.actor, key)
-    local_folders.delete(folder, local_folders.file_named(folder, name))
+    file = local_folders.file_named(folder, name)
+    try:
+        local_folders.delete(folder, file, version=request.POST.get("base"))
+    except ChangedOnDisk as changed:
+        context = {"values": {"body": changed.now.text}, "base": changed.now.version, "is_reloaded": True}
+        refusal = Refusal(f"{name} was not deleted: it changed on disk after you opened it. This is its text now.")
+        return _editor(request, folder, _about(folder, file) | context, refusal)
     return done_in_pane(request, reverse("folder", args=[key]), f"Deleted {name}.")
 
 
@@ -90,6 +96,14 @@ def import_folder(request: Request, key: str) -> HttpResponseBase:
     if "at_once" in request.POST:
         return transfer.stream(request, Import(request.user.actor, source))
     return transfer.preview_of(request, source)
+
+
+def _about(folder: Folder, file: File) -> Context:
+    return {
+        "file": file,
+        "findings": local_folders.findings(folder) if file.is_index else None,
+        "guessed_encoding": local_folders.guessed_encoding(file),
+    }
 
 
 def _editor(request: Request, folder: Folder, context: Context, refusal: Refusal | None = None) -> HttpResponse:

@@ -2,10 +2,12 @@ import json
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from onmyradar import installation
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
-from onmyradar.transfer import local_folders
+from onmyradar.transfer import decoding, local_folders
 from onmyradar.transfer.local_folders import ChangedOnDisk
 from tests.support import build
 
@@ -120,3 +122,71 @@ def test_open_folder_hands_the_path_to_the_file_manager(folder, file_manager):
         if not file_manager.exists():
             time.sleep(0.05)
     assert file_manager.read_text() == str(folder.path)
+
+
+TURKISH = "Dağıtımdan önce testleri çalıştır.\nİşlem başarısız olursa değişikliği geri al.\n"
+JAPANESE = "テストはプッシュする前に必ず実行してください。".encode("cp932")
+ROMAN_ONE = b"\xfa\x4a"  # cp932 reads this numeral, but writes it as 87 54.
+
+
+def saved(folder, data, old, new):
+    (folder.path / "a.md").write_bytes(data)
+    file = local_folders.file_named(folder, "a.md")
+    opened = local_folders.read(file)
+    local_folders.save(file, content=opened.text.replace(old, new), version=opened.version)
+    return file.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"a\r\nold\nb\r\nc\rd\r\r\ne",
+        b"\xef\xbb\xbf\xef\xbb\xbfold\nb\r\n",
+        b"An old line.\r\n" + b"Another line.\r\n" * 20 + b"\x1a",
+        JAPANESE + ROMAN_ONE + b" old " + ROMAN_ONE + b"\n",
+        "Café déjà vu, old ".encode() + b"it\x92s\n",
+    ],
+    ids=["mixed line ends", "two marks", "end of file mark", "two spellings", "mixed encodings"],
+)
+def test_a_save_changes_only_the_bytes_that_were_edited(folder, data):
+    assert saved(folder, data, "old", "newer") == data.replace(b"old", b"newer")
+
+
+@given(
+    lines=st.lists(st.tuples(st.text("ab é😀", max_size=4), st.sampled_from(["\n", "\r\n"]), st.booleans())),
+    encoding=st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"]),
+)
+def test_deleting_lines_leaves_the_others_as_they_were(lines, encoding):
+    numbered = [(f"{number} {words}{end}", stays) for number, (words, end, stays) in enumerate(lines)]
+    before = "\ufeffTitle\n" + "".join(line for line, _ in numbered)
+    after = "Title\n" + "".join(line for line, stays in numbered if stays)
+    written = decoding.encode_like(before.encode(encoding), after.replace("\r\n", "\n"))
+    assert written == f"\ufeff{after}".encode(encoding)
+
+
+def test_a_turkish_file_opens_right_and_takes_a_turkish_letter(folder):
+    assert saved(folder, TURKISH.encode("cp1254"), "geri al", "değiş") == TURKISH.replace("geri al", "değiş").encode(
+        "cp1254"
+    )
+    assert local_folders.guessed_encoding(local_folders.file_named(folder, "a.md")) == "cp1254"
+
+
+def test_a_plain_ascii_file_takes_any_letter_as_utf_8(folder):
+    assert saved(folder, b"Plain old text\n", "old", "ğ→") == "Plain ğ→ text\n".encode()
+    assert local_folders.guessed_encoding(local_folders.file_named(folder, "a.md")) == ""
+
+
+@pytest.mark.parametrize(("data", "typed"), [(TURKISH.encode("cp1254") + b"old", "→"), (JAPANESE + b"old", "¢")])
+def test_text_that_the_encoding_cannot_hold_is_refused(folder, data, typed):
+    with pytest.raises(Invalid, match=f"cannot hold .{typed}"):
+        saved(folder, data, "old", typed)
+    assert (folder.path / "a.md").read_bytes() == data
+
+
+def test_open_folder_says_when_nothing_opened(client, admin, folder, file_manager):
+    for opener in (file_manager.parent / "bin").iterdir():
+        opener.write_text("#!/bin/sh\nexit 3\n")
+    build.sign_in(client, admin)
+    response = client.post(f"/folders/{folder.key}/reveal/", follow=True)
+    assert "No file manager opened" in response.text
+    assert "Opened in" not in response.text
