@@ -18,6 +18,10 @@ class Credential(NamedTuple):
 _ANY = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-fA-F]"
+# `cache-key-<hash>` and `locks/key-<hash>` are names, but `api-key-` and `mailgun-key-` say what follows.
+_NOT_THE_END_OF_A_NAME = (
+    r"(?i:(?<![a-z0-9][-_./]key-)(?<!cache:key-)|(?<=api.key-)|(?<=mailgun.key-)|(?<=secret.key-)|(?<=private.key-))"
+)
 # Each pattern starts with a literal, which the regex engine finds quickly. Group 1, if there is one, is the secret.
 _FORMATS = {
     "a private key": (
@@ -45,7 +49,7 @@ _FORMATS = {
     "a Hugging Face token": rf"hf_{_ANY}{{30,}}",
     "a JSON Web Token": rf"eyJ{_URL_SAFE}{{8,2000}}+\.ey{_URL_SAFE}{{8,8000}}+\.{_URL_SAFE}{{16,}}",
     "a Linear API key": rf"lin_api_{_ANY}{{32,}}",
-    "a Mailgun API key": r"key-[0-9a-f]{32}(?![A-Za-z0-9])",
+    "a Mailgun API key": rf"key-{_NOT_THE_END_OF_A_NAME}[0-9a-f]{{32}}(?![A-Za-z0-9])",
     "a Notion token": rf"ntn_{_ANY}{{40,}}",
     "an npm token": rf"npm_{_ANY}{{36,}}",
     "an On My Radar token": rf"omr_{_URL_SAFE}{{40,}}",
@@ -69,7 +73,11 @@ _ANYWHERE = [
         re.compile(r"""(?i:secret_?access_?key)["'`]?\s{0,3}[=:]\s{0,3}["'`]?([A-Za-z0-9+/]{40,})"""),
     ),
 ]
-_URL_PASSWORD = re.compile(r"""://([^\s:/@"'`]{0,100}+):([^\s/"'`]{1,200})@[A-Za-z0-9\[]""")
+_PORT_AND_QUERY = r"[0-9]{1,5}[?#][\w.-]{1,100}="  # As in localhost:3000?to=a@b.org
+_IMAGE_DIGEST = r"(?:sha[0-9]{3}|blake3):(?![0-9]{1,5}(?![\w.…]))"  # As in node:20@sha256:…, and not a host and port.
+_URL_PASSWORD = re.compile(
+    rf"""://([^\s:/@"'`]{{0,100}}+):(?!{_PORT_AND_QUERY})([^\s/"'`]{{1,200}})@(?!{_IMAGE_DIGEST})[A-Za-z0-9\[]"""
+)
 
 _PLACEHOLDER = re.compile(r"(?i:example|placeholder|redacted|your[_-]|dummy)|x{8}|X{8}|0{16}")
 _PLACEHOLDER_PASSWORD = re.compile(
