@@ -1,6 +1,7 @@
 """Posts on a radar, with their tags and mentions."""
 
 import re
+from collections import Counter
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -18,6 +19,8 @@ from onmyradar.radars.models import Blip, Mention, Tag
 
 # Not inside a word, an address or an entity; and #42 is an issue, not a tag.
 _TAG = re.compile(r"(?<![\w/&#=\\])(?<!\]\()#([^\W\d_](?:[\w-]|\.(?=\w))*)")
+_COLOUR = re.compile(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}")
+_WORD_IN_HEX = re.compile(r"[a-f]2[b-e]|ec2|db2|ace|add|bad|bee|fee|beef|cafe|dead|face|fade|feed|decade|facade")
 _ADDRESS = re.compile(r"https?://\S+")
 _MENTION = re.compile(
     r"(?<![a-z0-9@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9]|/[a-z0-9])", re.IGNORECASE | re.ASCII
@@ -30,7 +33,7 @@ def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
     blips = radars.get(actor, radar_id).blips.all()
     for word in text.one_line(query).split()[: limits.QUERY_WORDS]:
-        if _TAG.fullmatch(word):
+        if _TAG.fullmatch(word) and _hash_words(word):
             blips = blips.filter(pk__in=Tag.objects.filter(name=word[1:].lower()).values("blip"))
         else:
             blips = blips.filter(holds("body", word))
@@ -63,11 +66,15 @@ def post(actor: Actor, radar_id: int, *, body: str) -> Blip:
 
 @transaction.atomic
 def copy_memory(actor: Actor, agent: Agent, *, name: str, body: str, radar_id: int | None, new_radar: str = "") -> Blip:
-    """Posts a person's own wording of a memory, on one of their radars or on a new one."""
+    """Posts a person's own wording of a memory, on one of their radars or on a new one.
+
+    A `#word` in a memory was not written as a tag, so only those that the person adds become tags.
+    """
     memory = reading.get(actor, agent, name)
     radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
     source = f"{agent} · {memory.name} (r{memory.revision})"
-    return _save(Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory), body)
+    blip = Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory)
+    return _save(blip, body, copied=_hash_words(f"{memory.description}\n\n{memory.body}"))
 
 
 @transaction.atomic
@@ -75,7 +82,10 @@ def edit(actor: Actor, radar_id: int, blip_id: int, *, body: str) -> Blip:
     radars.lock(actor, radar_id)
     blip = own(actor, radar_id, blip_id)
     blip.edited_at = timezone.now()
-    return _save(blip, body)
+    copied = _hash_words(blip.body)
+    for tag in blip.tags.all():
+        del copied[tag.name]
+    return _save(blip, body, copied=copied)
 
 
 @transaction.atomic
@@ -94,18 +104,36 @@ def mark_read(actor: Actor, *, blip_id: int | None = None) -> None:
     (unread.filter(blip_id=blip_id) if blip_id else unread).update(is_read=True)
 
 
-def _save(blip: Blip, body: str) -> Blip:
+def not_members(blip: Blip) -> list[str]:
+    """The names that the blip mentions in vain."""
+    return sorted(_mentioned(blip.body) - set(blip.radar.members.values_list("username", flat=True)))
+
+
+def _save(blip: Blip, body: str, copied: Counter[str] | None = None) -> Blip:
+    """`copied` counts the `#words` that came with a memory's text."""
     blip.body = text.clean_body(body)
     if not blip.body.strip():
         raise Invalid("The blip is empty. Write something first.", field="body")
     blip.save()
-    prose = _ADDRESS.sub("", syntax.without_code(blip.body))
     Tag.objects.filter(blip=blip).delete()
-    tags = dict.fromkeys(tag.lower()[: limits.NAME_CHARS] for tag in _TAG.findall(prose))
+    tags = _hash_words(blip.body) - Counter(copied)
     Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags)
-    named = {name.lower() for name in _MENTION.findall(prose)}
+    named = _mentioned(blip.body)
     notified = [user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named]
     # Someone who was mentioned before an edit is not told again.
     Mention.objects.filter(blip=blip).exclude(user__in=notified).delete()
     Mention.objects.bulk_create((Mention(blip=blip, user=user) for user in notified), ignore_conflicts=True)
     return blip
+
+
+def _hash_words(body: str) -> Counter[str]:
+    words = (word.lower()[: limits.NAME_CHARS] for word in _TAG.findall(_prose(body)))
+    return Counter(word for word in words if _WORD_IN_HEX.fullmatch(word) or not _COLOUR.fullmatch(word))
+
+
+def _mentioned(body: str) -> set[str]:
+    return {name.lower() for name in _MENTION.findall(_prose(body))}
+
+
+def _prose(body: str) -> str:
+    return _ADDRESS.sub("", syntax.without_code(body))

@@ -38,6 +38,15 @@ def create(actor: Actor, *, name: str) -> Radar:
 
 
 @transaction.atomic
+def rename(actor: Actor, radar_id: int, *, name: str) -> Radar:
+    radar = lock(actor, radar_id)
+    membership.require_owner(actor, radar)
+    radar.name = text.clean_line(name, "name", limits.NAME_CHARS)
+    radar.save(update_fields=["name"])
+    return radar
+
+
+@transaction.atomic
 def add_member(actor: Actor, radar_id: int, *, username: str) -> User:
     return membership.add(actor, lock(actor, radar_id), username)
 

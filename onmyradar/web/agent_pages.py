@@ -32,13 +32,18 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
             try:
                 found = agents.get(actor, f"{owner}/{agent}")
             except agents.Renamed as renamed:
-                moved = request.get_full_path().replace(f"/agents/{owner}/{agent}/", f"/agents/{renamed.agent}/", 1)
-                return redirect(moved, preserve_request=True)
+                return to_new_name(request, f"{owner}/{agent}", renamed)
             return view(request, access.require(actor, found, right), **rest)
 
         return with_access
 
     return decorate
+
+
+def to_new_name(request: Request, former: str, renamed: agents.Renamed) -> HttpResponse:
+    """Sends the same request, with any form in it, to the agent's present address."""
+    moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{renamed.agent}/", 1)
+    return redirect(moved, preserve_request=True)
 
 
 def tab_frame(

@@ -1,6 +1,6 @@
 """A layer's page, editor and history, whether it is a company's, a squad's or an agent's state."""
 
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from django.http import HttpResponse
@@ -17,12 +17,24 @@ from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, STATE
 from onmyradar.squads.models import Company, Layer
 from onmyradar.web import addresses, documents
-from onmyradar.web.agent_pages import tab_frame
+from onmyradar.web.agent_pages import View, tab_frame, to_new_name
 from onmyradar.web.documents import Document
 from onmyradar.web.pages import Frame, Request, acting, posted, show
 from onmyradar.web.templatetags.radar import agent_url
 
 
+def _following_renames(view: View) -> View:
+    @wraps(view)
+    def follow(request: Request, **address: Any) -> HttpResponse:
+        try:
+            return view(request, **address)
+        except agents.Renamed as renamed:
+            return to_new_name(request, f"{address['owner']}/{address['agent']}", renamed)
+
+    return follow
+
+
+@_following_renames
 def read(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     context = {"document": document, "kind": KINDS[layer.kind], "html": render(layer.body), "holder": layer.holder}
@@ -31,6 +43,7 @@ def read(request: Request, **address: Any) -> HttpResponse:
     )
 
 
+@_following_renames
 def edit(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     if layer.agent:
@@ -39,6 +52,7 @@ def edit(request: Request, **address: Any) -> HttpResponse:
     return documents.edit(request, document, save, "squads/layer_editor.html")
 
 
+@_following_renames
 def history(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     if not layer.revision:

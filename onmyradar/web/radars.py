@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
+from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import reading
@@ -19,6 +20,7 @@ from onmyradar.web.pages import Context, Request, done, number, posted, show
 from onmyradar.web.templatetags.radar import agent_url
 
 _PER_PAGE = 20
+_NAMES_CHARS = 200
 
 
 def index(request: Request) -> HttpResponse:
@@ -37,8 +39,8 @@ def feed(request: Request, radar_id: int) -> HttpResponse:
     actor, refusal = request.user.actor, None
     if request.method == "POST":
         try:
-            blips.post(actor, radar_id, **posted(request, "body"))
-            return done(request, reverse("radar", args=[radar_id]), "Posted.")
+            blip = blips.post(actor, radar_id, **posted(request, "body"))
+            return done(request, reverse("radar", args=[radar_id]), _confirmation(blip, "Posted."))
         except Invalid as invalid:
             refusal = invalid
     page = Paginator(blips.feed(actor, radar_id, query=request.GET.get("q", "")), _PER_PAGE).get_page(
@@ -61,6 +63,15 @@ def members(request: Request, radar_id: int) -> HttpResponse:
         except Invalid as invalid:
             refusal = invalid
     return _show(request, radar_id, "radars/members.html", {}, refusal)
+
+
+@require_POST
+def rename(request: Request, radar_id: int) -> HttpResponse:
+    try:
+        radar = radars.rename(request.user.actor, radar_id, **posted(request, "name"))
+    except Invalid as refusal:
+        return _show(request, radar_id, "radars/members.html", {}, refusal)
+    return done(request, reverse("radar-members", args=[radar_id]), f"Renamed to {radar}.")
 
 
 @require_POST
@@ -135,4 +146,12 @@ def _show(
 
 
 def _blip_done(request: Request, blip: Blip, message: str) -> HttpResponse:
-    return done(request, reverse("blip", args=[blip.radar_id, blip.pk]), message)
+    return done(request, reverse("blip", args=[blip.radar_id, blip.pk]), _confirmation(blip, message))
+
+
+def _confirmation(blip: Blip, message: str) -> str:
+    missed = [f"@{name}" for name in blips.not_members(blip)]
+    if not missed:
+        return message
+    names = text.shorten(", ".join(missed), _NAMES_CHARS)
+    return f"{message} Not notified, because not on this radar: {names}. Once they are members, save the blip again."

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.agents import services as agents
 from onmyradar.context.budget import clean_budget
@@ -12,6 +13,7 @@ from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.squads import layers
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, Role
+from onmyradar.squads.models import Seat
 from onmyradar.transfer import tree_export
 from onmyradar.web import addresses, cascade_picture, transfer
 from onmyradar.web.layers import url_of_holder
@@ -55,7 +57,7 @@ def remove_member(request: Request, company_id: int, username: str) -> HttpRespo
     companies.remove_member(request.user.actor, company_id, username=username)
     if username == request.user.username:
         return done(request, reverse("squads"), "You left the company.")
-    return done(request, reverse("company", args=[company_id]), f"Removed {username} and their agents.")
+    return done(request, reverse("company", args=[company_id]), f"Removed {username}.")
 
 
 @require_POST
@@ -71,6 +73,12 @@ def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
 def export(request: Request, company_id: int) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
     return transfer.download(tree_export.of_company(request.user.actor, found), found.name)
+
+
+def export_preview(request: Request, company_id: int) -> HttpResponse:
+    found = companies.get(request.user.actor, company_id)
+    context = {"company": found, "export": tree_export.of_company(request.user.actor, found)}
+    return show(request, "squads/export.html", context)
 
 
 def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
@@ -112,8 +120,16 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
 
 def _show_company(request: Request, company_id: int, refusal: Refusal | None = None) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
-    context = {"company": found, "members": found.members.order_by("username"), **_layers(request, found)}
+    seats = [seat for squad in found.squads.order_by("name") for seat in companies.seats(request.user.actor, squad)]
+    members = [(member, _unseating(member, seats)) for member in found.members.order_by("username")]
+    context = {"company": found, "members": members, **_layers(request, found)}
     return show(request, "squads/company.html", context, refusal=refusal)
+
+
+def _unseating(member: User, seats: list[Seat]) -> str:
+    """What becomes of a member's agents if the member goes."""
+    leaving = [f"{seat.agent} leaves {seat.squad.name}." for seat in seats if seat.agent.owner_id == member.pk]
+    return " ".join(leaving) or "No agent leaves a squad."
 
 
 def _layers(request: Request, holder: layers.Holder) -> Context:

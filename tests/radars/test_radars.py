@@ -38,6 +38,11 @@ def test_a_memory_write_notifies_nobody_and_a_blip_does(owner, teammate, agent, 
         ("@owner @stranger @teammates x@teammate @teammate/pkg", [], []),
         ("`@teammate #a`\n\n```\n@teammate #b\n```", [], []),
         ("Fixes #42, https://example.com/a#part, [x](#anchor), &#x27;\n\n# Heading", [], []),
+        ("Use #fff on #A1B2C3, #f00 or #ffcc0080. #feed #e2e #design", [], ["feed", "e2e", "design"]),
+        ("Run:\n\n    #include @teammate\n\n\t#define\n\n#c", [], ["c"]),
+        ("# Title\n    #code\n\n>     #quoted", [], []),
+        ("- a\n    - #nested\n\n      #more\n\n          #code", [], ["nested", "more"]),
+        ("1. a\n\n    #item\n\nA long\n    #wrapped line\n\n    #code", [], ["item", "wrapped"]),
     ],
 )
 def test_what_counts_as_a_mention_or_a_tag(owner, stranger, radar, body, mentioned, tags):
@@ -94,6 +99,42 @@ def test_a_copy_names_its_source_and_is_independent_of_it(owner, agent, bot):
     trash.delete(owner.actor, agent, names=["note"])[0].delete()
     blip.refresh_from_db()
     assert (blip.body, blip.source) == ("My wording", "owner/backend · note (r1)")
+
+
+def test_a_colour_is_searched_for_as_text(owner, radar):
+    blip = blips.post(owner.actor, radar.pk, body="The page is #fff")
+    assert list(blips.feed(owner.actor, radar.pk, query="#fff")) == [blip]
+
+
+def test_a_copy_has_only_the_tags_that_the_person_adds(owner, agent, radar):
+    text = "Use #fff for #sidebar, and ask in #design."
+    build.memory(owner.actor, agent, body=text)
+    blip = blips.copy_memory(owner.actor, agent, name="note", body=f"{text} #css #design", radar_id=radar.pk)
+    assert blips.common_tags(owner.actor, radar.pk) == ["css", "design"]
+    blips.edit(owner.actor, radar.pk, blip.pk, body=f"{blip.body} #new")
+    assert blips.common_tags(owner.actor, radar.pk) == ["css", "design", "new"]
+
+
+def test_the_poster_hears_of_a_mention_that_reached_nobody(web, owner, stranger, agent, radar):
+    build.memory(owner.actor, agent)
+    blip = blips.post(owner.actor, radar.pk, body="Text")
+    form = {"body": "@owner @teammate @Stranger `@code`", "name": "New"}
+    for address, missed in {
+        f"/radars/{radar.pk}/": "@stranger",
+        f"/radars/{radar.pk}/blips/{blip.pk}/edit/": "@stranger",
+        "/agents/owner/backend/memory/note/copy/": "@stranger, @teammate",
+    }.items():
+        assert f"not on this radar: {missed}." in web.post(address, form, follow=True).text
+    radars.add_member(owner.actor, radar.pk, username="stranger")
+    assert "Not notified" not in web.post(f"/radars/{radar.pk}/blips/{blip.pk}/edit/", form, follow=True).text
+    assert [mention.blip for mention in blips.mentions(stranger.actor)] == [blip]
+
+
+def test_a_refused_name_stays_in_the_form(web, radar):
+    response = web.post(f"/radars/{radar.pk}/rename/", {"name": "n" * 65})
+    radar.refresh_from_db()
+    assert (response.status_code, radar.name) == (422, "Team")
+    assert f'value="{"n" * 65}"' in response.text
 
 
 def test_script_stays_text(web, owner, teammate, agent):

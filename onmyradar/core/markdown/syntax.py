@@ -7,6 +7,9 @@ from urllib.parse import unquote
 WIKI_LINK = r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]"
 FILE_LINK = re.compile(r"(?<!!)\[[^\[\]\n]{0,300}\]\(\s?(?:<([^<>\n]{1,300})>|([^()\n]{1,300}))\)")
 FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
+_LINE_START = re.compile(
+    r"(?: {0,3}> ?)*(?P<indent> *)(?P<item>(?:[-*+]|\d{1,9}[.)]) {1,4}(?=\S))?(?P<heading>#{1,6} )?"
+)
 _MEMORY_FILE = re.compile(r"[^:?#]+\.md(?=#|\s+[\"']|$)", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).{1,1000}?(?<!`)\1(?!`)")
 
@@ -36,7 +39,27 @@ def memory_file(href: str) -> str:
 
 
 def without_code(text: str) -> str:
-    return _CODE_SPAN.sub("", "".join(line for line, is_code in lines_with_code_flag(text) if not is_code))
+    return _CODE_SPAN.sub("", "".join(_lines_of_prose(text)))
+
+
+def _lines_of_prose(text: str) -> Iterator[str]:
+    """Code is fenced, or indented by four spaces more than its list item where no paragraph is running."""
+    columns: list[int] = []  # Where the content of each open list item starts.
+    in_paragraph = False
+    for line, is_fenced in lines_with_code_flag(text):
+        start = _LINE_START.match(line.expandtabs(4))
+        if is_fenced or not start or not line.strip("> \t\r\n"):
+            in_paragraph = False
+            continue
+        indent = len(start["indent"])
+        if start["item"] or not in_paragraph:
+            columns = [column for column in columns if column <= indent]
+        if not in_paragraph and indent - max(columns, default=0) >= 4:
+            continue
+        if start["item"]:
+            columns.append(indent + len(start["item"]))
+        in_paragraph = not start["heading"]
+        yield line
 
 
 def link_targets(text: str) -> set[str]:
