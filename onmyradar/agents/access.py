@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from onmyradar.agents.models import Agent, Grant, Level
 from onmyradar.core import rows
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, NotFound
+from onmyradar.core.refusals import Behind, Forbidden, NotFound
 
 
 class Right(Enum):
@@ -105,7 +105,8 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
 
 def behind(what: str, running: int, latest: int) -> Forbidden:
     """The refusal for an editor whose share is frozen at an older revision."""
-    return Forbidden(f"You run r{running} of {what}, and r{latest} is newer. Press Update in the app before editing.")
+    advice = "Press Update before editing: it is at the top of the agent's page in the app, once that is reloaded."
+    return Behind(f"You run r{running} of {what}, and r{latest} is newer. {advice}")
 
 
 def _grants(actor: Actor) -> QuerySet[Grant]:

@@ -100,6 +100,18 @@ class SessionChange(models.Model):
     action = models.CharField(max_length=12)
     revision = models.PositiveIntegerField()
     at = models.DateTimeField(auto_now_add=True, db_index=True)
+    is_taken_back = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
+
+
+class Reread(models.Model):
+    """That a session has read a document since text was redacted from it."""
+
+    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
+    subject = models.CharField(max_length=12)
+    identity = models.CharField(max_length=48)
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.identity}"

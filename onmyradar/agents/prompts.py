@@ -8,7 +8,7 @@ from onmyradar.agents.models import Agent, Grant, Prompt
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden
-from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.core.revisions import Base, restoration_note, save_revision
 
 
 def get(actor: Actor, agent: Agent) -> Prompt:
@@ -30,7 +30,7 @@ def require_editable(rights: Access) -> None:
 
 
 @transaction.atomic
-def save(actor: Actor, agent: Agent, *, body: str, base: int | None, note: str = "") -> Prompt:
+def save(actor: Actor, agent: Agent, *, body: str, base: Base, note: str = "") -> Prompt:
     rights = access.lock(actor, agent, Right.EDIT_PROMPT)
     require_editable(rights)
     prompt = Prompt.objects.get(agent=agent)
@@ -43,9 +43,9 @@ def save(actor: Actor, agent: Agent, *, body: str, base: int | None, note: str =
     return prompt
 
 
-def restore_revision(actor: Actor, agent: Agent, *, number: int, base: int | None) -> Prompt:
+def restore_revision(actor: Actor, agent: Agent, *, number: int, base: Base) -> Prompt:
     old = get(actor, agent).at(number)
-    return save(actor, agent, body=old.body, base=base, note=restoration_note(number))
+    return save(actor.carrying(old.words), agent, body=old.body, base=base, note=restoration_note(number))
 
 
 @transaction.atomic

@@ -1,18 +1,20 @@
 """Load sessions: how an agent's calls are tied to one user, one agent and one tool."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from onmyradar.agents import access
-from onmyradar.agents.models import Agent, LoadSession, SessionChange
+from onmyradar.agents.models import Agent, LoadSession, Reread, SessionChange
 from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
-from onmyradar.core.revisions import Revisioned
+from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
+from onmyradar.core.revisions import Base, Revisioned
 
 _BRIEF = "brief"
 _CHANGES_SINCE = "SELECT count(*) FROM agents_sessionchange WHERE session_id = %s AND at > %s AND subject <> %s"
@@ -46,6 +48,20 @@ def end(session: LoadSession) -> None:
     LoadSession.objects.filter(pk=session.pk, ended_at=None).update(ended_at=timezone.now())
 
 
+def note_read(actor: Actor, document: Revisioned) -> None:
+    if document.redacted_at and not _has_reread(actor, document):
+        with suppress(DatabaseError):  # A read works on a full disk too.
+            Reread.objects.create(session_id=actor.session_id, subject=document.noun, identity=document.identity)
+
+
+def require_reread(actor: Actor, document: Revisioned, changes: Mapping[str, str], base: Base) -> None:
+    """Redact keeps revision numbers, so an agent's number does not show whether it read the erased text."""
+    if not (actor.is_agent and document.redacted_at and base == document.revision):
+        return
+    if document.loses_redaction_marks(changes) and not _has_reread(actor, document):
+        raise Redacted(document, document.revision)
+
+
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
@@ -70,6 +86,10 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
     _log(actor, brief, "create" if brief.revision == 1 else "update")
+
+
+def _has_reread(actor: Actor, document: Revisioned) -> bool:
+    return Reread.objects.filter(session=actor.session_id, subject=document.noun, identity=document.identity).exists()
 
 
 def _ended() -> Forbidden:

@@ -37,7 +37,7 @@ class RenamedBrief(NoSuchBrief):
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """By name."""
     grant = access.require(actor, agent).grant
-    briefs = Brief.objects.filter(agent=agent).select_related("author", "binding__repository").order_by("name")
+    briefs = Brief.objects.filter(agent=agent).select_related("words_author", "binding__repository").order_by("name")
     if grant is None or grant.follows_updates:
         return [_seen(brief, brief.revision) for brief in briefs]
     frozen = dict(FrozenBrief.objects.filter(grant=grant).values_list("brief_id", "revision"))

@@ -10,7 +10,7 @@ from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
-from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.core.revisions import Base, restoration_note, save_revision
 from onmyradar.search import index
 
 
@@ -33,7 +33,7 @@ def revise(
     agent: Agent,
     *,
     name: str,
-    base: int | None,
+    base: Base,
     body: str,
     description: str | None = None,
     note: str = "",
@@ -45,17 +45,18 @@ def revise(
     return brief
 
 
-def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: int | None) -> Brief:
+def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Brief:
     actor.require_person("restore a revision")
     old = reading.get(actor, agent, name).brief.at(number)
-    return revise(actor, agent, name=name, base=base, note=restoration_note(number), **old.content)
+    return revise(actor.carrying(old.words), agent, name=name, base=base, note=restoration_note(number), **old.content)
 
 
 @transaction.atomic
-def rename(actor: Actor, agent: Agent, *, name: str, new_name: str) -> str:
+def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base = None) -> str:
     actor.require_person("rename a brief")
     rights = _lock(actor, agent)
     brief = _current(rights, name)
+    brief.require_unchanged(base)
     if new_name.strip() == brief.name:
         return brief.name
     new_name = _free_name(rights, new_name)
@@ -67,16 +68,19 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str) -> str:
 
 
 @transaction.atomic
-def mark_current(actor: Actor, agent: Agent, *, name: str) -> None:
+def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None) -> None:
     actor.require_person("mark a brief as current")
-    if not bindings.take_new_baseline(_current(_lock(actor, agent), name)):
+    brief = _current(_lock(actor, agent), name)
+    brief.require_unchanged(base)
+    if not bindings.take_new_baseline(brief):
         raise Invalid(f"{name} is not bound to a repository. An administrator can bind it.")
 
 
 @transaction.atomic
-def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str) -> None:
+def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str, base: Base = None) -> None:
     """Erases the brief and every revision, for everyone. There is no undo."""
     brief = _current(access.lock(actor, agent, Right.OWN), name)
+    brief.require_unchanged(base)
     if typed_name.strip() != brief.name:
         raise Invalid(f"Type {brief.name} to confirm.", field="typed_name")
     brief.delete()
@@ -105,11 +109,12 @@ def _free_name(rights: Access, name: str) -> str:
     return name
 
 
-def _save(rights: Access, brief: Brief, *, description: str, body: str, base: int | None, note: str) -> None:
+def _save(rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str) -> None:
     body = text.unix_lines(body)
     text.require_storable(body, "body")
     text.require_at_most(text.byte_size(body), limits.BRIEF_BYTES, "body", "bytes")
     changes = {"description": text.clean_description(description), "body": body}
+    sessions.require_reread(rights.actor, brief, changes, base)
     if not save_revision(brief, rights.actor, changes, owner_id=rights.agent.owner_id, base=base, note=note):
         return
     sessions.record_brief_revision(rights.actor, brief)

@@ -41,7 +41,7 @@ def writer_group(key: str) -> dict[str, str]:
     """The values that a revision has if it belongs to one of the groups by which lists filter."""
     groups: dict[str, dict[str, str]] = {
         "agent": {"writer": Writer.AGENT},
-        "people": {"author_kind": ActorKind.PERSON},
+        "people": {"words_kind": ActorKind.PERSON},
         "imported": {"writer": Writer.IMPORTED},
         "collaborators": {"writer": Writer.COLLABORATOR},
     }
@@ -57,6 +57,7 @@ class Actor:
     session_id: str = ""
     session_agent_id: int | None = None
     keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
+    words_of: "Actor | None" = None  # Who wrote the text, where this actor only moves or restores it.
 
     @property
     def is_agent(self) -> bool:
@@ -64,6 +65,9 @@ class Actor:
 
     def keeping_credentials(self) -> "Actor":
         return replace(self, keeps_credentials=True)
+
+    def carrying(self, writer: "Actor") -> "Actor":
+        return replace(self, words_of=writer)
 
     def writer_for(self, owner_id: int) -> Writer:
         return _OWNERS_WRITERS[self.kind] if self.user_id == owner_id else Writer.COLLABORATOR

@@ -52,6 +52,18 @@ class Stale(Refusal):
     def __init__(self, current: "Revisioned", base: int) -> None:
         super().__init__(f"This {current.noun} is at r{current.revision}, but the change was based on r{base}.")
         self.current = current
+        self.base = base
+
+
+class Redacted(Stale):
+    """The revision is the current one, but text has been erased from it since it was read."""
+
+    def __str__(self) -> str:
+        return f"Text has been redacted from this {self.current.noun}, and the change may bring it back."
+
+
+class Behind(Forbidden):
+    """An editor's share is frozen at an older revision."""
 
 
 def quoted(text: str) -> str:

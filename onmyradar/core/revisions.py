@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
@@ -13,7 +13,20 @@ from simple_history.models import HistoricalRecords
 
 from onmyradar.core import guard, limits, text
 from onmyradar.core.actors import Actor, ActorKind, Writer
-from onmyradar.core.refusals import NotFound, Stale
+from onmyradar.core.refusals import NotFound, Redacted, Stale
+
+REDACTION_MARK = "REDACTED"  # Plain in Markdown and in YAML.
+SHORT_REDACTION_MARK = "X" * limits.REDACT_MIN_CHARS
+
+
+class Version(NamedTuple):
+    """What a page showed. A revision number alone cannot tell a namesake, or a redaction, from what was read."""
+
+    revision: int
+    identity: str
+
+
+Base = int | Version | None
 
 
 class Revisions(HistoricalRecords):
@@ -21,7 +34,7 @@ class Revisions(HistoricalRecords):
 
     def __init__(self, *, excluded_fields: list[str]) -> None:
         super().__init__(
-            excluded_fields=excluded_fields,
+            excluded_fields=[*excluded_fields, "redacted_at"],
             cascade_delete_history=True,
             history_id_field=models.BigAutoField(),
             history_change_reason_field=models.TextField(blank=True, default=""),
@@ -33,7 +46,11 @@ class Revisions(HistoricalRecords):
 
 
 class Revisioned(models.Model):
-    """A Markdown document, with who wrote its current revision."""
+    """A Markdown document.
+
+    The author made its current revision. `writer` and the `words_` fields say who wrote the text, which is someone
+    else where the author only retyped, copied or restored it.
+    """
 
     noun: ClassVar[str]
     content_fields: ClassVar[tuple[str, ...]] = ("body",)
@@ -47,6 +64,10 @@ class Revisioned(models.Model):
     writer = models.CharField(max_length=12, choices=Writer)
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
     session_id = models.CharField(max_length=32, blank=True)
+    words_kind = models.CharField(max_length=12, choices=ActorKind, default=ActorKind.PERSON)
+    words_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    words_tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
+    redacted_at = models.DateTimeField(null=True, help_text="When text was last erased from the current revision.")
     size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
     body = models.TextField(blank=True)
 
@@ -56,6 +77,31 @@ class Revisioned(models.Model):
     @property
     def content(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in self.content_fields}
+
+    @property
+    def words(self) -> Actor:
+        """Who wrote the text."""
+        if self.words_author_id is None:
+            return Actor(self.author_id, ActorKind(self.author_kind), self.tool)
+        return Actor(self.words_author_id, ActorKind(self.words_kind), self.words_tool)
+
+    @property
+    def identity(self) -> str:
+        return f"{self.pk}-{self.redacted_at.timestamp()}" if self.redacted_at else str(self.pk or 0)
+
+    def require_unchanged(self, base: Base) -> None:
+        """`base` is what the writer saw."""
+        if base is None:
+            return
+        revision, identity = base if isinstance(base, Version) else (base, "")
+        if revision != self.revision:
+            raise Stale(self, revision)
+        if identity and identity != self.identity:
+            is_same_document = identity.partition("-")[0] == str(self.pk)
+            raise (Redacted if is_same_document else Stale)(self, revision)
+
+    def loses_redaction_marks(self, changes: Mapping[str, str]) -> bool:
+        return any(_count_marks(new) < _count_marks(getattr(self, field)) for field, new in changes.items())
 
     @property
     def revisions(self) -> "models.QuerySet[Any]":
@@ -78,7 +124,7 @@ def save_revision(
     changes: Mapping[str, str],
     *,
     owner_id: int,
-    base: int | None = None,
+    base: Base = None,
     note: str = "",
     at: datetime | None = None,
 ) -> bool:
@@ -86,8 +132,7 @@ def save_revision(
 
     The caller holds the lock under which it read `document`. `base` is the revision that the writer saw.
     """
-    if base is not None and base != document.revision:
-        raise Stale(document, base)
+    document.require_unchanged(base)
     note = _clean_note(note)
     if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
         return False
@@ -112,9 +157,14 @@ def stamp(
     document.changed_at = at or timezone.now()
     document.author_id = actor.user_id
     document.author_kind = actor.kind
-    document.writer = actor.writer_for(owner_id)
     document.tool = actor.tool
     document.session_id = actor.session_id
+    words = actor.words_of or actor
+    document.writer = words.writer_for(owner_id)
+    document.words_kind = words.kind
+    document.words_author_id = words.user_id
+    document.words_tool = words.tool
+    document.redacted_at = None
     document.size = text.byte_size(document.body)
 
 
@@ -129,6 +179,11 @@ def save_new(documents: Sequence[Revisioned]) -> None:
 @cache
 def _history_of(model: Any) -> Any:
     return model.history  # Each reading of it builds a manager class.
+
+
+def _count_marks(content: str) -> int:
+    # In lower case too, as the link to a renamed memory has them.
+    return sum(content.upper().count(mark) for mark in (REDACTION_MARK, SHORT_REDACTION_MARK))
 
 
 def _clean_note(note: str) -> str:

@@ -1,5 +1,6 @@
 """get_agent_brief and save_agent_brief."""
 
+from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import reading, writing
 from onmyradar.briefs.models import State
@@ -13,7 +14,10 @@ from onmyradar.mcp.tool import SESSION, Argument, Tool
 
 
 def get_brief(caller: Actor, session: str, name: str) -> str:
-    seen = reading.get(*replies.resume(caller, session), name)
+    actor, agent = replies.resume(caller, session)
+    seen = reading.get(actor, agent, name)
+    if not seen.is_behind:
+        sessions.note_read(actor, seen.brief)
     why = "" if seen.freshness.state == State.UP_TO_DATE else f"\n{seen.freshness.why}"
     return replies.framed(briefs.index_line(seen) + why, seen.brief.body)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import NotFound, Refusal, Stale
+from onmyradar.core.refusals import NotFound, Redacted, Refusal, Stale
 
 _ERROR_BODY_CHARS = 9_000  # Claude Code drops the middle of an error of over about 11,000 characters.
 
@@ -28,6 +28,8 @@ def resume(caller: Actor, session: str) -> tuple[Actor, Agent]:
 def stale(refusal: Stale, *, heading: str, reader: str) -> Refusal:
     current = refusal.current
     advice = f"{refusal} Nothing was saved. Merge your change into it and retry with revision={current.revision}."
+    if isinstance(refusal, Redacted):
+        advice = f"{refusal} Nothing was saved. Read it again with {reader}, and base your change on that text."
     if len(current.body) > _ERROR_BODY_CHARS:
         return Refusal(f"{advice} The current text is too long to repeat here: read it with {reader}.")
     return Refusal(f"{advice}\n{framed(heading, current.body)}")

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from onmyradar.agents import sessions
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
@@ -15,12 +16,14 @@ from onmyradar.squads.models import Layer
 
 
 def read(caller: Actor, session: str, layer: str | None = None, query: str = "") -> str:
-    found = layers.through(*replies.resume(caller, session), layer)
+    actor, agent = replies.resume(caller, session)
+    found = layers.through(actor, agent, layer)
     if query.strip():
         matching, excerpts = ranking.among(query, found), Excerpts(query)
         hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in matching]
         return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
     if layer:
+        sessions.note_read(actor, found[0])
         return replies.framed(_line(found[0]), found[0].body)
     return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
 

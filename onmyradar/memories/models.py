@@ -39,7 +39,7 @@ class Memory(Revisioned):
     description = models.CharField(max_length=limits.DESCRIPTION_CHARS)
     full_description = models.TextField(blank=True, help_text="Set where an import had to shorten it.")
     pinned = models.BooleanField(default=False)
-    from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported some revision.")
+    from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported this text, or its start.")
     suspect = models.CharField(max_length=80, blank=True, help_text="Why, until the owner clears it.")
     created_at = models.DateTimeField()
 
@@ -52,7 +52,7 @@ class Memory(Revisioned):
 
     history = Revisions(
         excluded_fields=[
-            *("name", "pinned", "from_owner", "suspect", "created_at"),
+            *("name", "pinned", "suspect", "created_at"),
             *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_in", "deleted_reason"),
         ]
     )

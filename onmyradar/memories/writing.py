@@ -9,10 +9,10 @@ from django.db import transaction
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import guard, limits, rows, text
+from onmyradar.core import credentials, guard, limits, rows, text
 from onmyradar.core.actors import Actor, Writer
-from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, quoted
-from onmyradar.core.revisions import restoration_note, save_new, save_revision, stamp
+from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken, quoted
+from onmyradar.core.revisions import Base, restoration_note, save_new, save_revision, stamp
 from onmyradar.memories import links, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 from onmyradar.search import index
@@ -28,6 +28,13 @@ class Draft(TypedDict):
     full_description: NotRequired[str]
     note: NotRequired[str]
     at: NotRequired[datetime | None]
+    original: NotRequired[Memory]  # For a copy, which keeps its writer, group and mark.
+
+
+class CopiesCredentials(HoldsCredential):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"Nothing was copied, because there is a credential in {', '.join(names)}.")
+        self.names = names
 
 
 def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
@@ -37,16 +44,7 @@ def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
 @transaction.atomic
 def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    memories = []
-    for draft in drafts:
-        memory = Memory(
-            agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME), from_owner=_is_owners(actor, agent)
-        )
-        content = _cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
-        stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
-        memory.created_at = memory.changed_at
-        memory.suspect = _mark(actor, memory, memory.content, {})
-        memories.append(memory)
+    memories = [_first_revision(actor, agent, draft) for draft in drafts]
     require_free_names(agent, [memory.name for memory in memories])
     require_room(agent, len(memories))
     save_new(memories)
@@ -63,7 +61,7 @@ def update(
     agent: Agent,
     *,
     name: str,
-    base: int | None,
+    base: Base,
     type: str | None = None,
     description: str | None = None,
     full_description: str | None = None,
@@ -99,11 +97,23 @@ def append_or_start(actor: Actor, agent: Agent, *, name: str, description: str, 
 
 
 @transaction.atomic
-def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: int | None) -> Memory:
+def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Memory:
+    actor.require_person("restore a revision")
+    return bring_back(actor, agent, name=name, number=number, base=base, note=restoration_note(number))
+
+
+@transaction.atomic
+def bring_back(actor: Actor, agent: Agent, *, name: str, number: int, base: Base, note: str) -> Memory:
+    """Writes an earlier revision's text anew, with the writer, group and mark that belong to it."""
     actor.require_person("restore a revision")
     memory = _locked(actor, agent, name)
-    old = memory.at(number).content
-    _save(actor, memory, old, action="update", base=base, note=restoration_note(number))
+    old = memory.at(number)
+    if memory.suspect:
+        memory.suspect = suspicion.reason_in(old.content)
+    elif old.revisions.exclude(writer=Writer.OWNER).exists():
+        memory.suspect = suspicion.reason_in(old.content, memory.content)
+    memory.from_owner = old.from_owner
+    _write(actor.carrying(old.words), memory, old.content, action="update", base=base, note=note)
     return memory
 
 
@@ -119,15 +129,17 @@ def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) ->
     """For an imported export: what agents had written keeps its place after the owner's in the load."""
     actor.require_person("change the load order")
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    reading.of(agent).filter(name__in=names).update(from_owner=False)
+    memories = reading.of(agent).filter(name__in=names)
+    Memory.history.filter(id__in=memories.values("pk")).update(from_owner=False)
+    memories.update(from_owner=False)
 
 
 @transaction.atomic
-def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int) -> None:
-    """`revision` is the one that the owner read."""
+def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = "") -> None:
+    """`revision` and `identity` are those that the owner read."""
     access.lock(actor, agent, Right.OWN)
     memory = reading.get(actor, agent, name)
-    if memory.revision != revision:
+    if memory.revision != revision or identity not in ("", memory.identity):
         raise Invalid(f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark.")
     Memory.objects.filter(pk=memory.pk).update(suspect="")
 
@@ -146,10 +158,11 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     access.require(actor, agent, Right.READ_MEMORY)
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
-    drafts = [cast(Draft, {"name": old.name, "note": "Copied from another agent", **old.content}) for old in new]
-    copies = list(zip(create_all(actor, to, drafts), new, strict=True))
-    for made, old in copies:
-        carry_mark(made, old.suspect)
+    if not actor.keeps_credentials and (held := _holding_credentials(new)):
+        raise CopiesCredentials(held)
+    note = "Copied from another agent"
+    drafts = [cast(Draft, {"name": old.name, "note": note, "original": old, **old.content}) for old in new]
+    copies = zip(create_all(actor, to, drafts), new, strict=True)
     links.add_aliases({made: old.aliases.values_list("key", flat=True) for made, old in copies})
     return [original.name for original in originals if original.name in taken]
 
@@ -225,6 +238,26 @@ def _cleaned(content: dict[str, str]) -> dict[str, str]:
     return {field: _CLEANERS[field](value) for field, value in content.items()}
 
 
+def _holding_credentials(memories: list[Memory]) -> list[str]:
+    return [memory.name for memory in memories if any(map(credentials.find, memory.content.values()))]
+
+
+def _first_revision(actor: Actor, agent: Agent, draft: Draft) -> Memory:
+    memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
+    content = _cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
+    original = draft.get("original")
+    actor = actor.carrying(original.words) if original else actor
+    stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
+    memory.created_at = memory.changed_at
+    if original and original.agent.owner_id == agent.owner_id:
+        memory.from_owner = original.from_owner
+        memory.suspect = original.suspect
+    else:
+        memory.from_owner = _is_owners(memory.words, agent)
+        memory.suspect = (original.suspect if original else "") or _mark(memory.words, memory, memory.content, {})
+    return memory
+
+
 def _is_owners(actor: Actor, agent: Agent) -> bool:
     return actor.writer_for(agent.owner_id) in (Writer.OWNER, Writer.IMPORTED)
 
@@ -242,13 +275,30 @@ def _save(
     changes: dict[str, str],
     *,
     action: str,
-    base: int | None = None,
+    base: Base = None,
     note: str = "",
     at: datetime | None = None,
 ) -> None:
-    memory.from_owner |= _is_owners(actor, memory.agent)
     changes = _cleaned(changes)
-    memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
+    if memory.content | changes | {"type": memory.type} == memory.content:  # At most the type changes.
+        actor = actor.carrying(memory.words)
+    else:
+        memory.from_owner |= _is_owners(actor, memory.agent)
+        memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
+    sessions.require_reread(actor, memory, changes, base)
+    _write(actor, memory, changes, action=action, base=base, note=note, at=at)
+
+
+def _write(
+    actor: Actor,
+    memory: Memory,
+    changes: dict[str, str],
+    *,
+    action: str,
+    base: Base,
+    note: str,
+    at: datetime | None = None,
+) -> None:
     if save_revision(memory, actor, changes, owner_id=memory.agent.owner_id, base=base, note=note, at=at):
         sessions.record_change(actor, memory, action)
         rederive(memory)

@@ -1,17 +1,20 @@
 """Makes two memories one."""
 
+from collections.abc import Mapping
+
 from django.db import transaction
 
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid
+from onmyradar.core.refusals import Invalid, Stale
+from onmyradar.core.revisions import Base
 from onmyradar.memories import links, suspicion, trash, writing
 from onmyradar.memories.models import Memory
 
 
 @transaction.atomic
 def merge(
-    actor: Actor, agent: Agent, *, bases: dict[str, int], winner: str, type: str, description: str, body: str
+    actor: Actor, agent: Agent, *, bases: Mapping[str, Base], winner: str, type: str, description: str, body: str
 ) -> Memory:
     """`bases` gives, for each of the two names, the revision that the person read."""
     actor.require_person("merge memories")
@@ -19,8 +22,10 @@ def merge(
         raise Invalid("Choose two different memories, and which of their names stays.")
     both = writing.locked_selection(actor, agent, bases)
     for memory in both:
-        if memory.revision != bases[memory.name]:
-            raise Invalid(f"{memory.name} changed meanwhile. Read it again above, then merge.")
+        try:
+            memory.require_unchanged(bases[memory.name])
+        except Stale:
+            raise Invalid(f"{memory.name} changed meanwhile. Read it again above, then merge.") from None
     [loser] = [memory for memory in both if memory.name != winner]
     content = {"type": type, "description": description, "body": body}
     merged = writing.update(

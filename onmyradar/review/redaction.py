@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.core.cache import cache
 from django.db import DatabaseError, connection, transaction
@@ -20,7 +20,7 @@ from onmyradar.review.models import Redaction
 from onmyradar.search import engines
 from onmyradar.squads import services as companies
 from onmyradar.squads.models import Company
-from onmyradar.transfer import uploads
+from onmyradar.transfer import backups, uploads
 
 logger = logging.getLogger(__name__)
 
@@ -33,12 +33,22 @@ class Result:
     blips: list[Blip]
     unseen_blips: int  # On radars of which the owner is no member.
     is_wiped: bool
+    elsewhere: list[Agent | Company] = field(default_factory=list)
 
 
 def places(actor: Actor, holder: Agent | Company, *, string: str) -> list[Place]:
     """Every document of an agent, or layer of a company, that holds the string or ever did."""
     require_owner(actor, holder)
     return list(Eraser(string).places(holder))
+
+
+def elsewhere(actor: Actor, holder: Agent | Company, *, string: str) -> list[Agent | Company]:
+    """The person's other agents, deleted ones too, and companies that hold the string, as a copy would."""
+    require_owner(actor, holder)
+    eraser = Eraser(string)
+    agents = Agent.objects.filter(owner=actor.user_id).select_related("owner").order_by("name")
+    owned: list[Agent | Company] = [*agents, *companies.companies(actor).filter(owner=actor.user_id)]
+    return [other for other in owned if other != holder and any(eraser.places(other))]
 
 
 def _blips_from(found: Collection[Place]) -> QuerySet[Blip]:
@@ -52,20 +62,21 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
     eraser = Eraser(string)
     with transaction.atomic():
         require_owner(actor, holder, lock=True)
-        found = [place for place in eraser.places(holder) if place.key in keys]
+        ticked = set(keys)
+        found = [place for place in eraser.places(holder) if place.key in ticked]
         if not found:
             raise Invalid("Nothing that is ticked holds that text, so nothing was erased.")
-        for place in found:
-            eraser.erase(place.document)
+        eraser.erase_all([place.document for place in found])
         uploads.discard(actor)
         engines.drop_removed_terms()
         Redaction.objects.create(user_id=actor.user_id)
     cache.clear()
+    backups.sweep()
     for place in found:
         place.document.refresh_from_db()
     copies = _blips_from(found)
     seen = list(copies.filter(radar__members=actor.user_id))
-    return Result(found, seen, copies.count() - len(seen), _wipe_free_space())
+    return Result(found, seen, copies.count() - len(seen), _wipe_free_space(), elsewhere(actor, holder, string=string))
 
 
 def drop_outdated_cache() -> None:

@@ -7,13 +7,13 @@ from django.db import transaction
 
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.briefs import reading as brief_reading
 from onmyradar.briefs import writing as briefs
 from onmyradar.briefs.models import Brief
-from onmyradar.core.actors import Actor, Writer
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
-from onmyradar.memories import suspicion, trash, writing
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal
+from onmyradar.memories import trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
@@ -26,6 +26,14 @@ class Outcome:
 
     reversed: list[tuple[Edit, str]] = field(default_factory=list)
     left: list[tuple[Edit, str]] = field(default_factory=list)
+
+
+class NameInUse(NameTaken):
+    """A forgotten memory cannot come back until a person chooses between it and its newer namesake."""
+
+    def __init__(self, message: str, memory: Memory) -> None:
+        super().__init__(message)
+        self.memory = memory
 
 
 @transaction.atomic
@@ -62,6 +70,12 @@ def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[
     return edit, done
 
 
+def taken_back(actor: Actor, agent: Agent, *, session_id: str) -> list[tuple[Edit, str]]:
+    """What people have reversed of a session so far, as an `Outcome` lists it."""
+    made = changes.visible(actor, agent).filter(session=session_id, is_taken_back=True)
+    return [(edit, _result_of(edit)) for edit in edits.of(edits.runs_of(made))]
+
+
 def may_undo(rights: Access) -> bool:
     return rights.edits_memory or rights.edits_prompt
 
@@ -91,34 +105,41 @@ def obstacle(actor: Actor, edit: Edit) -> str:
 
 
 def _reverse(actor: Actor, agent: Agent, edit: Edit) -> str:
-    subject, actor = edit.subject, actor.keeping_credentials()  # What comes back was stored before.
+    subject = edit.subject
     if reason := obstacle(actor, edit):
         raise Invalid(reason)
+    actor = actor.keeping_credentials()  # What comes back was stored before.
+    if edit.revision_before:
+        actor = actor.carrying(subject.at(edit.revision_before).words)
     if isinstance(subject, Memory):
-        return _reverse_memory(actor, agent, subject, edit)
-    if isinstance(subject, Brief):
+        _reverse_memory(actor, agent, subject, edit)
+    elif isinstance(subject, Brief):
         briefs.revise(actor, agent, name=subject.name, base=subject.revision, note=_note(edit), **edit.before)
     else:
         layers.save(actor, subject.holder, subject.kind, base=subject.revision, note=_note(edit), **edit.before)
-    return _as_before(edit)
+    SessionChange.objects.filter(pk__in=edit.ids).update(is_taken_back=True)
+    return _result_of(edit)
 
 
-def _reverse_memory(actor: Actor, agent: Agent, memory: Memory, edit: Edit) -> str:
+def _reverse_memory(actor: Actor, agent: Agent, memory: Memory, edit: Edit) -> None:
     if edit.created:
         if not memory.deleted_at:
             trash.delete(actor, agent, names=[memory.name], reason=_note(edit))
-        return "To Recently deleted."
+        return
     if memory.deleted_at:
-        trash.restore(actor, agent, memory_id=memory.pk)
-    writing.update(actor, agent, name=memory.name, base=memory.revision, note=_note(edit), at=None, **edit.before)
-    if not memory.from_owner:  # Taking back an agent's edit does not make its earlier text the owner's.
-        writing.leave_owners_group(actor, agent, names=[memory.name])
-    if memory.at(edit.revision_before).writer != Writer.OWNER:
-        writing.carry_mark(memory, suspicion.reason_in(edit.before, memory.content))
-    return f"Out of Recently deleted, as at r{edit.revision_before}." if memory.deleted_at else _as_before(edit)
+        try:
+            trash.restore(actor, agent, memory_id=memory.pk)
+        except NameTaken as taken:
+            raise NameInUse(str(taken), memory) from taken
+    number = edit.revision_before
+    writing.bring_back(actor, agent, name=memory.name, number=number, base=memory.revision, note=_note(edit))
 
 
-def _as_before(edit: Edit) -> str:
+def _result_of(edit: Edit) -> str:
+    if edit.created:
+        return "To Recently deleted."
+    if edit.forgot:
+        return f"Out of Recently deleted, as at r{edit.revision_before}."
     return f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
 
 

@@ -25,6 +25,16 @@ class Offer:
     prompt: Prompt
     briefs: list[Brief]
 
+    @property
+    def version(self) -> str:
+        """Changes whenever anything on offer does."""
+        documents = [f"{document.pk}r{document.revision}" for document in (self.prompt, *self.briefs)]
+        return " ".join([self.grant.prompt_access, self.grant.memory_access, *documents])
+
+
+class OfferChanged(Invalid):
+    pass
+
 
 def of_agent(actor: Actor, agent: Agent) -> QuerySet[Grant]:
     access.require(actor, agent, Right.OWN)
@@ -64,11 +74,15 @@ def offer(actor: Actor, grant_id: int) -> Offer:
 
 
 @transaction.atomic
-def accept(actor: Actor, grant_id: int, *, follow: bool) -> Agent:
+def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Agent:
+    """`shown` is the version of the offer that the person read."""
     agent = _invitation(actor, grant_id).agent
     # The agent's lock comes before the grant's, as in every other write.
     Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
-    Grant.objects.filter(pk=_invitation(actor, grant_id).pk).update(accepted_at=timezone.now())
+    current = offer(actor, grant_id)
+    if shown and shown != current.version:
+        raise OfferChanged(f"{agent.owner} has changed the offer since you opened it. Read it again, then accept.")
+    Grant.objects.filter(pk=current.grant.pk).update(accepted_at=timezone.now())
     updates.set_following(actor, agent, follow=follow)
     return agent
 

@@ -35,6 +35,11 @@ def available(actor: Actor, agent: Agent) -> list[Newer]:
     return [newer for newer in candidates if newer.running < newer.latest.revision]
 
 
+def newer_than(actor: Actor, agent: Agent, document: Revisioned) -> Newer | None:
+    key = PROMPT_KEY if isinstance(document, Prompt) else str(document.pk)
+    return next((newer for newer in available(actor, agent) if newer.key == key), None)
+
+
 @transaction.atomic
 def update(actor: Actor, agent: Agent, *, shown: Mapping[str, int]) -> None:
     """Moves to exactly the revisions that the person was shown, by key, whatever was saved since."""

@@ -12,7 +12,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
-from onmyradar.core.revisions import restoration_note, save_revision
+from onmyradar.core.revisions import Base, restoration_note, save_revision
 from onmyradar.search import index
 from onmyradar.squads import services as companies
 from onmyradar.squads.kinds import KINDS, LEARNINGS
@@ -81,7 +81,7 @@ def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
 
 
 @transaction.atomic
-def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: int | None, note: str = "") -> Layer:
+def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note: str = "") -> Layer:
     return _write(actor, _locked(actor, holder, kind, "update"), body, "update", base=base, note=note)
 
 
@@ -92,10 +92,10 @@ def append(actor: Actor, holder: Holder, kind: str, *, body: str) -> Layer:
     return _write(actor, layer, text.with_dated_paragraph(layer.body, body, subject=kind), "append")
 
 
-def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, base: int | None) -> Layer:
+def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, base: Base) -> Layer:
     actor.require_person("restore a revision")
     old = get(actor, holder, kind).at(number)
-    return save(actor, holder, kind, body=old.body, base=base, note=restoration_note(number))
+    return save(actor.carrying(old.words), holder, kind, body=old.body, base=base, note=restoration_note(number))
 
 
 def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
@@ -131,10 +131,12 @@ def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
         raise Forbidden(f"The role {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
 
 
-def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: int | None = None, note: str = "") -> Layer:
+def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: Base = None, note: str = "") -> Layer:
     holder = layer.holder
     owner_id = holder.owner_id if isinstance(holder, Agent) else _company(holder).owner_id
-    if save_revision(layer, actor, {"body": text.clean_body(body)}, owner_id=owner_id, base=base, note=note):
+    changes = {"body": text.clean_body(body)}
+    sessions.require_reread(actor, layer, changes, base)
+    if save_revision(layer, actor, changes, owner_id=owner_id, base=base, note=note):
         sessions.record_change(actor, layer, action)
         index.replace(layer)
     return layer

@@ -70,3 +70,15 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return f"Upload {self.pk}"
+
+
+class UploadResult(models.Model):
+    """The report of an upload that has been imported, kept for as long as the upload would have been."""
+
+    upload_id = models.BigIntegerField(primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    report = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Result of upload {self.upload_id}"

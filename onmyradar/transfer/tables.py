@@ -9,7 +9,7 @@ from django.apps import apps
 from django.db import connections, transaction
 
 # The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads, replies to forms and Django's own.
-_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload", "web"}
+_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload", "transfer.UploadResult", "web"}
 _BATCH = 200
 
 

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
-from django.db.models import QuerySet
+from django.db import transaction
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.transfer import archives
-from onmyradar.transfer.models import Upload
+from onmyradar.transfer.models import Upload, UploadResult
+from onmyradar.transfer.report import Report
 from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, require_within_limits
 
 
@@ -38,12 +40,12 @@ def keep(actor: Actor, source: Source) -> int:
     """In the database, since the confirmation may reach another host. A person has one at a time."""
     files = [(path, base64.b64encode(data).decode(), at and at.isoformat()) for path, data, at in source.files]
     packed = zlib.compress(json.dumps([source.name, source.root, source.skipped, files]).encode(), level=1)
-    discard(actor)
+    Upload.objects.filter(user_id=actor.user_id).delete()
     return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
 
 
 def get(actor: Actor, upload_id: int) -> Source:
-    upload = _unexpired().filter(user_id=actor.user_id, pk=upload_id).first()
+    upload = Upload.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
     if upload is None:
         raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
     name, root, skipped, files = json.loads(zlib.decompress(upload.packed))
@@ -51,13 +53,28 @@ def get(actor: Actor, upload_id: int) -> Source:
     return Source(name, root, unpacked, skipped)
 
 
+@transaction.atomic
+def finish(actor: Actor, upload_id: int, report: Report) -> None:
+    """Keeps the report in place of the files."""
+    Upload.objects.filter(user_id=actor.user_id, pk=upload_id).delete()
+    kept = {"user_id": actor.user_id, "report": TypeAdapter(Report).dump_python(report, mode="json")}
+    UploadResult.objects.update_or_create(upload_id=upload_id, defaults=kept)
+
+
+def report_of(actor: Actor, upload_id: int) -> Report | None:
+    result = UploadResult.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
+    return TypeAdapter(Report).validate_python(result.report) if result else None
+
+
 def discard(actor: Actor) -> None:
-    Upload.objects.filter(user_id=actor.user_id).delete()
+    for model in (Upload, UploadResult):
+        model.objects.filter(user_id=actor.user_id).delete()
 
 
 def purge() -> None:
-    Upload.objects.exclude(pk__in=_unexpired()).delete()
+    for model in (Upload, UploadResult):
+        model.objects.filter(created_at__lte=_cutoff()).delete()
 
 
-def _unexpired() -> QuerySet[Upload]:
-    return Upload.objects.filter(created_at__gt=timezone.now() - timedelta(minutes=limits.UPLOAD_MINUTES))
+def _cutoff() -> datetime:
+    return timezone.now() - timedelta(minutes=limits.UPLOAD_MINUTES)

@@ -12,7 +12,7 @@ from onmyradar.briefs.models import State
 from onmyradar.briefs.reading import NoSuchBrief, RenamedBrief, Seen
 from onmyradar.context import briefs as brief_index
 from onmyradar.core.actors import WRITER_GROUP_LABELS
-from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core.refusals import Invalid, Refusal, Stale
 from onmyradar.web import documents
 from onmyradar.web.agent_pages import agent_view, tab_frame, with_chips
 from onmyradar.web.documents import Document
@@ -63,6 +63,7 @@ def new(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.EDIT_PROMPT)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     values = posted(request, *_FIELDS)
+    name = _name_now(request, rights, name)
     try:
         seen = reading.get(rights.actor, rights.agent, name)
     except RenamedBrief as renamed:
@@ -77,6 +78,7 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view()
 def history(request: Request, rights: Access, name: str) -> HttpResponse:
+    name = _name_now(request, rights, name)
     document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
     return documents.history(
         request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name)
@@ -88,7 +90,11 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
     if request.method != "POST":
         return _show_brief(request, rights, name, {"dialog": "rename", "values": {"name": name}})
     try:
-        new_name = writing.rename(rights.actor, rights.agent, name=name, new_name=request.POST.get("name", ""))
+        wish = request.POST.get("name", "")
+        base = documents.version_if_shown(request.POST)
+        new_name = writing.rename(rights.actor, rights.agent, name=name, new_name=wish, base=base)
+    except Stale as stale:
+        return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "rename"))
     except Invalid as refusal:
         return _show_brief(request, rights, name, {"dialog": "rename", "values": request.POST}, refusal)
     return done_in_pane(request, agent_url("brief", rights.agent, new_name), f"Renamed to {new_name}.")
@@ -99,7 +105,10 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
     if request.method != "POST":
         return _show_brief(request, rights, name, {"dialog": "delete"})
     try:
-        writing.delete(rights.actor, rights.agent, name=name, **posted(request, "typed_name"))
+        base = documents.version_if_shown(request.POST)
+        writing.delete(rights.actor, rights.agent, name=name, base=base, **posted(request, "typed_name"))
+    except Stale as stale:
+        return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "delete"))
     except Invalid as refusal:
         return _show_brief(request, rights, name, {"dialog": "delete"}, refusal)
     return done_in_pane(request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions.")
@@ -109,12 +118,22 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
 def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
     if request.method == "POST":
-        writing.mark_current(rights.actor, rights.agent, name=name)
+        try:
+            writing.mark_current(rights.actor, rights.agent, name=name, base=documents.version_if_shown(request.POST))
+        except Stale as stale:
+            return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "mark it"))
         return done_in_pane(request, agent_url("brief", rights.agent, name), "Marked as current. A check is queued.")
     seen = reading.get(rights.actor, rights.agent, name)
     context = {"freshness": seen.freshness, "document": _document(request, rights, seen)}
     response = render(request, "briefs/freshness.html", context)
     return response if seen.freshness.is_pending else trigger_client_event(response, "changed")
+
+
+def _name_now(request: Request, rights: Access, name: str) -> str:
+    """A form means the brief that it was opened on, also if that has been renamed and another has taken its name."""
+    opened = documents.shown_id(request.POST)
+    briefs = reading.visible(rights.actor, rights.agent) if opened else []
+    return next((seen.brief.name for seen in briefs if seen.brief.pk == opened), name)
 
 
 def _show_brief(
@@ -142,7 +161,8 @@ def _new_form(request: Request, rights: Access, values: Context, refusal: Refusa
 
 def _document(request: Request, rights: Access, seen: Seen) -> Document:
     name, editable = seen.brief.name, rights.edits_prompt and not seen.is_behind
-    return Document(seen.brief, name, agent_url("brief", rights.agent, name), _frame(request, rights, name), editable)
+    url = agent_url("brief", rights.agent, name)
+    return Document(seen.brief, name, url, _frame(request, rights, name), editable, share=rights)
 
 
 def _frame(request: Request, rights: Access, selected: str = "") -> Frame:

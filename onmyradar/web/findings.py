@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core.revisions import Version
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.review import health, merging
@@ -62,7 +63,9 @@ def dismiss(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
-    writing.clear_suspect(rights.actor, rights.agent, name=name, revision=number(request.POST, "revision"))
+    writing.clear_suspect(
+        rights.actor, rights.agent, name=name, revision=number(request.POST, "revision"), **posted(request, "identity")
+    )
     return done_in_pane(request, agent_url("memory", rights.agent, name), f"{name} is no longer marked suspect.")
 
 
@@ -72,7 +75,7 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
     values = _joined(*pair)
     if request.method == "POST":
         values = posted(request, "winner", "type", "description", "body")
-        bases = {memory.name: number(request.POST, f"base-{memory.name}") for memory in pair}
+        bases = {memory.name: _shown(request, memory.name) for memory in pair}
         try:
             merged = merging.merge(rights.actor, rights.agent, bases=bases, **values)
         except Refusal as refused:
@@ -82,6 +85,10 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
             return done_in_pane(request, agent_url("review-health", rights.agent), message)
     context = {"pair": pair, "values": values, "types": MemoryType.choices}
     return show(request, "review/merge.html", context, frame=tab_frame(rights, "review"), refusal=refusal)
+
+
+def _shown(request: Request, name: str) -> Version:
+    return Version(number(request.POST, f"base-{name}"), request.POST.get(f"identity-{name}", ""))
 
 
 def _joined(first: Memory, second: Memory) -> dict[str, str]:

@@ -67,6 +67,9 @@ def new(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     values = posted(request, *_FIELDS)
+    # Redact may have renamed the memory that the form was opened on.
+    opened = reading.of(rights.agent).filter(pk=documents.shown_id(request.POST))
+    name = opened.values_list("name", flat=True).first() or name
     try:
         memory = reading.get(rights.actor, rights.agent, name)
     except NoSuchMemory:
@@ -118,9 +121,22 @@ def _too_long(rights: Access, names: list[str]) -> str:
 
 def _copy(rights: Access, names: list[str], address: str) -> str:
     target = agents.get(rights.actor, address)
-    left = writing.copy(rights.actor, rights.agent, names=names, to=target)
-    copied = f"Copied {text.counted(len(set(names)) - len(left), 'memory', 'memories')} to {target}."
-    return f"{copied} It already has {text.shorten(', '.join(left), 200)}." if left else copied
+    held: list[str] = []
+    try:
+        taken = writing.copy(rights.actor, rights.agent, names=names, to=target)
+    except writing.CopiesCredentials as refusal:
+        held = refusal.names
+        others = [name for name in names if name not in held]
+        if not others:
+            raise
+        taken = writing.copy(rights.actor, rights.agent, names=others, to=target)
+    count = len(set(names) - {*held, *taken})
+    message = f"Copied {text.counted(count, 'memory', 'memories')} to {target}."
+    if taken:
+        message += f" It already has {text.shorten(', '.join(taken), 200)}."
+    if held:
+        message += f" Left out for holding a credential: {text.shorten(', '.join(held), 200)}."
+    return message
 
 
 def _new_form(request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None) -> HttpResponse:

@@ -73,7 +73,9 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
         end = ids.index(selected_id) + _ROWS_PER_PAGE // 2
     total = len(ids)
     return {
-        "memories": search.fetch(memories.select_related("author").defer("body", "full_description"), ids[start:end]),
+        "memories": search.fetch(
+            memories.select_related("words_author").defer("body", "full_description"), ids[start:end]
+        ),
         "words_only": model.why_unavailable() if query else "",
         "matches": total,
         "is_filtered": bool(query or type or writer),

@@ -5,8 +5,9 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
-from onmyradar.core.refusals import Invalid
-from onmyradar.memories import trash
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid, NameTaken
+from onmyradar.memories import reading, trash
 from onmyradar.memories.models import Memory
 from onmyradar.web.agent_pages import agent_view, with_chips
 from onmyradar.web.memory_list import memory_frame
@@ -35,7 +36,12 @@ def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
             )
         except Invalid as invalid:
             refusal = invalid
-    context = {"memory": memory, "html": with_chips(rights, memory.body), "values": request.POST}
+    context = {
+        "memory": memory,
+        "html": with_chips(rights, memory.body),
+        "values": request.POST,
+        "is_name_taken": _is_name_taken(rights, memory),
+    }
     frame = memory_frame(request, rights, "_deleted")
     return show(request, "memories/restore.html", context, frame=frame, refusal=refusal)
 
@@ -44,7 +50,22 @@ def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def undo(request: Request, rights: Access) -> HttpResponse:
     ids = [whole_number(given, "id") for given in request.POST.get("ids", "").split()]
-    return _restored(request, rights, trash.restore_all(rights.actor, rights.agent, memory_ids=ids))
+    try:
+        return _restored(request, rights, trash.restore_all(rights.actor, rights.agent, memory_ids=ids))
+    except NameTaken:
+        deleted = [trash.get(rights.actor, rights.agent, memory_id) for memory_id in ids]
+    blocked = [memory for memory in deleted if _is_name_taken(rights, memory)]
+    if not blocked:
+        raise Invalid("Two of these memories have one name. Restore them from Recently deleted.")
+    if free := [memory.pk for memory in deleted if memory not in blocked]:
+        trash.restore_all(rights.actor, rights.agent, memory_ids=free)
+    names = text.shorten(", ".join(memory.name for memory in blocked), 200)
+    message = f"Restored {len(free):,} of {len(deleted):,}. Still in Recently deleted, as the name is taken: {names}."
+    return done_in_pane(request, agent_url("memory-restore", rights.agent, blocked[0].pk), message)
+
+
+def _is_name_taken(rights: Access, memory: Memory) -> bool:
+    return reading.of(rights.agent).filter(name=memory.name).exists()
 
 
 def _restored(request: Request, rights: Access, memories: list[Memory]) -> HttpResponse:

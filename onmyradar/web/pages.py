@@ -22,7 +22,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, Refusal, Stale, quoted
+from onmyradar.core.refusals import Behind, Invalid, Refusal, Stale, quoted
 from onmyradar.radars import blips
 from onmyradar.review import changes
 from onmyradar.sharing import grants
@@ -70,7 +70,7 @@ def show(
         "keep": kept_filters(request),
         **context,
     }
-    status = 200 if refusal is None else 409 if isinstance(refusal, Stale) else 422
+    status = 200 if refusal is None else 409 if isinstance(refusal, Stale | Behind) else 422
     if not request.htmx:
         context = {"layout": frame.template, **frame.whole_page_context(), **context}
         return render(request, template, context, status=status)

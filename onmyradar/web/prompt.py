@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents import prompts
 from onmyradar.agents.access import Access, Right
+from onmyradar.core.revisions import Revisioned
 from onmyradar.sharing import updates
 from onmyradar.web import documents
 from onmyradar.web.agent_pages import agent_view, tab_frame, with_chips
@@ -18,7 +19,11 @@ from onmyradar.web.templatetags.radar import agent_url
 @agent_view()
 def read(request: Request, rights: Access) -> HttpResponse:
     document = _document(rights)
-    context = {"document": document, "newer": _newer(rights), "html": with_chips(rights, document.current.body)}
+    context = {
+        "document": document,
+        "newer": _newer(rights, document.current),
+        "html": with_chips(rights, document.current.body),
+    }
     return show(request, "agents/prompt.html", context, frame=document.frame)
 
 
@@ -44,11 +49,12 @@ def lock(request: Request, rights: Access) -> HttpResponse:
     return done(request, agent_url("prompt", rights.agent), message)
 
 
-def _newer(rights: Access) -> int | None:
-    available = updates.available(rights.actor, rights.agent)
-    return next((item.latest.revision for item in available if item.key == updates.PROMPT_KEY), None)
+def _newer(rights: Access, prompt: Revisioned) -> int | None:
+    newer = updates.newer_than(rights.actor, rights.agent, prompt)
+    return newer.latest.revision if newer else None
 
 
 def _document(rights: Access) -> Document:
     prompt, url = prompts.get(rights.actor, rights.agent), agent_url("prompt", rights.agent)
-    return Document(prompt, "Prompt", url, tab_frame(rights, "prompt"), prompts.may_edit(rights) and not _newer(rights))
+    editable = prompts.may_edit(rights) and not _newer(rights, prompt)
+    return Document(prompt, "Prompt", url, tab_frame(rights, "prompt"), editable, share=rights)

@@ -12,6 +12,8 @@ from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.layers import url_of_holder
 from onmyradar.web.pages import Context, Frame, Request, show
 
+_LISTED = 500  # The rest share one tick box, since a form can send only so many fields.
+
 
 @agent_view(Right.OWN)
 def in_agent(request: Request, rights: Access) -> HttpResponse:
@@ -29,9 +31,14 @@ def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpRespon
     context: Context = {"holder": holder, "back": url_of_holder(holder), "string": string}
     try:
         if "erase" in request.POST:
-            context["result"] = redaction.redact(actor, holder, string=string, keys=request.POST.getlist("keys"))
+            keys = " ".join(request.POST.getlist("keys")).split()
+            context["result"] = redaction.redact(actor, holder, string=string, keys=keys)
         elif request.method == "POST":
-            context |= {"places": redaction.places(actor, holder, string=string), "has_looked": True}
+            places = redaction.places(actor, holder, string=string)
+            context["places"] = places[:_LISTED]
+            context["other_keys"] = [place.key for place in places[_LISTED:]]
+            context["elsewhere"] = redaction.elsewhere(actor, holder, string=string)
+            context["has_looked"] = True
     except Invalid as invalid:
         refusal = invalid
     return show(request, "review/redact.html", context, frame=frame, refusal=refusal)

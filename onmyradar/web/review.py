@@ -14,7 +14,7 @@ from onmyradar.review import changes, edits, undo
 from onmyradar.review.edits import Edit
 from onmyradar.web import documents
 from onmyradar.web.agent_pages import agent_view, tab_frame
-from onmyradar.web.pages import Context, Request, done_in_pane, number, show, whole_number
+from onmyradar.web.pages import Context, Request, done, done_in_pane, number, show, whole_number
 from onmyradar.web.templatetags.radar import agent_url
 
 _SESSIONS_PER_PAGE = 8
@@ -73,16 +73,31 @@ def keep(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view()
 def revert(request: Request, rights: Access) -> HttpResponse:
-    edit, outcome = undo.revert(rights.actor, rights.agent, change_ids=_posted_ids(request))
+    try:
+        edit, outcome = undo.revert(rights.actor, rights.agent, change_ids=_posted_ids(request))
+    except undo.NameInUse as taken:
+        url = agent_url("memory-restore", rights.agent, taken.memory.pk)
+        return done(request, url, f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.")
     return _back(request, rights, f"Reverted {edit.subject}. {outcome}")
 
 
 @agent_view()
 def undo_session(request: Request, rights: Access, session_id: str) -> HttpResponse:
-    is_done = request.method == "POST"
-    outcome = undo.undo_session(rights.actor, rights.agent, session_id=session_id, dry_run=not is_done)
-    context = {"session": changes.session(rights.actor, rights.agent, session_id), "outcome": outcome}
-    return _show(request, rights, "review/undo.html", context | {"is_done": is_done})
+    """The preview, and once the session has been undone, the result."""
+    actor, agent = rights.actor, rights.agent
+    is_preview = request.method != "POST"
+    outcome = undo.undo_session(actor, agent, session_id=session_id, dry_run=is_preview)
+    found = changes.session(actor, agent, session_id)
+    taken_back = undo.taken_back(actor, agent, session_id=found.pk)
+    settled = {change for edit, _ in taken_back for change in edit.ids}
+    context = {
+        "session": found,
+        "is_done": found.ended_at is not None,
+        "taken_back": taken_back,
+        "to_take_back": outcome.reversed if is_preview else [],
+        "left": [(edit, why) for edit, why in outcome.left if not settled.issuperset(edit.ids)],
+    }
+    return _show(request, rights, "review/undo.html", context)
 
 
 def _cards(rights: Access, shown: list[Edit]) -> list[Card]:

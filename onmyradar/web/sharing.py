@@ -80,15 +80,27 @@ def review(request: Request, rights: Access) -> HttpResponse:
 def invitation(request: Request, grant_id: int) -> HttpResponse:
     actor = request.user.actor
     if request.method != "POST":
-        offer = grants.offer(actor, grant_id)
-        briefs = [(brief, render(brief.body)) for brief in offer.briefs]
-        context = {"grant": offer.grant, "prompt": offer.prompt, "html": render(offer.prompt.body), "briefs": briefs}
-        return show(request, "sharing/invitation.html", context)
+        return _show_offer(request, grant_id)
     if "decline" in request.POST:
         grants.decline(actor, grant_id)
         return done(request, reverse("inbox"), "Invitation declined.")
-    agent = grants.accept(actor, grant_id, follow="follow" in request.POST)
+    try:
+        agent = grants.accept(actor, grant_id, follow="follow" in request.POST, **posted(request, "shown"))
+    except grants.OfferChanged as changed:
+        return _show_offer(request, grant_id, changed)
     return done(request, agent_url("agent", agent), f"You can now load {agent}.")
+
+
+def _show_offer(request: Request, grant_id: int, refusal: Refusal | None = None) -> HttpResponse:
+    offer = grants.offer(request.user.actor, grant_id)
+    context = {
+        "grant": offer.grant,
+        "version": offer.version,
+        "prompt": offer.prompt,
+        "html": render(offer.prompt.body),
+        "briefs": [(brief, render(brief.body)) for brief in offer.briefs],
+    }
+    return show(request, "sharing/invitation.html", context, refusal=refusal)
 
 
 def _show_tab(request: Request, rights: Access, refusal: Refusal | None = None) -> HttpResponse:

@@ -43,33 +43,36 @@ def preview_of(request: Request, source: Source) -> HttpResponse:
 
 def preview_or_import(request: Request, upload_id: int) -> HttpResponseBase:
     actor, is_preview = request.user.actor, request.method != "POST"
+    if report := uploads.report_of(actor, upload_id):
+        return show(request, "transfer/import.html", {"report": report})
     address = (request.GET if is_preview else request.POST).get("agent", "").strip()
-    return stream(request, Import(actor, uploads.get(actor, upload_id), address, dry_run=is_preview))
+    return stream(request, Import(actor, uploads.get(actor, upload_id), address, dry_run=is_preview), upload_id)
 
 
-def stream(request: Request, job: Import) -> HttpResponseBase:
+def stream(request: Request, job: Import, upload_id: int = 0) -> HttpResponseBase:
     """Sends the page as the import goes, so the bar moves without a script or a second connection."""
     page = show(request, "transfer/import.html", {"job": job})
     if request.htmx:
         return page
+    upload_id = upload_id or uploads.keep(request.user.actor, job.source)  # Its address is that of the result.
     head, _, tail = page.content.decode().partition(_STREAM_HERE)
-    return StreamingHttpResponse(_chunks(request, job, head, tail), headers={"X-Accel-Buffering": "no"})
+    return StreamingHttpResponse(_chunks(request, job, upload_id, head, tail), headers={"X-Accel-Buffering": "no"})
 
 
-def _chunks(request: Request, job: Import, head: str, tail: str) -> Iterator[str]:
+def _chunks(request: Request, job: Import, upload_id: int, head: str, tail: str) -> Iterator[str]:
     yield head
     refusal = None
     try:
         for done, total in job.steps():
             yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
         if not job.dry_run:
-            uploads.discard(request.user.actor)
+            uploads.finish(request.user.actor, upload_id, job.report)
     except Refusal as refused:
         refusal = refused
     except Exception:  # The status line has been sent, so the page itself has to say it.
         logger.exception("An import failed")
         refusal = Refusal("The server failed, and nothing was imported. Its log says why.")
-    context = {"job": job, "report": job.report, "refusal": refusal, **_targets(request)}
+    context = {"job": job, "report": job.report, "refusal": refusal, "upload_id": upload_id, **_targets(request)}
     yield render_to_string("transfer/import.html#outcome", context, request) + tail
 
 

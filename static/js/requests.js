@@ -42,3 +42,6 @@ document.addEventListener("htmx:afterSettle", ({ target: pane }) => {
   for (const once of findAll("[name=once]")) if (!pane.contains(once)) once.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
   if (before.hadFocus && document.activeElement === document.body) pane.focus({ preventScroll: true });
 });
+
+const result = find("[data-result-address]");
+if (result) history.replaceState(null, "", result.dataset.resultAddress);

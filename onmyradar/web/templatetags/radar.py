@@ -77,8 +77,17 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def written_by(revision: Revisioned) -> str:
-    name = revision.author.username if revision.writer == Writer.COLLABORATOR else ""
-    return " · ".join(filter(None, [revision.writer, name, revision.tool]))
+    """Whose words they are."""
+    name = str(revision.words_author or revision.author) if revision.writer == Writer.COLLABORATOR else ""
+    return " · ".join(filter(None, [revision.writer, name, revision.words_tool]))
+
+
+@register.filter
+def made_by(revision: Revisioned) -> str:
+    """Who acted. That is the writer, unless they only retyped, copied or restored someone else's words."""
+    if (revision.author_id, revision.author_kind) == (revision.words_author_id, revision.words_kind):
+        return written_by(revision)
+    return " · ".join(filter(None, [revision.author.username, revision.tool]))
 
 
 @register.filter

@@ -1,0 +1,55 @@
+"""Every form, sent twice. Apart from the other tests of that, since the scene lasts for a whole module."""
+
+from copy import deepcopy
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.urls import reverse
+
+from onmyradar.transfer import claude_folders
+from tests.sharing.test_access_table import TABLE, routes, scene  # noqa: F401
+from tests.support import build
+from tests.support.forms import form_on
+
+NEW_ACCOUNT = {"username": "newcomer", "password": build.PASSWORD}
+POSTS = [(row.name, min(row.allowed), row.data) for row in TABLE if row.how == "POST"]
+POSTS += [
+    ("join", "anonymous", NEW_ACCOUNT),
+    ("login", "anonymous", {"username": "owner", "password": build.PASSWORD}),
+    ("account", "owner", {"current": build.PASSWORD, "password": "another-password"}),
+    ("import", "owner", {"files": b"Text"}),
+    ("folder-file", "admin", {"body": "b", "base": ""}),
+]
+
+
+def reply_of(response):
+    cookies = {name: cookie.value for name, cookie in response.cookies.items()}
+    return response.status_code, response.get("Location"), response.getvalue(), cookies
+
+
+@pytest.mark.parametrize(("route", "who", "data"), POSTS, ids=lambda value: str(value)[:40])
+def test_every_post_route(scene, db, claude_folder, file_manager, route, who, data):  # noqa: F811
+    (claude_folder / "file.md").write_text("Text")
+    known = scene.arguments | {"key": claude_folders.discover()[0].key}
+    known["name"] = {"brief": "deploy", "folder": "file.md"}.get(route.partition("-")[0], "note")
+    known["kind"] = "strategy" if route.startswith("company") else "goals"
+    address = reverse(route, kwargs={name: known[name] for name in routes()[route]})
+    client = Client()
+    if who != "anonymous":
+        build.sign_in(client, scene.people[who])
+    if route == "folder-file":
+        data = data | {"base": form_on(client.get(address), address)["base"][0]}
+
+    def send():
+        form = {key: str(value).format(**known) for key, value in data.items()}
+        files = {"files": SimpleUploadedFile("a.md", data["files"])} if "files" in data else {}
+        return reply_of(client.post(address, form | files | {"once": "a-random-value"}))
+
+    before = deepcopy(client.cookies)
+    first, rows = send(), build.every_row()
+    assert first[0] < 400
+    assert send() == first
+    client.cookies = before  # As when the browser drops the first request.
+    assert send() == first
+    assert build.every_row() == rows
