@@ -5,6 +5,7 @@ import uuid
 import psycopg
 import pytest
 from django.db import connection
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from onmyradar.accounts import tokens
@@ -142,7 +143,8 @@ def file_manager(tmp_path, monkeypatch):
 def _model_folder(pytestconfig):
     folder = pytestconfig.cache.mkdir("model")
     try:
-        embedding_model.fetch(folder)
+        with FileLock(folder / "fetching.lock"):  # Parallel workers share the folder.
+            embedding_model.fetch(folder)
     except OSError as error:
         (pytest.fail if os.environ.get("ONMYRADAR_REQUIRE_MODEL") else pytest.skip)(str(error))
     return folder

@@ -1,5 +1,6 @@
 """Where the embedding model is, and whether it can be used. Importing this needs no optional package."""
 
+import hashlib
 import logging
 import os
 import threading
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from onmyradar.core import disk
+
 if TYPE_CHECKING:
     from onmyradar.search.embedder import Embedder
 
@@ -16,11 +19,16 @@ logger = logging.getLogger(__name__)
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+_SHA256 = {
+    "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+}
+FILES = tuple(_SHA256)
 _PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _loading = threading.Lock()
-_loaded: "dict[Path, Embedder | None]" = {}  # None for files that would not load.
+_loaded: "dict[Path, Embedder]" = {}
+_failed: dict[Path, list[int]] = {}  # When the files that would not load were written. Newer ones are tried.
 
 
 def current() -> "Embedder | None":
@@ -29,9 +37,13 @@ def current() -> "Embedder | None":
         return None
     folder = _folder()
     with _loading:
-        if folder not in _loaded:
-            _loaded[folder] = _load(folder)
-    return _loaded[folder]
+        if folder not in _loaded and not _has_failed(folder):
+            written = _written(folder)
+            if embedder := _load(folder):
+                _loaded[folder] = embedder
+            else:
+                _failed[folder] = written
+    return _loaded.get(folder)
 
 
 def why_unavailable() -> str:
@@ -44,11 +56,11 @@ def why_unavailable() -> str:
         return (
             "ONMYRADAR_MODEL_DIR does not hold the model" if settings.MODEL_DIR else "the model is not downloaded yet"
         )
-    return "the model’s files could not be loaded" if _loaded.get(_folder(), True) is None else ""
+    return "the model’s files could not be loaded" if _has_failed(_folder()) else ""
 
 
 def needs_fetching() -> bool:
-    return is_wanted() and not settings.MODEL_DIR and not _is_present()
+    return is_wanted() and not settings.MODEL_DIR and bool(_missing_or_damaged(_folder()))
 
 
 def fetch(folder: Path | None = None) -> None:
@@ -58,11 +70,14 @@ def fetch(folder: Path | None = None) -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
+    folder = folder or _folder()
     try:
-        for file in FILES:
-            hf_hub_download(NAME, file, revision=_REVISION, local_dir=folder or _folder(), token=False)
+        for file in _missing_or_damaged(folder):
+            is_damaged = (folder / file).exists()
+            hf_hub_download(NAME, file, revision=_REVISION, local_dir=folder, token=False, force_download=is_damaged)
     except Exception as error:  # The hub's client raises its own errors, and those of its HTTP library.
-        raise OSError(f"{NAME} could not be downloaded ({type(error).__name__})") from error
+        cause = "the disk is full" if disk.is_full(error) else type(error).__name__
+        raise OSError(f"{NAME} could not be downloaded ({cause})") from error
 
 
 def is_wanted() -> bool:
@@ -75,6 +90,23 @@ def _folder() -> Path:
 
 def _is_present() -> bool:
     return _folder() in _loaded or all((_folder() / file).is_file() for file in FILES)
+
+
+def _missing_or_damaged(folder: Path) -> list[str]:
+    return [file for file in FILES if not (folder / file).is_file() or _sha256(folder / file) != _SHA256[file]]
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _has_failed(folder: Path) -> bool:
+    return folder not in _loaded and _failed.get(folder) == _written(folder)
+
+
+def _written(folder: Path) -> list[int]:
+    return [(folder / file).stat().st_mtime_ns for file in FILES]
 
 
 def _load(folder: Path) -> "Embedder | None":

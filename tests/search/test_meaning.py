@@ -1,7 +1,10 @@
+import os
 import shutil
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
+
+import pytest
 
 from onmyradar.memories import writing
 from onmyradar.search import meaning
@@ -65,6 +68,26 @@ def test_a_missing_or_damaged_model_leaves_words_working(model, notes, web, sett
     shutil.copytree(model, settings.MODEL_DIR)
     (settings.MODEL_DIR / models.FILES[1]).write_text("cut short")
     assert "could not be loaded" in page()
+
+
+@pytest.mark.parametrize("file", models.FILES)
+def test_a_truncated_file_is_fetched_again_and_used_without_a_restart(model, settings, tmp_path, monkeypatch, file):
+    def download(repository, name, *, local_dir, force_download=False, **options):
+        """Like the hub's client, it trusts a file that is there."""
+        if force_download or not (local_dir / name).exists():
+            shutil.copyfile(model / name, local_dir / name)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    settings.MODEL_DIR = None
+    settings.DATA_FOLDER = tmp_path
+    shutil.copytree(model, tmp_path / "model")
+    assert not models.needs_fetching()
+    os.truncate(tmp_path / "model" / file, 1_000)
+    assert models.current() is None
+    assert models.needs_fetching()
+    models.fetch()
+    assert models.current()
+    assert models.why_unavailable() == ""
 
 
 def installation_with_a_memory(tmp_path, **variables):
