@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from onmyradar.accounts import connections, tokens
-from onmyradar.core import limits
+from onmyradar.core import disk, limits
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.mcp import clients, database, local, server
 from onmyradar.mcp.server import Context
@@ -48,7 +48,7 @@ class Endpoint:
             user_id = await database.run(lambda: _authenticate(secret.strip(), origin)) if is_bearer else None
         except (DatabaseError, InterfaceError) as error:
             logger.error("A token could not be checked: %s", error)
-            return await _unavailable()(scope, receive, send)
+            return await _unavailable(error)(scope, receive, send)
         if user_id is None:
             return await _unauthorised(origin)(scope, receive, send)
         call: dict[str, Any] = {"user_id": user_id}
@@ -99,6 +99,7 @@ def _unauthorised(origin: str) -> JSONResponse:
     return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, challenge)
 
 
-def _unavailable() -> JSONResponse:
-    advice = "The database is not answering. Nothing was changed; try again shortly."
+def _unavailable(error: Exception) -> JSONResponse:
+    cause = "The server's disk is full" if disk.is_full(error) else "The database is not answering"
+    advice = f"{cause}. Nothing was changed; try again shortly."
     return JSONResponse({"error": "unavailable", "error_description": advice}, 503, {"Retry-After": "5"})

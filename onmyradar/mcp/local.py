@@ -8,6 +8,7 @@ from django.db import DatabaseError, InterfaceError
 from mcp import types
 from mcp.server import Server
 
+from onmyradar.core import disk
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp import database, registry, server
@@ -17,6 +18,10 @@ from onmyradar.mcp.tool import Tool
 logger = logging.getLogger(__name__)
 
 _ADVICE = "Check whether your change was saved before you retry."
+_DISK_FULL = (
+    "The server's disk is full, so nothing can be saved and no session can be opened. "
+    "A session that is open can still read. Tell the person."
+)
 
 
 def build(identify: Callable[[Context], Actor]) -> Server[Any]:
@@ -32,6 +37,9 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
         except Refusal:
             raise
         except Exception as error:
+            if disk.is_full(error):
+                logger.error("The tool %r failed, because the disk is full", name)
+                raise Refusal(_DISK_FULL) from error
             logger.exception("The tool %r failed", name)
             is_outage = isinstance(error, DatabaseError | InterfaceError)
             raise Refusal(

@@ -3,10 +3,11 @@
 import threading
 from collections import Counter
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from onmyradar.core import disk
 from onmyradar.memories.models import Memory, Recalls
 
 _lock = threading.Lock()
@@ -32,6 +33,16 @@ def save() -> None:
         _unsaved.clear()
     if not counts:
         return
+    try:
+        _add(counts)
+    except DatabaseError as error:
+        with _lock:
+            _unsaved.update(counts)
+        if not disk.is_full(error):  # A full disk must not fail a read. The counts wait for room.
+            raise
+
+
+def _add(counts: Counter[int]) -> None:
     now = timezone.now()
     with transaction.atomic():
         ids = list(Memory.objects.filter(pk__in=counts).order_by("pk").values_list("pk", flat=True))

@@ -21,7 +21,7 @@ from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
-from onmyradar.core import text
+from onmyradar.core import disk, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
@@ -114,6 +114,8 @@ def _checked_and_migrated(file: Path) -> dict[str, int]:
         _migrate()
         connections[_SCRATCH].check_constraints()
     except DatabaseError as error:
+        if disk.is_full(error):
+            raise
         raise _damaged(file, error) from error
     return last_ids
 

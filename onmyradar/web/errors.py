@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
-from onmyradar.core import limits
+from onmyradar.core import disk, limits
 from onmyradar.core.refusals import Forbidden, NotFound, Refusal
 
 _TYPED_FIELDS = ("name", "description", "body", "note")
@@ -40,6 +40,8 @@ def upload_too_large(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if disk.is_full(exception):  # Django reports a session that it could not save as a bad request.
+        return _disk_full(request)
     if isinstance(exception, TooManyFilesSent):
         return upload_too_large(request)
     if isinstance(exception, RequestDataTooBig):
@@ -53,9 +55,18 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if disk.is_full(sys.exception()):
+        return _disk_full(request)
     if isinstance(sys.exception(), OperationalError | InterfaceError):
         return _error(request, 503, "Try again shortly", "The database is not answering. Try again shortly.")
     return _error(request, 500, "Something went wrong", "The server failed; its log says why. Try again.")
+
+
+def _disk_full(request: HttpRequest) -> HttpResponse:
+    advice = "Free some space there, then try again."
+    return _error(
+        request, 507, "The disk is full", f"The server’s disk is full, so nothing more can be saved. {advice}"
+    )
 
 
 def _error(request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True) -> HttpResponse:
