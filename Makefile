@@ -12,14 +12,19 @@ run: | $(UV)
 test: | $(UV)
 	$(UV) run --locked pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
-# Installs the wheel outside the checkout, as a user would, and runs the main job on it.
+# Installs the wheel outside the checkout, as a user would, and runs the main job on it: with the locked versions of
+# its dependencies, then with the lowest that it declares. Those count as direct only if pyproject.toml is named.
 test-wheel: | $(UV)
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
 	$(UV) build --quiet --wheel --out-dir "$$folder" && \
-	$(UV) export --quiet --locked --no-dev --no-emit-project --no-hashes --output-file "$$folder/locked.txt" && \
-	$(UV) venv --quiet "$$folder/venv" && \
-	$(UV) pip install --quiet --python "$$folder/venv" --constraint "$$folder/locked.txt" "$$folder"/*.whl && \
-	ONMYRADAR_INSTALLED="$$folder/venv/bin/onmyradar" $(UV) run --locked pytest tests/cli/test_shipping.py -k installed
+	$(UV) export --quiet --locked --no-dev --extra semantic --no-emit-project --no-hashes -o "$$folder/locked.txt" && \
+	for versions in "-r $$folder/locked.txt" "--resolution lowest-direct -r pyproject.toml --extra semantic"; do \
+		echo "Installing with $$versions" && \
+		$(UV) venv --quiet --clear "$$folder/venv" && \
+		$(UV) pip install --quiet --python "$$folder/venv" $$versions "$$folder"/*.whl && \
+		ONMYRADAR_INSTALLED="$$folder/venv/bin/onmyradar" \
+			$(UV) run --locked pytest tests/cli/test_shipping.py -k installed || exit 1; \
+	done
 
 check: | $(UV)
 	$(UV) run --locked ruff check .

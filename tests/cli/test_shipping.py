@@ -35,7 +35,12 @@ def test_behind_a_proxy_every_address_is_the_public_one(tmp_path):
         assert httpx2.get(f"{server.url}/login/").headers["Location"] == f"{PUBLIC}/login/"
 
 
-@pytest.mark.skipif("ONMYRADAR_INSTALLED" not in os.environ, reason="ONMYRADAR_INSTALLED names no installed command.")
+needs_an_installed_copy = pytest.mark.skipif(
+    "ONMYRADAR_INSTALLED" not in os.environ, reason="ONMYRADAR_INSTALLED names no installed command."
+)
+
+
+@needs_an_installed_copy
 def test_an_installed_copy_does_the_main_job_with_its_styles_and_scripts(tmp_path):
     env, program = environment(tmp_path), shutil.which(os.environ["ONMYRADAR_INSTALLED"])
     token = with_a_user(env)
@@ -52,3 +57,20 @@ def test_an_installed_copy_does_the_main_job_with_its_styles_and_scripts(tmp_pat
         assert {browser.get(path).status_code for path in [*re.findall(r'"(/static/.*?)"', page), *shipped]} == {200}
     empty = environment(tmp_path / "demo", ONMYRADAR_HOME=str(tmp_path / "demo"))
     subprocess.run([program, "demo"], env=empty, cwd=tmp_path, check=True)
+
+
+@needs_an_installed_copy
+def test_an_installed_copy_restores_imports_searches_by_meaning_and_backs_up(model, tmp_path):
+    env = environment(tmp_path, ONMYRADAR_SEMANTIC="on", ONMYRADAR_MODEL_DIR=str(model))
+
+    def installed(*arguments):
+        command = [os.environ["ONMYRADAR_INSTALLED"], *arguments]
+        return subprocess.check_output(command, env=env, cwd=tmp_path, text=True)
+
+    installed("restore", ROOT / "tests/transfer/formats/0.1/backup.zip")
+    note = "Customers get their money back within five days, even at the café."
+    (tmp_path / "money.md").write_text(note, encoding="cp1252")
+    installed("import", "money.md", "--agent", "backend", "--user", "demo")
+    assert "Embedded" in installed("housekeep")
+    assert "money" in installed("memory", "query", "how quickly is a refund issued", "--user", "demo")
+    assert "Backed up 2 users" in installed("backup", "backup.zip")
