@@ -10,7 +10,7 @@ from django.utils import timezone
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, FormerName, Prompt
-from onmyradar.core import clock, text
+from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.core.revisions import save_revision
@@ -89,8 +89,14 @@ def restore(actor: Actor, *, agent_id: int, name: str = "") -> Agent:
 
 def purge() -> int:
     """Erases the agents that can no longer be restored, with all that they hold."""
-    _, erased = Agent.objects.filter(deleted_at__lte=clock.restore_cutoff()).delete()
-    return erased.get(Agent._meta.label, 0)
+    expired = Agent.objects.filter(deleted_at__lte=clock.restore_cutoff())
+    count = 0
+    for agent_id in list(expired.values_list("pk", flat=True)):
+        with transaction.atomic():
+            rows.locked(Agent, agent_id)  # A restore that holds the lock finishes first, and keeps its agent.
+            _, erased = expired.filter(pk=agent_id).delete()
+        count += erased.get(Agent._meta.label, 0)
+    return count
 
 
 @contextmanager

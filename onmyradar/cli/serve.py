@@ -9,18 +9,19 @@ from django.urls import reverse
 from onmyradar import installation
 from onmyradar.accounts import invitations
 from onmyradar.cli import housekeeping
-from onmyradar.cli.base import DatabaseCommand
+from onmyradar.cli.base import DatabaseCommand, prepare_database
 from onmyradar.core.refusals import Invalid
 
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-@click.command(cls=DatabaseCommand)
+@click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 @click.option("--workers", default=1, show_default=True, type=click.IntRange(min=1))
 def serve(host: str, port: int, workers: int) -> None:
     """Run the app and the MCP server."""
+    prepare_database()
     _require_free(host, port)
     installation.note_binding(host)
     address = settings.PUBLIC_URL or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
@@ -34,7 +35,7 @@ def serve(host: str, port: int, workers: int) -> None:
     housekeeping.start()
     # No access log: an invitation's secret is in its address.
     uvicorn.run(
-        "onmyradar.asgi:application",
+        "onmyradar.worker:application",
         host=host,
         port=port,
         workers=workers,

@@ -9,7 +9,7 @@ from django.utils import timezone
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import clock, guard, limits, text
+from onmyradar.core import clock, guard, limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading, writing
@@ -81,5 +81,11 @@ def restore_all(actor: Actor, agent: Agent, *, memory_ids: Collection[int]) -> l
 
 def purge() -> int:
     """Erases the memories that can no longer be restored, with their history."""
-    _, erased = Memory.objects.filter(deleted_at__lte=clock.restore_cutoff()).delete()
-    return erased.get(Memory._meta.label, 0)
+    expired = Memory.objects.filter(deleted_at__lte=clock.restore_cutoff())
+    count = 0
+    for agent_id in set(expired.values_list("agent_id", flat=True)):
+        with transaction.atomic():
+            rows.locked(Agent, agent_id)  # A restore that holds the lock finishes first, and keeps its memory.
+            _, erased = expired.filter(agent_id=agent_id).delete()
+        count += erased.get(Memory._meta.label, 0)
+    return count

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -105,8 +106,7 @@ class Mirror:
             try:
                 output, complaint = process.communicate(stdin.encode(), timeout=seconds)
             except subprocess.TimeoutExpired:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                _kill_with_helpers(process.pid)
                 raise GitError(f"git {arguments[0]} got no answer within {seconds:g} seconds.") from None
         if process.returncode:
             said = locations.scrub(complaint.decode(errors="replace"), self._location)
@@ -120,3 +120,11 @@ class Mirror:
         for number, (key, value) in enumerate(config.items()):
             kept |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return kept | _ENVIRONMENT | {"GIT_DIR": str(self._folder), "GIT_CONFIG_COUNT": str(len(config))}
+
+
+def _kill_with_helpers(process_id: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process_id)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process_id, signal.SIGKILL)

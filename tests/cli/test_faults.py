@@ -2,20 +2,27 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx2
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.utils import timezone
 
-from onmyradar.core import locks
+from onmyradar.agents import services as agents
+from onmyradar.core import clock, locks, rows
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp.remote import Remote
+from onmyradar.memories import reading, trash
+from onmyradar.repositories import git
+from tests.support import build
 from tests.support.mcp import connect
 from tests.support.server import Server, contents, environment, free_port, run, with_a_user
 
@@ -45,6 +52,17 @@ def test_kill_9_loses_no_acknowledged_write(new_installation, tmp_path):
     assert found.count("— Kept") == min(len(stored), 100)
 
 
+def test_workers_end_after_kill_9_of_their_server(transactional_db, tmp_path):
+    with Server.on_test_database(tmp_path, workers=2) as server:
+        server.kill()
+    for _ in range(600):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", server.port)):
+                return
+        time.sleep(0.1)
+    pytest.fail("A worker still holds the port.")
+
+
 def test_processes_that_start_at_once_migrate_once(new_installation, tmp_path):
     env = new_installation()
     # On PostgreSQL each has a data folder of its own, as separate hosts would.
@@ -65,6 +83,46 @@ def test_one_process_at_a_time_holds_a_job(transactional_db):
         with locks.held("job"):
             assert not other.submit(attempt).result()
         assert other.submit(attempt).result()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs DATABASE_URL.")
+@pytest.mark.parametrize("service", [trash, agents], ids=["memory", "agent"])
+def test_a_restore_at_the_last_moment_outlives_the_purge(transactional_db, owner, agent, monkeypatch, service):
+    def purge():
+        with closing(connection):
+            return service.purge()
+
+    memory = build.memory(owner.actor, agent)
+    if service is trash:
+        trash.delete(owner.actor, agent, names=["note"])
+        restore = partial(trash.restore, owner.actor, agent, memory_id=memory.pk)
+    else:
+        agents.delete(owner.actor, agent)
+        restore = partial(agents.restore, owner.actor, agent_id=agent.pk)
+    waiting_for_us = "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    with ThreadPoolExecutor(1) as other, transaction.atomic():
+        restore()
+        monkeypatch.setattr(clock, "restore_cutoff", timezone.now)
+        purged = other.submit(purge)
+        while not purged.done() and not rows.number(waiting_for_us):
+            time.sleep(0.01)
+    assert purged.result() == 0
+    assert reading.of(agents.get(owner.actor, "backend")).get().history.count() == 1
+
+
+def test_on_windows_a_silent_git_is_ended_with_taskkill(tmp_path, monkeypatch):
+    programs = {"git": "exec sleep 60", "taskkill": 'test "$1 $2 $3" = "/F /T /PID" && kill "$4" && touch "$0.done"'}
+    for name, script in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr("onmyradar.core.limits.GIT_SECONDS", 0.1)
+    with monkeypatch.context() as windows:
+        windows.setattr("sys.platform", "win32")
+        windows.delattr(os, "killpg")
+        with pytest.raises(git.GitError, match="no answer"):
+            git.Mirror(tmp_path / "mirror", str(tmp_path), "main").fetch()
+    assert (tmp_path / "taskkill.done").exists()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Markdown to safe HTML. Run as a module, it is the helper process that `render` talks to."""
 
+import faulthandler
 import json
+import os
 import re
 import signal
 import sys
@@ -12,6 +14,7 @@ from markdown.inlinepatterns import InlineProcessor
 from markdown.treeprocessors import Treeprocessor
 from markdown.util import AtomicString
 
+from onmyradar.core import limits
 from onmyradar.core.markdown import blocks, syntax
 
 _EXTENSIONS = ["tables", "sane_lists", "pymdownx.highlight", "pymdownx.superfences", "pymdownx.saneheaders"]
@@ -71,11 +74,15 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when the server closes the pipe.
     to_html("```python\nwarm = 'up'\n```")
     print(flush=True)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin:
+        # A server that was killed enforces no deadline. This timer fires even inside a regular expression.
+        faulthandler.dump_traceback_later(2 * limits.RENDER_SECONDS, exit=True, file=nowhere)
         try:
             html = to_html(json.loads(line))
         except Exception:  # Such as nesting past the recursion limit; the text is then shown as typed.
             html = None
+        faulthandler.cancel_dump_traceback_later()
         print(json.dumps(html), flush=True)
 
 

@@ -1,0 +1,18 @@
+"""The application as `serve` runs it. A worker ends when its server does, even if that was killed."""
+
+import multiprocessing
+import signal
+
+from onmyradar.asgi import application
+from onmyradar.core import background
+
+__all__ = ["application"]
+
+
+def _end_with_the_server() -> None:
+    if server := multiprocessing.parent_process():  # A single worker is the server itself.
+        server.join()
+        signal.raise_signal(signal.SIGTERM)
+
+
+background.start(_end_with_the_server)
