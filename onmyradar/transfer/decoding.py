@@ -26,13 +26,12 @@ class Decoded(NamedTuple):
 def decode(data: bytes) -> Decoded:
     """The text has LF line ends and no byte order mark."""
     found = chardet.detect(data, include_encodings=_USUAL, compat_names=False, max_bytes=len(data) + 1)
-    if found["encoding"] is None:
-        raise Invalid(f"It reads as {found['mime_type']}, not a text file.")
-    encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # So that it can take any letter.
+    # ASCII must be able to take any letter. chardet names no encoding for a text that starts like a binary, as "BM25".
+    encoding = "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
     try:
         content = splicing.as_shown(data.decode(encoding))
     except UnicodeDecodeError as error:
-        raise Invalid(f"It is damaged: byte {error.start:,} is not valid {error.encoding}.") from None
+        raise Invalid(f"It is damaged, or is not a text file: byte {error.start:,} is not valid {error.encoding}.") from None
     if "\x00" in content:
         raise Invalid("It holds NUL bytes, so it is not a text file.")
     return Decoded(content, encoding, guessed=encoding not in _CERTAIN)

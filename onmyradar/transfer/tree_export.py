@@ -42,7 +42,9 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
     while f"squads/{seat.squad.name}/{name}.md" in export.files or not is_agent_name(name):
         name = f"{agent.owner.username}-{name}"
     folder = f"memory/{seat.squad.name}/{name}"
-    files = exporting.of_agent(actor, agent, reserved={STATE_FILE}).files
+    own = exporting.of_agent(actor, agent, reserved={STATE_FILE})
+    export.warnings += [f"{agent}: {warning}" for warning in own.warnings]
+    files = own.files
     kept = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
     header = {"role": seat.role} | ({"description": agent.description} if agent.description else {})
     extra = re.sub(r"^role:", "role_description:", kept, flags=re.MULTILINE)

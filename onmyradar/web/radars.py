@@ -117,6 +117,8 @@ def copy_memory(request: Request, rights: Access, name: str) -> HttpResponse:
     if request.method == "POST":
         values = posted(request, "body", "name") | {"radar": number(request.POST, "radar", 0)}
         try:
+            if request.POST.get("identity") not in (None, memory.identity):
+                raise Invalid(f"Text may have been redacted from {name} since you opened it. Check yours, then post.")
             target = {"radar_id": values["radar"], "new_radar": values["name"]}
             blip = blips.copy_memory(rights.actor, rights.agent, name=name, body=values["body"], **target)
             return _blip_done(request, blip, f"Copied to {blip.radar}.")

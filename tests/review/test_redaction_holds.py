@@ -34,6 +34,7 @@ def leaked(owner, agent):
     "editor",
     [
         "memory/note/edit/",
+        "memory/note/copy/",
         "memory/acme-corp-deal/edit/",
         "briefs/deploy/edit/",
         "state/edit/",
@@ -43,10 +44,10 @@ def leaked(owner, agent):
 def test_an_editor_that_was_left_open_is_stale(web, owner, agent, leaked, editor):
     form = opened(web, AGENT + editor)
     redact(owner, agent)
-    assert web.post(AGENT + editor, form).status_code in (409, 422)
+    assert web.post(AGENT + editor, form | {"name": "Team"}).status_code in (409, 422)
     assert SECRET not in str(build.every_row())
     editor = AGENT + editor.replace("acme-corp", "redacted")
-    assert web.post(editor, opened(web, editor) | {"body": "Rewritten"}).status_code == 302
+    assert web.post(editor, opened(web, editor) | {"body": "Rewritten", "name": "Team"}).status_code == 302
 
 
 @pytest.mark.parametrize(

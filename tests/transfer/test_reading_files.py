@@ -140,3 +140,8 @@ def test_unclosed_frontmatter_does_not_swallow_the_text_up_to_a_later_rule():
     assert (entry.type, entry.description) == ("user", "Both type: required")
     assert entry.body == "# Heading\n\nText\n\n---\n\nFooter"
     assert "no closing ---" in entry.adjustments[0]
+
+
+@pytest.mark.parametrize("content", ["BM25 ranks “well”.", "ID3 tags", "\x1b[31mred\x1b[0m"])
+def test_a_text_that_looks_binary_at_first_is_read(content):
+    assert decoding.decode(content.encode()) == (content, "utf-8", False)
