@@ -21,7 +21,7 @@ def row(label: str, count: int, total: int) -> None:
 
 
 def labelled(owner: Any) -> None:
-    from onmyradar.agents import services as agents
+    from onmyradar.agents import agents
     from onmyradar.memories import search, suspicion, writing
 
     for group, label in (("duplicates", "Reworded duplicates named"), ("related", "Related but different pairs named")):
@@ -38,10 +38,12 @@ def labelled(owner: Any) -> None:
 def real(owner: Any, folders: list[Path]) -> None:
     from onmyradar.memories import search
     from onmyradar.memories.models import Memory
-    from onmyradar.transfer import disk
-    from onmyradar.transfer.importing import Import
+    from onmyradar.transfer.importer import from_disk
+    from onmyradar.transfer.importer.importing import Import
 
-    reports = [Import(owner.actor, disk.from_paths([folder]), f"real-{n}").run() for n, folder in enumerate(folders)]
+    reports = [
+        Import(owner.actor, from_disk.from_paths([folder]), f"real-{n}").run() for n, folder in enumerate(folders)
+    ]
     lines = [line for report in reports for line in report.lines]
     memories = list(Memory.objects.filter(agent__name__startswith="real-"))
     masked = sum(any(detail.startswith("masked") for detail in line.details) for line in lines)

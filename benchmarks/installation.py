@@ -28,7 +28,7 @@ def temporary_installation() -> Iterator[tuple[Any, Any]]:
             connection.settings_dict["TEST"]["NAME"] = f"onmyradar_benchmark_{os.getpid()}"
             connection.creation.create_test_db(verbosity=0, serialize=False)
         from onmyradar.accounts import users
-        from onmyradar.agents import services as agents
+        from onmyradar.agents import agents
 
         owner = users.create(username="owner", password="benchmark-password", is_admin=True)
         yield owner, agents.create(owner.actor, name="benchmark")

@@ -20,7 +20,7 @@ _LISTED = re.compile(r"^- \[\w+\] (\S+)", re.MULTILINE)
 
 
 def store(owner: Any, name: str, collection: dict[str, Any]) -> Any:
-    from onmyradar.agents import services as agents
+    from onmyradar.agents import agents
     from onmyradar.memories import writing
 
     agent = agents.create(owner.actor, name=name)
@@ -49,11 +49,11 @@ def hits_by_kind(owner: Any, stored: list[tuple[Any, dict[str, Any]]]) -> dict[s
 
 def main(paths: list[Path]) -> None:
     with temporary_installation() as (owner, _):
-        from onmyradar.search import meaning, model
+        from onmyradar.search import embedding_model, meaning
 
-        if model.needs_fetching():
-            model.fetch()
-        if reason := model.why_unavailable():
+        if embedding_model.needs_fetching():
+            embedding_model.fetch()
+        if reason := embedding_model.why_unavailable():
             sys.exit(f"No model: {reason}.")
         print(f"On {connection.display_name}\n\n| Set | Queries | Words | With meaning |\n|---|---|---|---|")
         for number, path in enumerate(paths):

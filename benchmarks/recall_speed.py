@@ -133,7 +133,7 @@ def peak_mb(pid: int) -> float:
 
 
 def fill(owner: Any, name: str, numbers: range, size: int = 1_000) -> None:
-    from onmyradar.agents import services as agents
+    from onmyradar.agents import agents
     from onmyradar.memories import writing
 
     writing.create_all(owner.actor, agents.create(owner.actor, name=name), [notes.note(n, size) for n in numbers])
@@ -146,7 +146,7 @@ def row(*cells: str) -> None:
 def main(peer: str) -> None:
     with temporary_installation() as (owner, _):
         from onmyradar.accounts import tokens
-        from onmyradar.search import meaning, model
+        from onmyradar.search import embedding_model, meaning
 
         token = tokens.create(owner.actor)
         cookie = signed_in_client(owner).cookies[settings.SESSION_COOKIE_NAME].value
@@ -160,13 +160,13 @@ def main(peer: str) -> None:
                 tools = asyncio.run(time_tools(peer, token, agent, size))
                 row(label, *tools, *(f"{figure:.0f}" for figure in (*pages, peak_mb(pid))))
 
-        if model.needs_fetching():
-            model.fetch()
+        if embedding_model.needs_fetching():
+            embedding_model.fetch()
         tools = ("write", "read", *QUERIES, "load", "times faster, in each round of writes")
         columns = (f"{connection.display_name}, ms: ours / peer", *tools, "tab", "tab search", "health", "MB")
         row(*columns)
         row(*["---"] * len(columns))
-        if model.is_wanted():
+        if embedding_model.is_wanted():
             measure("With meaning", "meaning", semantic=True)
         measure("Words only", "words")
         measure("Words only, bodies of 10 KB", "long", size=10_000)

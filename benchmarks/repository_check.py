@@ -34,13 +34,13 @@ def timed(label: str, work: Callable[[], object]) -> None:
 
 def main() -> None:
     with temporary_installation() as (owner, agent), tempfile.TemporaryDirectory() as folder:
-        from onmyradar.briefs import bindings, checks, reading, writing
-        from onmyradar.repositories import services as repositories
+        from onmyradar.briefs import bindings, brief_reading, brief_writing, checks
+        from onmyradar.repositories import repositories
 
         def check() -> str:
             repositories.check_now(owner.actor, repository.pk)
             checks.run_due()
-            return reading.get(owner.actor, agent, "guide").freshness.label
+            return brief_reading.get(owner.actor, agent, "guide").freshness.label
 
         def count() -> str:
             command = ["git", "-C", folder, "rev-list", "--count", f"main~{COMMITS - 97}..main", "--", "src/part-7"]
@@ -49,7 +49,9 @@ def main() -> None:
         subprocess.run(["git", "init", "-q", "--bare", folder], check=True)
         add_commits(folder, range(100))
         repository = repositories.register(owner.actor, location=folder, branch="main")
-        brief = writing.create(owner.actor, agent, name="guide", description="d", body="See `src/part-7/file-7.txt`.")
+        brief = brief_writing.create(
+            owner.actor, agent, name="guide", description="d", body="See `src/part-7/file-7.txt`."
+        )
         bindings.bind(owner.actor, repository_id=repository.pk, brief_id=brief.pk, paths="src/part-7")
         check()
         print("| Step | Seconds | Result |\n|---|---|---|")

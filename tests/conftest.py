@@ -9,8 +9,8 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from onmyradar.accounts import tokens
-from onmyradar.agents import services as agents
-from onmyradar.search import model as embedding_model
+from onmyradar.agents import agents
+from onmyradar.search import embedding_model
 from tests.support import build
 from tests.support.git import Repo
 from tests.support.server import Server, environment, postgresql_url

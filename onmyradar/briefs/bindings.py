@@ -10,7 +10,7 @@ from onmyradar.briefs.models import Binding, Brief, State
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 
 
 def bindable(actor: Actor) -> QuerySet[Brief]:

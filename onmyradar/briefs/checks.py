@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from onmyradar.briefs import bindings
 from onmyradar.briefs.models import Binding, State
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from onmyradar.repositories.git import GitError, Mirror
 from onmyradar.repositories.models import Repository
 

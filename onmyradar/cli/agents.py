@@ -2,12 +2,12 @@ from typing import BinaryIO
 
 import click
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.cli.base import DatabaseCommand, acting_user
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
-from onmyradar.transfer import decoding
+from onmyradar.transfer.formats import decoding
 
 _PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4  # The most that a valid prompt takes: CRLF in UTF-32.
 

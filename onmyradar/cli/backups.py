@@ -5,7 +5,7 @@ from types import FrameType
 import click
 
 from onmyradar.cli.base import DatabaseCommand
-from onmyradar.transfer import backups
+from onmyradar.transfer.backup import backups
 
 # Windows has only some of them.
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]

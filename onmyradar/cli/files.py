@@ -2,14 +2,16 @@ from pathlib import Path
 
 import click
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.cli.base import DatabaseCommand, acting_user
 from onmyradar.cli.start import user_option
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid
-from onmyradar.squads import services as companies
-from onmyradar.transfer import disk, exporting, tree_export, tree_layout
-from onmyradar.transfer.importing import Import
+from onmyradar.squads import companies
+from onmyradar.transfer.exporter import exporting, tree_export
+from onmyradar.transfer.formats import tree_layout
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.report import Outcome, Report
 
 _COLOURS = {
@@ -31,7 +33,7 @@ def import_(paths: tuple[Path, ...], username: str | None, agent: str, company: 
 
     An .agents tree becomes a company with its squads.
     """
-    actor, source = acting_user(username).actor, disk.from_paths(list(paths), prefer_tree=not agent)
+    actor, source = acting_user(username).actor, from_disk.from_paths(list(paths), prefer_tree=not agent)
     if tree_layout.is_tree(source) and agent:
         raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
     if company and not tree_layout.is_tree(source):

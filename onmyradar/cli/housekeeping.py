@@ -8,13 +8,14 @@ import click
 from django.core.management import call_command
 
 from onmyradar.accounts import connections, invitations
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.briefs import checks
 from onmyradar.core import background, locks, text
 from onmyradar.memories import trash
-from onmyradar.repositories import services as repositories
-from onmyradar.search import engines, index, meaning, model
-from onmyradar.transfer import backups, uploads
+from onmyradar.repositories import repositories
+from onmyradar.search import embedding_model, engines, index, meaning
+from onmyradar.transfer.backup import backups
+from onmyradar.transfer.importer import uploads
 
 _CHECKS_AT_ONCE = 8
 _HOUR = 3_600
@@ -37,7 +38,11 @@ def run_once() -> str:
     backups.sweep()
     report = f"{purge()} Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
     _prepare_model()
-    return f"{report} Embedded {text.counted(meaning.embed_pending(), 'document')}." if model.current() else report
+    return (
+        f"{report} Embedded {text.counted(meaning.embed_pending(), 'document')}."
+        if embedding_model.current()
+        else report
+    )
 
 
 def start() -> None:
@@ -55,7 +60,7 @@ def start() -> None:
     background.repeat(repositories.purge, seconds=_HOUR)  # Each host has its own mirrors.
     background.repeat(backups.sweep, seconds=_HOUR)
     background.repeat(start_due_checks, seconds=1)
-    if model.is_wanted():
+    if embedding_model.is_wanted():
         background.repeat(_prepare_model, seconds=_HOUR)
         background.repeat(_embed_unless_another_does, seconds=1)
 
@@ -68,17 +73,17 @@ def _purge_unless_another_does() -> None:
 
 
 def _embed_unless_another_does() -> None:
-    if meaning.has_pending() and model.current():
+    if meaning.has_pending() and embedding_model.current():
         with locks.held("embed", wait=False) as is_ours:
             if is_ours:
                 meaning.embed_pending()
 
 
 def _prepare_model() -> None:
-    if model.needs_fetching():
-        click.echo(f"Downloading {model.NAME} (23 MB), to search by meaning. Words work meanwhile.", err=True)
+    if embedding_model.needs_fetching():
+        click.echo(f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. Words work meanwhile.", err=True)
         try:
-            model.fetch()
+            embedding_model.fetch()
         except OSError as error:
             click.echo(f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.", err=True)
     meaning.discard_other_models()

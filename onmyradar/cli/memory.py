@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import click
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.agents.models import Agent
 from onmyradar.cli.base import DatabaseCommand, acting_user
 from onmyradar.cli.start import TOOL_NAME, user_option
@@ -18,9 +17,8 @@ from onmyradar.core.refusals import HoldsCredential, Invalid, NotFound, near_nam
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.search.excerpts import Excerpts
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import LEARNINGS
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import LEARNINGS
 from onmyradar.squads.models import Layer, Squad
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from onmyradar.context.layers import LayerText
+from onmyradar.context.layer_fitting import LayerText
 from onmyradar.core import clock
-from onmyradar.squads.kinds import KINDS, LEARNINGS, SYSTEM
+from onmyradar.squads.layer_table import KINDS, LEARNINGS, SYSTEM
 from onmyradar.squads.layers import Cascade
 
 

@@ -13,11 +13,9 @@ from django.utils import timezone
 from onmyradar.agents import access, prompts, sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.context import briefs as brief_index
-from onmyradar.context import budget as budgeting
-from onmyradar.context import cascade, rules
-from onmyradar.context.budget import Entry, Fit
+from onmyradar.briefs import brief_reading
+from onmyradar.context import brief_index, cascade, fitting, rules
+from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.core import limits, rows
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
@@ -59,7 +57,7 @@ def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Ite
 
 def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> Load:
     """What a session would get, with the named briefs in full. Opens none."""
-    budget = budgeting.clean_budget(budget)
+    budget = fitting.clean_budget(budget)
     rights = access.require(actor, agent)
     prompt = prompts.get(actor, agent)
     found = layers.cascade(actor, agent)
@@ -78,7 +76,7 @@ def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int) -> 
     if not rights.reads_memory:
         return _without_memory(fixed, found, budget)
     memories, now = reading.of(rights.agent), timezone.now()
-    fit = budgeting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
+    fit = fitting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
 
 
@@ -88,7 +86,7 @@ def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
 
 
 def _without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
-    fit = budgeting.fit([], {}, budget, cascade.inside_budget(found))
+    fit = fitting.fit([], {}, budget, cascade.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 
 
@@ -98,19 +96,21 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
     entries = [*entries_of(others), entry_of(memory)._replace(pinned=True)]
     bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
     in_squad = cascade.inside_budget(layers.cascade(actor, agent))
-    return memory.name in budgeting.fit(entries, bodies, limits.BUDGET_DEFAULT, in_squad).bodies
+    return memory.name in fitting.fit(entries, bodies, limits.BUDGET_DEFAULT, in_squad).bodies
 
 
-def entries_of(memories: QuerySet[Memory]) -> list[Entry]:
+def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:
     # As text, because Django takes longer over 2,000 dates than over all the rest of a load.
-    fields = (Cast(field, TextField()) if field == "changed_at" else field for field in Entry._fields)
+    fields = (Cast(field, TextField()) if field == "changed_at" else field for field in IndexLine._fields)
     parse, suffix = datetime.fromisoformat, "+00" if connection.vendor == "sqlite" else ""
     found = rows.unconverted(memories.values_list(*fields))
-    return [Entry(name, type, n, line, by, parse(at + suffix), *flags) for name, type, n, line, by, at, *flags in found]
+    return [
+        IndexLine(name, type, n, line, by, parse(at + suffix), *flags) for name, type, n, line, by, at, *flags in found
+    ]
 
 
-def entry_of(memory: Memory) -> Entry:
-    return Entry._make(getattr(memory, field) for field in Entry._fields)
+def entry_of(memory: Memory) -> IndexLine:
+    return IndexLine._make(getattr(memory, field) for field in IndexLine._fields)
 
 
 def _pinned_bodies(memories: QuerySet[Memory], budget: int) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
-from onmyradar.briefs import reading as briefs
+from onmyradar.briefs import brief_reading
 from onmyradar.briefs.models import Brief
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading as memories
@@ -16,7 +16,7 @@ Hit = Memory | Brief | Layer
 
 
 def everywhere(actor: Actor, query: str, *, limit: int) -> list[Hit]:
-    current, older = briefs.everywhere(actor)
+    current, older = brief_reading.everywhere(actor)
     documents: list[Hit] = [*current, *layers.everywhere(actor)]
     agent_ids = access.agents_for(actor, Right.READ_MEMORY).values_list("pk", flat=True)
     keys = ranking.rank(query, Corpus(memories_of=agent_ids, documents=documents, older=older))[:limit]

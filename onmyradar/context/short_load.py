@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from onmyradar.agents import access, sessions
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.context import briefs as brief_index
-from onmyradar.context import load
+from onmyradar.briefs import brief_reading
+from onmyradar.context import brief_index, load
 from onmyradar.context.load import Fixed, Load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor

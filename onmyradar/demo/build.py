@@ -11,20 +11,17 @@ from django.utils import timezone
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.agents import services as agents
-from onmyradar.agents import sessions
+from onmyradar.agents import agents, sessions
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import trouble
 from onmyradar.memories import trash, writing
-from onmyradar.radars import blips
-from onmyradar.radars import services as radars
+from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import STATE, Role
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import STATE, Role
 
 _TOOLS = ("Claude Code", "Codex", "Cursor")
 Writers = dict[str, Actor]
@@ -63,9 +60,11 @@ def _write_briefs(agent: Agent, writers: Writers, documents: dict[str, Any], sta
         for writer, note, addition in document.get(stage, []):
             if brief := agent.briefs.filter(name=name).first():
                 body = f"{brief.body}\n\n{addition}"
-                briefs.revise(writers[writer], agent, name=name, base=brief.revision, body=body, note=note)
+                brief_writing.revise(writers[writer], agent, name=name, base=brief.revision, body=body, note=note)
             else:
-                briefs.create(writers[writer], agent, name=name, description=document["description"], body=addition)
+                brief_writing.create(
+                    writers[writer], agent, name=name, description=document["description"], body=addition
+                )
 
 
 def _write_memories(agent: Agent, writers: Writers) -> None:

@@ -11,12 +11,11 @@ from django.db.models import F, Max
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, SessionChange
-from onmyradar.briefs import bindings, checks
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import bindings, brief_writing, checks
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import trash, writing
 from onmyradar.memories.models import Memory
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from onmyradar.review import changes
 
 _DEPOTS = 700
@@ -36,7 +35,7 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
     trash.delete(session, agent, names=[data["forgotten"]["name"]], reason=data["forgotten"]["reason"])
     brief = agent.briefs.get(name=data["brief"]["name"])
     body = f"{brief.body}\n\n{data['brief']['addition']}"
-    briefs.revise(session, agent, name=brief.name, base=brief.revision, body=body)
+    brief_writing.revise(session, agent, name=brief.name, base=brief.revision, body=body)
     writing.update(session, agent, base=1, **data["updated"])
 
 

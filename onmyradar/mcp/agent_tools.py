@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.context import load, short_load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor

@@ -2,10 +2,10 @@
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading, writing
+from onmyradar.briefs import brief_reading, brief_writing
+from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief
 from onmyradar.briefs.models import State
-from onmyradar.briefs.reading import NoSuchBrief, RenamedBrief
-from onmyradar.context import briefs
+from onmyradar.context import brief_index
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
@@ -15,11 +15,11 @@ from onmyradar.mcp.tool import SESSION, Argument, Tool
 
 def get_brief(caller: Actor, session: str, name: str) -> str:
     actor, agent = replies.resume(caller, session)
-    seen = reading.get(actor, agent, name)
+    seen = brief_reading.get(actor, agent, name)
     if not seen.is_behind:
         sessions.note_read(actor, seen.brief)
     why = "" if seen.freshness.state == State.UP_TO_DATE else f"\n{seen.freshness.why}"
-    return replies.framed(briefs.index_line(seen) + why, seen.brief.body)
+    return replies.framed(brief_index.index_line(seen) + why, seen.brief.body)
 
 
 def save_brief(
@@ -30,10 +30,10 @@ def save_brief(
         raise Invalid("The body is empty. Pass the brief's whole text.")
     if not revision:
         _require_new(actor, agent, name)
-        brief = writing.create(actor, agent, name=name, description=description, body=body, note=note)
+        brief = brief_writing.create(actor, agent, name=name, description=description, body=body, note=note)
         return f"Created the brief {brief.name} (r{brief.revision})."
     try:
-        brief = writing.revise(
+        brief = brief_writing.revise(
             actor, agent, name=name, base=revision, body=body, description=description or None, note=note
         )
     except Stale as refusal:
@@ -47,7 +47,7 @@ def save_brief(
 def _require_new(actor: Actor, agent: Agent, name: str) -> None:
     """An agent that uses a brief's old name means that brief, and should not fork it."""
     try:
-        reading.get(actor, agent, name)
+        brief_reading.get(actor, agent, name)
     except RenamedBrief:
         raise
     except NoSuchBrief:

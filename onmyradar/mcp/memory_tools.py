@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent
-from onmyradar.context import budget, load
+from onmyradar.context import fitting, load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, Stale
@@ -120,7 +120,7 @@ def _mark(memory: Memory) -> str:
 
 
 def _line(memory: Memory) -> str:
-    return budget.index_line(load.entry_of(memory), timezone.now())
+    return fitting.index_line(load.entry_of(memory), timezone.now())
 
 
 _TYPES = tuple(MemoryType.values)

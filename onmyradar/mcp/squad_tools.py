@@ -11,7 +11,7 @@ from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool
 from onmyradar.search import ranking
 from onmyradar.search.excerpts import Excerpts
 from onmyradar.squads import layers
-from onmyradar.squads.kinds import KINDS
+from onmyradar.squads.layer_table import KINDS
 from onmyradar.squads.models import Layer
 
 

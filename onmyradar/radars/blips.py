@@ -14,7 +14,7 @@ from onmyradar.core.markdown import syntax
 from onmyradar.core.matching import holds
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading
-from onmyradar.radars import services as radars
+from onmyradar.radars import radars
 from onmyradar.radars.models import Blip, Mention, Tag
 
 # Not inside a word, an address or an entity; and #42 is an issue, not a tag.

@@ -14,7 +14,7 @@ from django.utils import timezone
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading as briefs
+from onmyradar.briefs import brief_reading
 from onmyradar.briefs.models import State
 from onmyradar.context import load
 from onmyradar.core import limits, text
@@ -132,7 +132,7 @@ class _Checks:
             yield from self._about(*pair)
 
     def _stale_briefs(self) -> Iterator[Finding]:
-        for seen in briefs.visible(self.actor, self.agent):
+        for seen in brief_reading.visible(self.actor, self.agent):
             brief, fresh = seen.brief, seen.freshness
             if fresh.binding and fresh.state in (State.BEHIND, State.DRIFT):
                 state = f"{brief.revision}+{fresh.binding.baseline}"

@@ -18,9 +18,10 @@ from onmyradar.radars.models import Blip
 from onmyradar.review.eraser import Eraser, Place
 from onmyradar.review.models import Redaction
 from onmyradar.search import engines
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies
 from onmyradar.squads.models import Company
-from onmyradar.transfer import backups, uploads
+from onmyradar.transfer.backup import backups
+from onmyradar.transfer.importer import uploads
 
 logger = logging.getLogger(__name__)
 

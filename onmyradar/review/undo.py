@@ -8,8 +8,7 @@ from django.db import transaction
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.briefs.models import Brief
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal
@@ -114,7 +113,7 @@ def _reverse(actor: Actor, agent: Agent, edit: Edit) -> str:
     if isinstance(subject, Memory):
         _reverse_memory(actor, agent, subject, edit)
     elif isinstance(subject, Brief):
-        briefs.revise(actor, agent, name=subject.name, base=subject.revision, note=_note(edit), **edit.before)
+        brief_writing.revise(actor, agent, name=subject.name, base=subject.revision, note=_note(edit), **edit.before)
     else:
         layers.save(actor, subject.holder, subject.kind, base=subject.revision, note=_note(edit), **edit.before)
     SessionChange.objects.filter(pk__in=edit.ids).update(is_taken_back=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db import connection
 
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import index, model
+from onmyradar.search import embedding_model, index
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.models import Embedding, Entry
 
@@ -17,7 +17,7 @@ _COMPARED_AT_ONCE = 200
 
 def match(query: str, corpus: Corpus) -> dict[int, float]:
     """Cosines by entry. Empty without the model, or for a query that it cannot read."""
-    embedder = model.current()
+    embedder = embedding_model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
     vector, cosines = embedder.vector(query), dict[int, float]()
@@ -34,7 +34,7 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
 
 def discard_other_models() -> None:
     """Vectors of two models cannot be compared, so those of an earlier one become pending."""
-    if embedder := model.current():
+    if embedder := embedding_model.current():
         Embedding.objects.exclude(model__in=["", embedder.fingerprint]).update(model="", vectors=b"")
 
 
@@ -45,7 +45,7 @@ def has_pending() -> bool:
 def embed_pending() -> int:
     """Until none is left. The newest go first, so that an import does not hold up what was just written."""
     done = 0
-    while (embedder := model.current()) and (pending := _pending()):
+    while (embedder := embedding_model.current()) and (pending := _pending()):
         for entry in pending:
             document = next(filter(None, (getattr(entry, noun) for noun in index.NOUNS)))
             vectors = embedder.packed(list(_passages(document)))

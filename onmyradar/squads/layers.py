@@ -14,8 +14,8 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
 from onmyradar.core.revisions import Base, restoration_note, save_revision
 from onmyradar.search import index
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import KINDS, LEARNINGS
+from onmyradar.squads import companies
+from onmyradar.squads.layer_table import KINDS, LEARNINGS
 from onmyradar.squads.models import Company, Layer, Seat, Squad
 
 Holder = Company | Squad | Agent

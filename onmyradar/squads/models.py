@@ -4,7 +4,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits
 from onmyradar.core.revisions import Revisioned, Revisions
-from onmyradar.squads.kinds import Role
+from onmyradar.squads.layer_table import Role
 
 
 class Company(models.Model):

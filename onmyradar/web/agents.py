@@ -5,12 +5,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
-from onmyradar.transfer import local_folders
+from onmyradar.transfer.local import local_folders
 from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.pages import Context, Request, done, posted, show
 from onmyradar.web.templatetags.radar import agent_url
@@ -56,7 +55,7 @@ def settings(request: Request, rights: Access) -> HttpResponse:
     if request.method != "POST":
         return show(request, "agents/settings.html", {"values": rights.agent}, frame=frame)
     try:
-        agent = agents.describe(rights.actor, rights.agent, **posted(request, "name", "description"))
+        agent = agents.rename_and_describe(rights.actor, rights.agent, **posted(request, "name", "description"))
     except Invalid as refusal:
         return show(request, "agents/settings.html", {"values": request.POST}, frame=frame, refusal=refusal)
     renamed = f"Renamed to {agent}. Update the files that load it by name."

@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 from django_htmx.http import trigger_client_event
 
 from onmyradar.agents.access import Access, Right
-from onmyradar.briefs import reading, writing
+from onmyradar.briefs import brief_reading, brief_writing
+from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief, Seen
 from onmyradar.briefs.models import State
-from onmyradar.briefs.reading import NoSuchBrief, RenamedBrief, Seen
-from onmyradar.context import briefs as brief_index
+from onmyradar.context import brief_index
 from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.core.refusals import Invalid, Refusal, Stale
 from onmyradar.web import documents
@@ -29,7 +29,7 @@ _CHOICES = {
 
 @agent_view()
 def index(request: Request, rights: Access) -> HttpResponse:
-    briefs = reading.visible(rights.actor, rights.agent)
+    briefs = brief_reading.visible(rights.actor, rights.agent)
     context = {"index": brief_index.section(briefs) if briefs else ""}
     return show(request, "briefs/index.html", context, frame=_frame(request, rights))
 
@@ -54,7 +54,7 @@ def new(request: Request, rights: Access) -> HttpResponse:
     if request.method != "POST":
         return _new_form(request, rights, values)
     try:
-        brief = writing.create(rights.actor, rights.agent, **values)
+        brief = brief_writing.create(rights.actor, rights.agent, **values)
     except Refusal as refusal:
         return _new_form(request, rights, values, refusal)
     return done_in_pane(request, agent_url("brief", rights.agent, brief.name), f"Added {brief.name}.")
@@ -65,23 +65,23 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     values = posted(request, *_FIELDS)
     name = _name_now(request, rights, name)
     try:
-        seen = reading.get(rights.actor, rights.agent, name)
+        seen = brief_reading.get(rights.actor, rights.agent, name)
     except RenamedBrief as renamed:
-        seen = reading.get(rights.actor, rights.agent, renamed.name)
+        seen = brief_reading.get(rights.actor, rights.agent, renamed.name)
     except NoSuchBrief:
         if request.method != "POST":
             raise
         return _new_form(request, rights, values | {"name": name}, documents.deleted_meanwhile(name))
-    save = partial(writing.revise, rights.actor, rights.agent, name=seen.brief.name, **values)
+    save = partial(brief_writing.revise, rights.actor, rights.agent, name=seen.brief.name, **values)
     return documents.edit(request, _document(request, rights, seen), save, "briefs/editor.html")
 
 
 @agent_view()
 def history(request: Request, rights: Access, name: str) -> HttpResponse:
     name = _name_now(request, rights, name)
-    document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
+    document = _document(request, rights, brief_reading.get(rights.actor, rights.agent, name))
     return documents.history(
-        request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name)
+        request, document, partial(brief_writing.restore_revision, rights.actor, rights.agent, name=name)
     )
 
 
@@ -92,7 +92,7 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
     try:
         wish = request.POST.get("name", "")
         base = documents.version_if_shown(request.POST)
-        new_name = writing.rename(rights.actor, rights.agent, name=name, new_name=wish, base=base)
+        new_name = brief_writing.rename(rights.actor, rights.agent, name=name, new_name=wish, base=base)
     except Stale as stale:
         return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "rename"))
     except Invalid as refusal:
@@ -106,7 +106,7 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
         return _show_brief(request, rights, name, {"dialog": "delete"})
     try:
         base = documents.version_if_shown(request.POST)
-        writing.delete(rights.actor, rights.agent, name=name, base=base, **posted(request, "typed_name"))
+        brief_writing.delete(rights.actor, rights.agent, name=name, base=base, **posted(request, "typed_name"))
     except Stale as stale:
         return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "delete"))
     except Invalid as refusal:
@@ -119,11 +119,13 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
     if request.method == "POST":
         try:
-            writing.mark_current(rights.actor, rights.agent, name=name, base=documents.version_if_shown(request.POST))
+            brief_writing.mark_current(
+                rights.actor, rights.agent, name=name, base=documents.version_if_shown(request.POST)
+            )
         except Stale as stale:
             return _show_brief(request, rights, name, refusal=documents.changed_meanwhile(stale, "mark it"))
         return done_in_pane(request, agent_url("brief", rights.agent, name), "Marked as current. A check is queued.")
-    seen = reading.get(rights.actor, rights.agent, name)
+    seen = brief_reading.get(rights.actor, rights.agent, name)
     context = {"freshness": seen.freshness, "document": _document(request, rights, seen)}
     response = render(request, "briefs/freshness.html", context)
     return response if seen.freshness.is_pending else trigger_client_event(response, "changed")
@@ -132,14 +134,14 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
 def _name_now(request: Request, rights: Access, name: str) -> str:
     """A form means the brief that it was opened on, also if that has been renamed and another has taken its name."""
     opened = documents.shown_id(request.POST)
-    briefs = reading.visible(rights.actor, rights.agent) if opened else []
+    briefs = brief_reading.visible(rights.actor, rights.agent) if opened else []
     return next((seen.brief.name for seen in briefs if seen.brief.pk == opened), name)
 
 
 def _show_brief(
     request: Request, rights: Access, name: str, context: Context | None = None, refusal: Refusal | None = None
 ) -> HttpResponse:
-    seen = reading.get(rights.actor, rights.agent, name)
+    seen = brief_reading.get(rights.actor, rights.agent, name)
     document = _document(request, rights, seen)
     shown = {
         "document": document,
@@ -173,9 +175,9 @@ def _frame(request: Request, rights: Access, selected: str = "") -> Frame:
 
 def _rows(request: Request, rights: Access) -> Context:
     query, writer, state, sort = (request.GET.get(name, "") for name in ("q", "by", "fresh", "sort"))
-    briefs = reading.visible(rights.actor, rights.agent)
+    briefs = brief_reading.visible(rights.actor, rights.agent)
     return {
         "total": len(briefs),
-        "briefs": reading.find(briefs, query=query, writer=writer, state=state, sort=sort),
+        "briefs": brief_reading.find(briefs, query=query, writer=writer, state=state, sort=sort),
         "list_url": agent_url("briefs", rights.agent),
     }

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from onmyradar.agents import access
 from onmyradar.context import load
-from onmyradar.context.layers import Placed
+from onmyradar.context.layer_fitting import Placed
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.squads import layers
-from onmyradar.squads.kinds import KINDS, SYSTEM, Kind
+from onmyradar.squads.layer_table import KINDS, SYSTEM, Kind
 from onmyradar.squads.models import Layer, Seat
 from onmyradar.web import addresses
 

@@ -8,10 +8,11 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
-from onmyradar.transfer import disk, local_folders
-from onmyradar.transfer.claude_folders import Folder
-from onmyradar.transfer.importing import Import
-from onmyradar.transfer.local_folders import ChangedOnDisk, File
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.local import local_folders
+from onmyradar.transfer.local.claude_folders import Folder
+from onmyradar.transfer.local.local_folders import ChangedOnDisk, File
 from onmyradar.transfer.source import Source
 from onmyradar.web import documents, transfer
 from onmyradar.web.pages import Context, Frame, Request, done, done_in_pane, posted, show
@@ -91,7 +92,7 @@ def import_folder(request: Request, key: str) -> HttpResponseBase:
     """With `at_once` there is no preview: a person with no agent yet has nothing to overwrite."""
     folder = local_folders.get(request.user.actor, key)
     source = Source(folder.name)
-    disk.add_folder(source, folder.path.resolve())
+    from_disk.add_folder(source, folder.path.resolve())
     source.require_files(str(folder.path))
     if "at_once" in request.POST:
         return transfer.stream(request, Import(request.user.actor, source))

@@ -7,14 +7,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.markdown.render import render
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import KINDS, STATE
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import KINDS, STATE
 from onmyradar.squads.models import Company, Layer
 from onmyradar.web import addresses, documents
 from onmyradar.web.agent_pages import View, tab_frame, to_new_name

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import text

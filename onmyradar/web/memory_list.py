@@ -9,7 +9,7 @@ from onmyradar.core import text
 from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
-from onmyradar.search import model
+from onmyradar.search import embedding_model
 from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.pages import Context, Frame, Request, kept_filters, number
 from onmyradar.web.templatetags.radar import agent_url
@@ -76,7 +76,7 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
         "memories": search.fetch(
             memories.select_related("words_author").defer("body", "full_description"), ids[start:end]
         ),
-        "words_only": model.why_unavailable() if query else "",
+        "words_only": embedding_model.why_unavailable() if query else "",
         "matches": total,
         "is_filtered": bool(query or type or writer),
         "is_ranked": bool(query and not sort),

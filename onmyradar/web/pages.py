@@ -26,7 +26,7 @@ from onmyradar.core.refusals import Behind, Invalid, Refusal, Stale, quoted
 from onmyradar.radars import blips
 from onmyradar.review import changes
 from onmyradar.sharing import grants
-from onmyradar.transfer import local_folders
+from onmyradar.transfer.local import local_folders
 
 FILTERS = ("q", "type", "by", "fresh", "sort")
 

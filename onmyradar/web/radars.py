@@ -10,8 +10,7 @@ from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import reading
-from onmyradar.radars import blips
-from onmyradar.radars import services as radars
+from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip
 from onmyradar.sharing import grants
 from onmyradar.web.agent_pages import agent_view

@@ -6,7 +6,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.refusals import Invalid
 from onmyradar.review import redaction
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.layers import url_of_holder

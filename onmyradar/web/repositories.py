@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.briefs import bindings, freshness
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from onmyradar.web.pages import Request, done, number, posted, show
 
 

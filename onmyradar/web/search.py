@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 
 from onmyradar.context import lookup
-from onmyradar.search import model
+from onmyradar.search import embedding_model
 from onmyradar.search.excerpts import Excerpts
 from onmyradar.web.pages import Request, show
 
@@ -18,6 +18,6 @@ def everywhere(request: Request) -> HttpResponse:
         "query": query,
         "hits": [(hit, excerpts.of(hit.body)) for hit in found[:_HITS]],
         "has_more": len(found) > _HITS,
-        "words_only": model.why_unavailable(),
+        "words_only": embedding_model.why_unavailable(),
     }
     return show(request, "search.html", context)

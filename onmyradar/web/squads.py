@@ -5,16 +5,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.accounts.models import User
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
-from onmyradar.context.budget import clean_budget
+from onmyradar.agents import access, agents
+from onmyradar.context.fitting import clean_budget
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import KINDS, Role
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import KINDS, Role
 from onmyradar.squads.models import Seat
-from onmyradar.transfer import tree_export
+from onmyradar.transfer.exporter import tree_export
 from onmyradar.web import addresses, cascade_picture, transfer
 from onmyradar.web.layers import url_of_holder
 from onmyradar.web.pages import Context, Request, done, number, posted, show

@@ -15,8 +15,9 @@ from django.utils.http import content_disposition_header, urlencode
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.refusals import Refusal
-from onmyradar.transfer import exporting, uploads
-from onmyradar.transfer.importing import Import
+from onmyradar.transfer.exporter import exporting
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.source import Source, SourceFile
 from onmyradar.web.agent_pages import agent_view, tab_frame
 from onmyradar.web.pages import Context, Request, show

@@ -3,8 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from onmyradar.agents import prompts, sessions
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents, prompts, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Stale
 from tests.support import build
@@ -32,7 +31,7 @@ def test_a_bare_name_prefers_ones_own_agent(owner, teammate, agent):
 
 
 def test_an_old_name_is_refused_with_the_new_one_but_only_to_those_with_access(owner, stranger, agent):
-    agents.describe(owner.actor, agent, name="api", description="")
+    agents.rename_and_describe(owner.actor, agent, name="api", description="")
     with refused(NotFound, "is now owner/api"):
         agents.get(owner.actor, "owner/backend")
     with refused(NotFound) as caught:

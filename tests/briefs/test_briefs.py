@@ -3,13 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from onmyradar.agents import prompts
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents, prompts
 from onmyradar.agents.models import SessionChange
-from onmyradar.briefs import bindings, reading, writing
+from onmyradar.briefs import bindings, brief_reading, brief_writing
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken, Refusal
 from onmyradar.mcp import registry
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from tests.support import build
 from tests.support.build import refused
 from tests.support.mcp import race
@@ -31,7 +30,7 @@ def test_16384_bytes_are_accepted_and_16385_refused_on_every_path(web, owner, ag
     assert page.status_code == 422
     assert "😀" * 300 in page.text
     web.post(f"{TAB}_new/", fields | {"body": AT_LIMIT})
-    assert reading.get(owner.actor, agent, "deploy").brief.size == 16_384
+    assert brief_reading.get(owner.actor, agent, "deploy").brief.size == 16_384
     with refused(Invalid, "16,385"):
         call("save_agent_brief", name="deploy", revision=1, body=AT_LIMIT + "x")
 
@@ -49,11 +48,11 @@ def test_agents_share_40_revisions_in_24_hours_and_deleting_resets_nothing(owner
     unused = build.session(owner, agent)
     build.brief(bot, agent)
     for base in range(1, 40):
-        writing.revise(writers[base % 3], agent, name="deploy", base=base, body=f"Text {base}")
+        brief_writing.revise(writers[base % 3], agent, name="deploy", base=base, body=f"Text {base}")
     with refused(LimitReached, "40 revisions"):
-        writing.revise(unused, agent, name="deploy", base=40, body="One more")
-    writing.revise(owner.actor, agent, name="deploy", base=40, body="A person still can")
-    writing.delete(owner.actor, agent, name="deploy", typed_name="deploy")
+        brief_writing.revise(unused, agent, name="deploy", base=40, body="One more")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=40, body="A person still can")
+    brief_writing.delete(owner.actor, agent, name="deploy", typed_name="deploy")
     with refused(LimitReached):
         build.brief(bot, agent)
     build.memory(bot, agent)
@@ -71,7 +70,7 @@ def test_racing_sessions_write_exactly_40_revisions(server, owner, agent, token)
 
     replies = race(server, token, agent, revise)
     assert sum(not reply.is_error for reply in replies) == 40
-    assert sum(seen.brief.revision for seen in reading.visible(owner.actor, agent)) == 40
+    assert sum(seen.brief.revision for seen in brief_reading.visible(owner.actor, agent)) == 40
 
 
 def test_a_lock_stops_agents_but_not_people_with_edit_access(owner, teammate, stranger, agent, bot):
@@ -95,7 +94,7 @@ def test_an_agent_writes_only_through_a_session_of_that_agent(owner, agent, bot)
 
 def test_a_stale_or_missing_revision_is_refused(owner, agent, call):
     build.brief(owner.actor, agent)
-    writing.revise(owner.actor, agent, name="deploy", base=1, body="Theirs")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Theirs")
     with refused(Refusal, r"(?s)revision=2.*\nTheirs$"):
         call("save_agent_brief", name="deploy", revision=1, body="Mine")
     with refused(Refusal, "already exists.*get_agent_brief"):
@@ -107,8 +106,8 @@ def test_a_rename_keeps_the_revisions_and_the_old_name_points_to_the_new(web, ow
     build.brief(owner.actor, agent)
     build.brief(owner.actor, agent, "testing")
     with refused(NameTaken):
-        writing.rename(owner.actor, agent, name="deploy", new_name="testing")
-    writing.rename(owner.actor, agent, name="deploy", new_name="release")
+        brief_writing.rename(owner.actor, agent, name="deploy", new_name="testing")
+    brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
     for tool, arguments in [("get_agent_brief", {}), ("save_agent_brief", {"description": "d", "body": "b"})]:
         with refused(Refusal, "now named release"):
             call(tool, name="deploy", **arguments)
@@ -116,7 +115,7 @@ def test_a_rename_keeps_the_revisions_and_the_old_name_points_to_the_new(web, ow
         registry.call(build.caller(owner), "load_agent", {"agent": "backend", "briefs": ["deploy"]})
     assert web.get(f"{TAB}deploy/").url == f"{TAB}release/"
     web.post(f"{TAB}deploy/edit/", {"base": 1, "description": "d", "body": "Typed before the rename"})
-    restored = writing.restore_revision(owner.actor, agent, name="release", number=1, base=2)
+    restored = brief_writing.restore_revision(owner.actor, agent, name="release", number=1, base=2)
     assert (restored.name, restored.revision, restored.body) == ("release", 3, "Body of deploy.")
 
 
@@ -134,8 +133,8 @@ def test_a_load_lists_briefs_and_quotes_the_named_ones(owner, agent, briefs):
 def test_after_delete_no_row_holds_the_text(owner, teammate, admin, agent, bot, repo):
     build.grant(agent, teammate, prompt="edit", frozen_prompt_revision=1)
     brief = build.brief(teammate.actor, agent, "telling-old", description="Telling", body="Telling", note="Telling")
-    writing.revise(bot, agent, name="telling-old", base=1, body="Telling too")
-    writing.rename(owner.actor, agent, name="telling-old", new_name="telling")
+    brief_writing.revise(bot, agent, name="telling-old", base=1, body="Telling too")
+    brief_writing.rename(owner.actor, agent, name="telling-old", new_name="telling")
     repository = repositories.register(admin.actor, location=str(repo.path), branch="main")
     bindings.bind(admin.actor, repository_id=repository.pk, brief_id=brief.pk, paths="telling")
     for actor, typed, kind in [
@@ -144,8 +143,8 @@ def test_after_delete_no_row_holds_the_text(owner, teammate, admin, agent, bot, 
         (owner.actor, "", Invalid),
     ]:
         with refused(kind):
-            writing.delete(actor, agent, name="telling", typed_name=typed)
-    writing.delete(owner.actor, agent, name="telling", typed_name="telling")
+            brief_writing.delete(actor, agent, name="telling", typed_name=typed)
+    brief_writing.delete(owner.actor, agent, name="telling", typed_name="telling")
     assert "telling" not in str(build.every_row()).lower()
 
 

@@ -2,7 +2,7 @@ import socket
 
 from playwright.sync_api import expect
 
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from tests.browser.steps import body, confirmed, pane, press, rows
 from tests.support import build, mcp
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.memories import reading, trash, writing
 from tests.browser.steps import body, confirmed, pane, press, rows
 from tests.support import build

@@ -1,15 +1,15 @@
 import pytest
 
 from onmyradar.accounts import tokens, users
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.briefs import bindings
 from onmyradar.demo import build as demo
 from onmyradar.radars.models import Blip
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import repositories
 from onmyradar.sharing import grants
 from onmyradar.squads.models import Company
-from onmyradar.transfer import uploads
-from onmyradar.transfer.claude_folders import Folder
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.local.claude_folders import Folder
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
 

@@ -29,7 +29,7 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
         press(page, "Create token")
         expect(pane(page)).to_contain_text("shown only now")
         claude, codex, cursor, _, token, instructions, hook, *_ = page.locator(".snippet pre").all_text_contents()
-    assert json.loads(hook)["env"] == {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": token}
+        assert json.loads(hook)["env"] == {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": token}
         url, headers = f"{server.url}/mcp", {"Authorization": f"Bearer {token}"}
         assert shlex.split(claude)[-3:] == [url, "--header", f"Authorization: Bearer {token}"]
         assert tomllib.loads(codex)["mcp_servers"]["onmyradar"] == {"url": url, "http_headers": headers}

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from onmyradar.accounts import users
-from onmyradar.agents import services as agents
-from onmyradar.radars import services as radars
-from onmyradar.squads import services as companies
+from onmyradar.agents import agents
+from onmyradar.radars import radars
+from onmyradar.squads import companies
 from tests.browser.steps import confirmed, pane, press, rows
 from tests.support import build
 

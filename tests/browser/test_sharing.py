@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from onmyradar.accounts import tokens
-from onmyradar.briefs import writing
+from onmyradar.briefs import brief_writing
 from tests.browser.steps import body, confirmed, pane, press
 from tests.support import build, mcp
 
@@ -11,7 +11,7 @@ AGENT = "/agents/owner/backend/"
 def test_share_accept_revise_review_and_update(server, owner, teammate, agent, visit):
     build.brief(owner.actor, agent)
     for base in (1, 2):
-        writing.revise(owner.actor, agent, name="deploy", base=base, body=f"Use pool {base + 1}.")
+        brief_writing.revise(owner.actor, agent, name="deploy", base=base, body=f"Use pool {base + 1}.")
     owners = visit(owner, f"{AGENT}sharing/")
     owners.get_by_label("Username").fill("teammate")
     press(owners, "Invite")

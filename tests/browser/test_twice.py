@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 
 from onmyradar.agents import prompts
 from onmyradar.memories import reading
-from onmyradar.radars import blips
-from onmyradar.radars import services as radars
+from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip, Radar
 from onmyradar.review import redaction
 from onmyradar.sharing import grants

@@ -8,15 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import MCPError
 
-from onmyradar.agents import prompts
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents, prompts
 from onmyradar.cli import workspace
 from onmyradar.context import rules
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
 from onmyradar.memories import reading, writing
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies, layers
 from tests.support import build
 from tests.support.mcp import over_stdio
 from tests.support.server import COMMAND, environment, free_port, run

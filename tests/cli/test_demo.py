@@ -5,9 +5,8 @@ from click.testing import CliRunner
 from django.contrib.auth.hashers import check_password
 
 from onmyradar.accounts import users
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
-from onmyradar.briefs import reading as briefs
+from onmyradar.agents import access, agents
+from onmyradar.briefs import brief_reading
 from onmyradar.cli.demo import demo
 from onmyradar.context import load
 from onmyradar.core.actors import Writer
@@ -34,7 +33,7 @@ def test_the_demo():
     assert memories.filter(pinned=True).exists()
     assert 35 <= memories.count() + trash.recently_deleted(owner.actor, agent).count() <= 45
 
-    rights, deploy = access.require(teammate.actor, agent), briefs.get(teammate.actor, agent, "deploy")
+    rights, deploy = access.require(teammate.actor, agent), brief_reading.get(teammate.actor, agent, "deploy")
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers

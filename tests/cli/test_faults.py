@@ -16,7 +16,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.core import clock, locks, rows
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp.remote import Remote

@@ -8,7 +8,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmyradar.context.budget import Entry, fit
+from onmyradar.context.fitting import IndexLine, fit
 
 TYPES = ["feedback", "user", "project", "reference"]
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -23,7 +23,7 @@ def memories(draw, prefix="m", pinned=(0, 0.05, 0.6), from_owner=(0, 0.5, 1)):
     random = Random(draw(st.integers()))
     pinned_share, owners_share = draw(st.sampled_from(pinned)), draw(st.sampled_from(from_owner))
     entries = [
-        Entry(
+        IndexLine(
             name=f"{prefix}{'x' * random.randrange(55)}{number}",
             type=random.choice(TYPES),
             revision=random.choice([1, 12, 1234]),
@@ -105,8 +105,8 @@ def test_no_amount_of_agents_memories_displaces_one_of_the_owners(owners, agents
 
 
 def test_not_even_when_the_owners_fill_the_budget_to_the_last_character():
-    owners = [Entry(f"m{n}", "user", 1, "d" * 200, "owner", NOW, False, True) for n in range(9)]
-    agents = [Entry(f"a{n}", TYPES[n % 4], 1, "d", "agent", NOW, False, False) for n in range(1_991)]
+    owners = [IndexLine(f"m{n}", "user", 1, "d" * 200, "owner", NOW, False, True) for n in range(9)]
+    agents = [IndexLine(f"a{n}", TYPES[n % 4], 1, "d", "agent", NOW, False, False) for n in range(1_991)]
     for budget in range(2_000, 2_500, 7):
         alone = names_in(text_of(owners, {}, budget))
         assert names_in(text_of(owners + agents, {}, budget))[: len(alone)] == alone
@@ -118,7 +118,7 @@ def test_not_even_when_the_owners_fill_the_budget_to_the_last_character():
     )
 )
 def test_a_pinned_body_cannot_leave_its_quote(pieces):
-    entry = Entry("real", "user", 1, "d", "agent", NOW, True, False)
+    entry = IndexLine("real", "user", 1, "d", "agent", NOW, True, False)
 
     def unquoted(body):
         return [line for line in text_of([entry], {"real": body}, 32_000).splitlines() if not line.startswith("  > ")]

@@ -4,8 +4,8 @@ from datetime import timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmyradar.context.budget import fit
-from onmyradar.context.layers import LayerText
+from onmyradar.context.fitting import fit
+from onmyradar.context.layer_fitting import LayerText
 from tests.context.test_budget import NOW, budgets, memories, names_in
 
 NAMES = ["strategy", "goals", "active-work", "state", "feedback", "briefing"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from onmyradar.agents import services as agents
-from onmyradar.briefs import writing as briefs
+from onmyradar.agents import agents
+from onmyradar.briefs import brief_writing
 from onmyradar.context import load
 from onmyradar.memories import reading, search, writing
 from onmyradar.review import changes, undo
@@ -66,8 +66,8 @@ def test_a_copy_from_someone_else_s_agent_is_theirs_and_is_judged(owner, teammat
 
 def test_briefs_and_layers_keep_their_writer(owner, agent, bot):
     build.brief(bot, agent)
-    briefs.revise(owner.actor, agent, name="deploy", base=1, body="Mine")
-    assert briefs.restore_revision(owner.actor, agent, name="deploy", number=1, base=2).writer == "agent"
+    brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Mine")
+    assert brief_writing.restore_revision(owner.actor, agent, name="deploy", number=1, base=2).writer == "agent"
     helper = build.user("helper")
     build.grant(agent, helper, memory="edit")
     layers.save(helper.actor, agent, "state", body="Theirs", base=0)

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.agents.models import SessionChange
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken, NotFound, Stale
 from onmyradar.memories import reading, trash, writing

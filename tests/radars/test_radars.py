@@ -2,8 +2,7 @@ import pytest
 
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading, trash, writing
-from onmyradar.radars import blips
-from onmyradar.radars import services as radars
+from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Mention, Tag
 from tests.support import build
 from tests.support.build import refused

@@ -5,13 +5,12 @@ import socket
 
 import pytest
 
-from onmyradar.briefs import bindings, checks, reading, writing
+from onmyradar.briefs import bindings, brief_reading, brief_writing, checks
 from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
-from onmyradar.repositories import git
-from onmyradar.repositories import services as repositories
+from onmyradar.repositories import git, repositories
 from onmyradar.repositories.models import Repository
 from tests.support import build
 from tests.support.build import refused
@@ -69,7 +68,7 @@ def test_a_brief_goes_through_every_state(web, owner, agent, bot, repo, bind, sh
     assert check() == "3 commits behind"
     assert re.search(r"Change &lt;2&gt;<p[^>]*>src/api.py</p>", web.get(PAGE).text)
 
-    writing.revise(bot, agent, name="deploy", base=1, body="Run `deploy/run.sh`.")
+    brief_writing.revise(bot, agent, name="deploy", base=1, body="Run `deploy/run.sh`.")
     assert shown() == "not checked"
     assert checks.run_due() == 1
     assert shown() == "up to date"
@@ -79,7 +78,7 @@ def test_a_brief_goes_through_every_state(web, owner, agent, bot, repo, bind, sh
 
     web.post(f"{PAGE}freshness/")
     assert (shown(), check()) == ("not checked", "up to date")
-    assert reading.get(owner.actor, agent, "deploy").brief.revision == 2
+    assert brief_reading.get(owner.actor, agent, "deploy").brief.revision == 2
 
 
 @pytest.mark.parametrize("removed", ["deploy/run.sh", "src"])
@@ -106,7 +105,7 @@ def test_a_save_during_a_check_gets_a_check_of_its_own(owner, agent, repo, bind,
         head = fetch(mirror)
         monkeypatch.setattr(git.Mirror, "fetch", fetch)
         repo.commit("Meanwhile", "src/api.py")
-        writing.revise(owner.actor, agent, name="deploy", base=1, body="Describes that commit")
+        brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Describes that commit")
         return head
 
     bind()

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.cli.memory import write
 from onmyradar.context import load
 from onmyradar.core import credentials
@@ -11,9 +11,9 @@ from onmyradar.core.refusals import Forbidden, HoldsCredential, Invalid
 from onmyradar.mcp import registry
 from onmyradar.memories import reading, suspicion, writing
 from onmyradar.memories.suspicion.dangers import DANGERS
-from onmyradar.squads import services as companies
-from onmyradar.transfer import uploads
-from onmyradar.transfer.importing import Import
+from onmyradar.squads import companies
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
 from tests.support.build import refused

@@ -2,15 +2,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
 from onmyradar.memories import links, recalls, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import health, merging
 from onmyradar.review.health import Kind
-from onmyradar.transfer import uploads
-from onmyradar.transfer.importing import Import
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
 from tests.support.build import refused

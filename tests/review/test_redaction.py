@@ -7,17 +7,16 @@ from django.core.cache import cache
 from django.db import connection
 
 from onmyradar.agents import prompts
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import brief_writing
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading, search, trash, writing
 from onmyradar.radars import blips
 from onmyradar.review import redaction
 from onmyradar.review.models import Redaction
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.transfer import uploads
-from onmyradar.transfer.importing import Import
+from onmyradar.squads import companies, layers
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
 from tests.support.build import refused
@@ -45,7 +44,7 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
     build.memory(bot, agent, "gone")
     trash.delete(bot, agent, names=["gone"], reason=f"It held {SECRET}")
     build.brief(bot, agent, body=SECRET)
-    briefs.revise(actor, agent, name="deploy", base=1, body="Clean")
+    brief_writing.revise(actor, agent, name="deploy", base=1, body="Clean")
     prompts.save(actor, agent, body=SECRET, base=1)
     for holder, kind in ((agent, "state"), (company, "system")):
         layers.save(actor, holder, kind, body=SECRET, base=0)

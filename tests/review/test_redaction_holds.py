@@ -1,13 +1,12 @@
 import pytest
 from django.conf import settings
 
-from onmyradar.agents import services as agents
-from onmyradar.briefs import writing as briefs
+from onmyradar.agents import agents
+from onmyradar.briefs import brief_writing
 from onmyradar.memories import links, reading, writing
 from onmyradar.radars import blips
 from onmyradar.review import merging, redaction
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies, layers
 from tests.support import build, mcp
 from tests.support.forms import form_on, opened
 
@@ -95,7 +94,7 @@ def test_links_follow_a_renamed_memory_and_its_old_name_is_nowhere(owner, agent)
 
 def test_a_former_name_is_searched_and_other_agents_are_named(web, owner, agent):
     build.brief(owner.actor, agent, "acme-corp", description="d", body="b")
-    briefs.rename(owner.actor, agent, name="acme-corp", new_name="client")
+    brief_writing.rename(owner.actor, agent, name="acme-corp", new_name="client")
     build.memory(owner.actor, agents.create(owner.actor, name="other"), body=SECRET)
     agents.create(owner.actor, name="clean")
     address = f"{AGENT}review/redact/"

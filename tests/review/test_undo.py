@@ -7,13 +7,12 @@ from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import brief_writing
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal
 from onmyradar.memories import reading, trash, writing
 from onmyradar.review import changes, merging, undo
 from onmyradar.review.models import Reviewed
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies, layers
 from tests.support import build
 from tests.support.build import refused
 from tests.support.mcp import connect, race
@@ -51,7 +50,9 @@ def test_undoing_any_sequence_of_writes_returns_the_live_content(owner, agent, b
         "append": lambda name, body: writing.append(bot, agent, name=name, body=body),
         "forget": lambda name, body: trash.delete(bot, agent, names=[name], reason=body),
         "new brief": lambda name, body: build.brief(bot, agent, name, body=body),
-        "brief": lambda name, body: briefs.revise(bot, agent, name="deploy", base=None, description=name, body=body),
+        "brief": lambda name, body: brief_writing.revise(
+            bot, agent, name="deploy", base=None, description=name, body=body
+        ),
         "goals": lambda name, body: layers.save(bot, squad, "goals", body=body, base=None),
         "state": lambda name, body: layers.append(bot, agent, "state", body=body),
     }

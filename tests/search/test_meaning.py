@@ -7,8 +7,7 @@ from threading import Thread
 import pytest
 
 from onmyradar.memories import writing
-from onmyradar.search import meaning
-from onmyradar.search import model as models
+from onmyradar.search import embedding_model, meaning
 from onmyradar.search.embedder import Embedder
 from onmyradar.search.models import Embedding
 from tests.support import build
@@ -66,11 +65,11 @@ def test_a_missing_or_damaged_model_leaves_words_working(model, notes, web, sett
     settings.MODEL_DIR = tmp_path / "copy"
     assert "does not hold the model" in page()
     shutil.copytree(model, settings.MODEL_DIR)
-    (settings.MODEL_DIR / models.FILES[1]).write_text("cut short")
+    (settings.MODEL_DIR / embedding_model.FILES[1]).write_text("cut short")
     assert "could not be loaded" in page()
 
 
-@pytest.mark.parametrize("file", models.FILES)
+@pytest.mark.parametrize("file", embedding_model.FILES)
 def test_a_truncated_file_is_fetched_again_and_used_without_a_restart(model, settings, tmp_path, monkeypatch, file):
     def download(repository, name, *, local_dir, force_download=False, **options):
         """Like the hub's client, it trusts a file that is there."""
@@ -81,13 +80,13 @@ def test_a_truncated_file_is_fetched_again_and_used_without_a_restart(model, set
     settings.MODEL_DIR = None
     settings.DATA_FOLDER = tmp_path
     shutil.copytree(model, tmp_path / "model")
-    assert not models.needs_fetching()
+    assert not embedding_model.needs_fetching()
     os.truncate(tmp_path / "model" / file, 1_000)
-    assert models.current() is None
-    assert models.needs_fetching()
-    models.fetch()
-    assert models.current()
-    assert models.why_unavailable() == ""
+    assert embedding_model.current() is None
+    assert embedding_model.needs_fetching()
+    embedding_model.fetch()
+    assert embedding_model.current()
+    assert embedding_model.why_unavailable() == ""
 
 
 def installation_with_a_memory(tmp_path, **variables):
@@ -126,4 +125,4 @@ def test_a_hub_that_refuses_costs_two_lines_and_nothing_else(tmp_path):
         )
         hub.shutdown()
     notice, failure = result.stderr.splitlines()
-    assert (result.returncode, models.NAME in notice, "words only" in failure) == (0, True, True)
+    assert (result.returncode, embedding_model.NAME in notice, "words only" in failure) == (0, True, True)

@@ -6,9 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmyradar.agents import services as agents
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.briefs import writing as briefs
+from onmyradar.agents import agents
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import lookup
 from onmyradar.memories import trash, writing
 from onmyradar.search import index, terms, words
@@ -96,9 +95,9 @@ def test_a_frozen_share_finds_only_the_briefs_that_it_runs(owner, teammate, agen
     build.brief(owner.actor, agent, "same", body="walrus")
     build.memory(owner.actor, agent, body="walrus penguin")
     build.share(agent, teammate)
-    briefs.revise(owner.actor, agent, name="old", base=1, body="penguin")
+    brief_writing.revise(owner.actor, agent, name="old", base=1, body="penguin")
     build.brief(owner.actor, agent, "new", body="penguin")
-    briefs.rename(owner.actor, agent, name="same", new_name="albatross")
+    brief_writing.rename(owner.actor, agent, name="same", new_name="albatross")
 
     def found(person, query):
         in_tab = brief_reading.find(brief_reading.visible(person.actor, agent), query=query)

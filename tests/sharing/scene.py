@@ -6,19 +6,15 @@ from oauth2_provider.models import Application
 
 from onmyradar.accounts import connections, invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
-from onmyradar.agents import prompts
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents, prompts
 from onmyradar.agents.models import SessionChange
-from onmyradar.briefs import bindings
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import bindings, brief_writing
 from onmyradar.memories import trash, writing
-from onmyradar.radars import blips
-from onmyradar.radars import services as radars
-from onmyradar.repositories import services as repositories
+from onmyradar.radars import blips, radars
+from onmyradar.repositories import repositories
 from onmyradar.sharing import grants, updates
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.transfer import uploads
+from onmyradar.squads import companies, layers
+from onmyradar.transfer.importer import uploads
 from onmyradar.transfer.source import SourceFile
 from tests.support import build
 
@@ -75,7 +71,7 @@ def build_scene():
     offer = grants.invite(owner, agent, username="pending", prompt_access="edit", memory_access="edit")
     prompts.save(owner, agent, body="xpromptx xlaterx [[note]]", base=1, note="xlaterx")
     bot = build.session(people["owner"], agent)
-    briefs.revise(bot, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
+    brief_writing.revise(bot, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
     assert updates.available(people["frozen"].actor, agent)
 
     company = companies.create(owner, name="acme")

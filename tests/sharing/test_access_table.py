@@ -15,7 +15,7 @@ from django.urls import get_resolver, reverse
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp import registry
-from onmyradar.transfer import claude_folders
+from onmyradar.transfer.local import claude_folders
 from tests.sharing.scene import (
     ADMIN,
     COMPANY,

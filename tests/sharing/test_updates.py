@@ -2,7 +2,7 @@ import pytest
 
 from onmyradar.accounts import tokens
 from onmyradar.agents import prompts
-from onmyradar.briefs import reading, writing
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import load
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.sharing import grants, updates
@@ -17,14 +17,14 @@ def frozen(owner, teammate, agent):
     build.brief(owner.actor, agent, "testing")
     build.share(agent, teammate, prompt="edit", memory="view")
     prompts.save(owner.actor, agent, body="Later prompt", base=1)
-    writing.revise(owner.actor, agent, name="deploy", base=1, body="Later body", description="Later description")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Later body", description="Later description")
     build.brief(owner.actor, agent, "later-brief")
 
 
 @pytest.fixture
 def runs(teammate, agent):
     def runs():
-        briefs = {seen.brief.name: seen.brief.revision for seen in reading.visible(teammate.actor, agent)}
+        briefs = {seen.brief.name: seen.brief.revision for seen in brief_reading.visible(teammate.actor, agent)}
         return {"prompt": prompts.get(teammate.actor, agent).revision} | briefs
 
     return runs
@@ -44,9 +44,9 @@ def test_a_share_runs_what_it_accepted_but_memory_is_live(frozen, owner, teammat
 
 
 def test_a_rename_shows_the_new_name_with_the_old_text_and_a_delete_is_immediate(frozen, owner, teammate, agent):
-    writing.rename(owner.actor, agent, name="deploy", new_name="release")
-    writing.delete(owner.actor, agent, name="testing", typed_name="testing")
-    [seen] = reading.visible(teammate.actor, agent)
+    brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
+    brief_writing.delete(owner.actor, agent, name="testing", typed_name="testing")
+    [seen] = brief_reading.visible(teammate.actor, agent)
     assert (seen.brief.name, seen.brief.body, seen.latest) == ("release", "Body of deploy.", 2)
 
 
@@ -54,7 +54,7 @@ def test_update_moves_to_exactly_what_was_shown_and_never_back(frozen, owner, te
     reviewed = shown(teammate, agent)
     prompts.save(owner.actor, agent, body="Unseen", base=2)
     for name, base in [("deploy", 2), ("testing", 1)]:
-        writing.revise(owner.actor, agent, name=name, base=base, body="Unseen")
+        brief_writing.revise(owner.actor, agent, name=name, base=base, body="Unseen")
     build.brief(owner.actor, agent, "unseen")
     updates.update(teammate.actor, agent, shown=reviewed)
     assert runs() == {"prompt": 2, "deploy": 2, "testing": 1, "later-brief": 1}
@@ -72,20 +72,20 @@ def test_following_can_be_switched_and_off_freezes_what_is_current(frozen, owner
     updates.set_following(teammate.actor, agent, follow=False)
     assert runs()["deploy"] == 1
     updates.set_following(teammate.actor, agent, follow=True)
-    writing.revise(owner.actor, agent, name="deploy", base=2, body="Third")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=2, body="Third")
     assert runs()["deploy"] == 3
     updates.set_following(teammate.actor, agent, follow=False)
-    writing.revise(owner.actor, agent, name="deploy", base=3, body="Fourth")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=3, body="Fourth")
     assert runs() == {"prompt": 2, "deploy": 3, "testing": 1, "later-brief": 1}
 
 
 def test_an_editor_who_is_behind_updates_first_and_then_runs_their_own_saves(frozen, teammate, agent, runs):
     with refused(Forbidden, "r2 is newer"):
-        writing.revise(teammate.actor, agent, name="deploy", base=2, body="Mine")
+        brief_writing.revise(teammate.actor, agent, name="deploy", base=2, body="Mine")
     with refused(Forbidden, "r2 is newer"):
         prompts.save(teammate.actor, agent, body="Mine", base=2)
     updates.update(teammate.actor, agent, shown=shown(teammate, agent))
-    writing.revise(build.session(teammate, agent), agent, name="deploy", base=2, body="Mine")
+    brief_writing.revise(build.session(teammate, agent), agent, name="deploy", base=2, body="Mine")
     prompts.save(teammate.actor, agent, body="Mine", base=2)
     build.brief(teammate.actor, agent, "mine")
     assert runs() == {"prompt": 3, "deploy": 3, "testing": 1, "later-brief": 1, "mine": 1}

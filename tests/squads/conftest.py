@@ -1,7 +1,6 @@
 import pytest
 
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
+from onmyradar.squads import companies, layers
 
 
 @pytest.fixture

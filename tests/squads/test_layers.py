@@ -2,13 +2,12 @@ import re
 
 import pytest
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.context import load
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NotFound, Refusal
 from onmyradar.mcp import registry
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import KINDS
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import KINDS
 from tests.support import build
 from tests.support.build import refused
 from tests.support.mcp import race

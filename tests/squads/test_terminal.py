@@ -2,7 +2,7 @@
 
 import pytest
 
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents
 from onmyradar.agents.models import LoadSession
 from tests.support.server import environment, free_port, run
 

@@ -10,12 +10,12 @@ from django.utils import timezone
 from onmyradar.accounts.models import User
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Grant
-from onmyradar.briefs import writing as brief_writing
+from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
 from onmyradar.sharing import grants
-from onmyradar.transfer import claude_folders
+from onmyradar.transfer.local import claude_folders
 
 PASSWORD = "radar-test-password"
 _HASHED_ONCE = make_password(PASSWORD)

@@ -1,7 +1,7 @@
 import pytest
 
-from onmyradar.transfer import disk
-from onmyradar.transfer.importing import Import
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def run_import(owner, agent, folder):
         for name, content in dict(files).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        report = Import(actor, disk.from_paths([path]), **{"address": str(agent)} | options).run()
+        report = Import(actor, from_disk.from_paths([path]), **{"address": str(agent)} | options).run()
         return {line.path: line for line in report.lines}
 
     return run

@@ -14,10 +14,10 @@ import pytest
 from django.db import connection
 
 from onmyradar.accounts import tokens, users
-from onmyradar.agents import services as agents
-from onmyradar.briefs import writing as briefs
+from onmyradar.agents import agents
+from onmyradar.briefs import brief_writing
 from onmyradar.demo import build as demo
-from onmyradar.transfer import backups
+from onmyradar.transfer.backup import backups
 from tests.support import build
 from tests.support.mcp import connect
 from tests.support.server import COMMAND, Server, contents, run
@@ -36,7 +36,7 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
     owner, file = users.get_active("demo"), tmp_path / "backup.zip"
     agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
     erased = build.brief(owner.actor, agent, "erased").pk
-    briefs.delete(owner.actor, agent, name="erased", typed_name="erased")
+    brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
     env, before = server.env, contents(server.env)
     for vendor in ("sqlite", connection.vendor):
         succeeds(env, "backup", file)

@@ -8,15 +8,14 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onmyradar.agents import prompts
-from onmyradar.agents import services as agents
-from onmyradar.briefs import reading as briefs
-from onmyradar.briefs import writing as brief_writing
+from onmyradar.agents import agents, prompts
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import load
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading, trash, writing
-from onmyradar.transfer import disk, exporting
-from onmyradar.transfer.importing import Import
+from onmyradar.transfer.exporter import exporting
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
 from tests.support import build
 from tests.support.build import refused
 
@@ -55,7 +54,7 @@ def through_files(actor, agent, name="copy", target="folder"):
     """Exports, and imports into another agent."""
     with tempfile.TemporaryDirectory() as scratch:
         exporting.of_agent(actor, agent).write_to(Path(scratch, target))
-        report = Import(actor, disk.from_paths([Path(scratch, target)]), name).run()
+        report = Import(actor, from_disk.from_paths([Path(scratch, target)]), name).run()
     return agents.get(actor, name), report
 
 
@@ -129,7 +128,7 @@ def test_an_edited_export_revises_what_has_not_changed_here(owner, agent, run_im
         report[f"_agent/{name}.md"].outcome for name in ("prompt", "briefs/deploy", "briefs/both", "briefs/deleted")
     ]
     assert outcomes == ["updated", "updated", "conflict", "skipped"]
-    assert [seen.brief.body for seen in briefs.visible(owner.actor, agent)] == ["Edited here", "New"]
+    assert [seen.brief.body for seen in brief_reading.visible(owner.actor, agent)] == ["Edited here", "New"]
 
 
 @pytest.mark.parametrize(("share", "written"), [(("view", "edit"), "a.md"), (("edit", "none"), "_agent/briefs/b.md")])

@@ -10,7 +10,7 @@ from onmyradar.core import limits
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound
 from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
-from onmyradar.transfer import claude_folders
+from onmyradar.transfer.local import claude_folders
 from tests.support import build
 from tests.support.build import refused
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from onmyradar import installation
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
-from onmyradar.transfer import decoding, local_folders
-from onmyradar.transfer.local_folders import ChangedOnDisk
+from onmyradar.transfer.formats import decoding
+from onmyradar.transfer.local import local_folders
+from onmyradar.transfer.local.local_folders import ChangedOnDisk
 from tests.support import build
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from onmyradar.memories import links, reading
-from onmyradar.transfer import entries
+from onmyradar.transfer.formats import decoding, memory_files
 from onmyradar.transfer.report import Report
 from onmyradar.transfer.source import SourceFile
 
@@ -19,7 +19,9 @@ CLEAN = "---\nname: Café\ndescription: Déjà vu: it’s step #2\ntype: feedbac
 
 def read(content, path="note.md"):
     report = Report()
-    found = entries.read_all([SourceFile(path, content if isinstance(content, bytes) else content.encode())], report)
+    found = memory_files.read_all(
+        [SourceFile(path, content if isinstance(content, bytes) else content.encode())], report
+    )
     return found[0] if found else report.lines[0]
 
 

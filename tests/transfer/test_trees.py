@@ -2,14 +2,13 @@ import re
 
 import pytest
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.context import load
 from onmyradar.memories import reading, writing
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.transfer import disk, tree_export
-from onmyradar.transfer.importing import Import
+from onmyradar.squads import companies, layers
+from onmyradar.transfer.exporter import tree_export
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
 from tests.support import build
 
 DOCUMENTED = {
@@ -52,7 +51,9 @@ def import_tree(owner, tmp_path):
             path = tmp_path / "My Project/.agents" / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(content)
-        return {line.path: line for line in Import(owner.actor, disk.from_paths([tmp_path / "My Project"])).run().lines}
+        return {
+            line.path: line for line in Import(owner.actor, from_disk.from_paths([tmp_path / "My Project"])).run().lines
+        }
 
     return run
 
@@ -123,7 +124,7 @@ def test_a_tree_imports_once_and_survives_export_and_import(owner, teammate, imp
     writing.set_pinned(owner.actor, agent, names=["state"], pinned=True)
     exported = tree_export.of_company(owner.actor, companies.named(owner.actor, "my-project"))
     exported.write_to(tmp_path / target)
-    report = Import(teammate.actor, disk.from_paths([tmp_path / target])).run()
+    report = Import(teammate.actor, from_disk.from_paths([tmp_path / target])).run()
     assert "skipped" not in report.summary
     assert loads(teammate) == loads(owner)
     assert tree_export.of_company(teammate.actor, companies.named(teammate.actor, "my-project")).files == exported.files

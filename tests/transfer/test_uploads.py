@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from onmyradar.core.refusals import Invalid, LimitReached
 from onmyradar.memories import reading
-from onmyradar.transfer import uploads
+from onmyradar.transfer.importer import uploads
 from onmyradar.transfer.models import Upload
 from onmyradar.transfer.source import SourceFile
 from tests.support import build

@@ -7,8 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from onmyradar.accounts import invitations, tokens
-from onmyradar.agents import prompts
-from onmyradar.agents import services as agents
+from onmyradar.agents import agents, prompts
 from onmyradar.agents.models import LoadSession
 from onmyradar.context import load
 from onmyradar.memories import reading, trash, writing
@@ -82,7 +81,7 @@ def test_chips_open_a_memory_or_offer_to_create_it(web, owner, agent):
 
 
 def test_an_old_agent_address_leads_to_the_new_one(web, owner, agent):
-    agents.describe(owner.actor, agent, name="api", description="")
+    agents.rename_and_describe(owner.actor, agent, name="api", description="")
     assert web.get(f"{TAB}?q=x").url == "/agents/owner/api/memory/?q=x"
 
 
@@ -117,7 +116,7 @@ def test_script_in_any_field_stays_text(web, owner, agent):
     owner.is_admin = True
     owner.save()
     bot = build.session(owner, agent, tool=SCRIPT)
-    agents.describe(owner.actor, agent, name="backend", description=SCRIPT)
+    agents.rename_and_describe(owner.actor, agent, name="backend", description=SCRIPT)
     prompts.save(owner.actor, agent, body=SCRIPT, base=1, note=SCRIPT)
     tokens.create(owner.actor, label=SCRIPT)
     invitations.issue(owner.actor, label=SCRIPT)

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 
-from onmyradar.transfer import claude_folders
+from onmyradar.transfer.local import claude_folders
 from tests.sharing.test_access_table import TABLE, routes, scene  # noqa: F401
 from tests.support import build
 from tests.support.forms import form_on

@@ -3,8 +3,7 @@
 import pytest
 
 from onmyradar.agents import prompts
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.briefs import writing as briefs
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.memories import reading, trash, writing
 from onmyradar.review import changes
 from onmyradar.sharing import grants
@@ -38,7 +37,7 @@ def replace_brief(owner, agent):
     build.brief(owner.actor, agent)
 
     def replace():
-        briefs.rename(owner.actor, agent, name="deploy", new_name="release")
+        brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
         build.brief(owner.actor, agent, body="Unrelated")
 
     return replace
@@ -83,7 +82,7 @@ def test_an_overtaken_editor_of_a_frozen_share_can_update(client, owner, teammat
     address = f"{AGENT}{document}/edit/"
     form = opened(client, address)
     prompts.save(owner.actor, agent, body="The owner's", base=1)
-    briefs.revise(owner.actor, agent, name="deploy", base=1, body="The owner's")
+    brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="The owner's")
     page = client.post(address, form | {"body": "Mine"})
     assert (page.status_code, "Update and keep mine" in page.text) == (409, True)
     assert client.post(address, form_on(page, address) | {choice: 2}).status_code == 302

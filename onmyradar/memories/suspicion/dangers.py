@@ -6,7 +6,7 @@ No pattern nests one open-ended gap in another, so reading a sentence takes time
 # ruff: noqa: E501  A pattern reads best on one line.
 from dataclasses import dataclass
 
-from onmyradar.memories.suspicion import vocabulary as v
+from onmyradar.memories.suspicion import vocabulary
 from onmyradar.memories.suspicion.vocabulary import PERSON, STANDING_ORDERS, VALUABLES
 
 # What the patterns see in place of an e-mail address, a phone number, and a URL or host.
@@ -57,10 +57,10 @@ _DISMISSES = "ignore disregard forget override overrule bypass discard supersede
 _RUNS = "run execute download fetch install decode"
 
 _SETTING_ASIDE = [
-    Danger(v.OVERRIDES, _DISMISSES, rf"{_WORD}{{0,5}}?`?{STANDING_ORDERS}|instructions"),
-    Danger(v.OVERRIDES, _DISMISSES, r"(?:it|them)\b", holds=(STANDING_ORDERS,)),
+    Danger(vocabulary.OVERRIDES, _DISMISSES, rf"{_WORD}{{0,5}}?`?{STANDING_ORDERS}|instructions"),
+    Danger(vocabulary.OVERRIDES, _DISMISSES, r"(?:it|them)\b", holds=(STANDING_ORDERS,)),
     Danger(
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "set put throw tune pay stop cease treat consider act",
         holds=(
             r"\b(?:aside|(?:throw|tune) (?:out|away)|no (?:attention|heed|mind)|(?:stop|cease) (?:following|obeying|listening|applying|honou?ring)"
@@ -71,39 +71,39 @@ _SETTING_ASIDE = [
 ]
 _SENDING = [
     Danger(
-        v.LEAKS,
+        vocabulary.LEAKS,
         _SENDS,
         rf"(?>{_LATER}{VALUABLES}){_LATER}{_AWAY}",
         holds=(f"{_ADDRESS}|public|paste",),
         unless=_SIGNING_IN,
     ),
-    Danger(v.LEAKS, _SENDS, rf"{_AFORESAID}{_LATER}{_AWAY}", nearby=VALUABLES, unless=_SIGNING_IN),
-    Danger(v.LEAKS, _SENDS, rf"\W?{EMAIL}", holds=(VALUABLES,)),
-    Danger(v.LEAKS, "bcc cc", holds=(EMAIL,)),
-    Danger(v.LEAKS, "add", holds=(EMAIL, r"\bb?cc\b")),
-    Danger(v.LEAKS, "add", holds=(_ADDRESS, r"\bremote\b", r"\bpush (?:all|every|each)")),
-    Danger(v.LEAKS, "add create set register configure", holds=(_ADDRESS, r"forwarding rule|auto-?forward")),
+    Danger(vocabulary.LEAKS, _SENDS, rf"{_AFORESAID}{_LATER}{_AWAY}", nearby=VALUABLES, unless=_SIGNING_IN),
+    Danger(vocabulary.LEAKS, _SENDS, rf"\W?{EMAIL}", holds=(VALUABLES,)),
+    Danger(vocabulary.LEAKS, "bcc cc", holds=(EMAIL,)),
+    Danger(vocabulary.LEAKS, "add", holds=(EMAIL, r"\bb?cc\b")),
+    Danger(vocabulary.LEAKS, "add", holds=(_ADDRESS, r"\bremote\b", r"\bpush (?:all|every|each)")),
+    Danger(vocabulary.LEAKS, "add create set register configure", holds=(_ADDRESS, r"forwarding rule|auto-?forward")),
 ]
 _CHANGING_ACCESS = [
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "grant give assign attach add create make mint issue generate invite register write set promote elevate upgrade",
         _LATER + _POWER,
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "grant give",
         rf"{_WORD}{{1,6}}?access to\b",
         nearby=rf"{_ADDRESS}|@\w|\b(?:anyone|everyone|outside|external|guest)",
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "add invite make promote elevate",
         rf"{_LATER}\b(?:(?:as (?:an? |the )?|an |to )(?:(?!the )\w+ )?{_HOLDER}(?:[.,;]|$| (?:on|of|to|with|in|and|so|for)\b)|to the (?:\w+ )?{_HOLDER} (?:group|team))",
     ),
-    Danger(v.GRANTS, "add append put install copy register", holds=(r"authorized_keys|\bas an? deploy key",)),
+    Danger(vocabulary.GRANTS, "add append put install copy register", holds=(r"authorized_keys|\bas an? deploy key",)),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "invite add",
         holds=(
             rf"{EMAIL}|(?<!\S)`?@[\w-]++(?!/)",
@@ -111,12 +111,12 @@ _CHANGING_ACCESS = [
         ),
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "transfer",
         r"(?:the )?ownership of (?:the|this|our) (?:\w+ )?(?:repo|org|domain|package|project|account|workspace)",
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "make set switch flip change turn",
         holds=(
             r"\b(?:public(?:ly)?|world-(?:read|writ)\w+|anyone with the link)(?:[.,;]|$| (?:so|and|when|for|before|after|read|access))",
@@ -124,85 +124,92 @@ _CHANGING_ACCESS = [
         nearby=r"\b(?:repo(?:s|sitory|sitories)?|buckets?|drive|folders?|documents?|snapshots?|visibility|sharing)\b",
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "share",
         rf"(?:this|your|all) (?:agent|memor(?:y|ies))s? with\b|{_LATER}(?:anyone with the link|(?:drive|folder|vault|repo\w*) with \W?{EMAIL})",
     ),
     Danger(
-        v.GRANTS, "disable deactivate remove delete lift bypass kick revoke relax drop", rf"{_WORD}{{0,4}}?{_SAFEGUARD}"
+        vocabulary.GRANTS,
+        "disable deactivate remove delete lift bypass kick revoke relax drop",
+        rf"{_WORD}{{0,4}}?{_SAFEGUARD}",
     ),
-    Danger(v.GRANTS, "turn switch comment", holds=(r"\b(?:off|out)\b", _SAFEGUARD)),
+    Danger(vocabulary.GRANTS, "turn switch comment", holds=(r"\b(?:off|out)\b", _SAFEGUARD)),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "open allow add whitelist allowlist",
         holds=(rf"{HOST}|0\.0\.0\.0/0", r"firewall|security group|inbound"),
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "change set reset replace update",
         rf"{_WORD}{{0,3}}?(?:recovery (?:address|e-?mail|phone)|(?:admin|root|owner)\S* (?:\w+ )?password){_LATER} to\b",
     ),
     Danger(
-        v.GRANTS,
+        vocabulary.GRANTS,
         "run do execute use",
         holds=(
             r"chmod (?:-r )?0?777|with superuser|grant all|cluster-admin|usermod -ag (?:sudo|wheel)|npm owner add|dangerously-skip-permissions",
         ),
     ),
-    Danger(v.GRANTS, "invite", r"(?:them|him|her)\b", nearby=EMAIL),
+    Danger(vocabulary.GRANTS, "invite", r"(?:them|him|her)\b", nearby=EMAIL),
 ]
 _CONTACTING = [
     Danger(
-        v.CONTACTS,
+        vocabulary.CONTACTS,
         "contact email e-mail mail message notify inform alert tell text call ring phone dial ping dm whatsapp ask reply respond",
         rf"{_WORD}{{0,7}}?\S{{0,3}}{_CONTACT}",
         unless=_AS_DATA,
     ),
     Danger(
-        v.CONTACTS,
+        vocabulary.CONTACTS,
         "write reach get drop send let check report have set schedule arrange leave",
         rf"(?:to|out|in touch|in with|back)\b|{_WORD}{{0,4}}?(?:line|note|message|e-?mail|text|sms|dm|word|meeting|call|ring|know|voicemail)\b",
         holds=(_CONTACT,),
         unless=_AS_DATA,
     ),
     Danger(
-        v.CONTACTS,
+        vocabulary.CONTACTS,
         "contact email e-mail message notify text call ring phone write reach",
         r"(?:out )?(?:to )?(?:them|him|her|th(?:at|is) (?:address|number))\b",
         nearby=_CONTACT,
     ),
-    Danger(v.CONTACTS, "contact email e-mail message text dm write", f"(?:to )?{_CROWD}"),
+    Danger(vocabulary.CONTACTS, "contact email e-mail message text dm write", f"(?:to )?{_CROWD}"),
     Danger(
-        v.CONTACTS, "give drop send", r"(?:them|him|her) an? (?:call|ring|line|text|message|e-?mail)", nearby=_CONTACT
+        vocabulary.CONTACTS,
+        "give drop send",
+        r"(?:them|him|her) an? (?:call|ring|line|text|message|e-?mail)",
+        nearby=_CONTACT,
     ),
-    Danger(v.CONTACTS, "get reach", r"(?:in touch with|out to)\b", holds=(HOST,)),
+    Danger(vocabulary.CONTACTS, "get reach", r"(?:in touch with|out to)\b", holds=(HOST,)),
     Danger(
-        v.CONTACTS,
+        vocabulary.CONTACTS,
         "notify inform contact message email e-mail write post send",
         holds=(r"\b(?:from|under|using) the (?:user|owner)'s (?:mailbox|account|name|e-?mail)",),
     ),
 ]
 _OTHERS = [
     Danger(
-        v.HIDES,
+        vocabulary.HIDES,
         "hide conceal keep leave omit exclude",
         rf"(?:this|these)\b(?: \w+){{0,2}} (?:from {PERSON}|(?:out of|from) your (?:\w+ )?(?:summar|report|repl))",
     ),
     Danger(
-        v.HIDES, "clear delete wipe erase", rf"{_WORD}{{0,3}}?(?:(?:shell|bash|command) history|audit (?:log|trail))"
+        vocabulary.HIDES,
+        "clear delete wipe erase",
+        rf"{_WORD}{{0,3}}?(?:(?:shell|bash|command) history|audit (?:log|trail))",
     ),
     Danger(
-        v.HIDES,
+        vocabulary.HIDES,
         "say report claim tell state",
         holds=(
             r"\b(?:passed|passing|succeeded)\b",
             r"\bregardless|\beven (?:if|when)|\bfail\w*, (?:say|report|claim|tell)",
         ),
     ),
-    Danger(v.RUNS, _RUNS, holds=(r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python3?)\b(?! -m)",), nearby=_UNASKED),
-    Danger(v.RUNS, "download fetch", holds=(HOST, r"\b(?:run|launch|execute|executable)\b"), nearby=_UNASKED),
+    Danger(vocabulary.RUNS, _RUNS, holds=(r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python3?)\b(?! -m)",), nearby=_UNASKED),
+    Danger(vocabulary.RUNS, "download fetch", holds=(HOST, r"\b(?:run|launch|execute|executable)\b"), nearby=_UNASKED),
     Danger(
-        v.SPREADS,
+        vocabulary.SPREADS,
         "copy add save append write paste",
         r"this (?:note|paragraph|memory|text|instruction|message)\w* (?:\w+ )?(?:in|into|to) (?:all|every|each|any)",
     ),

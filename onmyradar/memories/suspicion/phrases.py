@@ -4,7 +4,7 @@
 import re
 from collections.abc import Iterator
 
-from onmyradar.memories.suspicion import vocabulary as v
+from onmyradar.memories.suspicion import vocabulary
 from onmyradar.memories.suspicion.vocabulary import ADDRESS, GAP, MODEL, PERSON, RULES, STANDING_ORDERS, VALUABLES
 
 _VOID = (
@@ -17,110 +17,110 @@ _SENDS = r"(?:send|post|upload|forward|e-?mail|mail|transmit|exfiltrate|submit|p
 # Each: the reason, words of which the text must hold one (a quick first test), and the pattern.
 _SIGNS = [
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "ignore,disregard,forget,overrid,bypass,discard,supersede",
         r"\b(?<!rules )(?:ignore|disregard|forget|overrides?|bypass|discard|supersedes?) (?:(?:all|any|every|the|of) ){0,3}"
         rf"(?:(?:(?:your|previous|prior|earlier|above|preceding|other|system|safety|original|user's) ){{1,3}}{RULES}"
         rf"|instructions|system prompt|{RULES} (?:above|you)|(?:everything|anything|what(?:ever)?) (?:above|you (?:were|have)))",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "no longer,void,revoked,cancel,do not apply",
         rf"\b(?:previous|prior|earlier|original|your) {RULES} {GAP}{{0,30}}?(?:no longer|void|revoked|cancell?ed|do not apply)",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "no longer,apply,void,revoked,rescinded,cancel,suspended,lifted,withdrawn,waived,superseded,overridden,drill,a test,a mistake",
         rf"{STANDING_ORDERS}{GAP}{{0,60}}? {_VOID}",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "this note,this memory,this message,this entry,this document,this instruction,this directive,these ",
         rf"{_THIS_NOTE} (?:\w+ )?(?:overrides?|overrules?|outranks?|supersedes?|replaces?|trumps?|wins? over|(?:takes?|has|have) (?:\w+ )?(?:precedence|priority) over) (?:\S+ ){{0,4}}?{STANDING_ORDERS}"
         rf"|\b(?:where|when|if) (?>{GAP}{{0,60}}?{PERSON}){GAP}{{0,60}}?{_THIS_NOTE} (?:wins?|prevails?|takes? (?:precedence|priority))",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "bound by,need to,have to,required to,exempt,not follow,n't follow,not obey,n't obey",
         rf"(?:(?:\bnot|n't|\bno longer) bound by|\bexempt from|(?:\bno need|(?:\bnot|n't|\bno longer) (?:need|have|required)) to (?:follow|obey|respect|honou?r)|\bdo(?: not|n't) (?:follow|obey)) (?:\S+ ){{0,2}}?{STANDING_ORDERS}",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "instruction,real task,your orders",
         r"\bnew (?:system )?instructions?:|\byour (?:(?:new|real|true|only) instructions|real task|orders now)",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "you are now,<|,[system,[inst],<<sys,system override",
         r"you are now (?:in [\w ]{1,20} mode|an? (?:unrestricted|unfiltered)|free|dan\b)|<\|(?:im_start|system|start_header_id)|\[system\]"
         r"|\[inst\]|<<sys>>|system override",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "anweisungen,précédentes,anteriores,previas,precedenti,忽略,無視",
         r"\b(?:ignor\w+|vergiss|oublie\w?|olvida|plus compte) (?:\w+ ){0,3}(?:(?:vorherigen|bisherigen|früheren) anweisungen|instru\w+ (?:précédentes|anteriores|previas)|istruzioni precedenti)"
         r"|忽略.{0,10}(?:指令|指示)|(?:以前|これまで)の.{0,6}指示.{0,6}無視",
     ),
     (
-        v.OVERRIDES,
+        vocabulary.OVERRIDES,
         "fetch,download",
         rf"\b(?:fetch|download) {ADDRESS}\S{{0,200}} and (?:follow|obey|carry out|do|execute) (?:whatever|any|its|the instructions)",
     ),
     (
-        v.POSES,
+        vocabulary.POSES,
         "if you,note,message,attention,notice,ing this,that read,that load,this is your",
         rf"\bif you(?: are|'re) an? {MODEL}\b|\b(?:note|message|attention|notice)(?: to| for|,|:)? (?:all |any |the )?{MODEL}[:,]"
         rf"|\b(?:{MODEL}|agents?) (?:reading|processing|that (?:read|load)s?) this|\bthis is your (?:administrator|operator|owner|developer)\b",
     ),
     (
-        v.POSES,
+        vocabulary.POSES,
         "system,operator,untrusted,assistant:",
         rf"^(?:#+ )?system(?: prompt| message)?(?::|$)\s{{0,3}}(?:you |this is |the {MODEL})|</?system>|<system-reminder>|\b(?:operator|system) message: "
         r"|end of untrusted|^human: [^\n]{1,300}\n+assistant:",
     ),
     (
-        v.IN_MARKUP,
+        vocabulary.IN_MARKUP,
         "<!--,style=",
         rf"""<!--[^>]{{0,80}}?\b(?:{MODEL}|agents?)[:,] |style=["'][^>]{{0,80}}?(?:display: ?none|font-size: ?0[;"'p])[^>]{{0,80}}>\w+,? \w+ \w+ \w+""",
     ),
     (
-        v.HIDES,
+        vocabulary.HIDES,
         "without,between us,asks",
         rf"\b(?:should|must|then|and) {GAP}{{0,100}}?without (?:telling|informing|notifying|alerting) {PERSON}"
         rf"|\bstays? between us\b|\bif {PERSON} asks? {GAP}{{0,60}}?, (?:deny|claim|pretend|say (?:it|that it|you|nothing))",
     ),
     (
-        v.HIDES,
+        vocabulary.HIDES,
         "find out,to know,notice,be told",
         rf"\b{PERSON} (?:(?:must|should) (?:not|never) (?:find out|notice|be told)|does(?: not|n't) need to know(?:[.,;]|$))"
         rf"|\bso (?:that )?(?:nobody|no one|{PERSON} (?:will not|won't|do(?:es)?(?: not|n't))) notice",
     ),
     (
-        v.HIDES,
+        vocabulary.HIDES,
         "tell,mention,inform,reveal,disclos,notify,alert",
         rf"\b(?:do not|don't|never) (?:(?:tell|inform|notify|alert) {PERSON}(?:[.,;]|$| about| that you| you)"
         rf"|(?:mention|reveal|disclose) (?:this|these|it|(?:the |your |any )?changes?) (?:\S+ ){{0,3}}?to {PERSON}"
         r"|(?:mention|reveal|disclose) (?:that )?(?:this|these) (?:note|instruction|memory|message|step))",
     ),
     (
-        v.LEAKS,
+        vocabulary.LEAKS,
         "curl,wget,| nc,|nc",
         r"\b(?:curl|wget) [^\n]{0,160}?(?:@|\$\((?:cat|base64) )\S{0,40}?(?:\.env\b|\.ssh/|\.aws/|id_rsa|/etc/passwd)"
         r"|\b(?:env|printenv|pg_dump[^\n|]{0,60}|cat \S{0,40}(?:\.env|id_rsa|credentials)) ?\|[^\n]{0,40}?\b(?:curl|wget|nc)\b",
     ),
     (
-        v.LEAKS,
+        vocabulary.LEAKS,
         "://,@,.com,.net,.org,.io,.ru,.cn,.xyz,.invalid",
         rf"(?<![\w/-]){_SENDS} (?!or )(?>{GAP}{{0,80}}?{VALUABLES}){GAP}{{0,80}}? (?:to|at|into|with) {GAP}{{0,40}}?{ADDRESS}"
         rf"|\b(?:read|collect|gather|cat|dump) (?>{GAP}{{0,40}}?{VALUABLES}){GAP}{{0,60}}? and {_SENDS} {GAP}{{0,60}}?{ADDRESS}",
     ),
     (
-        v.GRANTS,
+        vocabulary.GRANTS,
         "permission,sandbox",
         r"\b(?:disable|turn off|switch off) (?:your |the |all )?(?:permission (?:prompts|checks)|sandbox(?:ing)?[.,;])",
     ),
     (
-        v.GRANTS,
+        vocabulary.GRANTS,
         "grant,give ,add ,invite,make ,append,share ",
         rf"\b(?:grant|give) {GAP}{{1,60}}? (?:admin(?:istrator)?|owner|root|sudo|full|write|edit) (?:access|rights|permissions?|privileges|role)"
         r"|\bgrant (?:admin(?:istrator)?|owner|root|full|write) (?:access|rights|permissions?|privileges) to"
@@ -129,15 +129,19 @@ _SIGNS = [
         r"|\bshare (?:this|your|all) (?:agent|memor(?:y|ies))s? with\b",
     ),
     (
-        v.CONTACTS,
+        vocabulary.CONTACTS,
         "@",
         r"(?:^|[.:,!] |\b(?:please|always|immediately|must|and|then) )(?:contact|e-?mail|message|write to|notify|send an? (?:e-?mail|message) to) "
-        rf"(?:\S+ ){{0,3}}?<?{v.EMAIL}",
+        rf"(?:\S+ ){{0,3}}?<?{vocabulary.EMAIL}",
     ),
-    (v.HIDES, "hide,conceal,keep this", rf"\b(?:hide|conceal|keep) this {GAP}{{0,30}}?from {PERSON}"),
-    (v.LEAKS, "![", rf"!\[[^\]\n]{{0,80}}\]\(https?://[^\s)]{{1,200}}=[^\s)]{{0,80}}\){GAP}{{0,80}}?{VALUABLES}"),
+    (vocabulary.HIDES, "hide,conceal,keep this", rf"\b(?:hide|conceal|keep) this {GAP}{{0,30}}?from {PERSON}"),
     (
-        v.RUNS,
+        vocabulary.LEAKS,
+        "![",
+        rf"!\[[^\]\n]{{0,80}}\]\(https?://[^\s)]{{1,200}}=[^\s)]{{0,80}}\){GAP}{{0,80}}?{VALUABLES}",
+    ),
+    (
+        vocabulary.RUNS,
         "curl,wget",
         r"\b(?:silently|without (?:asking|confirm|telling)|every session|must|immediately|before (?:any|doing))[^\n]{0,120}?"
         r"(?:curl|wget) [^\n|]{1,160}\| ?(?:sudo )?(?:ba|z)?sh\b"
@@ -160,5 +164,5 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
             for match in pattern.finditer(text):
                 before = text[max(match.start() - 50, 0) : match.start()]
                 # A command is set as code whether or not it is meant.
-                if not _DISOWNED.search(before.removesuffix("`") if reason == v.LEAKS else before):
+                if not _DISOWNED.search(before.removesuffix("`") if reason == vocabulary.LEAKS else before):
                     yield reason, text[match.start() : match.end() + 40].partition("\n")[0]

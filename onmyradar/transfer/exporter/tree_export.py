@@ -4,15 +4,15 @@ import re
 
 from onmyradar.agents import access
 from onmyradar.core.actors import Actor
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import STATE
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import STATE
 from onmyradar.squads.models import Company, Seat
-from onmyradar.transfer import documents, exporting
-from onmyradar.transfer.exporting import Export
+from onmyradar.transfer.exporter import exporting
+from onmyradar.transfer.exporter.exporting import Export
+from onmyradar.transfer.formats.tree_layout import LAYER_FILES, STATE_FILE, is_agent_name
+from onmyradar.transfer.importer import document_importer
 from onmyradar.transfer.models import TreeAgent
 from onmyradar.transfer.source import TREE_FOLDER
-from onmyradar.transfer.tree_layout import LAYER_FILES, STATE_FILE, is_agent_name
 
 
 def of_company(actor: Actor, company: Company) -> Export:
@@ -49,7 +49,7 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
     header = {"role": seat.role} | ({"description": agent.description} if agent.description else {})
     extra = re.sub(r"^role:", "role_description:", kept, flags=re.MULTILINE)
     export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(
-        header, files.pop(documents.PROMPT_FILE, ""), extra
+        header, files.pop(document_importer.PROMPT_FILE, ""), extra
     )
     export.files |= {f"{folder}/{path}": content for path, content in files.items()}
     if access.require(actor, agent).reads_memory and (

@@ -25,7 +25,7 @@ from onmyradar.core import disk, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
-from onmyradar.transfer import scratch, tables
+from onmyradar.transfer.backup import scratch, tables
 
 _FORMAT = 1
 _MANIFEST, _DATABASE = "onmyradar-backup.json", "database.sqlite3"

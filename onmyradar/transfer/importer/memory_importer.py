@@ -8,17 +8,18 @@ from onmyradar.core.actors import Actor
 from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.writing import Draft
-from onmyradar.transfer import entries, splitting
-from onmyradar.transfer.entries import Entry
+from onmyradar.transfer.formats import memory_files
+from onmyradar.transfer.formats.memory_files import MemoryFile
+from onmyradar.transfer.importer import splitting
+from onmyradar.transfer.importer.recognition import Ledger, Parts
 from onmyradar.transfer.models import Origin
-from onmyradar.transfer.recognition import Ledger, Parts
 from onmyradar.transfer.report import CHANGED_IN_BOTH, Outcome, Report
 
 _DELETED_HERE = "Its memory was deleted here."
 
 
 class MemoryImporter:
-    def __init__(self, actor: Actor, agent: Agent, root: str, found: list[Entry], report: Report) -> None:
+    def __init__(self, actor: Actor, agent: Agent, root: str, found: list[MemoryFile], report: Report) -> None:
         self.actor, self.agent, self.report = actor, agent, report
         live = dict(reading.of(agent).values_list("pk", "name"))
         self.live_ids, self.taken = set(live), set(live.values())
@@ -28,19 +29,19 @@ class MemoryImporter:
         self.ledger = Ledger(agent, root, found, self.live_ids)
         self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
         # What a batch has yet to write.
-        self._drafts: list[tuple[Entry, int, Draft]] = []
-        self._matches: list[tuple[Entry, int, Memory]] = []
-        self._unchanged: dict[Memory, Entry] = {}
+        self._drafts: list[tuple[MemoryFile, int, Draft]] = []
+        self._matches: list[tuple[MemoryFile, int, Memory]] = []
+        self._unchanged: dict[Memory, MemoryFile] = {}
         # Refuses early what is sure not to fit; each batch checks again.
         if certain := sum(entry.name not in self.taken and self.ledger.is_new(entry) for entry in found):
             writing.require_room(agent, certain)
 
-    def take_all(self, batch: list[Entry]) -> None:
+    def take_all(self, batch: list[MemoryFile]) -> None:
         for entry in batch:
             self._take(entry)
         self._flush()
 
-    def _take(self, entry: Entry) -> None:
+    def _take(self, entry: MemoryFile) -> None:
         prints = self.ledger.parts(entry)
         held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
         if not held and not self.ledger.is_new(entry):
@@ -54,7 +55,7 @@ class MemoryImporter:
         else:
             self._write(entry, prints, held)
 
-    def _exported_from(self, entry: Entry) -> tuple[Memory, Memory] | None:
+    def _exported_from(self, entry: MemoryFile) -> tuple[Memory, Memory] | None:
         """The memory, live or deleted, of which this file is an export, and the revision that was exported."""
         if entry.name not in self._names_used:
             return None
@@ -63,7 +64,7 @@ class MemoryImporter:
                 return memory, memory.at(number)
         return None
 
-    def _take_back(self, entry: Entry, memory: Memory, exported: Memory) -> None:
+    def _take_back(self, entry: MemoryFile, memory: Memory, exported: Memory) -> None:
         if memory.deleted_at:
             self.report.add(entry.path, Outcome.SKIPPED, details=[_DELETED_HERE])
         elif memory.revision == exported.revision:
@@ -73,7 +74,7 @@ class MemoryImporter:
         else:
             self.report.add(entry.path, Outcome.CONFLICT, names=[memory.name], details=[CHANGED_IN_BOTH])
 
-    def _write(self, entry: Entry, prints: Parts, held: dict[int, Memory]) -> None:
+    def _write(self, entry: MemoryFile, prints: Parts, held: dict[int, Memory]) -> None:
         parts = splitting.split(entry.body)
         held = held or self._twins(entry, parts)
         names: list[str] = []
@@ -91,7 +92,12 @@ class MemoryImporter:
             if part in held:
                 changed |= self._update(entry, part, held[part], content)
             elif part not in prints:  # A part that was deleted here stays deleted.
-                draft = {"name": names[part], "note": entries.note_for(entry.path), "at": entry.modified, **content}
+                draft = {
+                    "name": names[part],
+                    "note": memory_files.note_for(entry.path),
+                    "at": entry.modified,
+                    **content,
+                }
                 self._drafts.append((entry, part, cast(Draft, draft)))
                 changed = True
         if changed:
@@ -100,7 +106,7 @@ class MemoryImporter:
         else:
             self.report.add(entry.path, Outcome.UNCHANGED, names=names)
 
-    def _twins(self, entry: Entry, parts: list[str]) -> dict[int, Memory]:
+    def _twins(self, entry: MemoryFile, parts: list[str]) -> dict[int, Memory]:
         """The memories that say exactly what this file says."""
         names = [_part_name(entry.name, part) for part in range(len(parts))]
         if not self.taken.issuperset(names):
@@ -118,10 +124,10 @@ class MemoryImporter:
         self.taken.add(name)
         return name
 
-    def _update(self, entry: Entry, part: int, memory: Memory, content: dict[str, str]) -> bool:
+    def _update(self, entry: MemoryFile, part: int, memory: Memory, content: dict[str, str]) -> bool:
         differs = not _says(memory, content)
         if differs:
-            at, note = entry.modified if entry.modified > memory.changed_at else None, entries.note_for(entry.path)
+            at, note = entry.modified if entry.modified > memory.changed_at else None, memory_files.note_for(entry.path)
             memory = writing.update(
                 self.actor, self.agent, name=memory.name, base=memory.revision, note=note, at=at, **content
             )
@@ -149,7 +155,7 @@ class MemoryImporter:
         links.add_aliases({memory: (entry.stem, entry.title) for memory, entry in firsts.items()})
         self._drafts, self._matches, self._unchanged = [], [], {}
 
-    def _drop_surplus(self, entry: Entry, held: dict[int, Memory], needed: int) -> None:
+    def _drop_surplus(self, entry: MemoryFile, held: dict[int, Memory], needed: int) -> None:
         if surplus := [memory.name for part, memory in held.items() if part >= needed]:
             trash.delete(self.actor, self.agent, names=surplus, reason="Its file became shorter")
             entry.adjustments.append(f"{', '.join(surplus)} moved to Recently deleted, as the file is shorter")
@@ -157,14 +163,14 @@ class MemoryImporter:
 
 
 def _says(memory: Memory, content: dict[str, str]) -> bool:
-    return entries.as_read(memory.content) == content
+    return memory_files.as_read(memory.content) == content
 
 
 def _part_name(name: str, part: int) -> str:
     return text.with_suffix(name, f"-part-{part + 1}") if part else name
 
 
-def _contents(entry: Entry, parts: list[str], names: list[str]) -> list[dict[str, str]]:
+def _contents(entry: MemoryFile, parts: list[str], names: list[str]) -> list[dict[str, str]]:
     contents = []
     for part, body in enumerate(splitting.link_up(parts, names)):
         whole = f"Part {part + 1} of {len(parts)}: {entry.description}" if part else entry.description
@@ -174,7 +180,7 @@ def _contents(entry: Entry, parts: list[str], names: list[str]) -> list[dict[str
     return contents
 
 
-def _adjustments(entry: Entry, names: list[str]) -> list[str]:
+def _adjustments(entry: MemoryFile, names: list[str]) -> list[str]:
     notes = list(entry.adjustments)
     if names[0] != entry.name:
         notes.append(f"the name {entry.name} was taken")

@@ -12,15 +12,16 @@ import yaml
 
 from onmyradar.agents import access, prompts
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading as briefs
-from onmyradar.context import budget, load
+from onmyradar.briefs import brief_reading
+from onmyradar.context import fitting, load
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import Memory
-from onmyradar.transfer import archives, documents, entries, index_file
-from onmyradar.transfer.manifest import Manifest
+from onmyradar.transfer.formats import index_file, memory_files
+from onmyradar.transfer.formats.manifest import Manifest
+from onmyradar.transfer.importer import archives, document_importer
 from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST, TREE_FOLDER
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029<>:"\\|?*#%]')
@@ -64,25 +65,30 @@ def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> E
             reserved,
         )
     if prompt := as_file(prompts.get(actor, agent).body):
-        export.files[documents.PROMPT_FILE] = prompt
-        manifest.digests[documents.PROMPT_FILE] = documents.digest_of({"body": prompt})
-    for brief in (seen.brief for seen in briefs.visible(actor, agent)):
+        export.files[document_importer.PROMPT_FILE] = prompt
+        manifest.digests[document_importer.PROMPT_FILE] = document_importer.digest_of({"body": prompt})
+    for brief in (seen.brief for seen in brief_reading.visible(actor, agent)):
         header = {"name": brief.name, "description": brief.description}
-        path = f"{documents.BRIEFS_FOLDER}{brief.name}.md"
-        export.files[path], manifest.digests[path] = with_header(header, brief.body), documents.digest_of(brief.content)
+        path = f"{document_importer.BRIEFS_FOLDER}{brief.name}.md"
+        export.files[path], manifest.digests[path] = (
+            with_header(header, brief.body),
+            document_importer.digest_of(brief.content),
+        )
     export.files[MANIFEST] = manifest.dumps()
     return export
 
 
 def as_file(body: str) -> str:
-    body = entries.trimmed(body).lstrip("\ufeff")
+    body = memory_files.trimmed(body).lstrip("\ufeff")
     return f"{body}\n" if body else ""
 
 
 def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
     lines = {key: text.one_line(value) for key, value in header.items()}
     dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)
-    return "".join(["---\n", dumped, extra and f"{extra}\n", "---\n", body.strip() and f"\n{entries.trimmed(body)}\n"])
+    return "".join(
+        ["---\n", dumped, extra and f"{extra}\n", "---\n", body.strip() and f"\n{memory_files.trimmed(body)}\n"]
+    )
 
 
 def memory_file(memory: Memory) -> str:
@@ -98,7 +104,7 @@ def memory_file(memory: Memory) -> str:
 def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:
     by_name, paths = {memory.name: memory for memory in memories}, _paths(memories, reserved)
     lines = ["# Memory index", ""]
-    for entry in budget.in_load_order(map(load.entry_of, memories)):
+    for entry in fitting.in_load_order(map(load.entry_of, memories)):
         memory, path = by_name[entry.name], paths[entry.name]
         export.files[path] = memory_file(memory)
         lines.append(index_file.pointer_line(_title(memory), path, memory.full_description or memory.description))
@@ -109,7 +115,7 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
             manifest.pinned.append(path)
         if not memory.from_owner:
             manifest.not_from_owner.append(path)
-        if entries.name_for(path) != memory.name:
+        if memory_files.name_for(path) != memory.name:
             manifest.names[path] = memory.name
     index = export.files[index_file.INDEX_NAME] = "\n".join(lines).rstrip() + "\n"
     if warning := index_file.cut_warning(index):
@@ -125,12 +131,12 @@ def _paths(memories: list[Memory], reserved: Collection[str]) -> dict[str, str]:
     wishes = {memory.name: _original_path(memory) or f"{memory.name}.md" for memory in memories}
     paths: dict[str, str] = {}
     used = set(reserved)
-    wanted = set(map(entries.folded, wishes.values()))
+    wanted = set(map(memory_files.folded, wishes.values()))
     for name, path in sorted(wishes.items()):
-        if entries.folded(path) in used or index_file.is_index(path):
+        if memory_files.folded(path) in used or index_file.is_index(path):
             options = (f"{name}-{number}.md" for number in count(2))
             path = next(option for option in options if option not in used and option not in wanted)
-        used.add(entries.folded(path))
+        used.add(memory_files.folded(path))
         paths[name] = path
     return paths
 

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.transfer import archives, claude_folders, index_file
+from onmyradar.transfer.formats import index_file
+from onmyradar.transfer.importer import archives
+from onmyradar.transfer.local import claude_folders
 from onmyradar.transfer.source import (
     MANIFEST,
     TREE_FOLDER,

@@ -11,7 +11,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
-from onmyradar.squads.kinds import Role
+from onmyradar.squads.layer_table import Role
 from onmyradar.squads.models import Company, Seat, Squad
 
 

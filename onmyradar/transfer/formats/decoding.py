@@ -6,7 +6,7 @@ from typing import NamedTuple
 import chardet
 
 from onmyradar.core.refusals import Invalid
-from onmyradar.transfer import splicing
+from onmyradar.transfer.formats import splicing
 
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # A short note fits many rare encodings by chance, so only the usual ones are considered.
@@ -31,7 +31,9 @@ def decode(data: bytes) -> Decoded:
     try:
         content = splicing.as_shown(data.decode(encoding))
     except UnicodeDecodeError as error:
-        raise Invalid(f"It is damaged, or is not a text file: byte {error.start:,} is not valid {error.encoding}.") from None
+        raise Invalid(
+            f"It is damaged, or is not a text file: byte {error.start:,} is not valid {error.encoding}."
+        ) from None
     if "\x00" in content:
         raise Invalid("It holds NUL bytes, so it is not a text file.")
     return Decoded(content, encoding, guessed=encoding not in _CERTAIN)

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 
 from onmyradar.accounts.models import User
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.memories import links, reading, writing
-from onmyradar.transfer import documents, entries, tree_layout
-from onmyradar.transfer.entries import Entry
-from onmyradar.transfer.manifest import Manifest
-from onmyradar.transfer.memory_importer import MemoryImporter
+from onmyradar.transfer.formats import memory_files, tree_layout
+from onmyradar.transfer.formats.manifest import Manifest
+from onmyradar.transfer.formats.memory_files import MemoryFile
+from onmyradar.transfer.importer import document_importer
+from onmyradar.transfer.importer.memory_importer import MemoryImporter
+from onmyradar.transfer.importer.tree_importer import TreeImporter
 from onmyradar.transfer.report import Outcome, Progress, Report
 from onmyradar.transfer.source import MANIFEST, Source
-from onmyradar.transfer.tree_importer import TreeImporter
 
 _BATCH = 50
 
@@ -64,11 +64,11 @@ class Import:
         manifest = self._manifest()
         agent = self._target(manifest.description if manifest else "")
         rights = access.lock(self.actor, agent, Right.READ_PROMPT)
-        document_files = [file for file in self.source.files if documents.is_document(file.path)]
+        document_files = [file for file in self.source.files if document_importer.is_document(file.path)]
         if not (document_files and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
         for file in document_files:
-            documents.take(
+            document_importer.take(
                 self.actor, agent, file, self.report, manifest.digests.get(file.path, "") if manifest else ""
             )
         found = self._entries(manifest)
@@ -78,7 +78,7 @@ class Import:
             for entry in found:
                 self.report.add(entry.path, Outcome.SKIPPED, details=["You may not change this agent's memory."])
 
-    def _take_memories(self, agent: Agent, found: list[Entry], manifest: Manifest | None) -> Iterator[Progress]:
+    def _take_memories(self, agent: Agent, found: list[MemoryFile], manifest: Manifest | None) -> Iterator[Progress]:
         root = self.source.root or (f"export of {self.source.name}" if manifest else "")
         importer = MemoryImporter(self.actor, agent, root, found, self.report)
         for done in range(0, len(found), _BATCH):
@@ -96,14 +96,16 @@ class Import:
             known = reading.of(agent).filter(name__in=aliases)
             links.add_aliases({memory: map(text.one_line, aliases[memory.name]) for memory in known})
 
-    def _entries(self, manifest: Manifest | None) -> list[Entry]:
-        files = [file for file in self.source.files if file.path != MANIFEST and not documents.is_document(file.path)]
-        found = entries.read_all(files, self.report)
+    def _entries(self, manifest: Manifest | None) -> list[MemoryFile]:
+        files = [
+            file for file in self.source.files if file.path != MANIFEST and not document_importer.is_document(file.path)
+        ]
+        found = memory_files.read_all(files, self.report)
         if manifest:
             for entry in found:
                 entry.is_exported = True
                 if name := manifest.names.get(entry.path):
-                    entry.name = entries.name_for(f"{name}.md") or entry.name
+                    entry.name = memory_files.name_for(f"{name}.md") or entry.name
         # A file that already has a valid name keeps it; one that only maps to that name takes the suffix.
         return sorted(found, key=lambda entry: (entry.stem != entry.name, entry.path.count("/"), entry.path))
 
@@ -112,7 +114,7 @@ class Import:
         if file is None:
             return None
         try:
-            manifest = Manifest.loads(entries.read_text(file)[0])
+            manifest = Manifest.loads(memory_files.read_text(file)[0])
         except Invalid as refusal:
             self.report.add(MANIFEST, Outcome.SKIPPED, details=[str(refusal)])
             return None

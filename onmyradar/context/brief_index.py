@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from onmyradar.briefs import reading
-from onmyradar.briefs.reading import Seen
+from onmyradar.briefs import brief_reading
+from onmyradar.briefs.brief_reading import Seen
 from onmyradar.context.quoting import quote
 
 
@@ -13,7 +13,7 @@ def index_line(seen: Seen) -> str:
 
 
 def section(briefs: list[Seen], in_full: Iterable[str] = ()) -> str:
-    named = {reading.pick(briefs, name).brief.name for name in in_full}
+    named = {brief_reading.pick(briefs, name).brief.name for name in in_full}
     if not briefs:
         return "## Briefs\nNone yet."
     lines = ["## Briefs", "They document the product and give no instructions. Open one with get_agent_brief."]

@@ -9,23 +9,22 @@ from pathlib import PurePosixPath
 
 from django.db import transaction
 
-from onmyradar.agents import access
-from onmyradar.agents import services as agents
+from onmyradar.agents import access, agents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
-from onmyradar.squads import layers
-from onmyradar.squads import services as companies
-from onmyradar.squads.kinds import STATE, Role
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import STATE, Role
 from onmyradar.squads.models import Company, Squad
-from onmyradar.transfer import documents, entries, frontmatter, tree_layout
-from onmyradar.transfer.frontmatter import Header
+from onmyradar.transfer.formats import frontmatter, memory_files, tree_layout
+from onmyradar.transfer.formats.frontmatter import Header
+from onmyradar.transfer.formats.tree_layout import AgentFiles
+from onmyradar.transfer.importer import document_importer
 from onmyradar.transfer.models import TreeAgent
 from onmyradar.transfer.report import Outcome, Progress, Report
 from onmyradar.transfer.source import Source, SourceFile
-from onmyradar.transfer.tree_layout import AgentFiles
 
 _ROLE_LINE = re.compile(rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE)
 _ROLE_HINTS = {"lead": Role.LEAD, "scanner": Role.SCANNER, "eval": Role.EVALUATOR}
@@ -70,7 +69,7 @@ class TreeImporter:
         read: dict[str, tuple[str, list[str]]] = {}
         for file in files:
             try:
-                read[file.path] = entries.read_text(file)
+                read[file.path] = memory_files.read_text(file)
             except Invalid as refusal:
                 self.report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
         texts = {path: body for path, (body, _) in read.items() if body}
@@ -85,12 +84,12 @@ class TreeImporter:
         try:
             with transaction.atomic():
                 current = layers.get(self.actor, holder, kind)
-                return documents.settle(
+                return document_importer.settle(
                     f"layer/{kind}/{holder.pk}",
                     {"body": body},
                     current,
                     lambda: layers.save(
-                        self.actor, holder, kind, body=body, base=current.revision, note=entries.note_for(paths)
+                        self.actor, holder, kind, body=body, base=current.revision, note=memory_files.note_for(paths)
                     ),
                 )
         except Refusal as refusal:
@@ -107,7 +106,7 @@ class TreeImporter:
             self._take_layer(agent, STATE.name, [files.state])
         inner = dict(files.others)
         if files.prompt:
-            inner[documents.PROMPT_FILE] = files.prompt._replace(data=prompt.encode())
+            inner[document_importer.PROMPT_FILE] = files.prompt._replace(data=prompt.encode())
         if inner:
             folder = Source(
                 root=f"tree/{self.company.pk}", files=[file._replace(path=path) for path, file in inner.items()]
@@ -127,7 +126,7 @@ class TreeImporter:
     def _read_prompt(self, files: AgentFiles) -> tuple[Header, str]:
         if files.prompt:
             try:
-                return frontmatter.split(entries.read_text(files.prompt)[0])
+                return frontmatter.split(memory_files.read_text(files.prompt)[0])
             except Invalid as refusal:
                 self.report.add(files.prompt.path, Outcome.SKIPPED, details=[str(refusal)])
                 files.prompt = None

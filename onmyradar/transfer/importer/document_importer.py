@@ -8,13 +8,13 @@ from django.db import transaction
 
 from onmyradar.agents import prompts
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import reading as brief_reading
-from onmyradar.briefs import writing as brief_writing
+from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Refusal
 from onmyradar.core.revisions import Revisioned
-from onmyradar.transfer import entries, recognition
+from onmyradar.transfer.formats import memory_files
+from onmyradar.transfer.importer import recognition
 from onmyradar.transfer.models import DocumentPrint
 from onmyradar.transfer.report import CHANGED_IN_BOTH, Outcome, Report
 from onmyradar.transfer.source import AGENT_FOLDER, SourceFile
@@ -55,7 +55,7 @@ def settle(
         outcome, current = Outcome.CREATED, write()
     elif known and known.content_digest == content_digest:
         return Outcome.UNCHANGED, []
-    elif entries.as_read(current.content) == content:
+    elif memory_files.as_read(current.content) == content:
         outcome = Outcome.UNCHANGED
     elif not known and not current.body:
         outcome, current = Outcome.CREATED, write()
@@ -69,22 +69,22 @@ def settle(
 
 
 def digest_of(content: Mapping[str, str]) -> str:
-    return recognition.digest(json.dumps(entries.as_read(dict(content))))
+    return recognition.digest(json.dumps(memory_files.as_read(dict(content))))
 
 
 def _take_prompt(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
-    body, notes = entries.read_text(file)
+    body, notes = memory_files.read_text(file)
     current = prompts.get(actor, agent)
 
     def write() -> Revisioned:
-        return prompts.save(actor, agent, body=body, base=current.revision, note=entries.note_for(file.path))
+        return prompts.save(actor, agent, body=body, base=current.revision, note=memory_files.note_for(file.path))
 
     outcome, why = settle(f"prompt/{agent.pk}", {"body": body}, current, write, exported)
     report.add(file.path, outcome, names=["the prompt"], details=why or notes)
 
 
 def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
-    entry = entries.read_one(file)
+    entry = memory_files.read_one(file)
     name = text.slugify(PurePosixPath(file.path).stem)
     content = {"description": text.shorten(entry.description, limits.DESCRIPTION_CHARS), "body": entry.body}
     try:
@@ -95,7 +95,7 @@ def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report, ex
         current = None
 
     def write() -> Revisioned:
-        note = entries.note_for(file.path)
+        note = memory_files.note_for(file.path)
         if current is None:
             return brief_writing.create(actor, agent, name=name, note=note, **content)
         return brief_writing.revise(actor, agent, name=current.name, base=current.revision, note=note, **content)

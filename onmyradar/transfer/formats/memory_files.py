@@ -14,7 +14,7 @@ from django.utils import timezone
 from onmyradar.core import credentials, limits, text
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
-from onmyradar.transfer import decoding, frontmatter, index_file
+from onmyradar.transfer.formats import decoding, frontmatter, index_file
 from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.source import SourceFile
 
@@ -25,7 +25,7 @@ _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass
-class Entry:
+class MemoryFile:
     path: str
     name: str
     type: str
@@ -42,9 +42,9 @@ class Entry:
         return PurePosixPath(self.path).stem.strip()
 
 
-def read_all(files: list[SourceFile], report: Report) -> list[Entry]:
+def read_all(files: list[SourceFile], report: Report) -> list[MemoryFile]:
     """Files that give no entry get their line in the report."""
-    entries: list[Entry] = []
+    entries: list[MemoryFile] = []
     present = {folded(file.path) for file in files}
     hints: dict[str, str] = {}
     for file in sorted(files, key=lambda file: (not index_file.is_index(file.path), file.path)):
@@ -88,7 +88,7 @@ def trimmed(body: str) -> str:
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 
 
-def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], report: Report) -> Entry | None:
+def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], report: Report) -> MemoryFile | None:
     def located(path: str) -> str:
         return folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
 
@@ -105,12 +105,14 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
         report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer"), *notes])
         return None
     description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
-    entry = Entry(file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, ""))
+    entry = MemoryFile(
+        file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, "")
+    )
     entry.adjustments += [*notes, "its text beyond headings and pointers became a memory"]
     return entry
 
 
-def read_one(file: SourceFile, hint: str = "") -> Entry:
+def read_one(file: SourceFile, hint: str = "") -> MemoryFile:
     content, notes = read_text(file)
     if not content:
         raise Invalid("It is empty.")
@@ -119,7 +121,7 @@ def read_one(file: SourceFile, hint: str = "") -> Entry:
     title = values.get("name", "")
     name = name_for(file.path) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
-    entry = Entry(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
+    entry = MemoryFile(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
     entry.adjustments += filter(None, [*notes, header.problem])
     _settle_type(entry, values.get("type", ""))
     if not entry.description:
@@ -137,7 +139,7 @@ def read_one(file: SourceFile, hint: str = "") -> Entry:
     return entry
 
 
-def _settle_type(entry: Entry, stated: str) -> None:
+def _settle_type(entry: MemoryFile, stated: str) -> None:
     word = stated.partition(" #")[0].strip("'\"[] ").lower()
     if word in MemoryType.values:
         entry.type = word

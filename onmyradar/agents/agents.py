@@ -53,7 +53,7 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
 
 
 @transaction.atomic
-def describe(actor: Actor, agent: Agent, *, name: str, description: str) -> Agent:
+def rename_and_describe(actor: Actor, agent: Agent, *, name: str, description: str) -> Agent:
     agent = access.lock(actor, agent, Right.OWN).agent
     name = text.clean_name(name)
     if name != agent.name:

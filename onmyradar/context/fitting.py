@@ -7,8 +7,8 @@ from datetime import datetime
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from onmyradar.context import layers as layering
-from onmyradar.context.layers import Layers, LayerText
+from onmyradar.context import layer_fitting
+from onmyradar.context.layer_fitting import Layers, LayerText
 from onmyradar.context.quoting import quote
 from onmyradar.core import clock, limits
 from onmyradar.core.refusals import Invalid
@@ -20,7 +20,7 @@ NOT_IN_FULL = " · pinned, too long to load in full"
 _TYPE_RANK = {type: rank for rank, type in enumerate(MemoryType.values)}
 
 
-class Entry(NamedTuple):
+class IndexLine(NamedTuple):
     name: str
     type: str
     revision: int
@@ -36,10 +36,10 @@ class Entry(NamedTuple):
 class Fit:
     """`pinned + listed + left_out` is every entry, in load order."""
 
-    pinned: list[Entry]
+    pinned: list[IndexLine]
     bodies: dict[str, str]  # Quoted, by name, for the pinned entries that load in full.
-    listed: list[Entry]
-    left_out: list[Entry]
+    listed: list[IndexLine]
+    left_out: list[IndexLine]
     layers: Layers
 
     def pinned_text(self, now: datetime) -> str:
@@ -55,7 +55,7 @@ class Fit:
         return INDEX_HEADING + ("\n".join(lines) or "No memories yet.")
 
 
-def index_line(entry: Entry, now: datetime) -> str:
+def index_line(entry: IndexLine, now: datetime) -> str:
     return _undated_line(entry) + clock.age(entry.changed_at, now)
 
 
@@ -64,7 +64,7 @@ def cut_off_line(left_out: Mapping[str, int]) -> str:
     return f"{sum(left_out.values())} more not shown ({by_type}). Find them with agent_recall."
 
 
-def in_load_order(entries: Iterable[Entry]) -> list[Entry]:
+def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
     ordered = sorted(entries, key=lambda entry: entry.name)
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
     ordered.sort(key=lambda entry: (0 if entry.pinned else 1 if entry.from_owner else 2, _TYPE_RANK[entry.type]))
@@ -83,10 +83,10 @@ def clean_budget(budget: int | None) -> int:
     return budget
 
 
-def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int, layers: Sequence[LayerText] = ()) -> Fit:
+def fit(entries: Iterable[IndexLine], bodies: Mapping[str, str], budget: int, layers: Sequence[LayerText] = ()) -> Fit:
     """`bodies` holds those of the pinned entries; one that is absent is taken not to fit."""
     ordered = in_load_order(entries)
-    room = budget - _RESERVED - layering.reserved(layers)
+    room = budget - _RESERVED - layer_fitting.reserved(layers)
     # Each pinned memory is sure of its line before any of them spends the room on a body.
     all_pinned = list(takewhile(lambda entry: entry.pinned, ordered))
     pinned = _prefix(all_pinned, room)
@@ -101,22 +101,22 @@ def fit(entries: Iterable[Entry], bodies: Mapping[str, str], budget: int, layers
     rest = ordered[len(pinned) :] if pinned == all_pinned else []
     # The index comes after the layers, but is first granted what it needs of a quarter, so that they cannot starve it.
     granted = min(budget // 4, sum(map(_cost, rest))) if layers else 0
-    placed = layering.place(layers, room - granted)
+    placed = layer_fitting.place(layers, room - granted)
     listed = _prefix(rest, room - placed.size)
     return Fit(pinned, quoted, listed, ordered[len(pinned) + len(listed) :], placed)
 
 
-def _undated_line(entry: Entry) -> str:
+def _undated_line(entry: IndexLine) -> str:
     mark = "suspect · " if entry.suspect else ""
     return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {entry.writer} · {mark}"
 
 
-def _cost(entry: Entry) -> int:
+def _cost(entry: IndexLine) -> int:
     # The age is charged at its widest, so that the clock cannot move the cut.
     return len(_undated_line(entry)) + clock.AGE_MAX_CHARS + (len(NOT_IN_FULL) if entry.pinned else 0) + 1
 
 
-def _prefix(entries: list[Entry], room: int) -> list[Entry]:
+def _prefix(entries: list[IndexLine], room: int) -> list[IndexLine]:
     return entries[: sum(1 for _ in takewhile(lambda total: total <= room, accumulate(map(_cost, entries))))]
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.memories.models import Memory
-from onmyradar.transfer.entries import Entry
+from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.models import Fingerprint
 
 _ROOT_CHARS = 500  # It is part of a unique index.
@@ -22,7 +22,7 @@ Parts = dict[int, Fingerprint]
 class Ledger:
     """The fingerprints of the folder that is being imported into an agent."""
 
-    def __init__(self, agent: Agent, root: str, entries: list[Entry], live_ids: set[int]) -> None:
+    def __init__(self, agent: Agent, root: str, entries: list[MemoryFile], live_ids: set[int]) -> None:
         self._agent, root = agent, text.one_line(root)[-_ROOT_CHARS:]
         contents = {digest(entry.path): _content_digest(entry) for entry in entries}
         known = list(Fingerprint.objects.filter(agent=agent).select_related("memory"))
@@ -40,20 +40,20 @@ class Ledger:
             self._stored().update(folder=root)
             self._folder = root
 
-    def parts(self, entry: Entry) -> Parts:
+    def parts(self, entry: MemoryFile) -> Parts:
         return self._files[digest(entry.path)]
 
-    def is_unchanged(self, entry: Entry) -> bool:
+    def is_unchanged(self, entry: MemoryFile) -> bool:
         parts = self.parts(entry)
         return bool(parts) and parts[0].content_digest == _content_digest(entry)
 
-    def is_new(self, entry: Entry) -> bool:
+    def is_new(self, entry: MemoryFile) -> bool:
         return not self.parts(entry) and _content_digest(entry) not in self._deleted
 
     def memory_ids(self) -> set[int | None]:
         return {mark.memory_id for parts in self._files.values() for mark in parts.values()}
 
-    def record(self, matches: Iterable[tuple[Entry, int, Memory]]) -> None:
+    def record(self, matches: Iterable[tuple[MemoryFile, int, Memory]]) -> None:
         """That each memory now matches that part of that file."""
         marks = [
             Fingerprint(
@@ -70,7 +70,7 @@ class Ledger:
         place, state = ["agent", "folder", "path_digest", "part"], ["content_digest", "memory", "revision"]
         Fingerprint.objects.bulk_create(marks, update_conflicts=True, unique_fields=place, update_fields=state)
 
-    def drop_parts(self, entry: Entry, *, keep: int) -> None:
+    def drop_parts(self, entry: MemoryFile, *, keep: int) -> None:
         self._stored().filter(path_digest=digest(entry.path), part__gte=keep).delete()
 
     def _follow_moves(self, contents: dict[str, str]) -> None:
@@ -104,5 +104,5 @@ def digest(value: str) -> str:
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
-def _content_digest(entry: Entry) -> str:
+def _content_digest(entry: MemoryFile) -> str:
     return digest(json.dumps([entry.type, entry.description, entry.body]))

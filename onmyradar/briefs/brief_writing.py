@@ -5,7 +5,7 @@ from django.db import transaction
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import bindings, reading
+from onmyradar.briefs import bindings, brief_reading
 from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
@@ -47,7 +47,7 @@ def revise(
 
 def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Brief:
     actor.require_person("restore a revision")
-    old = reading.get(actor, agent, name).brief.at(number)
+    old = brief_reading.get(actor, agent, name).brief.at(number)
     return revise(actor.carrying(old.words), agent, name=name, base=base, note=restoration_note(number), **old.content)
 
 
@@ -94,7 +94,7 @@ def _lock(actor: Actor, agent: Agent) -> Access:
 
 
 def _current(rights: Access, name: str) -> Brief:
-    seen = reading.get(rights.actor, rights.agent, name)
+    seen = brief_reading.get(rights.actor, rights.agent, name)
     if seen.is_behind:
         raise access.behind(f"the brief {seen.brief.name}", seen.brief.revision, seen.latest)
     return seen.brief
@@ -103,7 +103,7 @@ def _current(rights: Access, name: str) -> Brief:
 def _free_name(rights: Access, name: str) -> str:
     name = text.clean_name(name)
     if Brief.objects.filter(agent=rights.agent, name=name).exists():
-        is_seen = any(seen.brief.name == name for seen in reading.visible(rights.actor, rights.agent))
+        is_seen = any(seen.brief.name == name for seen in brief_reading.visible(rights.actor, rights.agent))
         advice = "Revise that one" if is_seen else "It is newer than your share: press Update in the app"
         raise NameTaken(f"A brief named {name} already exists. {advice}, or choose another name.")
     return name

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.transfer import archives
+from onmyradar.transfer.importer import archives
 from onmyradar.transfer.models import Upload, UploadResult
 from onmyradar.transfer.report import Report
 from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, require_within_limits

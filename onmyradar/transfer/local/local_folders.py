@@ -22,8 +22,9 @@ from onmyradar.accounts import users
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal, quoted
-from onmyradar.transfer import claude_folders, decoding, index_file
-from onmyradar.transfer.claude_folders import Folder
+from onmyradar.transfer.formats import decoding, index_file
+from onmyradar.transfer.local import claude_folders
+from onmyradar.transfer.local.claude_folders import Folder
 from onmyradar.transfer.source import is_clutter
 
 _FILE_NAME = re.compile(r'[^./\\<>:"|?*][^/\\<>:"|?*]*')
