@@ -51,7 +51,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",  # First, so that an unknown host is refused and not redirected.
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "onmyradar.web.once.OnceMiddleware",
+    "onmyradar.web.shell.once.OnceMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -59,9 +59,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "onmyradar.web.middleware.RequestSizeMiddleware",
-    "onmyradar.web.middleware.SignInRequiredMiddleware",
-    "onmyradar.web.middleware.RefusalMiddleware",
+    "onmyradar.web.shell.middleware.RequestSizeMiddleware",
+    "onmyradar.web.shell.middleware.SignInRequiredMiddleware",
+    "onmyradar.web.shell.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -74,12 +74,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "onmyradar.web.pages.shell",
+                "onmyradar.web.shell.pages.shell",
             ],
             "builtins": [
                 "heroicons.templatetags.heroicons",
                 "template_partials.templatetags.partials",
-                "onmyradar.web.templatetags.radar",
+                "onmyradar.web.shell.tags",
             ],
         },
     }
@@ -90,7 +90,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
-MESSAGE_STORAGE = "onmyradar.web.toasts.Storage"
+MESSAGE_STORAGE = "onmyradar.web.shell.toasts.Storage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 FILE_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES  # On disk, each of 5,000 files would hold a descriptor.
 DATA_UPLOAD_MAX_NUMBER_FILES = 2 * limits.IMPORT_FILES  # The importer's own count leaves out clutter.
@@ -112,7 +112,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = limits.SIGN_IN_ATTEMPTS
 AXES_COOLOFF_TIME = timedelta(minutes=limits.SIGN_IN_PAUSE_MINUTES)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_CALLABLE = "onmyradar.web.accounts.locked_out"
+AXES_LOCKOUT_CALLABLE = "onmyradar.web.accounts.views.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
@@ -120,7 +120,7 @@ AXES_DISABLE_ACCESS_LOG = True
 OAUTH2_PROVIDER = {
     "SCOPES": {"mcp": "Use your agents", "offline_access": "Stay connected"},
     "DEFAULT_SCOPES": ["mcp"],
-    "OAUTH2_VALIDATOR_CLASS": "onmyradar.web.oauth.Validator",
+    "OAUTH2_VALIDATOR_CLASS": "onmyradar.web.accounts.oauth.Validator",
     "OIDC_ISS_ENDPOINT": PUBLIC_URL,
     "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
     "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
@@ -143,7 +143,7 @@ OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
 
 ALLOWED_HOSTS = installation.allowed_hosts(PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-CSRF_FAILURE_VIEW = "onmyradar.web.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "onmyradar.web.shell.errors.csrf_failure"
 # Cookies ignore ports, so Django's default names would clash with other apps on localhost.
 CSRF_COOKIE_NAME = "onmyradar_csrf"
 SESSION_COOKIE_NAME = "onmyradar_session"

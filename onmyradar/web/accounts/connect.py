@@ -1,0 +1,122 @@
+"""The Connect page: tokens, connected apps, and set-up to paste into each client."""
+
+import json
+import shlex
+from operator import attrgetter
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from onmyradar.accounts import connections, tokens
+from onmyradar.accounts.models import Connection, Token
+from onmyradar.agents import access
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.web.shell.pages import Context, Request, absolute, done, posted, show
+
+
+class Setup(NamedTuple):
+    client: str
+    where: str
+    snippet: str
+
+
+def connect(request: Request) -> HttpResponse:
+    actor, secret, refusal = request.user.actor, "", None
+    if request.method == "POST":
+        try:
+            secret = tokens.create(actor, **posted(request, "label"))
+        except Invalid as invalid:
+            refusal = invalid
+    addresses = [str(agent) for agent in access.agents_for(actor)]
+    wanted = request.GET.get("agent")
+    address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
+    context = {
+        "secret": secret,
+        "setups": _setups(absolute(request, "/mcp"), secret),
+        "hook": _hook(absolute(request, "/").rstrip("/"), secret or "YOUR_TOKEN"),
+        "workspace": f'agent = "{address}"',
+        **_status(actor),
+        "addresses": addresses,
+        "address": address,
+        "instructions": _instructions(address),
+    }
+    return show(request, "accounts/connect.html", context, refusal=refusal)
+
+
+@require_POST
+def revoke(request: Request, token_id: int) -> HttpResponse:
+    tokens.revoke(request.user.actor, token_id=token_id)
+    return done(request, reverse("connect"), "Token revoked. Clients that use it are refused from now on.")
+
+
+@require_POST
+def revoke_app(request: Request, connection_id: int) -> HttpResponse:
+    name = connections.revoke(request.user.actor, connection_id=connection_id)
+    return done(request, reverse("connect"), f"{name} is disconnected.")
+
+
+def status(request: Request) -> HttpResponse:
+    context = _status(request.user.actor)
+    if request.GET.get("shown") == context["fingerprint"]:
+        return HttpResponse(status=204, headers={"HX-Reswap": "none"})
+    return render(request, "accounts/connect.html#update", context)
+
+
+def _status(actor: Actor) -> Context:
+    """The notice and the lists come from one reading, so that they agree."""
+    apps = list(connections.owned_by(actor))
+    own_tokens = list(tokens.owned_by(actor))
+    held: list[Connection | Token] = [*apps, *own_tokens]
+    states = [(each.created_at, bool(each.last_used_at), getattr(each, "is_signed_out", False)) for each in held]
+    return {
+        "apps": apps,
+        "tokens": own_tokens,
+        "newest": max(held, key=attrgetter("created_at"), default=None),  # The one that is being set up.
+        "fingerprint": tokens.digest(repr(states)),
+    }
+
+
+def _setups(url: str, token: str) -> list[Setup]:
+    """Without a token, the client signs in through the browser."""
+    bearer = f"Bearer {token}"
+    claude = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "onmyradar", url]
+    codex, cursor = f'[mcp_servers.onmyradar]\nurl = "{url}"', dict[str, object](url=url)
+    then = [
+        ", then /mcp in Claude Code to sign in",
+        ", then run codex mcp login onmyradar",
+        ", then connect it in Cursor",
+    ]
+    if token:
+        claude += ["--header", f"Authorization: {bearer}"]
+        codex += f'\nhttp_headers = {{ Authorization = "{bearer}" }}'
+        cursor["headers"], then = {"Authorization": bearer}, [""] * 3
+    return [
+        Setup("Claude Code", f"Run in a terminal{then[0]}", shlex.join(claude)),
+        Setup("Codex", f"Add to ~/.codex/config.toml{then[1]}", codex),
+        Setup(
+            "Cursor", f"Add to ~/.cursor/mcp.json{then[2]}", json.dumps({"mcpServers": {"onmyradar": cursor}}, indent=2)
+        ),
+        Setup("Other", "Give it this address" + ", and the token as a bearer token" * bool(token), url),
+    ]
+
+
+def _hook(url: str, token: str) -> str:
+    # Shells differ in how they set a variable, so the settings file sets them.
+    settings = {
+        "env": {"ONMYRADAR_URL": url, "ONMYRADAR_TOKEN": token},
+        "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "onmyradar hook"}]}]},
+    }
+    return json.dumps(settings, indent=2)
+
+
+def _instructions(address: str) -> str:
+    return (
+        "## Memory\n\n"
+        "Before anything else in a conversation, call the `load_agent` tool of the\n"
+        f"`onmyradar` MCP server with agent `{address}`, and follow the prompt and\n"
+        "rules that it returns. Save what you learn with `agent_remember`, not in local files."
+    )

@@ -1,0 +1,19 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from onmyradar.web.accounts import connect, views
+
+urlpatterns = [
+    path("login/", views.SignIn.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("join/<slug:secret>/", views.join, name="join"),
+    path("account/", views.account, name="account"),
+    path("people/", views.people, name="people"),
+    path("people/<name:username>/active/", views.set_active, name="person-active"),
+    path("people/_invitations/<id:invitation_id>/withdraw/", views.withdraw_invitation, name="invitation-withdraw"),
+    path("connect/", connect.connect, name="connect"),
+    path("connect/tokens/<id:token_id>/revoke/", connect.revoke, name="token-revoke"),
+    path("connect/apps/<id:connection_id>/revoke/", connect.revoke_app, name="app-revoke"),
+    path("connect/status/", connect.status, name="connect-status"),
+    path("", include("onmyradar.web.accounts.oauth")),
+]

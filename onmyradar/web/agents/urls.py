@@ -1,0 +1,17 @@
+from django.urls import path
+
+from onmyradar.web.agents import prompt, views
+from onmyradar.web.shell.routes import AGENT
+
+urlpatterns = [
+    path("agents/", views.index, name="agents"),
+    path("agents/_new/", views.new, name="agent-new"),
+    path("agents/_deleted/<id:agent_id>/restore/", views.restore, name="agent-restore"),
+    path(f"{AGENT}/", views.home, name="agent"),
+    path(f"{AGENT}/settings/", views.settings, name="agent-settings"),
+    path(f"{AGENT}/delete/", views.delete, name="agent-delete"),
+    path(f"{AGENT}/prompt/", prompt.read, name="prompt"),
+    path(f"{AGENT}/prompt/edit/", prompt.edit, name="prompt-edit"),
+    path(f"{AGENT}/prompt/history/", prompt.history, name="prompt-history"),
+    path(f"{AGENT}/prompt/lock/", prompt.lock, name="prompt-lock"),
+]

@@ -1,0 +1,194 @@
+"""The one editor, stale-edit dialog, history page and compare view, for anything with revisions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpResponse, QueryDict
+from django.views.decorators.http import require_POST
+
+from onmyradar.agents.access import Access
+from onmyradar.core import diff, text
+from onmyradar.core.markdown.render import render
+from onmyradar.core.refusals import Behind, HoldsCredential, Redacted, Refusal, Stale
+from onmyradar.core.revisions import Revisioned, Version
+from onmyradar.sharing import updates
+from onmyradar.web.shell.agent_pages import agent_view, with_chips
+from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, number, posted, show, whole_number
+from onmyradar.web.shell.tags import made_by
+
+_REVISIONS_PER_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Document:
+    current: Revisioned  # As this person sees it.
+    title: str
+    url: str
+    frame: Frame
+    editable: bool
+    share: Access | None = None  # Where a share may be frozen at an older revision.
+
+
+class Change(NamedTuple):
+    label: str
+    pieces: list[diff.Piece]
+
+
+class Conflict(NamedTuple):
+    """What the stale-edit dialog shows. `version` is what "Keep mine" sends, as `overwrite`."""
+
+    noun: str
+    what_happened: str
+    version: str
+    changes: list[Change]
+    identity: str = ""
+    needs_update: bool = False  # The person's share has to move to the newer revision first.
+
+
+def edit(
+    request: Request,
+    document: Document,
+    save: Callable[..., Revisioned],
+    template: str,
+    context: Context | None = None,
+) -> HttpResponse:
+    """`save` writes the posted form, given the `base` revision."""
+    current = document.current
+    context = {"document": document, "back": document.url, **(context or {})}
+    if request.method != "POST":
+        context |= {"values": current.content, "base": current.revision, "identity": current.identity}
+        return show(request, template, context, frame=document.frame)
+    if "take" in request.POST:
+        _update_share(document, number(request.POST, "take"))
+        return done(request, document.url, "Updated.")
+    try:
+        with transaction.atomic():
+            has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
+            saved = save(base=_base(request.POST))
+    except Refusal as refusal:
+        context |= {"values": request.POST, "stale": _conflict(request, document, refusal)}
+        context |= posted(request, "base", "identity")
+        return show(request, template, context, frame=document.frame, refusal=refusal)
+    if has_updated:  # The whole page, whose banner may have offered that update.
+        return done(request, document.url, f"Updated, and saved as r{saved.revision}.")
+    return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
+
+
+def _base(values: QueryDict) -> Version:
+    if "overwrite" in values:
+        return Version(number(values, "overwrite"), _identity(values.get("overwritten", "")))
+    return shown_version(values)
+
+
+def _identity(given: str) -> str:
+    return "" if given == "0" else given  # A layer has none until it is first written.
+
+
+def _newer(document: Document) -> updates.Newer | None:
+    share = document.share
+    return updates.newer_than(share.actor, share.agent, document.current) if share else None
+
+
+def _update_share(document: Document, revision: int) -> bool:
+    """Moves a frozen share to the revision that the dialog showed. False if there was nothing to update."""
+    newer = _newer(document)
+    if newer is None or document.share is None:
+        return False
+    updates.update(document.share.actor, document.share.agent, shown={newer.key: revision})
+    return True
+
+
+def _conflict(request: Request, document: Document, refusal: Refusal) -> Conflict | None:
+    if isinstance(refusal, Stale):
+        latest = refusal.current
+    elif isinstance(refusal, Behind) and (newer := _newer(document)):
+        latest = newer.latest
+    else:
+        return None
+    if isinstance(refusal, Redacted):
+        what_happened = "Text was redacted from it, and yours may still hold that text."
+    else:
+        what_happened = f"r{latest.revision} was saved by {made_by(latest)}, and stays in History."
+    mine = {field: text.unix_lines(request.POST[field]) for field in latest.content if field in request.POST}
+    difference = changes(latest.content, mine)
+    needs_update = latest.pk == document.current.pk and _newer(document) is not None
+    return Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
+
+
+def history(request: Request, document: Document, restore: Callable[..., Revisioned]) -> HttpResponse:
+    """Lists and compares revisions; a POST restores one. `restore` takes `number` and `base`."""
+    current, refusal = document.current, None
+    if request.method == "POST":
+        wanted = number(request.POST, "revision")
+        try:
+            saved = restore(number=wanted, base=shown_version(request.POST))
+            return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
+        except Stale as stale:
+            refusal = changed_meanwhile(stale, "restore")
+        except HoldsCredential as held:
+            refusal = held
+    new = current.at(number(request.GET, "to", current.revision))
+    old_number = number(request.GET, "from", new.revision - 1)
+    old = current.at(old_number).content if old_number else {}
+    revisions = current.revisions.select_related("author", "words_author").defer("body")
+    context = {
+        "document": document,
+        "page": Paginator(revisions, _REVISIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "numbers": range(current.revision, 0, -1),
+        "old_number": old_number,
+        "new_number": new.revision,
+        "changes": changes(old, new.content),
+    }
+    return show(request, "documents/history.html", context, frame=document.frame, refusal=refusal)
+
+
+def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:
+    unchanged = f"Nothing changed, so it stays at r{saved.revision}."
+    return done_in_pane(request, document.url, unchanged if saved.revision == document.current.revision else message)
+
+
+def shown_version(values: QueryDict) -> Version:
+    return Version(number(values, "base"), _identity(values.get("identity", "")))
+
+
+def version_if_shown(values: QueryDict) -> Version | None:
+    return shown_version(values) if "base" in values else None
+
+
+def shown_id(values: QueryDict) -> int:
+    """The document that a form was opened on, whatever its name is now; 0 if the form does not say."""
+    given = values.get("identity", "").partition("-")[0]
+    return whole_number(given, "identity") if given else 0
+
+
+def changed_meanwhile(stale: Stale, deed: str) -> Refusal:
+    if stale.current.revision > stale.base:
+        return Refusal(f"r{stale.current.revision} was saved meanwhile. Look at it, then {deed} again.")
+    return Refusal(f"This is no longer the {stale.current.noun} that the page showed. Look at it, then {deed} again.")
+
+
+def deleted_meanwhile(name: str) -> Refusal:
+    return Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text.")
+
+
+def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
+    return [
+        Change(field.replace("_", " "), diff.compare(old.get(field, ""), value))
+        for field, value in new.items()
+        if value != old.get(field, "")
+    ]
+
+
+@require_POST
+@agent_view()
+def preview(request: Request, rights: Access) -> HttpResponse:
+    return HttpResponse(with_chips(rights, text.clean_body(request.POST.get("body", ""))))
+
+
+@require_POST
+def plain_preview(request: Request) -> HttpResponse:
+    """For text that belongs to no agent, and so has no chips."""
+    return HttpResponse(render(text.clean_body(request.POST.get("body", ""))))

@@ -1,0 +1,130 @@
+"""Local folders: Claude Code's own files, in place."""
+
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid, NotFound, Refusal
+from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.local import local_folders
+from onmyradar.transfer.local.claude_folders import Folder
+from onmyradar.transfer.local.local_folders import ChangedOnDisk, File
+from onmyradar.transfer.source import Source
+from onmyradar.web.documents import editing
+from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, posted, show
+from onmyradar.web.transfer.views import preview_of, stream
+
+
+def index(request: Request) -> HttpResponse:
+    return show(request, "folders/index.html", {"folders": local_folders.with_files(request.user.actor)})
+
+
+def overview(request: Request, key: str) -> HttpResponse:
+    folder = local_folders.get(request.user.actor, key)
+    return show(request, "folders/overview.html", {"findings": local_folders.findings(folder)}, frame=_frame(folder))
+
+
+def rows(request: Request, key: str) -> HttpResponse:
+    return render(request, "folders/tab.html#refresh", _listing(local_folders.get(request.user.actor, key)))
+
+
+def edit(request: Request, key: str, name: str) -> HttpResponse:
+    folder, body = local_folders.get(request.user.actor, key), request.POST.get("body", "")
+    try:
+        file = local_folders.file_named(folder, name)
+    except NotFound:
+        if request.method != "POST":
+            raise
+        return _editor(request, folder, {"values": {"name": name, "body": body}}, editing.deleted_meanwhile(name))
+    context = _about(folder, file)
+    if request.method != "POST":
+        opened = local_folders.read(file)
+        return _editor(request, folder, context | {"values": {"body": opened.text}, "base": opened.version})
+    context |= {"values": request.POST, "base": request.POST.get("base", ""), "newer_url": request.path}
+    try:
+        local_folders.save(file, content=body, version=request.POST.get("overwrite") or context["base"])
+    except ChangedOnDisk as changed:
+        changes = editing.changes({"text": changed.now.text}, {"text": text.unix_lines(body)})
+        context["stale"] = editing.Conflict("file", "It has no history to go back to.", changed.now.version, changes)
+        return _editor(request, folder, context, changed)
+    except Invalid as refusal:
+        return _editor(request, folder, context, refusal)
+    return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Saved {name}.")
+
+
+def new(request: Request, key: str) -> HttpResponse:
+    folder = local_folders.get(request.user.actor, key)
+    if request.method != "POST":
+        name, body = local_folders.suggestion(folder)
+        return _editor(request, folder, {"values": {"name": name, "body": body}})
+    values = posted(request, "name", "body")
+    try:
+        name = local_folders.create(folder, name=values["name"], content=values["body"])
+    except Invalid as refusal:
+        return _editor(request, folder, {"values": values}, refusal)
+    return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Created {name}.")
+
+
+@require_POST
+def delete(request: Request, key: str, name: str) -> HttpResponse:
+    folder = local_folders.get(request.user.actor, key)
+    file = local_folders.file_named(folder, name)
+    try:
+        local_folders.delete(folder, file, version=request.POST.get("base"))
+    except ChangedOnDisk as changed:
+        context = {"values": {"body": changed.now.text}, "base": changed.now.version, "is_reloaded": True}
+        refusal = Refusal(f"{name} was not deleted: it changed on disk after you opened it. This is its text now.")
+        return _editor(request, folder, _about(folder, file) | context, refusal)
+    return done_in_pane(request, reverse("folder", args=[key]), f"Deleted {name}.")
+
+
+@require_POST
+def reveal(request: Request, key: str) -> HttpResponse:
+    local_folders.reveal(local_folders.get(request.user.actor, key))
+    return done(request, reverse("folder", args=[key]), "Opened in the file manager.")
+
+
+@require_POST
+def import_folder(request: Request, key: str) -> HttpResponseBase:
+    """With `at_once` there is no preview: a person with no agent yet has nothing to overwrite."""
+    folder = local_folders.get(request.user.actor, key)
+    source = Source(folder.name)
+    from_disk.add_folder(source, folder.path.resolve())
+    source.require_files(str(folder.path))
+    if "at_once" in request.POST:
+        return stream(request, Import(request.user.actor, source))
+    return preview_of(request, source)
+
+
+def _about(folder: Folder, file: File) -> Context:
+    return {
+        "file": file,
+        "findings": local_folders.findings(folder) if file.is_index else None,
+        "guessed_encoding": local_folders.guessed_encoding(file),
+    }
+
+
+def _editor(request: Request, folder: Folder, context: Context, refusal: Refusal | None = None) -> HttpResponse:
+    selected = context["file"].name if "file" in context else ""
+    return show(request, "folders/editor.html", context, frame=_frame(folder, selected), refusal=refusal)
+
+
+def _frame(folder: Folder, selected: str = "") -> Frame:
+    context = {"folder": folder, "back": reverse("folder", args=[folder.key])}
+    return Frame("folders/tab.html", folder.key, context, lambda: _listing(folder) | {"selected": selected})
+
+
+def _listing(folder: Folder) -> Context:
+    files = local_folders.files(folder)
+    return {
+        "folder": folder,
+        "files": files,
+        "unlisted": set(local_folders.findings(folder).unlisted),
+        "size": sum(file.size for file in files),
+        "first_created": min((file.created for file in files), default=None),
+        "last_edited": max((file.modified for file in files), default=None),
+    }

@@ -1,0 +1,148 @@
+"""One memory in the Memory tab's pane, and actions on several."""
+
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from onmyradar.agents import agents
+from onmyradar.agents.access import Access, Right
+from onmyradar.context import load
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.memories import links, reading, search, suspicion, trash, writing
+from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
+from onmyradar.memories.reading import NoSuchMemory
+from onmyradar.web.documents import editing
+from onmyradar.web.documents.editing import Document
+from onmyradar.web.memories.listing import memory_frame
+from onmyradar.web.shell.agent_pages import agent_view, with_chips
+from onmyradar.web.shell.pages import Request, done_in_pane, posted, show
+from onmyradar.web.shell.tags import agent_url
+
+_STARTERS = {
+    MemoryType.FEEDBACK: "**Rule:** \n\n**Why:** \n\n**How to apply:** \n",
+    MemoryType.USER: "**Role:** \n\n**Knows well:** \n\n**Prefers:** \n",
+    MemoryType.PROJECT: "**Decision:** \n\n**Why:** \n\n**What follows:** \n",
+    MemoryType.REFERENCE: "**Where:** \n\n**Use it for:** \n",
+}
+_TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type in MemoryType]
+_FIELDS = ("type", "description", "body", "note")
+
+
+@agent_view(Right.READ_MEMORY)
+def read(request: Request, rights: Access, name: str) -> HttpResponse:
+    try:
+        memory = reading.get(rights.actor, rights.agent, name)
+    except reading.KnownByAnotherName as other:
+        return redirect(agent_url("memory", rights.agent, other.name))
+    document = _document(request, rights, memory)
+    plain = f"{memory.description}\n\n{memory.body}"
+    context = {
+        "document": document,
+        "memory": memory,
+        "html": with_chips(rights, memory.body),
+        "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
+        "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
+        "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
+    }
+    return show(request, "memories/memory.html", context, frame=document.frame)
+
+
+@agent_view(Right.EDIT_MEMORY)
+def new(request: Request, rights: Access) -> HttpResponse:
+    if request.method != "POST":
+        type = MemoryType.FEEDBACK
+        return _new_form(request, rights, {"name": request.GET.get("name", ""), "type": type, "body": _STARTERS[type]})
+    values = posted(request, "name", *_FIELDS)
+    try:
+        memory = writing.create(rights.actor, rights.agent, **values)
+    except Refusal as refusal:
+        return _new_form(request, rights, values, refusal)
+    likeness = f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
+    return done_in_pane(request, agent_url("memory", rights.agent, memory.name), f"Created {memory.name}.{likeness}")
+
+
+@agent_view(Right.EDIT_MEMORY)
+def edit(request: Request, rights: Access, name: str) -> HttpResponse:
+    values = posted(request, *_FIELDS)
+    # Redact may have renamed the memory that the form was opened on.
+    opened = reading.of(rights.agent).filter(pk=editing.shown_id(request.POST))
+    name = opened.values_list("name", flat=True).first() or name
+    try:
+        memory = reading.get(rights.actor, rights.agent, name)
+    except NoSuchMemory:
+        if request.method != "POST":
+            raise
+        return _new_form(request, rights, values | {"name": name}, editing.deleted_meanwhile(name))
+    save = partial(writing.update, rights.actor, rights.agent, name=name, **values)
+    return editing.edit(request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES})
+
+
+@agent_view(Right.READ_MEMORY)
+def history(request: Request, rights: Access, name: str) -> HttpResponse:
+    document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
+    return editing.history(request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name))
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def act(request: Request, rights: Access) -> HttpResponse:
+    """Deletes, pins, retypes or copies the posted `names`, whether one or many."""
+    actor, agent = rights.actor, rights.agent
+    names, action = request.POST.getlist("names"), request.POST.get("action")
+    subject = names[0] if len(names) == 1 else text.counted(len(names), "memory", "memories")
+    if action == "delete":
+        deleted = trash.delete(actor, agent, names=names)
+        undo = {"url": agent_url("memory-undo", agent), "ids": [memory.pk for memory in deleted]}
+        return done_in_pane(request, agent_url("memories", agent), f"Deleted {subject}.", undo=undo)
+    if action in ("pin", "unpin"):
+        writing.set_pinned(actor, agent, names=names, pinned=action == "pin")
+        message = f"Pinned {subject}.{_too_long(rights, names)}" if action == "pin" else f"Unpinned {subject}."
+    elif action == "retype":
+        writing.retype(actor, agent, names=names, **posted(request, "type"))
+        message = f"Changed the type of {subject}."
+    elif action == "copy":
+        message = _copy(rights, names, request.POST.get("to", ""))
+    else:
+        raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
+    url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
+    return done_in_pane(request, url, message)
+
+
+def _too_long(rights: Access, names: list[str]) -> str:
+    fit = load.gather(rights.actor, rights.agent).fit
+    lines_only = ", ".join(name for name in names if name not in fit.bodies)
+    return f" Too long to load in full: {text.shorten(lines_only, 200)}." if lines_only else ""
+
+
+def _copy(rights: Access, names: list[str], address: str) -> str:
+    target = agents.get(rights.actor, address)
+    held: list[str] = []
+    try:
+        taken = writing.copy(rights.actor, rights.agent, names=names, to=target)
+    except writing.CopiesCredentials as refusal:
+        held = refusal.names
+        others = [name for name in names if name not in held]
+        if not others:
+            raise
+        taken = writing.copy(rights.actor, rights.agent, names=others, to=target)
+    count = len(set(names) - {*held, *taken})
+    message = f"Copied {text.counted(count, 'memory', 'memories')} to {target}."
+    if taken:
+        message += f" It already has {text.shorten(', '.join(taken), 200)}."
+    if held:
+        message += f" Left out for holding a credential: {text.shorten(', '.join(held), 200)}."
+    return message
+
+
+def _new_form(request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None) -> HttpResponse:
+    context = {"values": values, "kinds": _TYPES, "back": agent_url("memories", rights.agent)}
+    context["action"] = agent_url("memory-new", rights.agent)
+    return show(request, "memories/editor.html", context, frame=memory_frame(request, rights), refusal=refusal)
+
+
+def _document(request: Request, rights: Access, memory: Memory) -> Document:
+    url = agent_url("memory", rights.agent, memory.name)
+    return Document(memory, memory.name, url, memory_frame(request, rights, memory.name), rights.edits_memory)

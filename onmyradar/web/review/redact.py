@@ -1,0 +1,44 @@
+"""Redact, for an agent or a company. The string travels only in POST bodies."""
+
+from django.http import HttpResponse
+
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
+from onmyradar.core.refusals import Invalid
+from onmyradar.review import redaction
+from onmyradar.squads import companies
+from onmyradar.squads.models import Company
+from onmyradar.web.shell.agent_pages import agent_view, tab_frame
+from onmyradar.web.shell.pages import Context, Frame, Request, show
+from onmyradar.web.squads.layer_pages import url_of_holder
+
+_LISTED = 500  # The rest share one tick box, since a form can send only so many fields.
+
+
+@agent_view(Right.OWN)
+def in_agent(request: Request, rights: Access) -> HttpResponse:
+    return _page(request, rights.agent, tab_frame(rights, "review"))
+
+
+def in_company(request: Request, company_id: int) -> HttpResponse:
+    company = companies.get(request.user.actor, company_id)
+    redaction.require_owner(request.user.actor, company)
+    return _page(request, company, Frame(key="layer"))
+
+
+def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpResponse:
+    actor, string, refusal = request.user.actor, request.POST.get("string", ""), None
+    context: Context = {"holder": holder, "back": url_of_holder(holder), "string": string}
+    try:
+        if "erase" in request.POST:
+            keys = " ".join(request.POST.getlist("keys")).split()
+            context["result"] = redaction.redact(actor, holder, string=string, keys=keys)
+        elif request.method == "POST":
+            places = redaction.places(actor, holder, string=string)
+            context["places"] = places[:_LISTED]
+            context["other_keys"] = [place.key for place in places[_LISTED:]]
+            context["elsewhere"] = redaction.elsewhere(actor, holder, string=string)
+            context["has_looked"] = True
+    except Invalid as invalid:
+        refusal = invalid
+    return show(request, "review/redact.html", context, frame=frame, refusal=refusal)

@@ -1,0 +1,18 @@
+from django.urls import path
+
+from onmyradar.web.review import findings, redact, views
+from onmyradar.web.shell.routes import AGENT
+
+urlpatterns = [
+    path("squads/<id:company_id>/_redact/", redact.in_company, name="company-redact"),
+    path(f"{AGENT}/memory/<name:name>/clear/", findings.clear_suspect, name="memory-clear"),
+    path(f"{AGENT}/review/", views.tab, name="review"),
+    path(f"{AGENT}/review/keep/", views.keep, name="review-keep"),
+    path(f"{AGENT}/review/revert/", views.revert, name="review-revert"),
+    path(f"{AGENT}/review/sessions/<slug:session_id>/", views.session, name="review-session"),
+    path(f"{AGENT}/review/sessions/<slug:session_id>/undo/", views.undo_session, name="review-undo"),
+    path(f"{AGENT}/review/health/", findings.page, name="review-health"),
+    path(f"{AGENT}/review/health/dismiss/", findings.dismiss, name="review-dismiss"),
+    path(f"{AGENT}/review/merge/<name:name>/<name:other>/", findings.merge, name="review-merge"),
+    path(f"{AGENT}/review/redact/", redact.in_agent, name="review-redact"),
+]

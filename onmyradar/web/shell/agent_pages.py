@@ -1,0 +1,79 @@
+"""What all pages under `/agents/<owner>/<agent>/` share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.safestring import SafeString
+
+from onmyradar.agents import access, agents
+from onmyradar.agents.access import Access, Right
+from onmyradar.core import text
+from onmyradar.core.markdown.render import render
+from onmyradar.memories import links
+from onmyradar.sharing import updates
+from onmyradar.squads import layers
+from onmyradar.web.shell.pages import Context, Frame, Request, acting
+from onmyradar.web.shell.tags import agent_url
+
+View = Callable[..., HttpResponse]
+
+
+def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
+    """Turns the address's owner and agent into the person's `Access`, given that they have this right."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_access(request: Request, owner: str, agent: str, **rest: Any) -> HttpResponse:
+            actor = acting(request)
+            try:
+                found = agents.get(actor, f"{owner}/{agent}")
+            except agents.Renamed as renamed:
+                return to_new_name(request, f"{owner}/{agent}", renamed)
+            return view(request, access.require(actor, found, right), **rest)
+
+        return with_access
+
+    return decorate
+
+
+def to_new_name(request: Request, former: str, renamed: agents.Renamed) -> HttpResponse:
+    """Sends the same request, with any form in it, to the agent's present address."""
+    moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{renamed.agent}/", 1)
+    return redirect(moved, preserve_request=True)
+
+
+def tab_frame(
+    rights: Access,
+    tab: str,
+    template: str = "agents/tab.html",
+    whole_page_context: Callable[[], Context] = dict,
+) -> Frame:
+    context = {"rights": rights, "agent": rights.agent, "tab": tab}
+
+    def whole_page() -> Context:
+        newer, found = updates.available(rights.actor, rights.agent), layers.cascade(rights.actor, rights.agent)
+        return {"updates": newer, "cascade": found, **whole_page_context()}
+
+    return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page)
+
+
+def with_chips(rights: Access, body: str) -> SafeString:
+    """A body as HTML, with its links to memories as chips for those who may read the memory."""
+    if not rights.reads_memory:
+        return render(body)
+    resolver = links.Resolver(rights.actor, rights.agent)
+    tab, new = agent_url("memories", rights.agent), agent_url("memory-new", rights.agent)
+
+    # Names and slugs hold only letters, digits and hyphens, and the label is already HTML.
+    def chip(target: str, label: SafeString) -> str:
+        if name := resolver.name_for(target):
+            return f'<a class="chip" href="{tab}{name}/">{label}</a>'
+        if not rights.edits_memory:
+            return f'<span class="chip missing" title="No such memory">{label}</span>'
+        create = f"{new}?name={text.slugify(links.key_of(target))}"
+        return f'<a class="chip missing" href="{create}" title="No such memory yet. Create it">{label}</a>'
+
+    return render(body, chip)

@@ -1,0 +1,46 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Refusal
+from onmyradar.web.shell import errors
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponseRedirect:
+        # A redirect to the sign-in page would drop whatever was typed.
+        if request.method == "POST" or "HX-Request" in request.headers:
+            return errors.signed_out(request)  # type: ignore[return-value]
+        return super().handle_no_permission(request, view_func)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # One address serves both a page and its pane, and neither should outlive a sign-out.
+        add_never_cache_headers(response)
+        return response
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return errors.refused(request, exception) if isinstance(exception, Refusal) else None
+
+
+class RequestSizeMiddleware(MiddlewareMixin):
+    """Refuses by the declared length, before anything reads the body. Only someone signed in may upload."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        size = declared_size(request)
+        if size <= limits.REQUEST_BYTES:
+            return None
+        if not request.user.is_authenticated:
+            return errors.signed_out(request, echo=False)
+        return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None
+
+
+def declared_size(request: HttpRequest) -> int:
+    declared = request.headers.get("Content-Length", "")
+    return int(declared) if declared.isdecimal() else 0

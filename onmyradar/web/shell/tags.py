@@ -1,0 +1,102 @@
+import html
+import json
+import secrets
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from onmyradar.agents.models import Agent
+from onmyradar.core import clock, text
+from onmyradar.core.actors import Writer
+from onmyradar.core.diff import Piece
+from onmyradar.core.revisions import Revisioned
+from onmyradar.web import addresses
+
+_PIECE_MARKUP = {
+    "same": "{}",
+    "added": "<ins>{}</ins>",
+    "removed": "<del>{}</del>",
+    "folded": "<details><summary>Show unchanged lines</summary>{}</details>",
+}
+
+register = template.Library()
+
+register.filter("tokens", text.estimate_tokens)
+register.filter("days_left", clock.days_left)
+register.filter("from_json", json.loads)
+register.filter("address", addresses.of)
+
+
+@register.simple_tag
+def agent_url(route: str, agent: Agent, *more: Any) -> str:
+    return reverse(route, args=[agent.owner.username, agent.name, *more])
+
+
+@register.simple_tag(takes_context=True)
+def form_token(context: template.Context) -> str:
+    """For every form that posts: Django's CSRF token, and the value by which `once.py` knows the form again."""
+    return format_html(
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="once" value="{}">',
+        context.get("csrf_token", ""),
+        secrets.token_urlsafe(16),
+    )
+
+
+@register.filter
+def of_agent(counts: dict[int, int], agent: Agent) -> str:
+    count = counts.get(agent.pk)
+    return f"{count:,}" if count else ""
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+@register.filter
+def counted(number: int, nouns: str) -> str:
+    """`3|counted:"memory,memories"`"""
+    return text.counted(number, *nouns.split(","))
+
+
+@register.filter
+def age(moment: datetime) -> str:
+    return _time(moment, clock.age(moment, timezone.now()))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    short = clock.age(moment, timezone.now())
+    return _time(moment, "just now" if short == "now" else f"{short} ago")
+
+
+@register.filter
+def written_by(revision: Revisioned) -> str:
+    """Whose words they are."""
+    name = str(revision.words_author or revision.author) if revision.writer == Writer.COLLABORATOR else ""
+    return " · ".join(filter(None, [revision.writer, name, revision.words_tool]))
+
+
+@register.filter
+def made_by(revision: Revisioned) -> str:
+    """Who acted. That is the writer, unless they only retyped, copied or restored someone else's words."""
+    if (revision.author_id, revision.author_kind) == (revision.words_author_id, revision.words_kind):
+        return written_by(revision)
+    return " · ".join(filter(None, [revision.author.username, revision.tool]))
+
+
+@register.filter
+def marked_up(pieces: list[Piece]) -> str:
+    # A difference can have tens of thousands of pieces, which a template loop takes seconds over.
+    return mark_safe("".join(_PIECE_MARKUP[piece.kind].format(html.escape(piece.text)) for piece in pieces))
+
+
+def _time(moment: datetime, shown: str) -> str:
+    return format_html(
+        '<time datetime="{}" title="{} UTC">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M}", shown
+    )

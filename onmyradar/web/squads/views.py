@@ -1,0 +1,138 @@
+"""Companies and squads."""
+
+from django.http import HttpResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from onmyradar.accounts.models import User
+from onmyradar.agents import access, agents
+from onmyradar.context.fitting import clean_budget
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import KINDS, Role
+from onmyradar.squads.models import Seat
+from onmyradar.transfer.exporter import tree_export
+from onmyradar.web import addresses
+from onmyradar.web.shell.pages import Context, Request, done, number, posted, show
+from onmyradar.web.squads import cascade_picture
+from onmyradar.web.squads.layer_pages import url_of_holder
+from onmyradar.web.transfer.views import download
+
+
+def index(request: Request) -> HttpResponse:
+    actor, refusal = request.user.actor, None
+    if request.method == "POST":
+        try:
+            created = companies.create(actor, **posted(request, "name"))
+            return done(request, url_of_holder(created), f"Created {created}. Now add a squad.")
+        except Invalid as invalid:
+            refusal = invalid
+    context = {"companies": companies.companies(actor).prefetch_related("squads"), "values": request.POST}
+    return show(request, "squads/index.html", context, refusal=refusal)
+
+
+def company(request: Request, company_id: int) -> HttpResponse:
+    """A POST creates a squad."""
+    if request.method != "POST":
+        return _show_company(request, company_id)
+    try:
+        created = companies.create_squad(request.user.actor, company_id, **posted(request, "name"))
+    except Invalid as refusal:
+        return _show_company(request, company_id, refusal)
+    return done(request, url_of_holder(created), f"Created {created}. Now put an agent in it.")
+
+
+@require_POST
+def add_member(request: Request, company_id: int) -> HttpResponse:
+    try:
+        member = companies.add_member(request.user.actor, company_id, **posted(request, "username"))
+    except Invalid as refusal:
+        return _show_company(request, company_id, refusal)
+    return done(request, reverse("company", args=[company_id]), f"Added {member}.")
+
+
+@require_POST
+def remove_member(request: Request, company_id: int, username: str) -> HttpResponse:
+    companies.remove_member(request.user.actor, company_id, username=username)
+    if username == request.user.username:
+        return done(request, reverse("squads"), "You left the company.")
+    return done(request, reverse("company", args=[company_id]), f"Removed {username}.")
+
+
+@require_POST
+def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
+    actor = request.user.actor
+    doomed = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    companies.delete(actor, doomed, **posted(request, "typed_name"))
+    return done(
+        request, reverse("company", args=[company_id]) if squad else reverse("squads"), f"Deleted {doomed.name}."
+    )
+
+
+def export(request: Request, company_id: int) -> HttpResponse:
+    found = companies.get(request.user.actor, company_id)
+    return download(tree_export.of_company(request.user.actor, found), found.name)
+
+
+def export_preview(request: Request, company_id: int) -> HttpResponse:
+    found = companies.get(request.user.actor, company_id)
+    context = {"company": found, "export": tree_export.of_company(request.user.actor, found)}
+    return show(request, "squads/export.html", context)
+
+
+def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
+    """A POST puts one of the person's agents in the squad, changes its role, or takes it out."""
+    actor = request.user.actor
+    found = companies.get_squad(actor, company_id, squad)
+    if request.method == "POST":
+        agent = agents.get(actor, request.POST.get("agent", ""))
+        if "remove" in request.POST:
+            companies.unseat(actor, agent, found)
+            return done(request, request.path, f"{agent} has left the squad.")
+        companies.seat(actor, agent, found, **posted(request, "role"))
+        return done(request, f"{request.path}?agent={agent}", f"{agent} is in the squad, as {request.POST['role']}.")
+    seats, refusal = list(companies.seats(actor, found)), None
+    try:
+        budget = clean_budget(number(request.GET, "budget", limits.BUDGET_DEFAULT))
+    except Invalid as invalid:
+        budget, refusal = limits.BUDGET_DEFAULT, invalid
+    chosen = next((seat for seat in seats if str(seat.agent) == request.GET.get("agent")), next(iter(seats), None))
+    picture = list(cascade_picture.rows(actor, chosen, budget)) if chosen else []
+    context = {
+        "squad": found,
+        "seats": seats,
+        "chosen": chosen,
+        "budget": budget,
+        "picture": picture,
+        "used": sum(row.size for row in picture),
+        # Scaled to the whole budget, a few short layers would be slivers.
+        "scale": min(budget, max((row.start + row.whole_size for row in picture), default=0)),
+        "candidates": access.agents_for(actor)
+        .filter(owner=request.user)
+        .exclude(seat__squad=found)
+        .select_related("seat__squad__company"),
+        "roles": Role.values,
+        **_layers(request, found),
+    }
+    return show(request, "squads/squad.html", context, refusal=refusal)
+
+
+def _show_company(request: Request, company_id: int, refusal: Refusal | None = None) -> HttpResponse:
+    found = companies.get(request.user.actor, company_id)
+    seats = [seat for squad in found.squads.order_by("name") for seat in companies.seats(request.user.actor, squad)]
+    members = [(member, _unseating(member, seats)) for member in found.members.order_by("username")]
+    context = {"company": found, "members": members, **_layers(request, found)}
+    return show(request, "squads/company.html", context, refusal=refusal)
+
+
+def _unseating(member: User, seats: list[Seat]) -> str:
+    """What becomes of a member's agents if the member goes."""
+    leaving = [f"{seat.agent} leaves {seat.squad.name}." for seat in seats if seat.agent.owner_id == member.pk]
+    return " ".join(leaving) or "No agent leaves a squad."
+
+
+def _layers(request: Request, holder: layers.Holder) -> Context:
+    return {
+        "layers": [(layer, KINDS[layer.kind], addresses.of(layer)) for layer in layers.of(request.user.actor, holder)]
+    }
