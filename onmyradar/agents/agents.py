@@ -48,7 +48,7 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
     )
     with _unique_name(agent.name):
         agent.save()
-    save_revision(Prompt(agent=agent), actor, {"body": text.clean_body(prompt)}, owner_id=actor.user_id)
+    save_revision(Prompt(agent=agent), actor, Prompt.cleaned({"body": prompt}), owner_id=actor.user_id)
     return agent
 
 
@@ -58,7 +58,8 @@ def rename_and_describe(actor: Actor, agent: Agent, *, name: str, description: s
     name = text.clean_name(name)
     if name != agent.name:
         FormerName.objects.create(agent=agent, name=agent.name)
-    agent.name, agent.description = name, text.clean_description(description, required=False)
+    agent.name = name
+    agent.description = text.clean_description(description, required=False)
     with _unique_name(name):
         agent.save(update_fields=["name", "description"])
     return agent
@@ -81,7 +82,8 @@ def restore(actor: Actor, *, agent_id: int, name: str = "") -> Agent:
     agent = recently_deleted(actor).select_for_update().filter(pk=agent_id).first()
     if agent is None:
         raise NotFound("That agent is not in Recently deleted.")
-    agent.name, agent.deleted_at = text.clean_name(name or agent.name), None
+    agent.name = text.clean_name(name or agent.name)
+    agent.deleted_at = None
     with _unique_name(agent.name):
         agent.save(update_fields=["name", "deleted_at"])
     return agent

@@ -1,11 +1,23 @@
 import secrets
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
 
 from onmyradar.accounts.models import User
-from onmyradar.core import limits
+from onmyradar.core import limits, rows
 from onmyradar.core.revisions import Revisioned, Revisions
+
+
+class AgentManager(models.Manager["Agent"]):
+    def of_session(self, session_id: str, user_id: int) -> Any:
+        """The agent, with `session_tool` and `session_ended`; or None."""
+        select = """
+            SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended
+            FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
+            WHERE s.id = %s AND s.user_id = %s
+        """
+        return rows.first(Agent, select, session_id, user_id)
 
 
 class Agent(models.Model):
@@ -15,6 +27,8 @@ class Agent(models.Model):
     prompt_locked = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
+
+    objects = AgentManager()
 
     class Meta:
         constraints = [

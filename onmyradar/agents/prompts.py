@@ -2,20 +2,19 @@
 
 from django.db import transaction
 
-from onmyradar.agents import access
+from onmyradar.agents import access, documents
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent, Grant, Prompt
-from onmyradar.core import text
+from onmyradar.agents.models import Agent, Prompt
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden
-from onmyradar.core.revisions import Base, restoration_note, save_revision
+from onmyradar.core.revisions import Base
 
 
 def get(actor: Actor, agent: Agent) -> Prompt:
     """The revision that this actor runs: a share that does not follow updates stays where it was frozen."""
-    grant = access.require(actor, agent).grant
-    prompt = Prompt.objects.get(agent=agent)
-    return prompt.at(grant.frozen_prompt_revision) if grant and grant.frozen_prompt_revision else prompt
+    access.require(actor, agent)
+    prompt = documents.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()
+    return prompt.at(prompt.seen_revision)
 
 
 def may_edit(rights: Access) -> bool:
@@ -34,18 +33,16 @@ def save(actor: Actor, agent: Agent, *, body: str, base: Base, note: str = "") -
     rights = access.lock(actor, agent, Right.EDIT_PROMPT)
     require_editable(rights)
     prompt = Prompt.objects.get(agent=agent)
-    frozen_at = rights.grant and rights.grant.frozen_prompt_revision
-    if frozen_at and frozen_at != prompt.revision:
-        raise access.behind("the prompt", frozen_at, prompt.revision)
-    save_revision(prompt, actor, {"body": text.clean_body(body)}, owner_id=agent.owner_id, base=base, note=note)
-    if frozen_at:
-        Grant.objects.filter(agent=agent, user_id=actor.user_id).update(frozen_prompt_revision=prompt.revision)
+    running = documents.seen_revision(actor, prompt)
+    if running != prompt.revision:
+        raise access.behind("the prompt", running, prompt.revision)
+    documents.write(actor, prompt, {"body": body}, base=base, note=note)
+    documents.run_own_save(rights, prompt)
     return prompt
 
 
 def restore_revision(actor: Actor, agent: Agent, *, number: int, base: Base) -> Prompt:
-    old = get(actor, agent).at(number)
-    return save(actor.carrying(old.words), agent, body=old.body, base=base, note=restoration_note(number))
+    return documents.kind_of(Prompt).restore(actor, get(actor, agent), number=number, base=base)
 
 
 @transaction.atomic

@@ -4,26 +4,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 from django.utils import timezone
 
 from onmyradar.agents import access
 from onmyradar.agents.models import Agent, LoadSession, Reread, SessionChange
-from onmyradar.core import limits, rows, text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
 from onmyradar.core.revisions import Base, Revisioned
 
 _BRIEF = "brief"
-_CHANGES_SINCE = "SELECT count(*) FROM agents_sessionchange WHERE session_id = %s AND at > %s AND subject <> %s"
-_ENDED_SESSION = "SELECT count(*) FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL"
-_AGENT_OF_SESSION = """
-    SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended
-    FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
-    WHERE s.id = %s AND s.user_id = %s
-"""
 
 
 def start(caller: Actor, agent: Agent) -> Actor:
@@ -34,7 +26,7 @@ def start(caller: Actor, agent: Agent) -> Actor:
 
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     session_id = text.one_line(session_id)
-    agent: Any = rows.first(Agent, _AGENT_OF_SESSION, session_id, caller.user_id)
+    agent = Agent.objects.of_session(session_id, caller.user_id)
     if agent is None:
         raise NotFound(f"You have no session {quoted(session_id)}.")
     access.require(caller, agent)
@@ -66,8 +58,8 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
         return
-    hour_ago = connection.ops.adapt_datetimefield_value(timezone.now() - timedelta(hours=1))
-    if rows.number(_CHANGES_SINCE, actor.session_id, hour_ago, _BRIEF) >= limits.SESSION_CHANGES_PER_HOUR:
+    last_hour = SessionChange.objects.filter(session=actor.session_id, at__gt=timezone.now() - timedelta(hours=1))
+    if last_hour.exclude(subject=_BRIEF).count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
@@ -98,7 +90,7 @@ def _ended() -> Forbidden:
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
     # Again, under the lock: this write may have been waiting for the undo to finish.
-    if rows.number(_ENDED_SESSION, actor.session_id):
+    if LoadSession.objects.filter(pk=actor.session_id, ended_at__isnull=False).exists():
         raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,

@@ -1,12 +1,12 @@
-"""Which revision of each brief an actor sees. The tab, the load, the tools and history all ask here."""
+"""An agent's briefs, each at the revision that the actor sees and with its freshness."""
 
 from dataclasses import dataclass
 
-from onmyradar.agents import access
-from onmyradar.agents.models import Agent, Grant
+from onmyradar.agents import access, documents
+from onmyradar.agents.models import Agent
 from onmyradar.briefs import freshness
 from onmyradar.briefs.freshness import Freshness
-from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
+from onmyradar.briefs.models import Brief, FormerBriefName
 from onmyradar.core import text
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.core.refusals import NotFound, near_names, quoted
@@ -36,28 +36,18 @@ class RenamedBrief(NoSuchBrief):
 
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """By name."""
-    grant = access.require(actor, agent).grant
+    access.require(actor, agent)
     briefs = Brief.objects.filter(agent=agent).select_related("words_author", "binding__repository").order_by("name")
-    if grant is None or grant.follows_updates:
-        return [_seen(brief, brief.revision) for brief in briefs]
-    frozen = dict(FrozenBrief.objects.filter(grant=grant).values_list("brief_id", "revision"))
-    return [_seen(brief, frozen[brief.pk]) for brief in briefs if brief.pk in frozen]
+    return [
+        _seen(brief, brief.seen_revision)
+        for brief in documents.with_seen_revision(actor, briefs)
+        if brief.seen_revision
+    ]
 
 
 def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:
     """Across agents: the briefs that the actor sees as they are now, and those seen at an older revision."""
-    briefs = Brief.objects.filter(agent__in=access.agents_for(actor)).select_related("agent__owner")
-    grants = Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
-    frozen_agents = set(grants.values_list("agent_id", flat=True))
-    frozen = dict(FrozenBrief.objects.filter(grant__in=grants).values_list("brief_id", "revision"))
-    current, older = [], []
-    for brief in briefs:
-        revision = frozen.get(brief.pk) if brief.agent_id in frozen_agents else brief.revision
-        if revision == brief.revision:
-            current.append(brief)
-        elif revision:
-            older.append(brief.at(revision))
-    return current, older
+    return documents.current_and_older(documents.kind_of(Brief).searchable(actor))
 
 
 def get(actor: Actor, agent: Agent, name: str) -> Seen:
@@ -65,7 +55,8 @@ def get(actor: Actor, agent: Agent, name: str) -> Seen:
 
 
 def pick(briefs: list[Seen], name: str) -> Seen:
-    name, by_name = text.one_line(name), {seen.brief.name: seen for seen in briefs}
+    name = text.one_line(name)
+    by_name = {seen.brief.name: seen for seen in briefs}
     if name in by_name:
         return by_name[name]
     renames = FormerBriefName.objects.filter(brief__in=[seen.brief.pk for seen in briefs], name=name)
@@ -79,7 +70,8 @@ def find(briefs: list[Seen], *, query: str = "", writer: str = "", state: str = 
     """An agent has few briefs, and a share may see old revisions, so they are filtered in memory."""
     if query.strip():
         by_id = {seen.brief.pk: seen for seen in briefs}
-        current, older = ([seen.brief for seen in briefs if seen.is_behind == behind] for behind in (False, True))
+        current = [seen.brief for seen in briefs if not seen.is_behind]
+        older = [seen.brief for seen in briefs if seen.is_behind]
         briefs = [by_id[brief.pk] for brief in ranking.among(query, current, older)]
     written = writer_group(writer).items()
     found = [

@@ -2,15 +2,15 @@
 
 from django.db import transaction
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, documents
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import bindings, brief_reading
-from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
+from onmyradar.briefs.models import Brief, FormerBriefName
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
-from onmyradar.core.revisions import Base, restoration_note, save_revision
+from onmyradar.core.revisions import Base
 from onmyradar.search import index
 
 
@@ -46,9 +46,8 @@ def revise(
 
 
 def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Brief:
-    actor.require_person("restore a revision")
-    old = brief_reading.get(actor, agent, name).brief.at(number)
-    return revise(actor.carrying(old.words), agent, name=name, base=base, note=restoration_note(number), **old.content)
+    brief = brief_reading.get(actor, agent, name).brief
+    return documents.kind_of(brief).restore(actor, brief, number=number, base=base)
 
 
 @transaction.atomic
@@ -110,15 +109,6 @@ def _free_name(rights: Access, name: str) -> str:
 
 
 def _save(rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str) -> None:
-    body = text.unix_lines(body)
-    text.require_storable(body, "body")
-    text.require_at_most(text.byte_size(body), limits.BRIEF_BYTES, "body", "bytes")
-    changes = {"description": text.clean_description(description), "body": body}
-    sessions.require_reread(rights.actor, brief, changes, base)
-    if not save_revision(brief, rights.actor, changes, owner_id=rights.agent.owner_id, base=base, note=note):
-        return
-    sessions.record_brief_revision(rights.actor, brief)
-    bindings.take_new_baseline(brief)
-    index.replace(brief)
-    if rights.grant and not rights.grant.follows_updates:  # An editor runs their own saves.
-        FrozenBrief.objects.update_or_create(grant=rights.grant, brief=brief, defaults={"revision": brief.revision})
+    if documents.write(rights.actor, brief, {"description": description, "body": body}, base=base, note=note):
+        bindings.take_new_baseline(brief)
+        documents.run_own_save(rights, brief)

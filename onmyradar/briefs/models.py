@@ -1,14 +1,21 @@
 from django.db import models
 
 from onmyradar.agents.models import Agent, Grant
-from onmyradar.core import limits
+from onmyradar.core import limits, text
 from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import Repository
 
 
+def _clean_body(body: str) -> str:
+    body = text.unix_lines(body)
+    text.require_storable(body, "body")
+    text.require_at_most(text.byte_size(body), limits.BRIEF_BYTES, "body", "bytes")
+    return body
+
+
 class Brief(Revisioned):
     noun = "brief"
-    content_fields = ("description", "body")
+    cleaners = {"description": text.clean_description, "body": _clean_body}
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="briefs")
     name = models.CharField(max_length=limits.NAME_CHARS)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
-from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast, Length
+from django.db.models import QuerySet
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from onmyradar.agents import access, prompts, sessions
@@ -16,7 +14,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
 from onmyradar.context import brief_index, cascade, fitting, rules
 from onmyradar.context.fitting import Fit, IndexLine
-from onmyradar.core import limits, rows
+from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
@@ -75,7 +73,8 @@ def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Ite
 def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     if not rights.reads_memory:
         return _without_memory(fixed, found, budget)
-    memories, now = reading.of(rights.agent), timezone.now()
+    memories = reading.of(rights.agent)
+    now = timezone.now()
     fit = fitting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
 
@@ -100,13 +99,7 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
 
 def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:
-    # As text, because Django takes longer over 2,000 dates than over all the rest of a load.
-    fields = (Cast(field, TextField()) if field == "changed_at" else field for field in IndexLine._fields)
-    parse, suffix = datetime.fromisoformat, "+00" if connection.vendor == "sqlite" else ""
-    found = rows.unconverted(memories.values_list(*fields))
-    return [
-        IndexLine(name, type, n, line, by, parse(at + suffix), *flags) for name, type, n, line, by, at, *flags in found
-    ]
+    return [IndexLine._make(row) for row in memories.values_list(*IndexLine._fields)]
 
 
 def entry_of(memory: Memory) -> IndexLine:

@@ -1,26 +1,26 @@
 """One search over everything that a person may read, for the sidebar and the command line."""
 
-from onmyradar.agents import access
-from onmyradar.agents.access import Right
-from onmyradar.briefs import brief_reading
-from onmyradar.briefs.models import Brief
+from typing import Any
+
+from onmyradar.agents import documents
 from onmyradar.core.actors import Actor
-from onmyradar.memories import reading as memories
-from onmyradar.memories.models import Memory
 from onmyradar.search import index, ranking
 from onmyradar.search.corpus import Corpus
-from onmyradar.squads import layers
-from onmyradar.squads.models import Layer
 
-Hit = Memory | Brief | Layer
+Hit = Any  # A document of any kind.
 
 
 def everywhere(actor: Actor, query: str, *, limit: int) -> list[Hit]:
-    current, older = brief_reading.everywhere(actor)
-    documents: list[Hit] = [*current, *layers.everywhere(actor)]
-    agent_ids = access.agents_for(actor, Right.READ_MEMORY).values_list("pk", flat=True)
-    keys = ranking.rank(query, Corpus(memories_of=agent_ids, documents=documents, older=older))[:limit]
-    memory_ids = index.ids_in(keys, Memory.noun)
-    found = memories.everywhere(actor).filter(pk__in=memory_ids).select_related("agent__owner")
-    by_key: dict[str, Hit] = {index.key_of(hit): hit for hit in [*documents, *older, *found]}
+    scopes: dict[documents.DocumentKind, list[str]] = {}
+    listed: list[Hit] = []
+    for kind in documents.kinds():
+        if (whole := kind.whole_scopes(actor)) is not None:
+            scopes[kind] = whole
+        elif kind.is_searched:
+            listed += kind.searchable(actor)
+    current, older = documents.current_and_older(listed)
+    corpus = Corpus(scopes=[scope for each in scopes.values() for scope in each], documents=current, older=older)
+    keys = ranking.rank(query, corpus)[:limit]
+    fetched = [hit for kind in scopes for hit in kind.searchable(actor).filter(pk__in=index.ids_in(keys, kind.noun))]
+    by_key = {index.key_of(hit): hit for hit in [*current, *older, *fetched]}
     return [by_key[key] for key in keys if key in by_key]

@@ -1,14 +1,11 @@
 """The one exception family of the services. Each message says what happened and what to do next."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 from rapidfuzz import fuzz, process
 
 from onmyradar.core import credentials
-
-if TYPE_CHECKING:
-    from onmyradar.core.revisions import Revisioned
 
 
 class Refusal(Exception):
@@ -47,9 +44,9 @@ class NotFound(Refusal):
 
 
 class Stale(Refusal):
-    """A save was based on a revision that is no longer the current one."""
+    """A save was based on a revision that is no longer the current one. `current` is the document as it is now."""
 
-    def __init__(self, current: "Revisioned", base: int) -> None:
+    def __init__(self, current: Any, base: int) -> None:
         super().__init__(f"This {current.noun} is at r{current.revision}, but the change was based on r{base}.")
         self.current = current
         self.base = base

@@ -1,6 +1,6 @@
 """The one revision mechanism: a live row that carries its revision number, and a history row for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
@@ -53,6 +53,8 @@ class Revisioned(models.Model):
     """
 
     noun: ClassVar[str]
+    # The fields that a revision holds. Each cleaner returns the text to store, or refuses.
+    cleaners: ClassVar[dict[str, Callable[[str], str]]] = {"body": text.clean_body}
     content_fields: ClassVar[tuple[str, ...]] = ("body",)
     refuses_credentials: ClassVar[bool] = True
     history: ClassVar[Any]
@@ -74,6 +76,13 @@ class Revisioned(models.Model):
     class Meta:
         abstract = True
 
+    def __init_subclass__(cls) -> None:
+        cls.content_fields = tuple(cls.cleaners)
+
+    @classmethod
+    def cleaned(cls, content: Mapping[str, str]) -> dict[str, str]:
+        return {field: cls.cleaners[field](value) for field, value in content.items()}
+
     @property
     def content(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in self.content_fields}
@@ -93,7 +102,7 @@ class Revisioned(models.Model):
         """`base` is what the writer saw."""
         if base is None:
             return
-        revision, identity = base if isinstance(base, Version) else (base, "")
+        revision, identity = base if isinstance(base, Version) else Version(base, identity="")
         if revision != self.revision:
             raise Stale(self, revision)
         if identity and identity != self.identity:

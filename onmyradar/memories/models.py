@@ -5,8 +5,9 @@ from django.db.models import Q
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
-from onmyradar.core import limits
+from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Writer
+from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.core.revisions import Revisioned, Revisions
 
 MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
@@ -29,9 +30,34 @@ TYPE_GUIDES = {
 }
 
 
+def clean_type(type: str) -> str:
+    cleaned = type.strip().lower()
+    if cleaned not in MemoryType.values:
+        raise Invalid(f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.", field="type")
+    return cleaned
+
+
+def _clean_full_description(description: str) -> str:
+    return text.clean_line(description, "description", limits.FRONTMATTER_CHARS, required=False)
+
+
+class MemoryManager(models.Manager["Memory"]):
+    def live_named(self, agent: Agent, name: str) -> "Memory | None":
+        select = "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
+        return rows.first(Memory, select, agent.pk, name)
+
+    def count_live(self, agent: Agent) -> int:
+        return rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
+
+
 class Memory(Revisioned):
     noun = "memory"
-    content_fields = ("type", "description", "full_description", "body")
+    cleaners = {
+        "type": clean_type,
+        "description": text.clean_description,
+        "full_description": _clean_full_description,
+        "body": text.clean_body,
+    }
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="memories")
     name = models.CharField(max_length=limits.NAME_CHARS)
@@ -50,6 +76,7 @@ class Memory(Revisioned):
     deleted_in = models.CharField(max_length=32, blank=True, help_text="The load session, for an agent.")
     deleted_reason = models.TextField(blank=True)
 
+    objects = MemoryManager()
     history = Revisions(
         excluded_fields=[
             *("name", "pinned", "suspect", "created_at"),

@@ -8,12 +8,10 @@ from django.db.models import Count, Max, Min, QuerySet, Sum
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import rows, text
+from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound, near_names, quoted
 from onmyradar.memories.models import Memory
-
-_BY_NAME = "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def everywhere(actor: Actor) -> QuerySet[Memory]:
 
 def get(actor: Actor, agent: Agent, name: str) -> Memory:
     access.require(actor, agent, Right.READ_MEMORY)
-    return rows.first(Memory, _BY_NAME, agent.pk, text.one_line(name)) or named(of(agent), name)
+    return Memory.objects.live_named(agent, text.one_line(name)) or named(of(agent), name)
 
 
 def stats(actor: Actor, agent: Agent) -> Stats:

@@ -11,10 +11,18 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import clock, guard, limits, rows, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import MEMORY_NAME, Memory
 from onmyradar.search import index
+
+
+class NameInUse(NameTaken):
+    """A deleted memory cannot come back until a person chooses between it and its newer namesake."""
+
+    def __init__(self, message: str, memory: Memory) -> None:
+        super().__init__(message)
+        self.memory = memory
 
 
 @transaction.atomic
@@ -61,7 +69,10 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     name = text.clean_name(name or memory.name, MEMORY_NAME)
     if displace and reading.of(agent).filter(name=name).exists():
         delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
-    writing.require_free_names(agent, [name])
+    try:
+        writing.require_free_names(agent, [name])
+    except NameTaken as taken:
+        raise NameInUse(str(taken), memory) from None
     writing.require_room(agent)
     Memory.objects.filter(pk=memory.pk).update(
         name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_in="", deleted_reason=""

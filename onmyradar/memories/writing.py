@@ -1,23 +1,21 @@
 """Creating and changing memories."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NotRequired, TypedDict, Unpack, cast
 
 from django.db import transaction
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import credentials, guard, limits, rows, text
+from onmyradar.core import credentials, guard, limits, text
 from onmyradar.core.actors import Actor, Writer
-from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken, quoted
-from onmyradar.core.revisions import Base, restoration_note, save_new, save_revision, stamp
+from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
+from onmyradar.core.revisions import Base, restoration_note, save_new, stamp
 from onmyradar.memories import links, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 from onmyradar.search import index
-
-_COUNT_LIVE = "SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL"
 
 
 class Draft(TypedDict):
@@ -113,7 +111,7 @@ def bring_back(actor: Actor, agent: Agent, *, name: str, number: int, base: Base
     elif old.revisions.exclude(writer=Writer.OWNER).exists():
         memory.suspect = suspicion.reason_in(old.content, memory.content)
     memory.from_owner = old.from_owner
-    _write(actor.carrying(old.words), memory, old.content, action="update", base=base, note=note)
+    documents.write(actor.carrying(old.words), memory, old.content, base=base, note=note)
     return memory
 
 
@@ -181,21 +179,14 @@ def rederive(memory: Memory) -> None:
         index.replace(memory)
 
 
-def clean_type(type: str) -> str:
-    cleaned = type.strip().lower()
-    if cleaned not in MemoryType.values:
-        raise Invalid(f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.", field="type")
-    return cleaned
-
-
 def require_free_names(agent: Agent, names: list[str]) -> None:
     for name in names:
-        if rows.number(f"{_COUNT_LIVE} AND name = %s", agent.pk, name):
+        if Memory.objects.live_named(agent, name):
             raise NameTaken(f"A memory named {name} already exists. Change that one, or choose another name.")
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    held = rows.number(_COUNT_LIVE, agent.pk)
+    held = Memory.objects.count_live(agent)
     if held + more > limits.MEMORIES_PER_AGENT:
         raise LimitReached(
             f"This agent has {held:,} memories, and {more:,} more would pass the limit of "
@@ -222,29 +213,13 @@ def _locked(actor: Actor, agent: Agent, name: str) -> Memory:
     return locked_selection(actor, agent, [name])[0]
 
 
-def _clean_full_description(description: str) -> str:
-    return text.clean_line(description, "description", limits.FRONTMATTER_CHARS, required=False)
-
-
-_CLEANERS: dict[str, Callable[[str], str]] = {
-    "type": clean_type,
-    "description": text.clean_description,
-    "full_description": _clean_full_description,
-    "body": text.clean_body,
-}
-
-
-def _cleaned(content: dict[str, str]) -> dict[str, str]:
-    return {field: _CLEANERS[field](value) for field, value in content.items()}
-
-
 def _holding_credentials(memories: list[Memory]) -> list[str]:
     return [memory.name for memory in memories if any(map(credentials.find, memory.content.values()))]
 
 
 def _first_revision(actor: Actor, agent: Agent, draft: Draft) -> Memory:
     memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
-    content = _cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
+    content = Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
     original = draft.get("original")
     actor = actor.carrying(original.words) if original else actor
     stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
@@ -279,26 +254,10 @@ def _save(
     note: str = "",
     at: datetime | None = None,
 ) -> None:
-    changes = _cleaned(changes)
+    changes = Memory.cleaned(changes)
     if memory.content | changes | {"type": memory.type} == memory.content:  # At most the type changes.
         actor = actor.carrying(memory.words)
     else:
         memory.from_owner |= _is_owners(actor, memory.agent)
         memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
-    sessions.require_reread(actor, memory, changes, base)
-    _write(actor, memory, changes, action=action, base=base, note=note, at=at)
-
-
-def _write(
-    actor: Actor,
-    memory: Memory,
-    changes: dict[str, str],
-    *,
-    action: str,
-    base: Base,
-    note: str,
-    at: datetime | None = None,
-) -> None:
-    if save_revision(memory, actor, changes, owner_id=memory.agent.owner_id, base=base, note=note, at=at):
-        sessions.record_change(actor, memory, action)
-        rederive(memory)
+    documents.write(actor, memory, changes, action=action, base=base, note=note, at=at)

@@ -1,26 +1,18 @@
 """What agents changed that a person may see, and how much of it that person has reviewed."""
 
 from collections.abc import Collection
-from datetime import datetime
-from functools import lru_cache
-from typing import Any
 
 from django.db import transaction
 from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
-from onmyradar.agents import access
+from onmyradar.agents import access, documents
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, Grant, LoadSession, SessionChange
-from onmyradar.briefs.models import Brief, FrozenBrief
-from onmyradar.core import clock, rows, text
+from onmyradar.agents.models import Agent, LoadSession, SessionChange
+from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
-from onmyradar.memories.models import Memory
 from onmyradar.review.models import Bookmark, Reviewed
-from onmyradar.squads import layers
-from onmyradar.squads.models import Layer
 
 Changes = QuerySet[SessionChange]
 
@@ -36,15 +28,8 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
 
 def counts(actor: Actor) -> dict[int, int]:
     """Of unreviewed changes, by agent id."""
-    sql, parameters = _counting(actor, timezone.now().replace(second=0, microsecond=0))
-    return dict(rows.selected(sql, *parameters))
-
-
-@lru_cache(maxsize=256)
-def _counting(actor: Actor, minute: datetime) -> tuple[str, Any]:
-    """Every page runs this query, and building it takes ten times as long. It checks access as it runs."""
     changes = _unreviewed(actor, _visible(actor).filter(session__agent__in=access.agents_for(actor)))
-    return changes.values_list("session__agent").annotate(Count("pk")).query.sql_with_params()
+    return dict(changes.values_list("session__agent").annotate(Count("pk")))
 
 
 def by_session(changes: Changes) -> "QuerySet[SessionChange, tuple[str, int, int]]":
@@ -71,7 +56,8 @@ def keep(actor: Actor, agent: Agent, *, up_to: int, session_id: str = "") -> int
 def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
     rights = access.lock(actor, agent, Right.READ_PROMPT)
     waiting = set(unreviewed(actor, agent).values_list("pk", flat=True))
-    reviewed, left = waiting.intersection(ids), waiting.difference(ids)
+    reviewed = waiting.intersection(ids)
+    left = waiting.difference(ids)
     if not reviewed:
         return 0
     every = SessionChange.objects.filter(session__agent=agent)
@@ -86,21 +72,11 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
 
 def _visible(actor: Actor) -> Changes:
     actor.require_person("review changes")
-    subject = Q(pk=OuterRef("subject_id"), agent=OuterRef("session__agent"))
-    memories = Memory.objects.filter(subject).exclude(deleted_at__lte=clock.restore_cutoff())
-    frozen = Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
-    runs_it = FrozenBrief.objects.filter(
-        grant__user_id=actor.user_id, brief=OuterRef("subject_id"), revision__gte=OuterRef("revision")
-    )
-    return SessionChange.objects.filter(
-        Q(Exists(memories), subject=Memory.noun, session__agent__in=access.agents_for(actor, Right.READ_MEMORY))
-        | Q(
-            Exists(Brief.objects.filter(subject)),
-            ~Q(session__agent__in=frozen.values("agent")) | Exists(runs_it),
-            subject=Brief.noun,
-        )
-        | Q(subject=Layer.noun, subject_id__in=layers.readable(actor).values("pk"))
-    )
+    is_readable = Q()
+    for kind in documents.kinds():
+        subject = kind.readable(actor).filter(pk=OuterRef("subject_id"), seen_revision__gte=OuterRef("revision"))
+        is_readable |= Q(Exists(subject), subject=kind.noun)
+    return SessionChange.objects.filter(is_readable)
 
 
 def _unreviewed(actor: Actor, changes: Changes) -> Changes:

@@ -6,22 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
-
+from onmyradar.agents import documents
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import SessionChange
-from onmyradar.briefs.models import Brief
 from onmyradar.memories import suspicion
-from onmyradar.memories.models import Memory
-from onmyradar.squads.models import Layer
 
-Subject = Memory | Brief | Layer
+Subject = Any  # A document of any kind.
 
-_SUBJECTS: dict[str, QuerySet[Any]] = {
-    Memory.noun: Memory.objects.select_related("agent__owner", "author"),
-    Brief.noun: Brief.objects.select_related("agent__owner", "author"),
-    Layer.noun: Layer.objects.select_related("agent__owner", "author", "company", "squad__company"),
-}
 _VERBS = {"create": "created", "update": "updated", "append": "appended to", "forget": "forgot"}
 
 
@@ -74,21 +65,26 @@ class Edit:
         return self.subject.at(self.revision_after).content
 
     @property
+    def kind(self) -> documents.DocumentKind:
+        return documents.kind_of(self.subject)
+
+    @property
+    def change(self) -> documents.Change:
+        session_id = self.changes[0].session_id
+        return documents.Change(session_id, self.created, self.forgot, self.revision_before, self.revision_after)
+
+    @property
     def stands_out(self) -> bool:
-        """Every later session is given these."""
-        return isinstance(self.subject, Brief) or (isinstance(self.subject, Memory) and self.subject.pinned)
+        return self.kind.stands_out(self.subject)
 
     @property
     def suspect(self) -> str:
-        """Only a memory carries the mark, but a reviewer wants to know of a brief or a layer too."""
-        return (
-            self.subject.suspect if isinstance(self.subject, Memory) else suspicion.reason_in(self.after, self.before)
-        )
+        """A reviewer wants to know, also where the document carries no mark."""
+        mark = self.kind.suspect_mark(self.subject)
+        return suspicion.reason_in(self.after, self.before) if mark is None else mark
 
     def is_editable(self, rights: Access) -> bool:
-        if isinstance(self.subject, Brief):
-            return rights.edits_prompt
-        return rights.edits_memory or (isinstance(self.subject, Layer) and not self.subject.agent_id)
+        return self.kind.may_edit(rights, self.subject)
 
 
 def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
@@ -107,10 +103,10 @@ def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
 
 def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
     runs = list(runs)
-    found = {
-        noun: subjects.in_bulk([run[0].subject_id for run in runs if run[0].subject == noun])
-        for noun, subjects in _SUBJECTS.items()
-    }
+    found = {}
+    for kind in documents.kinds():
+        ids = [run[0].subject_id for run in runs if run[0].subject == kind.noun]
+        found[kind.noun] = kind.model.objects.select_related(*kind.related).in_bulk(ids)
     return [Edit(subject, run) for run in runs if (subject := found[run[0].subject].get(run[0].subject_id))]
 
 

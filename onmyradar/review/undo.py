@@ -5,18 +5,14 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
-from onmyradar.briefs import brief_reading, brief_writing
-from onmyradar.briefs.models import Brief
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal
-from onmyradar.memories import trash, writing
-from onmyradar.memories.models import Memory
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.memories.trash import NameInUse  # noqa: F401
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
-from onmyradar.squads import layers
 
 
 @dataclass
@@ -27,19 +23,12 @@ class Outcome:
     left: list[tuple[Edit, str]] = field(default_factory=list)
 
 
-class NameInUse(NameTaken):
-    """A forgotten memory cannot come back until a person chooses between it and its newer namesake."""
-
-    def __init__(self, message: str, memory: Memory) -> None:
-        super().__init__(message)
-        self.memory = memory
-
-
 @transaction.atomic
 def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool = False) -> Outcome:
     """A dry run does the same work and rolls it back, so a preview cannot differ from the deed."""
     rights = access.lock(actor, agent, Right.READ_PROMPT)
-    session, outcome = changes.session(actor, agent, session_id), Outcome()
+    session = changes.session(actor, agent, session_id)
+    outcome = Outcome()
     made = changes.visible(actor, agent).filter(session=session)
     runs = edits.runs_of(made)
     if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.of(runs)):
@@ -48,7 +37,7 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
         for edit in edits.of([run]):  # Read afresh: reversing a later edit may have changed its subject.
             try:
                 with transaction.atomic():
-                    outcome.reversed.append((edit, _reverse(actor, agent, edit)))
+                    outcome.reversed.append((edit, _reverse(actor, edit)))
             except Refusal as refusal:
                 outcome.left.append((edit, str(refusal)))
     sessions.end(session)
@@ -64,7 +53,7 @@ def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[
     if len(found) != 1:
         raise NotFound("That change is no longer there. Reload the page.")
     [edit] = found
-    done = _reverse(actor, agent, edit)
+    done = _reverse(actor, edit)
     changes.mark_reviewed(actor, agent, edit.ids)
     return edit, done
 
@@ -82,20 +71,11 @@ def may_undo(rights: Access) -> bool:
 def obstacle(actor: Actor, edit: Edit) -> str:
     """Why the edit cannot be reversed without overwriting someone's later work, or ""."""
     subject = edit.subject
-    if isinstance(subject, Brief) and edit.created:
-        return "The session created this brief. Deleting one cannot be undone, so that is left to its owner."
-    if isinstance(subject, Brief) and brief_reading.get(actor, subject.agent, subject.name).is_behind:
+    if reason := edit.kind.obstacle(subject, edit.change):
+        return reason
+    if documents.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
-    if isinstance(subject, Memory):
-        if subject.deleted_at and not (edit.forgot and subject.deleted_in == edit.changes[0].session_id):
-            return "It has been deleted since."
-        if edit.forgot and not subject.deleted_at and (edit.created or edit.before == edit.after):
-            return "A person has restored it since."
-        if edit.created and subject.pinned:
-            return "A person has pinned it since."
-        if edit.created and subject.aliases.exists():
-            return "Another memory has been merged into it since."
-    if not getattr(subject, "deleted_at", None) and subject.content == edit.before != edit.after:
+    if not edit.kind.is_deleted(subject) and subject.content == edit.before != edit.after:
         return "It has been taken back already."
     if subject.content != edit.after:
         by = f"{subject.tool or 'an agent'} for {subject.author}" if subject.session_id else subject.author
@@ -103,35 +83,13 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     return ""
 
 
-def _reverse(actor: Actor, agent: Agent, edit: Edit) -> str:
-    subject = edit.subject
+def _reverse(actor: Actor, edit: Edit) -> str:
     if reason := obstacle(actor, edit):
         raise Invalid(reason)
-    actor = actor.keeping_credentials()  # What comes back was stored before.
-    if edit.revision_before:
-        actor = actor.carrying(subject.at(edit.revision_before).words)
-    if isinstance(subject, Memory):
-        _reverse_memory(actor, agent, subject, edit)
-    elif isinstance(subject, Brief):
-        brief_writing.revise(actor, agent, name=subject.name, base=subject.revision, note=_note(edit), **edit.before)
-    else:
-        layers.save(actor, subject.holder, subject.kind, base=subject.revision, note=_note(edit), **edit.before)
+    # What comes back was stored before, so a credential in it passes.
+    edit.kind.reverse(actor.keeping_credentials(), edit.subject, edit.change, _note(edit))
     SessionChange.objects.filter(pk__in=edit.ids).update(is_taken_back=True)
     return _result_of(edit)
-
-
-def _reverse_memory(actor: Actor, agent: Agent, memory: Memory, edit: Edit) -> None:
-    if edit.created:
-        if not memory.deleted_at:
-            trash.delete(actor, agent, names=[memory.name], reason=_note(edit))
-        return
-    if memory.deleted_at:
-        try:
-            trash.restore(actor, agent, memory_id=memory.pk)
-        except NameTaken as taken:
-            raise NameInUse(str(taken), memory) from taken
-    number = edit.revision_before
-    writing.bring_back(actor, agent, name=memory.name, number=number, base=memory.revision, note=_note(edit))
 
 
 def _result_of(edit: Edit) -> str:

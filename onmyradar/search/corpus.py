@@ -17,8 +17,9 @@ class Corpus:
         memories_of: Iterable[int] = (),
         documents: Collection[Revisioned] = (),
         older: Iterable[Revisioned] = (),
+        scopes: Iterable[str] = (),
     ) -> None:
-        whole_scopes = set(map(index.memories_scope, memories_of))
+        whole_scopes = {*scopes, *map(index.memories_scope, memories_of)}
         self.scopes = sorted(whole_scopes | set(map(index.scope_of, documents)))
         ids, keys, lengths, names = engines.listing(whole_scopes)
         self.keys: dict[int, str] = dict(zip(ids, keys, strict=True))
@@ -26,7 +27,9 @@ class Corpus:
         self._names: dict[int, str] = dict(zip(ids, names, strict=True))
         unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
         for pk, entry in (_entries_of(documents) | unindexed).items():
-            self.keys[pk], self.lengths[pk], self._names[pk] = entry.key, entry.length, entry.name
+            self.keys[pk] = entry.key
+            self.lengths[pk] = entry.length
+            self._names[pk] = entry.name
         self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
         self._shares_scopes = bool(documents)
 
@@ -36,7 +39,7 @@ class Corpus:
     def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
         found = engines.postings(self.scopes, terms, prefixes)
         for term, weights in list(found.items()):
-            # A scope may hold briefs and layers that this reader may not see, and entries written a moment ago.
+            # A scope may hold documents that this reader may not see, and entries written a moment ago.
             for entry in set(weights).difference(self.keys):
                 del weights[entry]
             if not weights:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.db import connection
+from django.db import connection, connections, transaction
 
 from onmyradar.core import rows
 
@@ -19,15 +19,26 @@ Postings = defaultdict[str, dict[int, int]]
 
 _AFTER_ALL = chr(0x10FFFF)
 _RANGES_AT_ONCE = 200  # SQLite joins at most 500 selects.
+_TOKENS = "replace({0}.terms, ' ', ' ' || {0}.scope || '_')"
+_TRIGGERS = {
+    "search_entry_added": f"""AFTER INSERT ON search_entry BEGIN
+        INSERT INTO search_terms(rowid, tokens) VALUES (new.id, {_TOKENS.format("new")});
+    END""",
+    "search_entry_removed": f"""AFTER DELETE ON search_entry BEGIN
+        INSERT INTO search_terms(search_terms, rowid, tokens) VALUES ('delete', old.id, {_TOKENS.format("old")});
+    END""",
+}
 
 
 def listing(scopes: Collection[str]) -> tuple[list[int], list[str], list[int], list[str]]:
     """The ids, keys, lengths and names of their entries. Four joined values cost half of what the rows do."""
     joined = "group_concat({})" if connection.vendor == "sqlite" else "string_agg({}::text, ',')"
     columns = ", ".join(map(joined.format, ("id", '"key"', "length", "name")))
-    select = f"SELECT {columns} FROM search_entry WHERE scope IN ({', '.join(['%s'] * len(scopes))})"
-    ids, keys, lengths, names = rows.selected(select, *scopes)[0] if scopes else [None] * 4
-    return (_numbers(ids), keys.split(","), _numbers(lengths), names.split(",")) if ids else ([], [], [], [])
+    select = f"SELECT {columns} FROM search_entry WHERE scope IN ({', '.join(['%s'] * max(len(scopes), 1))})"
+    ids, keys, lengths, names = rows.selected(select, *scopes or [""])[0]
+    if not ids:
+        return [], [], [], []
+    return _numbers(ids), keys.split(","), _numbers(lengths), names.split(",")
 
 
 def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
@@ -43,13 +54,8 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
 
 
 def stressing(scope: str, terms: Collection[str]) -> list[int]:
-    """Each entry, once for every term to which it gives a weight above 1. There are far fewer of those."""
-    if connection.vendor != "sqlite":
-        return [entry for held in postings([scope], terms).values() for entry, weight in held.items() if weight > 1]
-    # Weights sort as text, so from `10` on is every weight but 1.
-    select = "SELECT group_concat(doc) FROM search_postings WHERE term >= %s || '10' AND term < %s"
-    found = _in_ranges(select, [scope], [f"{term}_" for term in terms])
-    return _numbers(",".join(entries for (entries,) in found if entries))
+    """Each entry, once for every term to which it gives a weight above 1."""
+    return [entry for held in postings([scope], terms).values() for entry, weight in held.items() if weight > 1]
 
 
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
@@ -62,9 +68,10 @@ def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
 def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]) -> Postings:
     """The same, read from pairs of an entry's id and terms."""
     wanted = "|".join([*terms, *(f"{prefix}[^_]*" for prefix in prefixes)])
-    held, found = re.compile(f" ({wanted})_([0-9]+)").findall, Postings(dict)
+    pattern = re.compile(f" ({wanted})_([0-9]+)")
+    found = Postings(dict)
     for entry, text in rows:
-        for term, weight in held(text):
+        for term, weight in pattern.findall(text):
             found[term][entry] = int(weight)
     return found
 
@@ -76,13 +83,29 @@ def drop_removed_terms() -> None:
             cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('optimize')")
 
 
+def restore_triggers(using: str, **_: object) -> None:
+    """After every migrate: SQLite drops a table's triggers without a word when a migration rebuilds it."""
+    if connections[using].vendor != "sqlite":
+        return
+    with transaction.atomic(using), connections[using].cursor() as cursor:
+        present = {name for (name,) in cursor.execute("SELECT name FROM sqlite_master").fetchall()}
+        if "search_terms" not in present or present.issuperset(_TRIGGERS):
+            return
+        for name, definition in _TRIGGERS.items():
+            cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {name} {definition}")
+        # Entries may have come and gone while there were none.
+        cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('delete-all')")
+        cursor.execute(f"INSERT INTO search_terms(rowid, tokens) SELECT id, {_TOKENS.format('e')} FROM search_entry e")
+
+
 def _numbers(listed: str) -> list[int]:
     return json.loads(f"[{listed}]")  # Twice as quick as splitting.
 
 
 def _in_ranges(select: str, scopes: Collection[str], starts: Collection[str]) -> list[Any]:
     """FTS5 holds `scope_term_weight`, so a range of its tokens gives weights without reading any row."""
-    ranges, found = [f"{scope}_{start}" for scope in scopes for start in starts], []
+    ranges = [f"{scope}_{start}" for scope in scopes for start in starts]
+    found = []
     for at in range(0, len(ranges), _RANGES_AT_ONCE):
         batch = ranges[at : at + _RANGES_AT_ONCE]
         bounds = [bound for start in batch for bound in (start, start + _AFTER_ALL)]

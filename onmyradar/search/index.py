@@ -6,15 +6,18 @@ from typing import Any
 
 from django.db import transaction
 
+from onmyradar.core import kinds
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import terms
 from onmyradar.search.models import Embedding, Entry
 
-NOUNS = ("memory", "brief", "layer")
-
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
 _TERM_BYTES = 1_000_000  # What a tsvector holds.
 _BATCH = 200
+
+
+def searched_kinds() -> list[kinds.Kind]:
+    return [kind for kind in kinds.every() if kind.is_searched]
 
 
 def key_of(document: Revisioned) -> str:
@@ -23,7 +26,7 @@ def key_of(document: Revisioned) -> str:
 
 def ids_in(keys: Iterable[str], noun: str) -> list[int]:
     start = len(noun)
-    return [int(key[start:]) for key in keys if key[:start] == noun]
+    return [int(key[start:]) for key in keys if key[:start] == noun and key[start].isdigit()]
 
 
 def memories_scope(agent_id: int) -> str:
@@ -31,16 +34,11 @@ def memories_scope(agent_id: int) -> str:
 
 
 def scope_of(document: Any) -> str:
-    """The part of the index that holds it. A search reads only its own parts, however large the others are."""
-    if document.noun == "memory":
-        return memories_scope(document.agent_id)
-    holder = next(name for name in ("agent", "squad", "company") if getattr(document, f"{name}_id"))
-    return f"{holder}{getattr(document, f'{holder}_id')}"
+    return kinds.of(document).search_scope(document)
 
 
 def texts_of(document: Revisioned) -> tuple[str, str, str]:
-    description = getattr(document, "full_description", "") or getattr(document, "description", "")
-    return str(document), description, document.body
+    return str(document), kinds.of(document).search_description(document), document.body
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
@@ -62,7 +60,6 @@ def entry_for(document: Revisioned) -> Entry:
         name=terms.name_key(str(document)),
         length=weights.total(),
         terms=listed,
-        **{f"{document.noun}_id": document.pk},
     )
 
 
@@ -82,11 +79,13 @@ def replace(document: Revisioned) -> None:
 
 def catch_up() -> None:
     """Indexes the documents that have no entry, as after an upgrade or a restore."""
-    for noun in NOUNS:
-        model: Any = Entry._meta.get_field(noun).related_model
-        missing = model.objects.filter(search_entry=None, **({"deleted_at": None} if noun == "memory" else {}))
-        last = 0
-        while batch := list(missing.filter(pk__gt=last).order_by("pk")[:_BATCH]):
+    for kind in searched_kinds():
+        indexed = ids_in(Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True), kind.noun)
+        missing = sorted(set(kind.live().values_list("pk", flat=True)).difference(indexed))
+        for start in range(0, len(missing), _BATCH):
             with transaction.atomic():
-                add(batch)
-            last = batch[-1].pk
+                # Locked, so that none is deleted or rewritten before its entry is there.
+                batch = kind.live().filter(pk__in=missing[start : start + _BATCH]).select_for_update().order_by("pk")
+                documents = list(batch)
+                remove(documents)
+                add(documents)

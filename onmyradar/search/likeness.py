@@ -8,43 +8,43 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from onmyradar.core import rows
+from django.db.models import QuerySet
+
 from onmyradar.search import engines, english, index
 from onmyradar.search.models import Entry
 
 _UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
 _PROFILE_TERMS = 32  # The heaviest. Any two long texts on one project share most of their vocabulary.
 # The cosine from which two memories are alike. Long texts come closer by chance, so it rises with their terms.
-_ALIKE, _ALIKE_WHEN_LONG, _LONG = 0.44, 0.75, 1_000
+_ALIKE = 0.44
+_ALIKE_WHEN_LONG = 0.75
+_LONG = 1_000
 _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
 _PROBES_ON_WRITE = 5
 _COMPARED = 3
 _MOST_HOLDERS = 60
-_OF_MEMORY = "SELECT id, scope, terms FROM search_entry WHERE memory_id = %s"
-_BY_ID = "SELECT memory_id, terms FROM search_entry WHERE id = %s"
+_NOUN = "memory"
 
 Profile = dict[str, float]  # The heaviest term first.
 
 
 def closest(memory_id: int) -> int | None:
     """The id of the live memory of the same agent that resembles this one most, if any closely does."""
-    entries = rows.selected(_OF_MEMORY, memory_id)
-    if not entries:
+    entry = Entry.objects.filter(key=f"{_NOUN}{memory_id}").first()
+    if entry is None:
         return None
-    [(entry, scope, terms)] = entries
-    profile = _profile(terms)
-    shared = Counter(sorted(engines.stressing(scope, list(profile)[:_PROBES_ON_WRITE])))
-    del shared[entry]
-    candidates = [row for pk, _ in shared.most_common(_COMPARED) for row in rows.selected(_BY_ID, pk)]
-    scored = [(_cosine(profile, _profile(listed)), other) for other, listed in candidates]
+    profile = _profile(entry.terms)
+    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
+    del shared[entry.pk]
+    candidates = _profiles(Entry.objects.filter(pk__in=[pk for pk, _ in shared.most_common(_COMPARED)]))
+    scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
 
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:
     """Ids of memories that resemble each other, the closest first. Each memory names at most its closest."""
-    entries = Entry.objects.filter(scope=index.memories_scope(agent_id)).order_by("memory_id")
-    profiles = {pk: _profile(listed) for pk, listed in entries.values_list("memory_id", "terms").iterator(100)}
+    profiles = _profiles(Entry.objects.filter(scope=index.memories_scope(agent_id)))
     holders = defaultdict[str, list[int]](list)
     for pk, profile in profiles.items():
         for term in profile:
@@ -61,6 +61,12 @@ def pairs(agent_id: int) -> list[tuple[int, int]]:
         if likeness >= _ALIKE:
             found[min(pk, other), max(pk, other)] = likeness
     return sorted(found, key=found.__getitem__, reverse=True)
+
+
+def _profiles(entries: QuerySet[Entry]) -> dict[int, Profile]:
+    """By the id of the memory, in its order."""
+    found = entries.values_list("key", "terms").iterator(100)
+    return dict(sorted((int(key.removeprefix(_NOUN)), _profile(terms)) for key, terms in found))
 
 
 def _profile(listed: str) -> Profile:

@@ -20,7 +20,8 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
     embedder = embedding_model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
-    vector, cosines = embedder.vector(query), dict[int, float]()
+    vector = embedder.vector(query)
+    cosines: dict[int, float] = {}
     embedded = Embedding.objects.filter(entry__scope__in=corpus.scopes, model=embedder.fingerprint)
     with connection.cursor() as cursor:
         cursor.execute(*embedded.values_list("pk", "vectors").query.sql_with_params())
@@ -46,17 +47,27 @@ def embed_pending() -> int:
     """Until none is left. The newest go first, so that an import does not hold up what was just written."""
     done = 0
     while (embedder := embedding_model.current()) and (pending := _pending()):
-        for entry in pending:
-            document = next(filter(None, (getattr(entry, noun) for noun in index.NOUNS)))
+        for entry_id, document in _documents_of(pending).items():
             vectors = embedder.packed(list(_passages(document)))
             # A write in the meantime has replaced the entry, and then this changes nothing.
-            done += Embedding.objects.filter(pk=entry.pk).update(model=embedder.fingerprint, vectors=vectors)
+            done += Embedding.objects.filter(pk=entry_id).update(model=embedder.fingerprint, vectors=vectors)
     return done
 
 
-def _pending() -> list[Entry]:
-    ids = list(Embedding.objects.filter(model="").order_by("-pk").values_list("pk", flat=True)[:_EMBEDDED_AT_ONCE])
-    return list(Entry.objects.filter(pk__in=ids).select_related(*index.NOUNS).defer("terms"))
+def _pending() -> dict[str, int]:
+    """Ids of entries, by key."""
+    return dict(Embedding.objects.filter(model="").order_by("-pk").values_list("entry__key", "pk")[:_EMBEDDED_AT_ONCE])
+
+
+def _documents_of(entries: dict[str, int]) -> dict[int, Revisioned]:
+    """An entry whose document is gone is dropped, or it would be pending for ever."""
+    found = {
+        entries[index.key_of(document)]: document
+        for kind in index.searched_kinds()
+        for document in kind.live().filter(pk__in=index.ids_in(entries, kind.noun))
+    }
+    Entry.objects.filter(pk__in=set(entries.values()).difference(found)).delete()
+    return found
 
 
 def _passages(document: Revisioned) -> Iterator[str]:

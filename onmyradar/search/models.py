@@ -7,17 +7,13 @@ from onmyradar.core import limits
 class Entry(models.Model):
     """The terms of one live document. It is replaced, never updated.
 
-    Each database indexes `terms` with its own engine. On SQLite that takes triggers, which a migration that rebuilds
-    this table must create again.
+    Each database indexes `terms` with its own engine.
     """
 
     key = models.CharField(max_length=32, unique=True)
     scope = models.CharField(max_length=32)
     name = models.CharField(max_length=limits.NAME_CHARS)
     length = models.PositiveIntegerField()
-    memory = models.OneToOneField("memories.Memory", models.CASCADE, null=True, related_name="search_entry")
-    brief = models.OneToOneField("briefs.Brief", models.CASCADE, null=True, related_name="search_entry")
-    layer = models.OneToOneField("squads.Layer", models.CASCADE, null=True, related_name="search_entry")
     terms = models.TextField(help_text="Each after a space, with its weight: ` deploy_4 friday_1`.")
 
     class Meta:

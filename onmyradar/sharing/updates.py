@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 
-from onmyradar.agents import access
+from onmyradar.agents import access, documents
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, Grant, Prompt
-from onmyradar.briefs.models import Brief, FrozenBrief
+from onmyradar.agents.models import Agent, Grant
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Revisioned
@@ -18,7 +18,7 @@ PROMPT_KEY = "prompt"
 
 @dataclass(frozen=True)
 class Newer:
-    key: str  # PROMPT_KEY, or a brief's id.
+    key: str  # Names it in a form.
     title: str
     running: int  # 0 for a brief that was added since.
     latest: Revisioned
@@ -26,17 +26,17 @@ class Newer:
 
 def available(actor: Actor, agent: Agent) -> list[Newer]:
     grant = access.require(actor, agent).grant
-    if grant is None or grant.frozen_prompt_revision is None:
+    if grant is None or grant.follows_updates:
         return []
-    frozen = dict(FrozenBrief.objects.filter(grant=grant).values_list("brief_id", "revision"))
-    candidates = [Newer(PROMPT_KEY, "Prompt", grant.frozen_prompt_revision, Prompt.objects.get(agent=agent))]
-    for brief in Brief.objects.filter(agent=agent).order_by("name"):
-        candidates.append(Newer(str(brief.pk), brief.name, frozen.get(brief.pk, 0), brief))
-    return [newer for newer in candidates if newer.running < newer.latest.revision]
+    return [
+        Newer(kind.share_key(latest), _title(kind, latest), latest.seen_revision or 0, latest)
+        for kind, latest in _freezable(actor, agent)
+        if latest.seen_revision != latest.revision
+    ]
 
 
 def newer_than(actor: Actor, agent: Agent, document: Revisioned) -> Newer | None:
-    key = PROMPT_KEY if isinstance(document, Prompt) else str(document.pk)
+    key = documents.kind_of(document).share_key(document)
     return next((newer for newer in available(actor, agent) if newer.key == key), None)
 
 
@@ -46,18 +46,18 @@ def update(actor: Actor, agent: Agent, *, shown: Mapping[str, int]) -> None:
     grant = own_grant(actor, agent)
     for newer in available(actor, agent):
         if newer.running < shown.get(newer.key, 0):
-            _run(grant, newer.latest.at(shown[newer.key]))
+            documents.kind_of(newer.latest).freeze(grant, newer.latest.at(shown[newer.key]))
 
 
 @transaction.atomic
 def set_following(actor: Actor, agent: Agent, *, follow: bool) -> None:
     grant = own_grant(actor, agent)
     if follow:
-        Grant.objects.filter(pk=grant.pk).update(frozen_prompt_revision=None)
-        FrozenBrief.objects.filter(grant=grant).delete()
+        for kind in documents.kinds():
+            kind.thaw(grant)
     elif grant.follows_updates:
-        for document in (Prompt.objects.get(agent=agent), *Brief.objects.filter(agent=agent)):
-            _run(grant, document)
+        for kind, document in _freezable(actor, agent):
+            kind.freeze(grant, document)
 
 
 def own_grant(actor: Actor, agent: Agent) -> Grant:
@@ -69,10 +69,15 @@ def own_grant(actor: Actor, agent: Agent) -> Grant:
     return grant
 
 
-def _run(grant: Grant, document: Revisioned) -> None:
-    if isinstance(document, Prompt):
-        Grant.objects.filter(pk=grant.pk).update(frozen_prompt_revision=document.revision)
-    else:
-        FrozenBrief.objects.update_or_create(
-            grant=grant, brief_id=document.pk, defaults={"revision": document.revision}
-        )
+def _freezable(actor: Actor, agent: Agent) -> list[tuple[documents.DocumentKind, Any]]:
+    """The agent's documents that a share can freeze, each with its `seen_revision`."""
+    found = []
+    for kind in documents.kinds():
+        if kind.frozen_revisions(documents.frozen_grants(actor)) is not None:
+            held = documents.with_seen_revision(actor, kind.held_by(agent))
+            found += [(kind, document) for document in sorted(held, key=str)]
+    return found
+
+
+def _title(kind: documents.DocumentKind, document: Revisioned) -> str:
+    return str(document) if kind.has_name else kind.noun.capitalize()

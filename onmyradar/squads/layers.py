@@ -6,14 +6,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, documents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
-from onmyradar.core.revisions import Base, restoration_note, save_revision
-from onmyradar.search import index
+from onmyradar.core.revisions import Base
 from onmyradar.squads import companies
 from onmyradar.squads.layer_table import KINDS, LEARNINGS
 from onmyradar.squads.models import Company, Layer, Seat, Squad
@@ -82,20 +81,21 @@ def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
 
 @transaction.atomic
 def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note: str = "") -> Layer:
-    return _write(actor, _locked(actor, holder, kind, "update"), body, "update", base=base, note=note)
+    layer = _locked(actor, holder, kind, "update")
+    documents.write(actor, layer, {"body": body}, base=base, note=note)
+    return layer
 
 
 @transaction.atomic
 def append(actor: Actor, holder: Holder, kind: str, *, body: str) -> Layer:
     layer = _locked(actor, holder, kind, "append")
     body = guard.checked_addition(actor, body, to=layer.body)
-    return _write(actor, layer, text.with_dated_paragraph(layer.body, body, subject=kind), "append")
+    documents.write(actor, layer, {"body": text.with_dated_paragraph(layer.body, body, subject=kind)}, action="append")
+    return layer
 
 
 def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, base: Base) -> Layer:
-    actor.require_person("restore a revision")
-    old = get(actor, holder, kind).at(number)
-    return save(actor.carrying(old.words), holder, kind, body=old.body, base=base, note=restoration_note(number))
+    return documents.kind_of(Layer).restore(actor, get(actor, holder, kind), number=number, base=base)
 
 
 def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
@@ -129,17 +129,6 @@ def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
     writable = [other.name for other in KINDS.values() if seat.role in other.writers]
     if kind not in writable:
         raise Forbidden(f"The role {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
-
-
-def _write(actor: Actor, layer: Layer, body: str, action: str, *, base: Base = None, note: str = "") -> Layer:
-    holder = layer.holder
-    owner_id = holder.owner_id if isinstance(holder, Agent) else _company(holder).owner_id
-    changes = {"body": text.clean_body(body)}
-    sessions.require_reread(actor, layer, changes, base)
-    if save_revision(layer, actor, changes, owner_id=owner_id, base=base, note=note):
-        sessions.record_change(actor, layer, action)
-        index.replace(layer)
-    return layer
 
 
 def _place(holder: Holder, kind: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from django.core.management import call_command
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
@@ -134,3 +135,16 @@ def test_the_excerpt_shows_the_match():
     body = "Opening. " + "filler " * 60 + "Uploads retry twice."
     assert Excerpts("which are retried?").of(body).endswith("Uploads retry twice.")
     assert Excerpts("walrus").of(body).startswith("Opening.")
+
+
+def test_a_migrate_brings_back_triggers_that_a_rebuilt_table_lost(transactional_db, owner, agent, find):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite indexes through triggers.")
+    build.memory(owner.actor, agent, "before", body="walrus")
+    with connection.schema_editor() as editor:
+        editor._remake_table(Entry)
+    build.memory(owner.actor, agent, "between", body="walrus")
+    assert find("walrus") == ["before"]
+    call_command("migrate", verbosity=0)
+    build.memory(owner.actor, agent, "after", body="walrus")
+    assert sorted(find("walrus")) == ["after", "before", "between"]

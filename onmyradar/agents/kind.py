@@ -1,0 +1,46 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet
+from django.urls import reverse
+
+from onmyradar.agents import prompts
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.documents import DocumentKind
+from onmyradar.agents.models import Agent, Grant, Prompt
+from onmyradar.core import kinds
+from onmyradar.core.actors import Actor
+from onmyradar.core.revisions import Base
+
+
+@kinds.register
+class PromptKind(DocumentKind):
+    model = Prompt
+    read_right = Right.READ_PROMPT
+    is_searched = False
+    has_name = False
+    export_path = "prompt.md"
+
+    def address(self, document: Prompt) -> str:
+        return reverse("prompt", args=[document.agent.owner.username, document.agent.name])
+
+    def find(self, actor: Actor, agent: Agent, name: str) -> Prompt:
+        return prompts.get(actor, agent)
+
+    def may_edit(self, rights: Access, document: Prompt) -> bool:
+        return prompts.may_edit(rights)
+
+    def save(self, actor: Actor, document: Prompt, changes: Mapping[str, str], *, base: Base, note: str = "") -> Prompt:
+        return prompts.save(actor, document.agent, base=base, note=note, **changes)
+
+    def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any]:
+        return grants.filter(agent__prompt=OuterRef("pk")).values("frozen_prompt_revision")
+
+    def freeze(self, grant: Grant, document: Prompt) -> None:
+        Grant.objects.filter(pk=grant.pk).update(frozen_prompt_revision=document.revision)
+
+    def thaw(self, grant: Grant) -> None:
+        Grant.objects.filter(pk=grant.pk).update(frozen_prompt_revision=None)
+
+    def share_key(self, document: Prompt) -> str:
+        return self.noun

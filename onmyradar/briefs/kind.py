@@ -1,0 +1,62 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet
+from django.urls import reverse
+
+from onmyradar.agents import sessions
+from onmyradar.agents.access import Right
+from onmyradar.agents.documents import DocumentKind
+from onmyradar.agents.models import Agent, Grant
+from onmyradar.briefs import brief_reading, brief_writing
+from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
+from onmyradar.core import kinds
+from onmyradar.core.actors import Actor
+from onmyradar.core.revisions import Base
+
+kinds.register_beside(kinds.Beside(Brief, FormerBriefName, "brief", other_name="name"))
+
+
+@kinds.register
+class BriefKind(DocumentKind):
+    model = Brief
+    read_right = Right.READ_PROMPT
+    edit_right = Right.EDIT_PROMPT
+    export_path = "briefs/{name}.md"
+
+    def address(self, document: Brief) -> str:
+        return reverse("brief", args=[document.agent.owner.username, document.agent.name, document.name])
+
+    def find(self, actor: Actor, agent: Agent, name: str) -> Brief | None:
+        try:
+            return brief_reading.get(actor, agent, name).brief
+        except brief_reading.RenamedBrief as renamed:
+            return self.find(actor, agent, renamed.name)
+        except brief_reading.NoSuchBrief:
+            return None
+
+    def create(self, actor: Actor, agent: Agent, name: str, content: Mapping[str, str], *, note: str = "") -> Brief:
+        return brief_writing.create(actor, agent, name=name, note=note, **content)
+
+    def save(self, actor: Actor, document: Brief, changes: Mapping[str, str], *, base: Base, note: str = "") -> Brief:
+        return brief_writing.revise(actor, document.agent, name=document.name, base=base, note=note, **changes)
+
+    def log(self, actor: Actor, document: Brief, action: str) -> None:
+        sessions.record_brief_revision(actor, document)
+
+    def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any]:
+        return FrozenBrief.objects.filter(grant__in=grants, brief=OuterRef("pk")).values("revision")
+
+    def freeze(self, grant: Grant, document: Brief) -> None:
+        FrozenBrief.objects.update_or_create(
+            grant=grant, brief_id=document.pk, defaults={"revision": document.revision}
+        )
+
+    def thaw(self, grant: Grant) -> None:
+        FrozenBrief.objects.filter(grant=grant).delete()
+
+    def share_key(self, document: Brief) -> str:
+        return str(document.pk)
+
+    def stands_out(self, document: Brief) -> bool:
+        return True

@@ -1,0 +1,90 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from onmyradar.agents import access
+from onmyradar.agents.documents import Change, DocumentKind
+from onmyradar.core import clock, kinds
+from onmyradar.core.actors import Actor
+from onmyradar.core.revisions import Base, restoration_note
+from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Alias, Memory
+from onmyradar.search import index
+
+kinds.register_beside(
+    kinds.Beside(Memory, Alias, "memory", other_name="key"),
+    kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason",)),
+)
+
+
+@kinds.register
+class MemoryKind(DocumentKind):
+    model = Memory
+    is_link_target = True
+
+    def address(self, document: Memory) -> str:
+        agent = [document.agent.owner.username, document.agent.name]
+        if document.deleted_at:
+            return reverse("memory-restore", args=[*agent, document.pk])
+        return reverse("memory", args=[*agent, document.name])
+
+    def live(self) -> QuerySet[Memory]:
+        return Memory.objects.filter(deleted_at=None)
+
+    def is_deleted(self, document: Memory) -> bool:
+        return document.deleted_at is not None
+
+    def within_reach(self, actor: Actor) -> QuerySet[Memory]:
+        return super().within_reach(actor).exclude(deleted_at__lte=clock.restore_cutoff())
+
+    def save(self, actor: Actor, document: Memory, changes: Mapping[str, Any], *, base: Base, note: str = "") -> Memory:
+        return writing.update(actor, document.agent, name=document.name, base=base, note=note, **changes)
+
+    def restore(self, actor: Actor, document: Memory, *, number: int, base: Base, note: str = "") -> Memory:
+        note = note or restoration_note(number)
+        return writing.bring_back(actor, document.agent, name=document.name, number=number, base=base, note=note)
+
+    def rederive(self, document: Memory) -> None:
+        writing.rederive(document)
+
+    def search_scope(self, document: Memory) -> str:
+        return index.memories_scope(document.agent_id)
+
+    def whole_scopes(self, actor: Actor) -> list[str]:
+        agent_ids = access.agents_for(actor, self.read_right).values_list("pk", flat=True)
+        return [index.memories_scope(agent_id) for agent_id in agent_ids]
+
+    def search_description(self, document: Memory) -> str:
+        return document.full_description or document.description
+
+    def stands_out(self, document: Memory) -> bool:
+        return document.pinned
+
+    def suspect_mark(self, document: Memory) -> str:
+        return document.suspect
+
+    def obstacle(self, document: Memory, change: Change) -> str:
+        if document.deleted_at and not (change.forgot and document.deleted_in == change.session_id):
+            return "It has been deleted since."
+        if change.forgot and not document.deleted_at and (change.created or _left_text_as_it_was(document, change)):
+            return "A person has restored it since."
+        if change.created and document.pinned:
+            return "A person has pinned it since."
+        if change.created and document.aliases.exists():
+            return "Another memory has been merged into it since."
+        return ""
+
+    def reverse(self, actor: Actor, document: Memory, change: Change, note: str) -> None:
+        if change.created:
+            if not document.deleted_at:
+                trash.delete(actor, document.agent, names=[document.name], reason=note)
+            return
+        if document.deleted_at:
+            trash.restore(actor, document.agent, memory_id=document.pk)
+        super().reverse(actor, document, change, note)
+
+
+def _left_text_as_it_was(memory: Memory, change: Change) -> bool:
+    return memory.at(change.revision_before).content == memory.at(change.revision_after).content

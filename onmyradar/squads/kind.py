@@ -1,0 +1,52 @@
+from collections.abc import Mapping
+
+from django.db.models import Model, Q, QuerySet
+from django.urls import reverse
+
+from onmyradar.agents.access import Access
+from onmyradar.agents.documents import DocumentKind
+from onmyradar.core import kinds
+from onmyradar.core.actors import Actor
+from onmyradar.core.revisions import Base
+from onmyradar.squads import layers
+from onmyradar.squads.models import Company, Layer, Squad
+
+
+@kinds.register
+class LayerKind(DocumentKind):
+    model = Layer
+    has_name = False
+    related = ("agent__owner", "author", "company", "squad__company")
+
+    def address(self, document: Layer) -> str:
+        if document.agent:
+            return reverse("state", args=[document.agent.owner.username, document.agent.name])
+        if document.squad:
+            return reverse("squad-layer", args=[document.squad.company_id, document.squad.name, document.kind])
+        return reverse("company-layer", args=[document.company_id, document.kind])
+
+    def owner_id(self, document: Layer) -> int:
+        holder = document.holder
+        return holder.company.owner_id if isinstance(holder, Squad) else holder.owner_id
+
+    def held_by(self, holder: Model) -> QuerySet[Layer]:
+        if isinstance(holder, Company):
+            return Layer.objects.filter(Q(company=holder) | Q(squad__company=holder))
+        return super().held_by(holder)
+
+    def within_reach(self, actor: Actor) -> QuerySet[Layer]:
+        return layers.readable(actor)
+
+    def may_edit(self, rights: Access, document: Layer) -> bool:
+        return not document.agent_id or rights.edits_memory
+
+    def save(self, actor: Actor, document: Layer, changes: Mapping[str, str], *, base: Base, note: str = "") -> Layer:
+        return layers.save(actor, document.holder, document.kind, base=base, note=note, **changes)
+
+    def search_scope(self, document: Layer) -> str:
+        if document.squad_id:
+            return f"squad{document.squad_id}"
+        return f"company{document.company_id}" if document.company_id else super().search_scope(document)
+
+    def searchable(self, actor: Actor) -> QuerySet[Layer]:
+        return super().searchable(actor).exclude(body="")
