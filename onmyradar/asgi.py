@@ -1,7 +1,6 @@
 """One ASGI application: `/mcp` goes to the MCP server, the rest to Django."""
 
 import atexit
-import gc
 import os
 
 from a2wsgi import WSGIMiddleware
@@ -16,22 +15,15 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "onmyradar.settings")
 _pages = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-type]
 
 # Models can be imported only once Django is set up.
-from onmyradar.core import background  # noqa: E402
+from onmyradar import jobs  # noqa: E402
 from onmyradar.mcp import http  # noqa: E402
 from onmyradar.memories import recalls  # noqa: E402
-from onmyradar.review import redaction  # noqa: E402
 
 _mcp = http.Endpoint()
 
 recalls.save_later()
-background.repeat(recalls.save, seconds=0.5)
 atexit.register(recalls.save)
-background.repeat(redaction.drop_outdated_cache, seconds=5)
-
-# A load makes thousands of short-lived rows. Left alone, the collector would walk every module over them.
-gc.collect()
-gc.freeze()
-gc.set_threshold(10_000, 1, 1)  # Old generations too are small now, and hold the cycles that a page leaves.
+jobs.start(in_worker=True)
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:

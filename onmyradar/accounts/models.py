@@ -50,12 +50,24 @@ class Connection(models.Model):
         return self.application.name
 
 
+class TokenManager(models.Manager["Token"]):
+    def live(self, digest: str) -> "Token | None":
+        """The token, if its user is active. In SQL, because every call asks and the ORM costs more than the query."""
+        sql = """
+            SELECT t.id, t.user_id, t.last_used_at FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
+            WHERE t.digest = %s AND u.is_active
+        """
+        return next(iter(self.raw(sql, [digest])), None)
+
+
 class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
+
+    objects = TokenManager()
 
     def __str__(self) -> str:
         return self.label or "Unlabelled token"

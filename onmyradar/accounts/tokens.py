@@ -10,15 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import Connection, Token
-from onmyradar.core import limits, rows, text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
 
 _LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a disk write on most calls.
-_LIVE_TOKEN = """
-    SELECT t.id, t.user_id, t.last_used_at FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
-    WHERE t.digest = %s AND u.is_active
-"""
 
 
 def digest(secret: str) -> str:
@@ -47,7 +43,7 @@ def revoke(actor: Actor, *, token_id: int) -> None:
 
 def authenticate(secret: str) -> int | None:
     """The id of the active user whose token this is."""
-    token = rows.first(Token, _LIVE_TOKEN, digest(secret))
+    token = Token.objects.live(digest(secret))
     return note_use(token) if token else None
 
 

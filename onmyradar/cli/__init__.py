@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import click
 
-from onmyradar.cli import agent_side, failures
-from onmyradar.cli.start import set_up_django
+from onmyradar.cli import agent_side
+from onmyradar.cli.start import EXPECTED_FAILURES, failure_line, set_up_django
 
 
 def main() -> None:
@@ -22,8 +22,8 @@ def main() -> None:
         _fail(" ".join(error.format_message().split()), error.exit_code)
     except click.Abort:
         _fail("Interrupted.", 130)
-    except failures.EXPECTED as error:
-        _fail(failures.line_for(error))
+    except EXPECTED_FAILURES as error:
+        _fail(failure_line(error))
 
 
 def _commands() -> click.Group:

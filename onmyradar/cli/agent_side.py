@@ -4,7 +4,6 @@ With a token they never set up Django, so they start quickly and make no data fo
 """
 
 import os
-import re
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -13,11 +12,12 @@ from typing import Any
 import click
 
 from onmyradar import installation
-from onmyradar.cli import failures, workspace
-from onmyradar.cli.start import TOOL_NAME, set_up_django, user_option
+from onmyradar.cli import workspace
+from onmyradar.cli.start import EXPECTED_FAILURES, TOOL_NAME, failure_line, set_up_django, user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp.remote import Remote
+from onmyradar.mcp.tool import AGENTS_KEY, Reply
 
 Call = Callable[[str, dict[str, Any]], str]
 
@@ -43,8 +43,8 @@ def hook(agent: str | None, username: str | None) -> None:
     try:
         arguments = workspace.load_arguments(agent, None) | {"max_chars": limits.HOOK_CHARS - len("\n")}
         output = _load(_tools(username, "Claude Code", _HOOK_GREETING_SECONDS), arguments)
-    except failures.EXPECTED as error:
-        output = f"On My Radar loaded no memory. {failures.line_for(error)}"[: limits.HOOK_CHARS - len("\n")]
+    except EXPECTED_FAILURES as error:
+        output = f"On My Radar loaded no memory. {failure_line(error)}"[: limits.HOOK_CHARS - len("\n")]
     click.echo(output.encode(errors="replace"))  # Claude Code reads UTF-8, whatever the locale.
 
 
@@ -87,7 +87,9 @@ def _load(call: Call, arguments: dict[str, Any]) -> str:
 
 
 def _only_agent(call: Call) -> str:
-    addresses = re.findall(r"^- (\S+)", call("list_agents", {}), re.MULTILINE)
+    addresses = Reply.meta_of(call("list_agents", {})).get(AGENTS_KEY)
+    if addresses is None:
+        raise Invalid(f"Say which agent to load, here or in {workspace.FILE_NAME}: the server is too old to tell.")
     if not addresses:
         raise Invalid("You have no agent yet.")
     if len(addresses) > 1:

@@ -1,18 +1,18 @@
 import click
 
-from onmyradar.cli import accounts, agent_side, agents, backups, demo, files, memory, serve
+from onmyradar.cli import agent_side, backups, files, memory, serve, setting_up
 
 
 @click.group(
     commands=[
         serve.serve,
         serve.housekeep,
-        accounts.user,
-        accounts.token,
-        agents.agent,
+        setting_up.user,
+        setting_up.token,
+        setting_up.agent,
+        setting_up.demo,
         files.import_,
         files.export,
-        demo.demo,
         backups.backup,
         backups.restore,
         *agent_side.COMMANDS,

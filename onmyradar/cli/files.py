@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -33,7 +34,8 @@ def import_(paths: tuple[Path, ...], username: str | None, agent: str, company: 
 
     An .agents tree becomes a company with its squads.
     """
-    actor, source = acting_user(username).actor, from_disk.from_paths(list(paths), prefer_tree=not agent)
+    actor = acting_user(username).actor
+    source = from_disk.from_paths(list(paths), prefer_tree=not agent)
     if tree_layout.is_tree(source) and agent:
         raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
     if company and not tree_layout.is_tree(source):
@@ -69,19 +71,15 @@ def _print(report: Report) -> None:
     for line in report.lines:
         outcome = click.style(f"{line.outcome:<9}", fg=_COLOURS.get(line.outcome))
         names = f"-> {', '.join(line.names)}" if line.names else ""
-        details = f"({'adjusted: ' * line.adjusted}{'; '.join(line.details)})" if line.details else ""
+        label = "adjusted: " if line.adjusted else ""
+        details = f"({label}{'; '.join(line.details)})" if line.details else ""
         click.echo(f"{outcome} {text.one_line(f'{line.path} {names} {details}')}")
     for warning in report.warnings:
         click.echo(f"{click.style('warning  ', fg='yellow')} {text.one_line(warning)}")
 
 
 def _run_with_progress(job: Import) -> None:
-    # Imported here, or every command and the server would carry it.
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Importing")
+    with click.progressbar(length=100, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         for done, total in job.steps():
-            bar.update(task, completed=done, total=total)
+            bar.update(100 * done // total - bar.pos)
+        bar.update(100 - bar.pos)

@@ -21,13 +21,13 @@ def tools(username: str | None, tool_name: str) -> Callable[[str, dict[str, Any]
 
 def server(username: str | None) -> Any:
     # Imported here because the SDK is slow to import, and `load` and `hook` do not need it.
-    from onmyradar.cli import housekeeping
+    from onmyradar import jobs
     from onmyradar.mcp import local
     from onmyradar.mcp.server import Context, client_info
 
     name = _user(username).username
     connection.close()
-    housekeeping.start()  # There may be no other server to do it.
+    jobs.start(in_worker=False)  # There may be no other server to do them.
 
     def identify(context: Context) -> Actor:
         return Actor(users.get_active(name).pk, ActorKind.AGENT, clients.display_name(client_info(context)))

@@ -6,9 +6,8 @@ from django.conf import settings
 from django.db import connection
 from django.urls import reverse
 
-from onmyradar import installation
+from onmyradar import installation, jobs
 from onmyradar.accounts import invitations
-from onmyradar.cli import housekeeping
 from onmyradar.cli.base import DatabaseCommand, prepare_database
 from onmyradar.core.refusals import Invalid
 
@@ -32,7 +31,7 @@ def serve(host: str, port: int, workers: int) -> None:
         link = address + reverse("join", args=[secret])
         click.echo(f"\nCreate the first administrator with this one-time link:\n\n  {link}\n")
     connection.close()
-    housekeeping.start()
+    jobs.start(in_worker=False)
     # No access log: an invitation's secret is in its address.
     uvicorn.run(
         "onmyradar.worker:application",
@@ -51,7 +50,7 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.command(cls=DatabaseCommand)
 def housekeep() -> None:
     """Do the periodic work once. A running server does it by itself."""
-    click.echo(housekeeping.run_once())
+    click.echo(jobs.run_once())
 
 
 def _require_free(host: str, port: int) -> None:

@@ -3,16 +3,28 @@
 import os
 
 import click
+import django
+from django import db
+from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
+
+from onmyradar.core import disk
+from onmyradar.core.refusals import Refusal
 
 TOOL_NAME = "command line"
+EXPECTED_FAILURES = (Refusal, ImproperlyConfigured, OSError, db.Error)  # A command reports these in one line.
 
 user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
 
 
 def set_up_django() -> None:
-    import django
-    from django.apps import apps
-
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "onmyradar.settings"
         django.setup()
+
+
+def failure_line(error: Exception) -> str:
+    if disk.is_full(error):
+        return "The disk is full. Free some space, then try again."
+    message = f"The database cannot be used: {error}" if isinstance(error, db.Error) else str(error)
+    return " ".join(message.split())

@@ -3,17 +3,17 @@
 It comes with a repository, from anyone, so it can never say where a token is sent.
 """
 
-import codecs
 import tomllib
 from pathlib import Path
 from typing import Any
 
 import click
 
+from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, quoted
+from onmyradar.transfer.formats import decoding
 
 FILE_NAME = ".onmyradar.toml"
-_BYTES = 64_000
 
 
 def load_arguments(agent: str | None, budget: int | None) -> dict[str, Any]:
@@ -27,15 +27,12 @@ def load_arguments(agent: str | None, budget: int | None) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        data = file.read(_BYTES + 1)
-    if len(data) > _BYTES:
-        raise Invalid(f"{path} has over {_BYTES:,} bytes. It needs only a line or three.")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell writes it.
+    if path.stat().st_size > limits.WORKSPACE_FILE_BYTES:
+        raise Invalid(f"{path} has over {limits.WORKSPACE_FILE_BYTES:,} bytes. It needs only a line or three.")
     try:
-        values = tomllib.loads(data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{path} is not valid TOML: {error}.") from None
+        values = tomllib.loads(decoding.decode(path.read_bytes()).text)  # Windows tools write a BOM, or UTF-16.
+    except (Invalid, ValueError, RecursionError) as error:
+        raise Invalid(f"{path} is not valid TOML: {str(error).rstrip('.')}.") from None
     known = {key: values.pop(key) for key in ("agent", "budget", "briefs") if key in values}
     if values:
         click.echo(f"Ignored in {path}: {quoted(', '.join(values))}. It sets only agent, budget and briefs.", err=True)

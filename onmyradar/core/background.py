@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from django.db import DatabaseError, InterfaceError, connection
 
-logger = logging.getLogger(__name__)
+from onmyradar.core import limits
 
-_RETRY_SECONDS = 10
+logger = logging.getLogger(__name__)
 
 
 def start(work: Callable[[], object]) -> threading.Thread:
@@ -36,6 +36,6 @@ def repeat(work: Callable[[], object], *, seconds: float) -> None:
                 else:
                     logger.exception("Periodic work failed, and will be tried again")
                 connection.close()
-                time.sleep(_RETRY_SECONDS)
+                time.sleep(limits.JOB_RETRY_SECONDS)
 
     start(forever)

@@ -61,3 +61,9 @@ UPLOAD_MINUTES = 60
 EDITED_FILE_BYTES = 1024 * 1024
 FILE_NAME_CHARS = 80
 FRONTMATTER_CHARS = 32_000
+EDITS_ALIGNED = 20_000  # A passage of a local file with more edits than this is written anew.
+OPENER_SECONDS = 3  # For how long a file manager may take to say that it failed.
+WORKSPACE_FILE_BYTES = 64_000
+
+CHECKS_AT_ONCE = 8
+JOB_RETRY_SECONDS = 10

@@ -8,19 +8,20 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
 from onmyradar.mcp.replies import next_call
-from onmyradar.mcp.tool import LONG_RESULT, Argument, Tool
+from onmyradar.mcp.tool import AGENTS_KEY, LONG_RESULT, Argument, Reply, Tool, optional
 from onmyradar.memories import reading
 
 
 def list_agents(caller: Actor) -> str:
     counts = reading.counts(caller)
-    lines = []
-    for agent in access.agents_for(caller):
+    found = list(access.agents_for(caller))
+    if not found:
+        return Reply("You have no agents yet. Ask the person to create one in the app.", {AGENTS_KEY: []})
+    lines = ["Load one with load_agent:"]
+    for agent in found:
         held = text.counted(counts[agent.pk], "memory", "memories") if agent.pk in counts else ""
         lines.append(" — ".join(filter(None, [f"- {agent}", agent.description, held])))
-    if not lines:
-        return "You have no agents yet. Ask the person to create one in the app."
-    return "\n".join(["Load one with load_agent:", *lines])
+    return Reply("\n".join(lines), {AGENTS_KEY: [str(agent) for agent in found]})
 
 
 def load_agent(
@@ -42,19 +43,17 @@ TOOLS = (
         load_agent,
         (
             Argument("agent", "The agent, as owner/name."),
-            Argument(
+            optional(
                 "budget",
                 f"Characters to spend on memory, {limits.BUDGET_MIN} to {limits.BUDGET_MAX}. "
                 f"Default {limits.BUDGET_DEFAULT}.",
                 "integer",
-                required=False,
             ),
-            Argument("briefs", "Names of briefs to include in full.", "array", required=False),
-            Argument(
+            optional("briefs", "Names of briefs to include in full.", "array"),
+            optional(
                 "max_chars",
                 f"Only if your client cuts long replies: the most to return, at least {limits.LOAD_MIN_CHARS}.",
                 "integer",
-                required=False,
             ),
         ),
         meta=LONG_RESULT,

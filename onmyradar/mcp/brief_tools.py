@@ -10,7 +10,7 @@ from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import SESSION, Argument, Tool
+from onmyradar.mcp.tool import SESSION, Argument, Tool, optional
 
 
 def get_brief(caller: Actor, session: str, name: str) -> str:
@@ -72,18 +72,12 @@ TOOLS = (
         (
             SESSION,
             Argument("name", f"Kebab-case, at most {limits.NAME_CHARS} characters."),
-            Argument(
-                "description",
-                f"One line, at most {limits.DESCRIPTION_CHARS} characters. Needed to create.",
-                required=False,
-            ),
+            optional("description", f"One line, at most {limits.DESCRIPTION_CHARS} characters. Needed to create."),
             Argument(
                 "body", f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. Put paths in backticks."
             ),
-            Argument(
-                "revision", "To revise: the number that you read. Leave out to create.", "integer", required=False
-            ),
-            Argument("note", f"Why, kept with the revision; at most {limits.NOTE_CHARS} characters.", required=False),
+            optional("revision", "To revise: the number that you read. Leave out to create.", "integer"),
+            optional("note", f"Why, kept with the revision; at most {limits.NOTE_CHARS} characters."),
         ),
         destructive=True,
         idempotent=True,

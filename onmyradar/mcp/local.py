@@ -41,10 +41,9 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
                 logger.error("The tool %r failed, because the disk is full", name)
                 raise Refusal(_DISK_FULL) from error
             logger.exception("The tool %r failed", name)
-            is_outage = isinstance(error, DatabaseError | InterfaceError)
-            raise Refusal(
-                f"{'The database is not answering' if is_outage else 'The server failed'}. {_ADVICE}"
-            ) from error
+            if isinstance(error, DatabaseError | InterfaceError):
+                raise Refusal(f"The database is not answering. {_ADVICE}") from error
+            raise Refusal(f"The server failed. {_ADVICE}") from error
 
     return server.build(definitions, call)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import near_names, quoted
 from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
-from onmyradar.mcp.errors import UnknownTool
+from onmyradar.mcp.tool import UnknownTool
 
 TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)}
 

@@ -13,7 +13,7 @@ from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
 from onmyradar.core.refusals import Refusal
-from onmyradar.mcp.errors import UnknownTool
+from onmyradar.mcp.tool import Reply, UnknownTool
 
 _PROTOCOL = "2025-11-25"
 _SECONDS = 75  # Longer than the server lets a write queue.
@@ -25,7 +25,8 @@ class Remote:
     def __init__(self, url: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
             raise Refusal("ONMYRADAR_TOKEN holds characters that no token has. Copy it again.")
-        self._url, self._token = url, token
+        self._url = url
+        self._token = token
         self._session = ""  # Carries the client's name.
 
     def greet(self, client_info: dict[str, Any], *, seconds: float = _SECONDS) -> None:
@@ -41,7 +42,7 @@ class Remote:
         reply = "".join(part.get("text", "") for part in result.get("content", []))
         if result.get("isError"):
             raise Refusal(reply)
-        return reply
+        return Reply(reply, result.get("_meta") or {})
 
     def _send(self, method: str, params: dict[str, Any], seconds: float) -> tuple[dict[str, Any], str]:
         outcome: Future[tuple[dict[str, Any], str]] = Future()
@@ -63,9 +64,9 @@ class Remote:
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
         headers |= {"User-Agent": "onmyradar", "MCP-Protocol-Version": _PROTOCOL}
-        request = Request(
-            f"{self._url}/mcp", body, headers | ({_SESSION_HEADER: self._session} if self._session else {})
-        )
+        if self._session:
+            headers[_SESSION_HEADER] = self._session
+        request = Request(f"{self._url}/mcp", body, headers)
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         with urlopen(request, timeout=seconds) as response:
             reply = json.load(response)

@@ -8,7 +8,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from onmyradar.core.refusals import Refusal
-from onmyradar.mcp.errors import UnknownTool
+from onmyradar.mcp.tool import Reply, UnknownTool
 
 Context = ServerRequestContext[Any, Any]
 Call = Callable[[Context, str, dict[str, Any]], Awaitable[str]]
@@ -53,4 +53,5 @@ def client_info(context: Context) -> dict[str, Any] | None:
 
 def _reply(text: str, *, is_error: bool = False) -> types.CallToolResult:
     # Text only: given structured content too, Claude Code hides the text.
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+    content: list[types.ContentBlock] = [types.TextContent(text=str(text))]
+    return types.CallToolResult(content=content, is_error=is_error, _meta=Reply.meta_of(text) or None)

@@ -7,7 +7,7 @@ from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool
+from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool, optional
 from onmyradar.search import ranking
 from onmyradar.search.excerpts import Excerpts
 from onmyradar.squads import layers
@@ -19,8 +19,8 @@ def read(caller: Actor, session: str, layer: str | None = None, query: str = "")
     actor, agent = replies.resume(caller, session)
     found = layers.through(actor, agent, layer)
     if query.strip():
-        matching, excerpts = ranking.among(query, found), Excerpts(query)
-        hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in matching]
+        excerpts = Excerpts(query)
+        hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in ranking.among(query, found)]
         return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
     if layer:
         sessions.note_read(actor, found[0])
@@ -59,8 +59,8 @@ TOOLS = (
         read,
         (
             SESSION,
-            Argument("layer", f"One of: {', '.join(_NAMES)}.", required=False, choices=_NAMES),
-            Argument("query", "Words to search for.", required=False),
+            optional("layer", f"One of: {', '.join(_NAMES)}.", choices=_NAMES),
+            optional("query", "Words to search for."),
         ),
         read_only=True,
         idempotent=True,
@@ -76,7 +76,7 @@ TOOLS = (
             Argument("layer", "The layer, or learnings to append to.", choices=_NAMES),
             Argument("action", "update or append.", choices=("update", "append")),
             Argument("body", f"Markdown. A layer holds at most {limits.BODY_CHARS} characters."),
-            Argument("revision", "For update: the number that you read.", "integer", required=False),
+            optional("revision", "For update: the number that you read.", "integer"),
         ),
         destructive=True,
     ),

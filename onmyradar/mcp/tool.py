@@ -9,9 +9,29 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
-from onmyradar.core.refusals import Invalid, near_names, quoted
+from onmyradar.core.refusals import Invalid, NotFound, near_names, quoted
+
+
+class UnknownTool(NotFound):
+    """MCP makes this an error of the protocol. Any other refusal is the result of a tool."""
+
+
+class Reply(str):
+    """A tool's text, with data for programs beside it. The data travels as `_meta`, so the content stays text."""
+
+    meta: dict[str, Any]
+
+    def __new__(cls, text: str, meta: dict[str, Any]) -> "Reply":
+        reply = super().__new__(cls, text)
+        reply.meta = meta
+        return reply
+
+    @staticmethod
+    def meta_of(reply: str) -> dict[str, Any]:
+        return reply.meta if isinstance(reply, Reply) else {}
 
 
 @dataclass(frozen=True)
@@ -49,7 +69,8 @@ class Argument:
 
     def _strings(self, value: object) -> list[str]:
         if isinstance(value, str):
-            text, value = value, [part.strip() for part in value.split(",") if part.strip()]
+            text = value
+            value = [part.strip() for part in text.split(",") if part.strip()]
             if text.lstrip().startswith("["):
                 with suppress(ValueError, RecursionError):
                     value = json.loads(text)
@@ -98,6 +119,9 @@ class Tool:
         return values
 
 
+optional = partial(Argument, required=False)
+
+AGENTS_KEY = "onmyradar/agents"  # In the `_meta` of list_agents: every address.
 SESSION = Argument("session", "The session id that load_agent returned.")
 # Without this, Claude Code writes a result of over 50,000 characters to a file instead of showing it.
 LONG_RESULT = {"anthropic/maxResultSizeChars": 500_000}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mcp import MCPError
 
 from onmyradar.agents import agents, prompts
-from onmyradar.cli import workspace
+from onmyradar.cli import agent_side, workspace
 from onmyradar.context import rules
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
@@ -40,6 +40,18 @@ def test_stdio_does_the_main_job_under_the_clients_name(server, remote, owner, a
         assert raised.value.code == -32602
     assert reading.get(owner.actor, agent, "caf").tool == "Cursor"
     assert not (tmp_path / "data").exists()
+
+
+def test_the_list_of_agents_is_text_with_the_addresses_as_meta(remote, agent):
+    with over_stdio(remote) as client:
+        result = client.attempt("list_agents")
+    assert [part.type for part in result.content] == ["text"]
+    assert (result.structured_content, result.meta["onmyradar/agents"]) == (None, ["owner/backend"])
+
+
+def test_a_server_that_lists_agents_only_in_words_needs_the_agent_named():
+    with pytest.raises(Invalid, match=r"Say which agent to load.*server is too old"):
+        agent_side._load(lambda tool, arguments: "Load one with load_agent:\n- owner/backend", {})
 
 
 def test_stdio_prints_nothing_but_protocol(server, agent):

@@ -10,7 +10,7 @@ import httpx2
 import pytest
 from django.db import connection
 
-from onmyradar.cli import failures
+from onmyradar.cli.start import failure_line
 from onmyradar.mcp import registry
 from onmyradar.memories import recalls
 from onmyradar.memories.models import Recalls
@@ -117,5 +117,5 @@ def test_pages_open_and_a_save_hands_back_its_text(transactional_db, web, bot, a
 
 
 def test_a_command_blames_the_disk_only_when_it_is_full():
-    assert "disk is full" in failures.line_for(OSError(errno.EDQUOT, "Disk quota exceeded"))
-    assert "disk is full" not in failures.line_for(OSError(errno.EACCES, "Permission denied"))
+    assert "disk is full" in failure_line(OSError(errno.EDQUOT, "Disk quota exceeded"))
+    assert "disk is full" not in failure_line(OSError(errno.EACCES, "Permission denied"))

@@ -1,12 +1,18 @@
 import io
+import json
+import os
+import pty
 import re
 import stat
 import subprocess
 import tracemalloc
 import zipfile
+import zlib
+from datetime import UTC, datetime
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from onmyradar.core.refusals import Invalid, LimitReached
 from onmyradar.memories import reading
@@ -97,6 +103,21 @@ def test_an_upload_is_previewed_then_imported_then_forgotten(web, owner, agent):
     assert not Upload.objects.exists()
 
 
+def test_an_upload_is_kept_exactly_as_a_zip(owner):
+    files = [SourceFile("app/contents.json.md", b"\xff\x00", datetime(1975, 1, 2, 3, 4, 5, tzinfo=UTC))]
+    source = uploads.read([*files, SourceFile("app/é.md", b""), SourceFile("app/\udcff.png", b"")])
+    kept = uploads.get(owner.actor, uploads.keep(owner.actor, source))
+    assert zipfile.is_zipfile(io.BytesIO(Upload.objects.get().packed))
+    assert (kept.name, kept.files, list(map(tuple, kept.skipped))) == ("app", source.files, source.skipped)
+
+
+def test_an_upload_that_0_1_kept_asks_for_the_files_again(web, owner):
+    packed = zlib.compress(json.dumps(["app", "", [], [["a.md", "T25l", None]]]).encode(), level=1)
+    upload = Upload.objects.create(user=owner, packed=packed)
+    page = web.get(reverse("import-upload", args=[upload.pk]))
+    assert (page.status_code, "Choose the files again" in page.text) == (404, True)
+
+
 def test_a_refused_import_says_so_on_the_page(web, owner, teammate, agent):
     build.share(agent, teammate, memory="view")
     build.sign_in(web, teammate)
@@ -115,13 +136,13 @@ def test_an_import_that_is_killed_midway_leaves_nothing(server, owner, folder):
     for number in range(2_000):
         (folder / f"{number}.md").write_text(f"Memory {number}")
     before = build.every_row()
-    env = server.env | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
-    with subprocess.Popen(
-        [*COMMAND, "import", folder], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([*COMMAND, "import", folder], env=server.env, stderr=terminal) as process:
+        os.close(terminal)
         shown = b""
-        while not re.search(rb"[1-7]\d%", shown):
-            shown += (more := process.stderr.read1())
+        while not re.search(rb" [1-7]\d%", shown):
+            shown += (more := os.read(screen, 1_000))
             assert more, shown
         process.kill()
+    os.close(screen)
     assert build.every_row() == before

@@ -1,8 +1,6 @@
 """An agent as a folder that Claude Code can use as it is, and that imports back the same."""
 
-import io
 import re
-import zipfile
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import count
@@ -34,11 +32,7 @@ class Export:
     warnings: list[str] = field(default_factory=list)
 
     def as_zip(self) -> bytes:
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path, content in self.files.items():
-                archive.writestr(path, content)
-        return packed.getvalue()
+        return archives.pack(self.files)
 
     def write_to(self, target: Path) -> None:
         is_zip = archives.is_zip(target.name)

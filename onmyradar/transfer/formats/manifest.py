@@ -1,7 +1,10 @@
 """`_agent/agent.json`: what an export knows that Claude Code's files have no place for."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic.dataclasses import dataclass
 
 from onmyradar.core.refusals import Invalid
 
@@ -23,17 +26,8 @@ class Manifest:
     @classmethod
     def loads(cls, content: str) -> "Manifest":
         try:
-            given = json.loads(content)
-            manifest = cls(**{key: given[key] for key in vars(cls()) if key in given})
-            texts = [
-                manifest.description,
-                *manifest.pinned,
-                *manifest.not_from_owner,
-                *manifest.names.values(),
-                *(alias for aliases in manifest.aliases.values() for alias in aliases),
-                *manifest.digests.values(),
-            ]
-            "".join(texts)
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise Invalid(f"It is not as an export writes it, so no pins were restored: {error}.") from None
-        return manifest
+            return TypeAdapter(cls).validate_json(content)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = ": ".join(map(str, [*first["loc"][:1], first["msg"]]))
+            raise Invalid(f"It is not as an export writes it, so no pins were restored: {cause}.") from None

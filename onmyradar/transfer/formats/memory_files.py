@@ -112,7 +112,8 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
     return entry
 
 
-def read_one(file: SourceFile, hint: str = "") -> MemoryFile:
+def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True) -> MemoryFile:
+    """Without `has_type`, the file is of a document that has none, such as a brief."""
     content, notes = read_text(file)
     if not content:
         raise Invalid("It is empty.")
@@ -123,7 +124,8 @@ def read_one(file: SourceFile, hint: str = "") -> MemoryFile:
     modified = _modified(file, values.get("modified", ""))
     entry = MemoryFile(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
     entry.adjustments += filter(None, [*notes, header.problem])
-    _settle_type(entry, values.get("type", ""))
+    if has_type:
+        _settle_type(entry, values.get("type", ""))
     if not entry.description:
         source = "the index" if text.one_line(hint) else "its first line"
         opening = text.one_line(hint) or _first_line(entry.body) or title or name

@@ -11,9 +11,9 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein, MatchingBlock
 
+from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, quoted
 
-_EDITS_ALIGNED = 20_000
 _BYTE_ORDER_MARK = "\ufeff"
 _PADDING = "\x00\x1a"
 _LINE_END = re.compile(r"\r\r\n|\r\n|\r|\n")
@@ -72,8 +72,8 @@ def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
 
 def _shared_letters(old: str, new: str) -> list[MatchingBlock]:
     """A passage with very many edits counts as written anew: aligning it could take minutes."""
-    edits = Levenshtein.distance(old, new, score_cutoff=_EDITS_ALIGNED, score_hint=1)
-    return Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks() if edits <= _EDITS_ALIGNED else []
+    edits = Levenshtein.distance(old, new, score_cutoff=limits.EDITS_ALIGNED, score_hint=1)
+    return Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks() if edits <= limits.EDITS_ALIGNED else []
 
 
 def _encoded(typed: str, codec: str) -> bytes:

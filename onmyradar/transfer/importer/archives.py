@@ -1,9 +1,10 @@
-"""Reads a zip into a `Source`, without unpacking anything that is past a limit."""
+"""Writes a zip, and reads one into a `Source` without unpacking anything that is past a limit."""
 
 import io
 import stat
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -12,12 +13,21 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.transfer.source import Source, SourceFile, is_clutter, require_within_limits
 
 _ENTRY_SIGNATURE = b"PK\x01\x02"
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError, OverflowError)
 
 
 def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
+
+
+def pack(files: Mapping[str, str | bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in files.items():
+            archive.writestr(path, content)
+    return packed.getvalue()
 
 
 def add_zip(source: Source, name: str, data: bytes) -> None:

@@ -84,7 +84,7 @@ def _take_prompt(actor: Actor, agent: Agent, file: SourceFile, report: Report, e
 
 
 def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported: str) -> None:
-    entry = memory_files.read_one(file)
+    entry = memory_files.read_one(file, has_type=False)
     name = text.slugify(PurePosixPath(file.path).stem)
     content = {"description": text.shorten(entry.description, limits.DESCRIPTION_CHARS), "body": entry.body}
     try:
@@ -101,6 +101,7 @@ def _take_brief(actor: Actor, agent: Agent, file: SourceFile, report: Report, ex
         return brief_writing.revise(actor, agent, name=current.name, base=current.revision, note=note, **content)
 
     outcome, why = settle(f"brief/{agent.pk}/{name}", content, current, write, exported)
-    notes = [note for note in entry.adjustments if not note.startswith("no type")]
-    notes += ["description shortened"] * (content["description"] != entry.description)
+    notes = entry.adjustments
+    if content["description"] != entry.description:
+        notes.append("description shortened")
     report.add(file.path, outcome, names=[f"the brief {current.name if current else name}"], details=why or notes)

@@ -1,8 +1,8 @@
 """Files from a browser, kept for the time between an import's preview and its confirmation."""
 
-import base64
+import io
 import json
-import zlib
+import zipfile
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
@@ -18,6 +18,9 @@ from onmyradar.transfer.importer import archives
 from onmyradar.transfer.models import Upload, UploadResult
 from onmyradar.transfer.report import Report
 from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, require_within_limits
+
+# In a kept upload the files are numbered, and this describes them: a zip cannot hold every path and time exactly.
+_CONTENTS = "contents.json"
 
 
 def read(files: Sequence[SourceFile]) -> Source:
@@ -38,19 +41,24 @@ def read(files: Sequence[SourceFile]) -> Source:
 
 def keep(actor: Actor, source: Source) -> int:
     """In the database, since the confirmation may reach another host. A person has one at a time."""
-    files = [(path, base64.b64encode(data).decode(), at and at.isoformat()) for path, data, at in source.files]
-    packed = zlib.compress(json.dumps([source.name, source.root, source.skipped, files]).encode(), level=1)
+    listed = [(file.path, file.modified and file.modified.isoformat()) for file in source.files]
+    numbered = {str(number): file.data for number, file in enumerate(source.files)}
+    packed = archives.pack({_CONTENTS: json.dumps([source.name, source.root, source.skipped, listed]), **numbered})
     Upload.objects.filter(user_id=actor.user_id).delete()
     return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
 
 
 def get(actor: Actor, upload_id: int) -> Source:
     upload = Upload.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
-    if upload is None:
+    if upload is None or not zipfile.is_zipfile(io.BytesIO(upload.packed)):  # Release 0.1 kept it in another form.
         raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
-    name, root, skipped, files = json.loads(zlib.decompress(upload.packed))
-    unpacked = [SourceFile(path, base64.b64decode(data), at and datetime.fromisoformat(at)) for path, data, at in files]
-    return Source(name, root, unpacked, skipped)
+    with zipfile.ZipFile(io.BytesIO(upload.packed)) as archive:
+        name, root, skipped, listed = json.loads(archive.read(_CONTENTS))
+        files = [
+            SourceFile(path, archive.read(str(number)), modified and datetime.fromisoformat(modified))
+            for number, (path, modified) in enumerate(listed)
+        ]
+    return Source(name, root, files, skipped)
 
 
 @transaction.atomic

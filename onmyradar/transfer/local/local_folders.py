@@ -34,7 +34,6 @@ _INDEX_TEMPLATE = f"""\
 <!-- One line for each file. Keep lines under {index_file.LINE_CHARS} characters. -->
 - [Example](example.md) - what it says, and when it matters
 """
-_OPENER_SECONDS = 3
 _ENTRY_TEMPLATE = "---\nname: \ndescription: \ntype: user\n---\n\n"
 
 
@@ -199,7 +198,7 @@ def reveal(folder: Folder) -> None:
         [opener, folder.path], stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
     )
     with suppress(subprocess.TimeoutExpired):  # Some openers run for as long as the window is open.
-        if process.wait(_OPENER_SECONDS) != 0 and sys.platform != "win32":  # Explorer exits with 1 on success.
+        if process.wait(limits.OPENER_SECONDS) != 0 and sys.platform != "win32":  # Explorer exits with 1 on success.
             raise Invalid("No file manager opened. This machine may have no desktop. Copy the path instead.")
 
 

@@ -1,0 +1,103 @@
+"""The commands that give an installation its users, tokens and agents."""
+
+import sys
+from typing import BinaryIO
+
+import click
+
+from onmyradar.accounts import tokens, users
+from onmyradar.agents import agents
+from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.start import user_option
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid
+from onmyradar.demo import build
+from onmyradar.transfer.formats import decoding
+
+_PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4  # The most that a valid prompt takes: CRLF in UTF-32.
+_password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+@click.group()
+def user() -> None:
+    """Add users and set passwords."""
+
+
+@user.command(cls=DatabaseCommand)
+@click.argument("name")
+@click.option("--admin", is_flag=True, help="Let them invite and deactivate people.")
+@_password_option
+def add(name: str, admin: bool, password_stdin: bool) -> None:
+    """Add a user."""
+    added = users.create(username=name, password=_password(password_stdin), is_admin=admin)
+    click.echo(f"Added {'administrator' if admin else 'user'} {added}.")
+
+
+@user.command(cls=DatabaseCommand)
+@click.argument("name")
+@_password_option
+def password(name: str, password_stdin: bool) -> None:
+    """Set a user's password, and sign them out everywhere."""
+    person = users.get_active(name)
+    users.set_password(person, password=_password(password_stdin))
+    click.echo(f"Changed the password of {person}.")
+
+
+@click.group()
+def token() -> None:
+    """Make tokens for MCP clients."""
+
+
+@token.command("create", cls=DatabaseCommand)
+@user_option
+@click.option("--label", default="", help="Where the token will be used.")
+def create_token(username: str | None, label: str) -> None:
+    """Print a new token. It is shown only this once."""
+    click.echo(tokens.create(acting_user(username).actor, label=label))
+
+
+@click.group()
+def agent() -> None:
+    """Create agents."""
+
+
+@agent.command("create", cls=DatabaseCommand)
+@click.argument("name")
+@user_option
+@click.option("--description", default="", help="One line on what it is for.")
+@click.option("--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input.")
+def create_agent(name: str, username: str | None, description: str, prompt_file: BinaryIO | None) -> None:
+    """Create an agent."""
+    prompt = _read_prompt(prompt_file) if prompt_file else ""
+    created = agents.create(acting_user(username).actor, name=name, description=description, prompt=prompt)
+    click.echo(f"Created {created}.")
+
+
+@click.command(cls=DatabaseCommand)
+def demo() -> None:
+    """Fill a new installation with two users and an agent to look around in."""
+    passwords = build.create()
+    click.echo("Created demo/backend, shared with teammate. Start the server and sign in as either:\n")
+    for username, password in passwords.items():
+        click.echo(f"  {username:<10}{password}")
+
+
+def _password(from_stdin: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    if not sys.stdin.isatty():
+        raise Invalid("There is no terminal to ask for the password. Pipe it in with --password-stdin.")
+    return click.prompt("Password", hide_input=True, confirmation_prompt=True)
+
+
+def _read_prompt(file: BinaryIO) -> str:
+    data = file.read(_PROMPT_FILE_BYTES + 1)
+    if len(data) > _PROMPT_FILE_BYTES:
+        raise Invalid(f"{file.name} is too long: a prompt has at most {limits.BODY_CHARS:,} characters.")
+    try:
+        decoded = decoding.decode(data)
+    except Invalid as refusal:
+        raise Invalid(f"{file.name}: {refusal}") from None
+    if decoded.guessed:
+        click.echo(f"Read {file.name} as {decoded.encoding}, which is a guess.", err=True)
+    return decoded.text

@@ -1,0 +1,112 @@
+"""Every periodic job. A server repeats them, and `housekeep` may run them once beside it."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import click
+from django.core.management import call_command
+
+from onmyradar.accounts import connections, invitations
+from onmyradar.agents import agents
+from onmyradar.briefs import checks
+from onmyradar.core import background, limits, locks, text
+from onmyradar.memories import recalls, trash
+from onmyradar.repositories import repositories
+from onmyradar.review import redaction
+from onmyradar.search import embedding_model, engines, index, meaning
+from onmyradar.transfer.backup import backups
+from onmyradar.transfer.importer import uploads
+
+_HOUR = 3_600
+_running_checks: dict[int, threading.Thread] = {}  # By repository.
+
+
+@dataclass(frozen=True)
+class Job:
+    work: Callable[[], str | None]  # Does all that is due. It may return a sentence for `housekeep` to print.
+    seconds: float
+    in_server: Callable[[], None] | None = None  # Repeated instead of `work`, if a server must do it another way.
+    in_every_worker: bool = False  # It looks after what one process holds in memory.
+    is_wanted: Callable[[], bool] = lambda: True
+
+
+def start(*, in_worker: bool) -> None:
+    """Starts the jobs of a process that answers requests, or else those that a host runs once for all of them."""
+    for job in JOBS:
+        if job.in_every_worker == in_worker and job.is_wanted():
+            background.repeat(job.in_server or job.work, seconds=job.seconds)
+
+
+def run_once() -> str:
+    reports = [job.work() for job in JOBS if not job.in_every_worker]
+    return " ".join(filter(None, reports))
+
+
+def _purge() -> str:
+    invitations.purge()
+    connections.purge()
+    uploads.purge()
+    call_command("clearsessions")
+    index.catch_up()  # An upgrade may have been interrupted.
+    memories = trash.purge()
+    erased_agents = agents.purge()
+    if memories or erased_agents:
+        engines.drop_removed_terms()
+    return f"Erased {text.counted(memories, 'memory', 'memories')} and {text.counted(erased_agents, 'agent')}."
+
+
+def _purge_unless_another_does() -> None:
+    with locks.held("purge", wait=False) as is_ours:
+        while is_ours:
+            _purge()
+            time.sleep(_HOUR)
+
+
+def _check() -> str:
+    return f"Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
+
+
+def _start_checks() -> None:
+    """A thread each, so that a repository that hangs holds up no other."""
+    for repository_id, thread in list(_running_checks.items()):
+        if not thread.is_alive():
+            del _running_checks[repository_id]
+    for repository_id in repositories.due():
+        if repository_id not in _running_checks and len(_running_checks) < limits.CHECKS_AT_ONCE:
+            _running_checks[repository_id] = background.start(partial(checks.run, repository_id))
+
+
+def _embed() -> str:
+    return f"Embedded {text.counted(meaning.embed_pending(), 'document')}." if embedding_model.current() else ""
+
+
+def _embed_unless_another_does() -> None:
+    if meaning.has_pending() and embedding_model.current():
+        with locks.held("embed", wait=False) as is_ours:
+            if is_ours:
+                meaning.embed_pending()
+
+
+def _prepare_model() -> None:
+    if embedding_model.needs_fetching():
+        click.echo(f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. Words work meanwhile.", err=True)
+        try:
+            embedding_model.fetch()
+        except OSError as error:
+            click.echo(f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.", err=True)
+    meaning.discard_other_models()
+
+
+JOBS = (
+    Job(recalls.save, seconds=0.5, in_every_worker=True),
+    Job(redaction.drop_outdated_cache, seconds=5, in_every_worker=True),
+    Job(repositories.purge, seconds=_HOUR),
+    Job(backups.sweep, seconds=_HOUR),
+    Job(_purge, seconds=60, in_server=_purge_unless_another_does),
+    Job(_check, seconds=1, in_server=_start_checks),
+    Job(_prepare_model, seconds=_HOUR, is_wanted=embedding_model.is_wanted),
+    Job(_embed, seconds=1, in_server=_embed_unless_another_does, is_wanted=embedding_model.is_wanted),
+)
