@@ -41,9 +41,8 @@ def to_add(username: str) -> User:
     try:
         return get_active(username.strip().removeprefix("@"))
     except NotFound as unknown:
-        raise Invalid(
-            f"{unknown} Check the spelling, or ask an administrator to invite them.", field="username"
-        ) from None
+        advice = "Check the spelling, or ask an administrator to invite them."
+        raise Invalid(f"{unknown} {advice}", field="username") from None
 
 
 def set_password(user: User, *, password: str) -> None:
@@ -108,10 +107,8 @@ def _end_sign_ins(user: User) -> None:
 def _clean_username(username: str) -> str:
     username = text.clean_line(username, "username", limits.USERNAME_CHARS).lower()
     if not USERNAME.fullmatch(username):
-        raise Invalid(
-            "A username has letters and digits, with dots, hyphens or underscores between them.",
-            field="username",
-        )
+        rule = "A username has letters and digits, with dots, hyphens or underscores between them."
+        raise Invalid(rule, field="username")
     return username
 
 

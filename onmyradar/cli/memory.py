@@ -48,8 +48,9 @@ def list_(username: str | None) -> None:
 @user_option
 def query(words: tuple[str, ...], username: str | None) -> None:
     """Search every memory, brief and layer that you may read."""
-    actor, wanted = _actor(username), " ".join(words)
-    found, excerpts = lookup.everywhere(actor, wanted, limit=limits.RECALL_MAX), Excerpts(wanted)
+    wanted = " ".join(words)
+    found = lookup.everywhere(_actor(username), wanted, limit=limits.RECALL_MAX)
+    excerpts = Excerpts(wanted)
     _print("\n".join(f"{_line(hit)}\n    {excerpts.of(hit.body)}" for hit in found) or "Nothing matches.")
 
 
@@ -62,10 +63,8 @@ def read(target: str, username: str | None) -> None:
     found = _target(actor, target)
     documents: list[Layer | Memory]
     if isinstance(found, Agent):
-        documents = [
-            *layers.of(actor, found),
-            *reading.live(actor, found).select_related("agent__owner").order_by("name"),
-        ]
+        memories = reading.live(actor, found).select_related("agent__owner").order_by("name")
+        documents = [*layers.of(actor, found), *memories]
     else:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
         documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]

@@ -62,9 +62,8 @@ def _write_briefs(agent: Agent, writers: Writers, documents: dict[str, Any], sta
                 body = f"{brief.body}\n\n{addition}"
                 brief_writing.revise(writers[writer], agent, name=name, base=brief.revision, body=body, note=note)
             else:
-                brief_writing.create(
-                    writers[writer], agent, name=name, description=document["description"], body=addition
-                )
+                description = document["description"]
+                brief_writing.create(writers[writer], agent, name=name, description=description, body=addition)
 
 
 def _write_memories(agent: Agent, writers: Writers) -> None:
@@ -88,7 +87,8 @@ def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
 
 
 def _form_squad(owner: User, backend: Agent) -> None:
-    data, actor = _read("squad.toml"), owner.actor
+    data = _read("squad.toml")
+    actor = owner.actor
     company = companies.create(actor, name="harbour")
     squad = companies.create_squad(actor, company.pk, name="platform")
     companies.seat(actor, backend, squad, role=Role.WORKER)

@@ -43,7 +43,8 @@ def _pin_too_much(owner: Actor, agent: Agent) -> None:
     rows = (
         f"- Depot D{n:03}: last collection at {15 + n % 5}:{n % 4 * 15:02}, dock {n % 9 + 1}" for n in range(_DEPOTS)
     )
-    name, description = "depot-cut-offs", "The last collection time of every depot"
+    name = "depot-cut-offs"
+    description = "The last collection time of every depot"
     writing.create(owner, agent, name=name, type="reference", description=description, body="\n".join(rows))
     writing.set_pinned(owner, agent, names=[name], pinned=True)
 

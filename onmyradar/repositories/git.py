@@ -37,7 +37,9 @@ class Commit(TypedDict):
 
 class Mirror:
     def __init__(self, folder: Path, location: str, branch: str) -> None:
-        self._folder, self._location, self._branch = folder, location, branch
+        self._folder = folder
+        self._location = location
+        self._branch = branch
 
     def fetch(self) -> str:
         """Brings the mirror up to date and returns the branch's head."""
@@ -79,8 +81,8 @@ class Mirror:
         for record in self._git("log", *options, f"{baseline}..{head}", "--", *paths).split("\0")[1:]:
             heading, *changed = filter(None, record.split("\n"))
             short_id, _, subject = text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS).partition(" ")
-            more = len(changed) - limits.COMMIT_PATHS_LISTED
-            changed = changed[: limits.COMMIT_PATHS_LISTED] + [f"and {more:,} more"] * (more > 0)
+            if unlisted := changed[limits.COMMIT_PATHS_LISTED :]:
+                changed = [*changed[: limits.COMMIT_PATHS_LISTED], f"and {len(unlisted):,} more"]
             commits.append(Commit(id=short_id, subject=subject, paths=changed))
         return commits
 

@@ -18,10 +18,8 @@ def clean_location(location: str) -> str:
     location = text.clean_line(location, "location", limits.PATH_CHARS)
     if not (Path(location).is_absolute() or _URL.fullmatch(location) or _SCP_LIKE.fullmatch(location)):
         # The value is not repeated: it may hold a password.
-        raise Invalid(
-            "The location must be an https://, ssh:// or file:// URL, user@host:path, or an absolute path.",
-            field="location",
-        )
+        forms = "an https://, ssh:// or file:// URL, user@host:path, or an absolute path"
+        raise Invalid(f"The location must be {forms}.", field="location")
     return location
 
 

@@ -48,6 +48,9 @@ class Report:
     def add(self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()) -> None:
         self.lines.append(Line(text.one_line(path), outcome, list(names), list(details)))
 
+    def skip(self, path: str, reason: object) -> None:
+        self.add(path, Outcome.SKIPPED, details=[str(reason)])
+
     @property
     def target_phrase(self) -> str:
         noun = "company" if self.company_id else "agent"
@@ -58,5 +61,5 @@ class Report:
         counts = Counter(line.outcome for line in self.lines)
         parts = [f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]]
         adjusted = sum(line.adjusted for line in self.lines)
-        total = text.counted(len(self.lines), "file")
-        return f"{total}: {', '.join(parts)}{f' ({adjusted:,} adjusted)' if adjusted else ''}"
+        summary = f"{text.counted(len(self.lines), 'file')}: {', '.join(parts)}"
+        return f"{summary} ({adjusted:,} adjusted)" if adjusted else summary

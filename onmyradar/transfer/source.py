@@ -54,9 +54,9 @@ class Source:
 
     def add(self, file: SourceFile) -> None:
         """A second file of one name goes into a numbered folder, so that both arrive."""
-        name = path = posixpath.normpath(text.UNSTORABLE.sub("\ufffd", file.path).rstrip())
+        path = posixpath.normpath(text.UNSTORABLE.sub("\ufffd", file.path).rstrip())
         if path in self._paths:
-            path = f"{len(self.files) + 1}/{name}"
+            path = f"{len(self.files) + 1}/{path}"
         self._paths.add(path)
         self.files.append(file._replace(path=path))
 

@@ -28,7 +28,8 @@ from onmyradar.search import index
 from onmyradar.transfer.backup import scratch, tables
 
 _FORMAT = 1
-_MANIFEST, _DATABASE = "onmyradar-backup.json", "database.sqlite3"
+_MANIFEST = "onmyradar-backup.json"
+_DATABASE = "database.sqlite3"
 _SCRATCH = "scratch"
 _UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, NotImplementedError)
 
@@ -142,18 +143,16 @@ def _migrate() -> None:
 
 
 def _summary(alias: str) -> str:
-    users, agents, memories = (model._base_manager.using(alias).count() for model in (User, Agent, Memory))
-    held = text.counted(memories, "memory", "memories")
-    return f"{text.counted(users, 'user')}, {text.counted(agents, 'agent')} and {held}"
+    users = text.counted(User._base_manager.using(alias).count(), "user")
+    agents = text.counted(Agent._base_manager.using(alias).count(), "agent")
+    memories = text.counted(Memory._base_manager.using(alias).count(), "memory", "memories")
+    return f"{users}, {agents} and {memories}"
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[None]:
-    config = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": path,
-        "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
-    }
+    options = {"init_command": "PRAGMA synchronous=OFF"}
+    config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
     opened = DatabaseWrapper(connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH)
     connections[_SCRATCH] = opened
     try:

@@ -37,22 +37,15 @@ def copy(source: str, target: str, last_ids: dict[str, int]) -> None:
     with transaction.atomic(target), connection.cursor() as cursor:
         for model in kept_models():
             # Not bulk_create, which would stamp new dates over the old.
-            fields, quote = model._meta.concrete_fields, connection.ops.quote_name
-            table, columns = quote(model._meta.db_table), ", ".join(quote(field.column) for field in fields)
+            fields = model._meta.concrete_fields
+            table = connection.ops.quote_name(model._meta.db_table)
+            columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
             insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-            rows = (
-                model._base_manager.using(source)
-                .order_by("pk")
-                .values_list(*(f.attname for f in fields))
-                .iterator(_BATCH)
-            )
+            stored = model._base_manager.using(source).order_by("pk").values().iterator(_BATCH)
+            rows = ([field.get_db_prep_save(row[field.attname], connection) for field in fields] for row in stored)
             cursor.execute(f"DELETE FROM {table}")
             while batch := list(islice(rows, _BATCH)):
-                prepared = [
-                    [f.get_db_prep_save(value, connection) for f, value in zip(fields, row, strict=True)]
-                    for row in batch
-                ]
-                cursor.executemany(insert, prepared)
+                cursor.executemany(insert, batch)
         connection.check_constraints()
         _continue_ids(target, last_ids)
 

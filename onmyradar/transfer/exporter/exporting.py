@@ -40,9 +40,9 @@ class Export:
             raise Invalid(f"{target} is not empty. Export into a new or empty folder, or to a new zip.")
         if target.name == TREE_FOLDER and all(path.startswith(f"{TREE_FOLDER}/") for path in self.files):
             target = target.parent
-        contents = (
-            {target: self.as_zip()} if is_zip else {target / path: data.encode() for path, data in self.files.items()}
-        )
+        contents = {target / path: content.encode() for path, content in self.files.items()}
+        if is_zip:
+            contents = {target: self.as_zip()}
         for path, data in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
@@ -50,14 +50,11 @@ class Export:
 
 def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
     """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
-    export, manifest = Export(), Manifest(description=text.one_line(agent.description))
+    export = Export()
+    manifest = Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
-        _add_memories(
-            export,
-            manifest,
-            list(reading.live(actor, agent).select_related("origin").prefetch_related("aliases")),
-            reserved,
-        )
+        memories = reading.live(actor, agent).select_related("origin").prefetch_related("aliases")
+        _add_memories(export, manifest, list(memories), reserved)
     if prompt := as_file(prompts.get(actor, agent).body):
         export.files[document_importer.PROMPT_FILE] = prompt
         manifest.digests[document_importer.PROMPT_FILE] = document_importer.digest_of({"body": prompt})
@@ -80,9 +77,9 @@ def as_file(body: str) -> str:
 def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
     lines = {key: text.one_line(value) for key, value in header.items()}
     dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)
-    return "".join(
-        ["---\n", dumped, extra and f"{extra}\n", "---\n", body.strip() and f"\n{memory_files.trimmed(body)}\n"]
-    )
+    more = f"{extra}\n" if extra else ""
+    below = f"\n{memory_files.trimmed(body)}\n" if body.strip() else ""
+    return f"---\n{dumped}{more}---\n{below}"
 
 
 def memory_file(memory: Memory) -> str:
@@ -96,10 +93,12 @@ def memory_file(memory: Memory) -> str:
 
 
 def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:
-    by_name, paths = {memory.name: memory for memory in memories}, _paths(memories, reserved)
+    by_name = {memory.name: memory for memory in memories}
+    paths = _paths(memories, reserved)
     lines = ["# Memory index", ""]
     for entry in fitting.in_load_order(map(load.entry_of, memories)):
-        memory, path = by_name[entry.name], paths[entry.name]
+        memory = by_name[entry.name]
+        path = paths[entry.name]
         export.files[path] = memory_file(memory)
         lines.append(index_file.pointer_line(_title(memory), path, memory.full_description or memory.description))
         from_file = links.alias_keys([path, _title(memory)])
@@ -111,8 +110,8 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
             manifest.not_from_owner.append(path)
         if memory_files.name_for(path) != memory.name:
             manifest.names[path] = memory.name
-    index = export.files[index_file.INDEX_NAME] = "\n".join(lines).rstrip() + "\n"
-    if warning := index_file.cut_warning(index):
+    export.files[index_file.INDEX_NAME] = "\n".join(lines).rstrip() + "\n"
+    if warning := index_file.cut_warning(export.files[index_file.INDEX_NAME]):
         export.warnings.append(warning)
 
 
@@ -139,6 +138,7 @@ def _original_path(memory: Memory) -> str:
     if not hasattr(memory, "origin") or index_file.is_index(memory.origin.path):
         return ""
     path = PurePosixPath(_UNPORTABLE.sub("-", memory.origin.path).strip())
-    is_usable = len(bytes(path)) <= _PATH_BYTES and not str(path).lower().startswith(AGENT_FOLDER)
-    is_usable = is_usable and ".md" not in str(path.parent / path.stem).lower()
-    return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md")) if is_usable else ""
+    is_reserved = str(path).lower().startswith(AGENT_FOLDER)
+    if len(bytes(path)) > _PATH_BYTES or is_reserved or ".md" in str(path.parent / path.stem).lower():
+        return ""
+    return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md"))

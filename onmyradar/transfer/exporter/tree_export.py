@@ -38,21 +38,19 @@ def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
 
 
 def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
-    agent, name = seat.agent, seat.agent.name
+    agent = seat.agent
+    name = agent.name
     while f"squads/{seat.squad.name}/{name}.md" in export.files or not is_agent_name(name):
         name = f"{agent.owner.username}-{name}"
     folder = f"memory/{seat.squad.name}/{name}"
     own = exporting.of_agent(actor, agent, reserved={STATE_FILE})
     export.warnings += [f"{agent}: {warning}" for warning in own.warnings]
-    files = own.files
     kept = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
     header = {"role": seat.role} | ({"description": agent.description} if agent.description else {})
     extra = re.sub(r"^role:", "role_description:", kept, flags=re.MULTILINE)
-    export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(
-        header, files.pop(document_importer.PROMPT_FILE, ""), extra
-    )
-    export.files |= {f"{folder}/{path}": content for path, content in files.items()}
-    if access.require(actor, agent).reads_memory and (
-        state := exporting.as_file(layers.get(actor, agent, STATE.name).body)
-    ):
-        export.files[f"{folder}/{STATE_FILE}"] = state
+    prompt = own.files.pop(document_importer.PROMPT_FILE, "")
+    export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(header, prompt, extra)
+    export.files |= {f"{folder}/{path}": content for path, content in own.files.items()}
+    state = layers.get(actor, agent, STATE.name).body if access.require(actor, agent).reads_memory else ""
+    if content := exporting.as_file(state):
+        export.files[f"{folder}/{STATE_FILE}"] = content

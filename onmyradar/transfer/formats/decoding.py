@@ -31,9 +31,8 @@ def decode(data: bytes) -> Decoded:
     try:
         content = splicing.as_shown(data.decode(encoding))
     except UnicodeDecodeError as error:
-        raise Invalid(
-            f"It is damaged, or is not a text file: byte {error.start:,} is not valid {error.encoding}."
-        ) from None
+        cause = f"byte {error.start:,} is not valid {error.encoding}"
+        raise Invalid(f"It is damaged, or is not a text file: {cause}.") from None
     if "\x00" in content:
         raise Invalid("It holds NUL bytes, so it is not a text file.")
     return Decoded(content, encoding, guessed=encoding not in _CERTAIN)

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import yaml
@@ -60,7 +61,8 @@ def split(content: str) -> tuple[Header, str]:
     block = _find(content.split("\n"))
     if block is None:
         return Header(), content
-    header, below = _read(block.inside), block.below
+    header = _read(block.inside)
+    below = block.below
     if not header.describes_a_memory:
         if "".join(block.above).strip() or not block.is_closed:  # Then it is only a rule in the text.
             return Header(), content
@@ -68,18 +70,21 @@ def split(content: str) -> tuple[Header, str]:
         second = _find(below)
         if second and second.is_closed and not "".join(second.above).strip():
             both = _read(block.inside + second.inside)
-            header, below = (both, second.below) if both.describes_a_memory else (header, below)
+            if both.describes_a_memory:
+                header = both
+                below = second.below
     header.problem = "" if block.is_closed else "the frontmatter has no closing ---, so it ends where the text begins"
     return header, "\n".join(block.above + below)
 
 
 def _find(lines: list[str]) -> _Block | None:
     written = (at for at, line in enumerate(lines) if line.strip())
-    top = [at for at, _ in zip(written, range(_LINES_ABOVE + 1), strict=False)]
+    top = list(islice(written, _LINES_ABOVE + 1))
     start = next((at for at in top if _OPENING.fullmatch(lines[at])), None)
     if start is None or any(lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start):
         return None
-    closing, above = _OPENING if lines[start][0] in " \t" else _CLOSING, lines[:start]
+    above = lines[:start]
+    closing = _OPENING if lines[start][0] in " \t" else _CLOSING
     end = next((at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), len(lines))
     prose = next((at for at in range(start + 1, end) if _starts_prose(lines, at)), None)
     inside = lines[start + 1 : prose or end]
@@ -106,7 +111,8 @@ def _starts_prose(lines: list[str], at: int) -> bool:
 def _read(lines: list[str]) -> Header:
     if sum(map(len, lines)) > limits.FRONTMATTER_CHARS:
         raise Invalid(f"Its frontmatter is over {limits.FRONTMATTER_CHARS:,} characters. Move some into the body.")
-    header, nested = Header(), Header()
+    header = Header()
+    nested = Header()
     kept: dict[str, str] = {}
     for pair in _pairs(lines):
         if pair.key.lower() == "metadata" and (children := _children(pair)):
@@ -192,7 +198,10 @@ def _parse(source: str) -> object:
     depth = 0
     try:
         for event in yaml.parse(source, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > _MAX_NESTING or getattr(event, "anchor", None):
                 return None
         document = yaml.load(source, _Loader)

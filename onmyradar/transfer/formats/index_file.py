@@ -13,7 +13,8 @@ from onmyradar.core.markdown import syntax
 INDEX_NAME = "MEMORY.md"
 LINE_CHARS = 150
 # Claude Code loads no more of the index than this.
-_LOADED_LINES, _LOADED_BYTES = 200, 25_000
+_LOADED_LINES = 200
+_LOADED_BYTES = 25_000
 _TITLE_CHARS = 48
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*(?:\*\*)?")
 _BARE_FILE = re.compile(r"`?([\w./-]+\.md)`?(?=\*\*|\s*$|\s*[-–—:])", re.IGNORECASE)

@@ -54,14 +54,14 @@ def read_all(files: list[SourceFile], report: Report) -> list[MemoryFile]:
             else:
                 entries.append(read_one(file, hints.get(folded(file.path), "")))
         except Invalid as refusal:
-            report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+            report.skip(file.path, refusal)
     return entries
 
 
 def read_text(file: SourceFile) -> tuple[str, list[str]]:
     """The file's text, and what the report should say of reading it."""
     decoded = decoding.decode(file.data)
-    notes = [f"encoding guessed: {decoded.encoding}"] * decoded.guessed
+    notes = [f"encoding guessed: {decoded.encoding}"] if decoded.guessed else []
     if found := credentials.find(decoded.text):
         more = f" and {len(found) - _MASKS_NAMED:,} more" if len(found) > _MASKS_NAMED else ""
         notes.append(f"masked {', '.join(credentials.described(decoded.text, found[:_MASKS_NAMED]))}{more}")
@@ -105,11 +105,10 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
         report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer"), *notes])
         return None
     description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
-    entry = MemoryFile(
-        file.path, NOTES_NAME, MemoryType.PROJECT, description, trimmed(index.notes), _modified(file, "")
-    )
-    entry.adjustments += [*notes, "its text beyond headings and pointers became a memory"]
-    return entry
+    notes.append("its text beyond headings and pointers became a memory")
+    body = trimmed(index.notes)
+    modified = _modified(file, "")
+    return MemoryFile(file.path, NOTES_NAME, MemoryType.PROJECT, description, body, modified, adjustments=notes)
 
 
 def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True) -> MemoryFile:
@@ -126,18 +125,14 @@ def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True) -> Memo
     entry.adjustments += filter(None, [*notes, header.problem])
     if has_type:
         _settle_type(entry, values.get("type", ""))
+    hint = text.one_line(hint)
     if not entry.description:
-        source = "the index" if text.one_line(hint) else "its first line"
-        opening = text.one_line(hint) or _first_line(entry.body) or title or name
+        opening = hint or _first_line(entry.body) or title or name
         entry.description = opening[: limits.FRONTMATTER_CHARS].strip()
-        entry.adjustments.append(f"description taken from {source}")
-    elif (hint := text.one_line(hint)).rstrip(
-        "…"
-    ) not in entry.description + entry.body and _HINT_KEY not in entry.extra:
-        kept = yaml.safe_dump(
-            {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}, allow_unicode=True, width=10**9
-        )
-        entry.extra = f"{entry.extra}\n{kept}".strip("\n")
+        entry.adjustments.append(f"description taken from {'the index' if hint else 'its first line'}")
+    elif hint.rstrip("…") not in entry.description + entry.body and _HINT_KEY not in entry.extra:
+        kept = {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}
+        entry.extra = f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
     return entry
 
 
@@ -148,7 +143,8 @@ def _settle_type(entry: MemoryFile, stated: str) -> None:
         return
     prefix = entry.name.partition("-")[0]
     entry.type = prefix if prefix in MemoryType.values else MemoryType.PROJECT.value
-    entry.adjustments.append(f"{f'unknown type {quoted(stated)}' if stated else 'no type'}: set to {entry.type}")
+    problem = f"unknown type {quoted(stated)}" if stated else "no type"
+    entry.adjustments.append(f"{problem}: set to {entry.type}")
 
 
 def _first_line(body: str) -> str:

@@ -59,7 +59,8 @@ def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
     new_lines = new.splitlines(keepends=True)
     old_starts = [0, *accumulate(map(len, old_lines))]
     new_starts = [0, *accumulate(map(len, new_lines))]
-    old_at = new_at = 0
+    old_at = 0
+    new_at = 0
     for lines in Levenshtein.editops(old_lines, new_lines, score_hint=1).as_matching_blocks():
         old_start = old_starts[lines.a]
         new_start = new_starts[lines.b]

@@ -19,9 +19,8 @@ LAYER_FILES = {
     "learnings": "memory/{}/learnings.md",
 }
 STATE_FILE = "state.md"
-_COMPANY_STEMS = {"system": "system", "daily-briefing": "briefing"} | dict.fromkeys(
-    ("strategy", "company", "directives"), "strategy"
-)
+_COMPANY_STEMS = {"system": "system", "daily-briefing": "briefing"}
+_COMPANY_STEMS |= dict.fromkeys(("strategy", "company", "directives"), "strategy")
 _COMPANY_PLACES = ((), ("config",), ("memory",), ("memory", "company"), ("memory", "_shared"))
 _SQUAD_STEMS = {"priorities": "goals"} | {kind: kind for kind in ("goals", "active-work", "feedback", "learnings")}
 _TELLING = re.compile(rf"{re.escape(TREE_FOLDER)}/|config/system\.md$|squads/[^/]+/[^/]+\.md$", re.IGNORECASE)
@@ -69,7 +68,8 @@ def read(files: list[SourceFile]) -> Tree:
 
 def _place(tree: Tree, file: SourceFile) -> bool:
     path = PurePosixPath(file.path.rpartition(f"{TREE_FOLDER}/")[2])
-    folders, stem = tuple(part.lower() for part in path.parent.parts), text.slugify(path.stem)
+    folders = tuple(part.lower() for part in path.parent.parts)
+    stem = text.slugify(path.stem)
     if folders in _COMPANY_PLACES and stem in _COMPANY_STEMS:
         tree.layers["", _COMPANY_STEMS[stem]].append(file)
         return True
@@ -86,7 +86,8 @@ def _place(tree: Tree, file: SourceFile) -> bool:
         return True
     if len(folders) < 3 or not (name := _name(folders[2])):
         return False
-    agent, inner = tree.agents[squad, name], "/".join(path.parts[3:])
+    agent = tree.agents[squad, name]
+    inner = "/".join(path.parts[3:])
     if inner.lower() == STATE_FILE and not agent.state:
         agent.state = file
         return True

@@ -33,7 +33,7 @@ def take(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported:
         with transaction.atomic():
             (_take_prompt if file.path == PROMPT_FILE else _take_brief)(actor, agent, file, report, exported)
     except Refusal as refusal:
-        report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+        report.skip(file.path, refusal)
 
 
 def settle(

@@ -35,10 +35,8 @@ def from_paths(paths: list[Path], *, prefer_tree: bool = True) -> Source:
             source.name = source.name or agent_name(path.stem)
             archives.add_zip(source, path.name, path.read_bytes())
         else:
-            source.name, source.root = (
-                source.name or claude_folders.name_for(path.parent),
-                source.root or str(path.parent),
-            )
+            source.name = source.name or claude_folders.name_for(path.parent)
+            source.root = source.root or str(path.parent)
             _add_file(source, path, path.name, root=path.parent)
     source.require_files(", ".join(map(str, paths)))
     return source

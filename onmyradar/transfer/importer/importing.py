@@ -45,7 +45,7 @@ class Import:
         self.actor.require_person("import files")
         self.actor = replace(self.actor, kind=ActorKind.IMPORT)
         for path, reason in self.source.skipped:
-            self.report.add(path, Outcome.SKIPPED, details=[reason])
+            self.report.skip(path, reason)
         with transaction.atomic():
             if tree_layout.is_tree(self.source):
                 yield from TreeImporter(self.actor, self.source, self.address, self.report, self._part_of_tree).steps()
@@ -68,15 +68,14 @@ class Import:
         if not (document_files and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
         for file in document_files:
-            document_importer.take(
-                self.actor, agent, file, self.report, manifest.digests.get(file.path, "") if manifest else ""
-            )
+            exported = manifest.digests.get(file.path, "") if manifest else ""
+            document_importer.take(self.actor, agent, file, self.report, exported)
         found = self._entries(manifest)
         if rights.edits_memory:
             yield from self._take_memories(agent, found, manifest)
         else:
             for entry in found:
-                self.report.add(entry.path, Outcome.SKIPPED, details=["You may not change this agent's memory."])
+                self.report.skip(entry.path, "You may not change this agent's memory.")
 
     def _take_memories(self, agent: Agent, found: list[MemoryFile], manifest: Manifest | None) -> Iterator[Progress]:
         root = self.source.root or (f"export of {self.source.name}" if manifest else "")
@@ -85,22 +84,21 @@ class Import:
             yield Progress(done, len(found))
             importer.take_all(found[done : done + _BATCH])
         if manifest:
-            # Only for new memories: importing again leaves what a person has pinned or unpinned since.
-            if pinned := [importer.created[path] for path in manifest.pinned if path in importer.created]:
-                writing.set_pinned(self.actor, agent, names=pinned, pinned=True)
-            if others := [importer.created[path] for path in manifest.not_from_owner if path in importer.created]:
-                writing.leave_owners_group(self.actor, agent, names=others)
-            aliases = {
-                importer.created[path]: keys for path, keys in manifest.aliases.items() if path in importer.created
-            }
-            known = reading.of(agent).filter(name__in=aliases)
-            links.add_aliases({memory: map(text.one_line, aliases[memory.name]) for memory in known})
+            self._apply(manifest, agent, importer.created)
+
+    def _apply(self, manifest: Manifest, agent: Agent, created: dict[str, str]) -> None:
+        """Only to new memories: importing again leaves what a person has pinned or unpinned since."""
+        if pinned := [created[path] for path in manifest.pinned if path in created]:
+            writing.set_pinned(self.actor, agent, names=pinned, pinned=True)
+        if others := [created[path] for path in manifest.not_from_owner if path in created]:
+            writing.leave_owners_group(self.actor, agent, names=others)
+        aliases = {created[path]: keys for path, keys in manifest.aliases.items() if path in created}
+        known = reading.of(agent).filter(name__in=aliases)
+        links.add_aliases({memory: map(text.one_line, aliases[memory.name]) for memory in known})
 
     def _entries(self, manifest: Manifest | None) -> list[MemoryFile]:
-        files = [
-            file for file in self.source.files if file.path != MANIFEST and not document_importer.is_document(file.path)
-        ]
-        found = memory_files.read_all(files, self.report)
+        files = [file for file in self.source.files if not document_importer.is_document(file.path)]
+        found = memory_files.read_all([file for file in files if file.path != MANIFEST], self.report)
         if manifest:
             for entry in found:
                 entry.is_exported = True
@@ -116,7 +114,7 @@ class Import:
         try:
             manifest = Manifest.loads(memory_files.read_text(file)[0])
         except Invalid as refusal:
-            self.report.add(MANIFEST, Outcome.SKIPPED, details=[str(refusal)])
+            self.report.skip(MANIFEST, refusal)
             return None
         self.report.add(MANIFEST, Outcome.INDEX, details=[text.counted(len(manifest.pinned), "pin")])
         return manifest

@@ -20,9 +20,12 @@ _DELETED_HERE = "Its memory was deleted here."
 
 class MemoryImporter:
     def __init__(self, actor: Actor, agent: Agent, root: str, found: list[MemoryFile], report: Report) -> None:
-        self.actor, self.agent, self.report = actor, agent, report
+        self.actor = actor
+        self.agent = agent
+        self.report = report
         live = dict(reading.of(agent).values_list("pk", "name"))
-        self.live_ids, self.taken = set(live), set(live.values())
+        self.live_ids = set(live)
+        self.taken = set(live.values())
         self.created: dict[str, str] = {}  # Names by path.
         self._names_used = set(Memory.objects.filter(agent=agent).values_list("name", flat=True))  # Deleted ones too.
         self.wanted = {entry.name for entry in found}
@@ -45,7 +48,7 @@ class MemoryImporter:
         prints = self.ledger.parts(entry)
         held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
         if not held and not self.ledger.is_new(entry):
-            self.report.add(entry.path, Outcome.SKIPPED, details=[_DELETED_HERE])
+            self.report.skip(entry.path, _DELETED_HERE)
         elif self.ledger.is_unchanged(entry):
             self.report.add(entry.path, Outcome.UNCHANGED, names=[held[part].name for part in sorted(held)])
             if 0 in held:
@@ -66,7 +69,7 @@ class MemoryImporter:
 
     def _take_back(self, entry: MemoryFile, memory: Memory, exported: Memory) -> None:
         if memory.deleted_at:
-            self.report.add(entry.path, Outcome.SKIPPED, details=[_DELETED_HERE])
+            self.report.skip(entry.path, _DELETED_HERE)
         elif memory.revision == exported.revision:
             self._write(entry, {}, {0: memory})
         elif _says(exported, _contents(entry, [entry.body], [entry.name])[0]):
@@ -92,12 +95,8 @@ class MemoryImporter:
             if part in held:
                 changed |= self._update(entry, part, held[part], content)
             elif part not in prints:  # A part that was deleted here stays deleted.
-                draft = {
-                    "name": names[part],
-                    "note": memory_files.note_for(entry.path),
-                    "at": entry.modified,
-                    **content,
-                }
+                note = memory_files.note_for(entry.path)
+                draft = {"name": names[part], "note": note, "at": entry.modified, **content}
                 self._drafts.append((entry, part, cast(Draft, draft)))
                 changed = True
         if changed:
@@ -127,7 +126,8 @@ class MemoryImporter:
     def _update(self, entry: MemoryFile, part: int, memory: Memory, content: dict[str, str]) -> bool:
         differs = not _says(memory, content)
         if differs:
-            at, note = entry.modified if entry.modified > memory.changed_at else None, memory_files.note_for(entry.path)
+            at = entry.modified if entry.modified > memory.changed_at else None
+            note = memory_files.note_for(entry.path)
             memory = writing.update(
                 self.actor, self.agent, name=memory.name, base=memory.revision, note=note, at=at, **content
             )
@@ -140,9 +140,7 @@ class MemoryImporter:
         new = [(entry, part, memory) for (entry, part, _), memory in zip(self._drafts, made, strict=True)]
         self.created |= {entry.path: memory.name for entry, part, memory in new if part == 0}
         self.ledger.record(self._matches + new)
-        redacted = set(
-            Origin.objects.filter(memory__in=self._unchanged, is_redacted=True).values_list("memory", flat=True)
-        )
+        redacted = {origin.memory_id for origin in Origin.objects.filter(memory__in=self._unchanged, is_redacted=True)}
         firsts = {memory: entry for memory, entry in self._unchanged.items() if memory.pk not in redacted}
         firsts |= {memory: entry for entry, part, memory in self._matches + new if part == 0}
         origins = [
@@ -153,7 +151,9 @@ class MemoryImporter:
             origins, update_conflicts=True, unique_fields=["memory"], update_fields=["path", "title", "extra"]
         )
         links.add_aliases({memory: (entry.stem, entry.title) for memory, entry in firsts.items()})
-        self._drafts, self._matches, self._unchanged = [], [], {}
+        self._drafts.clear()
+        self._matches.clear()
+        self._unchanged.clear()
 
     def _drop_surplus(self, entry: MemoryFile, held: dict[int, Memory], needed: int) -> None:
         if surplus := [memory.name for part, memory in held.items() if part >= needed]:

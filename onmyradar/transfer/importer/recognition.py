@@ -23,7 +23,8 @@ class Ledger:
     """The fingerprints of the folder that is being imported into an agent."""
 
     def __init__(self, agent: Agent, root: str, entries: list[MemoryFile], live_ids: set[int]) -> None:
-        self._agent, root = agent, text.one_line(root)[-_ROOT_CHARS:]
+        self._agent = agent
+        root = text.one_line(root)[-_ROOT_CHARS:]
         contents = {digest(entry.path): _content_digest(entry) for entry in entries}
         known = list(Fingerprint.objects.filter(agent=agent).select_related("memory"))
         firsts = [mark for mark in known if mark.part == 0]
@@ -67,7 +68,8 @@ class Ledger:
             )
             for entry, part, memory in matches
         ]
-        place, state = ["agent", "folder", "path_digest", "part"], ["content_digest", "memory", "revision"]
+        place = ["agent", "folder", "path_digest", "part"]
+        state = ["content_digest", "memory", "revision"]
         Fingerprint.objects.bulk_create(marks, update_conflicts=True, unique_fields=place, update_fields=state)
 
     def drop_parts(self, entry: MemoryFile, *, keep: int) -> None:

@@ -9,7 +9,8 @@ _ROOM = limits.BODY_CHARS - 2 * (limits.NAME_CHARS + 30)  # Less the links to th
 def split(body: str) -> list[str]:
     if len(body) <= limits.BODY_CHARS:
         return [body]
-    parts, start = [], 0
+    parts = []
+    start = 0
     while len(body) - start > _ROOM:
         end = start + _best_cut(body[start : start + _ROOM])
         parts.append(body[start:end].strip("\n"))
@@ -25,12 +26,16 @@ def link_up(parts: list[str], names: list[str]) -> list[str]:
 
 def _best_cut(window: str) -> int:
     """In the window's second half: before a heading, else a paragraph, else a line, else a word."""
-    best, offset, after_blank = (0, window.rfind(" ", len(window) // 2) + 1 or len(window)), 0, False
+    cuts = {"word": window.rfind(" ", len(window) // 2) + 1 or len(window)}  # The last place of each sort.
+    offset = 0
+    after_blank = False
     for line, is_code in syntax.lines_with_code_flag(window):
         if offset > len(window) // 2:
-            starts_paragraph = after_blank and not is_code
-            rank = 1 + starts_paragraph + (starts_paragraph and not line[0].isspace())
-            best = max(best, (4 if line.startswith("#") and not is_code else rank, offset))
+            cuts["line"] = offset
+            if after_blank and not is_code:
+                cuts["indented paragraph" if line[0].isspace() else "paragraph"] = offset
+            if line.startswith("#") and not is_code:
+                cuts["heading"] = offset
         offset += len(line)
         after_blank = not line.strip()
-    return best[1]
+    return next(cuts[sort] for sort in ("heading", "paragraph", "indented paragraph", "line", "word") if sort in cuts)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
 
@@ -35,7 +35,9 @@ IntoAgent = Callable[[Source, str], Report]
 
 class TreeImporter:
     def __init__(self, actor: Actor, source: Source, name: str, report: Report, into_agent: IntoAgent) -> None:
-        self.actor, self.report, self.into_agent = actor, report, into_agent
+        self.actor = actor
+        self.report = report
+        self.into_agent = into_agent
         self.tree = tree_layout.read(source.files)
         self.company = self._company(name or source.name or "imported")
         self.repeated = {name for name, uses in Counter(name for _, name in self.tree.agents).items() if uses > 1}
@@ -45,7 +47,7 @@ class TreeImporter:
         for agent in access.agents_for(self.actor).filter(seat__squad__company=self.company).order_by("pk"):
             access.lock(self.actor, agent, Right.READ_PROMPT)
         for path in self.tree.strays:
-            self.report.add(path, Outcome.SKIPPED, details=["It is no layer, and belongs to no agent."])
+            self.report.skip(path, "It is no layer, and belongs to no agent.")
         for (squad, kind), files in self.tree.layers.items():
             self._take_layer(self._squad(squad) if squad else self.company, kind, files)
         for done, ((squad, name), agent_files) in enumerate(self.tree.agents.items()):
@@ -56,14 +58,15 @@ class TreeImporter:
         try:
             company = companies.named(self.actor, name)
         except NotFound:
-            company, self.report.is_new_target = companies.create(self.actor, name=name), True
-        self.report.target, self.report.company_id = company.name, company.pk
+            company = companies.create(self.actor, name=name)
+            self.report.is_new_target = True
+        self.report.target = company.name
+        self.report.company_id = company.pk
         return company
 
     def _squad(self, name: str) -> Squad:
-        return self.company.squads.filter(name=name).first() or companies.create_squad(
-            self.actor, self.company.pk, name=name
-        )
+        squad = self.company.squads.filter(name=name).first()
+        return squad or companies.create_squad(self.actor, self.company.pk, name=name)
 
     def _take_layer(self, holder: layers.Holder, kind: str, files: list[SourceFile]) -> None:
         read: dict[str, tuple[str, list[str]]] = {}
@@ -71,27 +74,24 @@ class TreeImporter:
             try:
                 read[file.path] = memory_files.read_text(file)
             except Invalid as refusal:
-                self.report.add(file.path, Outcome.SKIPPED, details=[str(refusal)])
+                self.report.skip(file.path, refusal)
         texts = {path: body for path, (body, _) in read.items() if body}
-        is_joined = len(texts) > 1
-        body = "\n\n".join(f"{_heading(path) * is_joined}{part}" for path, part in texts.items())
+        body = "".join(texts.values())
+        joining = []
+        if len(texts) > 1:
+            body = "\n\n".join(_heading(path) + part for path, part in texts.items())
+            joining = ["joined with another file, under a heading"]
         outcome, why = self._settle_layer(holder, kind, body, ", ".join(texts)) if body else (Outcome.UNCHANGED, [])
         for path, (_, notes) in read.items():
-            details = why or notes + ["joined with another file, under a heading"] * is_joined
-            self.report.add(path, outcome, names=[f"the layer {kind} of {holder}"], details=details)
+            self.report.add(path, outcome, names=[f"the layer {kind} of {holder}"], details=why or notes + joining)
 
     def _settle_layer(self, holder: layers.Holder, kind: str, body: str, paths: str) -> tuple[Outcome, list[str]]:
         try:
             with transaction.atomic():
                 current = layers.get(self.actor, holder, kind)
-                return document_importer.settle(
-                    f"layer/{kind}/{holder.pk}",
-                    {"body": body},
-                    current,
-                    lambda: layers.save(
-                        self.actor, holder, kind, body=body, base=current.revision, note=memory_files.note_for(paths)
-                    ),
-                )
+                note = memory_files.note_for(paths)
+                write = partial(layers.save, self.actor, holder, kind, body=body, base=current.revision, note=note)
+                return document_importer.settle(f"layer/{kind}/{holder.pk}", {"body": body}, current, write)
         except Refusal as refusal:
             return Outcome.SKIPPED, [str(refusal)]
 
@@ -100,7 +100,7 @@ class TreeImporter:
         agent = self._agent(squad, name, header)
         if agent is None:
             for path in files.paths:
-                self.report.add(path, Outcome.SKIPPED, details=["Its agent was deleted here, or is not yours."])
+                self.report.skip(path, "Its agent was deleted here, or is not yours.")
             return
         if files.state:
             self._take_layer(agent, STATE.name, [files.state])
@@ -108,27 +108,20 @@ class TreeImporter:
         if files.prompt:
             inner[document_importer.PROMPT_FILE] = files.prompt._replace(data=prompt.encode())
         if inner:
-            folder = Source(
-                root=f"tree/{self.company.pk}", files=[file._replace(path=path) for path, file in inner.items()]
-            )
-            done = self.into_agent(folder, str(agent))
+            renamed = [file._replace(path=path) for path, file in inner.items()]
+            done = self.into_agent(Source(root=f"tree/{self.company.pk}", files=renamed), str(agent))
             self.report.warnings += [f"{agent}: {warning}" for warning in done.warnings]
             for line in done.lines:
+                path = inner[line.path].path if line.path in inner else line.path
                 names = [f"{each} of {agent}" for each in line.names]
-                self.report.lines.append(
-                    replace(
-                        line,
-                        path=text.one_line(inner[line.path].path) if line.path in inner else line.path,
-                        names=names,
-                    )
-                )
+                self.report.add(path, line.outcome, names=names, details=line.details)
 
     def _read_prompt(self, files: AgentFiles) -> tuple[Header, str]:
         if files.prompt:
             try:
                 return frontmatter.split(memory_files.read_text(files.prompt)[0])
             except Invalid as refusal:
-                self.report.add(files.prompt.path, Outcome.SKIPPED, details=[str(refusal)])
+                self.report.skip(files.prompt.path, refusal)
                 files.prompt = None
         return Header(), ""
 
@@ -143,9 +136,8 @@ class TreeImporter:
             free = self._free_name(squad, name, set(own.values_list("name", flat=True)))
             agent = agents.create(self.actor, name=free, description=description)
             companies.seat(self.actor, agent, squad, role=_role(name, header))
-        TreeAgent.objects.create(
-            squad=squad, folder=name, agent=agent, extra=_ROLE_LINE.sub("", header.extra).strip("\n")
-        )
+        extra = _ROLE_LINE.sub("", header.extra).strip("\n")
+        TreeAgent.objects.create(squad=squad, folder=name, agent=agent, extra=extra)
         return agent
 
     def _free_name(self, squad: Squad, name: str, taken: set[str]) -> str:

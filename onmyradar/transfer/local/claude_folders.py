@@ -29,7 +29,8 @@ def discover() -> list[Folder]:
     found = _subagents(config, "every project") + _moved(config / "settings.json", "shared", "Every project")
     for entry in sorted(config.glob("projects/*/")):
         project = _project_of(entry.name)
-        name, where = name_for(entry), str(project or entry.name)
+        name = name_for(entry)
+        where = str(project or entry.name)
         found.append(Folder(entry / "memory", name, f"Project {where}"))
         if project:
             found += _subagents(project / ".claude", where)
@@ -55,7 +56,8 @@ def project_key(path: Path) -> str:
 
 
 def is_project(folder: Path, *, by_git: bool = True) -> bool:
-    return any((folder / mark).exists() for mark in _PROJECT_MARKS + (".git",) * by_git)
+    marks = (*_PROJECT_MARKS, ".git") if by_git else _PROJECT_MARKS
+    return any((folder / mark).exists() for mark in marks)
 
 
 def checkout_of(folder: Path) -> Path:

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +90,8 @@ def get(actor: Actor, key: str) -> Folder:
 
 
 def files(folder: Folder) -> list[File]:
-    found, root = [], folder.path.resolve()
+    found = []
+    root = folder.path.resolve()
     for parent, _, names in os.walk(root):
         for path in (Path(parent, name) for name in names if name.lower().endswith(".md")):
             name = path.relative_to(root).as_posix()
@@ -140,7 +141,7 @@ def suggestion(folder: Folder) -> tuple[str, str]:
     names = {file.name.lower() for file in files(folder)}
     if not names:
         return index_file.INDEX_NAME, _INDEX_TEMPLATE
-    options = (f"new-memory{f'-{number}' if number > 1 else ''}.md" for number in count(1))
+    options = chain(["new-memory.md"], (f"new-memory-{number}.md" for number in count(2)))
     return next(option for option in options if option not in names), _ENTRY_TEMPLATE
 
 
