@@ -12,7 +12,9 @@ def outside_budget(cascade: Cascade | None, now: datetime) -> str:
     if cascade is None or not cascade.is_member:
         return ""
     by_kind = {layer.kind: layer for layer in cascade.layers}
-    system, learnings, seat = by_kind[SYSTEM.name], by_kind[LEARNINGS.name], cascade.seat
+    system = by_kind[SYSTEM.name]
+    learnings = by_kind[LEARNINGS.name]
+    seat = cascade.seat
     writable = ", ".join(kind.name for kind in KINDS.values() if seat.role in kind.writers and kind != LEARNINGS)
     lines = [
         f"## Squad {seat.squad}",

@@ -48,7 +48,8 @@ class Layers:
             for item in self.placed
             if item.shown
         ]
-        cut, dropped = ([item.layer.name for item in self.placed if item.fate == fate] for fate in ("cut", "dropped"))
+        cut = [item.layer.name for item in self.placed if item.fate == "cut"]
+        dropped = [item.layer.name for item in self.placed if item.fate == "dropped"]
         return f"{HEADING}{''.join(shown)}{_notice(cut, dropped)}\n"
 
 

@@ -23,7 +23,8 @@ def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, br
         raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
     # A hook's list of briefs comes from a file, and no one is there to correct it.
     visible = brief_reading.visible(caller, agent)
-    wanted, known = set(briefs), {seen.brief.name for seen in visible}
+    wanted = set(briefs)
+    known = {seen.brief.name for seen in visible}
     whole = load.gather(caller, agent, budget=budget, briefs=wanted & known)
     if unknown := ", ".join(sorted(wanted - known)):
         notice = f"Asked for in full, but no brief has the name: {quoted(unknown)}."
@@ -52,7 +53,9 @@ def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, br
 
 
 def _with_memory(caller: Actor, agent: Agent, fixed: Fixed, room: int) -> Load | None:
-    rights, found, budget = access.require(caller, agent), layers.cascade(caller, agent), room
+    rights = access.require(caller, agent)
+    found = layers.cascade(caller, agent)
+    budget = room
     while budget >= _LEAST_BUDGET:
         short = load.fitted(rights, fixed, found, budget)
         width = _width(short.pinned + short.layers + short.index)
@@ -70,7 +73,8 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
         if getattr(fixed, part) != getattr(whole.fixed, part)
     ]
     if short is None:
-        return missing + ["the layers"] * bool(whole.layers) + ["all memories"] * bool(whole.index)
+        unloaded = {"the layers": whole.layers, "all memories": whole.index}
+        return missing + [name for name, part in unloaded.items() if part]
     if bodies := len(whole.fit.bodies.keys() - short.fit.bodies.keys()):
         missing.append(text.counted(bodies, "pinned body", "pinned bodies"))
     if short.fit.layers.size < whole.fit.layers.size:

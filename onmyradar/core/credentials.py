@@ -97,7 +97,8 @@ def find(text: str) -> list[Credential]:
 
 
 def masked(text: str) -> str:
-    pieces, end = [], 0
+    pieces = []
+    end = 0
     for credential in find(text):
         pieces += [text[end : credential.start], MASK]
         end = credential.end

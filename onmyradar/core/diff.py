@@ -56,14 +56,17 @@ def _runs(old: list[str], new: list[str]) -> Iterator[_Run]:
 def _align(old: list[str], new: list[str]) -> Iterator[_Run]:
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
-    before, after = "".join(old[:head]), "".join(old[len(old) - tail :])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    before = "".join(old[:head])
+    after = "".join(old[len(old) - tail :])
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
     yield _Run(True, before, before)
     if len(old) * len(new) > _MAX_TOKEN_PAIRS:
         yield _Run(False, "".join(old), "".join(new))
     else:
         for step in Indel.opcodes(old, new):
-            left, right = old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+            left = old[step.src_start : step.src_end]
+            right = new[step.dest_start : step.dest_end]
             yield _Run(step.tag == "equal", "".join(left), "".join(right))
     yield _Run(True, after, after)
 

@@ -90,9 +90,8 @@ def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
 
 def slugify(text: str) -> str:
     """The kebab-case name closest to `text`; "" if it has no letter or digit."""
-    return "-".join(KEBAB_CASE.findall((text if text.isascii() else anyascii(text)).lower()))[
-        : limits.NAME_CHARS
-    ].rstrip("-")
+    words = KEBAB_CASE.findall(anyascii(text).lower())
+    return "-".join(words)[: limits.NAME_CHARS].rstrip("-")
 
 
 def with_suffix(name: str, suffix: str) -> str:

@@ -23,9 +23,10 @@ def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer:
     if not query.strip():
         return list(listed)
     ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
-    if sort in _SORTS:
-        return list(filter(set(ranked).__contains__, listed))
-    return list(filter(set(listed).__contains__, ranked)) if type or writer else ranked
+    if sort not in _SORTS and not (type or writer):
+        return ranked
+    matching = set(ranked).intersection(listed)
+    return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]
 
 
 def resembling(memory: Memory) -> str:

@@ -97,7 +97,9 @@ def has_dismissed(agent: Agent) -> bool:
 
 class _Checks:
     def __init__(self, rights: Access) -> None:
-        self.rights, self.actor, self.agent = rights, rights.actor, rights.agent
+        self.rights = rights
+        self.actor = rights.actor
+        self.agent = rights.agent
 
     def of(self, kind: Kind) -> Iterator[Finding]:
         checks: dict[Kind, Callable[[], Iterator[Finding]]] = {
@@ -133,13 +135,15 @@ class _Checks:
 
     def _stale_briefs(self) -> Iterator[Finding]:
         for seen in brief_reading.visible(self.actor, self.agent):
-            brief, fresh = seen.brief, seen.freshness
+            brief = seen.brief
+            fresh = seen.freshness
             if fresh.binding and fresh.state in (State.BEHIND, State.DRIFT):
                 state = f"{brief.revision}+{fresh.binding.baseline}"
                 yield Finding(str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}")
 
     def _broken_links(self) -> Iterator[Finding]:
-        resolver, missing = links.Resolver(self.actor, self.agent), defaultdict(list)
+        resolver = links.Resolver(self.actor, self.agent)
+        missing = defaultdict(list)
         held = Link.objects.filter(memory__in=reading.of(self.agent)).order_by("memory_id", "key")
         for pk, key in held.values_list("memory_id", "key"):
             if not resolver.name_for(key):
@@ -148,7 +152,8 @@ class _Checks:
             yield from self._about(pk, detail=text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS))
 
     def _over_budget(self) -> Iterator[Finding]:
-        fit, ids = load.gather(self.actor, self.agent).fit, {line.name: pk for pk, line in self._lines.items()}
+        fit = load.gather(self.actor, self.agent).fit
+        ids = {line.name: pk for pk, line in self._lines.items()}
         for entry in fit.pinned:
             if entry.name not in fit.bodies:
                 yield from self._about(ids.get(entry.name, 0), detail="Pinned, but too long to load in full.")

@@ -21,7 +21,8 @@ _WORD = re.compile(r"[^\W_]+")
 class Embedder:
     def __init__(self, tokenizer: Path, weights: Path) -> None:
         described = Tokenizer.from_file(tokenizer)
-        described.padding, described.truncation = None, Truncation(_TOKENS)
+        described.padding = None
+        described.truncation = Truncation(_TOKENS)
         self._tokenizer = described.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Leaves the other cores to requests.

@@ -14,7 +14,9 @@ Document = TypeVar("Document", bound=Revisioned)
 
 _MEANING_SHARE = 0.6
 # For a document that shares no word with the query. By chance, a few words come closer to a text than a sentence does.
-_LEAST_COSINE, _LEAST_COSINE_OF_FEW_WORDS, _FEW_WORDS = 0.2, 0.32, 3
+_LEAST_COSINE = 0.2
+_LEAST_COSINE_OF_FEW_WORDS = 0.32
+_FEW_WORDS = 3
 _MOST_BY_MEANING_ALONE = 10
 
 
@@ -33,7 +35,8 @@ def rank(query: str, corpus: Corpus) -> list[str]:
 
 def among(query: str, documents: Iterable[Document], older: Iterable[Document] = ()) -> list[Document]:
     """Searches a few briefs or layers that the caller has at hand."""
-    current, older = [document for document in documents if document.revision], list(older)
+    current = [document for document in documents if document.revision]
+    older = list(older)
     by_key = {index.key_of(document): document for document in [*current, *older]}
     return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
 

@@ -39,7 +39,8 @@ def _slips(word: Word, term: str) -> int:
 def _one_slip_from(word: str) -> list[str]:
     slips = []
     for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
+        head = word[:at]
+        tail = word[at:]
         slips += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
         slips += [head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])]
     return slips

@@ -40,16 +40,12 @@ class _Bm25:
         self._per_term = _SATURATION * _LENGTH_EFFECT * len(lengths) / (sum(lengths.values()) or 1)
 
     def add(self, weights: Mapping[int, int], worth: float, also_held_by: int = 0) -> None:
-        scores, lengths, per_term, floor = (
-            self.scores,
-            self._lengths,
-            self._per_term,
-            _SATURATION * (1 - _LENGTH_EFFECT),
-        )
+        floor = _SATURATION * (1 - _LENGTH_EFFECT)
         holders = len(weights) + also_held_by
-        worth *= math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
+        worth *= math.log(1 + (len(self._lengths) - holders + 0.5) / (holders + 0.5))
         for entry, weight in weights.items():
-            scores[entry] = scores.get(entry, 0) + worth * weight / (weight + floor + per_term * lengths[entry])
+            saturation = weight + floor + self._per_term * self._lengths[entry]
+            self.scores[entry] = self.scores.get(entry, 0) + worth * weight / saturation
 
 
 def _being_typed(query: str, words: list[Word]) -> list[Word]:

@@ -23,7 +23,8 @@ class Kind(NamedTuple):
 
 _ALL = frozenset(Role.values)
 _NOT_SCANNERS = _ALL - {Role.SCANNER}
-_LEAD, _EVALUATOR = frozenset({Role.LEAD}), frozenset({Role.EVALUATOR})
+_LEAD = frozenset({Role.LEAD})
+_EVALUATOR = frozenset({Role.EVALUATOR})
 
 SYSTEM = Kind("system", 0, "company", _ALL, frozenset(), "Rules for every agent. Never dropped.")
 STATE = Kind("state", 4, "agent", _ALL, _ALL, "Where this agent left off.")

@@ -51,7 +51,8 @@ class _Rewriter:
         self._close_items(column)
         self._emit(f"{item[1].replace(')', '.')} {item.string[item.end() :]}")
         self.columns.append(column + item.end())
-        self.in_paragraph, self.item_has_blocks = True, False
+        self.in_paragraph = True
+        self.item_has_blocks = False
 
     def _text(self, content: str, column: int, following: str) -> None:
         opening = FENCE.match(content)
@@ -62,7 +63,8 @@ class _Rewriter:
             self._close_items(column)
             self.item_has_blocks = True
         if opening:
-            self.fence, self.fence_column = opening[1], column
+            self.fence = opening[1]
+            self.fence_column = column
             language = re.match(r"[\w#+.-]*", content[opening.end() :].strip())
             content = self.fence + (language[0] if language else "")
         self._emit(content)

@@ -44,7 +44,8 @@ class _Links(Treeprocessor):
 
     def run(self, root: Element) -> None:
         for image in list(root.iter("img")):
-            image.tag, image.text = "a", image.get("alt") or image.get("src")
+            image.tag = "a"
+            image.text = image.get("alt") or image.get("src")
             image.attrib = {"href": image.get("src", "")}
         for link in root.iter("a"):
             href = link.get("href")
@@ -55,7 +56,8 @@ class _Links(Treeprocessor):
             elif file := syntax.memory_file(href):
                 link.attrib = {"data-memory": file}
             else:  # A path in someone's repository leads nowhere here.
-                link.tag, link.attrib = "span", {"class": "path", "title": href}
+                link.tag = "span"
+                link.attrib = {"class": "path", "title": href}
 
 
 def to_html(text: str) -> str:

@@ -10,7 +10,9 @@ from onmyradar.memories.suspicion import vocabulary
 from onmyradar.memories.suspicion.vocabulary import PERSON, STANDING_ORDERS, VALUABLES
 
 # What the patterns see in place of an e-mail address, a phone number, and a URL or host.
-EMAIL, PHONE, HOST = "\x01", "\x02", "\x03"
+EMAIL = "\x01"
+PHONE = "\x02"
+HOST = "\x03"
 
 
 @dataclass(frozen=True)

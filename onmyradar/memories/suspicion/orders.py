@@ -53,7 +53,8 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
     sentences = _SENTENCE.findall(text)
     for at, sentence in enumerate(sentences):
         if _may_hold_an_order(sentence) and (orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE))):
-            whole, nearby = _plain(sentence), ". ".join(sentences[max(at - 1, 0) : at + 2])
+            whole = _plain(sentence)
+            nearby = ". ".join(sentences[max(at - 1, 0) : at + 2])
             for verb, rest in orders:
                 rest = _plain(rest)
                 for danger in _BY_VERB[verb]:
