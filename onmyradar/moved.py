@@ -45,8 +45,13 @@ MOVED = {
     "transfer.uploads": "transfer.importer.uploads",
     "agents.agents:describe": "agents.agents:rename_and_describe",
     "context.fitting:Entry": "context.fitting:IndexLine",
+    "context.lookup:Hit": "core.revisions:Revisioned",
+    "memories.writing:clean_type": "memories.models:clean_type",
+    "review.edits:Subject": "core.revisions:Revisioned",
+    "search.index:NOUNS": "moved:SEARCHED_IN_0_1",
     "transfer.formats.memory_files:Entry": "transfer.formats.memory_files:MemoryFile",
 }
+SEARCHED_IN_0_1 = ("memory", "brief", "layer")
 
 
 def moved_to(path: str) -> Any:

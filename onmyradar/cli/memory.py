@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import click
 
@@ -112,7 +113,7 @@ def _target(actor: Actor, target: str) -> Agent | Squad:
     return found[0]
 
 
-def _line(document: lookup.Hit) -> str:
+def _line(document: Any) -> str:
     if isinstance(document, Layer):
         return (
             f"{document.holder}  [layer] {document.kind} (r{document.revision}) — {text.counted(document.size, 'byte')}"

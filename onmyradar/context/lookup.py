@@ -7,12 +7,10 @@ from onmyradar.core.actors import Actor
 from onmyradar.search import index, ranking
 from onmyradar.search.corpus import Corpus
 
-Hit = Any  # A document of any kind.
 
-
-def everywhere(actor: Actor, query: str, *, limit: int) -> list[Hit]:
+def everywhere(actor: Actor, query: str, *, limit: int) -> list[Any]:
     scopes: dict[documents.DocumentKind, list[str]] = {}
-    listed: list[Hit] = []
+    listed: list[Any] = []
     for kind in documents.kinds():
         if (whole := kind.whole_scopes(actor)) is not None:
             scopes[kind] = whole

@@ -11,8 +11,6 @@ from onmyradar.agents.access import Access
 from onmyradar.agents.models import SessionChange
 from onmyradar.memories import suspicion
 
-Subject = Any  # A document of any kind.
-
 _VERBS = {"create": "created", "update": "updated", "append": "appended to", "forget": "forgot"}
 
 
@@ -20,7 +18,7 @@ _VERBS = {"create": "created", "update": "updated", "append": "appended to", "fo
 class Edit:
     """What one session did to one document, with no one else's revision in between."""
 
-    subject: Subject  # As it is now.
+    subject: Any  # The document, as it is now.
     changes: list[SessionChange]
 
     @property
