@@ -1,7 +1,9 @@
 """One agent with everything in it, and one person in each possible relation to it."""
 
-from types import SimpleNamespace
+from dataclasses import dataclass
 
+from django.test import Client
+from django.utils import timezone
 from oauth2_provider.models import Application
 
 from onmyradar.accounts import connections, invitations, tokens
@@ -9,9 +11,13 @@ from onmyradar.accounts.models import Invitation, Token
 from onmyradar.agents import agents, prompts
 from onmyradar.agents.models import SessionChange
 from onmyradar.briefs import bindings, brief_writing
+from onmyradar.briefs.models import Binding, State
 from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Memory
 from onmyradar.radars import blips, radars
 from onmyradar.repositories import repositories
+from onmyradar.repositories.models import Repository
+from onmyradar.review import health
 from onmyradar.sharing import grants, updates
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.importer import uploads
@@ -20,13 +26,14 @@ from tests.support import build
 
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
 SHARES = {f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")}
-SHARED = SHARES | {"frozen"}
+FROZEN = {"frozen"}
+SHARED = SHARES | FROZEN
 SIGNED_IN = SHARED | {"owner", "pending", "revoked", "admin", "stranger"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
 OWNER, ADMIN = {"owner"}, {"admin"}
 READS_PROMPT = OWNER | SHARED
-RUNS_LATEST = READS_PROMPT - {"frozen"}
+RUNS_LATEST = READS_PROMPT - FROZEN
 EDITS_PROMPT = OWNER | {share for share in SHARES if share.startswith("edit")}
 READS_MEMORY = OWNER | {share for share in SHARES if not share.endswith("none")}
 EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
@@ -36,7 +43,9 @@ COMPANY = {"owner", "view-none", "view-view", "stranger"}
 # Text planted in the scene, and the only people to whom anything may ever show it.
 SECRETS = {
     "xmemoryx": READS_MEMORY,
-    "2 memories": READS_MEMORY,
+    "xtwinx": READS_MEMORY,
+    "4 memories": READS_MEMORY,
+    'class="chip" href="/agents/': READS_MEMORY,
     "xpromptx": READS_PROMPT | {"pending"},
     "xlaterx": RUNS_LATEST | {"pending"},
     "xlayerx": COMPANY,
@@ -45,7 +54,26 @@ SECRETS = {
     "xsiblingx": OWNER,
     "xfilex": ADMIN,
     "xblipx": MEMBERS,
+    "xtokenx": OWNER,
 }
+
+
+@dataclass
+class Scene:
+    people: dict
+    sign_ins: dict  # The key of each person's browser session.
+    sessions: dict  # The id of each person's load session.
+    arguments: dict  # For addresses and forms.
+
+    def facts_for(self, who):
+        """What a row's data, subject and effect can refer to."""
+        return self.arguments | {
+            "who": who,
+            "person": self.people.get(who),
+            "sign_in": self.sign_ins.get(who),
+            # Those who never had access try the owner's session.
+            "own_session": self.sessions.get(who, self.sessions["owner"]),
+        }
 
 
 def build_scene():
@@ -53,9 +81,11 @@ def build_scene():
     owner, admin = people["owner"].actor, people["admin"].actor
     agent = agents.create(owner, name="backend", prompt="xpromptx links [[note]]")
     brief = build.brief(owner, agent, description="xpromptx", body="xpromptx links [[note]]")
+    for name in ("xtwinx-one", "xtwinx-two"):
+        build.memory(owner, agent, name, description="Release day", body="Releases go out on Tuesday. [[missing]]")
     for name in ("note", "xmemoryx", "gone"):
         build.memory(owner, agent, name, description="findable xmemoryx", body="xmemoryx [[note]]")
-    writing.append(owner, agent, name="note", body="More")
+    writing.append(owner, agent, name="note", body="Added to the note")
     writing.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
     [gone] = trash.delete(owner, agent, names=["gone"])
 
@@ -64,7 +94,6 @@ def build_scene():
     build.share(agent, people["frozen"])
     for name in ("revoked", "pending"):
         build.share(agent, people[name], "edit", "edit")
-    # Those who never had access try the owner's session.
     sessions = {name: build.session(people[name], agent).session_id for name in READS_PROMPT | {"revoked", "pending"}}
     grants.revoke(owner, agent, username="revoked")
     grants.leave(people["pending"].actor, agent)
@@ -79,12 +108,16 @@ def build_scene():
     for name in COMPANY:
         companies.add_member(owner, company.pk, username=name)
     sibling = agents.create(owner, name="sibling")
-    for seated, state in ((agent, "xstatex"), (sibling, "xsiblingx")):
-        companies.seat(owner, seated, squad, role="lead")
-        layers.save(owner, seated, "state", body=f"findable {state}", base=0)
+    # Each layer has a draft before it, so that restoring the first revision changes something.
+    for seated, role, state in ((agent, "lead", "xstatex"), (sibling, "scanner", "xsiblingx")):
+        companies.seat(owner, seated, squad, role=role)
+        layers.save(owner, seated, "state", body=f"Draft {state}", base=0)
+        layers.save(owner, seated, "state", body=f"findable {state}", base=1)
     for holder, kind in ((company, "system"), (company, "strategy"), (squad, "learnings")):
-        layers.save(owner, holder, kind, body="findable xlayerx", base=0)
-    layers.save(bot, squad, "goals", body="findable xlayerx", base=0)
+        layers.save(owner, holder, kind, body="Draft xlayerx", base=0)
+        layers.save(owner, holder, kind, body="findable xlayerx", base=1)
+    layers.save(owner, squad, "goals", body="Draft xlayerx", base=0)
+    goals = layers.save(bot, squad, "goals", body="findable xlayerx", base=1)
     writing.append(bot, agent, name="xmemoryx", body="[[nowhere]]")
 
     radar = radars.create(owner, name="Team")
@@ -93,7 +126,8 @@ def build_scene():
     bindings.bind(admin, repository_id=repository.pk, brief_id=brief.pk)
     deleted = agents.create(owner, name="deleted")
     agents.delete(owner, deleted)
-    tokens.create(owner)
+    _give_everyone_something(people)
+    tokens.create(owner, label="xtokenx")
     connections.approve(owner, client_id=Application.objects.create(name="App").client_id)
     arguments = {
         "connection_id": connections.owned_by(owner).get().pk,
@@ -105,9 +139,12 @@ def build_scene():
         "username": "view-none",
         "secret": invitations.issue(admin),
         "invitation_id": Invitation.objects.get().pk,
-        "token_id": Token.objects.get().pk,
+        "token_id": Token.objects.get(label="xtokenx").pk,
         "agent_id": deleted.pk,
         "memory_id": gone.pk,
+        "note_id": agent.memories.get(name="note").pk,
+        "goals_id": goals.pk,
+        **_plant_findings(owner, agent),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
         "upload_id": uploads.keep(owner, uploads.read([SourceFile("uploaded.md", b"Text")])),
@@ -117,4 +154,38 @@ def build_scene():
         "radar_id": radar.pk,
         "blip_id": blips.post(owner, radar.pk, body="xblipx @view-none").pk,
     }
-    return SimpleNamespace(people=people, agent=agent, sessions=sessions, arguments=arguments)
+    sign_ins = {name: _sign_in(person) for name, person in people.items()}
+    return Scene(people, sign_ins, sessions, arguments)
+
+
+def _give_everyone_something(people):
+    """So that a page which is open to all has a subject for each, and the inbox has something to mark as read."""
+    admin = people["admin"].actor
+    commons = agents.create(admin, name="commons")
+    build.memory(admin, commons, "common-note", description="findable by all")
+    lobby = radars.create(admin, name="Lobby")
+    for name in SIGNED_IN - ADMIN:
+        build.grant(commons, people[name], memory="edit")
+        radars.add_member(admin, lobby.pk, username=name)
+    mentions = " ".join(f"@{name}" for name in sorted(people))
+    for author in (admin, people["owner"].actor):  # Two, as nobody is notified of their own blip.
+        blips.post(author, lobby.pk, body=f"Hello all {mentions}")
+    for name, person in people.items():
+        tokens.create(person.actor, label=f"Token of {name}")
+
+
+def _plant_findings(owner, agent):
+    """One finding to dismiss for each right that dismissing takes, and one that is dismissed already."""
+    Memory.objects.filter(agent=agent, name="note").update(suspect="It gives orders")
+    Binding.objects.update(state=State.BEHIND, behind=2, baseline="a" * 40, head="b" * 40)
+    Repository.objects.update(checked_at=timezone.now())
+    found = health.findings(owner, agent)
+    broken_link = found[health.Kind.BROKEN_LINK][0]
+    health.dismiss(owner, agent, kind=health.Kind.BROKEN_LINK, tokens=[broken_link.token])
+    return {f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings}
+
+
+def _sign_in(person):
+    client = Client()
+    build.sign_in(client, person)
+    return client.session.session_key
