@@ -74,7 +74,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "onmyradar.web.shell.pages.shell",
+                "onmyradar.web.shell.pages.sidebar",
             ],
             "builtins": [
                 "heroicons.templatetags.heroicons",

@@ -18,7 +18,7 @@ USERNAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?")
 
 
 def create(*, username: str, password: str, is_admin: bool = False) -> User:
-    user = User(username=_clean_username(username), is_admin=is_admin)
+    user = User(username=clean_username(username), is_admin=is_admin)
     _assign_password(user, password)
     try:
         with transaction.atomic():
@@ -104,7 +104,7 @@ def _end_sign_ins(user: User) -> None:
     Session.objects.filter(pk__in=theirs).delete()
 
 
-def _clean_username(username: str) -> str:
+def clean_username(username: str) -> str:
     username = text.clean_line(username, "username", limits.USERNAME_CHARS).lower()
     if not USERNAME.fullmatch(username):
         rule = "A username has letters and digits, with dots, hyphens or underscores between them."

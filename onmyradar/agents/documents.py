@@ -12,7 +12,8 @@ from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core.actors import Actor
-from onmyradar.core.kinds import Kind, every, of
+from onmyradar.core.kinds import Kind, every, named, of
+from onmyradar.core.refusals import NotFound
 from onmyradar.core.revisions import Base, Revisioned, save_revision
 from onmyradar.search import index
 
@@ -128,8 +129,21 @@ def kinds() -> list[DocumentKind]:
     return cast(list[DocumentKind], every())
 
 
+def exported_kinds() -> list[DocumentKind]:
+    return [kind for kind in kinds() if kind.export_path]
+
+
 def kind_of(document: Revisioned | type[Revisioned]) -> DocumentKind:
     return cast(DocumentKind, of(document))
+
+
+def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
+    """At the revision that the actor sees."""
+    kind = named(noun)
+    document = kind.readable(actor).filter(agent=agent, pk=document_id).first()
+    if document is None or kind.is_deleted(document):
+        raise NotFound(f"{agent} has no such {noun}.")
+    return document.at(document.seen_revision)
 
 
 def frozen_grants(actor: Actor) -> QuerySet[Grant]:

@@ -103,6 +103,10 @@ def of(document: Revisioned | type[Revisioned]) -> Kind:
     return named(document.noun)
 
 
+def address_of(document: Revisioned) -> str:
+    return of(document).address(document)
+
+
 def beside(kind: Kind) -> list[Beside]:
     return [table for table in _beside if table.document is kind.model]
 

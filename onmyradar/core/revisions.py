@@ -142,7 +142,7 @@ def save_revision(
     The caller holds the lock under which it read `document`. `base` is the revision that the writer saw.
     """
     document.require_unchanged(base)
-    note = _clean_note(note)
+    note = clean_note(note)
     if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
         return False
     stamp(document, actor, changes, owner_id=owner_id, note=note, at=at)
@@ -154,7 +154,7 @@ def stamp(
     document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str, at: datetime | None
 ) -> None:
     """Makes the instance its next revision, in memory only."""
-    note = _clean_note(note)
+    note = clean_note(note)
     if document.refuses_credentials:
         changes = {f: guard.without_credentials(actor, f, new, getattr(document, f)) for f, new in changes.items()}
         note = guard.without_credentials(actor, "note", note)
@@ -195,7 +195,7 @@ def _count_marks(content: str) -> int:
     return sum(content.upper().count(mark) for mark in (REDACTION_MARK, SHORT_REDACTION_MARK))
 
 
-def _clean_note(note: str) -> str:
+def clean_note(note: str) -> str:
     return text.clean_line(note, "note", limits.NOTE_CHARS, required=False)
 
 

@@ -10,7 +10,6 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
-from onmyradar.memories.trash import NameInUse  # noqa: F401
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
 

@@ -56,14 +56,8 @@ on("input", "form", (form, event) => {
 
 onPane((pane) => {
   findAll("form", pane).forEach(count);
-  const refusal = find("#refusal", pane);
-  const field = refusal?.dataset.field && find(`[name="${refusal.dataset.field}"]`, pane);
-  if (field) {
-    field.setAttribute("aria-invalid", "true");
-    field.setAttribute("aria-describedby", "refusal");
-    field.focus();
-  }
-  refusal?.scrollIntoView({ block: "nearest" });
+  find("[aria-invalid]", pane)?.focus();
+  find("#refusal", pane)?.scrollIntoView({ block: "nearest" });
 });
 
 on("click", "[data-copy]", async (button) => {

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from onmyradar.agents import access, prompts
+from onmyradar.agents import access, documents
 from onmyradar.agents.models import Agent
-from onmyradar.briefs import brief_reading
 from onmyradar.context import fitting, load
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
+from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import Memory
 from onmyradar.transfer.formats import index_file, memory_files
@@ -55,16 +55,9 @@ def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> E
     if access.require(actor, agent).reads_memory:
         memories = reading.live(actor, agent).select_related("origin").prefetch_related("aliases")
         _add_memories(export, manifest, list(memories), reserved)
-    if prompt := as_file(prompts.get(actor, agent).body):
-        export.files[document_importer.PROMPT_FILE] = prompt
-        manifest.digests[document_importer.PROMPT_FILE] = document_importer.digest_of({"body": prompt})
-    for brief in (seen.brief for seen in brief_reading.visible(actor, agent)):
-        header = {"name": brief.name, "description": brief.description}
-        path = f"{document_importer.BRIEFS_FOLDER}{brief.name}.md"
-        export.files[path], manifest.digests[path] = (
-            with_header(header, brief.body),
-            document_importer.digest_of(brief.content),
-        )
+    for kind in documents.exported_kinds():
+        for document in kind.of_agent(actor, agent):
+            _add_document(export, manifest, document, AGENT_FOLDER + kind.export_path.format(name=document))
     export.files[MANIFEST] = manifest.dumps()
     return export
 
@@ -90,6 +83,18 @@ def memory_file(memory: Memory) -> str:
         "modified": memory.changed_at.isoformat(),
     }
     return with_header(header, memory.body, memory.origin.extra if hasattr(memory, "origin") else "")
+
+
+def _add_document(export: Export, manifest: Manifest, document: Revisioned, path: str) -> None:
+    content = document.content
+    if "description" in content:
+        export.files[path] = with_header({"name": str(document), "description": content["description"]}, document.body)
+    elif document.body.strip():
+        content = {"body": as_file(document.body)}
+        export.files[path] = content["body"]
+    else:
+        return
+    manifest.digests[path] = document_importer.digest_of(content)
 
 
 def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:

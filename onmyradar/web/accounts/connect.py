@@ -14,8 +14,8 @@ from onmyradar.accounts import connections, tokens
 from onmyradar.accounts.models import Connection, Token
 from onmyradar.agents import access
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid
-from onmyradar.web.shell.pages import Context, Request, absolute, done, posted, show
+from onmyradar.web.accounts.forms import LabelForm
+from onmyradar.web.shell.pages import Context, Request, absolute, done, show
 
 
 class Setup(NamedTuple):
@@ -25,12 +25,12 @@ class Setup(NamedTuple):
 
 
 def connect(request: Request) -> HttpResponse:
-    actor, secret, refusal = request.user.actor, "", None
-    if request.method == "POST":
-        try:
-            secret = tokens.create(actor, **posted(request, "label"))
-        except Invalid as invalid:
-            refusal = invalid
+    actor = request.user.actor
+    form = LabelForm.of(request)
+    secret = ""
+    if form.is_bound:
+        with form.catching():
+            secret = tokens.create(actor, **form.values)
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
     address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
@@ -44,7 +44,7 @@ def connect(request: Request) -> HttpResponse:
         "address": address,
         "instructions": _instructions(address),
     }
-    return show(request, "accounts/connect.html", context, refusal=refusal)
+    return show(request, "accounts/connect.html", context, form=form)
 
 
 @require_POST
@@ -82,25 +82,23 @@ def _status(actor: Actor) -> Context:
 
 def _setups(url: str, token: str) -> list[Setup]:
     """Without a token, the client signs in through the browser."""
-    bearer = f"Bearer {token}"
     claude = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "onmyradar", url]
-    codex, cursor = f'[mcp_servers.onmyradar]\nurl = "{url}"', dict[str, object](url=url)
-    then = [
-        ", then /mcp in Claude Code to sign in",
-        ", then run codex mcp login onmyradar",
-        ", then connect it in Cursor",
-    ]
+    codex = f'[mcp_servers.onmyradar]\nurl = "{url}"'
+    server: dict[str, object] = {"url": url}
     if token:
-        claude += ["--header", f"Authorization: {bearer}"]
-        codex += f'\nhttp_headers = {{ Authorization = "{bearer}" }}'
-        cursor["headers"], then = {"Authorization": bearer}, [""] * 3
+        claude += ["--header", f"Authorization: Bearer {token}"]
+        codex += f'\nhttp_headers = {{ Authorization = "Bearer {token}" }}'
+        server["headers"] = {"Authorization": f"Bearer {token}"}
+    cursor = json.dumps({"mcpServers": {"onmyradar": server}}, indent=2)
+
+    def where(place: str, sign_in: str) -> str:
+        return place if token else f"{place}, then {sign_in}"
+
     return [
-        Setup("Claude Code", f"Run in a terminal{then[0]}", shlex.join(claude)),
-        Setup("Codex", f"Add to ~/.codex/config.toml{then[1]}", codex),
-        Setup(
-            "Cursor", f"Add to ~/.cursor/mcp.json{then[2]}", json.dumps({"mcpServers": {"onmyradar": cursor}}, indent=2)
-        ),
-        Setup("Other", "Give it this address" + ", and the token as a bearer token" * bool(token), url),
+        Setup("Claude Code", where("Run in a terminal", "/mcp in Claude Code to sign in"), shlex.join(claude)),
+        Setup("Codex", where("Add to ~/.codex/config.toml", "run codex mcp login onmyradar"), codex),
+        Setup("Cursor", where("Add to ~/.cursor/mcp.json", "connect it in Cursor"), cursor),
+        Setup("Other", "Give it this address" + (", and the token as a bearer token" if token else ""), url),
     ]
 
 

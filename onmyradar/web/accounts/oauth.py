@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
+from io import BytesIO
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from csp.decorators import csp_replace
+from django.core.handlers.wsgi import WSGIRequest
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
@@ -100,10 +102,13 @@ class Registration(views.DynamicClientRegistrationView):
             metadata = json.loads(request.body)
             if not isinstance(metadata, dict):
                 raise Invalid("Send a JSON object.")
-            request._body = json.dumps(connections.admit(metadata)).encode()
+            body = json.dumps(connections.admit(metadata)).encode()
         except (Invalid, ValueError, RecursionError) as error:
-            return JsonResponse({"error": "invalid_client_metadata", "error_description": str(error)}, status=400)
-        return super().post(request, *args, **kwargs)
+            return _refused("invalid_client_metadata", str(error))
+        # The toolkit has no hook for changing the metadata, so it gets a request that asks for what we admit.
+        admitted = WSGIRequest(request.META | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+        admitted.user = request.user
+        return super().post(admitted, *args, **kwargs)
 
 
 class Resource(views.OAuthProtectedResourceMetadataView):
@@ -114,6 +119,10 @@ class Resource(views.OAuthProtectedResourceMetadataView):
         return [connections.SCOPE]
 
 
+def _refused(error: str, description: str) -> HttpResponse:
+    return JsonResponse({"error": error, "error_description": description}, status=400)
+
+
 def _refusing_odd_input(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
     """The toolkit passes a broken address, a NUL or an overlong value on to urllib and the database."""
 
@@ -122,9 +131,7 @@ def _refusing_odd_input(view: Callable[..., Any]) -> Callable[..., HttpResponse]
         try:
             return view(request, **arguments)
         except (ValueError, DataError):
-            return JsonResponse(
-                {"error": "invalid_request", "error_description": "A parameter is malformed."}, status=400
-            )
+            return _refused("invalid_request", "A parameter is malformed.")
 
     return guarded
 

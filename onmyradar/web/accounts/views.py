@@ -4,30 +4,16 @@ from typing import Any
 
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm
-from django.contrib.auth.views import LoginView
-from django.core.exceptions import ValidationError
+from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
+from django.urls import reverse, reverse_lazy
 from django.views.decorators.http import require_POST
 
 from onmyradar.accounts import invitations, users
 from onmyradar.core import limits
-from onmyradar.core.refusals import Invalid
-from onmyradar.web.shell.pages import Request, absolute, done, posted, show
-
-
-class SignInForm(AuthenticationForm):
-    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That username and password do not match."}
-
-    def clean_username(self) -> str:
-        return self.cleaned_data["username"].lower()
-
-    def get_invalid_login_error(self) -> ValidationError:
-        if users.is_deactivated(username=self.cleaned_data["username"], password=self.cleaned_data["password"]):
-            return ValidationError("This account is deactivated. Ask an administrator to reactivate it.", "inactive")
-        return super().get_invalid_login_error()
+from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm
+from onmyradar.web.shell.pages import Request, absolute, done, show
 
 
 class SignIn(LoginView):
@@ -46,38 +32,41 @@ def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
 
 @login_not_required
 def join(request: Request, secret: str) -> HttpResponse:
-    context: dict[str, Any] = {"invitation": invitations.get(secret)}
-    if request.method != "POST":
-        return render(request, "accounts/join.html", context)
-    try:
-        user = invitations.accept(secret, **posted(request, "username", "password"))
-    except Invalid as refusal:
-        return render(request, "accounts/join.html", context | {"refusal": refusal}, status=422)
-    auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-    return done(request, reverse("agents"), f"Welcome, {user}.")
+    invitation = invitations.get(secret)
+    form = JoinForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            user = invitations.accept(secret, **form.values)
+            auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+            return done(request, reverse("agents"), f"Welcome, {user}.")
+    return show(request, "accounts/join.html", {"invitation": invitation}, form=form)
 
 
-def account(request: Request) -> HttpResponse:
-    if request.method != "POST":
+class ChangePassword(PasswordChangeView):
+    form_class = PasswordForm
+    success_url = reverse_lazy("account")
+    http_method_names = ("get", "head", "post")
+
+    def get(self, request: Any) -> HttpResponse:
         return show(request, "accounts/account.html", {})
-    try:
-        users.change_password(request.user, **posted(request, "current", "password"))
-    except Invalid as refusal:
-        return show(request, "accounts/account.html", {}, refusal=refusal)
-    auth.update_session_auth_hash(request, request.user)
-    return done(request, reverse("account"), "Password changed. Your other browsers are signed out.")
+
+    def post(self, request: Any) -> HttpResponse:
+        form = self.get_form()
+        with form.catching():
+            self.form_valid(form)  # Saves it, and keeps this browser signed in.
+            return done(request, self.get_success_url(), "Password changed. Your other browsers are signed out.")
+        return show(request, "accounts/account.html", {}, form=form)
 
 
 def people(request: Request) -> HttpResponse:
     actor = request.user.actor
     context: dict[str, Any] = {"people": users.everyone(actor), "invitations": invitations.pending(actor)}
-    if request.method == "POST":
-        try:
-            secret = invitations.issue(actor, makes_admin="admin" in request.POST, **posted(request, "label"))
-        except Invalid as refusal:
-            return show(request, "accounts/people.html", context, refusal=refusal)
-        context["link"] = absolute(request, reverse("join", args=[secret]))
-    return show(request, "accounts/people.html", context)
+    form = LabelForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            secret = invitations.issue(actor, makes_admin="admin" in request.POST, **form.values)
+            context["link"] = absolute(request, reverse("join", args=[secret]))
+    return show(request, "accounts/people.html", context, form=form)
 
 
 @require_POST

@@ -1,7 +1,5 @@
 """The Prompt tab."""
 
-from functools import partial
-
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -11,9 +9,9 @@ from onmyradar.core.revisions import Revisioned
 from onmyradar.sharing import updates
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame, with_chips
-from onmyradar.web.shell.pages import Request, done, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.documents.forms import BodyForm
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame, with_chips
+from onmyradar.web.shell.pages import Request, done, show
 
 
 @agent_view()
@@ -30,14 +28,12 @@ def read(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.EDIT_PROMPT)
 def edit(request: Request, rights: Access) -> HttpResponse:
     prompts.require_editable(rights)
-    save = partial(prompts.save, rights.actor, rights.agent, **posted(request, "body", "note"))
-    return editing.edit(request, _document(rights), save, "documents/editor.html")
+    return editing.edit(request, _document(rights), BodyForm, "documents/editor.html")
 
 
 @agent_view()
 def history(request: Request, rights: Access) -> HttpResponse:
-    restore = partial(prompts.restore_revision, rights.actor, rights.agent)
-    return editing.history(request, _document(rights), restore)
+    return editing.history(request, _document(rights))
 
 
 @require_POST
@@ -55,6 +51,6 @@ def _newer(rights: Access, prompt: Revisioned) -> int | None:
 
 
 def _document(rights: Access) -> Document:
-    prompt, url = prompts.get(rights.actor, rights.agent), agent_url("prompt", rights.agent)
+    prompt = prompts.get(rights.actor, rights.agent)
     editable = prompts.may_edit(rights) and not _newer(rights, prompt)
-    return Document(prompt, "Prompt", url, tab_frame(rights, "prompt"), editable, share=rights)
+    return Document(prompt, "Prompt", tab_frame(rights, "prompt"), editable, share=rights)

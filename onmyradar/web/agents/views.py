@@ -7,12 +7,12 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
-from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
 from onmyradar.transfer.local import local_folders
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Context, Request, done, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.agents.forms import AgentForm
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
+from onmyradar.web.shell.forms import NameForm
+from onmyradar.web.shell.pages import Context, Request, done, show
 
 
 def index(request: Request) -> HttpResponse:
@@ -26,22 +26,21 @@ def index(request: Request) -> HttpResponse:
 
 
 def new(request: Request) -> HttpResponse:
-    if request.method != "POST":
-        return show(request, "agents/new.html", {})
-    try:
-        agent = agents.create(request.user.actor, **posted(request, "name", "description"))
-    except Invalid as refusal:
-        return show(request, "agents/new.html", {"values": request.POST}, refusal=refusal)
-    return done(request, agent_url("prompt", agent), f"Created {agent}.")
+    form = AgentForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            agent = agents.create(request.user.actor, **form.values)
+            return done(request, agent_url("prompt", agent), f"Created {agent}.")
+    return show(request, "agents/new.html", {}, form=form)
 
 
 @require_POST
 def restore(request: Request, agent_id: int) -> HttpResponse:
-    try:
-        agent = agents.restore(request.user.actor, agent_id=agent_id, **posted(request, "name"))
-    except Invalid as refusal:
-        return show(request, "agents/restore.html", {"values": request.POST}, refusal=refusal)
-    return done(request, agent_url("agent", agent), f"Restored {agent}.")
+    form = NameForm.of(request)
+    with form.catching():
+        agent = agents.restore(request.user.actor, agent_id=agent_id, **form.values)
+        return done(request, agent_url("agent", agent), f"Restored {agent}.")
+    return show(request, "agents/restore.html", {}, form=form)
 
 
 @agent_view()
@@ -51,15 +50,14 @@ def home(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view(Right.OWN)
 def settings(request: Request, rights: Access) -> HttpResponse:
-    frame = tab_frame(rights, "settings")
-    if request.method != "POST":
-        return show(request, "agents/settings.html", {"values": rights.agent}, frame=frame)
-    try:
-        agent = agents.rename_and_describe(rights.actor, rights.agent, **posted(request, "name", "description"))
-    except Invalid as refusal:
-        return show(request, "agents/settings.html", {"values": request.POST}, frame=frame, refusal=refusal)
-    renamed = f"Renamed to {agent}. Update the files that load it by name."
-    return done(request, agent_url("agent-settings", agent), "Saved." if agent.name == rights.agent.name else renamed)
+    form = AgentForm.of(request, name=rights.agent.name, description=rights.agent.description)
+    if form.is_bound:
+        with form.catching():
+            agent = agents.rename_and_describe(rights.actor, rights.agent, **form.values)
+            renamed = f"Renamed to {agent}. Update the files that load it by name."
+            message = "Saved." if agent.name == rights.agent.name else renamed
+            return done(request, agent_url("agent-settings", agent), message)
+    return show(request, "agents/settings.html", {}, frame=tab_frame(rights, "settings"), form=form)
 
 
 @require_POST

@@ -1,7 +1,5 @@
 """The Briefs tab."""
 
-from functools import partial
-
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import trigger_client_event
@@ -11,15 +9,16 @@ from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief, Seen
 from onmyradar.briefs.models import State
 from onmyradar.context import brief_index
+from onmyradar.core import kinds
 from onmyradar.core.actors import WRITER_GROUP_LABELS
-from onmyradar.core.refusals import Invalid, Refusal, Stale
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.web.briefs.forms import BriefForm, DeleteForm, NewBriefForm
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame, with_chips
-from onmyradar.web.shell.pages import Context, Frame, Request, done_in_pane, kept_filters, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame, with_chips
+from onmyradar.web.shell.forms import Form, NameForm
+from onmyradar.web.shell.pages import Context, Frame, Request, done_in_pane, kept_filters, show
 
-_FIELDS = ("description", "body", "note")
 _CHOICES = {
     "writers": WRITER_GROUP_LABELS.items(),
     "states": [(state.value, state.label.capitalize()) for state in State],
@@ -50,19 +49,16 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_PROMPT)
 def new(request: Request, rights: Access) -> HttpResponse:
-    values = posted(request, "name", *_FIELDS)
-    if request.method != "POST":
-        return _new_form(request, rights, values)
-    try:
-        brief = brief_writing.create(rights.actor, rights.agent, **values)
-    except Refusal as refusal:
-        return _new_form(request, rights, values, refusal)
-    return done_in_pane(request, agent_url("brief", rights.agent, brief.name), f"Added {brief.name}.")
+    form = NewBriefForm.of(request)
+    if form.is_bound:
+        with form.catching(Refusal):
+            brief = brief_writing.create(rights.actor, rights.agent, **form.values)
+            return done_in_pane(request, kinds.address_of(brief), f"Added {brief.name}.")
+    return _new_form(request, rights, form)
 
 
 @agent_view(Right.EDIT_PROMPT)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
-    values = posted(request, *_FIELDS)
     name = _name_now(request, rights, name)
     try:
         seen = brief_reading.get(rights.actor, rights.agent, name)
@@ -71,60 +67,51 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     except NoSuchBrief:
         if request.method != "POST":
             raise
-        return _new_form(request, rights, values | {"name": name}, editing.deleted_meanwhile(name))
-    save = partial(brief_writing.revise, rights.actor, rights.agent, name=seen.brief.name, **values)
-    return editing.edit(request, _document(request, rights, seen), save, "briefs/editor.html")
+        return _new_form(request, rights, editing.to_create_anew(request, NewBriefForm, name))
+    return editing.edit(request, _document(request, rights, seen), BriefForm, "briefs/editor.html")
 
 
 @agent_view()
 def history(request: Request, rights: Access, name: str) -> HttpResponse:
-    name = _name_now(request, rights, name)
-    document = _document(request, rights, brief_reading.get(rights.actor, rights.agent, name))
-    return editing.history(
-        request, document, partial(brief_writing.restore_revision, rights.actor, rights.agent, name=name)
-    )
+    seen = brief_reading.get(rights.actor, rights.agent, _name_now(request, rights, name))
+    return editing.history(request, _document(request, rights, seen))
 
 
 @agent_view(Right.EDIT_PROMPT)
 def rename(request: Request, rights: Access, name: str) -> HttpResponse:
-    if request.method != "POST":
-        return _show_brief(request, rights, name, {"dialog": "rename", "values": {"name": name}})
-    try:
-        wish = request.POST.get("name", "")
-        base = editing.version_if_shown(request.POST)
-        new_name = brief_writing.rename(rights.actor, rights.agent, name=name, new_name=wish, base=base)
-    except Stale as stale:
-        return _show_brief(request, rights, name, refusal=editing.changed_meanwhile(stale, "rename"))
-    except Invalid as refusal:
-        return _show_brief(request, rights, name, {"dialog": "rename", "values": request.POST}, refusal)
-    return done_in_pane(request, agent_url("brief", rights.agent, new_name), f"Renamed to {new_name}.")
+    form = NameForm.of(request, name=name)
+    if form.is_bound:
+        with form.catching(), editing.unless_changed(form, "rename"):
+            base = editing.version_if_shown(request.POST)
+            renamed = brief_writing.rename(
+                rights.actor, rights.agent, name=name, new_name=form.values["name"], base=base
+            )
+            return done_in_pane(request, agent_url("brief", rights.agent, renamed), f"Renamed to {renamed}.")
+    return _show_brief(request, rights, name, form, dialog="rename")
 
 
 @agent_view(Right.OWN)
 def delete(request: Request, rights: Access, name: str) -> HttpResponse:
-    if request.method != "POST":
-        return _show_brief(request, rights, name, {"dialog": "delete"})
-    try:
-        base = editing.version_if_shown(request.POST)
-        brief_writing.delete(rights.actor, rights.agent, name=name, base=base, **posted(request, "typed_name"))
-    except Stale as stale:
-        return _show_brief(request, rights, name, refusal=editing.changed_meanwhile(stale, "delete"))
-    except Invalid as refusal:
-        return _show_brief(request, rights, name, {"dialog": "delete"}, refusal)
-    return done_in_pane(request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions.")
+    form = DeleteForm.of(request)
+    if form.is_bound:
+        with form.catching(), editing.unless_changed(form, "delete"):
+            base = editing.version_if_shown(request.POST)
+            brief_writing.delete(rights.actor, rights.agent, name=name, base=base, **form.values)
+            return done_in_pane(request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions.")
+    return _show_brief(request, rights, name, form, dialog="delete")
 
 
 @agent_view()
 def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
-    if request.method == "POST":
-        try:
-            brief_writing.mark_current(
-                rights.actor, rights.agent, name=name, base=editing.version_if_shown(request.POST)
-            )
-        except Stale as stale:
-            return _show_brief(request, rights, name, refusal=editing.changed_meanwhile(stale, "mark it"))
-        return done_in_pane(request, agent_url("brief", rights.agent, name), "Marked as current. A check is queued.")
+    form = Form.of(request)
+    if form.is_bound:
+        with editing.unless_changed(form, "mark it"):
+            base = editing.version_if_shown(request.POST)
+            brief_writing.mark_current(rights.actor, rights.agent, name=name, base=base)
+            url = agent_url("brief", rights.agent, name)
+            return done_in_pane(request, url, "Marked as current. A check is queued.")
+        return _show_brief(request, rights, name, form)
     seen = brief_reading.get(rights.actor, rights.agent, name)
     context = {"freshness": seen.freshness, "document": _document(request, rights, seen)}
     response = render(request, "briefs/freshness.html", context)
@@ -139,32 +126,34 @@ def _name_now(request: Request, rights: Access, name: str) -> str:
 
 
 def _show_brief(
-    request: Request, rights: Access, name: str, context: Context | None = None, refusal: Refusal | None = None
+    request: Request, rights: Access, name: str, form: Form | None = None, dialog: str = ""
 ) -> HttpResponse:
+    if form and form.refusal and not isinstance(form.refusal, Invalid):
+        dialog = ""  # The brief has changed, and the person should read it before they are asked again.
     seen = brief_reading.get(rights.actor, rights.agent, name)
     document = _document(request, rights, seen)
-    shown = {
+    context = {
+        "dialog": dialog,
         "document": document,
         "seen": seen,
         "freshness": seen.freshness,
         "html": with_chips(rights, seen.brief.body),
     }
-    return show(request, "briefs/brief.html", shown | (context or {}), frame=document.frame, refusal=refusal)
+    return show(request, "briefs/brief.html", context, frame=document.frame, form=form)
 
 
-def _new_form(request: Request, rights: Access, values: Context, refusal: Refusal | None = None) -> HttpResponse:
+def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
     context = {
-        "values": values,
         "back": agent_url("briefs", rights.agent),
         "action": agent_url("brief-new", rights.agent),
     }
-    return show(request, "briefs/editor.html", context, frame=_frame(request, rights), refusal=refusal)
+    return show(request, "briefs/editor.html", context, frame=_frame(request, rights), form=form)
 
 
 def _document(request: Request, rights: Access, seen: Seen) -> Document:
-    name, editable = seen.brief.name, rights.edits_prompt and not seen.is_behind
-    url = agent_url("brief", rights.agent, name)
-    return Document(seen.brief, name, url, _frame(request, rights, name), editable, share=rights)
+    name = seen.brief.name
+    editable = rights.edits_prompt and not seen.is_behind
+    return Document(seen.brief, name, _frame(request, rights, name), editable, share=rights)
 
 
 def _frame(request: Request, rights: Access, selected: str = "") -> Frame:

@@ -1,22 +1,20 @@
 """The one editor, stale-edit dialog, history page and compare view, for anything with revisions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
-from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access
-from onmyradar.core import diff, text
-from onmyradar.core.markdown.render import render
+from onmyradar.core import diff, kinds, text
 from onmyradar.core.refusals import Behind, HoldsCredential, Redacted, Refusal, Stale
 from onmyradar.core.revisions import Revisioned, Version
 from onmyradar.sharing import updates
-from onmyradar.web.shell.agent_pages import agent_view, with_chips
-from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, number, posted, show, whole_number
+from onmyradar.web.shell.forms import Form, number, posted, whole_number
+from onmyradar.web.shell.pages import Context, Frame, Request, acting, done, done_in_pane, page_of, show
 from onmyradar.web.shell.tags import made_by
 
 _REVISIONS_PER_PAGE = 50
@@ -26,10 +24,13 @@ _REVISIONS_PER_PAGE = 50
 class Document:
     current: Revisioned  # As this person sees it.
     title: str
-    url: str
     frame: Frame
     editable: bool
     share: Access | None = None  # Where a share may be frozen at an older revision.
+
+    @property
+    def url(self) -> str:
+        return kinds.address_of(self.current)
 
 
 class Change(NamedTuple):
@@ -51,27 +52,31 @@ class Conflict(NamedTuple):
 def edit(
     request: Request,
     document: Document,
-    save: Callable[..., Revisioned],
+    form_class: type[Form],
     template: str,
     context: Context | None = None,
 ) -> HttpResponse:
-    """`save` writes the posted form, given the `base` revision."""
     current = document.current
+    form = form_class.of(request, **current.content)
     context = {"document": document, "back": document.url, **(context or {})}
-    if request.method != "POST":
-        context |= {"values": current.content, "base": current.revision, "identity": current.identity}
-        return show(request, template, context, frame=document.frame)
+    if not form.is_bound:
+        context |= {"base": current.revision, "identity": current.identity}
+        return show(request, template, context, frame=document.frame, form=form)
     if "take" in request.POST:
         _update_share(document, number(request.POST, "take"))
         return done(request, document.url, "Updated.")
-    try:
-        with transaction.atomic():
-            has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
-            saved = save(base=_base(request.POST))
-    except Refusal as refusal:
-        context |= {"values": request.POST, "stale": _conflict(request, document, refusal)}
-        context |= posted(request, "base", "identity")
-        return show(request, template, context, frame=document.frame, refusal=refusal)
+    with form.catching(Refusal):
+        return _save(request, document, form.values)
+    context |= {"stale": _conflict(request, document, form.refusal), **posted(request, "base", "identity")}
+    return show(request, template, context, frame=document.frame, form=form)
+
+
+def _save(request: Request, document: Document, values: dict[str, str]) -> HttpResponse:
+    note = values.pop("note")
+    kind = kinds.of(document.current)
+    with transaction.atomic():
+        has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
+        saved = kind.save(acting(request), document.current, values, base=_base(request.POST), note=note)
     if has_updated:  # The whole page, whose banner may have offered that update.
         return done(request, document.url, f"Updated, and saved as r{saved.revision}.")
     return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
@@ -101,7 +106,7 @@ def _update_share(document: Document, revision: int) -> bool:
     return True
 
 
-def _conflict(request: Request, document: Document, refusal: Refusal) -> Conflict | None:
+def _conflict(request: Request, document: Document, refusal: Refusal | None) -> Conflict | None:
     if isinstance(refusal, Stale):
         latest = refusal.current
     elif isinstance(refusal, Behind) and (newer := _newer(document)):
@@ -118,31 +123,29 @@ def _conflict(request: Request, document: Document, refusal: Refusal) -> Conflic
     return Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
 
 
-def history(request: Request, document: Document, restore: Callable[..., Revisioned]) -> HttpResponse:
-    """Lists and compares revisions; a POST restores one. `restore` takes `number` and `base`."""
-    current, refusal = document.current, None
-    if request.method == "POST":
+def history(request: Request, document: Document) -> HttpResponse:
+    """Lists and compares revisions; a POST restores one."""
+    current = document.current
+    form = Form.of(request)
+    if form.is_bound:
         wanted = number(request.POST, "revision")
-        try:
-            saved = restore(number=wanted, base=shown_version(request.POST))
+        base = shown_version(request.POST)
+        with form.catching(HoldsCredential), unless_changed(form, "restore"):
+            saved = kinds.of(current).restore(acting(request), current, number=wanted, base=base)
             return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
-        except Stale as stale:
-            refusal = changed_meanwhile(stale, "restore")
-        except HoldsCredential as held:
-            refusal = held
     new = current.at(number(request.GET, "to", current.revision))
     old_number = number(request.GET, "from", new.revision - 1)
     old = current.at(old_number).content if old_number else {}
     revisions = current.revisions.select_related("author", "words_author").defer("body")
     context = {
         "document": document,
-        "page": Paginator(revisions, _REVISIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, revisions, _REVISIONS_PER_PAGE),
         "numbers": range(current.revision, 0, -1),
         "old_number": old_number,
         "new_number": new.revision,
         "changes": changes(old, new.content),
     }
-    return show(request, "documents/history.html", context, frame=document.frame, refusal=refusal)
+    return show(request, "documents/history.html", context, frame=document.frame, form=form)
 
 
 def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:
@@ -164,14 +167,24 @@ def shown_id(values: QueryDict) -> int:
     return whole_number(given, "identity") if given else 0
 
 
-def changed_meanwhile(stale: Stale, deed: str) -> Refusal:
-    if stale.current.revision > stale.base:
-        return Refusal(f"r{stale.current.revision} was saved meanwhile. Look at it, then {deed} again.")
-    return Refusal(f"This is no longer the {stale.current.noun} that the page showed. Look at it, then {deed} again.")
+@contextmanager
+def unless_changed(form: Form, deed: str) -> Iterator[None]:
+    """Like `Form.catching`, for an action on a document that may have changed since the page was made."""
+    try:
+        yield
+    except Stale as stale:
+        if stale.current.revision > stale.base:
+            what_happened = f"r{stale.current.revision} was saved meanwhile."
+        else:
+            what_happened = f"This is no longer the {stale.current.noun} that the page showed."
+        form.refuse(Refusal(f"{what_happened} Look at it, then {deed} again."))
 
 
-def deleted_meanwhile(name: str) -> Refusal:
-    return Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text.")
+def to_create_anew(request: Request, form_class: type[Form], name: str) -> Form:
+    """The form for a new document, with the text of an editor whose document has been deleted."""
+    form = form_class(request.POST.dict() | {"name": name})
+    form.refuse(Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text."))
+    return form
 
 
 def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
@@ -180,15 +193,3 @@ def changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Change]:
         for field, value in new.items()
         if value != old.get(field, "")
     ]
-
-
-@require_POST
-@agent_view()
-def preview(request: Request, rights: Access) -> HttpResponse:
-    return HttpResponse(with_chips(rights, text.clean_body(request.POST.get("body", ""))))
-
-
-@require_POST
-def plain_preview(request: Request) -> HttpResponse:
-    """For text that belongs to no agent, and so has no chips."""
-    return HttpResponse(render(text.clean_body(request.POST.get("body", ""))))

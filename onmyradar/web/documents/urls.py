@@ -1,9 +1,10 @@
 from django.urls import path
 
-from onmyradar.web.documents import editing
+from onmyradar.web.documents import views
 from onmyradar.web.shell.routes import AGENT
 
 urlpatterns = [
-    path("preview/", editing.plain_preview, name="plain-preview"),
-    path(f"{AGENT}/preview/", editing.preview, name="preview"),
+    path("preview/", views.plain_preview, name="plain-preview"),
+    path(f"{AGENT}/preview/", views.preview, name="preview"),
+    path(f"{AGENT}/documents/<slug:noun>/<id:document_id>/", views.history, name="document"),
 ]

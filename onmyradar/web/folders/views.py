@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.core import text
-from onmyradar.core.refusals import Invalid, NotFound, Refusal
+from onmyradar.core.refusals import NotFound, Refusal
 from onmyradar.transfer.importer import from_disk
 from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.local import local_folders
@@ -15,7 +15,9 @@ from onmyradar.transfer.local.claude_folders import Folder
 from onmyradar.transfer.local.local_folders import ChangedOnDisk, File
 from onmyradar.transfer.source import Source
 from onmyradar.web.documents import editing
-from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, posted, show
+from onmyradar.web.folders.forms import FileForm
+from onmyradar.web.shell.forms import Form
+from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, show
 from onmyradar.web.transfer.views import preview_of, stream
 
 
@@ -33,40 +35,40 @@ def rows(request: Request, key: str) -> HttpResponse:
 
 
 def edit(request: Request, key: str, name: str) -> HttpResponse:
-    folder, body = local_folders.get(request.user.actor, key), request.POST.get("body", "")
+    folder = local_folders.get(request.user.actor, key)
+    form = FileForm.of(request)
     try:
         file = local_folders.file_named(folder, name)
     except NotFound:
-        if request.method != "POST":
+        if not form.is_bound:
             raise
-        return _editor(request, folder, {"values": {"name": name, "body": body}}, editing.deleted_meanwhile(name))
-    context = _about(folder, file)
-    if request.method != "POST":
+        return _editor(request, folder, None, editing.to_create_anew(request, FileForm, name))
+    if not form.is_bound:
         opened = local_folders.read(file)
-        return _editor(request, folder, context | {"values": {"body": opened.text}, "base": opened.version})
-    context |= {"values": request.POST, "base": request.POST.get("base", ""), "newer_url": request.path}
-    try:
-        local_folders.save(file, content=body, version=request.POST.get("overwrite") or context["base"])
-    except ChangedOnDisk as changed:
-        changes = editing.changes({"text": changed.now.text}, {"text": text.unix_lines(body)})
-        context["stale"] = editing.Conflict("file", "It has no history to go back to.", changed.now.version, changes)
-        return _editor(request, folder, context, changed)
-    except Invalid as refusal:
-        return _editor(request, folder, context, refusal)
-    return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Saved {name}.")
+        return _editor(request, folder, file, form, values={"body": opened.text}, base=opened.version)
+    body = form.values["body"]
+    base = request.POST.get("base", "")
+    stale = None
+    with form.catching():
+        try:
+            local_folders.save(file, content=body, version=request.POST.get("overwrite") or base)
+            return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Saved {name}.")
+        except ChangedOnDisk as changed:
+            form.refuse(changed)
+            changes = editing.changes({"text": changed.now.text}, {"text": text.unix_lines(body)})
+            stale = editing.Conflict("file", "It has no history to go back to.", changed.now.version, changes)
+    return _editor(request, folder, file, form, base=base, newer_url=request.path, stale=stale)
 
 
 def new(request: Request, key: str) -> HttpResponse:
     folder = local_folders.get(request.user.actor, key)
-    if request.method != "POST":
-        name, body = local_folders.suggestion(folder)
-        return _editor(request, folder, {"values": {"name": name, "body": body}})
-    values = posted(request, "name", "body")
-    try:
-        name = local_folders.create(folder, name=values["name"], content=values["body"])
-    except Invalid as refusal:
-        return _editor(request, folder, {"values": values}, refusal)
-    return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Created {name}.")
+    name, body = local_folders.suggestion(folder)
+    form = FileForm.of(request, name=name, body=body)
+    if form.is_bound:
+        with form.catching():
+            name = local_folders.create(folder, name=form.values["name"], content=form.values["body"])
+            return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Created {name}.")
+    return _editor(request, folder, None, form)
 
 
 @require_POST
@@ -76,9 +78,9 @@ def delete(request: Request, key: str, name: str) -> HttpResponse:
     try:
         local_folders.delete(folder, file, version=request.POST.get("base"))
     except ChangedOnDisk as changed:
-        context = {"values": {"body": changed.now.text}, "base": changed.now.version, "is_reloaded": True}
-        refusal = Refusal(f"{name} was not deleted: it changed on disk after you opened it. This is its text now.")
-        return _editor(request, folder, _about(folder, file) | context, refusal)
+        form = FileForm(initial={"body": changed.now.text})
+        form.refuse(Refusal(f"{name} was not deleted: it changed on disk after you opened it. This is its text now."))
+        return _editor(request, folder, file, form, base=changed.now.version, is_reloaded=True)
     return done_in_pane(request, reverse("folder", args=[key]), f"Deleted {name}.")
 
 
@@ -100,17 +102,12 @@ def import_folder(request: Request, key: str) -> HttpResponseBase:
     return preview_of(request, source)
 
 
-def _about(folder: Folder, file: File) -> Context:
-    return {
-        "file": file,
-        "findings": local_folders.findings(folder) if file.is_index else None,
-        "guessed_encoding": local_folders.guessed_encoding(file),
-    }
-
-
-def _editor(request: Request, folder: Folder, context: Context, refusal: Refusal | None = None) -> HttpResponse:
-    selected = context["file"].name if "file" in context else ""
-    return show(request, "folders/editor.html", context, frame=_frame(folder, selected), refusal=refusal)
+def _editor(request: Request, folder: Folder, file: File | None, form: Form, **context: object) -> HttpResponse:
+    if file:
+        context["file"] = file
+        context["findings"] = local_folders.findings(folder) if file.is_index else None
+        context["guessed_encoding"] = local_folders.guessed_encoding(file)
+    return show(request, "folders/editor.html", context, frame=_frame(folder, file.name if file else ""), form=form)
 
 
 def _frame(folder: Folder, selected: str = "") -> Frame:

@@ -1,6 +1,5 @@
 """Recently deleted."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -10,9 +9,9 @@ from onmyradar.core.refusals import Invalid, NameTaken
 from onmyradar.memories import reading, trash
 from onmyradar.memories.models import Memory
 from onmyradar.web.memories.listing import memory_frame
-from onmyradar.web.shell.agent_pages import agent_view, with_chips
-from onmyradar.web.shell.pages import Request, done_in_pane, posted, show, whole_number
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
+from onmyradar.web.shell.forms import NameForm, whole_number
+from onmyradar.web.shell.pages import Request, done_in_pane, page_of, show
 
 _PER_PAGE = 50
 
@@ -20,30 +19,23 @@ _PER_PAGE = 50
 @agent_view(Right.READ_MEMORY)
 def index(request: Request, rights: Access) -> HttpResponse:
     deleted = trash.recently_deleted(rights.actor, rights.agent).select_related("deleted_by").defer("body")
-    context = {"page": Paginator(deleted, _PER_PAGE).get_page(request.GET.get("page"))}
+    context = {"page": page_of(request, deleted, _PER_PAGE)}
     return show(request, "memories/deleted.html", context, frame=memory_frame(request, rights, "_deleted"))
 
 
 @agent_view(Right.READ_MEMORY)
 def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
     """Shows a deleted memory; a POST restores it."""
-    memory, refusal = trash.get(rights.actor, rights.agent, memory_id), None
-    if request.method == "POST":
-        choice = {"displace": True} if "displace" in request.POST else posted(request, "name")
-        try:
-            return _restored(
-                request, rights, [trash.restore(rights.actor, rights.agent, memory_id=memory_id, **choice)]
-            )
-        except Invalid as invalid:
-            refusal = invalid
-    context = {
-        "memory": memory,
-        "html": with_chips(rights, memory.body),
-        "values": request.POST,
-        "is_name_taken": _is_name_taken(rights, memory),
-    }
-    frame = memory_frame(request, rights, "_deleted")
-    return show(request, "memories/restore.html", context, frame=frame, refusal=refusal)
+    memory = trash.get(rights.actor, rights.agent, memory_id)
+    form = NameForm.of(request)
+    if form.is_bound:
+        choice = {"displace": True} if "displace" in request.POST else form.values
+        with form.catching():
+            restored = trash.restore(rights.actor, rights.agent, memory_id=memory_id, **choice)
+            return _restored(request, rights, [restored])
+    html = with_chips(rights, memory.body)
+    context = {"memory": memory, "html": html, "is_name_taken": _is_name_taken(rights, memory)}
+    return show(request, "memories/restore.html", context, frame=memory_frame(request, rights, "_deleted"), form=form)
 
 
 @require_POST

@@ -10,27 +10,22 @@ from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
 from onmyradar.search import embedding_model
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Context, Frame, Request, kept_filters, number
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
+from onmyradar.web.shell.forms import number
+from onmyradar.web.shell.pages import Context, Frame, Request, kept_filters
 
 _ROWS_PER_PAGE = 30
 _ROWS_TO_REACH_SELECTED = 250  # Further down than this, a linked memory opens without its row.
 _COMPLETIONS = 8
-_SORTS = {"name": "Name", "type": "Type"}
+_SORTS = [("name", "Name"), ("type", "Type")]
+_CHOICES: Context = {"types": MemoryType.choices, "writers": WRITER_GROUP_LABELS.items(), "sorts": _SORTS}
 
 
 def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
     def whole_page() -> Context:
         targets = access.agents_for(rights.actor, Right.EDIT_MEMORY).exclude(pk=rights.agent.pk)
-        choices = {"types": MemoryType.choices, "writers": WRITER_GROUP_LABELS.items(), "sorts": _SORTS.items()}
-        return {
-            "selected": selected,
-            "copy_targets": targets,
-            **choices,
-            **_totals(rights),
-            **_rows(request, rights, selected),
-        }
+        context = {"selected": selected, "copy_targets": targets}
+        return context | _CHOICES | _totals(rights) | _rows(request, rights, selected)
 
     return tab_frame(rights, "memory", "memories/tab.html", whole_page)
 
@@ -38,12 +33,7 @@ def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
 @agent_view(Right.READ_MEMORY)
 def rows(request: Request, rights: Access) -> HttpResponse:
     """The list again, after a filter or a change; or, with `offset`, its next rows."""
-    context = {
-        "rights": rights,
-        "agent": rights.agent,
-        "keep": kept_filters(request),
-        **_rows(request, rights),
-    }
+    context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request), **_rows(request, rights)}
     if "offset" in request.GET:
         return render(request, "memories/tab.html#rows", context)
     return render(request, "memories/tab.html#refresh", context | _totals(rights))
@@ -71,16 +61,14 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     selected_id = memories.filter(name=selected).values_list("pk", flat=True).first() if selected else None
     if selected_id and selected_id in ids[end : end + _ROWS_TO_REACH_SELECTED]:
         end = ids.index(selected_id) + _ROWS_PER_PAGE // 2
-    total = len(ids)
+    listed = memories.select_related("words_author").defer("body", "full_description")
     return {
-        "memories": search.fetch(
-            memories.select_related("words_author").defer("body", "full_description"), ids[start:end]
-        ),
+        "memories": search.fetch(listed, ids[start:end]),
         "words_only": embedding_model.why_unavailable() if query else "",
-        "matches": total,
+        "matches": len(ids),
         "is_filtered": bool(query or type or writer),
         "is_ranked": bool(query and not sort),
-        "next_offset": end if end < total else None,
+        "next_offset": end if end < len(ids) else None,
         "more_count": end + _ROWS_PER_PAGE,
         "list_url": agent_url("memories", rights.agent),
     }

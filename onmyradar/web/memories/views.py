@@ -1,7 +1,5 @@
 """One memory in the Memory tab's pane, and actions on several."""
 
-from functools import partial
-
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -9,17 +7,18 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents import agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
-from onmyradar.core import text
+from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import links, reading, search, suspicion, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
+from onmyradar.web.memories.forms import MemoryForm, NewMemoryForm
 from onmyradar.web.memories.listing import memory_frame
-from onmyradar.web.shell.agent_pages import agent_view, with_chips
-from onmyradar.web.shell.pages import Request, done_in_pane, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
+from onmyradar.web.shell.forms import Form, posted
+from onmyradar.web.shell.pages import Request, done_in_pane, show
 
 _STARTERS = {
     MemoryType.FEEDBACK: "**Rule:** \n\n**Why:** \n\n**How to apply:** \n",
@@ -28,7 +27,6 @@ _STARTERS = {
     MemoryType.REFERENCE: "**Where:** \n\n**Use it for:** \n",
 }
 _TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type in MemoryType]
-_FIELDS = ("type", "description", "body", "note")
 
 
 @agent_view(Right.READ_MEMORY)
@@ -52,21 +50,18 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_MEMORY)
 def new(request: Request, rights: Access) -> HttpResponse:
-    if request.method != "POST":
-        type = MemoryType.FEEDBACK
-        return _new_form(request, rights, {"name": request.GET.get("name", ""), "type": type, "body": _STARTERS[type]})
-    values = posted(request, "name", *_FIELDS)
-    try:
-        memory = writing.create(rights.actor, rights.agent, **values)
-    except Refusal as refusal:
-        return _new_form(request, rights, values, refusal)
-    likeness = f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
-    return done_in_pane(request, agent_url("memory", rights.agent, memory.name), f"Created {memory.name}.{likeness}")
+    type = MemoryType.FEEDBACK
+    form = NewMemoryForm.of(request, name=request.GET.get("name", ""), type=type, body=_STARTERS[type])
+    if form.is_bound:
+        with form.catching(Refusal):
+            memory = writing.create(rights.actor, rights.agent, **form.values)
+            likeness = f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
+            return done_in_pane(request, kinds.address_of(memory), f"Created {memory.name}.{likeness}")
+    return _new_form(request, rights, form)
 
 
 @agent_view(Right.EDIT_MEMORY)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
-    values = posted(request, *_FIELDS)
     # Redact may have renamed the memory that the form was opened on.
     opened = reading.of(rights.agent).filter(pk=editing.shown_id(request.POST))
     name = opened.values_list("name", flat=True).first() or name
@@ -75,23 +70,25 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     except NoSuchMemory:
         if request.method != "POST":
             raise
-        return _new_form(request, rights, values | {"name": name}, editing.deleted_meanwhile(name))
-    save = partial(writing.update, rights.actor, rights.agent, name=name, **values)
-    return editing.edit(request, _document(request, rights, memory), save, "memories/editor.html", {"kinds": _TYPES})
+        return _new_form(request, rights, editing.to_create_anew(request, NewMemoryForm, name))
+    document = _document(request, rights, memory)
+    return editing.edit(request, document, MemoryForm, "memories/editor.html", {"kinds": _TYPES})
 
 
 @agent_view(Right.READ_MEMORY)
 def history(request: Request, rights: Access, name: str) -> HttpResponse:
     document = _document(request, rights, reading.get(rights.actor, rights.agent, name))
-    return editing.history(request, document, partial(writing.restore_revision, rights.actor, rights.agent, name=name))
+    return editing.history(request, document)
 
 
 @require_POST
 @agent_view(Right.EDIT_MEMORY)
 def act(request: Request, rights: Access) -> HttpResponse:
     """Deletes, pins, retypes or copies the posted `names`, whether one or many."""
-    actor, agent = rights.actor, rights.agent
-    names, action = request.POST.getlist("names"), request.POST.get("action")
+    actor = rights.actor
+    agent = rights.agent
+    names = request.POST.getlist("names")
+    action = request.POST.get("action")
     subject = names[0] if len(names) == 1 else text.counted(len(names), "memory", "memories")
     if action == "delete":
         deleted = trash.delete(actor, agent, names=names)
@@ -137,12 +134,14 @@ def _copy(rights: Access, names: list[str], address: str) -> str:
     return message
 
 
-def _new_form(request: Request, rights: Access, values: dict[str, str], refusal: Refusal | None = None) -> HttpResponse:
-    context = {"values": values, "kinds": _TYPES, "back": agent_url("memories", rights.agent)}
-    context["action"] = agent_url("memory-new", rights.agent)
-    return show(request, "memories/editor.html", context, frame=memory_frame(request, rights), refusal=refusal)
+def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
+    context = {
+        "kinds": _TYPES,
+        "back": agent_url("memories", rights.agent),
+        "action": agent_url("memory-new", rights.agent),
+    }
+    return show(request, "memories/editor.html", context, frame=memory_frame(request, rights), form=form)
 
 
 def _document(request: Request, rights: Access, memory: Memory) -> Document:
-    url = agent_url("memory", rights.agent, memory.name)
-    return Document(memory, memory.name, url, memory_frame(request, rights, memory.name), rights.edits_memory)
+    return Document(memory, memory.name, memory_frame(request, rights, memory.name), rights.edits_memory)

@@ -7,12 +7,13 @@ from django.http import HttpResponse
 
 from onmyradar.agents.access import Access
 from onmyradar.context import load
+from onmyradar.context.fitting import clean_budget
 from onmyradar.context.load import Load
 from onmyradar.core import limits, text
-from onmyradar.core.refusals import Invalid
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Request, number, show
+from onmyradar.web.shell.forms import Form, number
+from onmyradar.web.shell.pages import Request, show
 
 _LEFT_OUT_SHOWN = 40
 
@@ -28,12 +29,10 @@ class Segment(NamedTuple):
 def show_load(request: Request, rights: Access) -> HttpResponse:
     if not rights.reads_memory:
         return show(request, "memories/not_shared.html", {}, frame=tab_frame(rights, "memory"))
-    refusal = None
-    try:
-        gathered = load.gather(rights.actor, rights.agent, budget=number(request.GET, "budget", limits.BUDGET_DEFAULT))
-    except Invalid as invalid:
-        gathered, refusal = load.gather(rights.actor, rights.agent), invalid
-    loaded, left_out = gathered.text("<id>"), gathered.fit.left_out
+    form = Form()
+    gathered = load.gather(rights.actor, rights.agent, budget=chosen_budget(request, form))
+    loaded = gathered.text("<id>")
+    left_out = gathered.fit.left_out
     context = {
         "load": gathered,
         "text": loaded,
@@ -41,8 +40,14 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         "segments": list(_segments(gathered)),
         "left_out": left_out if "all" in request.GET else left_out[:_LEFT_OUT_SHOWN],
     }
-    frame = memory_frame(request, rights, "_loads")
-    return show(request, "memories/what_loads.html", context, frame=frame, refusal=refusal)
+    return show(request, "memories/what_loads.html", context, frame=memory_frame(request, rights, "_loads"), form=form)
+
+
+def chosen_budget(request: Request, form: Form) -> int:
+    """For a wrong budget the form says why, and the page shows the default."""
+    with form.catching():
+        return clean_budget(number(request.GET, "budget", limits.BUDGET_DEFAULT))
+    return limits.BUDGET_DEFAULT
 
 
 def _segments(gathered: Load) -> Iterator[Segment]:

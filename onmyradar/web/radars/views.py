@@ -1,6 +1,5 @@
 """Radars and blips, copying a memory to one, and the inbox."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -8,69 +7,60 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
-from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
 from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip
 from onmyradar.sharing import grants
 from onmyradar.web.memories.listing import memory_frame
-from onmyradar.web.shell.agent_pages import agent_view
-from onmyradar.web.shell.pages import Context, Request, done, number, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.radars.forms import BlipForm, CopyForm
+from onmyradar.web.shell.agent_pages import agent_url, agent_view
+from onmyradar.web.shell.forms import Form, MemberForm, NameForm, number
+from onmyradar.web.shell.pages import Context, Request, done, page_of, show
 
 _PER_PAGE = 20
 _NAMES_CHARS = 200
 
 
 def index(request: Request) -> HttpResponse:
-    actor, refusal = request.user.actor, None
-    if request.method == "POST":
-        try:
-            radar = radars.create(actor, **posted(request, "name"))
+    form = NameForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            radar = radars.create(request.user.actor, **form.values)
             return done(request, reverse("radar-members", args=[radar.pk]), f"Created {radar}. Now add its members.")
-        except Invalid as invalid:
-            refusal = invalid
-    context = {"radars": radars.joined(actor).prefetch_related("members")}
-    return show(request, "radars/index.html", context, refusal=refusal)
+    context = {"radars": radars.joined(request.user.actor).prefetch_related("members")}
+    return show(request, "radars/index.html", context, form=form)
 
 
 def feed(request: Request, radar_id: int) -> HttpResponse:
-    actor, refusal = request.user.actor, None
-    if request.method == "POST":
-        try:
-            blip = blips.post(actor, radar_id, **posted(request, "body"))
-            return done(request, reverse("radar", args=[radar_id]), _confirmation(blip, "Posted."))
-        except Invalid as invalid:
-            refusal = invalid
-    page = Paginator(blips.feed(actor, radar_id, query=request.GET.get("q", "")), _PER_PAGE).get_page(
-        request.GET.get("page")
-    )
-    context = {
-        "page": page,
-        "blips": [(blip, render(blip.body)) for blip in page],
-        "tags": blips.common_tags(actor, radar_id),
-    }
-    return _show(request, radar_id, "radars/feed.html", context, refusal)
+    actor = request.user.actor
+    form = BlipForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            blip = blips.post(actor, radar_id, **form.values)
+            return done(request, request.path, _confirmation(blip, "Posted."))
+    page = page_of(request, blips.feed(actor, radar_id, query=request.GET.get("q", "")), _PER_PAGE)
+    shown = [(blip, render(blip.body)) for blip in page]
+    context = {"page": page, "blips": shown, "tags": blips.common_tags(actor, radar_id)}
+    return _show(request, radar_id, "radars/feed.html", context, form)
 
 
 def members(request: Request, radar_id: int) -> HttpResponse:
-    refusal = None
-    if request.method == "POST":
-        try:
-            member = radars.add_member(request.user.actor, radar_id, **posted(request, "username"))
+    form = MemberForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            member = radars.add_member(request.user.actor, radar_id, **form.values)
             return done(request, request.path, f"Added {member}.")
-        except Invalid as invalid:
-            refusal = invalid
-    return _show(request, radar_id, "radars/members.html", {}, refusal)
+    return _show(request, radar_id, "radars/members.html", {}, form)
 
 
 @require_POST
 def rename(request: Request, radar_id: int) -> HttpResponse:
-    try:
-        radar = radars.rename(request.user.actor, radar_id, **posted(request, "name"))
-    except Invalid as refusal:
-        return _show(request, radar_id, "radars/members.html", {}, refusal)
-    return done(request, reverse("radar-members", args=[radar_id]), f"Renamed to {radar}.")
+    form = NameForm.of(request)
+    with form.catching():
+        radar = radars.rename(request.user.actor, radar_id, **form.values)
+        return done(request, reverse("radar-members", args=[radar_id]), f"Renamed to {radar}.")
+    return _show(request, radar_id, "radars/members.html", {}, form)
 
 
 @require_POST
@@ -94,13 +84,11 @@ def read_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 
 
 def edit_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
-    actor = request.user.actor
-    if request.method != "POST":
-        return _show(request, radar_id, "radars/edit_blip.html", {"values": blips.own(actor, radar_id, blip_id)})
-    try:
-        return _blip_done(request, blips.edit(actor, radar_id, blip_id, **posted(request, "body")), "Saved.")
-    except Invalid as refusal:
-        return _show(request, radar_id, "radars/edit_blip.html", {"values": request.POST}, refusal)
+    form = BlipForm.of(request, body=blips.own(request.user.actor, radar_id, blip_id).body)
+    if form.is_bound:
+        with form.catching():
+            return _blip_done(request, blips.edit(request.user.actor, radar_id, blip_id, **form.values), "Saved.")
+    return _show(request, radar_id, "radars/edit_blip.html", {}, form)
 
 
 @require_POST
@@ -111,21 +99,22 @@ def delete_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 
 @agent_view(Right.READ_MEMORY)
 def copy_memory(request: Request, rights: Access, name: str) -> HttpResponse:
-    memory, refusal = reading.get(rights.actor, rights.agent, name), None
-    values: Context = {"body": f"**{memory.description}**\n\n{memory.body}"}
-    if request.method == "POST":
-        values = posted(request, "body", "name") | {"radar": number(request.POST, "radar", 0)}
-        try:
+    memory = reading.get(rights.actor, rights.agent, name)
+    form = CopyForm.of(request, body=f"**{memory.description}**\n\n{memory.body}")
+    context = {
+        "memory": memory,
+        "back": agent_url("memory", rights.agent, name),
+        "radars": radars.joined(rights.actor).prefetch_related("members"),
+    }
+    if form.is_bound:
+        context["chosen"] = number(request.POST, "radar", 0)
+        copy = {"radar_id": context["chosen"], "new_radar": form.values["name"], "body": form.values["body"]}
+        with form.catching():
             if request.POST.get("identity") not in (None, memory.identity):
                 raise Invalid(f"Text may have been redacted from {name} since you opened it. Check yours, then post.")
-            target = {"radar_id": values["radar"], "new_radar": values["name"]}
-            blip = blips.copy_memory(rights.actor, rights.agent, name=name, body=values["body"], **target)
+            blip = blips.copy_memory(rights.actor, rights.agent, name=name, **copy)
             return _blip_done(request, blip, f"Copied to {blip.radar}.")
-        except Invalid as invalid:
-            refusal = invalid
-    context = {"memory": memory, "values": values, "back": agent_url("memory", rights.agent, name)}
-    context["radars"] = radars.joined(rights.actor).prefetch_related("members")
-    return show(request, "radars/copy.html", context, frame=memory_frame(request, rights, name), refusal=refusal)
+    return show(request, "radars/copy.html", context, frame=memory_frame(request, rights, name), form=form)
 
 
 def inbox(request: Request) -> HttpResponse:
@@ -133,17 +122,14 @@ def inbox(request: Request) -> HttpResponse:
     if request.method == "POST":
         blips.mark_read(actor)
         return done(request, reverse("inbox"), "Marked as read.")
-    page = Paginator(blips.mentions(actor), _PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, blips.mentions(actor), _PER_PAGE)
     return show(request, "radars/inbox.html", {"invitations": grants.invitations(actor), "page": page})
 
 
-def _show(
-    request: Request, radar_id: int, template: str, context: Context, refusal: Refusal | None = None
-) -> HttpResponse:
+def _show(request: Request, radar_id: int, template: str, context: Context, form: Form | None = None) -> HttpResponse:
     radar = radars.get(request.user.actor, radar_id)
-    return show(
-        request, template, {"radar": radar, "members": radar.members.order_by("username"), **context}, refusal=refusal
-    )
+    context |= {"radar": radar, "members": radar.members.order_by("username")}
+    return show(request, template, context, form=form)
 
 
 def _blip_done(request: Request, blip: Blip, message: str) -> HttpResponse:

@@ -6,43 +6,39 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.briefs import bindings, freshness
-from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.repositories import repositories
-from onmyradar.web.shell.pages import Request, done, number, posted, show
+from onmyradar.web.repositories.forms import BindingForm, RepositoryChangeForm, RepositoryForm
+from onmyradar.web.shell.forms import Form, number
+from onmyradar.web.shell.pages import Request, done, show
 
 
 def index(request: Request) -> HttpResponse:
-    actor, refusal = request.user.actor, None
-    if request.method == "POST":
-        try:
-            repository = repositories.register(actor, **posted(request, "location", "branch"))
+    form = RepositoryForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            repository = repositories.register(request.user.actor, **form.values)
             return _done(request, repository.pk, f"Registered {repository}. Its first check is queued.")
-        except Invalid as invalid:
-            refusal = invalid
-    listed = repositories.registered(actor).annotate(brief_count=Count("bindings"))
-    return show(request, "repositories/index.html", {"repositories": listed}, refusal=refusal)
+    listed = repositories.registered(request.user.actor).annotate(brief_count=Count("bindings"))
+    return show(request, "repositories/index.html", {"repositories": listed}, form=form)
 
 
 def detail(request: Request, repository_id: int) -> HttpResponse:
-    if request.method != "POST":
-        return _show(request, repository_id)
-    try:
-        repositories.change(request.user.actor, repository_id, **posted(request, "location", "branch"))
-    except Invalid as refusal:
-        return _show(request, repository_id, refusal)
-    return _done(request, repository_id, "Saved. A check is queued.")
+    form = RepositoryChangeForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            repositories.change(request.user.actor, repository_id, **form.values)
+            return _done(request, repository_id, "Saved. A check is queued.")
+    return _show(request, repository_id, form)
 
 
 @require_POST
 def bind(request: Request, repository_id: int) -> HttpResponse:
-    try:
+    form = BindingForm.of(request)
+    with form.catching():
         brief_id = number(request.POST, "brief", 0)
-        brief = bindings.bind(
-            request.user.actor, repository_id=repository_id, brief_id=brief_id, **posted(request, "paths")
-        )
-    except Invalid as refusal:
-        return _show(request, repository_id, refusal)
-    return _done(request, repository_id, f"Bound {brief.name}. A check is queued.")
+        brief = bindings.bind(request.user.actor, repository_id=repository_id, brief_id=brief_id, **form.values)
+        return _done(request, repository_id, f"Bound {brief.name}. A check is queued.")
+    return _show(request, repository_id, form)
 
 
 @require_POST
@@ -63,14 +59,13 @@ def remove(request: Request, repository_id: int) -> HttpResponse:
     return done(request, reverse("repositories"), "Removed. Its briefs are no longer checked.")
 
 
-def _show(request: Request, repository_id: int, refusal: Refusal | None = None) -> HttpResponse:
+def _show(request: Request, repository_id: int, form: Form) -> HttpResponse:
     repository = repositories.get(request.user.actor, repository_id)
     briefs = bindings.bindable(request.user.actor)
-    bound = [
-        (brief, freshness.of(brief.binding, is_latest=True)) for brief in briefs.filter(binding__repository=repository)
-    ]
-    context = {"repository": repository, "bound": bound, "briefs": briefs}
-    return show(request, "repositories/detail.html", context, refusal=refusal)
+    bound = briefs.filter(binding__repository=repository)
+    states = [(brief, freshness.of(brief.binding, is_latest=True)) for brief in bound]
+    context = {"repository": repository, "bound": states, "briefs": briefs}
+    return show(request, "repositories/detail.html", context, form=form)
 
 
 def _done(request: Request, repository_id: int, message: str) -> HttpResponse:

@@ -11,9 +11,10 @@ from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.review import health, merging
 from onmyradar.review.health import Kind
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Request, done_in_pane, number, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.review.forms import MergeForm
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
+from onmyradar.web.shell.forms import number, posted
+from onmyradar.web.shell.pages import Request, done_in_pane, show
 
 _SHOWN_OF_EACH = 8
 _SECTIONS = {
@@ -49,7 +50,8 @@ def page(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view()
 def dismiss(request: Request, rights: Access) -> HttpResponse:
-    url, kind = agent_url("review-health", rights.agent), request.POST.get("kind")
+    url = agent_url("review-health", rights.agent)
+    kind = request.POST.get("kind")
     if "undo" in request.POST:
         health.show_dismissed(rights.actor, rights.agent)
         return done_in_pane(request, url, "Dismissed findings are back.")
@@ -71,20 +73,16 @@ def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_MEMORY)
 def merge(request: Request, rights: Access, name: str, other: str) -> HttpResponse:
-    pair, refusal = [reading.get(rights.actor, rights.agent, each) for each in (name, other)], None
-    values = _joined(*pair)
-    if request.method == "POST":
-        values = posted(request, "winner", "type", "description", "body")
+    pair = [reading.get(rights.actor, rights.agent, each) for each in (name, other)]
+    form = MergeForm.of(request, **_joined(*pair))
+    if form.is_bound:
         bases = {memory.name: _shown(request, memory.name) for memory in pair}
-        try:
-            merged = merging.merge(rights.actor, rights.agent, bases=bases, **values)
-        except Refusal as refused:
-            refusal = refused
-        else:
+        with form.catching(Refusal):
+            merged = merging.merge(rights.actor, rights.agent, bases=bases, **form.values)
             message = f"Merged into {merged.name}. The other is in Recently deleted."
             return done_in_pane(request, agent_url("review-health", rights.agent), message)
-    context = {"pair": pair, "values": values, "types": MemoryType.choices}
-    return show(request, "review/merge.html", context, frame=tab_frame(rights, "review"), refusal=refusal)
+    context = {"pair": pair, "types": MemoryType.choices}
+    return show(request, "review/merge.html", context, frame=tab_frame(rights, "review"), form=form)
 
 
 def _shown(request: Request, name: str) -> Version:

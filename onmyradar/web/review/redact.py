@@ -4,10 +4,10 @@ from django.http import HttpResponse
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
-from onmyradar.core.refusals import Invalid
 from onmyradar.review import redaction
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
+from onmyradar.web.review.forms import RedactForm
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
 from onmyradar.web.shell.pages import Context, Frame, Request, show
 from onmyradar.web.squads.layer_pages import url_of_holder
@@ -27,18 +27,17 @@ def in_company(request: Request, company_id: int) -> HttpResponse:
 
 
 def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpResponse:
-    actor, string, refusal = request.user.actor, request.POST.get("string", ""), None
-    context: Context = {"holder": holder, "back": url_of_holder(holder), "string": string}
-    try:
+    actor = request.user.actor
+    form = RedactForm.of(request)
+    context: Context = {"holder": holder, "back": url_of_holder(holder)}
+    with form.catching():
         if "erase" in request.POST:
             keys = " ".join(request.POST.getlist("keys")).split()
-            context["result"] = redaction.redact(actor, holder, string=string, keys=keys)
-        elif request.method == "POST":
-            places = redaction.places(actor, holder, string=string)
+            context["result"] = redaction.redact(actor, holder, keys=keys, **form.values)
+        elif form.is_bound:
+            places = redaction.places(actor, holder, **form.values)
             context["places"] = places[:_LISTED]
             context["other_keys"] = [place.key for place in places[_LISTED:]]
-            context["elsewhere"] = redaction.elsewhere(actor, holder, string=string)
+            context["elsewhere"] = redaction.elsewhere(actor, holder, **form.values)
             context["has_looked"] = True
-    except Invalid as invalid:
-        refusal = invalid
-    return show(request, "review/redact.html", context, frame=frame, refusal=refusal)
+    return show(request, "review/redact.html", context, frame=frame, form=form)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -13,9 +12,9 @@ from onmyradar.memories import suspicion
 from onmyradar.review import changes, edits, undo
 from onmyradar.review.edits import Edit
 from onmyradar.web.documents import editing
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, number, show, whole_number
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
+from onmyradar.web.shell.forms import number, whole_number
+from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, page_of, show
 
 _SESSIONS_PER_PAGE = 8
 _EDITS_PER_SESSION = 10
@@ -34,10 +33,11 @@ class Card:
 @agent_view()
 def tab(request: Request, rights: Access) -> HttpResponse:
     """What is not reviewed yet; with `all`, every session that changed something."""
-    actor, agent = rights.actor, rights.agent
+    actor = rights.actor
+    agent = rights.agent
     listed = changes.visible(actor, agent) if "all" in request.GET else changes.unreviewed(actor, agent)
     summaries = list(changes.by_session(listed))
-    page = Paginator(summaries, _SESSIONS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, summaries, _SESSIONS_PER_PAGE)
     sessions = LoadSession.objects.select_related("user").in_bulk([session_id for session_id, _, _ in page])
     groups = []
     for session_id, count, last in page:
@@ -53,7 +53,7 @@ def tab(request: Request, rights: Access) -> HttpResponse:
 def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     found = changes.session(rights.actor, rights.agent, session_id)
     made = list(changes.visible(rights.actor, rights.agent).filter(session=found).order_by("pk"))
-    page = Paginator(edits.runs_of(made), _EDITS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, edits.runs_of(made), _EDITS_PER_PAGE)
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
     context = {"page": page, "group": group | {"cards": _cards(rights, edits.of(page))}, "one_session": True}
     return _show(request, rights, "review/session.html", context)
@@ -84,7 +84,8 @@ def revert(request: Request, rights: Access) -> HttpResponse:
 @agent_view()
 def undo_session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     """The preview, and once the session has been undone, the result."""
-    actor, agent = rights.actor, rights.agent
+    actor = rights.actor
+    agent = rights.agent
     is_preview = request.method != "POST"
     outcome = undo.undo_session(actor, agent, session_id=session_id, dry_run=is_preview)
     found = changes.session(actor, agent, session_id)

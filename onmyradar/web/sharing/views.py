@@ -6,36 +6,37 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.markdown.render import render
-from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.sharing import grants, updates
 from onmyradar.web.documents import editing
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Context, Request, done, number, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.sharing.forms import AccessForm, InviteForm
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
+from onmyradar.web.shell.forms import Form, number, posted
+from onmyradar.web.shell.pages import Request, done, show
 
-_LEVELS = ("prompt_access", "memory_access")
 _SHOWN = "shown-"
 
 
 @agent_view()
 def tab(request: Request, rights: Access) -> HttpResponse:
-    return _show_tab(request, rights)
+    if rights.is_owner:
+        return _show_shares(request, rights)
+    return show(request, "sharing/own_share.html", {"grant": rights.grant}, frame=tab_frame(rights, "sharing"))
 
 
 @require_POST
 @agent_view(Right.OWN)
 def invite(request: Request, rights: Access) -> HttpResponse:
-    try:
-        grant = grants.invite(rights.actor, rights.agent, **posted(request, "username", *_LEVELS))
-    except Invalid as refusal:
-        return _show_tab(request, rights, refusal)
-    return _done(request, rights, f"Invited {grant.user}. The invitation is in their inbox.")
+    form = InviteForm.of(request)
+    with form.catching():
+        grant = grants.invite(rights.actor, rights.agent, **form.values)
+        return _done(request, rights, f"Invited {grant.user}. The invitation is in their inbox.")
+    return _show_shares(request, rights, form)
 
 
 @require_POST
 @agent_view(Right.OWN)
 def change(request: Request, rights: Access, username: str) -> HttpResponse:
-    grants.change(rights.actor, rights.agent, username=username, **posted(request, *_LEVELS))
+    grants.change(rights.actor, rights.agent, username=username, **AccessForm.of(request).values)
     return _done(request, rights, f"Changed the access of {username}.")
 
 
@@ -79,37 +80,24 @@ def review(request: Request, rights: Access) -> HttpResponse:
 
 def invitation(request: Request, grant_id: int) -> HttpResponse:
     actor = request.user.actor
-    if request.method != "POST":
-        return _show_offer(request, grant_id)
     if "decline" in request.POST:
         grants.decline(actor, grant_id)
         return done(request, reverse("inbox"), "Invitation declined.")
-    try:
-        agent = grants.accept(actor, grant_id, follow="follow" in request.POST, **posted(request, "shown"))
-    except grants.OfferChanged as changed:
-        return _show_offer(request, grant_id, changed)
-    return done(request, agent_url("agent", agent), f"You can now load {agent}.")
+    form = Form.of(request)
+    if form.is_bound:
+        with form.catching(grants.OfferChanged):
+            agent = grants.accept(actor, grant_id, follow="follow" in request.POST, **posted(request, "shown"))
+            return done(request, agent_url("agent", agent), f"You can now load {agent}.")
+    offer = grants.offer(actor, grant_id)
+    briefs = [(brief, render(brief.body)) for brief in offer.briefs]
+    context = {"offer": offer, "grant": offer.grant, "html": render(offer.prompt.body), "briefs": briefs}
+    return show(request, "sharing/invitation.html", context, form=form)
 
 
-def _show_offer(request: Request, grant_id: int, refusal: Refusal | None = None) -> HttpResponse:
-    offer = grants.offer(request.user.actor, grant_id)
-    context = {
-        "grant": offer.grant,
-        "version": offer.version,
-        "prompt": offer.prompt,
-        "html": render(offer.prompt.body),
-        "briefs": [(brief, render(brief.body)) for brief in offer.briefs],
-    }
-    return show(request, "sharing/invitation.html", context, refusal=refusal)
-
-
-def _show_tab(request: Request, rights: Access, refusal: Refusal | None = None) -> HttpResponse:
-    frame = tab_frame(rights, "sharing")
-    if not rights.is_owner:
-        return show(request, "sharing/own_share.html", {"grant": rights.grant}, frame=frame)
-    context: Context = {"grants": grants.of_agent(rights.actor, rights.agent)}
-    context |= {"prompt_levels": grants.PROMPT_LEVELS, "memory_levels": grants.MEMORY_LEVELS}
-    return show(request, "sharing/shares.html", context, frame=frame, refusal=refusal)
+def _show_shares(request: Request, rights: Access, form: Form | None = None) -> HttpResponse:
+    levels = {"prompt_levels": grants.PROMPT_LEVELS, "memory_levels": grants.MEMORY_LEVELS}
+    context = {"grants": grants.of_agent(rights.actor, rights.agent), **levels}
+    return show(request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form)
 
 
 def _done(request: Request, rights: Access, message: str) -> HttpResponse:

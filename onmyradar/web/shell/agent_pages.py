@@ -6,19 +6,24 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.memories import links
 from onmyradar.sharing import updates
 from onmyradar.squads import layers
 from onmyradar.web.shell.pages import Context, Frame, Request, acting
-from onmyradar.web.shell.tags import agent_url
 
 View = Callable[..., HttpResponse]
+
+
+def agent_url(route: str, agent: Agent, *more: Any) -> str:
+    return reverse(route, args=[agent.owner.username, agent.name, *more])
 
 
 def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
@@ -54,8 +59,8 @@ def tab_frame(
     context = {"rights": rights, "agent": rights.agent, "tab": tab}
 
     def whole_page() -> Context:
-        newer, found = updates.available(rights.actor, rights.agent), layers.cascade(rights.actor, rights.agent)
-        return {"updates": newer, "cascade": found, **whole_page_context()}
+        newer = updates.available(rights.actor, rights.agent)
+        return {"updates": newer, "cascade": layers.cascade(rights.actor, rights.agent), **whole_page_context()}
 
     return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page)
 
@@ -65,7 +70,8 @@ def with_chips(rights: Access, body: str) -> SafeString:
     if not rights.reads_memory:
         return render(body)
     resolver = links.Resolver(rights.actor, rights.agent)
-    tab, new = agent_url("memories", rights.agent), agent_url("memory-new", rights.agent)
+    tab = agent_url("memories", rights.agent)
+    new = agent_url("memory-new", rights.agent)
 
     # Names and slugs hold only letters, digits and hyphens, and the label is already HTML.
     def chip(target: str, label: SafeString) -> str:

@@ -63,10 +63,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def _disk_full(request: HttpRequest) -> HttpResponse:
-    advice = "Free some space there, then try again."
-    return _error(
-        request, 507, "The disk is full", f"The server’s disk is full, so nothing more can be saved. {advice}"
-    )
+    message = "The server’s disk is full, so nothing more can be saved. Free some space there, then try again."
+    return _error(request, 507, "The disk is full", message)
 
 
 def _error(request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True) -> HttpResponse:

@@ -12,6 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
@@ -22,11 +23,12 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Behind, Invalid, Refusal, Stale, quoted
+from onmyradar.core.refusals import Behind, Refusal, Stale
 from onmyradar.radars import blips
 from onmyradar.review import changes
 from onmyradar.sharing import grants
 from onmyradar.transfer.local import local_folders
+from onmyradar.web.shell.forms import Form
 
 FILTERS = ("q", "type", "by", "fresh", "sort")
 
@@ -53,24 +55,14 @@ def acting(request: Request) -> Actor:
 
 
 def show(
-    request: Request,
-    template: str,
-    context: Context,
-    *,
-    frame: Frame | None = None,
-    refusal: Refusal | None = None,
+    request: Request, template: str, context: Context, *, frame: Frame | None = None, form: Form | None = None
 ) -> HttpResponse:
-    """With a `refusal`, the page shows it beside the form that was sent."""
     frame = frame or Frame(key=template)
+    form = form or Form()
     frame_id = f"{frame.template}:{frame.key}"
-    context = {
-        **frame.context,
-        "frame_id": frame_id,
-        "refusal": refusal,
-        "keep": kept_filters(request),
-        **context,
-    }
-    status = 200 if refusal is None else 409 if isinstance(refusal, Stale | Behind) else 422
+    shared = {"frame_id": frame_id, "keep": kept_filters(request), "form": form, "values": form.values}
+    context = frame.context | shared | context
+    status = _status(form.refusal)
     if not request.htmx:
         context = {"layout": frame.template, **frame.whole_page_context(), **context}
         return render(request, template, context, status=status)
@@ -102,28 +94,11 @@ def kept_filters(request: HttpRequest) -> str:
     return f"?{kept.urlencode()}" if kept else ""
 
 
-def number(values: QueryDict, name: str, default: int | None = None) -> int:
-    given = values.get(name, "").strip()
-    if not given and default is not None:
-        return default
-    return whole_number(given, name)
-
-
-def whole_number(given: str, name: str) -> int:
-    if not (given.isascii() and given.isdigit() and len(given) < 16):
-        raise Invalid(f"The {name} must be a whole number, not {quoted(given)}.", field=name)
-    return int(given)
-
-
-def posted(request: HttpRequest, *names: str) -> dict[str, Any]:
-    return {name: request.POST.get(name, "") for name in names}
-
-
 def absolute(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
-def shell(request: HttpRequest) -> Context:
+def sidebar(request: HttpRequest) -> Context:
     """The context processor for the sidebar. Its queries run only if a template shows them."""
     user = getattr(request, "user", None)
     if not isinstance(user, User):
@@ -140,3 +115,13 @@ def shell(request: HttpRequest) -> Context:
         "to_review": SimpleLazyObject(partial(changes.counts, actor)),
         "has_local_folders": partial(local_folders.is_on, actor),
     }
+
+
+def page_of(request: HttpRequest, items: Any, size: int) -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def _status(refusal: Refusal | None) -> int:
+    if refusal is None:
+        return 200
+    return 409 if isinstance(refusal, Stale | Behind) else 422

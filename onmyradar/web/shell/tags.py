@@ -2,20 +2,18 @@ import html
 import json
 import secrets
 from datetime import datetime
-from typing import Any
 
 from django import template
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from onmyradar.agents.models import Agent
-from onmyradar.core import clock, text
+from onmyradar.core import clock, kinds, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.diff import Piece
 from onmyradar.core.revisions import Revisioned
-from onmyradar.web import addresses
+from onmyradar.web.shell.agent_pages import agent_url
 
 _PIECE_MARKUP = {
     "same": "{}",
@@ -26,15 +24,11 @@ _PIECE_MARKUP = {
 
 register = template.Library()
 
+register.simple_tag(agent_url)
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
 register.filter("from_json", json.loads)
-register.filter("address", addresses.of)
-
-
-@register.simple_tag
-def agent_url(route: str, agent: Agent, *more: Any) -> str:
-    return reverse(route, args=[agent.owner.username, agent.name, *more])
+register.filter("address", kinds.address_of)
 
 
 @register.simple_tag(takes_context=True)
@@ -45,6 +39,15 @@ def form_token(context: template.Context) -> str:
         context.get("csrf_token", ""),
         secrets.token_urlsafe(16),
     )
+
+
+@register.simple_tag(takes_context=True)
+def invalid(context: template.Context, field: str) -> str:
+    """The attributes that tie a wrong input to its message in parts/refusal.html."""
+    form = context.get("form")
+    if form and form.refusal and field in form.errors:
+        return format_html('aria-invalid="true" aria-describedby="error-{}"', field)
+    return ""
 
 
 @register.filter

@@ -1,6 +1,6 @@
 """A layer's page, editor and history, whether it is a company's, a squad's or an agent's state."""
 
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 from django.http import HttpResponse
@@ -14,12 +14,11 @@ from onmyradar.core.markdown.render import render
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import KINDS, STATE
 from onmyradar.squads.models import Company, Layer
-from onmyradar.web import addresses
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
-from onmyradar.web.shell.agent_pages import View, tab_frame, to_new_name
-from onmyradar.web.shell.pages import Frame, Request, acting, posted, show
-from onmyradar.web.shell.tags import agent_url
+from onmyradar.web.documents.forms import BodyForm
+from onmyradar.web.shell.agent_pages import View, agent_url, tab_frame, to_new_name
+from onmyradar.web.shell.pages import Frame, Request, show
 
 
 def _following_renames(view: View) -> View:
@@ -36,10 +35,14 @@ def _following_renames(view: View) -> View:
 @_following_renames
 def read(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
-    context = {"document": document, "kind": KINDS[layer.kind], "html": render(layer.body), "holder": layer.holder}
-    return show(
-        request, "squads/layer.html", context | {"holder_url": url_of_holder(layer.holder)}, frame=document.frame
-    )
+    context = {
+        "document": document,
+        "kind": KINDS[layer.kind],
+        "html": render(layer.body),
+        "holder": layer.holder,
+        "holder_url": url_of_holder(layer.holder),
+    }
+    return show(request, "squads/layer.html", context, frame=document.frame)
 
 
 @_following_renames
@@ -47,8 +50,7 @@ def edit(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     if layer.agent:
         access.require(request.user.actor, layer.agent, Right.EDIT_MEMORY)
-    save = partial(layers.save, acting(request), layer.holder, layer.kind, **posted(request, "body", "note"))
-    return editing.edit(request, document, save, "squads/layer_editor.html")
+    return editing.edit(request, document, BodyForm, "squads/layer_editor.html")
 
 
 @_following_renames
@@ -56,9 +58,7 @@ def history(request: Request, **address: Any) -> HttpResponse:
     layer, document = _find(request, **address)
     if not layer.revision:
         return redirect(document.url)
-    return editing.history(
-        request, document, partial(layers.restore_revision, acting(request), layer.holder, layer.kind)
-    )
+    return editing.history(request, document)
 
 
 def url_of_holder(holder: layers.Holder) -> str:
@@ -75,8 +75,8 @@ def _find(
     actor = request.user.actor
     if agent:
         rights = access.require(actor, agents.get(actor, f"{owner}/{agent}"))
-        layer, frame, editable = layers.get(actor, rights.agent, kind), tab_frame(rights, "state"), rights.edits_memory
-    else:
-        holder = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
-        layer, frame, editable = layers.get(actor, holder, kind), Frame(key="layer"), True
-    return layer, Document(layer, kind, addresses.of(layer), frame, editable)
+        layer = layers.get(actor, rights.agent, kind)
+        return layer, Document(layer, kind, tab_frame(rights, "state"), rights.edits_memory)
+    holder = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    layer = layers.get(actor, holder, kind)
+    return layer, Document(layer, kind, Frame(key="layer"), editable=True)

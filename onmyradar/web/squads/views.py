@@ -6,50 +6,46 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents
-from onmyradar.context.fitting import clean_budget
-from onmyradar.core import limits
-from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core import kinds
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import KINDS, Role
 from onmyradar.squads.models import Seat
 from onmyradar.transfer.exporter import tree_export
-from onmyradar.web import addresses
-from onmyradar.web.shell.pages import Context, Request, done, number, posted, show
+from onmyradar.web.memories.what_loads import chosen_budget
+from onmyradar.web.shell.forms import Form, MemberForm, NameForm, posted
+from onmyradar.web.shell.pages import Context, Request, done, show
 from onmyradar.web.squads import cascade_picture
 from onmyradar.web.squads.layer_pages import url_of_holder
 from onmyradar.web.transfer.views import download
 
 
 def index(request: Request) -> HttpResponse:
-    actor, refusal = request.user.actor, None
-    if request.method == "POST":
-        try:
-            created = companies.create(actor, **posted(request, "name"))
+    form = NameForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            created = companies.create(request.user.actor, **form.values)
             return done(request, url_of_holder(created), f"Created {created}. Now add a squad.")
-        except Invalid as invalid:
-            refusal = invalid
-    context = {"companies": companies.companies(actor).prefetch_related("squads"), "values": request.POST}
-    return show(request, "squads/index.html", context, refusal=refusal)
+    context = {"companies": companies.companies(request.user.actor).prefetch_related("squads")}
+    return show(request, "squads/index.html", context, form=form)
 
 
 def company(request: Request, company_id: int) -> HttpResponse:
     """A POST creates a squad."""
-    if request.method != "POST":
-        return _show_company(request, company_id)
-    try:
-        created = companies.create_squad(request.user.actor, company_id, **posted(request, "name"))
-    except Invalid as refusal:
-        return _show_company(request, company_id, refusal)
-    return done(request, url_of_holder(created), f"Created {created}. Now put an agent in it.")
+    form = NameForm.of(request)
+    if form.is_bound:
+        with form.catching():
+            created = companies.create_squad(request.user.actor, company_id, **form.values)
+            return done(request, url_of_holder(created), f"Created {created}. Now put an agent in it.")
+    return _show_company(request, company_id, form)
 
 
 @require_POST
 def add_member(request: Request, company_id: int) -> HttpResponse:
-    try:
-        member = companies.add_member(request.user.actor, company_id, **posted(request, "username"))
-    except Invalid as refusal:
-        return _show_company(request, company_id, refusal)
-    return done(request, reverse("company", args=[company_id]), f"Added {member}.")
+    form = MemberForm.of(request)
+    with form.catching():
+        member = companies.add_member(request.user.actor, company_id, **form.values)
+        return done(request, reverse("company", args=[company_id]), f"Added {member}.")
+    return _show_company(request, company_id, form)
 
 
 @require_POST
@@ -65,9 +61,8 @@ def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
     actor = request.user.actor
     doomed = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
     companies.delete(actor, doomed, **posted(request, "typed_name"))
-    return done(
-        request, reverse("company", args=[company_id]) if squad else reverse("squads"), f"Deleted {doomed.name}."
-    )
+    url = reverse("company", args=[company_id]) if squad else reverse("squads")
+    return done(request, url, f"Deleted {doomed.name}.")
 
 
 def export(request: Request, company_id: int) -> HttpResponse:
@@ -92,11 +87,10 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
             return done(request, request.path, f"{agent} has left the squad.")
         companies.seat(actor, agent, found, **posted(request, "role"))
         return done(request, f"{request.path}?agent={agent}", f"{agent} is in the squad, as {request.POST['role']}.")
-    seats, refusal = list(companies.seats(actor, found)), None
-    try:
-        budget = clean_budget(number(request.GET, "budget", limits.BUDGET_DEFAULT))
-    except Invalid as invalid:
-        budget, refusal = limits.BUDGET_DEFAULT, invalid
+    seats = list(companies.seats(actor, found))
+    others = access.agents_for(actor).filter(owner=request.user).exclude(seat__squad=found)
+    form = Form()
+    budget = chosen_budget(request, form)
     chosen = next((seat for seat in seats if str(seat.agent) == request.GET.get("agent")), next(iter(seats), None))
     picture = list(cascade_picture.rows(actor, chosen, budget)) if chosen else []
     context = {
@@ -108,22 +102,19 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
         "used": sum(row.size for row in picture),
         # Scaled to the whole budget, a few short layers would be slivers.
         "scale": min(budget, max((row.start + row.whole_size for row in picture), default=0)),
-        "candidates": access.agents_for(actor)
-        .filter(owner=request.user)
-        .exclude(seat__squad=found)
-        .select_related("seat__squad__company"),
+        "candidates": others.select_related("seat__squad__company"),
         "roles": Role.values,
         **_layers(request, found),
     }
-    return show(request, "squads/squad.html", context, refusal=refusal)
+    return show(request, "squads/squad.html", context, form=form)
 
 
-def _show_company(request: Request, company_id: int, refusal: Refusal | None = None) -> HttpResponse:
+def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
     seats = [seat for squad in found.squads.order_by("name") for seat in companies.seats(request.user.actor, squad)]
     members = [(member, _unseating(member, seats)) for member in found.members.order_by("username")]
     context = {"company": found, "members": members, **_layers(request, found)}
-    return show(request, "squads/company.html", context, refusal=refusal)
+    return show(request, "squads/company.html", context, form=form)
 
 
 def _unseating(member: User, seats: list[Seat]) -> str:
@@ -134,5 +125,7 @@ def _unseating(member: User, seats: list[Seat]) -> str:
 
 def _layers(request: Request, holder: layers.Holder) -> Context:
     return {
-        "layers": [(layer, KINDS[layer.kind], addresses.of(layer)) for layer in layers.of(request.user.actor, holder)]
+        "layers": [
+            (layer, KINDS[layer.kind], kinds.address_of(layer)) for layer in layers.of(request.user.actor, holder)
+        ]
     }

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -20,21 +21,18 @@ from onmyradar.transfer.importer import uploads
 from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.source import Source, SourceFile
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
+from onmyradar.web.shell.forms import Form
 from onmyradar.web.shell.pages import Context, Request, show
 
 logger = logging.getLogger(__name__)
 
-_STREAM_HERE = "<!-- stream -->"
-
 
 def upload(request: Request) -> HttpResponse:
-    refusal = None
-    if request.method == "POST":
-        try:
+    form = Form.of(request)
+    if form.is_bound:
+        with form.catching(Refusal):
             return preview_of(request, uploads.read(_posted_files(request)))
-        except Refusal as refused:
-            refusal = refused
-    return show(request, "transfer/upload.html", _targets(request), refusal=refusal)
+    return show(request, "transfer/upload.html", _targets(request), form=form)
 
 
 def preview_of(request: Request, source: Source) -> HttpResponse:
@@ -43,7 +41,8 @@ def preview_of(request: Request, source: Source) -> HttpResponse:
 
 
 def preview_or_import(request: Request, upload_id: int) -> HttpResponseBase:
-    actor, is_preview = request.user.actor, request.method != "POST"
+    actor = request.user.actor
+    is_preview = request.method != "POST"
     if report := uploads.report_of(actor, upload_id):
         return show(request, "transfer/import.html", {"report": report})
     address = (request.GET if is_preview else request.POST).get("agent", "").strip()
@@ -56,25 +55,24 @@ def stream(request: Request, job: Import, upload_id: int = 0) -> HttpResponseBas
     if request.htmx:
         return page
     upload_id = upload_id or uploads.keep(request.user.actor, job.source)  # Its address is that of the result.
-    head, _, tail = page.content.decode().partition(_STREAM_HERE)
-    return StreamingHttpResponse(_chunks(request, job, upload_id, head, tail), headers={"X-Accel-Buffering": "no"})
+    end = render_to_string("transfer/import.html#end", request=request)
+    chunks = chain([page.text], _running(request, job, upload_id), [end])
+    return StreamingHttpResponse(chunks, headers={"X-Accel-Buffering": "no"})
 
 
-def _chunks(request: Request, job: Import, upload_id: int, head: str, tail: str) -> Iterator[str]:
-    yield head
-    refusal = None
+def _running(request: Request, job: Import, upload_id: int) -> Iterator[str]:
+    form = Form()
     try:
-        for done, total in job.steps():
-            yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
-        if not job.dry_run:
-            uploads.finish(request.user.actor, upload_id, job.report)
-    except Refusal as refused:
-        refusal = refused
+        with form.catching(Refusal):
+            for done, total in job.steps():
+                yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
+            if not job.dry_run:
+                uploads.finish(request.user.actor, upload_id, job.report)
     except Exception:  # The status line has been sent, so the page itself has to say it.
         logger.exception("An import failed")
-        refusal = Refusal("The server failed, and nothing was imported. Its log says why.")
-    context = {"job": job, "report": job.report, "refusal": refusal, "upload_id": upload_id, **_targets(request)}
-    yield render_to_string("transfer/import.html#outcome", context, request) + tail
+        form.refuse(Refusal("The server failed, and nothing was imported. Its log says why."))
+    context = {"job": job, "report": job.report, "form": form, "upload_id": upload_id, **_targets(request)}
+    yield render_to_string("transfer/import.html#outcome", context, request)
 
 
 @agent_view()

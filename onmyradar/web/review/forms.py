@@ -1,0 +1,14 @@
+from onmyradar.core import text
+from onmyradar.memories.models import clean_type
+from onmyradar.web.shell.forms import Form, Text
+
+
+class MergeForm(Form):
+    winner = Text()
+    type = Text(clean_type)
+    description = Text(text.clean_description)
+    body = Text(text.clean_body)
+
+
+class RedactForm(Form):
+    string = Text()

@@ -1,0 +1,11 @@
+from onmyradar.accounts import users
+from onmyradar.web.shell.forms import Form, Text
+
+
+class AccessForm(Form):
+    prompt_access = Text()
+    memory_access = Text()
+
+
+class InviteForm(AccessForm):
+    username = Text(users.to_add)
