@@ -48,6 +48,7 @@ MOVED = {
     "context.lookup:Hit": "core.revisions:Revisioned",
     "memories.writing:clean_type": "memories.models:clean_type",
     "review.edits:Subject": "core.revisions:Revisioned",
+    "review.undo:NameInUse": "memories.trash:NameInUse",
     "search.index:NOUNS": "moved:SEARCHED_IN_0_1",
     "transfer.formats.memory_files:Entry": "transfer.formats.memory_files:MemoryFile",
 }

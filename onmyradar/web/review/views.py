@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
 from onmyradar.core import text
-from onmyradar.memories import suspicion
+from onmyradar.memories import suspicion, trash
 from onmyradar.review import changes, edits, undo
 from onmyradar.review.edits import Edit
 from onmyradar.web.documents import editing
@@ -75,7 +75,7 @@ def keep(request: Request, rights: Access) -> HttpResponse:
 def revert(request: Request, rights: Access) -> HttpResponse:
     try:
         edit, outcome = undo.revert(rights.actor, rights.agent, change_ids=_posted_ids(request))
-    except undo.NameInUse as taken:
+    except trash.NameInUse as taken:
         url = agent_url("memory-restore", rights.agent, taken.memory.pk)
         return done(request, url, f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.")
     return _back(request, rights, f"Reverted {edit.subject}. {outcome}")
