@@ -2,6 +2,7 @@
 
 import atexit
 import os
+from functools import cache
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
@@ -21,12 +22,16 @@ from onmyradar.memories import recalls  # noqa: E402
 
 _mcp = http.Endpoint()
 
-recalls.save_later()
-atexit.register(recalls.save)
-jobs.start(in_worker=True)
+
+@cache
+def _start_jobs() -> None:
+    recalls.save_later()
+    atexit.register(recalls.save)
+    jobs.start(in_worker=True)
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    _start_jobs()
     if settings.SECURE_SSL_REDIRECT and (b"host", settings.SECURE_SSL_HOST.encode()) in scope.get("headers", ()):
         scope = {**scope, "scheme": "https"}  # That address is reached only through the TLS proxy.
     if scope["type"] == "lifespan" or scope["path"] in (http.PATH, f"{http.PATH}/"):

@@ -13,7 +13,7 @@ from onmyradar.agents import agents
 from onmyradar.search import embedding_model
 from tests.support import build
 from tests.support.git import Repo
-from tests.support.server import Server, environment, postgresql_url
+from tests.support.server import Server, environment, migrated, postgresql_url, run
 
 # Playwright leaves an event loop running in the thread in which tests then use the ORM.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
@@ -22,6 +22,13 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+_ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
+
+
+def pytest_itemcollected(item):
+    if _ON_EITHER_DATABASE.intersection(item.fixturenames):
+        item.add_marker("database")
 
 
 @pytest.fixture(scope="session")
@@ -93,29 +100,42 @@ def server(_server, transactional_db):
     assert "Traceback" not in _server.output[logged:]
 
 
+def _administer(statement):
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as admin:
+        admin.execute(statement)
+
+
+@pytest.fixture(scope="session")
+def _postgresql_template(tmp_path_factory):
+    name = f"onmyradar_test_{uuid.uuid4().hex}"
+    _administer(f"CREATE DATABASE {name}")
+    env = environment(tmp_path_factory.mktemp("template"), DATABASE_URL=postgresql_url(name))
+    assert run(env, "housekeep").returncode == 0
+    yield name
+    _administer(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture
-def new_installation(tmp_path):
-    """Makes the environment of an empty installation, by default on the kind of database that the tests use."""
+def new_installation(request, tmp_path):
+    """Makes the environment of an installation without users, by default on the kind of database that the tests use."""
     made = []
 
-    def make(vendor=connection.vendor):
+    def make(vendor=connection.vendor, *, has_tables=True):
         name = f"onmyradar_test_{uuid.uuid4().hex}"
         (tmp_path / name).mkdir()
         if vendor == "sqlite":
-            return environment(tmp_path / name)
+            env = environment(tmp_path / name)
+            return migrated(env) if has_tables else env
         if connection.vendor != "postgresql":
             pytest.skip("Needs DATABASE_URL.")
-        administer(f"CREATE DATABASE {name}")
+        template = request.getfixturevalue("_postgresql_template") if has_tables else "template1"
+        _administer(f"CREATE DATABASE {name} TEMPLATE {template}")
         made.append(name)
         return environment(tmp_path / name, DATABASE_URL=postgresql_url(name))
 
-    def administer(statement):
-        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as admin:
-            admin.execute(statement)
-
     yield make
     for name in made:
-        administer(f"DROP DATABASE {name} WITH (FORCE)")
+        _administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def test_stdio_does_the_main_job_under_the_clients_name(server, remote, owner, a
 
 def test_the_list_of_agents_is_text_with_the_addresses_as_meta(remote, agent):
     with over_stdio(remote) as client:
-        result = client.attempt("list_agents")
+        result = client.result("list_agents")
     assert [part.type for part in result.content] == ["text"]
     assert (result.structured_content, result.meta["onmyradar/agents"]) == (None, ["owner/backend"])
 

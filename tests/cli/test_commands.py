@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.support.server import Server, environment, run
+from tests.support.server import Server, environment, migrated, run
 
 FORMS = Path(__file__).parents[1] / "transfer/forms/memory"
 
@@ -69,7 +69,7 @@ def test_serve_names_a_port_that_is_taken(env):
 
 
 def test_a_public_address_sets_hosts_cookies_and_the_printed_link(tmp_path):
-    with Server(tmp_path, environment(tmp_path, ONMYRADAR_URL="https://radar.example.com")) as server:
+    with Server(tmp_path, migrated(environment(tmp_path, ONMYRADAR_URL="https://radar.example.com"))) as server:
         assert "https://radar.example.com/join/" in server.output
         page = httpx2.get(f"{server.url}/login/", headers={"Host": "radar.example.com"})
         assert "Secure" in page.headers["set-cookie"]

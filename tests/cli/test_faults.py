@@ -64,7 +64,7 @@ def test_workers_end_after_kill_9_of_their_server(transactional_db, tmp_path):
 
 
 def test_processes_that_start_at_once_migrate_once(new_installation, tmp_path):
-    env = new_installation()
+    env = new_installation(has_tables=False)
     # On PostgreSQL each has a data folder of its own, as separate hosts would.
     homes = [{"ONMYRADAR_HOME": str(tmp_path / str(n))} if "DATABASE_URL" in env else {} for n in range(3)]
     with ThreadPoolExecutor(3) as pool:

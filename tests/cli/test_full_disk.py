@@ -16,7 +16,7 @@ from onmyradar.memories import recalls
 from onmyradar.memories.models import Recalls
 from tests.support import build
 from tests.support.mcp import connect, over_stdio
-from tests.support.server import Server, environment, run, with_a_user
+from tests.support.server import Server, environment, migrated, run, with_a_user
 
 NOTE = {"name": "note", "type": "user", "description": "Kept", "body": "The body"}
 AGENT = "/agents/owner/backend/"
@@ -41,7 +41,7 @@ def fill(folder):
 
 
 def test_on_a_disk_that_is_really_full(small_disk, tmp_path):
-    env = environment(tmp_path)
+    env = migrated(environment(tmp_path))
     token = with_a_user(env)
     with Server(tmp_path, env) as server, connect(server, token) as client, over_stdio(env) as in_process:
         client.load("backend")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.build import PASSWORD
 from tests.support.mcp import connect
-from tests.support.server import Server, environment, with_a_user
+from tests.support.server import Server, environment, migrated, with_a_user
 
 ROOT = Path(__file__).parents[2]
 PUBLIC = "https://radar.example.com"
@@ -24,7 +24,7 @@ def test_check_deploy_is_clean_with_an_https_address(tmp_path):
 
 
 def test_behind_a_proxy_every_address_is_the_public_one(tmp_path):
-    with Server(tmp_path, environment(tmp_path, ONMYRADAR_URL=PUBLIC)) as server:
+    with Server(tmp_path, migrated(environment(tmp_path, ONMYRADAR_URL=PUBLIC))) as server:
         proxied = httpx2.Client(base_url=server.url, headers={"Host": "radar.example.com"})
         metadata = re.search('resource_metadata="(.*?)"', proxied.post("/mcp").headers["WWW-Authenticate"])[1]
         resource = proxied.get(metadata.removeprefix(PUBLIC)).json()

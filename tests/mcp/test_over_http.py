@@ -7,7 +7,7 @@ from mcp import MCPError
 from onmyradar.accounts.models import Token
 from onmyradar.memories import trash
 from tests.support import mcp
-from tests.support.server import Server, environment, run
+from tests.support.server import Server, environment, migrated, run
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_only_a_live_token_from_an_expected_origin_gets_in(server, token):
 
 
 def test_a_session_survives_a_restart(tmp_path):
-    env = environment(tmp_path)
+    env = migrated(environment(tmp_path))
     run(env, "user", "add", "ada", "--password-stdin", stdin="a-good-password\n")
     run(env, "agent", "create", "backend")
     token = run(env, "token", "create").stdout.strip()

@@ -12,7 +12,7 @@ from onmyradar.search.embedder import Embedder
 from onmyradar.search.models import Embedding
 from tests.support import build
 from tests.support.mcp import connect
-from tests.support.server import Server, environment, run
+from tests.support.server import Server, environment, migrated, run
 
 PARAPHRASE = "keep answers brief and concise"
 
@@ -90,7 +90,7 @@ def test_a_truncated_file_is_fetched_again_and_used_without_a_restart(model, set
 
 
 def installation_with_a_memory(tmp_path, **variables):
-    env = environment(tmp_path, ONMYRADAR_SEMANTIC="on", **variables)
+    env = migrated(environment(tmp_path, ONMYRADAR_SEMANTIC="on", **variables))
     (tmp_path / "terse.md").write_text("The maintainer wants short replies with no closing summary.")
     run(env, "user", "add", "owner", "--password-stdin", stdin=build.PASSWORD)
     assert run(env, "import", tmp_path / "terse.md", "--agent", "backend").returncode == 0

@@ -24,10 +24,13 @@ class Connection:
         self._portal, self.client = portal, client
         self.session = None
 
-    def attempt(self, tool, **arguments):
+    def result(self, tool, **arguments):
         if self.session and tool not in ("list_agents", "load_agent"):
             arguments = {"session": self.session} | arguments
-        result = self._portal.call(self.client.call_tool, tool, arguments)
+        return self._portal.call(self.client.call_tool, tool, arguments)
+
+    def attempt(self, tool, **arguments):
+        result = self.result(tool, **arguments)
         assert result.structured_content is None
         [content] = result.content
         return Reply(content.text, bool(result.is_error))

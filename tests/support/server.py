@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -31,6 +33,21 @@ def environment(folder, **variables):
         "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
     }
     return inherited | own | variables
+
+
+def migrated(env):
+    """Gives a new installation on SQLite its tables at once. Migrating takes seconds."""
+    folder = Path(env["ONMYRADAR_HOME"])
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.copy(_migrated_database(), folder)
+    return env
+
+
+@cache
+def _migrated_database():
+    env = environment(settings.DATA_FOLDER / "template")
+    assert run(env, "housekeep").returncode == 0
+    return Path(env["ONMYRADAR_HOME"], "onmyradar.sqlite3")
 
 
 def run(env, *arguments, stdin="", cwd=None):

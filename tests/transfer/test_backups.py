@@ -103,7 +103,7 @@ def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installati
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["backup", "dump"])
 def test_every_stored_format_opens_whole(new_installation, folder, kind):
-    env = new_installation()
+    env = new_installation(has_tables=kind == "backup")
     if kind == "backup":
         succeeds(env, "restore", folder / "backup.zip")
     else:
