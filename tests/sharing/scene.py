@@ -143,6 +143,8 @@ def build_scene():
         "agent_id": deleted.pk,
         "memory_id": gone.pk,
         "note_id": agent.memories.get(name="note").pk,
+        "noun": "memory",
+        "document_id": agent.memories.get(name="note").pk,
         "goals_id": goals.pk,
         **_plant_findings(owner, agent),
         "brief_id": brief.pk,

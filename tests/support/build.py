@@ -71,7 +71,7 @@ def grant(agent, person, prompt="view", memory="none", **fields):
 
 
 def every_row():
-    ours = (model for model in apps.get_models() if model.__module__.startswith("onmyradar."))
+    ours = (model for model in apps.get_models(include_auto_created=True) if model.__module__.startswith("onmyradar."))
     return {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in ours}
 
 

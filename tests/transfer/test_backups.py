@@ -6,6 +6,7 @@ import stat
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -49,6 +50,16 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
         assert "scan-lock-order" in client.call("agent_recall", query="deadlock")
         client.call("save_agent_brief", name="new", description="d", body="b")
     assert contents(env)["briefs.Brief"][-1]["id"] > erased
+
+
+def test_a_backup_has_the_schema_that_migrating_gives(transactional_db, owner, new_installation, tmp_path):
+    def schema(path):
+        with closing(sqlite3.connect(path)) as database:
+            return sorted(database.execute("SELECT type, name FROM sqlite_master WHERE type != 'trigger'"))
+
+    backups.create(tmp_path / "backup.zip")
+    copy = ZipFile(tmp_path / "backup.zip").extract("database.sqlite3", tmp_path)
+    assert schema(copy) == schema(Path(new_installation("sqlite")["ONMYRADAR_HOME"], "onmyradar.sqlite3"))
 
 
 def test_a_backup_during_writes_shows_one_moment(server, token, agent, tmp_path):

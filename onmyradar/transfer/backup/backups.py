@@ -45,7 +45,10 @@ def create(file: Path) -> str:
     scratch.sweep(file.parent)
     with scratch.folder_in(file.parent) as folder:  # The data folder's disk may be full.
         with _opened(folder / _DATABASE):
-            _migrate()
+            if connection.vendor == "sqlite":
+                tables.copy_schema(DEFAULT_DB_ALIAS, _SCRATCH)  # Migrating gives the same, and takes seconds.
+            else:
+                _migrate()
             with tables.snapshot(DEFAULT_DB_ALIAS):
                 tables.copy(DEFAULT_DB_ALIAS, _SCRATCH, tables.last_ids(DEFAULT_DB_ALIAS))
             summary = _summary(_SCRATCH)

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.apps import apps
 from django.db import connections, transaction
+from django.db.migrations.recorder import MigrationRecorder
 
 # The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads, replies to forms and Django's own.
 _LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload", "transfer.UploadResult", "web"}
@@ -29,6 +30,22 @@ def snapshot(alias: str) -> Iterator[None]:
             yield
         finally:
             cursor.execute("ROLLBACK")
+
+
+def copy_schema(source: str, target: str) -> None:
+    """From one SQLite database to an empty one, with the record of its migrations."""
+    with connections[source].cursor() as cursor:
+        cursor.execute(
+            "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY type != 'table'"
+        )
+        schema = cursor.fetchall()
+    virtual = tuple(f"{name}_" for _, name, sql in schema if sql.startswith("CREATE VIRTUAL"))
+    with connections[target].cursor() as cursor:
+        for _, name, sql in schema:
+            if not (sql.startswith("CREATE TABLE") and name.startswith(virtual)):  # A virtual table makes its own.
+                cursor.execute(sql)
+    applied = MigrationRecorder(connections[source]).migration_qs
+    MigrationRecorder(connections[target]).migration_qs.bulk_create(applied)
 
 
 def copy(source: str, target: str, last_ids: dict[str, int]) -> None:

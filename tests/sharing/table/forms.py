@@ -115,6 +115,7 @@ FORMS = [
     form("memory-new", EDITS_MEMORY, TEXT | NEW, effect=memory("new", **SAVED)),
     form("memory-edit", EDITS_MEMORY, TEXT, effect=memory("note", **SAVED)),
     form("memory-history", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
+    form("document", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
     form("memory-restore", EDITS_MEMORY, NEW, effect=memory("new", pk="{memory_id}")),
     form("memory-undo", EDITS_MEMORY, {"ids": "{memory_id}"}, effect=memory("gone")),
     memory_action("delete", "note", memory_deleted("note")),

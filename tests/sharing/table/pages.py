@@ -77,6 +77,7 @@ PAGES = [
     page("memory-rows", READS_MEMORY, {"offset": 1}, shows="findable xmemoryx"),
     page("memory-completions", READS_MEMORY, {"q": "x"}, shows='"name": "xmemoryx"'),
     page("memory-history", READS_MEMORY, {"from": 1, "to": 2}, shows=["note / History", "Added to the note"]),
+    page("document", READS_MEMORY, {"from": 1, "to": 2}, shows=["note / History", "Added to the note"]),
     page("memory-new", EDITS_MEMORY, shows="Add memory"),
     page("memory-edit", EDITS_MEMORY, shows=["Added to the note", "Save as r3"]),
     # Briefs
