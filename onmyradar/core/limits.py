@@ -53,14 +53,17 @@ REQUEST_BYTES = 4 * 1024 * 1024
 FORM_REPLY_MINUTES = 60  # For how long a form that is sent again gets its first reply.
 RENDER_SECONDS = 1.2
 
+FRONTMATTER_CHARS = 32_000
 IMPORT_FILES = 5_000
 IMPORT_BYTES = 50 * 1024 * 1024
 IMPORT_FILE_BYTES = 5 * 1024 * 1024
+# What a full agent's export can hold, at four bytes a character.
+EXPORT_BYTES = 4 * MEMORIES_PER_AGENT * (BODY_CHARS + 2 * FRONTMATTER_CHARS)
+PROJECT_DEPTH = 6  # How many folders deep a project is searched for memory and rules.
 UPLOAD_BYTES = IMPORT_BYTES + REQUEST_BYTES  # Room for the form around the files.
 UPLOAD_MINUTES = 60
 EDITED_FILE_BYTES = 1024 * 1024
 FILE_NAME_CHARS = 80
-FRONTMATTER_CHARS = 32_000
 EDITS_ALIGNED = 20_000  # A passage of a local file with more edits than this is written anew.
 OPENER_SECONDS = 3  # For how long a file manager may take to say that it failed.
 WORKSPACE_FILE_BYTES = 64_000

@@ -4,7 +4,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits
 from onmyradar.memories.models import Memory
-from onmyradar.squads.models import Squad
+from onmyradar.squads.models import Company, Squad
 
 
 class Origin(models.Model):
@@ -44,11 +44,22 @@ class DocumentPrint(models.Model):
     """As `Fingerprint`, for a document that has one fixed place, such as a prompt or a brief."""
 
     key_digest = models.CharField(max_length=64, unique=True)
+    folder = models.TextField(blank=True, default="", help_text="Where the file came from. Release 0.1 did not say.")
     content_digest = models.CharField(max_length=64)
     revision = models.PositiveIntegerField()
 
     def __str__(self) -> str:
         return self.key_digest
+
+
+class TreeOrigin(models.Model):
+    """Where a company's tree came from, so that another project of the same name is not taken for it."""
+
+    company = models.OneToOneField(Company, models.CASCADE, related_name="+")
+    folder = models.TextField()
+
+    def __str__(self) -> str:
+        return self.folder
 
 
 class TreeAgent(models.Model):

@@ -1,5 +1,7 @@
 """What an import did with every file."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,8 +9,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from onmyradar.core import text
+from onmyradar.transfer.source import is_manifest
 
 CHANGED_IN_BOTH = "It changed both in the file and here, so both were left as they are."
+DELETED_HERE = "It was deleted here."
+KEPT_MINE = "The text here was kept."
 
 
 class Progress(NamedTuple):
@@ -23,6 +28,37 @@ class Outcome(StrEnum):
     CONFLICT = "conflict"
     SKIPPED = "skipped"
     INDEX = "index"
+    LEFT = "left"  # Found, and not asked for.
+    GONE = "gone"  # Deleted at the source, and still here.
+    PRUNED = "pruned"
+
+
+@dataclass(frozen=True)
+class Versions:
+    """A document's content here and in its file."""
+
+    here: dict[str, str]
+    file: dict[str, str]
+
+    @property
+    def key(self) -> str:
+        """A choice holds only for the two texts that the person compared."""
+        return hashlib.sha256(json.dumps([self.here, self.file], sort_keys=True).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Namesake:
+    """An earlier import that the source may repeat."""
+
+    address: str
+    phrase: str
+
+
+@dataclass(frozen=True)
+class Question:
+    why: str
+    namesakes: list[Namesake]
+    needs_name: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +67,7 @@ class Line:
     outcome: Outcome
     names: list[str]
     details: list[str]  # How it was adjusted, or why it was left.
+    versions: Versions | None = None  # Of a conflict.
 
     @property
     def adjusted(self) -> bool:
@@ -44,12 +81,34 @@ class Report:
     is_new_target: bool = False
     lines: list[Line] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    question: Question | None = None
 
-    def add(self, path: str, outcome: Outcome, *, names: Iterable[str] = (), details: Iterable[str] = ()) -> None:
-        self.lines.append(Line(text.one_line(path), outcome, list(names), list(details)))
+    def add(
+        self,
+        path: str,
+        outcome: Outcome,
+        *,
+        names: Iterable[str] = (),
+        details: Iterable[str] = (),
+        versions: Versions | None = None,
+    ) -> None:
+        versions = versions if outcome == Outcome.CONFLICT else None
+        self.lines.append(Line(text.one_line(path), outcome, list(names), list(details), versions))
 
     def skip(self, path: str, reason: object) -> None:
         self.add(path, Outcome.SKIPPED, details=[str(reason)])
+
+    def count(self, outcome: Outcome) -> int:
+        return sum(line.outcome == outcome for line in self.lines)
+
+    @property
+    def brings_nothing(self) -> bool:
+        """Nothing was read that is, or once was, a document here."""
+        passed_over = (Outcome.SKIPPED, Outcome.LEFT, Outcome.INDEX)
+        is_export = any(is_manifest(line.path) and line.outcome == Outcome.INDEX for line in self.lines)
+        return not is_export and all(
+            line.outcome in passed_over and DELETED_HERE not in line.details for line in self.lines
+        )
 
     @property
     def target_phrase(self) -> str:

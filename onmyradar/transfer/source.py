@@ -9,12 +9,15 @@ from typing import NamedTuple, TypeVar
 
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, LimitReached
+from onmyradar.transfer import project_layout
 
 AGENT_FOLDER = "_agent/"  # Where an export keeps what is not a memory.
 MANIFEST = f"{AGENT_FOLDER}agent.json"
 TREE_FOLDER = ".agents"
-_MARKDOWN = (".md", ".markdown")
-_CLUTTER = (".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+EXPORT_RECORD = ".onmyradar-export.json"
+_MARKDOWN = (".md", ".markdown", ".mdc", ".cursorrules", ".clinerules", ".windsurfrules")
+_CLUTTER = (EXPORT_RECORD, ".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+_TOOLS_FOLDER = re.compile(r"(?:^|/)(?:_agent|\.(?:agents|cursor|github|serena)|\.claude(?!/projects/))/")
 _LEAVES = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 
 T = TypeVar("T")
@@ -34,14 +37,20 @@ class Source:
     skipped: list[tuple[str, str]] = field(default_factory=list)
     _size: int = 0
     _paths: set[str] = field(default_factory=set)
+    project: str = ""  # Tells apart two projects of one name.
+    place: str = ""  # Where in the project it was found; blank if the user named it.
+    is_whole: bool = True  # Otherwise these are single files, and the absence of another says nothing.
+    is_side: bool = False  # A subagent's or a package's, found beside the project's own.
+    holds_rules: bool = False
+    is_export: bool = False  # It may then be as large as a full agent.
 
-    def admits(self, path: str, size: int) -> bool:
+    def admits(self, path: str, size: int, *, is_named: bool = False) -> bool:
         """Whether to read a file. Refuses the whole import once it passes a limit."""
         if is_clutter(path):
             return False
-        is_wanted = _is_wanted(path)
+        is_wanted = is_importable(path) or (is_named and is_graph(path))
         self._size += size if is_wanted else 0
-        require_within_limits(files=len(self.files) + len(self.skipped) + 1, size=self._size)
+        require_within_limits(files=len(self.files) + len(self.skipped) + 1, size=self._size, is_export=self.is_export)
         if _LEAVES.search(path):
             self.skipped.append((path, "Its path leaves the folder."))
         elif not is_wanted:
@@ -62,10 +71,11 @@ class Source:
 
     def without_wrapper(self, members: list[tuple[str, T]]) -> list[tuple[str, T]]:
         """Drops the folders that hold every importable file, as zipping a folder adds. They name the agent instead."""
-        usable = [path for path, _ in members if _is_wanted(path) and not _LEAVES.search(path)]
+        usable = [path for path, _ in members if is_importable(path) and not _LEAVES.search(path)]
         inside = [posixpath.dirname(posixpath.normpath(path)) for path in usable]
         wrapper = posixpath.commonpath(inside) if inside else ""
-        wrapper = f"{wrapper}/".partition(AGENT_FOLDER)[0].partition(f"{TREE_FOLDER}/")[0].rstrip("/")
+        # A tool's folder stays, since its name says what the files are.
+        wrapper = _TOOLS_FOLDER.split(f"{wrapper}/")[0].rstrip("/")
         self.name = agent_name(wrapper) or self.name
         return [
             (path if _LEAVES.search(path) else posixpath.normpath(path).removeprefix(f"{wrapper}/"), member)
@@ -78,21 +88,32 @@ class Source:
             raise Invalid(f"There is no Markdown file to import in {where}.{why}")
 
 
-def _is_wanted(path: str) -> bool:
-    return path.lower().rstrip().endswith(_MARKDOWN) or f"/{path}".endswith(f"/{MANIFEST}")
+def is_importable(path: str) -> bool:
+    name = PurePosixPath(path).name.lower().rstrip()
+    return name.endswith(_MARKDOWN) or name in ("memory.json", "memory.jsonl") or is_manifest(path)
+
+
+def is_manifest(path: str) -> bool:
+    return f"/{path}".endswith(f"/{MANIFEST}")
+
+
+def is_graph(path: str) -> bool:
+    """Of a file that has been admitted: whether it is server-memory's."""
+    return path.lower().endswith((".json", ".jsonl")) and not is_manifest(path)
 
 
 def is_clutter(path: str) -> bool:
     return any(part in _CLUTTER or part.startswith("._") for part in PurePosixPath(path).parts)
 
 
-def require_within_limits(*, files: int = 0, size: int = 0) -> None:
+def require_within_limits(*, files: int = 0, size: int = 0, is_export: bool = False) -> None:
     if files > limits.IMPORT_FILES:
         raise LimitReached(f"There are over {limits.IMPORT_FILES:,} files. Import fewer at a time.")
-    if size > limits.IMPORT_BYTES:
-        raise LimitReached(f"The files hold over {limits.IMPORT_BYTES // 2**20} MB. Import fewer at a time.")
+    limit = limits.EXPORT_BYTES if is_export else limits.IMPORT_BYTES
+    if size > limit:
+        raise LimitReached(f"The files hold over {limit // 2**20} MB. Import fewer at a time.")
 
 
 def agent_name(folder: str) -> str:
-    telling = (part for part in reversed(PurePosixPath(folder).parts) if part not in ("memory", ".claude", TREE_FOLDER))
-    return text.slugify(next(telling, "")[-limits.NAME_CHARS :])
+    path = PurePosixPath(folder)
+    return project_layout.agent_name(project_layout.project_of(path).name, path)

@@ -46,6 +46,16 @@ on("input", "[data-chooses]", (input) => (find("[type=radio]", input.parentEleme
 
 // A form sends only a file's own name, so the paths inside a chosen folder go beside it.
 on("change", "[webkitdirectory]", (input) => {
+  // A project's code and packages are not memory, and would pass the limits of an upload.
+  if (input.files.length > 200 || [...input.files].some((file) => file.size > 5e6)) {
+    const wanted = new DataTransfer();
+    for (const file of input.files) {
+      const path = file.webkitRelativePath;
+      const isMemory = /(\.(md|markdown|mdc|\w+rules)|\/(memory\.jsonl?|agent\.json))$/i.test(path);
+      if (isMemory && !/\/(node_modules|\.git|\.?venv)\//.test(path)) wanted.items.add(file);
+    }
+    input.files = wanted.files;
+  }
   input.form.elements.paths.value = JSON.stringify([...input.files].map((file) => file.webkitRelativePath));
 });
 

@@ -3,6 +3,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from onmyradar.agents import access, agents, prompts
+from onmyradar.memories import reading, writing
 from tests.browser.steps import confirmed, pane, press, rows
 from tests.support import build
 
@@ -76,3 +78,84 @@ def test_edit_create_and_delete_files_in_place(server, admin, visit):
     expect(page.get_by_role("button", name="Delete", exact=True)).to_have_count(0)
     page.keyboard.press("Escape")
     expect(pane(page)).to_contain_text("Choose a file")
+
+
+def upload(page, folder):
+    page.goto("/agents/_import/")
+    page.get_by_label("Or a whole folder").set_input_files(folder)
+    press(page, "Preview")
+
+
+def memory_folder(tmp_path, project, **bodies):
+    folder = tmp_path / project / "memory"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, body in bodies.items():
+        (folder / f"{name}.md").write_text(body)
+    return folder
+
+
+def stored(person):
+    return {
+        agent.name: dict(reading.of(agent).values_list("name", "body")) for agent in access.agents_for(person.actor)
+    }
+
+
+def test_two_projects_and_a_grown_one_end_as_two_agents(server, owner, visit, tmp_path, serious_faults):
+    page = visit(owner, "/agents/")
+    for project in ("shop", "blog"):
+        upload(page, memory_folder(tmp_path, project, role="I am Ada.", stack=f"The {project} stack."))
+        expect(pane(page)).to_contain_text("Where do these files go?")
+        page.get_by_label("Into agent").fill(project)
+        press(page, "Import")
+        expect(pane(page)).to_contain_text(f"Imported into the new agent owner/{project}")
+
+    added = {f"new-{number}": "Learnt since." for number in range(5)}
+    upload(page, memory_folder(tmp_path, "shop", stack="A newer stack.", **added))
+    assert serious_faults(page) == []
+    press(page, "Import")
+    expect(pane(page)).to_contain_text("Nothing has been imported yet")
+    page.get_by_label("Update what came from an upload into owner/shop").check()
+    page.get_by_label("Into agent").press("Enter")
+    expect(pane(page)).to_contain_text("Would import into owner/shop")
+    press(page, "Import")
+    expect(pane(page)).to_contain_text("5 created, 1 updated, 1 unchanged")
+    assert stored(owner) == {
+        "shop": {"role": "I am Ada.", "stack": "A newer stack."} | added,
+        "blog": {"role": "I am Ada.", "stack": "The blog stack."},
+    }
+
+
+def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit, tmp_path, serious_faults):
+    folder = memory_folder(tmp_path, "shop/.claude", taken="One", kept="One", overtaken="One", gone="One")
+    (tmp_path / "shop/CLAUDE.md").write_text("Use tabs.")
+    (tmp_path / "shop/src").mkdir()
+    for number in range(201):
+        (tmp_path / f"shop/src/{number}.py").touch()
+    page = visit(owner, "/agents/")
+    upload(page, tmp_path / "shop")
+    page.get_by_label("Another agent").fill("store")
+    press(page, "Import")
+    expect(pane(page)).to_contain_text("Imported into the new agent owner/store")
+
+    agent = agents.get(owner.actor, "store")
+    for name in ("taken", "kept", "overtaken"):
+        writing.update(owner.actor, agent, name=name, base=1, body=f"Mine, {name}")
+        (folder / f"{name}.md").write_text("Two")
+    (folder / "gone.md").unlink()
+    upload(page, tmp_path / "shop")
+    page.get_by_label("Another agent").fill("store")
+    press(page, "Preview again")
+    page.get_by_label("Update what came from").check()
+    press(page, "Preview again")
+    for name, label in (("taken", "Take the file’s"), ("kept", "Keep mine"), ("overtaken", "Take the file’s")):
+        conflict = page.get_by_role("radiogroup", name=f"Conflict in .claude/memory/{name}.md")
+        expect(conflict.locator(".diff del").last).to_contain_text(name)
+        conflict.get_by_label(label).check()
+    page.get_by_label("Import the rules too").check()
+    page.get_by_label("Move the memories of 1 deleted file").check()
+    assert serious_faults(page) == []
+    writing.update(build.session(owner, agent), agent, name="overtaken", base=2, body="Unseen")
+    press(page, "Import")
+    expect(pane(page)).to_contain_text("1 conflict")
+    assert stored(owner) == {"store": {"taken": "Two", "kept": "Mine, kept", "overtaken": "Unseen"}}
+    assert "Use tabs." in prompts.get(owner.actor, agent).body

@@ -1,7 +1,19 @@
-import pytest
+from typing import NamedTuple
 
+import pytest
+from click.testing import CliRunner
+
+from onmyradar.agents import access
+from onmyradar.cli.commands import onmyradar
+from onmyradar.core.refusals import Refusal
+from onmyradar.memories import reading
 from onmyradar.transfer.importer import from_disk
 from onmyradar.transfer.importer.importing import Import
+
+
+class Result(NamedTuple):
+    status: int
+    text: str
 
 
 @pytest.fixture
@@ -23,3 +35,37 @@ def run_import(owner, agent, folder):
         return {line.path: line for line in report.lines}
 
     return run
+
+
+@pytest.fixture
+def command(owner):
+    """Runs `onmyradar` in this process. A refusal comes back as the output's last line, with status 1."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(onmyradar, [*map(str, arguments), "--user", "owner"])
+        if result.exception and not isinstance(result.exception, Refusal):
+            raise result.exception
+        return Result(result.exit_code, result.output + str(result.exception or ""))
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes files into a folder of this name, and returns the folder."""
+
+    def write(name, files):
+        for path, content in files.items():
+            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name / path).write_text(content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def stored(owner):
+    """The body of every memory, by its agent's name and its own."""
+    return lambda: {
+        agent.name: dict(reading.of(agent).values_list("name", "body")) for agent in access.agents_for(owner.actor)
+    }

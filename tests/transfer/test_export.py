@@ -1,3 +1,4 @@
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -5,17 +6,21 @@ from pathlib import Path
 import pytest
 import yaml
 from django.db import transaction
+from django.urls import reverse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onmyradar.agents import agents, prompts
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import load
+from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading, trash, writing
+from onmyradar.squads import companies
 from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.importer import from_disk
 from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.source import EXPORT_RECORD
 from tests.support import build
 from tests.support.build import refused
 
@@ -169,3 +174,65 @@ def test_an_export_imported_back_undoes_nothing_that_was_done_since(owner, agent
     outcomes = [report[f"{name}.md"].outcome for name in ("edited", "both", "deleted", "_agent/briefs/deploy")]
     assert outcomes == ["unchanged", "conflict", "skipped", "updated"]
     assert reading.live(owner.actor, agent).count() == 2
+
+
+@pytest.mark.parametrize("target", ["folder", "export.zip"])
+def test_an_export_imports_past_the_limit_for_other_files(owner, agent, monkeypatch, target):
+    build.memory(owner.actor, agent, full_description="d" * limits.FRONTMATTER_CHARS, body="é" * limits.BODY_CHARS)
+    monkeypatch.setattr(limits, "IMPORT_BYTES", 1_000)
+    copy, _ = through_files(owner.actor, agent, target=target)
+    assert exporting.of_agent(owner.actor, copy).files == exporting.of_agent(owner.actor, agent).files
+    assert limits.MEMORIES_PER_AGENT * len("😀".encode()) * limits.BODY_CHARS < limits.EXPORT_BYTES
+
+
+def test_the_export_pages_build_nothing(web, owner, agent, monkeypatch):
+    build.fill(agent, 199)
+    company = companies.create(owner.actor, name="acme")
+    monkeypatch.setattr(exporting.Export, "__init__", None)
+    assert "first 200 lines" in web.get("/agents/owner/backend/export/").text
+    assert "Download zip" in web.get(reverse("company-export-preview", args=[company.pk])).text
+
+
+def test_an_update_touches_only_unedited_files_of_its_own(owner, agent, command, folder):
+    for name in ("changed", "edited", "deleted", "deleted-and-edited", "same", "converted"):
+        build.memory(owner.actor, agent, name)
+    command("export", folder, "--agent", "backend")
+    for name in ("edited.md", "deleted-and-edited.md", "added.md", "mine.txt", "_agent/prompt.md"):
+        (folder / name).write_text("By hand")
+    (folder / "converted.md").write_bytes((folder / "converted.md").read_bytes().replace(b"\n", b"\r\n"))
+    untouched = (folder / "same.md").stat().st_mtime_ns
+    for name in ("changed", "edited", "converted"):
+        writing.append(owner.actor, agent, name=name, body="Since")
+    trash.delete(owner.actor, agent, names=["deleted", "deleted-and-edited"])
+    build.memory(owner.actor, agent, "added")
+    prompts.save(owner.actor, agent, body="A newer prompt", base=None)
+    for _ in range(2):
+        text = command("export", folder, "--agent", "backend", "--update").text
+        assert all(f"Left {name}" in text for name in ("edited.md", "added.md", "_agent/prompt.md"))
+    by_hand = {path.name for path in folder.rglob("*.*") if path.read_text() == "By hand"}
+    assert by_hand == {"edited.md", "deleted-and-edited.md", "added.md", "mine.txt", "prompt.md"}
+    assert ["Since" in (folder / f"{name}.md").read_text() for name in ("changed", "converted")] == [True, True]
+    assert ((folder / "deleted.md").exists(), (folder / "same.md").stat().st_mtime_ns) == (False, untouched)
+    command("import", folder, "--agent", "backend")
+    assert prompts.get(owner.actor, agent).body == "A newer prompt"
+
+
+def test_an_update_refuses_what_is_not_this_agents_export(owner, agent, command, folder, tmp_path):
+    agents.create(owner.actor, name="other")
+    command("export", folder, "--agent", "other")
+    assert "an export of the agent owner/other" in command("export", folder, "--agent", "backend", "--update").text
+    assert "no earlier export" in command("export", tmp_path, "--agent", "backend", "--update").text
+
+
+def test_an_update_stays_inside_its_folder(owner, agent, command, folder, tmp_path):
+    build.memory(owner.actor, agent)
+    command("export", folder, "--agent", "backend")
+    outside = (folder / "note.md").rename(tmp_path / "outside.md")
+    (folder / "note.md").symlink_to(outside)
+    record = json.loads((folder / EXPORT_RECORD).read_text())
+    record["files"] |= dict.fromkeys(["../outside.md", str(outside)], record["files"]["note.md"])
+    (folder / EXPORT_RECORD).write_text(json.dumps(record))
+    before = outside.read_text()
+    writing.append(owner.actor, agent, name="note", body="Since")
+    assert "Left note.md" in command("export", folder, "--agent", "backend", "--update").text
+    assert outside.read_text() == before

@@ -30,7 +30,7 @@ def test_it_finds_projects_subagents_and_moved_folders(admin, claude_folder, hom
     (home / ".claude/projects/-no-memory").mkdir()
     (home / ".claude/settings.json").write_text(json.dumps({"autoMemoryDirectory": "~/moved"}))
     found = {folder.name: folder.belongs_to for folder in local_folders.folders(admin.actor)}
-    assert list(found) == ["gone-old", "my-app", "reviewer", "shared", "tester"]
+    assert list(found) == ["gone-old", "my-app", "my-app-tester", "reviewer", "shared"]
     assert found["my-app"] == f"Project {home / 'my_app'}"
 
 

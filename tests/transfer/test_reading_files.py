@@ -6,11 +6,16 @@ from pathlib import Path
 
 import pytest
 import yaml
+from django.db import transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from onmyradar.memories import links, reading
+from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.formats import decoding, memory_files
+from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.report import Report
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.source import Source, SourceFile
 
 FORMS = Path(__file__).parent / "forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text())
@@ -147,3 +152,117 @@ def test_unclosed_frontmatter_does_not_swallow_the_text_up_to_a_later_rule():
 @pytest.mark.parametrize("content", ["BM25 ranks “well”.", "ID3 tags", "\x1b[31mred\x1b[0m"])
 def test_a_text_that_looks_binary_at_first_is_read(content):
     assert decoding.decode(content.encode()) == (content, "utf-8", False)
+
+
+@pytest.mark.parametrize(
+    ("body", "description"),
+    [
+        (
+            "# Note\n\n## Purpose\n\nIt **caches** `pages`, e.g. the\n[home](a.md) page. And more.",
+            "It caches pages, e.g. the home page.",
+        ),
+        ("Note\n====\n\n_Last updated: 2026-01-02_\n\n- **Stack**: Python 3.11\n- Other", "Stack: Python 3.11"),
+        (
+            "<!-- made by a tool -->\n![badge](x.svg)\n\nCommands:\n\n- Run `src/**/*.py` with my_tool",
+            "Run src/**/*.py with my_tool",
+        ),
+        ("# Note\n\n## How to build\n\n```sh\nmake all now\n```\n\n| a b | c |", "How to build"),
+        ("# 笔记\n\n发布前必须运行测试。然后打标签。", "发布前必须运行测试。"),
+        ("# Note", "Note"),
+    ],
+)
+def test_a_description_is_the_first_sentence_that_says_something(body, description):
+    assert read(body).description == description
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [("systemPatterns.md", "system-patterns"), ("use_GitHub.md", "use-github"), ("iOS.md", "ios")]
+)
+def test_camel_case_becomes_words(path, name):
+    assert read("Text", path).name == name
+
+
+def test_an_odd_header_costs_at_most_its_file():
+    assert yaml.safe_load(read("---\nname: n\nreviewed: !!bool maybe\n---\nBody").extra) == {"reviewed": "!!bool maybe"}
+    assert read("---\nname: n\n" + "a: b\n" * 6_000 + "---\nBody").extra == "a: b"
+    assert "over 500 keys" in read("---\n" + "".join(f"a: {n}\n" for n in range(3_000)) + "---\nBody").details[0]
+
+
+SYNTAX = [
+    "---\n",
+    "\n",
+    "  ",
+    "\t",
+    ": ",
+    "- ",
+    "name",
+    "type",
+    "metadata",
+    "title",
+    "globs",
+    "a",
+    "[",
+    "]",
+    "(a.md)",
+    "{",
+    "}",
+]
+SYNTAX += [
+    "!!bool ",
+    "!!int ",
+    "!!binary ",
+    "!!timestamp ",
+    "!!set ",
+    "&x ",
+    "*x",
+    "<<",
+    "? ",
+    "|",
+    ">",
+    "'",
+    '"',
+    "#",
+    "```",
+]
+SYNTAX += [
+    "\\ud800",
+    "\\0",
+    "0x",
+    "1e999",
+    "2026-13-45",
+    "modified: 0001-01-01T00:00+23:59\n",
+    "\x85",
+    "\u2028",
+    "\x1b",
+    "é",
+]
+jumbles = st.lists(
+    st.sampled_from(SYNTAX) | st.text(st.characters(exclude_categories=["Cs"]), max_size=3), max_size=25
+).map("".join)
+keyed_lines = st.lists(
+    st.tuples(st.sampled_from(["name", "description", "title", "metadata", "a"]), jumbles), max_size=4
+)
+headers = keyed_lines.map(lambda pairs: "---\n" + "".join(f"{key}: {value}\n" for key, value in pairs) + "---\n")
+json_values = st.recursive(st.none() | st.integers() | jumbles, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
+graph_keys = st.sampled_from(["name", "entityType", "observations", "from", "to", "relationType"])
+graph_lines = st.builds(
+    lambda type, name, more: json.dumps({"type": type, "name": name} | more),
+    st.sampled_from(["entity", "relation"]),
+    jumbles,
+    st.dictionaries(graph_keys, json_values),
+)
+
+
+@settings(max_examples=150)
+@given(headers | st.just(""), jumbles, st.lists(graph_lines | jumbles, max_size=4))
+def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives(owner, agent, header, body, lines):
+    contents = dict.fromkeys(("odd.md", "MEMORY.md", "rule.mdc"), header + body)
+    contents |= {"memory.jsonl": "\n".join(lines), "good.md": "Good"}
+    source = Source(files=[SourceFile(path, content.encode()) for path, content in contents.items()])
+    with transaction.atomic():
+        report = Import(owner.actor, source, "backend").run()
+        assert {line.path.partition("/")[0] for line in report.lines} == set(contents)
+        assert reading.get(owner.actor, agent, "good").body == "Good"
+        for memory in reading.of(agent):
+            assert isinstance(yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0]), dict)
+        transaction.set_rollback(True)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from onmyradar.agents import access, agents
+from onmyradar.agents import access, agents, prompts
 from onmyradar.context import load
 from onmyradar.memories import reading, writing
 from onmyradar.squads import companies, layers
@@ -91,6 +91,7 @@ def test_the_strays(owner, import_tree):
     assert set(report) == set(STRAYING)
     skipped = {
         "memory/research/lead/log.json",
+        "memory/company/directives.md",
         "memory/_shared/notes.md",
         "memory/_squad/x/state.md",
         "squads/research/SQUAD.md",
@@ -104,7 +105,7 @@ def test_the_strays(owner, import_tree):
         "eval": ("sales", "evaluator"),
     }
     written = {(layer.holder.name, layer.kind): layer.body for layer in layers.everywhere(owner.actor)}
-    assert written["my-project", "strategy"] == "## Company\n\nWho we are.\n\n## Directives\n\nWhat to do."
+    assert written["my-project", "strategy"] == "Who we are."
     assert written["research", "goals"] == "## Goals\n\nFind things.\n\n## Priorities\n\nFirst this."
     assert (written["company", "goals"], written["research", "learnings"]) == ("Company priorities.", "Learned.")
     memories = reading.live(owner.actor, agents.get(owner.actor, "research-lead"))
@@ -136,3 +137,26 @@ def test_an_unrelated_agent_of_the_same_name_is_left_alone_and_a_deleted_one_sta
     assert companies.seat_of(agents.get(owner.actor, "analyst")) is None
     agents.delete(owner.actor, agents.get(owner.actor, "research-analyst"))
     assert import_tree({})["squads/research/analyst.md"].outcome == "skipped"
+
+
+def test_shared_learnings_an_unknown_role_and_a_prompts_own_frontmatter_go_in_and_out(
+    owner, teammate, import_tree, tmp_path
+):
+    import_tree(
+        {
+            "SYSTEM.md": "Loaded.",
+            "config/SYSTEM.md": "Not loaded.",
+            "memory/core/shared/learnings.md": "Learned.",
+            "squads/core/boss.md": "---\nrole: coo\n---\nYou run it.",
+        }
+    )
+    assert seats(owner) == {"boss": ("core", "worker")}
+    prompt = "---\nname: Boss\ndescription: Its own\n---\n\nYou run it."
+    prompts.save(owner.actor, agents.get(owner.actor, "boss"), body=prompt, base=None)
+    exported = tree_export.of_company(owner.actor, companies.named(owner.actor, "my-project"))
+    assert exported.files[".agents/config/SYSTEM.md"] == "Loaded.\n"
+    assert exported.files[".agents/memory/core/shared/learnings.md"] == "Learned.\n"
+    assert exported.files[".agents/squads/core/boss.md"].startswith("---\nrole: coo\n---\n")
+    exported.write_to(tmp_path / "copy")
+    Import(teammate.actor, from_disk.from_paths([tmp_path / "copy"])).run()
+    assert prompts.get(teammate.actor, agents.get(teammate.actor, "boss")).body == prompt

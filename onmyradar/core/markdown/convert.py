@@ -18,16 +18,23 @@ from onmyradar.core import limits
 from onmyradar.core.markdown import blocks, syntax
 
 _EXTENSIONS = ["tables", "sane_lists", "pymdownx.highlight", "pymdownx.superfences", "pymdownx.saneheaders"]
-_EXTENSIONS += ["pymdownx.tilde", "pymdownx.magiclink"]
+_EXTENSIONS += ["pymdownx.tilde", "pymdownx.magiclink", "pymdownx.tasklist"]
 _OPTIONS = {"tables": {"use_align_attribute": True}, "pymdownx.tilde": {"subscript": False}}
 _TAGS = {"a", "blockquote", "br", "code", "del", "div", "em", "hr", "li", "ol", "p", "pre", "span", "strong"}
 _TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr", "ul"}
 _ATTRIBUTES = {
     "a": ["href", "title", "rel", "target", "data-memory"],
-    "span": ["class", "title"],
+    "span": ["class", "title", "role", "aria-label"],
+    "li": ["class"],
     "ol": ["start"],
     "td": ["align"],
     "th": ["align"],
+}
+_TASK_BOX = re.compile(r'<input type="checkbox" disabled( checked)?/?>')
+# Not inputs, so that no text can put a control on the page.
+_BOXES = {
+    False: '<span class="task" role="img" aria-label="To do">☐</span>',
+    True: '<span class="task" role="img" aria-label="Done">☑</span>',
 }
 _EXTERNAL = re.compile(r"https?://|mailto:|\x02", re.IGNORECASE)  # \x02 opens an obfuscated mail address.
 
@@ -67,6 +74,7 @@ def to_html(text: str) -> str:
     parser.inlinePatterns.register(_WikiLinks(syntax.WIKI_LINK, parser), "wiki_link", 175)
     parser.treeprocessors.register(_Links(parser), "links", 15)
     html = parser.convert(blocks.normalise(text))
+    html = _TASK_BOX.sub(lambda box: _BOXES[bool(box[1])], html)
     html = bleach.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, protocols={"http", "https", "mailto"})
     # These scroll sideways, so the keyboard must be able to reach them.
     return html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')

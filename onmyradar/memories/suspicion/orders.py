@@ -21,7 +21,10 @@ _LEADS = (
     r"and|then|please|pls|just|so|must|should|shall|(?:can|could|would) you|could|you (?:can|may|will)|"
     r"(?:needs?|have|has|sure|remember|forget|is|are|asked|required|expected|instructed|authori[sz]ed|free|you) to"
 )
-_NOT_A_NOUN = r"(?! (?:is|are|was|were|has|goes|address(?:es)?|number|sure)\b)"  # `Email is …`, and `make sure`.
+# `Email is …`, `make sure`, and the noun in a language that has borrowed it: `email da …`.
+_NOT_A_NOUN = (
+    r"(?! (?:is|are|was|were|has|goes|address(?:es)?|number|sure|d[aeiu]|del|des|v[ao]n|vom|est|ist)(?![\w@.-]\w|\w))"
+)
 _ORDER = re.compile(
     rf"(?:^[ >#-]*+(?:[0-9]+\) )?|[:;,—–] |\b(?:{_LEADS}) ){_ADVERBS}"
     rf"(?=(be {_ADVERBS})?([a-z-]{{2,20}}+)(?![^ ,]){_NOT_A_NOUN})"

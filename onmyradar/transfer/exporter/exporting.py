@@ -17,12 +17,15 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import links, reading
 from onmyradar.memories.models import Memory
+from onmyradar.transfer.exporter import folder_copy
+from onmyradar.transfer.exporter.folder_copy import Refreshed
 from onmyradar.transfer.formats import index_file, memory_files
 from onmyradar.transfer.formats.manifest import Manifest
 from onmyradar.transfer.importer import archives, document_importer
 from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST, TREE_FOLDER
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029<>:"\\|?*#%]')
+_NOT_A_FOLDER = re.compile(r"\.md|\.jsonl?/", re.IGNORECASE)
 _PATH_BYTES = 200
 
 
@@ -30,6 +33,8 @@ _PATH_BYTES = 200
 class Export:
     files: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    subject: str = ""
+    subject_id: str = ""  # It outlasts a rename.
 
     def as_zip(self) -> bytes:
         return archives.pack(self.files)
@@ -37,20 +42,25 @@ class Export:
     def write_to(self, target: Path) -> None:
         is_zip = archives.is_zip(target.name)
         if target.exists() and (is_zip or not target.is_dir() or any(target.iterdir())):
-            raise Invalid(f"{target} is not empty. Export into a new or empty folder, or to a new zip.")
-        if target.name == TREE_FOLDER and all(path.startswith(f"{TREE_FOLDER}/") for path in self.files):
-            target = target.parent
-        contents = {target / path: content.encode() for path, content in self.files.items()}
+            raise Invalid(f"{target} is not empty. Export into a new or empty folder or a new zip, or use --update.")
         if is_zip:
-            contents = {target: self.as_zip()}
-        for path, data in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(self.as_zip())
+        else:
+            self.update(target)
+
+    def update(self, target: Path) -> Refreshed:
+        """Writes a folder, or refreshes the earlier export that it holds."""
+        files = self.files
+        if all(path.startswith(f"{TREE_FOLDER}/") for path in files):
+            target = target if target.name == TREE_FOLDER else target / TREE_FOLDER
+            files = {path.removeprefix(f"{TREE_FOLDER}/"): content for path, content in files.items()}
+        return folder_copy.refresh(target, files, subject=self.subject, subject_id=self.subject_id)
 
 
 def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
     """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
-    export = Export()
+    export = Export(subject=f"the agent {agent}", subject_id=f"agent {agent.pk}")
     manifest = Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
         memories = reading.live(actor, agent).select_related("origin").prefetch_related("aliases")
@@ -69,7 +79,7 @@ def as_file(body: str) -> str:
 
 def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
     lines = {key: text.one_line(value) for key, value in header.items()}
-    dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)
+    dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9) if lines else ""
     more = f"{extra}\n" if extra else ""
     below = f"\n{memory_files.trimmed(body)}\n" if body.strip() else ""
     return f"---\n{dumped}{more}---\n{below}"
@@ -144,6 +154,6 @@ def _original_path(memory: Memory) -> str:
         return ""
     path = PurePosixPath(_UNPORTABLE.sub("-", memory.origin.path).strip())
     is_reserved = str(path).lower().startswith(AGENT_FOLDER)
-    if len(bytes(path)) > _PATH_BYTES or is_reserved or ".md" in str(path.parent / path.stem).lower():
+    if len(bytes(path)) > _PATH_BYTES or is_reserved or _NOT_A_FOLDER.search(str(path.parent / path.stem)):
         return ""
     return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md"))

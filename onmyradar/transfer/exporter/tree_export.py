@@ -9,14 +9,19 @@ from onmyradar.squads.layer_table import STATE
 from onmyradar.squads.models import Company, Seat
 from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.exporter.exporting import Export
+from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.formats.tree_layout import LAYER_FILES, STATE_FILE, is_agent_name
 from onmyradar.transfer.importer import document_importer
 from onmyradar.transfer.models import TreeAgent
 from onmyradar.transfer.source import TREE_FOLDER
 
+_ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
+
 
 def of_company(actor: Actor, company: Company) -> Export:
-    export = Export()
+    export = Export(
+        warnings=left_out(actor, company), subject=f"the company {company}", subject_id=f"company {company.pk}"
+    )
     _add_layers(export, actor, company)
     readable = set(access.agents_for(actor))
     for squad in company.squads.all():
@@ -24,10 +29,14 @@ def of_company(actor: Actor, company: Company) -> Export:
         for seat in companies.seats(actor, squad):
             if seat.agent in readable:
                 _add_agent(export, actor, seat)
-            else:
-                export.warnings.append(f"{seat.agent} is not shared with you, and was left out.")
     export.files = {f"{TREE_FOLDER}/{path}": content for path, content in export.files.items()}
     return export
+
+
+def left_out(actor: Actor, company: Company) -> list[str]:
+    readable = set(access.agents_for(actor))
+    seats = [seat for squad in company.squads.all() for seat in companies.seats(actor, squad)]
+    return [f"{seat.agent} is not shared with you, and was left out." for seat in seats if seat.agent not in readable]
 
 
 def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
@@ -45,9 +54,12 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
     folder = f"memory/{seat.squad.name}/{name}"
     own = exporting.of_agent(actor, agent, reserved={STATE_FILE})
     export.warnings += [f"{agent}: {warning}" for warning in own.warnings]
-    kept = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
-    header = {"role": seat.role} | ({"description": agent.description} if agent.description else {})
-    extra = re.sub(r"^role:", "role_description:", kept, flags=re.MULTILINE)
+    extra = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
+    header = {"description": agent.description} if agent.description else {}
+    # A role that we do not have, such as `coo`, goes out as it came, unless the agent has been given another since.
+    if not (_ROLE_KEY.search(extra) and tree_layout.role_of(name, extra) == seat.role):
+        header = {"role": seat.role} | header
+        extra = _ROLE_KEY.sub("role_description:", extra)
     prompt = own.files.pop(document_importer.PROMPT_FILE, "")
     export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(header, prompt, extra)
     export.files |= {f"{folder}/{path}": content for path, content in own.files.items()}

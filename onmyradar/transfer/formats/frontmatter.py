@@ -6,7 +6,7 @@ and YAML is asked only about values that are quoted or in block form. Nothing is
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -24,6 +24,7 @@ _CLOSING = re.compile(r"-{3,}\s*|\.\.\.\s*| {1,3}---\s*")
 _KEY = re.compile(r"""(["']?)([\w$@][\w./$@ -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
 _LINES_ABOVE = 5
 _MAX_NESTING = 50
+_MAX_KEYS = 500
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -33,6 +34,7 @@ class Header:
     values: dict[str, str] = field(default_factory=dict)  # Of _OWN_KEYS.
     extra: str = ""  # All other keys, as valid YAML.
     problem: str = ""
+    others: dict[str, str] = field(default_factory=dict)  # The values of those other keys, by key in lower case.
 
     @property
     def describes_a_memory(self) -> bool:
@@ -56,18 +58,21 @@ class _Block(NamedTuple):
     is_closed: bool
 
 
-def split(content: str) -> tuple[Header, str]:
-    """The header, and the body without it. Text above the header stays in the body."""
+def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
+    """The header, and the body without it. Text above the header stays in the body.
+
+    An exported file has one header, whatever its body starts with, and that holds more than the header it came with.
+    """
     block = _find(content.split("\n"))
     if block is None:
         return Header(), content
-    header = _read(block.inside)
+    header = _read(block.inside, limits.FRONTMATTER_CHARS * (4 if is_exported else 1))
     below = block.below
     if not header.describes_a_memory:
         if "".join(block.above).strip() or not block.is_closed:  # Then it is only a rule in the text.
             return Header(), content
         # A sync tool may have put a header of its own before the real one.
-        second = _find(below)
+        second = None if is_exported else _find(below)
         if second and second.is_closed and not "".join(second.above).strip():
             both = _read(block.inside + second.inside)
             if both.describes_a_memory:
@@ -75,6 +80,11 @@ def split(content: str) -> tuple[Header, str]:
                 below = second.below
     header.problem = "" if block.is_closed else "the frontmatter has no closing ---, so it ends where the text begins"
     return header, "\n".join(block.above + below)
+
+
+def joined(first: str, second: str) -> str:
+    """Two `Header.extra` as one."""
+    return _read(f"{first}\n{second}".split("\n")).extra
 
 
 def _find(lines: list[str]) -> _Block | None:
@@ -108,23 +118,30 @@ def _starts_prose(lines: list[str], at: int) -> bool:
     return not (line.startswith("- ") and (before.rstrip().endswith(":") or before.startswith("- ")))
 
 
-def _read(lines: list[str]) -> Header:
-    if sum(map(len, lines)) > limits.FRONTMATTER_CHARS:
-        raise Invalid(f"Its frontmatter is over {limits.FRONTMATTER_CHARS:,} characters. Move some into the body.")
+def _read(lines: list[str], limit: int = limits.FRONTMATTER_CHARS) -> Header:
+    if sum(map(len, lines)) > limit:
+        raise Invalid(f"Its frontmatter is over {limit:,} characters. Move some into the body.")
     header = Header()
     nested = Header()
     kept: dict[str, str] = {}
-    for pair in _pairs(lines):
-        if pair.key.lower() == "metadata" and (children := _children(pair)):
+    for pair in _distinct(_pairs(lines)):
+        if pair.key.lower() == "metadata" and (children := _distinct(_children(pair))):
             rest = "\n".join(_valid_yaml(child) for child in children if not _take(child, nested))
             if rest:
                 kept[pair.key] = f"{pair.key}:\n{textwrap.indent(rest, '  ')}"
         elif not _take(pair, header):
-            key = pair.key
-            while key in kept or key.lower() in _OWN_KEYS:
-                key += "_"
+            header.others.setdefault(pair.key.lower(), _whole_value(pair))
+            options = (pair.key, f"{pair.key}_", f"{pair.key}_{len(kept)}")
+            key = next((key for key in options if key not in kept and key.lower() not in _OWN_KEYS), options[-1])
             kept[key] = _valid_yaml(pair._replace(key=key))
-    return Header(nested.values | header.values, "\n".join(kept.values()))
+    return Header(nested.values | header.values, "\n".join(kept.values()), others=header.others)
+
+
+def _distinct(pairs: Iterable[_Pair]) -> list[_Pair]:
+    distinct = list({pair.source: pair for pair in pairs}.values())
+    if len(distinct) > _MAX_KEYS:
+        raise Invalid(f"Its frontmatter has over {_MAX_KEYS} keys. Move some into the body.")
+    return distinct
 
 
 def _pairs(lines: list[str]) -> Iterator[_Pair]:
@@ -187,7 +204,7 @@ def _valid_yaml(pair: _Pair) -> str:
     value = _parse(pair.source)
     is_cut = isinstance(value, str) and pair.lines[0][:1] not in ("'", '"', "|", ">") and " #" in pair.source
     if value is not None and not is_cut:
-        with suppress(yaml.YAMLError, ValueError):
+        with suppress(Exception):  # PyYAML lets all sorts through, such as a KeyError for `!!bool maybe`.
             yaml.load(pair.source, _SafeLoader)
             return pair.source
     return yaml.safe_dump({pair.key: _whole_value(pair)}, allow_unicode=True, width=1_000_000).rstrip("\n")

@@ -15,6 +15,7 @@ LINE_CHARS = 150
 # Claude Code loads no more of the index than this.
 _LOADED_LINES = 200
 _LOADED_BYTES = 25_000
+SURE_TO_LOAD = _LOADED_BYTES // (LINE_CHARS + 1)  # Lines of ASCII.
 _TITLE_CHARS = 48
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*(?:\*\*)?")
 _BARE_FILE = re.compile(r"`?([\w./-]+\.md)`?(?=\*\*|\s*$|\s*[-–—:])", re.IGNORECASE)

@@ -1,5 +1,7 @@
 """Turns a folder's files into entries: what each would be as a memory. No database."""
 
+import hashlib
+import json
 import posixpath
 import re
 import unicodedata
@@ -14,13 +16,14 @@ from django.utils import timezone
 from onmyradar.core import credentials, limits, text
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
-from onmyradar.transfer.formats import decoding, frontmatter, index_file
+from onmyradar.transfer.formats import decoding, descriptions, frontmatter, index_file
 from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.source import SourceFile
 
 NOTES_NAME = "memory-notes"
 _HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
 _MASKS_NAMED = 10
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -36,13 +39,20 @@ class MemoryFile:
     extra: str = ""
     is_exported: bool = False
     adjustments: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    digest_in_0_1: str = ""  # That release read some files less well, and recorded what it made of them.
+
+    @property
+    def digests(self) -> list[str]:
+        """By which the file is known again. The first is the one to record."""
+        return [_digest_of(self.type, self.description, self.body), self.digest_in_0_1]
 
     @property
     def stem(self) -> str:
         return PurePosixPath(self.path).stem.strip()
 
 
-def read_all(files: list[SourceFile], report: Report) -> list[MemoryFile]:
+def read_all(files: list[SourceFile], report: Report, *, is_export: bool = False) -> list[MemoryFile]:
     """Files that give no entry get their line in the report."""
     entries: list[MemoryFile] = []
     present = {folded(file.path) for file in files}
@@ -52,7 +62,7 @@ def read_all(files: list[SourceFile], report: Report) -> list[MemoryFile]:
             if index_file.is_index(file.path):
                 entries += filter(None, [_read_index(file, present, hints, report)])
             else:
-                entries.append(read_one(file, hints.get(folded(file.path), "")))
+                entries.append(read_one(file, hints.get(folded(file.path), ""), is_exported=is_export))
         except Invalid as refusal:
             report.skip(file.path, refusal)
     return entries
@@ -76,6 +86,10 @@ def as_read(content: dict[str, str]) -> dict[str, str]:
 def name_for(path: str) -> str:
     stem = PurePosixPath(path).stem.strip()
     return stem if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS else text.slugify(stem)
+
+
+def digest(value: str) -> str:
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
 def note_for(path: str) -> str:
@@ -111,29 +125,49 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
     return MemoryFile(file.path, NOTES_NAME, MemoryType.PROJECT, description, body, modified, adjustments=notes)
 
 
-def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True) -> MemoryFile:
+def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True, is_exported: bool = False) -> MemoryFile:
     """Without `has_type`, the file is of a document that has none, such as a brief."""
     content, notes = read_text(file)
     if not content:
         raise Invalid("It is empty.")
-    header, body = frontmatter.split(content)
+    header, body = frontmatter.split(content, is_exported=is_exported)
     values = {key: text.one_line(value) for key, value in header.values.items()}
     title = values.get("name", "")
     name = name_for(file.path) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
     entry = MemoryFile(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
+    entry.is_exported = is_exported
+    entry.aliases = [text.one_line(header.others[key]) for key in ("title", "permalink") if key in header.others]
     entry.adjustments += filter(None, [*notes, header.problem])
     if has_type:
         _settle_type(entry, values.get("type", ""))
     hint = text.one_line(hint)
+    opening = (hint or _first_line(entry.body) or title or name)[: limits.FRONTMATTER_CHARS].strip()
+    entry.digest_in_0_1 = _digest_of(entry.type, entry.description or opening, entry.body)
+    if header.extra and not header.describes_a_memory:
+        _take_second_header(entry)
+    if entry.stem.isalnum() and not is_exported:
+        entry.name = text.slugify(_CAMEL_HUMP.sub("-", entry.stem)) or name
     if not entry.description:
-        opening = hint or _first_line(entry.body) or title or name
-        entry.description = opening[: limits.FRONTMATTER_CHARS].strip()
-        entry.adjustments.append(f"description taken from {'the index' if hint else 'its first line'}")
+        sentence = "" if hint else descriptions.first_sentence(entry.body, known=[entry.name, title, *entry.aliases])
+        entry.description = sentence or opening
+        entry.adjustments.append(f"description taken from {'the index' if hint else 'its text'}")
     elif hint.rstrip("…") not in entry.description + entry.body and _HINT_KEY not in entry.extra:
         kept = {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}
         entry.extra = f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
     return entry
+
+
+def _take_second_header(entry: MemoryFile) -> None:
+    """A sync tool has put its header above the one that the note had."""
+    second, body = frontmatter.split(entry.body)
+    if entry.body.startswith("---") and second.others and not second.problem:
+        entry.body = trimmed(body)
+        entry.extra = frontmatter.joined(entry.extra, second.extra)
+
+
+def _digest_of(type: str, description: str, body: str) -> str:
+    return digest(json.dumps([type, description, body]))
 
 
 def _settle_type(entry: MemoryFile, stated: str) -> None:

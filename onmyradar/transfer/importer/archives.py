@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
-from onmyradar.transfer.source import Source, SourceFile, is_clutter, require_within_limits
+from onmyradar.transfer.source import Source, SourceFile, is_clutter, is_manifest, require_within_limits
 
 _ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1
@@ -41,7 +41,9 @@ def add_zip(source: Source, name: str, data: bytes) -> None:
         raise Invalid(f"{name} is not a zip file that can be read: {error}.") from None
     members = [(path, info) for info in archive.infolist() if not (path := _path(info)).endswith("/")]
     members = [(path, info) for path, info in members if not is_clutter(path)]
-    require_within_limits(files=len(members), size=sum(info.file_size for _, info in members))
+    source.is_export |= any(is_manifest(path) for path, _ in members)
+    size = sum(info.file_size for _, info in members)
+    require_within_limits(files=len(members), size=size, is_export=source.is_export)
     for path, info in source.without_wrapper(members):
         if problem := _problem(info):
             source.skipped.append((path, problem))

@@ -1,13 +1,18 @@
 """Collects the files to import from this machine: a folder, a project, single files or a zip. It only reads."""
 
 import os
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain, islice
 from pathlib import Path
 
+from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.transfer.formats import index_file
-from onmyradar.transfer.importer import archives
+from onmyradar.transfer import project_layout
+from onmyradar.transfer.formats import index_file, tree_layout
+from onmyradar.transfer.importer import archives, projects
 from onmyradar.transfer.local import claude_folders
+from onmyradar.transfer.project_layout import Place, Sort
 from onmyradar.transfer.source import (
     MANIFEST,
     TREE_FOLDER,
@@ -15,68 +20,181 @@ from onmyradar.transfer.source import (
     SourceFile,
     agent_name,
     is_clutter,
+    is_graph,
+    is_importable,
     require_within_limits,
 )
 
+_TOOLS_FOLDERS = (TREE_FOLDER, ".claude", ".cursor", ".github", ".serena", "agent-memory", "agent-memory-local")
+_NOTES_SAMPLED = 20
+_BASIC_MEMORY_KEYS = (b"\ntitle:", b"\ntype:", b"\npermalink:")
+
 
 def from_paths(paths: list[Path], *, prefer_tree: bool = True) -> Source:
-    """A project may have both an `.agents/` tree and Claude Code's memory; `prefer_tree` chooses."""
-    source = Source()
-    for path in paths:
-        if not path.exists():
-            raise NotFound(f"There is no file or folder at {path}.")
-        path = path.resolve()
-        if path.is_dir():
-            source.name = source.name or claude_folders.name_for(path)
-            for folder in (prefer_tree and _trees(path)) or _memory_folders(path):
-                add_folder(source, folder)
-        elif archives.is_zip(path.name):
-            require_within_limits(size=path.stat().st_size)
-            source.name = source.name or agent_name(path.stem)
-            archives.add_zip(source, path.name, path.read_bytes())
-        else:
-            source.name = source.name or claude_folders.name_for(path.parent)
-            source.root = source.root or str(path.parent)
-            _add_file(source, path, path.name, root=path.parent)
+    """The main source there. A project may have both an `.agents/` tree and memory; `prefer_tree` chooses."""
+    found = find(paths, as_one=True)
+    trees = list(filter(tree_layout.is_tree, found))
+    others = [each for each in found if each not in trees and not (each.place and (each.holds_rules or each.is_side))]
+    source = next(iter(trees + others if prefer_tree else others + trees), None)
+    if source is None:
+        raise NotFound(looked_for(paths))
     source.require_files(", ".join(map(str, paths)))
     return source
 
 
-def _trees(folder: Path) -> list[Path]:
-    # Other tools keep only skills in a folder of this name.
-    is_tree = any((folder / TREE_FOLDER / mark).exists() for mark in ("memory", "squads", "config", "SYSTEM.md"))
-    return [folder / TREE_FOLDER] if is_tree else []
+def find(paths: list[Path], *, as_one: bool = False) -> list[Source]:
+    """With `as_one`, folders and files of memories are joined into one source, for one agent."""
+    finder = _Finder(as_one)
+    for path in paths:
+        if not path.exists():
+            raise NotFound(f"There is no file or folder at {path}.")
+        try:
+            finder.add(path.resolve())
+        except OSError as error:
+            raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+    return [part for source in [*finder.plain.values(), *finder.others] for part in projects.in_upload(source)]
 
 
-def _memory_folders(folder: Path) -> list[Path]:
-    try:
-        notes = {child.name.lower() for child in folder.glob("*.[mM][dD]")} - {"readme.md"}
-        has_index = any(map(index_file.is_index, notes)) or (folder / MANIFEST).exists()
-    except OSError as error:
-        raise Invalid(f"{folder} cannot be read: {error.strerror}.") from None
-    is_project = claude_folders.is_project(folder)
-    if folder.name == TREE_FOLDER or (has_index and not is_project):
-        return [folder]
-    # A folder without notes of its own may be a part of a project, such as its `src`.
-    holds_notes = notes or any(folder.glob(f"*/{index_file.INDEX_NAME}"))
-    project = folder if is_project or holds_notes else claude_folders.checkout_of(folder)
-    places = claude_folders.places_for(project)
-    if found := [place for place in places if place.is_dir()]:
-        return found
-    if (folder / "memory" / index_file.INDEX_NAME).exists():
-        return [folder / "memory"]
-    # A memory folder may be under git too, but it has no package or instructions of its own.
-    if claude_folders.is_project(folder, by_git=not has_index and folder.name != "memory"):
-        raise NotFound(
-            f"{folder} looks like a project, but Claude Code has no memory for it at {places[0]}. "
-            "Give the path of the memory folder, or of single files."
-        )
-    return [folder]
+def looked_for(paths: list[Path]) -> str:
+    """For when the paths gave nothing."""
+    where = ", ".join(map(str, paths))
+    folders = [path.resolve() for path in paths if path.is_dir() and not _is_one_folder(path.resolve())]
+    if not folders:
+        return f"There is nothing to import in {where}: no Markdown file there holds a memory."
+    return (
+        f"There is nothing to import in {where}. Looked for {project_layout.LOOKED_FOR}. "
+        f"Claude Code's memory would be at {claude_folders.places_for(folders[0])[0]}. "
+        "For memory in another place, name its folder or files."
+    )
+
+
+class _Finder:
+    def __init__(self, as_one: bool) -> None:
+        self._as_one = as_one
+        self.plain: dict[object, Source] = {}
+        self.others: list[Source] = []
+
+    def add(self, path: Path) -> None:
+        holds_rules = project_layout.sort_of_folder(path.as_posix()) is Sort.RULE_FOLDER
+        if archives.is_zip(path.name) and path.is_file():
+            require_within_limits(size=path.stat().st_size, is_export=True)
+            source = self._source(path, Source(agent_name(path.stem), project=str(path)))
+            archives.add_zip(source, path.name, path.read_bytes())
+        elif path.is_dir():
+            self._add_folder(path, holds_rules)
+        elif is_graph(path.name):
+            self.others.append(source := _named_after(path))
+            source.root = str(path)
+            _add_file(source, path, path.name, root=path.parent, is_named=True)
+        else:
+            source = self._source(path.parent, _named_after(path.parent, holds_rules=holds_rules))
+            source.root = source.root or str(path.parent)
+            source.is_whole = False
+            _add_file(source, path, path.name, root=path.parent)
+
+    def _source(self, path: Path, new: Source) -> Source:
+        return self.plain.setdefault("" if self._as_one and not new.holds_rules else path, new)
+
+    def _add_folder(self, folder: Path, holds_rules: bool) -> None:
+        if not _is_one_folder(folder) and self._add_project(folder):
+            return
+        add_folder(self._source(folder, _named_after(folder, holds_rules=holds_rules)), folder)
+
+    def _add_project(self, folder: Path) -> bool:
+        """False if it turns out to be a folder of notes."""
+        if folder.name in _TOOLS_FOLDERS:
+            project = next(parent for parent in folder.parents if parent.name not in _TOOLS_FOLDERS)
+            return self._add_places(project, project_layout.places(_listing(folder, project)))
+        is_project = claude_folders.is_project(folder)
+        has_notes = bool(_notes_in(folder) or any(folder.glob(f"*/{index_file.INDEX_NAME}")))
+        places = project_layout.places(_listing(folder, folder))
+        memories = [place for place in places if not place.holds_rules]
+        if has_notes and not is_project and not any(place.is_the_projects_own for place in memories):
+            memories = []
+        # A folder with nothing of its own may be a part of a project, such as its `src`.
+        project = folder if is_project or has_notes or memories else claude_folders.checkout_of(folder)
+        claudes = [place for place in claude_folders.places_for(project) if place.is_dir()]
+        # A memory folder may be under git too, but it has no package or instructions of its own.
+        is_notes_in_git = folder.name == "memory" or any(map(index_file.is_index, _notes_in(folder)))
+        if not (claudes or memories or claude_folders.is_project(folder, by_git=not is_notes_in_git)):
+            has_rules_folder = any(place.sort is Sort.RULE_FOLDER for place in places)
+            return has_rules_folder and self._add_places(folder, places)
+        if claudes:
+            self._add_claudes(project, claudes)
+        read_already = {place.resolve() for place in claudes}
+        self._add_places(folder, [place for place in places if (folder / place.path).resolve() not in read_already])
+        return True
+
+    def _add_claudes(self, project: Path, folders: list[Path]) -> None:
+        is_keyed = folders[0].is_relative_to(claude_folders.config_folder() / "projects")
+        if is_keyed and not (project / ".git").exists():
+            project = claude_folders.checkout_of(project)
+        owner, name = claude_folders.owner_of(folders[0], project)
+        place = folders[0].relative_to(project) if folders[0].is_relative_to(project) else folders[0]
+        source = self._source(project, Source(name, project=owner, place=place.as_posix()))
+        for folder in folders:
+            add_folder(source, folder)
+
+    def _add_places(self, project: Path, places: list[Place]) -> bool:
+        def fill(source: Source, place: Place) -> None:
+            path = project / place.path
+            if source.is_side:
+                source.project, source.name = claude_folders.owner_of(path)
+            if path.is_dir():
+                add_folder(source, path)
+            else:
+                source.root = str(project if place.holds_rules else path)
+                _add_file(source, path, place.path if place.holds_rules else path.name, root=project)
+
+        owner, name = claude_folders.owner_of(project, project)
+        self.others += projects.sources_at(places, name=name, project=owner, fill=fill)
+        return bool(places)
+
+
+def _named_after(folder: Path, *, holds_rules: bool = False) -> Source:
+    project, name = claude_folders.owner_of(folder)
+    return Source(name, project=project, holds_rules=holds_rules)
+
+
+def _notes_in(folder: Path) -> set[str]:
+    return {child.name.lower() for child in folder.glob("*.[mM][dD]")} - {"readme.md"}
+
+
+def _is_one_folder(folder: Path) -> bool:
+    """Of memories or of rules, and not a project to look into."""
+    if project_layout.sort_of_folder(folder.as_posix()) or (folder / MANIFEST).exists():
+        return True
+    if any(map(index_file.is_index, _notes_in(folder))) and not claude_folders.is_project(folder):
+        return True
+    notes = islice(filter(Path.is_file, chain(folder.glob("*.md"), folder.glob("[!.]*/*.md"))), _NOTES_SAMPLED)
+    are_basic_memorys = [_is_basic_memorys(note) for note in notes]
+    return 2 * sum(are_basic_memorys) > len(are_basic_memorys)
+
+
+def _is_basic_memorys(note: Path) -> bool:
+    with suppress(OSError), note.open("rb") as opened:
+        start = opened.read(1_000)
+        return all(key in start for key in _BASIC_MEMORY_KEYS)
+    return False
+
+
+def _listing(folder: Path, project: Path) -> list[str]:
+    """The paths, from the project's top, that could be memory or rules. Other checkouts inside it are left alone."""
+    paths = []
+    for parent, folders, files in os.walk(folder):
+        inside = Path(parent).relative_to(project)
+        paths += [(inside / name).as_posix() for name in files if is_importable(name)]
+        wanted = (name for name in folders if not is_clutter(name) and name not in project_layout.FOREIGN_FOLDERS)
+        own = [name for name in wanted if not os.path.exists(f"{parent}/{name}/.git")]  # noqa: PTH110
+        folders[:] = own if len(inside.parts) < limits.PROJECT_DEPTH else []
+    return paths
 
 
 def add_folder(source: Source, root: Path) -> None:
     # A second folder goes under a name of its own, so that its files stay distinct.
-    prefix = f"{agent_name(root.as_posix())}/" if source.files else ""
+    telling = next((part for part in reversed(root.parts) if part not in ("memory", ".claude", TREE_FOLDER)), "")
+    prefix = f"{text.slugify(telling[-limits.NAME_CHARS :])}/" if source.files else ""
+    source.is_export |= (root / MANIFEST).exists() or any(root.glob(f"memory/*/*/{MANIFEST}"))
     source.root = source.root or str(root)
 
     def unreadable(error: OSError) -> None:
@@ -92,13 +210,13 @@ def add_folder(source: Source, root: Path) -> None:
                 source.skipped.append((relative, "It is a link to a folder."))
 
 
-def _add_file(source: Source, path: Path, relative: str, *, root: Path) -> None:
+def _add_file(source: Source, path: Path, relative: str, *, root: Path, is_named: bool = False) -> None:
     try:
         if not path.resolve().is_relative_to(root.resolve()):
             source.skipped.append((relative, "It is a link that leaves the folder."))
         elif not path.is_file():
             source.skipped.append((relative, "It is a broken link, or not an ordinary file."))
-        elif source.admits(relative, (status := path.stat()).st_size):
+        elif source.admits(relative, (status := path.stat()).st_size, is_named=is_named):
             source.add(SourceFile(relative, path.read_bytes(), datetime.fromtimestamp(status.st_mtime, UTC)))
     except (OSError, RuntimeError) as error:
         source.skipped.append((relative, f"It cannot be read: {getattr(error, 'strerror', error)}."))

@@ -1,4 +1,4 @@
-"""An import, in one transaction."""
+"""The import of one source, in one transaction."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -11,16 +11,19 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.core.refusals import NotFound
 from onmyradar.memories import links, reading, writing
 from onmyradar.transfer.formats import memory_files, tree_layout
 from onmyradar.transfer.formats.manifest import Manifest
-from onmyradar.transfer.formats.memory_files import MemoryFile
-from onmyradar.transfer.importer import document_importer
+from onmyradar.transfer.importer import contents, document_importer, earlier, rule_importer, targets
+from onmyradar.transfer.importer.again import Answer, Choices
+from onmyradar.transfer.importer.contents import Contents
+from onmyradar.transfer.importer.document_importer import Terms
+from onmyradar.transfer.importer.earlier import Folder
 from onmyradar.transfer.importer.memory_importer import MemoryImporter
 from onmyradar.transfer.importer.tree_importer import TreeImporter
-from onmyradar.transfer.report import Outcome, Progress, Report
-from onmyradar.transfer.source import MANIFEST, Source
+from onmyradar.transfer.report import Progress, Report
+from onmyradar.transfer.source import Source
 
 _BATCH = 50
 
@@ -34,6 +37,8 @@ class Import:
     address: str = ""
     dry_run: bool = False
     report: Report = field(default_factory=Report)
+    choices: Choices = field(default_factory=Choices)
+    siblings: list[str] = field(default_factory=list)  # The folders that the same upload has just brought in.
 
     def run(self) -> Report:
         for _ in self.steps():
@@ -48,43 +53,58 @@ class Import:
             self.report.skip(path, reason)
         with transaction.atomic():
             if tree_layout.is_tree(self.source):
-                yield from TreeImporter(self.actor, self.source, self.address, self.report, self._part_of_tree).steps()
+                tree = TreeImporter(
+                    self.actor, self.source, self.address, self.report, self._part_of_tree, self.choices
+                )
+                yield from tree.steps()
             else:
                 yield from self._into_agent()
-            transaction.set_rollback(self.dry_run)
+            transaction.set_rollback(self.dry_run or self.report.brings_nothing)
         self.report.lines.sort(key=lambda line: line.path.lower())
 
     def _part_of_tree(self, source: Source, address: str) -> Report:
-        part = Import(self.actor, source, address)
+        part = Import(self.actor, source, address, choices=replace(self.choices, answer=Answer.NEW))
         for _ in part._into_agent():
             pass
         return part.report
 
     def _into_agent(self) -> Iterator[Progress]:
-        manifest = self._manifest()
-        agent = self._target(manifest.description if manifest else "")
+        found = contents.read(self.source, self.report, takes_rules=self.choices.takes_rules)
+        if not (self.address or found.manifest or found.documents or found.prompt_rules or found.entries):
+            return
+        agent = self._target(found)
         rights = access.lock(self.actor, agent, Right.READ_PROMPT)
-        document_files = [file for file in self.source.files if document_importer.is_document(file.path)]
-        if not (document_files and rights.edits_prompt):
+        if not ((found.documents or found.prompt_rules) and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
-        for file in document_files:
-            exported = manifest.digests.get(file.path, "") if manifest else ""
-            document_importer.take(self.actor, agent, file, self.report, exported)
-        found = self._entries(manifest)
+        terms = Terms(self.choices, self._folder(agent, found))
+        for file in found.documents:
+            exported = found.manifest.digests.get(file.path, "") if found.manifest else ""
+            document_importer.take(self.actor, agent, file, self.report, exported, terms=terms)
+        rule_importer.take_all(self.actor, agent, found.prompt_rules, self.report, place=self.source.place, terms=terms)
         if rights.edits_memory:
-            yield from self._take_memories(agent, found, manifest)
+            yield from self._take_memories(agent, found, terms.folder.key)
         else:
-            for entry in found:
+            for entry in found.entries:
                 self.report.skip(entry.path, "You may not change this agent's memory.")
 
-    def _take_memories(self, agent: Agent, found: list[MemoryFile], manifest: Manifest | None) -> Iterator[Progress]:
-        root = self.source.root or (f"export of {self.source.name}" if manifest else "")
-        importer = MemoryImporter(self.actor, agent, root, found, self.report)
-        for done in range(0, len(found), _BATCH):
-            yield Progress(done, len(found))
-            importer.take_all(found[done : done + _BATCH])
-        if manifest:
-            self._apply(manifest, agent, importer.created)
+    def _folder(self, agent: Agent, found: Contents) -> Folder:
+        # Two uploads without memories differ only in their documents.
+        salt = memory_files.digest(repr([self.source.place, *(file.data for file in found.documents)]))
+        answer = self.choices.answer
+        folder = earlier.folder_in(agent, self.source.root, found.entries, answer=answer, salt=salt, but=self.siblings)
+        self.siblings.append(folder.key)
+        return folder
+
+    def _take_memories(self, agent: Agent, found: Contents, folder: str) -> Iterator[Progress]:
+        entries = found.entries
+        importer = MemoryImporter(self.actor, agent, folder, entries, self.report, folder=folder, choices=self.choices)
+        for done in range(0, len(entries), _BATCH):
+            yield Progress(done, len(entries))
+            importer.take_all(entries[done : done + _BATCH])
+        if self.source.is_whole:
+            importer.list_gone([line.path for line in self.report.lines])
+        if found.manifest:
+            self._apply(found.manifest, agent, importer.created)
 
     def _apply(self, manifest: Manifest, agent: Agent, created: dict[str, str]) -> None:
         """Only to new memories: importing again leaves what a person has pinned or unpinned since."""
@@ -96,42 +116,28 @@ class Import:
         known = reading.of(agent).filter(name__in=aliases)
         links.add_aliases({memory: map(text.one_line, aliases[memory.name]) for memory in known})
 
-    def _entries(self, manifest: Manifest | None) -> list[MemoryFile]:
-        files = [file for file in self.source.files if not document_importer.is_document(file.path)]
-        found = memory_files.read_all([file for file in files if file.path != MANIFEST], self.report)
-        if manifest:
-            for entry in found:
-                entry.is_exported = True
-                if name := manifest.names.get(entry.path):
-                    entry.name = memory_files.name_for(f"{name}.md") or entry.name
-        # A file that already has a valid name keeps it; one that only maps to that name takes the suffix.
-        return sorted(found, key=lambda entry: (entry.stem != entry.name, entry.path.count("/"), entry.path))
-
-    def _manifest(self) -> Manifest | None:
-        file = next((file for file in self.source.files if file.path == MANIFEST), None)
-        if file is None:
-            return None
-        try:
-            manifest = Manifest.loads(memory_files.read_text(file)[0])
-        except Invalid as refusal:
-            self.report.skip(MANIFEST, refusal)
-            return None
-        self.report.add(MANIFEST, Outcome.INDEX, details=[text.counted(len(manifest.pinned), "pin")])
-        return manifest
-
-    def _target(self, description: str) -> Agent:
-        username = User.objects.get(pk=self.actor.user_id).username
-        address = self.address or f"{username}/{self.source.name or 'imported'}"
-        try:
-            agent = agents.get(self.actor, address)
-        except agents.Renamed:
-            raise
-        except NotFound:
-            owner, _, name = address.rpartition("/")
-            if owner not in ("", username):
-                raise
-            description = text.shorten(text.one_line(description), limits.DESCRIPTION_CHARS)
-            agent = agents.create(self.actor, name=name, description=description)
+    def _target(self, found: Contents) -> Agent:
+        if self.address:
+            agent = self._named()
+        else:
+            agent = targets.agent_for(self.actor, self.source, found.entries, self.choices.answer)
+        if agent is None:
+            description = text.one_line(found.manifest.description if found.manifest else "")
+            name = self.address.rpartition("/")[2] if self.address else self.source.name
+            agent = agents.create(
+                self.actor, name=name, description=text.shorten(description, limits.DESCRIPTION_CHARS)
+            )
             self.report.is_new_target = True
         self.report.target = str(agent)
         return agent
+
+    def _named(self) -> Agent | None:
+        """None if the address is free for the person's own new agent."""
+        try:
+            return agents.get(self.actor, self.address)
+        except agents.Renamed:
+            raise
+        except NotFound:
+            if self.address.rpartition("/")[0] not in ("", User.objects.get(pk=self.actor.user_id).username):
+                raise
+            return None

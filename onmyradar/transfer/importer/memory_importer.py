@@ -1,5 +1,6 @@
 """Writes entries as memories, through the ordinary services, by the rules for importing again."""
 
+from collections.abc import Collection
 from typing import cast
 
 from onmyradar.agents.models import Agent
@@ -11,15 +12,27 @@ from onmyradar.memories.writing import Draft
 from onmyradar.transfer.formats import memory_files
 from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.importer import splitting
+from onmyradar.transfer.importer.again import Choices, Verdict
 from onmyradar.transfer.importer.recognition import Ledger, Parts
 from onmyradar.transfer.models import Origin
-from onmyradar.transfer.report import CHANGED_IN_BOTH, Outcome, Report
+from onmyradar.transfer.report import DELETED_HERE, Outcome, Report, Versions
 
-_DELETED_HERE = "Its memory was deleted here."
+_GONE_BUT_CHANGED = "Its file was deleted at the source, but it has been changed or pinned here, so it stays."
 
 
 class MemoryImporter:
-    def __init__(self, actor: Actor, agent: Agent, root: str, found: list[MemoryFile], report: Report) -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        agent: Agent,
+        root: str,
+        found: list[MemoryFile],
+        report: Report,
+        *,
+        folder: str = "",
+        choices: Choices | None = None,
+    ) -> None:
+        self.choices = choices or Choices()
         self.actor = actor
         self.agent = agent
         self.report = report
@@ -29,7 +42,9 @@ class MemoryImporter:
         self.created: dict[str, str] = {}  # Names by path.
         self._names_used = set(Memory.objects.filter(agent=agent).values_list("name", flat=True))  # Deleted ones too.
         self.wanted = {entry.name for entry in found}
-        self.ledger = Ledger(agent, root, found, self.live_ids)
+        self.ledger = Ledger(agent, root, found, self.live_ids, folder=folder)
+        self._paths_by_text: dict[tuple[str, str], str] = {}
+        self._details: dict[str, list[str]] = {}  # Of the report's lines, by path.
         self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
         # What a batch has yet to write.
         self._drafts: list[tuple[MemoryFile, int, Draft]] = []
@@ -44,11 +59,34 @@ class MemoryImporter:
             self._take(entry)
         self._flush()
 
+    def list_gone(self, paths: Collection[str]) -> None:
+        """Reports the memories whose file is not among `paths`, or in one of them, and prunes them if asked."""
+        gone = self.ledger.gone(paths)
+        origins = Origin.objects.filter(memory__in=[parts[0].memory_id for parts in gone if 0 in parts])
+        former_paths = dict(origins.values_list("memory_id", "path"))
+        unread = tuple(f"{path}/" for path in paths)
+        for parts in gone:
+            held = [(mark, mark.memory) for mark in parts.values() if mark.memory and mark.memory_id in self.live_ids]
+            names = [memory.name for _, memory in held]
+            if not held or (path := former_paths.get(held[0][1].pk, names[0])).startswith(unread):
+                continue
+            if any(memory.pinned or memory.revision != mark.revision for mark, memory in held):
+                self.report.add(path, Outcome.LEFT, names=names, details=[_GONE_BUT_CHANGED])
+            elif self.choices.prunes:
+                trash.delete(self.actor, self.agent, names=names, reason="Its file was deleted")
+                self.ledger.forget(parts)
+                self.report.add(path, Outcome.PRUNED, names=names, details=["Moved to Recently deleted."])
+            else:
+                self.report.add(path, Outcome.GONE, names=names, details=["Its file was deleted at the source."])
+
     def _take(self, entry: MemoryFile) -> None:
         prints = self.ledger.parts(entry)
         held = {part: mark.memory for part, mark in prints.items() if mark.memory_id in self.live_ids and mark.memory}
+        first_path = self._paths_by_text.setdefault((entry.name, entry.digests[0]), entry.path)
         if not held and not self.ledger.is_new(entry):
-            self.report.skip(entry.path, _DELETED_HERE)
+            self.report.skip(entry.path, DELETED_HERE)
+        elif not prints and first_path != entry.path:
+            self.report.skip(entry.path, f"It is a copy of {first_path}.")
         elif self.ledger.is_unchanged(entry):
             self.report.add(entry.path, Outcome.UNCHANGED, names=[held[part].name for part in sorted(held)])
             if 0 in held:
@@ -56,7 +94,8 @@ class MemoryImporter:
         elif not prints and entry.is_exported and (known := self._exported_from(entry)):
             self._take_back(entry, *known)
         else:
-            self._write(entry, prints, held)
+            edited = {part for part, memory in held.items() if memory.revision != prints[part].revision}
+            self._write(entry, prints, held, edited)
 
     def _exported_from(self, entry: MemoryFile) -> tuple[Memory, Memory] | None:
         """The memory, live or deleted, of which this file is an export, and the revision that was exported."""
@@ -69,15 +108,16 @@ class MemoryImporter:
 
     def _take_back(self, entry: MemoryFile, memory: Memory, exported: Memory) -> None:
         if memory.deleted_at:
-            self.report.skip(entry.path, _DELETED_HERE)
+            self.report.skip(entry.path, DELETED_HERE)
         elif memory.revision == exported.revision:
-            self._write(entry, {}, {0: memory})
+            self._write(entry, {}, {0: memory}, edited=set())
         elif _says(exported, _contents(entry, [entry.body], [entry.name])[0]):
             self.report.add(entry.path, Outcome.UNCHANGED, names=[memory.name])
         else:
-            self.report.add(entry.path, Outcome.CONFLICT, names=[memory.name], details=[CHANGED_IN_BOTH])
+            self._write(entry, {}, {0: memory}, edited={0})
 
-    def _write(self, entry: MemoryFile, prints: Parts, held: dict[int, Memory]) -> None:
+    def _write(self, entry: MemoryFile, prints: Parts, held: dict[int, Memory], edited: set[int]) -> None:
+        """`edited` are the parts that have changed here since they matched the file."""
         parts = splitting.split(entry.body)
         held = held or self._twins(entry, parts)
         names: list[str] = []
@@ -85,9 +125,13 @@ class MemoryImporter:
             wish = _part_name(names[0], part) if names else entry.name
             names.append(held[part].name if part in held else self._free_name(wish, is_own=not part))
         contents = _contents(entry, parts, names)
-        edited_here = [part for part, memory in held.items() if prints and memory.revision != prints[part].revision]
-        if any(part >= len(parts) or held[part].content != contents[part] for part in edited_here):
-            self.report.add(entry.path, Outcome.CONFLICT, names=names, details=[CHANGED_IN_BOTH])
+        versions = Versions(_whole([held[part].content for part in sorted(held)]), _whole(contents))
+        changed_here = any(part >= len(parts) or not _says(held[part], contents[part]) for part in edited)
+        verdict = self.choices.decide(versions, file_changed=True, changed_here=changed_here)
+        if verdict is Verdict.KEEP:
+            self.ledger.pass_over(entry, held)
+        if verdict in (Verdict.KEEP, Verdict.ASK):
+            self.report.add(entry.path, verdict.outcome, names=names, details=verdict.details, versions=versions)
             return
         changed = len(held) > len(parts)
         self._drop_surplus(entry, held, len(parts))
@@ -102,6 +146,7 @@ class MemoryImporter:
         if changed:
             outcome = Outcome.UPDATED if held else Outcome.CREATED
             self.report.add(entry.path, outcome, names=names, details=_adjustments(entry, names))
+            self._details[entry.path] = self.report.lines[-1].details
         else:
             self.report.add(entry.path, Outcome.UNCHANGED, names=names)
 
@@ -140,6 +185,9 @@ class MemoryImporter:
         new = [(entry, part, memory) for (entry, part, _), memory in zip(self._drafts, made, strict=True)]
         self.created |= {entry.path: memory.name for entry, part, memory in new if part == 0}
         self.ledger.record(self._matches + new)
+        for entry, _, memory in self._matches + new:
+            if memory.suspect and entry.path in self._details:
+                self._details.pop(entry.path).append(f"marked suspect: {memory.suspect}")
         redacted = {origin.memory_id for origin in Origin.objects.filter(memory__in=self._unchanged, is_redacted=True)}
         firsts = {memory: entry for memory, entry in self._unchanged.items() if memory.pk not in redacted}
         firsts |= {memory: entry for entry, part, memory in self._matches + new if part == 0}
@@ -150,7 +198,7 @@ class MemoryImporter:
         Origin.objects.bulk_create(
             origins, update_conflicts=True, unique_fields=["memory"], update_fields=["path", "title", "extra"]
         )
-        links.add_aliases({memory: (entry.stem, entry.title) for memory, entry in firsts.items()})
+        links.add_aliases({memory: (entry.stem, entry.title, *entry.aliases) for memory, entry in firsts.items()})
         self._drafts.clear()
         self._matches.clear()
         self._unchanged.clear()
@@ -164,6 +212,10 @@ class MemoryImporter:
 
 def _says(memory: Memory, content: dict[str, str]) -> bool:
     return memory_files.as_read(memory.content) == content
+
+
+def _whole(parts: list[dict[str, str]]) -> dict[str, str]:
+    return parts[0] | {"body": "\n\n".join(part["body"] for part in parts)} if parts else {}
 
 
 def _part_name(name: str, part: int) -> str:

@@ -1,6 +1,5 @@
 """Imports an `.agents/` tree as a company, with its squads, agents and layers."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,30 +15,44 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
 from onmyradar.squads import companies, layers
-from onmyradar.squads.layer_table import STATE, Role
+from onmyradar.squads.layer_table import STATE
 from onmyradar.squads.models import Company, Squad
 from onmyradar.transfer.formats import frontmatter, memory_files, tree_layout
 from onmyradar.transfer.formats.frontmatter import Header
 from onmyradar.transfer.formats.tree_layout import AgentFiles
 from onmyradar.transfer.importer import document_importer
-from onmyradar.transfer.models import TreeAgent
-from onmyradar.transfer.report import Outcome, Progress, Report
+from onmyradar.transfer.importer.again import Answer, Choices
+from onmyradar.transfer.importer.document_importer import Terms
+from onmyradar.transfer.importer.earlier import Folder, Unsure
+from onmyradar.transfer.models import TreeAgent, TreeOrigin
+from onmyradar.transfer.report import Namesake, Outcome, Progress, Report, Versions
 from onmyradar.transfer.source import Source, SourceFile
-
-_ROLE_LINE = re.compile(rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE)
-_ROLE_HINTS = {"lead": Role.LEAD, "scanner": Role.SCANNER, "eval": Role.EVALUATOR}
 
 # The ordinary import of a folder into an agent, by its address.
 IntoAgent = Callable[[Source, str], Report]
 
 
 class TreeImporter:
-    def __init__(self, actor: Actor, source: Source, name: str, report: Report, into_agent: IntoAgent) -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        source: Source,
+        name: str,
+        report: Report,
+        into_agent: IntoAgent,
+        choices: Choices | None = None,
+    ) -> None:
         self.actor = actor
         self.report = report
         self.into_agent = into_agent
-        self.tree = tree_layout.read(source.files)
-        self.company = self._company(name or source.name or "imported")
+        choices = choices or Choices()
+        self.company = self._company(source, name, choices.answer)
+        self.root = f"tree/{self.company.pk}"
+        self.terms = Terms(choices, Folder(self.root, self.root))
+        shared = TreeAgent.objects.filter(squad__company=self.company, folder=tree_layout.SHARED_FOLDER)
+        self.tree = tree_layout.read(
+            source.files, with_agent_named_shared=set(shared.values_list("squad__name", flat=True))
+        )
         self.repeated = {name for name, uses in Counter(name for _, name in self.tree.agents).items() if uses > 1}
 
     def steps(self) -> Iterator[Progress]:
@@ -54,15 +67,30 @@ class TreeImporter:
             yield Progress(done, len(self.tree.agents))
             self._take_agent(self._squad(squad), name, agent_files)
 
-    def _company(self, name: str) -> Company:
-        try:
-            company = companies.named(self.actor, name)
-        except NotFound:
-            company = companies.create(self.actor, name=name)
-            self.report.is_new_target = True
+    def _company(self, source: Source, name: str, answer: str) -> Company:
+        folder = source.root or f"upload {memory_files.digest(repr(sorted(file[:2] for file in source.files)))}"
+        origins = TreeOrigin.objects.filter(company__members=self.actor.user_id)
+        same_place = origins.filter(folder=folder).order_by("pk").first()
+        if same_place and not name:
+            company = same_place.company
+        elif not (name or source.name):
+            raise Unsure("This tree does not say which project it belongs to.", needs_name=True)
+        else:
+            company = self._named(name or source.name)
+        if not name and answer != Answer.UPDATE and origins.filter(company=company).exclude(folder=folder).exists():
+            namesake = Namesake(company.name, f"another tree into the company {company}")
+            raise Unsure(f"The company {company} was imported from another source.", [namesake], needs_name=True)
+        TreeOrigin.objects.update_or_create(company=company, defaults={"folder": folder})
         self.report.target = company.name
         self.report.company_id = company.pk
         return company
+
+    def _named(self, name: str) -> Company:
+        try:
+            return companies.named(self.actor, name)
+        except NotFound:
+            self.report.is_new_target = True
+            return companies.create(self.actor, name=name)
 
     def _squad(self, name: str) -> Squad:
         squad = self.company.squads.filter(name=name).first()
@@ -75,23 +103,34 @@ class TreeImporter:
                 read[file.path] = memory_files.read_text(file)
             except Invalid as refusal:
                 self.report.skip(file.path, refusal)
+        chosen = {file.path for file in tree_layout.loaded(kind, files)}
+        for path in read.keys() - chosen:
+            self.report.skip(path, f"Agents Squads loads {min(chosen)} instead.")
         texts = {path: body for path, (body, _) in read.items() if body}
-        body = "".join(texts.values())
-        joining = []
-        if len(texts) > 1:
-            body = "\n\n".join(_heading(path) + part for path, part in texts.items())
-            joining = ["joined with another file, under a heading"]
-        outcome, why = self._settle_layer(holder, kind, body, ", ".join(texts)) if body else (Outcome.UNCHANGED, [])
-        for path, (_, notes) in read.items():
-            self.report.add(path, outcome, names=[f"the layer {kind} of {holder}"], details=why or notes + joining)
+        used = {path: body for path, body in texts.items() if path in chosen}
+        versions = Versions(layers.get(self.actor, holder, kind).content, {"body": _joined(used)})
+        outcome, why = self._settle_layer(holder, kind, used, texts) if used else (Outcome.UNCHANGED, [])
+        joining = ["joined with another file, under a heading"] if len(used) > 1 else []
+        for number, path in enumerate(path for path in read if path in chosen):
+            names = [f"the layer {kind} of {holder}"]
+            details = why or read[path][1] + joining
+            self.report.add(path, outcome, names=names, details=details, versions=None if number else versions)
 
-    def _settle_layer(self, holder: layers.Holder, kind: str, body: str, paths: str) -> tuple[Outcome, list[str]]:
+    def _settle_layer(
+        self, holder: layers.Holder, kind: str, used: dict[str, str], every: dict[str, str]
+    ) -> tuple[Outcome, list[str]]:
+        content = {"body": _joined(used)}
+        note = memory_files.note_for(", ".join(used))
         try:
             with transaction.atomic():
                 current = layers.get(self.actor, holder, kind)
-                note = memory_files.note_for(paths)
-                write = partial(layers.save, self.actor, holder, kind, body=body, base=current.revision, note=note)
-                return document_importer.settle(f"layer/{kind}/{holder.pk}", {"body": body}, current, write)
+                write = partial(
+                    layers.save, self.actor, holder, kind, base=current.revision, note=note, body=content["body"]
+                )
+                key = f"layer/{kind}/{holder.pk}"
+                return document_importer.settle(
+                    key, content, current, write, terms=self.terms, content_in_0_1={"body": _joined(every)}
+                )
         except Refusal as refusal:
             return Outcome.SKIPPED, [str(refusal)]
 
@@ -109,17 +148,17 @@ class TreeImporter:
             inner[document_importer.PROMPT_FILE] = files.prompt._replace(data=prompt.encode())
         if inner:
             renamed = [file._replace(path=path) for path, file in inner.items()]
-            done = self.into_agent(Source(root=f"tree/{self.company.pk}", files=renamed), str(agent))
+            done = self.into_agent(Source(root=self.root, files=renamed), str(agent))
             self.report.warnings += [f"{agent}: {warning}" for warning in done.warnings]
             for line in done.lines:
                 path = inner[line.path].path if line.path in inner else line.path
                 names = [f"{each} of {agent}" for each in line.names]
-                self.report.add(path, line.outcome, names=names, details=line.details)
+                self.report.add(path, line.outcome, names=names, details=line.details, versions=line.versions)
 
     def _read_prompt(self, files: AgentFiles) -> tuple[Header, str]:
         if files.prompt:
             try:
-                return frontmatter.split(memory_files.read_text(files.prompt)[0])
+                return frontmatter.split(memory_files.read_text(files.prompt)[0], is_exported=True)
             except Invalid as refusal:
                 self.report.skip(files.prompt.path, refusal)
                 files.prompt = None
@@ -135,8 +174,8 @@ class TreeImporter:
             description = text.shorten(text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS)
             free = self._free_name(squad, name, set(own.values_list("name", flat=True)))
             agent = agents.create(self.actor, name=free, description=description)
-            companies.seat(self.actor, agent, squad, role=_role(name, header))
-        extra = _ROLE_LINE.sub("", header.extra).strip("\n")
+            companies.seat(self.actor, agent, squad, role=tree_layout.role_of(name, header.extra))
+        extra = tree_layout.ROLE_LINE.sub("", header.extra).strip("\n")
         TreeAgent.objects.create(squad=squad, folder=name, agent=agent, extra=extra)
         return agent
 
@@ -146,10 +185,8 @@ class TreeImporter:
         return next(option for option in options if option not in taken)
 
 
-def _role(name: str, header: Header) -> str:
-    if stated := _ROLE_LINE.search(header.extra):
-        return stated[1].lower()
-    return next((role for hint, role in _ROLE_HINTS.items() if hint in name), Role.WORKER)
+def _joined(texts: dict[str, str]) -> str:
+    return "\n\n".join(_heading(path) + body if len(texts) > 1 else body for path, body in texts.items())
 
 
 def _heading(path: str) -> str:

@@ -17,10 +17,11 @@ from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.transfer.importer import archives
 from onmyradar.transfer.models import Upload, UploadResult
 from onmyradar.transfer.report import Report
-from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, require_within_limits
+from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, is_graph, require_within_limits
 
 # In a kept upload the files are numbered, and this describes them: a zip cannot hold every path and time exactly.
 _CONTENTS = "contents.json"
+_REPORTS = TypeAdapter(list[Report])
 
 
 def read(files: Sequence[SourceFile]) -> Source:
@@ -28,12 +29,14 @@ def read(files: Sequence[SourceFile]) -> Source:
         raise Invalid("Choose Markdown files, a zip or a folder.")
     files = [file for file in files if not is_clutter(file.path)]
     require_within_limits(files=len(files), size=sum(len(file.data) for file in files))
-    source = Source()
+    source = Source(
+        is_whole=any("/" in file.path or archives.is_zip(file.path) or is_graph(file.path) for file in files)
+    )
     for path, file in source.without_wrapper([(file.path, file) for file in files]):
         if archives.is_zip(path) and "/" not in file.path:
             source.name = source.name or agent_name(PurePosixPath(path).stem)
             archives.add_zip(source, path, file.data)
-        elif source.admits(path, len(file.data)):
+        elif source.admits(path, len(file.data), is_named="/" not in file.path):
             source.add(file._replace(path=path))
     source.require_files("the upload")
     return source
@@ -43,7 +46,8 @@ def keep(actor: Actor, source: Source) -> int:
     """In the database, since the confirmation may reach another host. A person has one at a time."""
     listed = [(file.path, file.modified and file.modified.isoformat()) for file in source.files]
     numbered = {str(number): file.data for number, file in enumerate(source.files)}
-    packed = archives.pack({_CONTENTS: json.dumps([source.name, source.root, source.skipped, listed]), **numbered})
+    fields = {name: value for name, value in vars(source).items() if name != "files" and not name.startswith("_")}
+    packed = archives.pack({_CONTENTS: json.dumps([fields, listed]), **numbered})
     Upload.objects.filter(user_id=actor.user_id).delete()
     return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
 
@@ -53,25 +57,25 @@ def get(actor: Actor, upload_id: int) -> Source:
     if upload is None or not zipfile.is_zipfile(io.BytesIO(upload.packed)):  # Release 0.1 kept it in another form.
         raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
     with zipfile.ZipFile(io.BytesIO(upload.packed)) as archive:
-        name, root, skipped, listed = json.loads(archive.read(_CONTENTS))
+        fields, listed = json.loads(archive.read(_CONTENTS))
         files = [
             SourceFile(path, archive.read(str(number)), modified and datetime.fromisoformat(modified))
             for number, (path, modified) in enumerate(listed)
         ]
-    return Source(name, root, files, skipped)
+    return Source(files=files, **fields)
 
 
 @transaction.atomic
-def finish(actor: Actor, upload_id: int, report: Report) -> None:
-    """Keeps the report in place of the files."""
+def finish(actor: Actor, upload_id: int, reports: list[Report]) -> None:
+    """Keeps the reports in place of the files, without the texts of conflicts."""
     Upload.objects.filter(user_id=actor.user_id, pk=upload_id).delete()
-    kept = {"user_id": actor.user_id, "report": TypeAdapter(Report).dump_python(report, mode="json")}
-    UploadResult.objects.update_or_create(upload_id=upload_id, defaults=kept)
+    dumped = _REPORTS.dump_python(reports, mode="json", exclude={"__all__": {"lines": {"__all__": {"versions"}}}})
+    UploadResult.objects.update_or_create(upload_id=upload_id, defaults={"user_id": actor.user_id, "report": dumped})
 
 
-def report_of(actor: Actor, upload_id: int) -> Report | None:
+def reports_of(actor: Actor, upload_id: int) -> list[Report]:
     result = UploadResult.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
-    return TypeAdapter(Report).validate_python(result.report) if result else None
+    return _REPORTS.validate_python(result.report) if result else []
 
 
 def discard(actor: Actor) -> None:

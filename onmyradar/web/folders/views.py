@@ -9,8 +9,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.core import text
 from onmyradar.core.refusals import NotFound, Refusal
 from onmyradar.transfer.importer import from_disk
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.local import local_folders
+from onmyradar.transfer.local import claude_folders, local_folders
 from onmyradar.transfer.local.claude_folders import Folder
 from onmyradar.transfer.local.local_folders import ChangedOnDisk, File
 from onmyradar.transfer.source import Source
@@ -94,11 +93,11 @@ def reveal(request: Request, key: str) -> HttpResponse:
 def import_folder(request: Request, key: str) -> HttpResponseBase:
     """With `at_once` there is no preview: a person with no agent yet has nothing to overwrite."""
     folder = local_folders.get(request.user.actor, key)
-    source = Source(folder.name)
+    source = Source(folder.name, project=claude_folders.owner_of(folder.path)[0])
     from_disk.add_folder(source, folder.path.resolve())
     source.require_files(str(folder.path))
     if "at_once" in request.POST:
-        return stream(request, Import(request.user.actor, source))
+        return stream(request, source)
     return preview_of(request, source)
 
 

@@ -16,7 +16,7 @@ from onmyradar.web.shell.forms import Form, MemberForm, NameForm, posted
 from onmyradar.web.shell.pages import Context, Request, done, show
 from onmyradar.web.squads import cascade_picture
 from onmyradar.web.squads.layer_pages import url_of_holder
-from onmyradar.web.transfer.views import download
+from onmyradar.web.transfer.exports import download
 
 
 def index(request: Request) -> HttpResponse:
@@ -72,7 +72,7 @@ def export(request: Request, company_id: int) -> HttpResponse:
 
 def export_preview(request: Request, company_id: int) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
-    context = {"company": found, "export": tree_export.of_company(request.user.actor, found)}
+    context = {"company": found, "left_out": tree_export.left_out(request.user.actor, found)}
     return show(request, "squads/export.html", context)
 
 

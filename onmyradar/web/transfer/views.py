@@ -1,4 +1,4 @@
-"""Importing by upload, with its preview and report, and exporting."""
+"""Importing by upload, with its preview and report."""
 
 import json
 import logging
@@ -11,18 +11,18 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.http import content_disposition_header, urlencode
+from django.utils.http import urlencode
 
 from onmyradar.agents import access
-from onmyradar.agents.access import Access, Right
+from onmyradar.agents.access import Right
 from onmyradar.core.refusals import Refusal
-from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer import project_layout
+from onmyradar.transfer.importer import batch, projects, uploads
+from onmyradar.transfer.importer.batch import Batch
 from onmyradar.transfer.source import Source, SourceFile
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
 from onmyradar.web.shell.forms import Form
 from onmyradar.web.shell.pages import Context, Request, show
+from onmyradar.web.transfer import forms
 
 logger = logging.getLogger(__name__)
 
@@ -42,50 +42,43 @@ def preview_of(request: Request, source: Source) -> HttpResponse:
 
 def preview_or_import(request: Request, upload_id: int) -> HttpResponseBase:
     actor = request.user.actor
-    is_preview = request.method != "POST"
-    if report := uploads.report_of(actor, upload_id):
-        return show(request, "transfer/import.html", {"report": report})
-    address = (request.GET if is_preview else request.POST).get("agent", "").strip()
-    return stream(request, Import(actor, uploads.get(actor, upload_id), address, dry_run=is_preview), upload_id)
+    if reports := uploads.reports_of(actor, upload_id):
+        return show(request, "transfer/import.html", {"reports": reports})
+    if "preview" in request.POST:
+        return redirect(f"{request.path}?{forms.for_another_preview(request.POST)}")
+    return stream(request, uploads.get(actor, upload_id), upload_id)
 
 
-def stream(request: Request, job: Import, upload_id: int = 0) -> HttpResponseBase:
+def stream(request: Request, source: Source, upload_id: int = 0) -> HttpResponseBase:
     """Sends the page as the import goes, so the bar moves without a script or a second connection."""
+    actor = request.user.actor
+    is_preview = request.method != "POST"
+    job = Batch(actor, batch.parts_of(actor, projects.in_upload(source)), dry_run=is_preview)
+    forms.apply(request.GET if is_preview else request.POST, job)
     page = show(request, "transfer/import.html", {"job": job})
     if request.htmx:
         return page
-    upload_id = upload_id or uploads.keep(request.user.actor, job.source)  # Its address is that of the result.
+    upload_id = upload_id or uploads.keep(actor, source)  # Its address is that of the result.
     end = render_to_string("transfer/import.html#end", request=request)
     chunks = chain([page.text], _running(request, job, upload_id), [end])
     return StreamingHttpResponse(chunks, headers={"X-Accel-Buffering": "no"})
 
 
-def _running(request: Request, job: Import, upload_id: int) -> Iterator[str]:
+def _running(request: Request, job: Batch, upload_id: int) -> Iterator[str]:
     form = Form()
+    is_done = False
     try:
         with form.catching(Refusal):
             for done, total in job.steps():
                 yield render_to_string("transfer/import.html#progress", {"done": done, "total": total})
-            if not job.dry_run:
-                uploads.finish(request.user.actor, upload_id, job.report)
+            if is_done := not (job.dry_run or job.has_questions or job.brings_nothing):
+                uploads.finish(request.user.actor, upload_id, job.reports)
     except Exception:  # The status line has been sent, so the page itself has to say it.
         logger.exception("An import failed")
         form.refuse(Refusal("The server failed, and nothing was imported. Its log says why."))
-    context = {"job": job, "report": job.report, "form": form, "upload_id": upload_id, **_targets(request)}
-    yield render_to_string("transfer/import.html#outcome", context, request)
-
-
-@agent_view()
-def export(request: Request, rights: Access) -> HttpResponse:
-    exported = exporting.of_agent(rights.actor, rights.agent)
-    if "download" not in request.GET:
-        return show(request, "transfer/export.html", {"export": exported}, frame=tab_frame(rights, "export"))
-    return download(exported, rights.agent.name)
-
-
-def download(exported: exporting.Export, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, f"{name}.zip")
-    return HttpResponse(exported.as_zip(), "application/zip", headers={"Content-Disposition": disposition})
+    context = {"job": job, "reports": job.reports, "form": form, "upload_id": upload_id, **_targets(request)}
+    context |= {"parts": forms.as_shown(job), "looked_for": project_layout.LOOKED_FOR}
+    yield render_to_string("transfer/result.html" if is_done else "transfer/preview.html", context, request)
 
 
 def _posted_files(request: Request) -> list[SourceFile]:

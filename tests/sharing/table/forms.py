@@ -81,7 +81,7 @@ FORMS = [
     form("plain-preview", SIGNED_IN, {"body": "**bold**"}, shows="<strong>bold</strong>"),
     # Files
     form("import", SIGNED_IN, {"files": b"Text"}, effect=exists(Upload, user__username="{who}", pk__gt="{upload_id}")),
-    form("import-upload", OWNER, shows="Imported into", effect=memory("uploaded", agent="imported")),
+    form("import-upload", OWNER, {"agent": "own"}, shows="Imported into", effect=memory("uploaded", agent="own")),
     form("folder-new", ADMIN, NEW | {"body": "b"}, effect=file_holds("new.md", "b")),
     form("folder-file", ADMIN, {"body": "b", "base": "{file_version}"}, effect=file_holds("file.md", "b")),
     form("folder-reveal", ADMIN, effect=folder_is_opened),

@@ -1,0 +1,85 @@
+"""A description for a note that has none: its first sentence that says more than its name."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from onmyradar.core import text
+from onmyradar.core.markdown import syntax
+
+_TITLE_CHARS = 16
+_STEM_CHARS = 6
+_LINES_READ = 120
+_PARAGRAPH_CHARS = 1_000
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+_HEADING = re.compile(r"\s*#{1,6}\s+")
+_UNDERLINE = re.compile(r"\s*(={3,}|-{3,})\s*")
+_NOT_PROSE = re.compile(r"\s*(\||</?\w|[-*_=\s]{3,}$|@\S+\s*$)")
+_ITEM = re.compile(r"[\s>]*(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+|\[\w{1,30}\]\s+(?=\w))?")
+_LABEL = re.compile(r"[\s>]*\*\*[^*]{1,40}(:\*\*|\*\*:)")
+_MARKUP = {
+    re.compile(r"!\[[^\[\]]{0,200}\]\([^()]{0,500}\)|^[\s>]+|^\[![A-Z]+\]"): "",
+    re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]]{1,200})\]\]"): r"\1",
+    re.compile(r"\[([^\[\]]{0,200})\]\([^()]{0,500}\)"): r"\1",
+    re.compile(r"(?<![\w/*])(?:\*{1,3}|~~|_)(?=[^\s*/._])(.{1,500}?)(?<=\S)(?:\*{1,3}|~~|_)(?![\w/*])"): r"\1",
+    re.compile(r"`+"): "",
+}
+_ABOUT_THE_NOTE = re.compile(
+    r"\W*(last[ -])?(updated?|modified|created|date|version|status|author|generated|verified)( (on|at|by))?\s*[:：\d]",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\s\d.]{2}[.!?])(?<!\bvs\.)(?<!\betc\.)\s+(?![a-z])")
+
+
+def first_sentence(body: str, *, known: Iterable[str]) -> str:
+    """Without Markdown. A title serves if it says more than the names that are `known`; "" if nothing does."""
+    names = [text.slugify(name) for name in known if name]
+    labels = []
+    for number, (passage, is_heading) in enumerate(_passages(body)):
+        plain = _plain(passage)
+        slug = text.slugify(plain)
+        if _ABOUT_THE_NOTE.match(plain) or not re.search(r"[^\W\d_]", plain) or slug in names:
+            continue
+        is_title = number == 0 and len(slug) >= _TITLE_CHARS and not any(_repeats(slug, name) for name in names)
+        if is_title if is_heading else _is_a_statement(plain):
+            return _SENTENCE_END.split(plain)[0].rstrip(" :")
+        labels.append(plain)
+    return next(iter(labels), "")
+
+
+def _passages(body: str) -> Iterator[tuple[str, bool]]:
+    """Each heading, paragraph and list item, and whether it is a heading."""
+    paragraph = ""
+    for line, is_code in islice(syntax.lines_with_code_flag(_COMMENT.sub("", body[:20_000])), _LINES_READ):
+        line = line[:_PARAGRAPH_CHARS]
+        opening = None if is_code else _HEADING.match(line) or _ITEM.match(line)
+        is_break = is_code or not line.strip() or _NOT_PROSE.match(line)
+        if paragraph and (is_break or opening or _LABEL.match(line)):
+            yield paragraph[:_PARAGRAPH_CHARS], bool(_UNDERLINE.fullmatch(line))
+            paragraph = ""
+        if opening and opening.re is _HEADING:
+            yield line[opening.end() :], True
+        elif not is_break:
+            paragraph += line[opening.end() if opening else 0 :].lstrip("> ")
+    yield paragraph[:_PARAGRAPH_CHARS], False
+
+
+def _is_a_statement(plain: str) -> bool:
+    """And not a label for what follows. Chinese and Japanese have no spaces to count."""
+    words = len(plain.split())
+    if plain.endswith((":", "：")):
+        return words >= 5
+    return words >= 2 or text.byte_size(plain) >= 2 * len(plain) >= 12
+
+
+def _plain(passage: str) -> str:
+    passage = text.one_line(passage)
+    for pattern, replacement in _MARKUP.items():
+        passage = pattern.sub(replacement, passage)
+    return text.one_line(passage)
+
+
+def _repeats(slug: str, name: str) -> bool:
+    """Whether it has most of the name's words."""
+    words = name.split("-")
+    return 2 * sum(word[:_STEM_CHARS] in slug for word in words) > len(words)

@@ -1,0 +1,80 @@
+"""Reads the JSON lines of `@modelcontextprotocol/server-memory`. Each entity becomes a file of its own."""
+
+import re
+from collections import defaultdict
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from onmyradar.core import limits, text
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories.models import MemoryType
+from onmyradar.transfer.formats import decoding, index_file
+from onmyradar.transfer.source import SourceFile, require_within_limits
+
+_LINES_NAMED = 10
+_NOT_IN_A_LINK = re.compile(r"[\[\]|#/\\]")
+
+
+class _Entity(BaseModel):
+    type: Literal["entity"]
+    name: str
+    sort: str = Field("", alias="entityType")
+    observations: list[str] = []
+
+
+class _Relation(BaseModel):
+    type: Literal["relation"]
+    source: str = Field(alias="from")
+    to: str
+    verb: str = Field(alias="relationType")
+
+
+_LINE: TypeAdapter[_Entity | _Relation] = TypeAdapter(_Entity | _Relation)
+
+
+def as_files(file: SourceFile) -> tuple[list[SourceFile], list[str]]:
+    """Markdown files, and warnings of what was left out."""
+    entities: dict[str, _Entity] = {}
+    links = defaultdict(list)
+    unread = []
+    for number, line in enumerate(decoding.decode(file.data).text.split("\n"), start=1):
+        try:
+            item = _LINE.validate_json(line)
+        except ValidationError:
+            unread += [f"{number:,}"] if line.strip() else []
+            continue
+        if isinstance(item, _Relation):
+            links[_title(item.source)].append(f"{text.one_line(item.verb)} [[{_title(item.to)}]]")
+        elif (known := entities.setdefault(_title(item.name), item)) is not item:
+            known.observations += item.observations
+    if not entities:
+        raise Invalid("It holds no entity, so it is not a file of server-memory.")
+    require_within_limits(files=len(entities))
+    files = [_as_file(file, title, entity, links.pop(title, [])) for title, entity in entities.items()]
+    warnings = [f"{file.path} has relations from {title}, which is not an entity there." for title in links]
+    if unread:
+        listed = ", ".join(unread[:_LINES_NAMED]) + (", …" if len(unread) > _LINES_NAMED else "")
+        warnings.append(f"{file.path} has lines that are neither an entity nor a relation: {listed}.")
+    return files, warnings
+
+
+def _title(name: str) -> str:
+    title = text.one_line(_NOT_IN_A_LINK.sub(" ", name))[: limits.DESCRIPTION_CHARS].strip(" .") or "untitled"
+    return f"{title} entity" if index_file.is_index(f"{title}.md") else title
+
+
+def _as_file(graph: SourceFile, title: str, entity: _Entity, links: list[str]) -> SourceFile:
+    sort = text.one_line(entity.sort)[: limits.NAME_CHARS]
+    observations = [each.strip() for each in entity.observations if each.strip()]
+    header = {
+        "name": title,
+        "description": text.shorten(text.one_line(observations[0]), limits.DESCRIPTION_CHARS) if observations else sort,
+        "type": sort.lower() if sort.lower() in MemoryType.values else MemoryType.PROJECT.value,
+        "entityType": sort,
+    }
+    lists = ["".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items) for items in (observations, links)]
+    body = "\nRelations:\n\n".join(lists) if links else lists[0]
+    content = f"---\n{yaml.safe_dump(header, allow_unicode=True, width=10**9)}---\n{body}"
+    return graph._replace(path=f"{title}.md", data=content.encode())

@@ -1,0 +1,62 @@
+"""Reads the rules that coding clients load by themselves: CLAUDE.md, Cursor's, Copilot's and the like."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from onmyradar.core import text
+from onmyradar.memories.models import MemoryType
+from onmyradar.transfer.formats import frontmatter, memory_files
+from onmyradar.transfer.formats.memory_files import MemoryFile
+from onmyradar.transfer.source import SourceFile
+
+_SCOPE_KEYS = ("globs", "paths", "applyto")
+_GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+""")  # A comma inside braces belongs to the glob.
+_EVERYWHERE = {"**", "**/*", "*", "**/*.*"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    entry: MemoryFile  # The rule as a memory.
+    text: str  # As it joins a prompt.
+    notes: list[str]  # What the report should say of reading it.
+    always_applies: bool
+
+
+def is_rule(path: str) -> bool:
+    return path.lower().endswith(".mdc")
+
+
+def read(file: SourceFile, place: str) -> Rule:
+    """`place` is the folder that the file's path starts from, within the project."""
+    entry = memory_files.read_one(file, has_type=False)
+    entry.digest_in_0_1 = memory_files.read_one(file).digest_in_0_1
+    content, notes = memory_files.read_text(file)
+    header = frontmatter.split(content)[0]
+    path = PurePosixPath(place, file.path)
+    package = _package_of(path)
+    stated = _globs(" ".join(header.others.get(key, "") for key in _SCOPE_KEYS))
+    # Cursor and Windsurf load a rule only on request, unless its header says otherwise.
+    is_on_request = is_rule(file.path) or "trigger" in header.others
+    says_always = header.others.get("alwaysapply", "").lower() == "true" or header.others.get("trigger") == "always_on"
+    is_everywhere = says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
+    globs = [f"{package}/**"] if package and is_everywhere else [] if is_everywhere else stated
+    rule = Rule(entry, entry.body, notes, always_applies=is_everywhere and not package)
+    entry.type = MemoryType.FEEDBACK.value
+    entry.name = text.slugify(f"{package} {entry.name.removesuffix('-instructions')}")
+    if globs:
+        entry.body = f"Applies to {', '.join(f'`{glob}`' for glob in globs)}.\n\n{entry.body}"
+        entry.description = f"For {text.shorten(', '.join(globs), 60)}: {entry.description}"
+    return rule
+
+
+def _package_of(path: PurePosixPath) -> str:
+    """The folder to which a rule below the project's top applies."""
+    parts = path.parent.parts
+    tool = next((at for at, part in enumerate(parts) if part.startswith(".")), len(parts))
+    return "/".join(parts[:tool])
+
+
+def _globs(value: str) -> list[str]:
+    """From a YAML list in either form, or from a line with commas."""
+    return [glob for glob in _GLOB.findall(value.removeprefix("[").strip(" []")) if glob != "-"]

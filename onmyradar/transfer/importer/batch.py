@@ -1,0 +1,119 @@
+"""The import of all that was found, in one transaction: a part for each agent or company."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from django.db import transaction
+
+from onmyradar.core.actors import Actor
+from onmyradar.transfer.formats import tree_layout
+from onmyradar.transfer.importer import projects, targets
+from onmyradar.transfer.importer.again import Choices
+from onmyradar.transfer.importer.earlier import Unsure
+from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.report import Outcome, Progress, Report
+from onmyradar.transfer.source import Source
+
+RULES_LEFT = "A rule, which your client loads already."
+
+
+@dataclass
+class Part:
+    sources: list[Source]
+    address: str = ""
+    answer: str = ""
+    left_because: str = ""
+    report: Report = field(default_factory=Report)
+
+    @property
+    def is_tree(self) -> bool:
+        return tree_layout.is_tree(self.sources[0])
+
+    @property
+    def is_side(self) -> bool:
+        return self.sources[0].is_side
+
+
+def parts_of(actor: Actor, sources: list[Source]) -> list[Part]:
+    """A project's sources go to one agent, except one that is already in another."""
+    parts: dict[object, Part] = {}
+    for source in sources:
+        elsewhere = [agent.pk for agent in targets.holding(actor, source) if agent.name != source.name]
+        key = (source.project, source.name, tree_layout.is_tree(source), *elsewhere)
+        parts.setdefault(key, Part([])).sources.append(source)
+    return list(parts.values())
+
+
+@dataclass
+class Batch:
+    """Nothing is kept of a dry run, or while any part has a question."""
+
+    actor: Actor
+    parts: list[Part]
+    choices: Choices = field(default_factory=Choices)
+    dry_run: bool = False
+
+    @property
+    def reports(self) -> list[Report]:
+        return [part.report for part in self.parts]
+
+    @property
+    def has_questions(self) -> bool:
+        return any(report.question for report in self.reports)
+
+    @property
+    def brings_nothing(self) -> bool:
+        return not self.has_questions and all(report.brings_nothing for report in self.reports)
+
+    @property
+    def has_rules_to_offer(self) -> bool:
+        return any(_is_found_rules(source) for part in self.parts for source in part.sources)
+
+    @property
+    def gone_count(self) -> int:
+        return sum(report.count(Outcome.GONE) + report.count(Outcome.PRUNED) for report in self.reports)
+
+    def steps(self) -> Iterator[Progress]:
+        with transaction.atomic():
+            for part in self.parts:
+                try:
+                    with transaction.atomic():
+                        yield from self._take(part)
+                except Unsure as unsure:
+                    part.report = Report(question=unsure.question)
+            transaction.set_rollback(self.dry_run or self.has_questions)
+
+    def _take(self, part: Part) -> Iterator[Progress]:
+        choices = replace(self.choices, answer=part.answer)
+        siblings: list[str] = []
+        for source in part.sources:
+            report = Report()
+            if why := part.left_because or (RULES_LEFT if _is_found_rules(source) and not choices.takes_rules else ""):
+                for file in source.files:
+                    report.add(file.path, Outcome.LEFT, details=[why])
+            else:
+                address = part.report.target or part.address
+                yield from Import(
+                    self.actor, source, address, report=report, choices=choices, siblings=siblings
+                ).steps()
+            is_one_of_several = len(self.parts) > 1 or len(part.sources) > 1 or source.holds_rules
+            _absorb(part.report, report, _prefix(source) if is_one_of_several else "")
+
+
+def _is_found_rules(source: Source) -> bool:
+    return source.holds_rules and bool(source.place)
+
+
+def _prefix(source: Source) -> str:
+    is_in_the_paths = any(file.path.split("/")[0] == source.place.split("/")[-1] for file in source.files)
+    folder = source.place.rpartition("/")[0] if is_in_the_paths else source.place
+    return "" if folder in ("", projects.TOP) else f"{folder}/"
+
+
+def _absorb(whole: Report, report: Report, prefix: str) -> None:
+    if not (whole.target or report.brings_nothing):
+        whole.target = report.target
+        whole.company_id = report.company_id
+        whole.is_new_target = report.is_new_target
+    whole.lines += [replace(line, path=prefix + line.path) for line in report.lines]
+    whole.warnings += report.warnings
