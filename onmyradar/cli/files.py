@@ -11,7 +11,7 @@ from onmyradar.core import text
 from onmyradar.core.refusals import Invalid
 from onmyradar.squads import companies
 from onmyradar.transfer.exporter import exporting, tree_export
-from onmyradar.transfer.importer import archives, batch, from_disk
+from onmyradar.transfer.importer import archives, as_before, batch, from_disk
 from onmyradar.transfer.importer.again import Answer, Choices, Side
 from onmyradar.transfer.importer.batch import Batch, Part
 
@@ -43,7 +43,7 @@ def import_(
     An .agents tree becomes a company with its squads.
     """
     actor = acting_user(username).actor
-    parts = batch.parts_of(actor, from_disk.find(list(paths), as_one=bool(agent)))
+    parts = batch.parts_of(actor, as_before.find(actor, list(paths), agent))
     _aim(parts, agent, company)
     for part in parts:
         part.answer = answer or ""
@@ -54,7 +54,8 @@ def import_(
             raise Invalid(import_report.question(part))
     import_report.show(job)
     if job.brings_nothing:
-        raise Invalid(from_disk.looked_for(list(paths)))
+        found = " Found only rules, which need --rules." if job.has_rules_to_offer and not rules else ""
+        raise Invalid(from_disk.looked_for(list(paths)) + found)
 
 
 def _aim(parts: list[Part], agent: str, company: str) -> None:

@@ -63,11 +63,11 @@ class Place(NamedTuple):
 
 
 def places(paths: Collection[str]) -> list[Place]:
-    """Memory before rules, and the project's own before the rest."""
+    """The project's own before the rest. Memory, then the main rule files, so that they find room in a prompt."""
     indexed = {path.removesuffix("/MEMORY.md") for path in paths if f"/{path}".endswith("/memory/MEMORY.md")}
     found = {_place_of(path, indexed) for path in paths if not _is_foreign(path)} - {None}
     found |= _in_agents_folders(paths)
-    ordered = sorted(filter(None, found), key=lambda place: place.path)
+    ordered = sorted(filter(None, found), key=lambda place: (place.sort is Sort.RULE_FOLDER, place.path))
     return sorted(ordered, key=lambda place: (not place.is_the_projects_own, place.holds_rules))
 
 

@@ -13,6 +13,7 @@ from onmyradar.transfer.source import is_manifest
 
 CHANGED_IN_BOTH = "It changed both in the file and here, so both were left as they are."
 DELETED_HERE = "It was deleted here."
+RULES_LEFT = "A rule, which your client loads already."
 KEPT_MINE = "The text here was kept."
 
 

@@ -43,6 +43,7 @@ class Source:
     is_side: bool = False  # A subagent's or a package's, found beside the project's own.
     holds_rules: bool = False
     is_export: bool = False  # It may then be as large as a full agent.
+    is_one_folder: bool = False  # Of memories, whatever else lies among them.
 
     def admits(self, path: str, size: int, *, is_named: bool = False) -> bool:
         """Whether to read a file. Refuses the whole import once it passes a limit."""
@@ -77,6 +78,7 @@ class Source:
         # A tool's folder stays, since its name says what the files are.
         wrapper = _TOOLS_FOLDER.split(f"{wrapper}/")[0].rstrip("/")
         self.name = agent_name(wrapper) or self.name
+        self.is_one_folder |= project_layout.sort_of_folder(wrapper) is project_layout.Sort.MEMORY
         return [
             (path if _LEAVES.search(path) else posixpath.normpath(path).removeprefix(f"{wrapper}/"), member)
             for path, member in members

@@ -169,6 +169,11 @@ def test_a_text_that_looks_binary_at_first_is_read(content):
         ("# Note\n\n## How to build\n\n```sh\nmake all now\n```\n\n| a b | c |", "How to build"),
         ("# 笔记\n\n发布前必须运行测试。然后打标签。", "发布前必须运行测试。"),
         ("# Note", "Note"),
+        (
+            "**Audit Date:** 3 May 2026, at noon\n**Priority:** High\n\nThe lock was never held.",
+            "The lock was never held.",
+        ),
+        ("May 3, 2026\n\nProject: kiln. Purpose: to fire pots on time.", "Purpose: to fire pots on time."),
     ],
 )
 def test_a_description_is_the_first_sentence_that_says_something(body, description):
@@ -176,7 +181,14 @@ def test_a_description_is_the_first_sentence_that_says_something(body, descripti
 
 
 @pytest.mark.parametrize(
-    ("path", "name"), [("systemPatterns.md", "system-patterns"), ("use_GitHub.md", "use-github"), ("iOS.md", "ios")]
+    ("path", "name"),
+    [
+        ("systemPatterns.md", "system-patterns"),
+        ("use_GitHub.md", "use-github"),
+        ("iOS.md", "ios"),
+        ("CPUCache.md", "cpu-cache"),
+        ("SQLite.md", "sqlite"),
+    ],
 )
 def test_camel_case_becomes_words(path, name):
     assert read("Text", path).name == name

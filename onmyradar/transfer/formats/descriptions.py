@@ -9,6 +9,8 @@ from onmyradar.core.markdown import syntax
 
 _TITLE_CHARS = 16
 _STEM_CHARS = 6
+_TOPICS_CHARS = 170
+_VALUE_WORDS = 4
 _LINES_READ = 120
 _PARAGRAPH_CHARS = 1_000
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
@@ -25,15 +27,20 @@ _MARKUP = {
     re.compile(r"`+"): "",
 }
 _ABOUT_THE_NOTE = re.compile(
-    r"\W*(last[ -])?(updated?|modified|created|date|version|status|author|generated|verified)( (on|at|by))?\s*[:：\d]",
+    r"\W*(last[ -]|\w+ (?=(date|status|type):))?"
+    r"(updated?|modified|created|started|date|version|status|type(?=:)|author|generated|verified)"
+    r"( (on|at|by))?\s*[:：\d]",
     re.IGNORECASE,
 )
+_FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}: (.+)")
+_WORD = re.compile(r"(?<!\S)\S*?[^\W\d_]")
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\s\d.]{2}[.!?])(?<!\bvs\.)(?<!\betc\.)\s+(?![a-z])")
 
 
 def first_sentence(body: str, *, known: Iterable[str]) -> str:
     """Without Markdown. A title serves if it says more than the names that are `known`; "" if nothing does."""
     names = [text.slugify(name) for name in known if name]
+    fields = []
     labels = []
     for number, (passage, is_heading) in enumerate(_passages(body)):
         plain = _plain(passage)
@@ -42,9 +49,19 @@ def first_sentence(body: str, *, known: Iterable[str]) -> str:
             continue
         is_title = number == 0 and len(slug) >= _TITLE_CHARS and not any(_repeats(slug, name) for name in names)
         if is_title if is_heading else _is_a_statement(plain):
-            return _SENTENCE_END.split(plain)[0].rstrip(" :")
+            for sentence in _SENTENCE_END.split(plain):
+                if is_heading or not _is_a_field(sentence):
+                    return sentence.rstrip(" :")
+                fields.append(sentence)
         labels.append(plain)
-    return next(iter(labels), "")
+    return next(iter(fields + labels), "")
+
+
+def topics(body: str) -> str:
+    """For a note on many things: the headings below its title; "" if it has none."""
+    headings = [_plain(passage) for passage, is_heading in _passages(body) if is_heading]
+    below_title = headings[1:] if body.startswith("# ") else headings
+    return text.shorten("; ".join(filter(None, below_title)), _TOPICS_CHARS)
 
 
 def _passages(body: str) -> Iterator[tuple[str, bool]]:
@@ -65,11 +82,22 @@ def _passages(body: str) -> Iterator[tuple[str, bool]]:
 
 
 def _is_a_statement(plain: str) -> bool:
-    """And not a label for what follows. Chinese and Japanese have no spaces to count."""
-    words = len(plain.split())
+    """And not a label for what follows."""
+    words = len(_WORD.findall(plain))
     if plain.endswith((":", "：")):
         return words >= 5
-    return words >= 2 or text.byte_size(plain) >= 2 * len(plain) >= 12
+    return words >= 2 or _is_unspaced(plain)
+
+
+def _is_a_field(sentence: str) -> bool:
+    """Such as `Priority: High`, of which many notes have a block above their text."""
+    field = _FIELD.fullmatch(sentence)
+    return field is not None and len(_WORD.findall(field[1])) < _VALUE_WORDS and not _is_unspaced(field[1])
+
+
+def _is_unspaced(plain: str) -> bool:
+    """Several words of Chinese or Japanese, which have no spaces to count."""
+    return text.byte_size(plain) >= 2 * len(plain) >= 12
 
 
 def _plain(passage: str) -> str:

@@ -2,33 +2,52 @@
 
 import re
 from collections import defaultdict
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import suppress
 
 import yaml
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import MemoryType
-from onmyradar.transfer.formats import decoding, index_file
+from onmyradar.transfer.formats import decoding, descriptions, index_file
 from onmyradar.transfer.source import SourceFile, require_within_limits
 
 _LINES_NAMED = 10
 _NOT_IN_A_LINK = re.compile(r"[\[\]|#/\\]")
 
 
+class _Dated(BaseModel):
+    """An observation as the server's forks write it."""
+
+    text: str = Field(validation_alias=AliasChoices("text", "content"))
+
+
 class _Entity(BaseModel):
-    type: Literal["entity"]
+    type: str = ""
     name: str
     sort: str = Field("", alias="entityType")
-    observations: list[str] = []
+    observations: list[str | _Dated] = []
+
+    @model_validator(mode="after")
+    def _says_so(self) -> "_Entity":
+        if self.type != "entity" and not self.sort:
+            raise ValueError("Other programs' lines have a name too.")
+        return self
 
 
 class _Relation(BaseModel):
-    type: Literal["relation"]
     source: str = Field(alias="from")
     to: str
     verb: str = Field(alias="relationType")
+
+
+class _Graph(BaseModel):
+    """All in one object, as the tool `read_graph` gives it."""
+
+    entities: list[_Entity]
+    relations: list[_Relation] = []
 
 
 _LINE: TypeAdapter[_Entity | _Relation] = TypeAdapter(_Entity | _Relation)
@@ -39,13 +58,11 @@ def as_files(file: SourceFile) -> tuple[list[SourceFile], list[str]]:
     entities: dict[str, _Entity] = {}
     links = defaultdict(list)
     unread = []
-    for number, line in enumerate(decoding.decode(file.data).text.split("\n"), start=1):
-        try:
-            item = _LINE.validate_json(line)
-        except ValidationError:
-            unread += [f"{number:,}"] if line.strip() else []
-            continue
-        if isinstance(item, _Relation):
+    decoded = decoding.decode(file.data)
+    for item in _items(decoded.text):
+        if isinstance(item, int):
+            unread.append(f"{item:,}")
+        elif isinstance(item, _Relation):
             links[_title(item.source)].append(f"{text.one_line(item.verb)} [[{_title(item.to)}]]")
         elif (known := entities.setdefault(_title(item.name), item)) is not item:
             known.observations += item.observations
@@ -54,10 +71,27 @@ def as_files(file: SourceFile) -> tuple[list[SourceFile], list[str]]:
     require_within_limits(files=len(entities))
     files = [_as_file(file, title, entity, links.pop(title, [])) for title, entity in entities.items()]
     warnings = [f"{file.path} has relations from {title}, which is not an entity there." for title in links]
+    if decoded.guessed:
+        warnings.append(f"The encoding of {file.path} was guessed: {decoded.encoding}.")
     if unread:
         listed = ", ".join(unread[:_LINES_NAMED]) + (", …" if len(unread) > _LINES_NAMED else "")
         warnings.append(f"{file.path} has lines that are neither an entity nor a relation: {listed}.")
     return files, warnings
+
+
+def _items(content: str) -> Iterator[_Entity | _Relation | int]:
+    """A line that is neither gives its number."""
+    with suppress(ValidationError):
+        graph = _Graph.model_validate_json(content)
+        yield from graph.entities
+        yield from graph.relations
+        return
+    for number, line in enumerate(content.split("\n"), start=1):
+        try:
+            yield _LINE.validate_json(line)
+        except ValidationError:
+            if line.strip():
+                yield number
 
 
 def _title(name: str) -> str:
@@ -67,10 +101,12 @@ def _title(name: str) -> str:
 
 def _as_file(graph: SourceFile, title: str, entity: _Entity, links: list[str]) -> SourceFile:
     sort = text.one_line(entity.sort)[: limits.NAME_CHARS]
-    observations = [each.strip() for each in entity.observations if each.strip()]
+    texts = (each if isinstance(each, str) else each.text for each in entity.observations)
+    observations = [each.strip() for each in texts if each.strip()]
+    sentence = descriptions.first_sentence("\n\n".join(observations), known=[title])
     header = {
         "name": title,
-        "description": text.shorten(text.one_line(observations[0]), limits.DESCRIPTION_CHARS) if observations else sort,
+        "description": text.shorten(sentence or sort, limits.DESCRIPTION_CHARS),
         "type": sort.lower() if sort.lower() in MemoryType.values else MemoryType.PROJECT.value,
         "entityType": sort,
     }

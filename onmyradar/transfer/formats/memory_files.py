@@ -23,7 +23,7 @@ from onmyradar.transfer.source import SourceFile
 NOTES_NAME = "memory-notes"
 _HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
 _MASKS_NAMED = 10
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})")
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -114,15 +114,21 @@ def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], repo
         hints.setdefault(target, pointer.hint)
         if target not in present:
             hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
-            report.warnings.append(f"{file.path} points to {pointer.path}, which is not there{hint}.")
+            where = "outside the folder" if target.startswith("../") else "not there"
+            report.warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
     if not index.notes:
         report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer"), *notes])
         return None
-    description = text.one_line(header.values.get("description", "")) or f"Notes from {index_file.INDEX_NAME}"
+    stated = text.one_line(header.values.get("description", ""))
+    label = f"Notes from {index_file.INDEX_NAME}"
     notes.append("its text beyond headings and pointers became a memory")
     body = trimmed(index.notes)
-    modified = _modified(file, "")
-    return MemoryFile(file.path, NOTES_NAME, MemoryType.PROJECT, description, body, modified, adjustments=notes)
+    topics = descriptions.topics(body)
+    description = stated or (f"{label}: {topics}" if topics else label)
+    entry = MemoryFile(file.path, NOTES_NAME, MemoryType.PROJECT, description, body, _modified(file, ""))
+    entry.adjustments = notes
+    entry.digest_in_0_1 = _digest_of(entry.type, stated or label, body)
+    return entry
 
 
 def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True, is_exported: bool = False) -> MemoryFile:

@@ -10,7 +10,7 @@ from onmyradar.transfer.formats import frontmatter, memory_files
 from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.source import SourceFile
 
-_SCOPE_KEYS = ("globs", "paths", "applyto")
+_SCOPE_KEYS = ("globs", "paths", "applyto", "applies_to")
 _GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+""")  # A comma inside braces belongs to the glob.
 _EVERYWHERE = {"**", "**/*", "*", "**/*.*"}
 
@@ -27,6 +27,10 @@ def is_rule(path: str) -> bool:
     return path.lower().endswith(".mdc")
 
 
+def is_dot_file(path: str) -> bool:
+    return path.lower().endswith((".clinerules", ".cursorrules", ".windsurfrules"))
+
+
 def read(file: SourceFile, place: str) -> Rule:
     """`place` is the folder that the file's path starts from, within the project."""
     entry = memory_files.read_one(file, has_type=False)
@@ -36,8 +40,8 @@ def read(file: SourceFile, place: str) -> Rule:
     path = PurePosixPath(place, file.path)
     package = _package_of(path)
     stated = _globs(" ".join(header.others.get(key, "") for key in _SCOPE_KEYS))
-    # Cursor and Windsurf load a rule only on request, unless its header says otherwise.
-    is_on_request = is_rule(file.path) or "trigger" in header.others
+    # Cursor, Copilot and Windsurf load a rule only on request, unless its header says otherwise.
+    is_on_request = is_rule(file.path) or file.path.endswith(".instructions.md") or "trigger" in header.others
     says_always = header.others.get("alwaysapply", "").lower() == "true" or header.others.get("trigger") == "always_on"
     is_everywhere = says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
     globs = [f"{package}/**"] if package and is_everywhere else [] if is_everywhere else stated

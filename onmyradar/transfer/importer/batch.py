@@ -11,10 +11,8 @@ from onmyradar.transfer.importer import projects, targets
 from onmyradar.transfer.importer.again import Choices
 from onmyradar.transfer.importer.earlier import Unsure
 from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.report import Outcome, Progress, Report
+from onmyradar.transfer.report import RULES_LEFT, Outcome, Progress, Report
 from onmyradar.transfer.source import Source
-
-RULES_LEFT = "A rule, which your client loads already."
 
 
 @dataclass

@@ -9,7 +9,7 @@ from onmyradar.transfer.formats.manifest import Manifest
 from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.formats.rule_files import Rule
 from onmyradar.transfer.importer import document_importer
-from onmyradar.transfer.report import Outcome, Report
+from onmyradar.transfer.report import RULES_LEFT, Outcome, Report
 from onmyradar.transfer.source import MANIFEST, Source, SourceFile, is_graph
 
 
@@ -36,8 +36,11 @@ def read(source: Source, report: Report, *, takes_rules: bool) -> Contents:
                 entities, warnings = graph_file.as_files(file)
                 notes += [entity._replace(path=f"{file.path}/{entity.path}") for entity in entities]
                 report.warnings += warnings
-            elif source.holds_rules or rule_files.is_rule(file.path):
-                _add_rule(contents, rule_files.read(file, source.place or ".rules"), takes_rules)
+            elif rule_files.is_dot_file(file.path) and source.is_whole and not (source.holds_rules or takes_rules):
+                report.add(file.path, Outcome.LEFT, details=[RULES_LEFT])
+            elif source.holds_rules or rule_files.is_rule(file.path) or rule_files.is_dot_file(file.path):
+                place = source.place if source.holds_rules else ""  # A memory folder is no package to apply to.
+                _add_rule(contents, rule_files.read(file, place or ".rules"), takes_rules)
             else:
                 notes.append(file)
         except Invalid as refusal:

@@ -17,6 +17,7 @@ from onmyradar.transfer.importer.again import Answer
 from onmyradar.transfer.models import Fingerprint
 from onmyradar.transfer.report import Namesake, Question
 
+TREE = "tree/"  # Before its company's key, stands for the folder of a tree.
 _EXPORT = "export"
 _ROOT_CHARS = 500  # It is part of a unique index.
 
@@ -93,6 +94,8 @@ def folder_in(
 ) -> Folder:
     """Follows a folder that has moved. `salt` tells apart uploads, and `but` names folders that this one is not."""
     root = as_key(root)
+    if root.startswith(TREE):  # Its agents are known without any memory.
+        return Folder(root, root)
     match = _match(root, imports_into([agent], entries, but=but), entries, answer)
     if match is None:
         contents = {entry.path: entry.digests[0] for entry in entries}

@@ -1,6 +1,7 @@
 """Collects the files to import from this machine: a folder, a project, single files or a zip. It only reads."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -27,7 +28,6 @@ from onmyradar.transfer.source import (
 
 _TOOLS_FOLDERS = (TREE_FOLDER, ".claude", ".cursor", ".github", ".serena", "agent-memory", "agent-memory-local")
 _NOTES_SAMPLED = 20
-_BASIC_MEMORY_KEYS = (b"\ntitle:", b"\ntype:", b"\npermalink:")
 
 
 def from_paths(paths: list[Path], *, prefer_tree: bool = True) -> Source:
@@ -42,9 +42,12 @@ def from_paths(paths: list[Path], *, prefer_tree: bool = True) -> Source:
     return source
 
 
-def find(paths: list[Path], *, as_one: bool = False) -> list[Source]:
-    """With `as_one`, folders and files of memories are joined into one source, for one agent."""
-    finder = _Finder(as_one)
+def find(paths: list[Path], *, as_one: bool = False, unsplit: Collection[Path] = ()) -> list[Source]:
+    """With `as_one`, folders and files of memories are joined into one source, for one agent.
+
+    The folders and zips in `unsplit` are read as memories, even if they look like a project.
+    """
+    finder = _Finder(as_one, unsplit)
     for path in paths:
         if not path.exists():
             raise NotFound(f"There is no file or folder at {path}.")
@@ -69,7 +72,8 @@ def looked_for(paths: list[Path]) -> str:
 
 
 class _Finder:
-    def __init__(self, as_one: bool) -> None:
+    def __init__(self, as_one: bool, unsplit: Collection[Path]) -> None:
+        self._unsplit = unsplit
         self._as_one = as_one
         self.plain: dict[object, Source] = {}
         self.others: list[Source] = []
@@ -79,6 +83,7 @@ class _Finder:
         if archives.is_zip(path.name) and path.is_file():
             require_within_limits(size=path.stat().st_size, is_export=True)
             source = self._source(path, Source(agent_name(path.stem), project=str(path)))
+            source.is_one_folder |= path in self._unsplit
             archives.add_zip(source, path.name, path.read_bytes())
         elif path.is_dir():
             self._add_folder(path, holds_rules)
@@ -96,7 +101,7 @@ class _Finder:
         return self.plain.setdefault("" if self._as_one and not new.holds_rules else path, new)
 
     def _add_folder(self, folder: Path, holds_rules: bool) -> None:
-        if not _is_one_folder(folder) and self._add_project(folder):
+        if folder not in self._unsplit and not _is_one_folder(folder) and self._add_project(folder):
             return
         add_folder(self._source(folder, _named_after(folder, holds_rules=holds_rules)), folder)
 
@@ -141,7 +146,7 @@ class _Finder:
             if source.is_side:
                 source.project, source.name = claude_folders.owner_of(path)
             if path.is_dir():
-                add_folder(source, path)
+                add_folder(source, path, within=project if place.holds_rules else path)
             else:
                 source.root = str(project if place.holds_rules else path)
                 _add_file(source, path, place.path if place.holds_rules else path.name, root=project)
@@ -167,15 +172,13 @@ def _is_one_folder(folder: Path) -> bool:
     if any(map(index_file.is_index, _notes_in(folder))) and not claude_folders.is_project(folder):
         return True
     notes = islice(filter(Path.is_file, chain(folder.glob("*.md"), folder.glob("[!.]*/*.md"))), _NOTES_SAMPLED)
-    are_basic_memorys = [_is_basic_memorys(note) for note in notes]
-    return 2 * sum(are_basic_memorys) > len(are_basic_memorys)
+    return projects.are_basic_memorys([_start_of(note) for note in notes])
 
 
-def _is_basic_memorys(note: Path) -> bool:
+def _start_of(note: Path) -> bytes:
     with suppress(OSError), note.open("rb") as opened:
-        start = opened.read(1_000)
-        return all(key in start for key in _BASIC_MEMORY_KEYS)
-    return False
+        return opened.read(projects.NOTE_START_BYTES)
+    return b""
 
 
 def _listing(folder: Path, project: Path) -> list[str]:
@@ -190,7 +193,8 @@ def _listing(folder: Path, project: Path) -> list[str]:
     return paths
 
 
-def add_folder(source: Source, root: Path) -> None:
+def add_folder(source: Source, root: Path, *, within: Path | None = None) -> None:
+    """A link to a file is followed if it stays `within` that folder, which by default is `root`."""
     # A second folder goes under a name of its own, so that its files stay distinct.
     telling = next((part for part in reversed(root.parts) if part not in ("memory", ".claude", TREE_FOLDER)), "")
     prefix = f"{text.slugify(telling[-limits.NAME_CHARS :])}/" if source.files else ""
@@ -205,7 +209,7 @@ def add_folder(source: Source, root: Path) -> None:
         for path in (Path(parent, name) for name in (*folders, *sorted(files))):
             relative = prefix + path.relative_to(root).as_posix()
             if not path.is_dir():
-                _add_file(source, path, relative, root=root)
+                _add_file(source, path, relative, root=within or root)
             elif path.is_symlink():
                 source.skipped.append((relative, "It is a link to a folder."))
 

@@ -145,7 +145,7 @@ class MemoryImporter:
                 changed = True
         if changed:
             outcome = Outcome.UPDATED if held else Outcome.CREATED
-            self.report.add(entry.path, outcome, names=names, details=_adjustments(entry, names))
+            self.report.add(entry.path, outcome, names=names, details=_adjustments(entry, names, is_new=not held))
             self._details[entry.path] = self.report.lines[-1].details
         else:
             self.report.add(entry.path, Outcome.UNCHANGED, names=names)
@@ -232,9 +232,9 @@ def _contents(entry: MemoryFile, parts: list[str], names: list[str]) -> list[dic
     return contents
 
 
-def _adjustments(entry: MemoryFile, names: list[str]) -> list[str]:
+def _adjustments(entry: MemoryFile, names: list[str], *, is_new: bool) -> list[str]:
     notes = list(entry.adjustments)
-    if names[0] != entry.name:
+    if is_new and names[0] != entry.name:
         notes.append(f"the name {entry.name} was taken")
     if len(entry.description) > limits.DESCRIPTION_CHARS:
         notes.append("description shortened; the full text is kept")

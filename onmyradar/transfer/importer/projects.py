@@ -8,6 +8,8 @@ from onmyradar.transfer.project_layout import Place, Sort
 from onmyradar.transfer.source import MANIFEST, TREE_FOLDER, Source
 
 TOP = "."  # The place of the rules that are single files.
+NOTE_START_BYTES = 1_000
+_BASIC_MEMORY_KEYS = (b"\ntitle:", b"\ntype:", b"\npermalink:")
 
 
 def sources_at(places: list[Place], *, name: str, project: str, fill: Callable[[Source, Place], None]) -> list[Source]:
@@ -29,6 +31,11 @@ def sources_at(places: list[Place], *, name: str, project: str, fill: Callable[[
     return list(sources.values())
 
 
+def are_basic_memorys(notes: list[bytes]) -> bool:
+    """Whether most of these files start as basic-memory's notes do."""
+    return 2 * sum(all(key in note[:NOTE_START_BYTES] for key in _BASIC_MEMORY_KEYS) for note in notes) > len(notes)
+
+
 def in_upload(upload: Source) -> list[Source]:
     """An upload or a zip of a project gives its places. Any other is one source."""
     paths = [file.path for file in upload.files]
@@ -37,6 +44,8 @@ def in_upload(upload: Source) -> list[Source]:
     is_memory_folder = any(index_file.is_index(path) and "/" not in path for path in paths) and not has_tools_folder
     is_bare_tree = tree_layout.is_tree(upload) and not any(path.startswith(f"{TREE_FOLDER}/") for path in paths)
     if upload.root or not (upload.is_whole and places) or MANIFEST in paths or is_memory_folder or is_bare_tree:
+        return [upload]
+    if upload.is_one_folder or are_basic_memorys([file.data for file in upload.files]):
         return [upload]
 
     def fill(source: Source, place: Place) -> None:

@@ -7,9 +7,9 @@ from django.db import transaction
 
 from onmyradar.agents import prompts
 from onmyradar.agents.models import Agent
-from onmyradar.core import text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Refusal
+from onmyradar.core.refusals import LimitReached, Refusal
 from onmyradar.transfer.formats import memory_files
 from onmyradar.transfer.formats.rule_files import Rule
 from onmyradar.transfer.importer import document_importer
@@ -17,6 +17,10 @@ from onmyradar.transfer.importer.document_importer import Terms
 from onmyradar.transfer.report import Report, Versions
 
 _ONLY_POINTS = re.compile(r"(@?[\w./-]+\.md\s*)+")  # An include, or a link that was checked out as text.
+_NO_ROOM = (
+    f"With it, the prompt would be over {limits.BODY_CHARS:,} characters. "
+    "Import this file by itself to make it a memory."
+)
 
 
 class _Section(NamedTuple):
@@ -28,6 +32,7 @@ def take_all(actor: Actor, agent: Agent, rules: list[Rule], report: Report, *, p
     paths_by_text: dict[str, str] = {}
     for rule in rules:
         path = rule.entry.path
+        label = text.one_line(f"{place}/{path}".removeprefix("./").lstrip("/"))
         first_path = paths_by_text.setdefault(rule.text, path)
         if first_path != path:
             report.skip(path, f"It is a copy of {first_path}.")
@@ -36,14 +41,7 @@ def take_all(actor: Actor, agent: Agent, rules: list[Rule], report: Report, *, p
         else:
             try:
                 with transaction.atomic():
-                    _take(
-                        actor,
-                        agent,
-                        rule,
-                        report,
-                        text.one_line(f"{place}/{path}".removeprefix("./").lstrip("/")),
-                        terms,
-                    )
+                    _take(actor, agent, rule, report, label, terms)
             except Refusal as refusal:
                 report.skip(path, refusal)
 
@@ -61,6 +59,8 @@ def _take(actor: Actor, agent: Agent, rule: Rule, report: Report, label: str, te
 
     def write() -> _Section:
         joined = before + opening + rule.text + closing + after
+        if len(joined) > limits.BODY_CHARS:
+            raise LimitReached(_NO_ROOM)
         saved = prompts.save(actor, agent, body=joined, base=prompt.revision, note=memory_files.note_for(label))
         return _Section(content, saved.revision)
 

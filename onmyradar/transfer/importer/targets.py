@@ -53,7 +53,8 @@ def _certain(source: Source, entries: list[MemoryFile], imports: list[Earlier], 
     same_files = [each for each in movable if each.identical == each.count == len(entries)]
     same_project = [each for each in imports if each.is_path and _is_of_same_project(each.folder, source)]
     moved = [each for each in movable if source.root and each.agent == namesake and each.is_mostly_identical]
-    matches = same_place or same_files or same_project or moved
+    same_upload = [each for each in same_files if not (source.root or each.is_path)]
+    matches = same_place or same_upload or same_files or same_project or moved
     agents = {each.agent for each in matches}
     if namesake in agents:
         return namesake

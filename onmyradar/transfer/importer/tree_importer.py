@@ -23,7 +23,7 @@ from onmyradar.transfer.formats.tree_layout import AgentFiles
 from onmyradar.transfer.importer import document_importer
 from onmyradar.transfer.importer.again import Answer, Choices
 from onmyradar.transfer.importer.document_importer import Terms
-from onmyradar.transfer.importer.earlier import Folder, Unsure
+from onmyradar.transfer.importer.earlier import TREE, Folder, Unsure
 from onmyradar.transfer.models import TreeAgent, TreeOrigin
 from onmyradar.transfer.report import Namesake, Outcome, Progress, Report, Versions
 from onmyradar.transfer.source import Source, SourceFile
@@ -47,7 +47,7 @@ class TreeImporter:
         self.into_agent = into_agent
         choices = choices or Choices()
         self.company = self._company(source, name, choices.answer)
-        self.root = f"tree/{self.company.pk}"
+        self.root = f"{TREE}{self.company.pk}"
         self.terms = Terms(choices, Folder(self.root, self.root))
         shared = TreeAgent.objects.filter(squad__company=self.company, folder=tree_layout.SHARED_FOLDER)
         self.tree = tree_layout.read(

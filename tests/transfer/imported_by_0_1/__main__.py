@@ -1,0 +1,28 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.transfer.imported_by_0_1 import IMPORTS, PLACEHOLDER, ROWS, write_files
+
+DUMP = """
+from onmyradar.cli.start import set_up_django
+set_up_django()
+from django.core.management import call_command
+call_command("dumpdata", "agents", "memories", "squads", "transfer", "--all")
+"""
+
+command = Path(sys.argv[1])
+with TemporaryDirectory() as temporary:
+    folder = Path(temporary).resolve()
+    write_files(folder)
+    environment = os.environ | {"ONMYRADAR_HOME": str(folder / "data"), "HOME": str(folder / "home")}
+    options = {"cwd": folder, "env": environment, "check": True, "text": True}
+    subprocess.run([command, "user", "add", "owner", "--password-stdin"], input="not a real password", **options)
+    for arguments in IMPORTS.values():
+        subprocess.run([command, "import", *arguments.split()], **options)
+    dumped = subprocess.run([command.with_name("python"), "-c", DUMP], stdout=subprocess.PIPE, **options).stdout
+rows = json.loads(dumped.replace(str(folder), PLACEHOLDER))
+ROWS.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
