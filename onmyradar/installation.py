@@ -10,10 +10,12 @@ from urllib.parse import urlsplit
 
 import environ
 import platformdirs
+import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 _BOUND_TO = "_ONMYRADAR_BOUND_TO"
+_TIME_ZONE = "_ONMYRADAR_TIME_ZONE"
 
 
 def data_folder() -> Path:
@@ -94,6 +96,15 @@ def wants_semantic() -> bool:
 def model_folder() -> Path | None:
     given = os.environ.get("ONMYRADAR_MODEL_DIR")
     return Path(given).expanduser().resolve() if given else None
+
+
+def machine_time_zone() -> str:
+    """Django sets TZ to UTC, and a worker inherits that, so the first process passes on what it found."""
+    if os.environ.get("TZ") != "UTC" or _TIME_ZONE not in os.environ:
+        os.environ[_TIME_ZONE] = "UTC"
+        with suppress(LookupError, ValueError):
+            os.environ[_TIME_ZONE] = tzlocal.get_localzone_name() or "UTC"
+    return os.environ[_TIME_ZONE]
 
 
 def allowed_hosts(url: str) -> list[str]:

@@ -21,6 +21,7 @@ DATABASES = {"default": installation.database(DATA_FOLDER)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ROOT_URLCONF = "onmyradar.web.urls"
 TIME_ZONE = "UTC"
+MACHINE_TIME_ZONE = installation.machine_time_zone()
 USE_I18N = False
 
 INSTALLED_APPS = [

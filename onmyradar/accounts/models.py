@@ -10,6 +10,7 @@ class User(AbstractBaseUser):
     username = models.CharField(max_length=limits.USERNAME_CHARS, unique=True)
     is_admin = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
+    time_zone = models.CharField(max_length=64, blank=True, default="", help_text="Blank for the server's.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = BaseUserManager["User"]()

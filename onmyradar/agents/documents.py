@@ -8,9 +8,11 @@ from django.db import transaction
 from django.db.models import Case, Exists, F, Model, OuterRef, QuerySet, Subquery, When
 from django.urls import reverse
 
+from onmyradar.accounts import time_zones
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
+from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.kinds import Kind, every, named, of
 from onmyradar.core.refusals import NotFound
@@ -194,6 +196,12 @@ def write(
     kind.log(actor, document, action)
     kind.rederive(document)
     return True
+
+
+def with_addition(actor: Actor, body: str, addition: str, *, subject: str) -> str:
+    """The body and a paragraph that is dated by the person's day."""
+    addition = guard.checked_addition(actor, addition, to=body)
+    return text.with_dated_paragraph(body, addition, subject=subject, day=time_zones.today(actor))
 
 
 def run_own_save(rights: Access, document: Revisioned) -> None:

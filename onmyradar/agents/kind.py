@@ -7,10 +7,12 @@ from django.urls import reverse
 from onmyradar.agents import prompts
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.documents import DocumentKind
-from onmyradar.agents.models import Agent, Grant, Prompt
+from onmyradar.agents.models import Agent, Grant, LoadSession, Prompt
 from onmyradar.core import kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Base
+
+kinds.register_beside(kinds.Beside(Prompt, LoadSession, "agent__prompt", texts=("task",)))
 
 
 @kinds.register

@@ -98,6 +98,7 @@ class LoadSession(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    task = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
     opened_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
 
@@ -115,6 +116,7 @@ class SessionChange(models.Model):
     revision = models.PositiveIntegerField()
     at = models.DateTimeField(auto_now_add=True, db_index=True)
     is_taken_back = models.BooleanField(default=False)
+    request = models.CharField(max_length=48, blank=True, default="", help_text="Digests, by which a retry is known.")
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"

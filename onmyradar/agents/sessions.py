@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from onmyradar.agents import access
 from onmyradar.agents.models import Agent, LoadSession, Reread, SessionChange
-from onmyradar.core import limits, text
+from onmyradar.core import credentials, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
 from onmyradar.core.revisions import Base, Revisioned
@@ -18,10 +18,12 @@ from onmyradar.core.revisions import Base, Revisioned
 _BRIEF = "brief"
 
 
-def start(caller: Actor, agent: Agent) -> Actor:
+def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
     """Opens a session and returns the caller inside it."""
     access.require(caller, agent)
-    return _inside(caller, LoadSession.objects.create(agent=agent, user_id=caller.user_id, tool=caller.tool))
+    title = text.shorten(credentials.masked(text.one_line(task[: limits.BODY_CHARS])), limits.DESCRIPTION_CHARS)
+    session = LoadSession.objects.create(agent=agent, user_id=caller.user_id, tool=caller.tool, task=title)
+    return _inside(caller, session)
 
 
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
@@ -98,6 +100,7 @@ def _log(actor: Actor, document: Revisioned, action: str) -> None:
         subject_id=document.pk,
         action=action,
         revision=document.revision,
+        request=actor.request,
     )
 
 

@@ -7,7 +7,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import bindings, brief_reading
 from onmyradar.briefs.models import Brief, FormerBriefName
-from onmyradar.core import limits, text
+from onmyradar.core import editing, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base
@@ -43,6 +43,14 @@ def revise(
     description = brief.description if description is None else description
     _save(rights, brief, description=description, body=body, base=base, note=note)
     return brief
+
+
+@transaction.atomic
+def edit(
+    actor: Actor, agent: Agent, *, name: str, old: str, new: str, description: str | None = None, note: str = ""
+) -> Brief:
+    body = editing.replaced(_current(_lock(actor, agent), name).body, old, new)
+    return revise(actor, agent, name=name, base=None, body=body, description=description, note=note)
 
 
 def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Brief:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -12,15 +12,17 @@ from onmyradar.agents import access, prompts, sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
-from onmyradar.context import brief_index, cascade, fitting, rules
+from onmyradar.context import brief_index, cascade, fitting, for_task, rules
 from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
-from onmyradar.memories.models import Memory
+from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.squads import layers
 from onmyradar.squads.layers import Cascade
 from onmyradar.squads.models import Seat
+
+_SHORTEST_LINE = 35
 
 
 class Fixed(NamedTuple):
@@ -41,19 +43,25 @@ class Load:
     layers: str
     pinned: str = ""
     index: str = ""  # Blank without memory access.
+    for_task: str = ""
+
+    @property
+    def within_budget(self) -> str:
+        return self.pinned + self.layers + self.index + self.for_task
 
     def text(self, session_id: str) -> str:
-        within_budget = self.pinned + self.layers + self.index
-        return "\n\n".join(filter(None, [f"session: {session_id}", *self.fixed, within_budget]))
+        return "\n\n".join(filter(None, [f"session: {session_id}", *self.fixed, self.within_budget]))
 
 
-def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> str:
+def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = (), task: str = "") -> str:
     """Opens a load session and returns its text."""
-    load = gather(caller, agent, budget=budget, briefs=briefs)
-    return load.text(sessions.start(caller, agent).session_id)
+    load = gather(caller, agent, budget=budget, briefs=briefs, task=task)
+    return load.text(sessions.start(caller, agent, task=task).session_id)
 
 
-def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = ()) -> Load:
+def gather(
+    actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = (), task: str = ""
+) -> Load:
     """What a session would get, with the named briefs in full. Opens none."""
     budget = fitting.clean_budget(budget)
     rights = access.require(actor, agent)
@@ -67,16 +75,20 @@ def gather(actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Ite
         rules=rules.MEMORY_RULES if rights.edits_memory else f"{rules.MEMORY_RULES}\n\n{restriction}",
         briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
     )
-    return fitted(rights, fixed, found, budget)
+    return fitted(rights, fixed, found, budget, task)
 
 
-def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int) -> Load:
+def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = "") -> Load:
     if not rights.reads_memory:
         return _without_memory(fixed, found, budget)
     memories = reading.of(rights.agent)
     now = timezone.now()
-    fit = fitting.fit(entries_of(memories), _pinned_bodies(memories, budget), budget, cascade.inside_budget(found))
-    return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), fit.index_text(now))
+    entries = entries_of(memories)
+    share = for_task.share_of(budget) if task.strip() else 0
+    fit = fitting.fit(entries, _pinned_bodies(memories, budget), budget - share, cascade.inside_budget(found))
+    index = fit.index_text(now) + (rules.FIRST_MEMORIES if rights.edits_memory and not entries else "")
+    relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now) if share else ""
+    return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), index, relevant)
 
 
 def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
@@ -92,18 +104,30 @@ def _without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
     """Whether the memory, if pinned, loads in full at the default budget."""
     others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
-    entries = [*entries_of(others), entry_of(memory)._replace(pinned=True)]
+    entries = [*entries_of(others), fitting.line_of(memory)._replace(pinned=True)]
     bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
     in_squad = cascade.inside_budget(layers.cascade(actor, agent))
     return memory.name in fitting.fit(entries, bodies, limits.BUDGET_DEFAULT, in_squad).bodies
 
 
+def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
+    """At the default budget, for a memory that has just been written and so is the first of its group and type."""
+    earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
+    is_ahead = Q(pinned=True) | Q(from_owner=memory.from_owner, type__in=earlier_types)
+    if not memory.from_owner:
+        is_ahead |= Q(from_owner=True)
+    ahead = reading.of(agent).filter(is_ahead).exclude(pk=memory.pk)
+    most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
+    if ahead.count() >= most_lines:
+        return not memory.pinned
+    entries = [*entries_of(ahead), fitting.line_of(memory)]
+    bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
+    fit = fitting.fit(entries, bodies, limits.BUDGET_DEFAULT, cascade.inside_budget(layers.cascade(actor, agent)))
+    return any(entry.name == memory.name for entry in fit.left_out)
+
+
 def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:
     return [IndexLine._make(row) for row in memories.values_list(*IndexLine._fields)]
-
-
-def entry_of(memory: Memory) -> IndexLine:
-    return IndexLine._make(getattr(memory, field) for field in IndexLine._fields)
 
 
 def _pinned_bodies(memories: QuerySet[Memory], budget: int) -> dict[str, str]:

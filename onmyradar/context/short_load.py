@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from onmyradar.agents import access, sessions
 from onmyradar.agents.models import Agent
@@ -17,51 +18,88 @@ _LAST_LINE_CHARS = 420  # The longest that it can be.
 _LEAST_BUDGET = 1_000  # Below this the headings would leave no room.
 
 
-def start(caller: Actor, agent: Agent, *, max_chars: int, budget: int | None, briefs: Iterable[str]) -> str:
-    """The session id and the rules always; then the prompt; then the rest, while there is room."""
+class Measure(NamedTuple):
+    """How a client counts."""
+
+    encoding: str
+    unit: int  # In bytes.
+
+    def __call__(self, part: str) -> int:
+        return len(part.encode(self.encoding)) // self.unit
+
+    def opening(self, part: str, room: int, *, whole_lines: bool = False) -> str:
+        """As much as fits, up to a line's end where that loses little."""
+        if self(part) <= room:
+            return part
+        cut = part.encode(self.encoding)[: self.unit * max(room, 0)].decode(self.encoding, errors="ignore")
+        lines = cut.rpartition("\n")[0]
+        return lines if whole_lines or len(lines) > len(cut) // 2 else cut
+
+
+CHARACTERS = Measure("utf-16-le", 2)  # As JavaScript counts them.
+BYTES = Measure("utf-8", 1)
+
+
+def start(
+    caller: Actor,
+    agent: Agent,
+    *,
+    max_chars: int,
+    budget: int | None,
+    briefs: Iterable[str],
+    task: str = "",
+    width: Measure = CHARACTERS,
+    way_on: str = "",
+) -> str:
+    """The session id and the rules always; then the prompt; then the rest, while there is room.
+
+    `way_on` says how to get what was left out, if calling load_agent again would not.
+    """
     if max_chars < limits.LOAD_MIN_CHARS:
         raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
     # A hook's list of briefs comes from a file, and no one is there to correct it.
     visible = brief_reading.visible(caller, agent)
     wanted = set(briefs)
     known = {seen.brief.name for seen in visible}
-    whole = load.gather(caller, agent, budget=budget, briefs=wanted & known)
+    whole = load.gather(caller, agent, budget=budget, briefs=wanted & known, task=task)
     if unknown := ", ".join(sorted(wanted - known)):
         notice = f"Asked for in full, but no brief has the name: {quoted(unknown)}."
         whole = replace(whole, fixed=whole.fixed._replace(briefs=f"{whole.fixed.briefs}\n{notice}"))
-    session_id = sessions.start(caller, agent).session_id
-    if _width(loaded := whole.text(session_id)) <= max_chars:
+    session_id = sessions.start(caller, agent, task=task).session_id
+    if width(loaded := whole.text(session_id)) <= max_chars:
         return loaded
     fixed = Fixed(heading=whole.fixed.heading, rules=whole.fixed.rules)
     max_chars -= _LAST_LINE_CHARS
 
     def room() -> int:
-        return max_chars - _width("\n\n".join([f"session: {session_id}", *fixed, ""]))
+        return max_chars - width("\n\n".join([f"session: {session_id}", *fixed, ""]))
 
-    fixed = fixed._replace(prompt=_opening(whole.fixed.prompt, room()))
+    fixed = fixed._replace(prompt=width.opening(whole.fixed.prompt, room()))
     if fixed.prompt == whole.fixed.prompt:
-        fixed = fixed._replace(squad=_opening(whole.fixed.squad, room()))
-        if _width(whole.fixed.briefs) + limits.BUDGET_MIN <= room():
+        fixed = fixed._replace(squad=width.opening(whole.fixed.squad, room()))
+        if width(whole.fixed.briefs) + limits.BUDGET_MIN <= room():
             fixed = fixed._replace(briefs=whole.fixed.briefs)
         else:
             listed = brief_index.section(visible)
-            fixed = fixed._replace(briefs=_opening(listed, room(), whole_lines=True))
-    short = _with_memory(caller, agent, fixed, min(room(), whole.budget))
+            fixed = fixed._replace(briefs=width.opening(listed, room(), whole_lines=True))
+    short = _with_memory(caller, agent, fixed, task, room(), min(room(), whole.budget), width)
     shown = short.text(session_id) if short else "\n\n".join(filter(None, [f"session: {session_id}", *fixed]))
     missing = "; ".join(_left_out(whole, fixed, short))
-    return f"{shown}\n\nLeft out to fit: {missing}. Call load_agent with agent {agent} for the whole load."
+    way_on = way_on or f"Call load_agent with agent {agent} for the whole load."
+    return f"{shown}\n\nLeft out to fit: {missing}. {way_on}"
 
 
-def _with_memory(caller: Actor, agent: Agent, fixed: Fixed, room: int) -> Load | None:
+def _with_memory(
+    caller: Actor, agent: Agent, fixed: Fixed, task: str, room: int, budget: int, width: Measure
+) -> Load | None:
     rights = access.require(caller, agent)
     found = layers.cascade(caller, agent)
-    budget = room
     while budget >= _LEAST_BUDGET:
-        short = load.fitted(rights, fixed, found, budget)
-        width = _width(short.pinned + short.layers + short.index)
-        if width <= room:
+        short = load.fitted(rights, fixed, found, budget, task)
+        used = width(short.within_budget)
+        if used <= room:
             return short
-        budget = budget * room // width - 1
+        budget = budget * room // used - 1
     return None
 
 
@@ -82,17 +120,3 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
     if (lines := len(short.fit.left_out) - len(whole.fit.left_out)) > 0:
         missing.append(text.counted(lines, "index line"))
     return missing or ["some memory"]
-
-
-def _opening(part: str, room: int, *, whole_lines: bool = False) -> str:
-    """As much as fits, up to a line's end where that loses little."""
-    if _width(part) <= room:
-        return part
-    cut = part.encode("utf-16-le")[: 2 * max(room, 0)].decode("utf-16-le", errors="ignore")
-    lines = cut.rpartition("\n")[0]
-    return lines if whole_lines or len(lines) > len(cut) // 2 else cut
-
-
-def _width(part: str) -> int:
-    # As JavaScript counts, since the clients that cut are written in it.
-    return len(part.encode("utf-16-le")) // 2

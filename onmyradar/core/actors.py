@@ -58,6 +58,7 @@ class Actor:
     session_agent_id: int | None = None
     keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
     words_of: "Actor | None" = None  # Who wrote the text, where this actor only moves or restores it.
+    request: str = ""  # Of an agent's write: what a retry of it is known by.
 
     @property
     def is_agent(self) -> bool:

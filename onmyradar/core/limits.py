@@ -9,6 +9,7 @@ TOOL_NAME_CHARS = 60
 MEMORIES_PER_AGENT = 2_000
 SESSION_CHANGES_PER_HOUR = 120
 RESTORE_DAYS = 30
+RETRY_MINUTES = 10  # For how long a session's repeated write is taken for a retry.
 UNUSED_DAYS = 90
 REDACT_MIN_CHARS = 4
 
@@ -30,10 +31,16 @@ BUDGET_MIN = 2_000
 BUDGET_MAX = 96_000
 BYTES_PER_TOKEN = 4
 LOAD_MIN_CHARS = 3_000
+TASK_MEMORIES = 5
+CUT_REPLY_SIZE = 39_000  # Codex keeps about 40,000 bytes of a tool's reply, and Gemini CLI 40,000 characters.
 HOOK_CHARS = 10_000  # What Claude Code keeps of a hook's output.
 
 RECALL_DEFAULT = 10
 RECALL_MAX = 100
+RECALL_NAMES = 20
+RECALL_PASSAGES = 3
+PASSAGE_CHARS = 700
+LONG_BODY_CHARS = 2_000  # From here a search says how long a memory is.
 QUERY_CHARS = 500
 QUERY_WORDS = 24
 

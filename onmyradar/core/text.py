@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from itertools import count
 from math import ceil
 
@@ -43,12 +44,12 @@ def clean_body(body: str) -> str:
     return body
 
 
-def with_dated_paragraph(body: str, addition: str, *, subject: str) -> str:
+def with_dated_paragraph(body: str, addition: str, *, subject: str, day: date | None = None) -> str:
     addition = clean_body(addition).strip("\n")
     if not addition.strip():
         raise Invalid("There is nothing to append: the body is empty.", field="body")
     gap = "\n" if _STARTS_A_BLOCK.match(addition) else " "
-    joined = "\n\n".join(filter(None, [body.rstrip("\n"), f"**{timezone.now():%Y-%m-%d}:**{gap}{addition}"]))
+    joined = "\n\n".join(filter(None, [body.rstrip("\n"), f"**{day or timezone.now():%Y-%m-%d}:**{gap}{addition}"]))
     if len(joined) > limits.BODY_CHARS:
         raise LimitReached(
             f"Appending would bring {subject} to {len(joined):,} characters; the limit is "

@@ -11,6 +11,8 @@ from onmyradar.mcp.replies import next_call
 from onmyradar.mcp.tool import AGENTS_KEY, LONG_RESULT, Argument, Reply, Tool, optional
 from onmyradar.memories import reading
 
+_CLIENTS_THAT_CUT = {"Codex": short_load.BYTES, "Gemini CLI": short_load.CHARACTERS}
+
 
 def list_agents(caller: Actor) -> str:
     counts = reading.counts(caller)
@@ -25,13 +27,24 @@ def list_agents(caller: Actor) -> str:
 
 
 def load_agent(
-    caller: Actor, agent: str, budget: int | None = None, briefs: Iterable[str] = (), max_chars: int | None = None
+    caller: Actor,
+    agent: str,
+    budget: int | None = None,
+    briefs: Iterable[str] = (),
+    max_chars: int | None = None,
+    task: str = "",
 ) -> str:
     with next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
     if max_chars is not None:
-        return short_load.start(caller, found, max_chars=max_chars, budget=budget, briefs=briefs)
-    return load.start(caller, found, budget=budget, briefs=briefs)
+        return short_load.start(caller, found, max_chars=max_chars, budget=budget, briefs=briefs, task=task)
+    if budget is None and (width := _CLIENTS_THAT_CUT.get(caller.tool)):
+        way_on = "Your client cuts longer replies. Read the rest with agent_recall and get_agent_brief."
+        limit = limits.CUT_REPLY_SIZE
+        return short_load.start(
+            caller, found, max_chars=limit, budget=None, briefs=briefs, task=task, width=width, way_on=way_on
+        )
+    return load.start(caller, found, budget=budget, briefs=briefs, task=task)
 
 
 TOOLS = (
@@ -43,6 +56,7 @@ TOOLS = (
         load_agent,
         (
             Argument("agent", "The agent, as owner/name."),
+            optional("task", "What you were asked to do, in a sentence. Adds the memories that bear on it."),
             optional(
                 "budget",
                 f"Characters to spend on memory, {limits.BUDGET_MIN} to {limits.BUDGET_MAX}. "
@@ -52,10 +66,10 @@ TOOLS = (
             optional("briefs", "Names of briefs to include in full.", "array"),
             optional(
                 "max_chars",
-                f"Only if your client cuts long replies: the most to return, at least {limits.LOAD_MIN_CHARS}.",
+                f"If your client cuts long replies: the most to return, at least {limits.LOAD_MIN_CHARS}.",
                 "integer",
             ),
         ),
-        meta=LONG_RESULT,
+        meta=LONG_RESULT | {"anthropic/alwaysLoad": True},  # Or Claude Code defers it, and no session starts.
     ),
 )

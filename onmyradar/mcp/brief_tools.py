@@ -1,37 +1,64 @@
 """get_agent_brief and save_agent_brief."""
 
-from onmyradar.agents import sessions
+from onmyradar.agents import retries, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief
-from onmyradar.briefs.models import State
+from onmyradar.briefs.models import Brief, State
 from onmyradar.context import brief_index
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 
 
-def get_brief(caller: Actor, session: str, name: str) -> str:
+def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
     actor, agent = replies.resume(caller, session)
     seen = brief_reading.get(actor, agent, name)
-    if not seen.is_behind:
+    if revision not in (0, seen.brief.revision):
+        return replies.framed(
+            f"- {seen.brief.name}{replies.earlier(seen.brief, revision)}", seen.brief.at(revision).body
+        )
+    heading = brief_index.index_line(seen)
+    if seen.is_behind:
+        heading += f"\nr{seen.latest} is newer. The person gets it by pressing Update on the agent's page; tell them."
+    else:
         sessions.note_read(actor, seen.brief)
-    why = "" if seen.freshness.state == State.UP_TO_DATE else f"\n{seen.freshness.why}"
-    return replies.framed(brief_index.index_line(seen) + why, seen.brief.body)
+    if seen.freshness.state != State.UP_TO_DATE:
+        heading += f"\n{seen.freshness.why}"
+    return replies.framed(heading, seen.brief.body)
 
 
 def save_brief(
-    caller: Actor, session: str, name: str, body: str, description: str = "", revision: int = 0, note: str = ""
+    caller: Actor,
+    session: str,
+    name: str,
+    body: str = "",
+    description: str = "",
+    revision: int = 0,
+    note: str = "",
+    old: str = "",
+    new: str | None = None,
 ) -> str:
-    actor, agent = replies.resume(caller, session)
-    if not body.strip():
-        raise Invalid("The body is empty. Pass the brief's whole text.")
-    if not revision:
+    caller, agent = replies.resume(caller, session)
+    arguments = [body, description, revision, note, old, new]
+    with retries.once(caller, agent, noun=Brief.noun, name=name, arguments=arguments) as actor:
+        if old or new:
+            edit = replies.edit_of(old, new, body)
+            with replies.showing_nearest("get_agent_brief"):
+                brief = brief_writing.edit(actor, agent, name=name, description=description or None, note=note, **edit)
+            return f"Edited the brief {brief.name} (r{brief.revision})."
+        if not body.strip():
+            raise Invalid("The body is empty. Pass the brief's whole text, or `old` and `new` to edit it.")
+        if revision:
+            return _revise(actor, agent, name, body, description, revision, note)
         _require_new(actor, agent, name)
         brief = brief_writing.create(actor, agent, name=name, description=description, body=body, note=note)
         return f"Created the brief {brief.name} (r{brief.revision})."
+
+
+def _revise(actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str) -> str:
     try:
         brief = brief_writing.revise(
             actor, agent, name=name, base=revision, body=body, description=description or None, note=note
@@ -41,7 +68,7 @@ def save_brief(
         raise replies.stale(refusal, heading=heading, reader="get_agent_brief") from refusal
     if brief.revision == revision:
         return f"The brief {brief.name} already says that, and stays at r{revision}."
-    return f"Saved the brief {brief.name} (r{brief.revision})."
+    return f"Saved the brief {brief.name} (r{brief.revision}).{replies.loss_warning(brief, reader='get_agent_brief')}"
 
 
 def _require_new(actor: Actor, agent: Agent, name: str) -> None:
@@ -60,24 +87,30 @@ TOOLS = (
         "get_agent_brief",
         "Read a brief, a document on running, testing or changing the product, with its revision and freshness.",
         get_brief,
-        (SESSION, Argument("name", "The brief, as the load lists it.")),
+        (
+            SESSION,
+            Argument("name", "The brief, as the load lists it."),
+            optional("revision", "An earlier one.", "integer"),
+        ),
         read_only=True,
         idempotent=True,
     ),
     Tool(
         "save_agent_brief",
-        "Create a brief, or revise one when your change outdates it. An agent has at most "
-        f"{limits.BRIEFS_PER_AGENT} briefs, and takes {limits.BRIEF_REVISIONS_PER_DAY} revisions from agents a day.",
+        "Create a brief, or correct one that your change outdates: with old and new, or with body and revision. "
+        f"At most {limits.BRIEFS_PER_AGENT} briefs.",
         save_brief,
         (
             SESSION,
             Argument("name", f"Kebab-case, at most {limits.NAME_CHARS} characters."),
             optional("description", f"One line, at most {limits.DESCRIPTION_CHARS} characters. Needed to create."),
-            Argument(
+            optional(
                 "body", f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. Put paths in backticks."
             ),
-            optional("revision", "To revise: the number that you read. Leave out to create.", "integer"),
-            optional("note", f"Why, kept with the revision; at most {limits.NOTE_CHARS} characters."),
+            OLD,
+            NEW,
+            optional("revision", "To replace the body: the number that you read.", "integer"),
+            NOTE,
         ),
         destructive=True,
         idempotent=True,

@@ -6,7 +6,12 @@ from django.core import signing
 
 from onmyradar.core import limits, text
 
-_KNOWN = {"claude-code": "Claude Code", "codex-mcp-client": "Codex", "cursor-vscode": "Cursor"}
+_KNOWN = {
+    "claude-code": "Claude Code",
+    "codex-mcp-client": "Codex",
+    "cursor-vscode": "Cursor",
+    "gemini-cli-mcp-client": "Gemini CLI",
+}
 _signer = signing.Signer(salt="mcp-client")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from onmyradar.agents.retries import AlreadyDone
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import near_names, quoted
 from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
@@ -14,4 +15,7 @@ def call(caller: Actor, name: str, arguments: Mapping[str, object]) -> str:
     if name not in TOOLS:
         raise UnknownTool(f"There is no tool {quoted(name)}.{near_names(name, TOOLS)}")
     tool = TOOLS[name]
-    return tool.run(caller, **tool.read(arguments))
+    try:
+        return tool.run(caller, **tool.read(arguments))
+    except AlreadyDone as done:
+        return str(done)

@@ -8,6 +8,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from onmyradar.core.refusals import Refusal
+from onmyradar.mcp import commands
 from onmyradar.mcp.tool import Reply, UnknownTool
 
 Context = ServerRequestContext[Any, Any]
@@ -34,6 +35,12 @@ def build(definitions: Callable[[], Awaitable[list[types.Tool]]], call: Call) ->
         except Refusal as refusal:
             return _reply(str(refusal), is_error=True)
 
+    async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=commands.LISTED)
+
+    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return commands.get(params.name, params.arguments or {})
+
     return Server(
         "onmyradar",
         title="On My Radar",
@@ -43,6 +50,8 @@ def build(definitions: Callable[[], Awaitable[list[types.Tool]]], call: Call) ->
         get_tool_input_schema=lambda name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
 
 

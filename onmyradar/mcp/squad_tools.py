@@ -2,12 +2,12 @@
 
 from django.utils import timezone
 
-from onmyradar.agents import sessions
+from onmyradar.agents import retries, sessions
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import LONG_RESULT, SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import LONG_RESULT, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 from onmyradar.search import ranking
 from onmyradar.search.excerpts import Excerpts
 from onmyradar.squads import layers
@@ -15,34 +15,61 @@ from onmyradar.squads.layer_table import KINDS
 from onmyradar.squads.models import Layer
 
 
-def read(caller: Actor, session: str, layer: str | None = None, query: str = "") -> str:
+def read(caller: Actor, session: str, layer: str | None = None, query: str = "", revision: int = 0) -> str:
     actor, agent = replies.resume(caller, session)
     found = layers.through(actor, agent, layer)
     if query.strip():
         excerpts = Excerpts(query)
         hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in ranking.among(query, found)]
         return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
+    if layer and revision not in (0, found[0].revision):
+        return replies.framed(f"- {layer}{replies.earlier(found[0], revision)}", found[0].at(revision).body)
     if layer:
         sessions.note_read(actor, found[0])
         return replies.framed(_line(found[0]), found[0].body)
     return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
 
 
-def write(caller: Actor, session: str, layer: str, action: str, body: str, revision: int | None = None) -> str:
-    actor, agent = replies.resume(caller, session)
-    [current] = layers.through(actor, agent, layer)
-    if action == "append":
-        return f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body).revision})."
+def write(
+    caller: Actor,
+    session: str,
+    layer: str,
+    action: str,
+    body: str = "",
+    revision: int | None = None,
+    old: str = "",
+    new: str | None = None,
+    note: str = "",
+) -> str:
+    caller, agent = replies.resume(caller, session)
+    with retries.once(
+        caller, agent, noun=Layer.noun, name=layer, arguments=[action, body, revision, old, new, note]
+    ) as actor:
+        [current] = layers.through(actor, agent, layer)
+        if action == "edit":
+            with replies.showing_nearest("squad_read"):
+                edited = layers.edit(actor, current.holder, layer, note=note, **replies.edit_of(old, new, body))
+            return f"Edited {layer} (r{edited.revision})."
+        replies.require_no_edit(old, action)
+        if action == "append":
+            return (
+                f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body, note=note).revision})."
+            )
+        return _update(actor, current, body, revision, note)
+
+
+def _update(actor: Actor, current: Layer, body: str, revision: int | None, note: str) -> str:
     if not body.strip():
         raise Invalid("The body is blank. To clear a layer, write a line that says so.")
     if revision is None and current.revision:
         raise Invalid("An update needs the `revision` that you read. Get it, with the text, from squad_read.")
     try:
-        saved = layers.save(actor, current.holder, layer, body=body, base=revision or 0)
+        saved = layers.save(actor, current.holder, current.kind, body=body, base=revision or 0, note=note)
     except Stale as refusal:
         assert isinstance(refusal.current, Layer)
         raise replies.stale(refusal, heading=_line(refusal.current), reader="squad_read") from refusal
-    return f"{layer} is at r{saved.revision}."
+    warning = replies.loss_warning(saved, reader="squad_read") if saved.revision != revision else ""
+    return f"{saved.kind} is at r{saved.revision}.{warning}"
 
 
 def _line(layer: Layer) -> str:
@@ -59,8 +86,9 @@ TOOLS = (
         read,
         (
             SESSION,
-            optional("layer", f"One of: {', '.join(_NAMES)}.", choices=_NAMES),
+            optional("layer", "The layer to read.", choices=_NAMES),
             optional("query", "Words to search for."),
+            optional("revision", "With layer: an earlier one.", "integer"),
         ),
         read_only=True,
         idempotent=True,
@@ -68,15 +96,17 @@ TOOLS = (
     ),
     Tool(
         "squad_write",
-        "Write a layer that your role keeps; the load says which. update: replaces it, and needs the revision you "
-        "read. append: adds a dated paragraph.",
+        "Write a layer that your role keeps; the load says which. The actions are as for agent_remember.",
         write,
         (
             SESSION,
             Argument("layer", "The layer, or learnings to append to.", choices=_NAMES),
-            Argument("action", "update or append.", choices=("update", "append")),
-            Argument("body", f"Markdown. A layer holds at most {limits.BODY_CHARS} characters."),
+            Argument("action", "What to do.", choices=("update", "append", "edit")),
+            optional("body", f"Markdown. A layer holds at most {limits.BODY_CHARS} characters."),
+            OLD,
+            NEW,
             optional("revision", "For update: the number that you read.", "integer"),
+            NOTE,
         ),
         destructive=True,
     ),

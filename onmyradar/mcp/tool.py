@@ -122,6 +122,9 @@ class Tool:
 optional = partial(Argument, required=False)
 
 AGENTS_KEY = "onmyradar/agents"  # In the `_meta` of list_agents: every address.
-SESSION = Argument("session", "The session id that load_agent returned.")
+SESSION = Argument("session", "From load_agent.")
+OLD = optional("old", "For an edit: exact text that occurs once in the body.")
+NEW = optional("new", "For an edit: what replaces it. Empty deletes it.")
+NOTE = optional("note", "Why, in a line, for the person who reviews it.")
 # Without this, Claude Code writes a result of over 50,000 characters to a file instead of showing it.
-LONG_RESULT = {"anthropic/maxResultSizeChars": 500_000}
+LONG_RESULT: dict[str, Any] = {"anthropic/maxResultSizeChars": 500_000}

@@ -72,7 +72,7 @@ class MemoryKind(DocumentKind):
             return "A person has restored it since."
         if change.created and document.pinned:
             return "A person has pinned it since."
-        if change.created and document.aliases.exists():
+        if change.created and document.aliases.exclude(merged_from__deleted_in=change.session_id).exists():
             return "Another memory has been merged into it since."
         return ""
 

@@ -56,10 +56,10 @@ def alias_keys(names: Iterable[str]) -> set[str]:
     return {key for name in names for key in (key_of(name), text.slugify(key_of(name)))}
 
 
-def add_aliases(names_by_memory: Mapping[Memory, Iterable[str]]) -> None:
+def add_aliases(names_by_memory: Mapping[Memory, Iterable[str]], *, merged_from: Memory | None = None) -> None:
     known = set(Alias.objects.filter(memory__in=list(names_by_memory)).values_list("memory_id", "key"))
     Alias.objects.bulk_create(
-        Alias(memory=memory, key=key)
+        Alias(memory=memory, key=key, merged_from=merged_from)
         for memory, names in names_by_memory.items()
         for key in sorted(alias_keys(names))
         if key not in ("", memory.name) and (memory.pk, key) not in known

@@ -122,6 +122,7 @@ class Alias(models.Model):
     """Another name by which links reach a memory, such as the name of the file that it came from."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="aliases")
+    merged_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
     key = models.TextField()
 
     def __str__(self) -> str:

@@ -1,8 +1,11 @@
 """Finding, filtering and sorting one agent's memories, for the tab and recall."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db.models import Case, Q, QuerySet, When
+from rapidfuzz import fuzz, process
 
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
@@ -14,6 +17,18 @@ from onmyradar.search.corpus import Corpus
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
 _SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
+_SHORT_BYTES = 80
+_NAMES_COMPARED = 5
+_LIKE_NAMES = 70  # Of 100.
+_LIKE_TEXTS = 75
+_DIGITS = re.compile(r"\d+")
+
+
+class _Short(NamedTuple):
+    pk: int
+    name: str
+    description: str
+    body: str
 
 
 def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer: str = "", sort: str = "") -> list[int]:
@@ -32,6 +47,10 @@ def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer:
 def resembling(memory: Memory) -> str:
     """The name of another live memory that says much the same, or ""."""
     other = likeness.closest(memory.pk)
+    if other is None and memory.size <= _SHORT_BYTES:
+        other = _like_named(
+            _Short(memory.pk, memory.name, memory.description, memory.body), _short_ones(memory.agent_id)
+        )
     if other is None or not _unlinked([(memory.pk, other)]):
         return ""
     return Memory.objects.filter(pk=other).values_list("name", flat=True).first() or ""
@@ -39,7 +58,29 @@ def resembling(memory: Memory) -> str:
 
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
     """Pairs of ids, the closest first. For services that have checked access."""
-    return _unlinked(likeness.pairs(agent.pk))
+    short = _short_ones(agent.pk)
+    by_name = [(one.pk, _like_named(one, short)) for one in short]
+    pairs = likeness.pairs(agent.pk) + [(min(pk, other), max(pk, other)) for pk, other in by_name if other]
+    return _unlinked(list(dict.fromkeys(pairs)))
+
+
+def _short_ones(agent_id: int) -> dict[_Short, str]:
+    """Each with its name."""
+    memories = Memory.objects.filter(agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES).order_by("pk")
+    return {_Short._make(row): row[1] for row in memories.values_list(*_Short._fields)}
+
+
+def _like_named(one: _Short, others: dict[_Short, str]) -> int | None:
+    """`use npm` and `use pnpm` share too few words to be compared by them, so their letters are."""
+    like = process.extract(one.name, others, scorer=fuzz.ratio, limit=_NAMES_COMPARED, score_cutoff=_LIKE_NAMES)
+    for name, _, other in like:
+        is_series = _DIGITS.sub("", name) == _DIGITS.sub("", one.name)  # Such as `step-1` and `step-2`.
+        likeness_of_texts = fuzz.ratio(
+            one.body or one.description, other.body or other.description, processor=str.lower
+        )
+        if not is_series and likeness_of_texts >= _LIKE_TEXTS:
+            return other.pk
+    return None
 
 
 def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

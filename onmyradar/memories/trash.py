@@ -12,8 +12,8 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import clock, guard, limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
-from onmyradar.memories import reading, writing
-from onmyradar.memories.models import MEMORY_NAME, Memory
+from onmyradar.memories import links, reading, writing
+from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
 from onmyradar.search import index
 
 
@@ -48,6 +48,18 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
     return memories
 
 
+@transaction.atomic
+def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str = "") -> Memory:
+    """Deletes a memory whose content is in another, to which its links then lead."""
+    if text.one_line(name) == text.one_line(into):
+        raise Invalid("A memory cannot be merged into itself. Name the one that stays.", field="merged_into")
+    loser, winner = writing.locked_selection(actor, agent, [name, into])
+    why = text.shorten(": ".join(filter(None, [f"Merged into {winner.name}", reason.strip()])), limits.NOTE_CHARS)
+    delete(actor, agent, names=[name], reason=why)
+    links.add_aliases({winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser)
+    return loser
+
+
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
     return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by("-deleted_at", "name")
@@ -74,6 +86,8 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     except NameTaken as taken:
         raise NameInUse(str(taken), memory) from None
     writing.require_room(agent)
+    if name == memory.name:
+        Alias.objects.filter(merged_from=memory).delete()  # Its links are its own again.
     Memory.objects.filter(pk=memory.pk).update(
         name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_in="", deleted_reason=""
     )

@@ -9,7 +9,7 @@ from django.db import transaction
 from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import credentials, guard, limits, text
+from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base, restoration_note, save_new, stamp
@@ -78,10 +78,21 @@ def update(
 
 
 @transaction.atomic
-def append(actor: Actor, agent: Agent, *, name: str, body: str) -> Memory:
+def edit(actor: Actor, agent: Agent, *, name: str, old: str, new: str, note: str = "", **other_fields: str) -> Memory:
+    """Replaces one passage of whatever the body is by now, so it needs no revision."""
     memory = _locked(actor, agent, name)
-    body = guard.checked_addition(actor, body, to=memory.body)
-    _save(actor, memory, {"body": text.with_dated_paragraph(memory.body, body, subject=memory.name)}, action="append")
+    changes = other_fields | {"body": editing.replaced(memory.body, old, new)}
+    if changes.get("description", memory.description).strip() != memory.description:
+        changes["full_description"] = ""
+    _save(actor, memory, changes, action="edit", note=note)
+    return memory
+
+
+@transaction.atomic
+def append(actor: Actor, agent: Agent, *, name: str, body: str, note: str = "") -> Memory:
+    memory = _locked(actor, agent, name)
+    body = documents.with_addition(actor, memory.body, body, subject=memory.name)
+    _save(actor, memory, {"body": body}, action="append", note=note)
     return memory
 
 
@@ -90,7 +101,7 @@ def append_or_start(actor: Actor, agent: Agent, *, name: str, description: str, 
     access.lock(actor, agent, Right.EDIT_MEMORY)
     if reading.of(agent).filter(name=name).exists():
         return append(actor, agent, name=name, body=body)
-    first = text.with_dated_paragraph("", guard.checked_addition(actor, body, to=""), subject=name)
+    first = documents.with_addition(actor, "", body, subject=name)
     return create(actor, agent, name=name, type=MemoryType.PROJECT, description=description, body=first)
 
 

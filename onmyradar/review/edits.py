@@ -1,17 +1,21 @@
 """A session's changes, as a person reads and reverses them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
+
+from django.db.models import Q
 
 from onmyradar.agents import documents
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import SessionChange
+from onmyradar.core import editing
 from onmyradar.memories import suspicion
 
-_VERBS = {"create": "created", "update": "updated", "append": "appended to", "forget": "forgot"}
+_VERBS = {"create": "created", "update": "updated", "edit": "edited", "append": "appended to", "forget": "forgot"}
 
 
 @dataclass
@@ -20,6 +24,8 @@ class Edit:
 
     subject: Any  # The document, as it is now.
     changes: list[SessionChange]
+    notes: list[str] = field(default_factory=list)  # Filled by `read_histories`, as is `longest_body`.
+    longest_body: str = ""  # Of the revisions before the last.
 
     @property
     def ids(self) -> list[int]:
@@ -81,6 +87,10 @@ class Edit:
         mark = self.kind.suspect_mark(self.subject)
         return suspicion.reason_in(self.after, self.before) if mark is None else mark
 
+    @property
+    def loss(self) -> str:
+        return editing.loss(self.longest_body, self.after["body"])
+
     def is_editable(self, rights: Access) -> bool:
         return self.kind.may_edit(rights, self.subject)
 
@@ -106,6 +116,32 @@ def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
         ids = [run[0].subject_id for run in runs if run[0].subject == kind.noun]
         found[kind.noun] = kind.model.objects.select_related(*kind.related).in_bulk(ids)
     return [Edit(subject, run) for run in runs if (subject := found[run[0].subject].get(run[0].subject_id))]
+
+
+def read_histories(shown: list[Edit]) -> None:
+    """The texts and notes of a page of edits, in two queries for each kind."""
+    for kind in {edit.kind for edit in shown}:
+        _read_history(kind.model, [edit for edit in shown if edit.kind is kind])
+
+
+def _read_history(model: Any, edits: list[Edit]) -> None:
+    spans = (Q(id=edit.subject.pk, revision__range=[edit.revision_before, edit.revision_after]) for edit in edits)
+    rows = model.history.filter(reduce(or_, spans)).values_list("id", "revision", "size", "history_change_reason")
+    sizes = {(pk, revision): size for pk, revision, size, _ in rows}
+    notes = {(pk, revision): note for pk, revision, _, note in rows}
+    wanted = []
+    for edit in edits:
+        keys = [(edit.subject.pk, revision) for revision in range(edit.revision_before, edit.revision_after + 1)]
+        edit.notes = list(dict.fromkeys(filter(None, map(notes.get, keys[1:]))))
+        wanted.append((keys[0], max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0)), keys[-1]))
+    chosen = reduce(or_, (Q(id=pk, revision=revision) for keys in wanted for pk, revision in keys))
+    found = model.history.filter(chosen).values("id", "revision", *model.content_fields)
+    contents = {(row.pop("id"), row.pop("revision")): row for row in found}
+    nothing = dict.fromkeys(model.content_fields, "")
+    for edit, (before, longest, after) in zip(edits, wanted, strict=True):
+        edit.before = contents.get(before, nothing)
+        edit.longest_body = contents.get(longest, nothing)["body"]
+        edit.after = contents.get(after, nothing)
 
 
 def _revision_before(change: SessionChange) -> int:

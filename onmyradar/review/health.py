@@ -60,7 +60,6 @@ class _Line(NamedTuple):
 
 def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) -> dict[Kind, list[Finding]]:
     """Those that are not dismissed, of the kinds that the actor may see."""
-    actor.require_person("check an agent's health")
     checks = _Checks(access.require(actor, agent))
     dismissed = set(Dismissal.objects.filter(agent=agent).values_list("kind", "subject", "state"))
     return {
@@ -73,6 +72,7 @@ def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) 
 @transaction.atomic
 def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> int:
     """A token names a state, so a finding that has changed since stays."""
+    actor.require_person("dismiss a finding")
     access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
     chosen = [found for found in findings(actor, agent, [kind])[kind] if found.token in tokens]
     Dismissal.objects.bulk_create(

@@ -8,7 +8,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.core.revisions import Base
-from onmyradar.memories import links, suspicion, trash, writing
+from onmyradar.memories import suspicion, trash, writing
 from onmyradar.memories.models import Memory
 
 
@@ -31,8 +31,7 @@ def merge(
     merged = writing.update(
         actor, agent, name=winner, base=bases[winner], note=f"Merged with {loser.name}", at=None, **content
     )
-    trash.delete(actor, agent, names=[loser.name], reason=f"Merged into {winner}")
-    links.add_aliases({merged: [loser.name, *loser.aliases.values_list("key", flat=True)]})
+    trash.merge_away(actor, agent, name=loser.name, into=winner)
     writing.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
     if loser.pinned:
         writing.set_pinned(actor, agent, names=[winner], pinned=True)

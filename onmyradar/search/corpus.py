@@ -1,11 +1,14 @@
 """What one search may look at."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import engines, index
 from onmyradar.search.engines import Postings
 from onmyradar.search.models import Entry
+
+_LISTED_CHARS = 60  # More than a term and its weight can take.
 
 
 class Corpus:
@@ -47,6 +50,18 @@ class Corpus:
         if self._older:
             for term, weights in engines.postings_in(self._older, terms, prefixes).items():
                 found[term] |= weights
+        return found
+
+    def containing(self, parts: Collection[str]) -> Postings:
+        """Of the terms that hold one of the parts anywhere."""
+        visible = [row for row in engines.containing(self.scopes, parts) if row[0] in self.keys]
+        pattern = re.compile("|".join(parts))
+        found = Postings(dict)
+        for entry, listed in visible + self._older:
+            for match in pattern.finditer(listed):
+                start = listed.rfind(" ", 0, match.start()) + 1
+                term, _, weight = listed[start : start + _LISTED_CHARS].partition(" ")[0].partition("_")
+                found[term][entry] = int(weight)
         return found
 
     def vocabulary(self, prefix: str) -> set[str]:

@@ -65,6 +65,15 @@ def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
     return {token.split("_")[1] for (token,) in _in_ranges(select, scopes, [prefix])}
 
 
+def containing(scopes: Collection[str], parts: Collection[str]) -> list[tuple[int, str]]:
+    """The id and terms of each entry with a term that holds one of the parts. No index helps with that."""
+    if not (scopes and parts):
+        return []
+    holds = " OR ".join(["terms LIKE %s"] * len(parts))
+    select = f"SELECT id, terms FROM search_entry WHERE scope IN ({', '.join(['%s'] * len(scopes))}) AND ({holds})"
+    return rows.selected(select, *scopes, *(f"%{part}%" for part in parts))
+
+
 def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]) -> Postings:
     """The same, read from pairs of an entry's id and terms."""
     wanted = "|".join([*terms, *(f"{prefix}[^_]*" for prefix in prefixes)])

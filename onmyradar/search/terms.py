@@ -60,6 +60,11 @@ def words_of(query: str) -> list[Word]:
     return list(words.values())[: limits.QUERY_WORDS]
 
 
+def searchable(text: str) -> str:
+    """Spelt as a query's words are."""
+    return _folded(text).lower()
+
+
 def name_key(text: str) -> str:
     """Equal for `job-locking`, `Job locking` and `job_locking`."""
     return "".join(_PIECE.findall(_folded(text))).lower()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from onmyradar.search import spelling, terms
+from onmyradar.search import english, spelling, terms
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.engines import Postings
 from onmyradar.search.terms import Word
@@ -12,6 +12,9 @@ _SATURATION = 1.2  # BM25's k1.
 _LENGTH_EFFECT = 0.5  # BM25's b.
 _GUESS = 0.6  # What a completion or a correction is worth, against the word itself.
 _COMPLETION_OF_KNOWN_WORD = 0.3
+_INSIDE = 0.3  # What a word is worth inside a longer one.
+_FEW_MATCHES = 3
+_SHORTEST_INSIDE = 4  # One less for a query that is not in English letters, where vowels may be unwritten.
 _SHORTEST_PREFIX = 3
 _WORDS_GUESSED_AT = 4
 
@@ -30,6 +33,14 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
         bm25.add(exact, 1)
         others = {entry: weight for entry, weight in guessed.get(word, {}).items() if entry not in exact}
         bm25.add(others, _COMPLETION_OF_KNOWN_WORD if exact else _GUESS, also_held_by=len(exact))
+    rare = (
+        words
+        if len(bm25.scores) < _FEW_MATCHES
+        else [w for w in words if w.term not in postings and not guessed.get(w)]
+    )
+    for word, weights in _inside_longer_words(rare, query, corpus).items():
+        known = {*postings.get(word.term, {}), *guessed.get(word, {})}
+        bm25.add({entry: weight for entry, weight in weights.items() if entry not in known}, _INSIDE, len(known))
     return bm25.scores
 
 
@@ -60,6 +71,25 @@ def _being_typed(query: str, words: list[Word]) -> list[Word]:
 def _guess(word: Word, corpus: Corpus) -> dict[int, int]:
     postings = corpus.postings(spelling.corrections(word, corpus), [word.typed])
     return _heaviest(postings, postings)
+
+
+def _inside_longer_words(words: list[Word], query: str, corpus: Corpus) -> dict[Word, dict[int, int]]:
+    """German joins nouns, and Hebrew and Arabic join articles to them."""
+    shortest = _SHORTEST_INSIDE if query.isascii() else _SHORTEST_INSIDE - 1
+    sought = [
+        w for w in words if len(w.typed) >= shortest and w.typed.isascii() and w.typed.isalpha() and not w.is_joined
+    ]
+    # The stemmer cuts more from a long word: `migration` becomes `migrat`, but `datenbankmigration` `datenbankmigr`.
+    starts = {word: word.typed[: max(shortest, len(word.term) - 3)] for word in sought[:_WORDS_GUESSED_AT]}
+    postings = corpus.containing(starts.values()) if starts else Postings(dict)
+    return {
+        word: _heaviest(postings, [term for term in postings if start in term and _holds(term, word, start)])
+        for word, start in starts.items()
+    }
+
+
+def _holds(term: str, word: Word, start: str) -> bool:
+    return word.term in term or english.stems([term[: term.rindex(start)] + word.typed]) == [term]
 
 
 def _completions(start: str, postings: Postings) -> list[str]:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from onmyradar.agents import access, documents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import guard, text
+from onmyradar.core import editing
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, near_names, quoted
 from onmyradar.core.revisions import Base
@@ -87,10 +87,17 @@ def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note
 
 
 @transaction.atomic
-def append(actor: Actor, holder: Holder, kind: str, *, body: str) -> Layer:
+def edit(actor: Actor, holder: Holder, kind: str, *, old: str, new: str, note: str = "") -> Layer:
+    layer = _locked(actor, holder, kind, "edit")
+    documents.write(actor, layer, {"body": editing.replaced(layer.body, old, new)}, action="edit", note=note)
+    return layer
+
+
+@transaction.atomic
+def append(actor: Actor, holder: Holder, kind: str, *, body: str, note: str = "") -> Layer:
     layer = _locked(actor, holder, kind, "append")
-    body = guard.checked_addition(actor, body, to=layer.body)
-    documents.write(actor, layer, {"body": text.with_dated_paragraph(layer.body, body, subject=kind)}, action="append")
+    body = documents.with_addition(actor, layer.body, body, subject=kind)
+    documents.write(actor, layer, {"body": body}, action="append", note=note)
     return layer
 
 

@@ -81,6 +81,7 @@ def test_delete_asks_its_own_question_beside_a_draft(server, owner, visit):
 def test_an_import_s_result_can_be_reloaded(server, owner, visit, javascript):
     page = visit(owner, "/agents/_import/", java_script_enabled=javascript)
     page.get_by_label("Markdown files").set_input_files({"name": "a.md", "mimeType": "text/plain", "buffer": b"Text"})
+    page.get_by_label("Into agent").fill("notes")
     press(page, "Preview")
     with page.expect_request_finished(
         lambda request: request.method == ("POST" if javascript else "GET") and "/_import/" in request.url

@@ -124,3 +124,14 @@ def test_a_pinned_body_cannot_leave_its_quote(pieces):
         return [line for line in text_of([entry], {"real": body}, 32_000).splitlines() if not line.startswith("  > ")]
 
     assert unquoted("".join(pieces)) == unquoted("harmless")
+
+
+@given(memories(), budgets)
+def test_it_names_the_newest_of_those_left_out(drawn, budget):
+    text = text_of(*drawn, budget)
+    shown = set(names_in(text))
+    ages = {entry.name: NOW - entry.changed_at for entry in drawn[0] if entry.name not in shown}
+    line = re.search(r"^The newest of them: (.+)\.$", text, re.MULTILINE)
+    named = line[1].split(", ") if line else []
+    assert bool(named) == bool(ages)
+    assert [ages[name] for name in named] == sorted(ages.values())[: len(named)]

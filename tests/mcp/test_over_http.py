@@ -40,7 +40,7 @@ def test_an_unknown_tool_is_a_protocol_error(server, token, mode):
 def test_the_definitions_suit_real_clients(server, token):
     with mcp.connect(server, token) as client:
         tools, instructions = {tool.name: tool for tool in client.tools()}, client.client.instructions
-    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values()) < 8_000
+    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values()) < 10_000
     assert "load_agent" in instructions
     assert len(instructions) <= 512
     for tool in tools.values():
@@ -55,6 +55,7 @@ def test_the_definitions_suit_real_clients(server, token):
         "squad_read",
     }
     assert not tools["agent_remember"].annotations.idempotent_hint
+    assert tools["load_agent"].meta["anthropic/alwaysLoad"] is True
     assert tools["load_agent"].meta["anthropic/maxResultSizeChars"] > 64_000 + 96_000
 
 

@@ -3,18 +3,11 @@
 import pytest
 
 from onmyradar.core.refusals import Refusal
-from onmyradar.mcp import registry
 from onmyradar.memories import reading, writing
 from tests.support import build
 from tests.support.build import refused
 
 NEW = {"action": "create", "name": "new", "type": "user", "description": "d", "body": "b"}
-
-
-@pytest.fixture
-def call(owner, agent, bot):
-    build.memory(owner.actor, agent, "small-commits", body="Commit each working step.")
-    return lambda tool, **given: registry.call(build.caller(owner), tool, {"session": bot.session_id} | given)
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_queries_do_not_grow_with_the_rows(web, owner, agent, path):
     build.memory(owner.actor, agent, "filler")
     with_one = queries()
     build.fill(agent, 120)
-    assert queries() == with_one
+    assert queries() <= with_one
 
 
 def test_the_excerpt_shows_the_match():
@@ -140,11 +140,11 @@ def test_the_excerpt_shows_the_match():
 def test_a_migrate_brings_back_triggers_that_a_rebuilt_table_lost(transactional_db, owner, agent, find):
     if connection.vendor != "sqlite":
         pytest.skip("Only SQLite indexes through triggers.")
-    build.memory(owner.actor, agent, "before", body="walrus")
+    build.memory(owner.actor, agent, "before", body="elk")
     with connection.schema_editor() as editor:
         editor._remake_table(Entry)
-    build.memory(owner.actor, agent, "between", body="walrus")
-    assert find("walrus") == ["before"]
+    build.memory(owner.actor, agent, "between", body="elk")
+    assert find("elk") == ["before"]
     call_command("migrate", verbosity=0)
-    build.memory(owner.actor, agent, "after", body="walrus")
-    assert sorted(find("walrus")) == ["after", "before", "between"]
+    build.memory(owner.actor, agent, "after", body="elk")
+    assert sorted(find("elk")) == ["after", "before", "between"]

@@ -46,6 +46,12 @@ class Connection:
         self.session = text.partition("\n")[0].removeprefix("session: ")
         return text
 
+    def prompts(self):
+        return self._portal.call(self.client.list_prompts).prompts
+
+    def prompt(self, name, **arguments):
+        return self._portal.call(self.client.get_prompt, name, arguments).messages[0].content.text
+
     def tools(self):
         return self._portal.call(self.client.list_tools).tools
 

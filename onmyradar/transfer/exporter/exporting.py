@@ -10,7 +10,7 @@ import yaml
 
 from onmyradar.agents import access, documents
 from onmyradar.agents.models import Agent
-from onmyradar.context import fitting, load
+from onmyradar.context import fitting
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
@@ -111,7 +111,7 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
     by_name = {memory.name: memory for memory in memories}
     paths = _paths(memories, reserved)
     lines = ["# Memory index", ""]
-    for entry in fitting.in_load_order(map(load.entry_of, memories)):
+    for entry in fitting.in_load_order(map(fitting.line_of, memories)):
         memory = by_name[entry.name]
         path = paths[entry.name]
         export.files[path] = memory_file(memory)

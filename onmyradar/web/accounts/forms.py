@@ -46,3 +46,7 @@ class PasswordForm(Form):
 
 class LabelForm(Form):
     label = Text()
+
+
+class TimeZoneForm(Form):
+    time_zone = Text()

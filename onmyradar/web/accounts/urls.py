@@ -8,6 +8,7 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("join/<slug:secret>/", views.join, name="join"),
     path("account/", views.ChangePassword.as_view(), name="account"),
+    path("account/time-zone/", views.set_time_zone, name="account-time-zone"),
     path("people/", views.people, name="people"),
     path("people/<name:username>/active/", views.set_active, name="person-active"),
     path("people/_invitations/<id:invitation_id>/withdraw/", views.withdraw_invitation, name="invitation-withdraw"),

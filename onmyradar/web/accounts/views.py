@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, PasswordChangeView
@@ -10,9 +11,10 @@ from django.shortcuts import render
 from django.urls import reverse, reverse_lazy
 from django.views.decorators.http import require_POST
 
-from onmyradar.accounts import invitations, users
+from onmyradar.accounts import invitations, time_zones, users
 from onmyradar.core import limits
-from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm
+from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm, TimeZoneForm
+from onmyradar.web.shell.forms import Form
 from onmyradar.web.shell.pages import Request, absolute, done, show
 
 
@@ -48,14 +50,28 @@ class ChangePassword(PasswordChangeView):
     http_method_names = ("get", "head", "post")
 
     def get(self, request: Any) -> HttpResponse:
-        return show(request, "accounts/account.html", {})
+        return _show_account(request)
 
     def post(self, request: Any) -> HttpResponse:
         form = self.get_form()
         with form.catching():
             self.form_valid(form)  # Saves it, and keeps this browser signed in.
             return done(request, self.get_success_url(), "Password changed. Your other browsers are signed out.")
-        return show(request, "accounts/account.html", {}, form=form)
+        return _show_account(request, form)
+
+
+@require_POST
+def set_time_zone(request: Request) -> HttpResponse:
+    form = TimeZoneForm.of(request)
+    with form.catching():
+        time_zones.choose(request.user.actor, **form.values)
+        return done(request, reverse("account"), f"Saved. Your day is now {time_zones.today(request.user.actor)}.")
+    return _show_account(request, form)
+
+
+def _show_account(request: Request, form: Form | None = None) -> HttpResponse:
+    context = {"time_zones": sorted(time_zones.names()), "servers_time_zone": settings.MACHINE_TIME_ZONE}
+    return show(request, "accounts/account.html", context, form=form)
 
 
 def people(request: Request) -> HttpResponse:

@@ -102,6 +102,7 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
 
 
 def _cards(rights: Access, shown: list[Edit]) -> list[Card]:
+    edits.read_histories(shown)
     waiting = changes.unreviewed(rights.actor, rights.agent).filter(pk__in=[edit.ids[-1] for edit in shown])
     new = set(waiting.values_list("pk", flat=True))
     return [

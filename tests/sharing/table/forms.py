@@ -80,6 +80,12 @@ FORMS = [
     form("inbox", SIGNED_IN, effect=gone(Mention, user__username="{who}", is_read=False)),
     form("plain-preview", SIGNED_IN, {"body": "**bold**"}, shows="<strong>bold</strong>"),
     # Files
+    form(
+        "account-time-zone",
+        SIGNED_IN,
+        {"time_zone": "Asia/Tokyo"},
+        effect=exists(User, username="{who}", time_zone="Asia/Tokyo"),
+    ),
     form("import", SIGNED_IN, {"files": b"Text"}, effect=exists(Upload, user__username="{who}", pk__gt="{upload_id}")),
     form("import-upload", OWNER, {"agent": "own"}, shows="Imported into", effect=memory("uploaded", agent="own")),
     form("folder-new", ADMIN, NEW | {"body": "b"}, effect=file_holds("new.md", "b")),

@@ -41,7 +41,7 @@ PAGES = [
     page("search", SIGNED_IN, {"q": "findable"}, shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY}),
     # Files
     page("import", SIGNED_IN, shows="Markdown files or a zip"),
-    page("import-upload", OWNER, shows="Import preview"),
+    page("import-upload", OWNER, {"agent": "own"}, shows="Import preview"),
     page("export", READS_PROMPT, shows="Download zip"),
     page("export", READS_PROMPT, {"download": 1}, shows={"xpromptx": READS_PROMPT, "xmemoryx": READS_MEMORY}),
     page("folders", ADMIN, shows="my_app"),

@@ -1,0 +1,32 @@
+"""Which day it is for a person."""
+
+from datetime import date
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.conf import settings
+from django.utils import timezone
+
+from onmyradar.accounts.models import User
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, near_names, quoted
+
+
+@cache
+def names() -> frozenset[str]:
+    return frozenset(available_timezones() - {"localtime", "Factory"})
+
+
+def choose(actor: Actor, *, time_zone: str) -> None:
+    """A blank one means the server's."""
+    time_zone = time_zone.strip()
+    if time_zone and time_zone not in names():
+        raise Invalid(f"{quoted(time_zone)} is not a time zone.{near_names(time_zone, names())}", field="time_zone")
+    User.objects.filter(pk=actor.user_id).update(time_zone=time_zone)
+
+
+def today(actor: Actor) -> date:
+    own = User.objects.values_list("time_zone", flat=True).get(pk=actor.user_id)
+    # A restored backup may name a zone that this machine does not know.
+    name = next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC")
+    return timezone.now().astimezone(ZoneInfo(name)).date()

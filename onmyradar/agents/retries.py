@@ -1,0 +1,54 @@
+"""A client that gets no reply sends its write again. It is stored once."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent, SessionChange
+from onmyradar.core import kinds, limits, text
+from onmyradar.core.actors import Actor
+
+_DIGEST_CHARS = 24
+
+
+class AlreadyDone(Exception):
+    """Not a refusal: its message is the reply."""
+
+
+@contextmanager
+def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object) -> Iterator[Actor]:
+    """Write inside it, as the actor that it gives. A retry that overtakes its first try waits for the lock."""
+    name = text.one_line(name)
+    document = _digest([noun, name])
+    request = document + _digest(arguments)
+    with transaction.atomic():
+        access.lock(actor, agent, Right.READ_PROMPT)
+        since = timezone.now() - timedelta(minutes=limits.RETRY_MINUTES)
+        recent = SessionChange.objects.filter(session=actor.session_id, at__gt=since, request__startswith=document)
+        latest = recent.order_by("pk").last()
+        if latest and latest.request == request and _still_stands(latest):
+            result = (
+                f"{name} is forgotten"
+                if latest.action == "forget"
+                else f"it is stored once, as {name} (r{latest.revision})"
+            )
+            raise AlreadyDone(f"Done already: this repeats your last change, and {result}.")
+        yield replace(actor, request=request)
+
+
+def _still_stands(change: SessionChange) -> bool:
+    is_live = kinds.named(change.subject).live().filter(pk=change.subject_id).exists()
+    return not change.is_taken_back and is_live != (change.action == "forget")
+
+
+def _digest(value: object) -> str:
+    """With the server's key, so that a guess at a redacted text cannot be checked against a backup."""
+    return salted_hmac("retry", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()[:_DIGEST_CHARS]

@@ -1,0 +1,75 @@
+"""Replacing one passage of a body, and noticing when a whole new body has lost much of the old."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from onmyradar.core import text
+from onmyradar.core.refusals import Invalid
+
+_COMPARED_CHARS = 300
+_CONTEXT_CHARS = 200
+_LEAST_LIKENESS = 60
+_LINES_NAMED = 5
+_LONG_BODY_CHARS = 500
+_PLACEHOLDER = re.compile(
+    r"(?:^|[\[(<…]|\.\.\.)[^\w\n]{0,12}(?:the |all |keep )?"
+    r"(?:(?:rest|remainder|remaining|everything else|other|existing|previous|original)\b[\w ]{0,40}?\b"
+    r"(?:unchanged|the same|as before|as is|omitted|here)|unchanged|same as before)[^\w\n]{0,3}(?:$|[\])>…]|\.\.\.)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class NoSuchPassage(Invalid):
+    """`nearest` is the part of the body that is most like it, or ""."""
+
+    def __init__(self, nearest: str) -> None:
+        super().__init__("`old` does not occur in the body, so nothing was changed.", field="old")
+        self.nearest = nearest
+
+
+def replaced(body: str, old: str, new: str) -> str:
+    old = text.unix_lines(old)
+    if not old:
+        raise Invalid("`old` is empty. Pass the exact text to replace.", field="old")
+    starts = _starts(body, old)
+    if not starts:
+        raise NoSuchPassage(_nearest(body, old))
+    if len(starts) > 1:
+        lines = ", ".join(dict.fromkeys(str(body.count("\n", 0, start) + 1) for start in starts[:_LINES_NAMED]))
+        raise Invalid(
+            f"`old` occurs {len(starts):,} times (first on line {lines}), so nothing was changed. "
+            "Add the text around it, so that it occurs once.",
+            field="old",
+        )
+    return body[: starts[0]] + text.unix_lines(new) + body[starts[0] + len(old) :]
+
+
+def loss(before: str, after: str) -> str:
+    """A sentence on what a new body seems to have lost by mistake, or ""."""
+    sizes = f"went from {len(before):,} to {len(after):,} characters"
+    if before and len(_PLACEHOLDER.findall(after)) > len(_PLACEHOLDER.findall(before)):
+        return f"The body {sizes}, and has a placeholder where text may have been."
+    if len(before) >= _LONG_BODY_CHARS and 2 * len(after) < len(before):
+        return f"The body {sizes}."
+    return ""
+
+
+def _starts(body: str, old: str) -> list[int]:
+    """Overlapping ones too: `aa` is twice in `aaa`."""
+    starts = []
+    start = body.find(old)
+    while start >= 0:
+        starts.append(start)
+        start = body.find(old, start + 1)
+    return starts
+
+
+def _nearest(body: str, old: str) -> str:
+    found = fuzz.partial_ratio_alignment(old[:_COMPARED_CHARS], body, score_cutoff=_LEAST_LIKENESS)
+    if found is None:
+        return ""
+    end = found.dest_start + min(len(old), 10 * _COMPARED_CHARS)
+    before = body[max(found.dest_start - _CONTEXT_CHARS, 0) : found.dest_start].rpartition("\n")[2]
+    after = body[end : end + _CONTEXT_CHARS].partition("\n")[0]
+    return before + body[found.dest_start : end] + after

@@ -1,0 +1,91 @@
+"""The parts of one body that bear on a query. A passage is a paragraph, a list item or a block of code."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from onmyradar.core import limits
+from onmyradar.core.markdown import syntax
+from onmyradar.search import terms
+from onmyradar.search.terms import Word
+
+_HEADING = re.compile(r"(#{1,6}) +\S")
+_ITEM = re.compile(r"([-*+]|\d+[.)]) ")
+_BREAKS = (". ", "。", "\n", " ")
+_SHORT_TERM = 3  # Such a term counts only as a whole word.
+_IN_HEADING = 0.5
+_SHARE_OF_BEST = 0.5
+
+
+class Passage(NamedTuple):
+    headings: tuple[str, ...]  # Those above it, each as it is written.
+    text: str  # Exactly as in the body.
+    is_first: bool
+
+
+def of(body: str) -> list[Passage]:
+    passages: list[Passage] = []
+    for headings, block in _blocks(body):
+        for piece in _pieces(block.strip("\n")):
+            passages.append(Passage(headings, piece, is_first=not passages))
+    return passages
+
+
+def matching(body: str, query: str) -> list[Passage]:
+    """The best first. A word counts for more the fewer passages hold it."""
+    passages = of(body)
+    texts = [terms.searchable(passage.text) for passage in passages]
+    titles = [terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages]
+    scores = [0.0] * len(passages)
+    patterns = [_pattern(word) for word in terms.words_of(query) if not word.is_joined]
+    phrase = r"\W+".join(map(re.escape, terms.searchable(query).split()))
+    for pattern in [*patterns, re.compile(phrase)] if phrase else []:
+        in_text = [bool(pattern.search(text)) for text in texts]
+        worth = math.log(1 + len(passages) / (1 + sum(in_text)))
+        for number, title in enumerate(titles):
+            scores[number] += worth * (in_text[number] + _IN_HEADING * bool(pattern.search(title)))
+    least = _SHARE_OF_BEST * max(scores, default=0)
+    ranked = sorted(range(len(passages)), key=lambda number: -scores[number])
+    return [passages[number] for number in ranked if scores[number] and scores[number] >= least]
+
+
+def best(body: str, query: str) -> Passage | None:
+    """The opening, if no word matches."""
+    return next(iter(matching(body, query) or of(body[: 2 * limits.PASSAGE_CHARS])), None)
+
+
+def _pattern(word: Word) -> re.Pattern[str]:
+    if len(word.typed) <= _SHORT_TERM and word.typed.isascii():
+        return re.compile(rf"(?<![a-z]){word.typed}|{word.typed}(?![a-z])")
+    # The stem `retri` must still find `retry`.
+    return re.compile(f"{word.typed}|{word.term.removesuffix('i') if len(word.term) > _SHORT_TERM else word.term}")
+
+
+def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    headings: tuple[str, ...] = ()
+    block = ""
+    for line, is_code in syntax.lines_with_code_flag(body):
+        heading = None if is_code else _HEADING.match(line)
+        if block and not is_code and (heading or not line.strip() or _ITEM.match(line)):
+            yield headings, block
+            block = ""
+        if heading:
+            above = (each for each in headings if not each.startswith(heading[1]))
+            headings = (*above, line.rstrip()[: limits.DESCRIPTION_CHARS])
+        elif block or line.strip():
+            block += line
+    if block:
+        yield headings, block
+
+
+def _pieces(block: str) -> Iterator[str]:
+    """A long block is cut after a sentence, else a line, else a word."""
+    while len(block) > limits.PASSAGE_CHARS:
+        window = block[: limits.PASSAGE_CHARS]
+        ends = (window.rfind(mark, len(window) // 3) + 1 for mark in _BREAKS)
+        end = next(filter(None, ends), len(window))
+        yield block[:end]
+        block = block[end:].lstrip()
+    if block:
+        yield block
