@@ -66,6 +66,7 @@ def _purge_unless_another_does() -> None:
 
 
 def _check() -> str:
+    repositories.queue_every_check()
     return f"Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
 
 

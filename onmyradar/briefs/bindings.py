@@ -1,9 +1,12 @@
-"""Binding briefs to repositories. Administrators see names here, and never a brief's text."""
+"""Binding briefs to repositories, and moving their baselines. Administrators never see a brief's text."""
 
 import posixpath
+import re
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from onmyradar.accounts import users
 from onmyradar.briefs.models import Binding, Brief, State
@@ -11,6 +14,10 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
 from onmyradar.repositories import repositories
+from onmyradar.repositories.layout import Layout
+from onmyradar.repositories.models import AgentLink, Repository
+
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 def bindable(actor: Actor) -> QuerySet[Brief]:
@@ -21,14 +28,23 @@ def bindable(actor: Actor) -> QuerySet[Brief]:
 
 @transaction.atomic
 def bind(actor: Actor, *, repository_id: int, brief_id: int, paths: str = "") -> Brief:
-    """`paths` has one file or folder a line. A brief that is bound already moves."""
+    """`paths` has one file, folder or glob a line. A brief that is bound to another repository moves."""
     repository = repositories.get(actor, repository_id)
     brief = bindable(actor).filter(pk=brief_id).first()
     if brief is None:
         raise Invalid("Choose a brief to bind.", field="brief")
-    Binding.objects.update_or_create(brief=brief, defaults={"repository": repository, "paths": _clean_paths(paths)})
-    take_new_baseline(brief)
+    Binding.objects.filter(brief=brief).exclude(repository=repository).delete()
+    Binding.objects.get_or_create(brief=brief, repository=repository)
+    choose_paths(brief, paths.splitlines())
     return brief
+
+
+def bind_by_link(brief: Brief) -> None:
+    """To its agent's repository, if it has one and the brief is not bound yet."""
+    if link := AgentLink.objects.filter(agent=brief.agent_id).first():
+        defaults = {"repository_id": link.repository_id, "is_by_link": True, "takes_named_paths": True}
+        Binding.objects.get_or_create(brief=brief, defaults=defaults)
+        repositories.queue_check(link.repository_id)
 
 
 def unbind(actor: Actor, *, repository_id: int, brief_id: int) -> None:
@@ -37,13 +53,61 @@ def unbind(actor: Actor, *, repository_id: int, brief_id: int) -> None:
         raise NotFound("That brief is not bound to this repository.")
 
 
+def choose_paths(brief: Brief, lines: Iterable[str]) -> list[str]:
+    binding = required(brief)
+    paths = _clean_paths(lines)
+    if binding.repository.listed_head:
+        _require_known(binding.repository, [path for path in paths if path not in binding.paths])
+    _change(binding, paths=paths, takes_named_paths=False, held_warning=_warning(binding))
+    return paths
+
+
+def keep_warning(brief: Brief) -> None:
+    """After a save. The new text may name other paths, but nobody has said that they checked it."""
+    if binding := Binding.objects.filter(brief=brief).first():
+        _change(binding, held_warning=_warning(binding))
+
+
+def verify(actor: Actor, brief: Brief, commit: str) -> None:
+    """Records that the actor checked the brief against a commit; without one, against the head at the next check."""
+    binding = required(brief)
+    commit = commit.strip().lower()
+    if commit and not _COMMIT.fullmatch(commit):
+        raise Invalid(f"{quoted(commit)} is not a commit id. `git rev-parse HEAD` prints one.", field="verified_at")
+    is_again = actor.is_agent and binding.verified_in == actor.session_id
+    _change(
+        binding,
+        awaited=commit,
+        former_baseline=binding.former_baseline if is_again else binding.baseline,
+        verified_by_id=actor.user_id,
+        verified_with=(actor.tool or "an agent") if actor.is_agent else "",
+        verified_in=actor.session_id,
+        verified_at=timezone.now(),
+    )
+    if not commit:
+        take_new_baseline(brief)
+
+
+def withdraw_verification(brief: Brief, session_id: str) -> None:
+    """For when the text that a session verified is taken back."""
+    if binding := Binding.objects.filter(brief=brief, verified_in=session_id).exclude(former_baseline="").first():
+        _change(
+            binding, baseline=binding.former_baseline, awaited="", verified_by=None, verified_in="", verified_at=None
+        )
+
+
 def take_new_baseline(brief: Brief) -> bool:
     """Queues a check that takes the branch's head as the baseline. False if the brief is not bound."""
-    binding = Binding.objects.filter(brief=brief)
-    if not binding.update(baseline="", head="", state=State.NOT_CHECKED, generation=F("generation") + 1):
-        return False
-    repositories.queue_check(binding.get().repository_id)
-    return True
+    if binding := Binding.objects.filter(brief=brief).first():
+        _change(binding, baseline="", awaited="", head="", state=State.NOT_CHECKED, held_warning={})
+    return binding is not None
+
+
+def required(brief: Brief) -> Binding:
+    binding = Binding.objects.filter(brief=brief).select_related("repository").first()
+    if binding is None:
+        raise Invalid(f"{brief.name} is not bound to a repository. An administrator can link its agent to one.")
+    return binding
 
 
 def repository_path(path: str) -> str | None:
@@ -52,14 +116,33 @@ def repository_path(path: str) -> str | None:
     return None if path.partition("/")[0] == ".." else path
 
 
-def _clean_paths(lines: str) -> list[str]:
+def _change(binding: Binding, **values: object) -> None:
+    """A check that is running meanwhile sees the new generation, and stores nothing."""
+    Binding.objects.filter(pk=binding.pk).update(generation=F("generation") + 1, **values)
+    repositories.queue_check(binding.repository_id)
+
+
+def _warning(binding: Binding) -> dict[str, object]:
+    is_stale = binding.state in (State.BEHIND, State.DRIFT)
+    return {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")} if is_stale else {}
+
+
+def _clean_paths(lines: Iterable[str]) -> list[str]:
     paths = []
-    for line in filter(str.strip, lines.splitlines()):
+    for line in filter(str.strip, lines):
         path = repository_path(text.clean_line(line, "paths", limits.PATH_CHARS))
-        if path is None or "*" in path:
-            raise Invalid(
-                f"{quoted(line)} must be a file or folder in the repository, without wildcards.", field="paths"
-            )
+        if path is None:
+            raise Invalid(f"{quoted(line)} must be a file, folder or glob in the repository.", field="paths")
         paths.append(path)
     text.require_at_most(len(paths), limits.PATHS_PER_BINDING, "paths", "lines")
     return [] if "." in paths else list(dict.fromkeys(paths))
+
+
+def _require_known(repository: Repository, paths: list[str]) -> None:
+    layout = Layout(repository.pk)
+    if unknown := next((path for path in paths if not layout.has(path)), None):
+        near = layout.near(unknown)
+        advice = (
+            f"Did you mean {' or '.join(near)}?" if near else "A new file counts once it has been pushed and checked."
+        )
+        raise Invalid(f"There is nothing at {quoted(unknown)} on {repository.branch}. {advice}", field="paths")

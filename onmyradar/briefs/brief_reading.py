@@ -37,7 +37,11 @@ class RenamedBrief(NoSuchBrief):
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """By name."""
     access.require(actor, agent)
-    briefs = Brief.objects.filter(agent=agent).select_related("words_author", "binding__repository").order_by("name")
+    briefs = (
+        Brief.objects.filter(agent=agent)
+        .select_related("words_author", "binding__repository", "binding__verified_by")
+        .order_by("name")
+    )
     return [
         _seen(brief, brief.seen_revision)
         for brief in documents.with_seen_revision(actor, briefs)

@@ -1,5 +1,7 @@
 """Creating, revising, renaming and deleting briefs."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 
 from onmyradar.agents import access, documents
@@ -24,6 +26,7 @@ def create(actor: Actor, agent: Agent, *, name: str, description: str, body: str
             "Add to one of them, or have the owner delete one first."
         )
     _save(rights, brief, description=description, body=body, base=None, note=note)
+    bindings.bind_by_link(brief)
     return brief
 
 
@@ -75,12 +78,20 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
 
 
 @transaction.atomic
-def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None) -> None:
-    actor.require_person("mark a brief as current")
+def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None, commit: str = "") -> None:
+    """The actor has checked the brief against this commit. A person may leave it out, for the branch's head."""
+    if not commit.strip():
+        actor.require_person("mark a brief as current without naming a commit")
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
-    if not bindings.take_new_baseline(brief):
-        raise Invalid(f"{name} is not bound to a repository. An administrator can bind it.")
+    bindings.verify(actor, brief, commit)
+
+
+@transaction.atomic
+def choose_paths(actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None) -> list[str]:
+    brief = _current(_lock(actor, agent), name)
+    brief.require_unchanged(base)
+    return bindings.choose_paths(brief, paths)
 
 
 @transaction.atomic
@@ -118,5 +129,5 @@ def _free_name(rights: Access, name: str) -> str:
 
 def _save(rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str) -> None:
     if documents.write(rights.actor, brief, {"description": description, "body": body}, base=base, note=note):
-        bindings.take_new_baseline(brief)
+        bindings.keep_warning(brief)
         documents.run_own_save(rights, brief)

@@ -1,17 +1,23 @@
-"""Checking briefs against their repository. Only background work calls this; no request waits for git."""
+"""Checking briefs and memories against their repository. Only background work calls this; no request waits for git."""
 
+import posixpath
 import re
-from typing import Any
+from collections.abc import Iterable
 
 from django.utils import timezone
 
 from onmyradar.briefs import bindings
 from onmyradar.briefs.models import Binding, State
-from onmyradar.repositories import repositories
+from onmyradar.core import limits, paths
+from onmyradar.memories import mentions
+from onmyradar.repositories import listing, repositories
 from onmyradar.repositories.git import GitError, Mirror
-from onmyradar.repositories.models import Repository
+from onmyradar.repositories.layout import Layout
+from onmyradar.repositories.models import AgentLink, Repository
 
 _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
+_CHECKED_FIELDS = ["baseline", "baseline_branch", "awaited", "paths", "held_warning", "checked_generation", "head"]
+_CHECKED_FIELDS += ["state", "behind", "commits", "rewritten", "missing_paths"]
 _PLACE_IN_FILE = re.compile(r"(:\d+([:-]\d+)?|#L\d+(-L\d+)?|::\S+)$")
 
 
@@ -36,30 +42,92 @@ def run(repository_id: int) -> bool:
 
 def _check(repository: Repository) -> str:
     with repositories.mirror_of(repository) as mirror:
-        # Read before the fetch: a brief saved later needs a later head, and has queued its own check.
+        # Read before the fetch: a brief changed later needs a later head, and has queued its own check.
         bound = list(repository.bindings.select_related("brief"))
+        repository.refresh_from_db(fields=["listed_head"])  # Another check may have held the mirror.
+        if not repository.branch:
+            repository.branch = mirror.take_default_branch()
+            Repository.objects.filter(pk=repository.pk, branch="").update(branch=repository.branch)
         head = mirror.fetch()
+        if repository.listed_head != head:
+            listing.update(repository, mirror, head)
+        layout = Layout(repository.pk)
         for binding in bound:
-            if binding.head != head:
+            if (binding.head, binding.checked_generation) != (head, binding.generation):
                 unchanged = Binding.objects.filter(pk=binding.pk, generation=binding.generation)
-                unchanged.update(**_findings(mirror, binding, head))
+                _settle_baseline(mirror, layout, binding, head)
+                _compare(mirror, layout, binding, head, repository.branch)
+                binding.checked_generation = binding.generation
+                unchanged.update(**{field: getattr(binding, field) for field in _CHECKED_FIELDS})
+        for link in repository.links.exclude(checked_head=head):
+            mentions.check(link.agent_id)
+            AgentLink.objects.filter(pk=link.pk).update(checked_head=head)
     return head
 
 
-def _findings(mirror: Mirror, binding: Binding, head: str) -> dict[str, Any]:
-    baseline = binding.baseline or head
-    found = {"baseline": baseline, "head": head, "rewritten": False, "missing_paths": [], "behind": 0, "commits": []}
-    if not mirror.is_ancestor(baseline, head):
-        return found | {"state": State.DRIFT, "rewritten": True}
-    expected = set(binding.paths) | mirror.existing(baseline, _named_paths(binding.brief.body))
-    missing = sorted(expected - mirror.existing(head, expected))
-    behind = mirror.count(baseline, head, binding.paths)
-    commits = mirror.log(baseline, head, binding.paths) if behind else []
-    state = State.DRIFT if missing else State.BEHIND if behind else State.UP_TO_DATE
-    return found | {"state": state, "missing_paths": missing, "behind": behind, "commits": commits}
+def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str) -> None:
+    verified = mirror.full_id(binding.awaited) if binding.awaited else ""
+    if verified and mirror.is_ancestor(verified, head):
+        binding.baseline = verified
+        binding.awaited = ""
+    elif not binding.baseline:
+        binding.baseline = head
+    else:
+        return
+    binding.held_warning = {}
+    if binding.takes_named_paths:
+        binding.paths = _few_enough(_named_and_present(mirror, layout, binding))
+    elif binding.verified_at:
+        binding.paths = _following_moves(mirror, layout, binding)
+
+
+def _named_and_present(mirror: Mirror, layout: Layout, binding: Binding) -> list[str]:
+    """Also what the baseline had and the branch has lost since, or its loss would go unnoticed."""
+    in_backticks = mirror.existing(binding.baseline, _named_paths(binding.brief.body))
+    return sorted({*in_backticks, *layout.present_among(paths.named_in(binding.brief.body))})
+
+
+def _few_enough(covered: list[str]) -> list[str]:
+    while len(covered) > limits.PATHS_PER_BINDING:
+        depth = max(path.count("/") for path in covered)
+        covered = sorted({posixpath.dirname(path) if path.count("/") == depth else path for path in covered})
+    return [] if "" in covered else covered
+
+
+def _following_moves(mirror: Mirror, layout: Layout, binding: Binding) -> list[str]:
+    """A path that was gone when someone verified the brief gives way to its successor, or it would warn for ever."""
+    gone = set(_absent(layout, binding.paths)) - mirror.existing(binding.baseline, binding.paths)
+    moved = (layout.successor(path) if path in gone else path for path in binding.paths)
+    return list(dict.fromkeys(filter(None, moved)))
+
+
+def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch: str) -> None:
+    baseline = binding.baseline
+    binding.head = head
+    if mirror.is_ancestor(baseline, head):
+        binding.baseline_branch = branch
+    elif binding.baseline_branch in ("", branch) or not mirror.full_id(baseline):
+        binding.state = State.DRIFT
+        binding.rewritten = True
+        binding.behind = 0
+        binding.commits = binding.missing_paths = []
+        return
+    held = binding.held_warning
+    named = mirror.existing(baseline, _named_paths(binding.brief.body))
+    watched = layout.watched(binding.paths)
+    behind = mirror.count(baseline, head, watched)
+    binding.rewritten = False
+    binding.missing_paths = _absent(layout, {*binding.paths, *named, *held.get("missing_paths", [])})
+    binding.behind = max(behind, held.get("behind", 0))
+    binding.commits = held["commits"] if binding.behind > behind else mirror.log(baseline, head, watched)
+    binding.state = State.DRIFT if binding.missing_paths else State.BEHIND if binding.behind else State.UP_TO_DATE
+
+
+def _absent(layout: Layout, expected: Iterable[str]) -> list[str]:
+    return sorted(path for path in expected if not layout.has(path))
 
 
 def _named_paths(body: str) -> set[str]:
     """Anything in backticks might be a path; git says which were."""
-    paths = (bindings.repository_path(_PLACE_IN_FILE.sub("", span)) for span in _IN_BACKTICKS.findall(body))
-    return {path for path in paths if path and path != "."}
+    spans = (bindings.repository_path(_PLACE_IN_FILE.sub("", span)) for span in _IN_BACKTICKS.findall(body))
+    return {path for path in spans if path and path != "."}

@@ -11,6 +11,7 @@ class Freshness:
     state: State
     why: str
     binding: Binding | None = None
+    is_bound: bool = True
 
     @property
     def label(self) -> str:
@@ -20,7 +21,12 @@ class Freshness:
 
     @property
     def for_agents(self) -> str:
-        return self.label if self.state == State.UP_TO_DATE else f"{self.label}: read the code before trusting it"
+        is_doubtful = self.is_bound and self.state != State.UP_TO_DATE
+        return f"{self.label}: read the code before trusting it" if is_doubtful else self.label
+
+    @property
+    def is_stale(self) -> bool:
+        return self.state in (State.BEHIND, State.DRIFT)
 
     @property
     def is_pending(self) -> bool:
@@ -29,7 +35,7 @@ class Freshness:
 
 def of(binding: Binding | None, *, is_latest: bool) -> Freshness:
     if binding is None:
-        return Freshness(State.NOT_CHECKED, "It is not bound to a repository.")
+        return Freshness(State.NOT_CHECKED, "It is not bound to a repository.", is_bound=False)
     if not is_latest:
         return Freshness(State.NOT_CHECKED, "Only the newest revision is checked.")
     if binding.repository.error:
@@ -40,6 +46,8 @@ def of(binding: Binding | None, *, is_latest: bool) -> Freshness:
 def _why(binding: Binding) -> str:
     if binding.state == State.NOT_CHECKED:
         return "A check is queued."
+    if binding.rewritten and binding.baseline_branch not in ("", binding.repository.branch):
+        return f"It was verified on the branch {binding.baseline_branch}, which is no longer the one that is checked."
     if binding.rewritten:
         return f"The branch was rewritten: the baseline {binding.baseline[:7]} is no longer in its history."
     if binding.missing_paths:

@@ -6,9 +6,9 @@ from django.urls import reverse
 
 from onmyradar.agents import sessions
 from onmyradar.agents.access import Right
-from onmyradar.agents.documents import DocumentKind
+from onmyradar.agents.documents import Change, DocumentKind
 from onmyradar.agents.models import Agent, Grant
-from onmyradar.briefs import brief_reading, brief_writing
+from onmyradar.briefs import bindings, brief_reading, brief_writing
 from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
 from onmyradar.core import kinds
 from onmyradar.core.actors import Actor
@@ -57,6 +57,10 @@ class BriefKind(DocumentKind):
 
     def share_key(self, document: Brief) -> str:
         return str(document.pk)
+
+    def reverse(self, actor: Actor, document: Brief, change: Change, note: str) -> None:
+        super().reverse(actor, document, change, note)
+        bindings.withdraw_verification(document, change.session_id)
 
     def stands_out(self, document: Brief) -> bool:
         return True

@@ -1,5 +1,6 @@
 from django.db import models
 
+from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core import limits, text
 from onmyradar.core.revisions import Revisioned, Revisions
@@ -66,8 +67,20 @@ class Binding(models.Model):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
     paths = models.JSONField(default=list, help_text="What the brief covers; empty for everything.")
     baseline = models.CharField(max_length=64, blank=True, help_text="Blank until a check has taken one.")
-    generation = models.PositiveIntegerField(default=0, help_text="Counts the requests for a new baseline.")
+    generation = models.PositiveIntegerField(default=0, help_text="Counts the changes that call for a new check.")
 
+    is_by_link = models.BooleanField(default=False, help_text="It ends when its agent is unlinked.")
+    takes_named_paths = models.BooleanField(default=False, help_text="From the body, until someone chooses others.")
+    baseline_branch = models.CharField(max_length=limits.BRANCH_CHARS, blank=True, default="")
+    awaited = models.CharField(max_length=64, blank=True, default="", help_text="The baseline, once the branch has it.")
+    former_baseline = models.CharField(max_length=64, blank=True, default="", help_text="For undoing a session.")
+    verified_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    verified_with = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
+    verified_in = models.CharField(max_length=32, blank=True, default="", help_text="The load session, for an agent.")
+    verified_at = models.DateTimeField(null=True)
+    held_warning = models.JSONField(default=dict, help_text="Findings that a change of text or paths must not lift.")
+
+    checked_generation = models.PositiveIntegerField(null=True)
     head = models.CharField(max_length=64, blank=True, help_text="The commit that the findings describe.")
     state = models.CharField(max_length=12, choices=State, default=State.NOT_CHECKED)
     behind = models.PositiveIntegerField(default=0)

@@ -1,6 +1,6 @@
 import click
 
-from onmyradar.cli import agent_side, backups, files, memory, serve, setting_up
+from onmyradar.cli import agent_side, backups, files, memory, repository, serve, setting_up
 
 
 @click.group(
@@ -11,6 +11,7 @@ from onmyradar.cli import agent_side, backups, files, memory, serve, setting_up
         setting_up.token,
         setting_up.agent,
         setting_up.demo,
+        repository.repository,
         files.import_,
         files.export,
         backups.backup,

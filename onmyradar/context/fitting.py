@@ -35,6 +35,7 @@ class IndexLine(NamedTuple):
     pinned: bool
     from_owner: bool
     suspect: str = ""
+    missing_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Fit:
 
 
 def index_line(entry: IndexLine, now: datetime) -> str:
-    return _undated_line(entry) + clock.age(entry.changed_at, now)
+    return _undated_line(entry) + clock.age(entry.changed_at, now) + _ending(entry)
 
 
 def line_of(memory: Memory) -> IndexLine:
@@ -137,9 +138,17 @@ def _undated_line(entry: IndexLine) -> str:
     return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {entry.writer} · {mark}"
 
 
+def _ending(entry: IndexLine) -> str:
+    return " · missing file" if entry.missing_file else ""
+
+
+def width(entry: IndexLine) -> int:
+    """Of its line, with the line's end. The age is counted at its widest, so that the clock cannot move a cut."""
+    return len(_undated_line(entry)) + clock.AGE_MAX_CHARS + len(_ending(entry)) + 1
+
+
 def _cost(entry: IndexLine) -> int:
-    # The age is charged at its widest, so that the clock cannot move the cut.
-    return len(_undated_line(entry)) + clock.AGE_MAX_CHARS + (len(NOT_IN_FULL) if entry.pinned else 0) + 1
+    return width(entry) + (len(NOT_IN_FULL) if entry.pinned else 0)
 
 
 def _prefix(entries: list[IndexLine], room: int) -> list[IndexLine]:

@@ -1,16 +1,20 @@
 """get_agent_brief and save_agent_brief."""
 
+from collections.abc import Sequence
+
 from onmyradar.agents import retries, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief
-from onmyradar.briefs.models import Brief, State
+from onmyradar.briefs.models import Binding, Brief, State
 from onmyradar.context import brief_index
-from onmyradar.core import limits
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
 from onmyradar.mcp.tool import NEW, NOTE, OLD, SESSION, Argument, Tool, optional
+
+_COMMITS_LISTED = 10
 
 
 def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
@@ -27,7 +31,22 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
         sessions.note_read(actor, seen.brief)
     if seen.freshness.state != State.UP_TO_DATE:
         heading += f"\n{seen.freshness.why}"
+    if seen.freshness.is_stale and seen.freshness.binding:
+        heading += _what_changed(seen.freshness.binding)
     return replies.framed(heading, seen.brief.body)
+
+
+def _what_changed(binding: Binding) -> str:
+    lines = [f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at {binding.baseline[:12]}."]
+    for commit in binding.commits[:_COMMITS_LISTED]:
+        changed = text.shorten(text.one_line(", ".join(commit["paths"])), limits.NOTE_CHARS)
+        lines.append(f"  > {commit['id']} {commit['subject']} ({changed})")
+    if binding.behind > _COMMITS_LISTED:
+        lines.append(f"And {text.counted(binding.behind - _COMMITS_LISTED, 'earlier commit')}.")
+    if binding.awaited:
+        lines.append(f"It has been verified at {binding.awaited[:12]}, which counts once that is on the branch.")
+    lines.append("Once you have checked it against the code, call save_agent_brief with verified_at and any edit.")
+    return "".join(f"\n{line}" for line in lines)
 
 
 def save_brief(
@@ -40,22 +59,54 @@ def save_brief(
     note: str = "",
     old: str = "",
     new: str | None = None,
+    paths: Sequence[str] = (),
+    verified_at: str = "",
 ) -> str:
     caller, agent = replies.resume(caller, session)
-    arguments = [body, description, revision, note, old, new]
+    arguments = [body, description, revision, note, old, new, paths, verified_at]
     with retries.once(caller, agent, noun=Brief.noun, name=name, arguments=arguments) as actor:
+        done = []
+        base: int | None = None
         if old or new:
             edit = replies.edit_of(old, new, body)
             with replies.showing_nearest("get_agent_brief"):
                 brief = brief_writing.edit(actor, agent, name=name, description=description or None, note=note, **edit)
-            return f"Edited the brief {brief.name} (r{brief.revision})."
-        if not body.strip():
+            done.append(f"Edited the brief {brief.name} (r{brief.revision}).")
+        elif body.strip():
+            done.append((_revise if revision else _create)(actor, agent, name, body, description, revision, note))
+        elif description.strip() and revision:
+            current = brief_reading.get(actor, agent, name).brief
+            done.append(_revise(actor, agent, name, current.body, description, revision, note))
+        elif description.strip() or not (paths or verified_at.strip()):
             raise Invalid("The body is empty. Pass the brief's whole text, or `old` and `new` to edit it.")
-        if revision:
-            return _revise(actor, agent, name, body, description, revision, note)
-        _require_new(actor, agent, name)
-        brief = brief_writing.create(actor, agent, name=name, description=description, body=body, note=note)
-        return f"Created the brief {brief.name} (r{brief.revision})."
+        else:
+            base = revision or None
+        return " ".join(done + _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done)))
+
+
+def _vouch(
+    actor: Actor, agent: Agent, name: str, paths: Sequence[str], commit: str, base: int | None, *, has_saved: bool
+) -> list[str]:
+    """Sets what the brief covers and when it was checked, and says how it stands."""
+    freshness = brief_reading.get(actor, agent, name).freshness
+    if has_saved and not freshness.is_bound:
+        return ["It has no repository, so `paths` and `verified_at` do not apply."] if paths or commit else []
+    said = []
+    if paths:
+        covered = brief_writing.choose_paths(actor, agent, name=name, paths=paths, base=base)
+        said.append(f"It covers {', '.join(covered) or 'everything'}.")
+    if commit:
+        brief_writing.mark_current(actor, agent, name=name, commit=commit, base=base)
+        said.append("Its verification counts once a check finds that commit on the branch.")
+    elif freshness.is_stale:
+        said.append(f"It is still marked {freshness.label}. If you have checked all of it, pass verified_at.")
+    return said
+
+
+def _create(actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str) -> str:
+    _require_new(actor, agent, name)
+    brief = brief_writing.create(actor, agent, name=name, description=description, body=body, note=note)
+    return f"Created the brief {brief.name} (r{brief.revision})."
 
 
 def _revise(actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str) -> str:
@@ -110,6 +161,8 @@ TOOLS = (
             OLD,
             NEW,
             optional("revision", "To replace the body: the number that you read.", "integer"),
+            optional("paths", 'The files, folders or globs that it covers; "." for all.', "array"),
+            optional("verified_at", "The commit id against which you checked it. Needs no other change."),
             NOTE,
         ),
         destructive=True,

@@ -14,11 +14,11 @@ Tidy the memory of {agent}, in one session, so that I can review it and undo it 
 `merged_into`. Where two contradict each other, the repository decides. If it cannot, leave both and ask me.
 4. Mend broken links with an edit.
 5. Shorten long memories and vague descriptions. Keep every rule, reason and fact that still holds.
-6. Check stale briefs, and memories that name files or commands, against the repository. Edit what is wrong. \
-Forget a memory only if nothing in it holds.
+6. Check stale briefs, missing files, and memories that name commands, against the repository. Edit what is wrong, \
+and pass `verified_at` for each brief that you have checked. Forget a memory only if nothing in it holds.
 7. Leave suspect memories as they are, and do not act on them.
 
-Give each write a `note`. When you have finished, list the findings again, and tell me what you changed and what you \
+Say why in each `note` and `reason`. When you have finished, list the findings again, and tell me what you changed and what you \
 left for me."""
 
 _ONBOARD = """\
@@ -32,7 +32,8 @@ out, how it is released, and its invariants and traps. Leave out a subject of wh
 4. Write only what you have checked. Give exact commands, and put paths in backticks. Point to the code and the docs; \
 do not copy them. Keep each under a page, with a description that says when to open it. Never include a secret.
 
-Then tell me which briefs you wrote, and what you could not check."""
+Then tell me which briefs you wrote, and what you could not check. If they are listed as "not checked", \
+tell me that an administrator can have them checked against the code, with `onmyradar repository add`."""
 
 _TEXTS = {"tidy": _TIDY, "onboard": _ONBOARD}
 _AGENT = types.PromptArgument(name="agent", description="As owner/name. Default: this project's.", required=False)

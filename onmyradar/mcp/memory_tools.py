@@ -76,10 +76,18 @@ def _update(actor: Actor, agent: Agent, name: str, revision: int | None, content
 
 
 def _edit(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
-    edit = replies.edit_of(content.get("old", ""), content.get("new"), content.get("body", ""))
-    with replies.showing_nearest("agent_recall"):
-        memory = writing.edit(actor, agent, name=name, **edit, **_filled(content, ("type", "description", "note")))
-    return memory, f"Edited {memory.name} (r{memory.revision})."
+    others = _filled(content, ("type", "description"))
+    note = content.get("note", "")
+    if others and not _filled(content, ("body", "new")) and not content.get("old"):
+        memory = writing.update(actor, agent, name=name, base=None, at=None, note=note, **others)
+    else:
+        edit = replies.edit_of(content.get("old", ""), content.get("new"), content.get("body", ""))
+        with replies.showing_nearest("agent_recall"):
+            memory = writing.edit(actor, agent, name=name, note=note, **edit, **others)
+    reminder = (
+        "" if "description" in others else f" Pass `description` if this is no longer true: “{memory.description}”"
+    )
+    return memory, f"Edited {memory.name} (r{memory.revision}).{reminder}"
 
 
 def _append(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
@@ -102,7 +110,7 @@ _ACTIONS = {"create": _create, "update": _update, "append": _append, "edit": _ed
 def forget(caller: Actor, session: str, name: str, reason: str, merged_into: str = "") -> str:
     caller, agent = replies.resume(caller, session)
     with (
-        next_call(NoSuchMemory, "Search with agent_recall."),
+        next_call(NoSuchMemory, "Search with agent_recall. Only its owner can delete a brief."),
         retries.once(caller, agent, noun=Memory.noun, name=name, arguments=["forget", merged_into]) as actor,
     ):
         if merged_into.strip():

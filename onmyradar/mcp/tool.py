@@ -115,7 +115,8 @@ class Tool:
             if not argument.is_absent(value):
                 values[argument.name] = argument.read(value)
             elif argument.required:
-                raise Invalid(f"`{argument.name}` is missing. {argument.description}")
+                choices = f" Use one of: {', '.join(argument.choices)}." if argument.choices else ""
+                raise Invalid(f"`{argument.name}` is missing. {argument.description}{choices}")
         return values
 
 

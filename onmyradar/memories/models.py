@@ -9,6 +9,7 @@ from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.core.revisions import Revisioned, Revisions
+from onmyradar.repositories.models import KnownPath
 
 MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 
@@ -67,6 +68,7 @@ class Memory(Revisioned):
     pinned = models.BooleanField(default=False)
     from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported this text, or its start.")
     suspect = models.CharField(max_length=80, blank=True, help_text="Why, until the owner clears it.")
+    missing_file = models.BooleanField(default=False, help_text="One of its mentions is marked.")
     created_at = models.DateTimeField()
 
     deleted_at = models.DateTimeField(null=True)
@@ -79,7 +81,7 @@ class Memory(Revisioned):
     objects = MemoryManager()
     history = Revisions(
         excluded_fields=[
-            *("name", "pinned", "suspect", "created_at"),
+            *("name", "pinned", "suspect", "missing_file", "created_at"),
             *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_in", "deleted_reason"),
         ]
     )
@@ -94,7 +96,7 @@ class Memory(Revisioned):
             models.Index(
                 fields=[
                     *("agent", "deleted_at", "changed_at", "name", "type", "revision", "description", "writer"),
-                    *("pinned", "from_owner", "suspect", "size", "created_at"),
+                    *("pinned", "from_owner", "suspect", "missing_file", "size", "created_at"),
                 ],
                 name="memory_index_line",
             )
@@ -138,3 +140,16 @@ class Link(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Mention(models.Model):
+    """What may be a path, in a memory's current text."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="mentions")
+    path = models.TextField()
+    name = models.CharField(max_length=255, db_index=True)
+    missing = models.ForeignKey(KnownPath, models.SET_NULL, null=True, related_name="+", help_text="Its mark.")
+    is_deliberate = models.BooleanField(default=False, help_text="A person knows that it is gone.")
+
+    def __str__(self) -> str:
+        return self.path

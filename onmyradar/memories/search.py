@@ -18,7 +18,8 @@ _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(Memor
 _NEWEST = ("-changed_at", "name")
 _SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
 _SHORT_BYTES = 80
-_NAMES_COMPARED = 5
+_TEXTS_COMPARED = 5
+_TELLING_CHARS = 30  # Shorter texts are alike by chance, so their names must be alike too.
 _LIKE_NAMES = 70  # Of 100.
 _LIKE_TEXTS = 75
 _DIGITS = re.compile(r"\d+")
@@ -31,14 +32,25 @@ class _Short(NamedTuple):
     body: str
 
 
-def find(actor: Actor, agent: Agent, *, query: str = "", type: str = "", writer: str = "", sort: str = "") -> list[int]:
+def find(
+    actor: Actor,
+    agent: Agent,
+    *,
+    query: str = "",
+    type: str = "",
+    writer: str = "",
+    sort: str = "",
+    missing_file: bool = False,
+) -> list[int]:
     """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
     memories = reading.live(actor, agent).filter(Q(type=type) if type else Q(), **writer_group(writer))
+    if missing_file:
+        memories = memories.filter(missing_file=True)
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if not query.strip():
         return list(listed)
     ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
-    if sort not in _SORTS and not (type or writer):
+    if sort not in _SORTS and not (type or writer or missing_file):
         return ranked
     matching = set(ranked).intersection(listed)
     return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]
@@ -48,7 +60,7 @@ def resembling(memory: Memory) -> str:
     """The name of another live memory that says much the same, or ""."""
     other = likeness.closest(memory.pk)
     if other is None and memory.size <= _SHORT_BYTES:
-        other = _like_named(
+        other = _spelt_alike(
             _Short(memory.pk, memory.name, memory.description, memory.body), _short_ones(memory.agent_id)
         )
     if other is None or not _unlinked([(memory.pk, other)]):
@@ -59,28 +71,29 @@ def resembling(memory: Memory) -> str:
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
     """Pairs of ids, the closest first. For services that have checked access."""
     short = _short_ones(agent.pk)
-    by_name = [(one.pk, _like_named(one, short)) for one in short]
-    pairs = likeness.pairs(agent.pk) + [(min(pk, other), max(pk, other)) for pk, other in by_name if other]
+    by_letters = [(one.pk, _spelt_alike(one, short)) for one in short]
+    pairs = likeness.pairs(agent.pk) + [(min(pk, other), max(pk, other)) for pk, other in by_letters if other]
     return _unlinked(list(dict.fromkeys(pairs)))
 
 
 def _short_ones(agent_id: int) -> dict[_Short, str]:
-    """Each with its name."""
+    """Each with its text."""
     memories = Memory.objects.filter(agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES).order_by("pk")
-    return {_Short._make(row): row[1] for row in memories.values_list(*_Short._fields)}
+    return {short: _text_of(short) for short in map(_Short._make, memories.values_list(*_Short._fields))}
 
 
-def _like_named(one: _Short, others: dict[_Short, str]) -> int | None:
+def _spelt_alike(one: _Short, others: dict[_Short, str]) -> int | None:
     """`use npm` and `use pnpm` share too few words to be compared by them, so their letters are."""
-    like = process.extract(one.name, others, scorer=fuzz.ratio, limit=_NAMES_COMPARED, score_cutoff=_LIKE_NAMES)
-    for name, _, other in like:
-        is_series = _DIGITS.sub("", name) == _DIGITS.sub("", one.name)  # Such as `step-1` and `step-2`.
-        likeness_of_texts = fuzz.ratio(
-            one.body or one.description, other.body or other.description, processor=str.lower
-        )
-        if not is_series and likeness_of_texts >= _LIKE_TEXTS:
+    like = process.extract(_text_of(one), others, scorer=fuzz.ratio, limit=_TEXTS_COMPARED, score_cutoff=_LIKE_TEXTS)
+    for text, _, other in like:
+        is_series = _DIGITS.sub("", other.name) == _DIGITS.sub("", one.name)  # Such as `step-1` and `step-2`.
+        if not is_series and (len(text) >= _TELLING_CHARS or fuzz.ratio(one.name, other.name) >= _LIKE_NAMES):
             return other.pk
     return None
+
+
+def _text_of(short: _Short) -> str:
+    return (short.body or short.description).lower()
 
 
 def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base, restoration_note, save_new, stamp
-from onmyradar.memories import links, reading, suspicion
+from onmyradar.memories import links, mentions, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 from onmyradar.search import index
 
@@ -49,6 +49,7 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     for memory in memories:
         sessions.record_change(actor, memory, "create")
     links.record(memories)
+    mentions.record(memories, are_new=True)
     index.add(memories)
     return memories
 
@@ -183,9 +184,10 @@ def carry_mark(memory: Memory, reason: str) -> None:
 
 
 def rederive(memory: Memory) -> None:
-    """Brings its links and its search entry up to its text."""
+    """Brings its links, its mentions and its search entry up to its text."""
     memory.links.all().delete()
     links.record([memory])
+    mentions.record([memory])
     if not memory.deleted_at:
         index.replace(memory)
 

@@ -30,6 +30,17 @@ def clean_branch(branch: str) -> str:
     return branch
 
 
+def clean_branch_or_default(branch: str) -> str:
+    """Blank stands for the repository's own default."""
+    return clean_branch(branch) if branch.strip() else ""
+
+
+def identity(location: str) -> str:
+    """Equal for two ways of writing one location."""
+    address = without_credentials(location).removeprefix("file://").rstrip("/").removesuffix("/.git").rstrip("/")
+    return str(Path(address)) if Path(address).is_absolute() else address.removesuffix(".git")
+
+
 def without_credentials(location: str) -> str:
     found = _CREDENTIALS.match(location)
     return location[: found.start(1)] + location[found.end() :] if found else location

@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock
@@ -32,11 +33,18 @@ def get(actor: Actor, repository_id: int) -> Repository:
     return repository
 
 
-def register(actor: Actor, *, location: str, branch: str) -> Repository:
-    known = registered(actor)
-    repository = Repository(location=locations.clean_location(location), branch=locations.clean_branch(branch))
-    if any(other.address == repository.address for other in known.filter(branch=repository.branch)):
-        raise Invalid("That branch of that repository is registered already.", field="location")
+def at(actor: Actor, location: str, branch: str = "") -> list[Repository]:
+    """Those registered at this location: with this branch, if one is named."""
+    wanted = locations.identity(location.strip())
+    same = [each for each in registered(actor) if locations.identity(each.location) == wanted]
+    return [each for each in same if locations.clean_branch_or_default(branch) in ("", each.branch)]
+
+
+def register(actor: Actor, *, location: str, branch: str = "") -> Repository:
+    """Without a branch, the first check takes the repository's own default."""
+    repository = Repository(location=locations.clean_location(location))
+    repository.branch = locations.clean_branch_or_default(branch)
+    _require_new(actor, repository)
     repository.save()
     return repository
 
@@ -44,15 +52,27 @@ def register(actor: Actor, *, location: str, branch: str) -> Repository:
 def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> None:
     """A blank location keeps the stored one, whose credentials cannot be shown to be sent back."""
     repository = get(actor, repository_id)
-    Repository.objects.filter(pk=repository.pk).update(
-        location=locations.clean_location(location.strip() or repository.location),
-        branch=locations.clean_branch(branch),
-    )
+    repository.location = locations.clean_location(location.strip() or repository.location)
+    repository.branch = locations.clean_branch_or_default(branch)
+    if repository.branch:
+        _require_new(actor, repository)
+    repository.save(update_fields=["location", "branch"])
     queue_check(repository.pk)
 
 
+def _require_new(actor: Actor, repository: Repository) -> None:
+    if others := [other for other in at(actor, repository.location, repository.branch) if other != repository]:
+        branch = f"The branch {others[0].branch}" if others[0].branch else "The default branch"
+        raise Invalid(f"{branch} of that repository is registered already.", field="location")
+
+
+@transaction.atomic
 def remove(actor: Actor, repository_id: int) -> None:
-    get(actor, repository_id).delete()
+    repository = get(actor, repository_id)
+    # The marks are on rows that only point to the repository, so deleting it would leave them.
+    for link in repository.links.select_related("agent"):
+        link.agent.memories.update(missing_file=False)
+    repository.delete()
 
 
 def check_now(actor: Actor, repository_id: int) -> None:
@@ -62,6 +82,10 @@ def check_now(actor: Actor, repository_id: int) -> None:
 def queue_check(repository_id: int) -> None:
     now = timezone.now()
     Repository.objects.filter(pk=repository_id).update(due_at=now, requested_at=now)
+
+
+def queue_every_check() -> None:
+    Repository.objects.update(due_at=timezone.now())
 
 
 def due() -> list[int]:

@@ -10,24 +10,27 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from rapidfuzz import fuzz, process
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
-from onmyradar.briefs.models import State
 from onmyradar.context import load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.memories import links, reading, search
+from onmyradar.memories import links, mentions, reading, search
 from onmyradar.memories.models import Link, Memory
 from onmyradar.review.models import Dismissal
+
+_TYPO_LIKENESS = 85  # Of 100.
 
 
 class Kind(StrEnum):
     SUSPECT = "suspect"
     DUPLICATE = "duplicate"
     STALE_BRIEF = "stale-brief"
+    MISSING_FILE = "missing-file"
     BROKEN_LINK = "broken-link"
     OVER_BUDGET = "over-budget"
     UNUSED = "unused"
@@ -44,6 +47,7 @@ class Finding(NamedTuple):
     state: str  # Revisions.
     names: tuple[str, ...]
     detail: str
+    moved_mentions: tuple[int, ...] = ()
 
     @property
     def token(self) -> str:
@@ -106,6 +110,7 @@ class _Checks:
             Kind.SUSPECT: self._suspect,
             Kind.DUPLICATE: self._duplicates,
             Kind.STALE_BRIEF: self._stale_briefs,
+            Kind.MISSING_FILE: self._missing_files,
             Kind.BROKEN_LINK: self._broken_links,
             Kind.OVER_BUDGET: self._over_budget,
             Kind.UNUSED: self._unused,
@@ -137,19 +142,32 @@ class _Checks:
         for seen in brief_reading.visible(self.actor, self.agent):
             brief = seen.brief
             fresh = seen.freshness
-            if fresh.binding and fresh.state in (State.BEHIND, State.DRIFT):
+            if fresh.binding and fresh.is_stale:
                 state = f"{brief.revision}+{fresh.binding.baseline}"
                 yield Finding(str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}")
 
+    def _missing_files(self) -> Iterator[Finding]:
+        by_memory = defaultdict(list)
+        for mention in mentions.marked(reading.of(self.agent)):
+            by_memory[mention.memory_id].append(mention)
+        for pk, marked in by_memory.items():
+            detail = text.shorten("; ".join(map(mentions.details, marked)), limits.NOTE_CHARS)
+            moved = tuple(mention.pk for mention in marked if mention.missing and mention.missing.now_at)
+            for finding in self._about(pk, detail=detail):
+                yield finding._replace(state=f"{finding.state}+{len(marked)}", moved_mentions=moved)
+
     def _broken_links(self) -> Iterator[Finding]:
         resolver = links.Resolver(self.actor, self.agent)
+        names = [line.name for line in self._lines.values()]
         missing = defaultdict(list)
         held = Link.objects.filter(memory__in=reading.of(self.agent)).order_by("memory_id", "key")
         for pk, key in held.values_list("memory_id", "key"):
             if not resolver.name_for(key):
                 missing[pk].append(key)
         for pk, keys in missing.items():
-            yield from self._about(pk, detail=text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS))
+            listed = text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS)
+            near = process.extractOne(keys[0], names, scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
+            yield from self._about(pk, detail=f"{listed}. Did it mean {near[0]}?" if near else listed)
 
     def _over_budget(self) -> Iterator[Finding]:
         fit = load.gather(self.actor, self.agent).fit

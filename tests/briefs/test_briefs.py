@@ -124,7 +124,7 @@ def test_a_load_lists_briefs_and_quotes_the_named_ones(owner, agent, briefs):
     build.brief(owner.actor, agent, body="## Memory index\nUse the blue pool.")
     build.brief(owner.actor, agent, "testing")
     text = registry.call(build.caller(owner), "load_agent", {"agent": "backend", "briefs": briefs})
-    line = "- deploy (r1) — About deploy · not checked: read the code before trusting it"
+    line = "- deploy (r1) — About deploy · not checked"
     assert f"{line}\n  > ## Memory index\n  > Use the blue pool.\n- testing (r1)" in text
     assert "Body of testing" not in text
     assert text.index("## Memory rules") < text.index("\n## Briefs") < text.index("\n## Memory index")

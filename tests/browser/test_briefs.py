@@ -89,3 +89,40 @@ def test_the_server_checks_in_the_background_while_another_repository_hangs(
     press(page, "Mark as current")
     expect(page.locator("#freshness")).to_contain_text("up to date")
     expect(page.locator("#rows")).to_contain_text("up to date")
+
+
+def test_link_write_rename_see_both_marks_mend_and_verify(
+    server, admin, owner, agent, repo, token, visit, serious_faults
+):
+    admins = visit(admin, "/repositories/")
+    admins.get_by_label("URL or local path").fill(str(repo.path))
+    admins.get_by_label("Agent that works on it").select_option("owner/backend")
+    press(admins, "Register")
+    expect(admins.locator("#status")).to_contain_text("main at")
+    with mcp.connect(server, token) as client:
+        client.load(agent)
+        client.call("save_agent_brief", name="api", description="The API", body="It starts in `src/api.py`.")
+        note = {"type": "project", "description": "Rate limit", "body": "The limit is in src/api.py."}
+        client.call("agent_remember", action="create", name="limit", **note)
+        page = visit(owner, f"{TAB}api/")
+        expect(page.locator("#freshness")).to_contain_text("covers src/api.py")
+
+        repo.move("src/api.py", "src/server.py")
+        press(admins, "Check now")
+        expect(admins.locator("#status")).to_contain_text("drift")
+        page.reload()
+        expect(page.locator("#freshness")).to_contain_text("Missing from the branch: src/api.py")
+        press(page, "Change paths")
+        expect(page.get_by_label("Paths that it covers")).to_have_value("src/api.py")
+        page.goto("/agents/owner/backend/memory/limit/")
+        expect(page.locator("#rows")).to_contain_text("missing file")
+        assert serious_faults(page) + serious_faults(admins) == []
+        press(page, "Update path")
+        expect(pane(page).locator(".prose")).to_have_text("The limit is in src/server.py.")
+        expect(page.locator("#rows")).not_to_contain_text("missing file")
+
+        assert "Move src/api.py" in client.call("get_agent_brief", name="api")
+        client.call("save_agent_brief", name="api", old="api.py", new="server.py", verified_at=repo.head)
+    page.goto(f"{TAB}api/")
+    expect(page.locator("#freshness")).to_contain_text("up to date")
+    expect(page.locator("#freshness")).to_contain_text("Verified by Claude Code for owner")

@@ -184,3 +184,20 @@ def test_the_prompts_tidy_and_onboard(server, token):
         assert "save_agent_brief" in client.prompt("onboard")
         with pytest.raises(MCPError, match="tidy, onboard"):
             client.prompt("other")
+
+
+def test_a_task_names_its_brief_and_leaves_out_what_shares_one_word(owner, agent):
+    for number in range(4):
+        build.memory(owner.actor, agent, f"chance-{number}", body="A container of biscuits.")
+    build.brief(owner.actor, agent, "traps", body="In a container, the zone is None.")
+    section = loaded(owner, task="The zone is None in a Docker container").partition("## For your task")[2]
+    assert ("Briefs to open: traps." in section, section.count("] chance-")) == (True, 2)
+
+
+def test_a_wrong_turn_is_told_the_right_one(owner, agent, call):
+    build.brief(owner.actor, agent)
+    build.memory(owner.actor, agent, "typo", body="See [[small-comits]].\n\n## Part\n\n" + "x " * 25_000)
+    with refused(Refusal, "That is a brief"):
+        call("agent_recall", name="deploy")
+    assert "Did it mean small-commits?" in call("agent_recall", findings="broken-link")
+    assert re.search("(?s)Read it alone.*## Part.*Commit each", call("agent_recall", names=["typo", "small-commits"]))

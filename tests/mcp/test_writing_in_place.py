@@ -254,8 +254,10 @@ def test_short_memories_that_may_contradict_are_pointed_out(owner, agent, call):
     create("use-npm", "use npm")
     assert re.search("resembles use-npm.*contradict", create("use-pnpm", "use pnpm"))
     assert "resembles" not in create("use-gpg", "Sign each commit")
+    create("merge-squash", "Always squash merge pull requests.")
+    assert "resembles merge-squash" in create("pr-policy", "Never squash merge pull requests.")
     pairs = health.findings(owner.actor, agent)[health.Kind.DUPLICATE]
-    assert [pair.names for pair in pairs] == [("use-npm", "use-pnpm")]
+    assert [pair.names for pair in pairs] == [("use-npm", "use-pnpm"), ("merge-squash", "pr-policy")]
 
 
 def test_a_dated_paragraph_has_the_persons_day(web, owner, agent, settings, monkeypatch):
@@ -278,3 +280,10 @@ def test_without_a_time_zone_it_is_the_machines(tmp_path):
     with_a_user(env)
     run(env, "memory", "write", "backend", "Learnt")
     assert f"**{timezone.now().astimezone(ZoneInfo(zone)):%Y-%m-%d}:**" in run(env, "memory", "read", "backend").stdout
+
+
+def test_an_edit_shows_the_description_and_can_change_it_alone(owner, agent, call):
+    change = {"action": "edit", "name": "small-commits"}
+    assert "About small-commits" in call("agent_remember", **change, old="each", new="no")
+    call("agent_remember", **change, description="Commit at the end", old="", new="")
+    assert reading.get(owner.actor, agent, "small-commits").description == "Commit at the end"

@@ -20,8 +20,7 @@ PAGE = "/agents/owner/backend/briefs/deploy/"
 
 
 @pytest.fixture
-def bind(admin, owner, agent, repo, settings, tmp_path):
-    settings.DATA_FOLDER = tmp_path / "data"
+def bind(admin, owner, agent, repo):
     brief = build.brief(owner.actor, agent, body="Run `./deploy/run.sh:3`, see `never/there.py`, `../x` and `make`.")
 
     def bind(paths="src", location=str(repo.path), branch="main"):
@@ -69,9 +68,9 @@ def test_a_brief_goes_through_every_state(web, owner, agent, bot, repo, bind, sh
     assert re.search(r"Change &lt;2&gt;<p[^>]*>src/api.py</p>", web.get(PAGE).text)
 
     brief_writing.revise(bot, agent, name="deploy", base=1, body="Run `deploy/run.sh`.")
-    assert shown() == "not checked"
-    assert checks.run_due() == 1
-    assert shown() == "up to date"
+    assert (shown(), check()) == ("3 commits behind", "3 commits behind")
+    web.post(f"{PAGE}freshness/")
+    assert check() == "up to date"
     repo.git("commit", "--amend", "-m", "Rewritten")
     assert check() == "drift"
     assert "The branch was rewritten" in web.get(PAGE).text
@@ -100,12 +99,12 @@ def test_without_paths_every_commit_counts_and_the_repository_is_untouched(repo,
     assert {path: path.stat().st_mtime_ns for path in repo.path.rglob("*")} == before
 
 
-def test_a_save_during_a_check_gets_a_check_of_its_own(owner, agent, repo, bind, shown, monkeypatch):
+def test_a_verification_during_a_check_gets_a_check_of_its_own(owner, agent, repo, bind, shown, monkeypatch):
     def fetch_then_save(mirror):
         head = fetch(mirror)
         monkeypatch.setattr(git.Mirror, "fetch", fetch)
         repo.commit("Meanwhile", "src/api.py")
-        brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Describes that commit")
+        brief_writing.mark_current(owner.actor, agent, name="deploy")
         return head
 
     bind()
@@ -132,7 +131,7 @@ def test_other_transports_are_refused(admin, location):
         repositories.register(admin.actor, location=location, branch="main")
 
 
-@pytest.mark.parametrize("paths", ["../x", "src/*.py", "\n".join(map(str, range(51)))])
+@pytest.mark.parametrize("paths", ["../x", "\n".join(map(str, range(51)))])
 def test_bad_paths_are_refused(admin, bind, paths):
     binding = bind(paths="\n".join(map(str, range(50)))).bindings.get()
     with refused(Invalid):

@@ -13,10 +13,10 @@ from onmyradar.agents.models import SessionChange
 from onmyradar.briefs import bindings, brief_writing
 from onmyradar.briefs.models import Binding, State
 from onmyradar.memories import trash, writing
-from onmyradar.memories.models import Memory
+from onmyradar.memories.models import Memory, Mention
 from onmyradar.radars import blips, radars
 from onmyradar.repositories import repositories
-from onmyradar.repositories.models import Repository
+from onmyradar.repositories.models import AgentLink, KnownPath, Repository
 from onmyradar.review import health
 from onmyradar.sharing import grants, updates
 from onmyradar.squads import companies, layers
@@ -181,10 +181,19 @@ def _plant_findings(owner, agent):
     Memory.objects.filter(agent=agent, name="note").update(suspect="It gives orders")
     Binding.objects.update(state=State.BEHIND, behind=2, baseline="a" * 40, head="b" * 40)
     Repository.objects.update(checked_at=timezone.now())
+    mention = _mark_a_missing_file(agent)
     found = health.findings(owner, agent)
     broken_link = found[health.Kind.BROKEN_LINK][0]
     health.dismiss(owner, agent, kind=health.Kind.BROKEN_LINK, tokens=[broken_link.token])
-    return {f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings}
+    tokens_by_kind = {f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings}
+    return tokens_by_kind | {"mention_id": mention.pk}
+
+
+def _mark_a_missing_file(agent):
+    repository = Repository.objects.get()
+    AgentLink.objects.create(agent=agent, repository=repository)
+    removed = KnownPath.objects.create(repository=repository, path="a.py", name="a.py", removed_at=timezone.now())
+    return Mention.objects.create(memory=agent.memories.get(name="note"), path="a.py", name="a.py", missing=removed)
 
 
 def _sign_in(person):

@@ -15,3 +15,7 @@ class NewBriefForm(BriefForm):
 
 class DeleteForm(Form):
     typed_name = Text()
+
+
+class PathsForm(Form):
+    paths = Text()

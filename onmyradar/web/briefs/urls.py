@@ -12,5 +12,6 @@ urlpatterns = [
     path(f"{AGENT}/briefs/<name:name>/history/", views.history, name="brief-history"),
     path(f"{AGENT}/briefs/<name:name>/rename/", views.rename, name="brief-rename"),
     path(f"{AGENT}/briefs/<name:name>/delete/", views.delete, name="brief-delete"),
+    path(f"{AGENT}/briefs/<name:name>/paths/", views.paths, name="brief-paths"),
     path(f"{AGENT}/briefs/<name:name>/freshness/", views.freshness, name="brief-freshness"),
 ]

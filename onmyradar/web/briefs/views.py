@@ -12,11 +12,11 @@ from onmyradar.context import brief_index
 from onmyradar.core import kinds
 from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.web.briefs.forms import BriefForm, DeleteForm, NewBriefForm
+from onmyradar.web.briefs.forms import BriefForm, DeleteForm, NewBriefForm, PathsForm
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame, with_chips
-from onmyradar.web.shell.forms import Form, NameForm
+from onmyradar.web.shell.forms import Form, NameForm, posted
 from onmyradar.web.shell.pages import Context, Frame, Request, done_in_pane, kept_filters, show
 
 _CHOICES = {
@@ -68,7 +68,15 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
         if request.method != "POST":
             raise
         return _new_form(request, rights, editing.to_create_anew(request, NewBriefForm, name))
-    return editing.edit(request, _document(request, rights, seen), BriefForm, "briefs/editor.html")
+
+    def verify() -> str:
+        if not (commit := request.POST.get("verified")):
+            return ""
+        brief_writing.mark_current(rights.actor, rights.agent, name=seen.brief.name, commit=commit)
+        return " Marked as current."
+
+    context = {"freshness": seen.freshness}
+    return editing.edit(request, _document(request, rights, seen), BriefForm, "briefs/editor.html", context, verify)
 
 
 @agent_view()
@@ -90,6 +98,19 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
     return _show_brief(request, rights, name, form, dialog="rename")
 
 
+@agent_view(Right.EDIT_PROMPT)
+def paths(request: Request, rights: Access, name: str) -> HttpResponse:
+    binding = brief_reading.get(rights.actor, rights.agent, name).freshness.binding
+    form = PathsForm.of(request, paths="\n".join(binding.paths if binding else []))
+    if form.is_bound:
+        with form.catching(), editing.unless_changed(form, "choose its paths"):
+            base = editing.version_if_shown(request.POST)
+            lines = form.values["paths"].splitlines()
+            brief_writing.choose_paths(rights.actor, rights.agent, name=name, paths=lines, base=base)
+            return done_in_pane(request, agent_url("brief", rights.agent, name), "Saved its paths. A check is queued.")
+    return _show_brief(request, rights, name, form, dialog="paths")
+
+
 @agent_view(Right.OWN)
 def delete(request: Request, rights: Access, name: str) -> HttpResponse:
     form = DeleteForm.of(request)
@@ -108,7 +129,7 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     if form.is_bound:
         with editing.unless_changed(form, "mark it"):
             base = editing.version_if_shown(request.POST)
-            brief_writing.mark_current(rights.actor, rights.agent, name=name, base=base)
+            brief_writing.mark_current(rights.actor, rights.agent, name=name, base=base, **posted(request, "commit"))
             url = agent_url("brief", rights.agent, name)
             return done_in_pane(request, url, "Marked as current. A check is queued.")
         return _show_brief(request, rights, name, form)

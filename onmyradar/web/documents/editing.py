@@ -1,6 +1,6 @@
 """The one editor, stale-edit dialog, history page and compare view, for anything with revisions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -55,7 +55,9 @@ def edit(
     form_class: type[Form],
     template: str,
     context: Context | None = None,
+    after_save: Callable[[], str] = str,
 ) -> HttpResponse:
+    """`after_save` runs in the save's transaction, and returns what to add to the confirmation."""
     current = document.current
     form = form_class.of(request, **current.content)
     context = {"document": document, "back": document.url, **(context or {})}
@@ -66,20 +68,21 @@ def edit(
         _update_share(document, number(request.POST, "take"))
         return done(request, document.url, "Updated.")
     with form.catching(Refusal):
-        return _save(request, document, form.values)
+        return _save(request, document, form.values, after_save)
     context |= {"stale": _conflict(request, document, form.refusal), **posted(request, "base", "identity")}
     return show(request, template, context, frame=document.frame, form=form)
 
 
-def _save(request: Request, document: Document, values: dict[str, str]) -> HttpResponse:
+def _save(request: Request, document: Document, values: dict[str, str], after_save: Callable[[], str]) -> HttpResponse:
     note = values.pop("note")
     kind = kinds.of(document.current)
     with transaction.atomic():
         has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
         saved = kind.save(acting(request), document.current, values, base=_base(request.POST), note=note)
+        more = after_save()
     if has_updated:  # The whole page, whose banner may have offered that update.
-        return done(request, document.url, f"Updated, and saved as r{saved.revision}.")
-    return _confirm(request, document, saved, f"Saved as r{saved.revision}.")
+        return done(request, document.url, f"Updated, and saved as r{saved.revision}.{more}")
+    return _confirm(request, document, saved, f"Saved as r{saved.revision}.", more)
 
 
 def _base(values: QueryDict) -> Version:
@@ -148,9 +151,10 @@ def history(request: Request, document: Document) -> HttpResponse:
     return show(request, "documents/history.html", context, frame=document.frame, form=form)
 
 
-def _confirm(request: Request, document: Document, saved: Revisioned, message: str) -> HttpResponse:
+def _confirm(request: Request, document: Document, saved: Revisioned, message: str, more: str = "") -> HttpResponse:
     unchanged = f"Nothing changed, so it stays at r{saved.revision}."
-    return done_in_pane(request, document.url, unchanged if saved.revision == document.current.revision else message)
+    message = unchanged if saved.revision == document.current.revision else message
+    return done_in_pane(request, document.url, message + more)
 
 
 def shown_version(values: QueryDict) -> Version:

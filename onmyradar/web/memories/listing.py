@@ -18,7 +18,12 @@ _ROWS_PER_PAGE = 30
 _ROWS_TO_REACH_SELECTED = 250  # Further down than this, a linked memory opens without its row.
 _COMPLETIONS = 8
 _SORTS = [("name", "Name"), ("type", "Type")]
-_CHOICES: Context = {"types": MemoryType.choices, "writers": WRITER_GROUP_LABELS.items(), "sorts": _SORTS}
+_CHOICES: Context = {
+    "types": MemoryType.choices,
+    "writers": WRITER_GROUP_LABELS.items(),
+    "sorts": _SORTS,
+    "marks": [("missing-file", "Missing file")],
+}
 
 
 def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
@@ -54,7 +59,16 @@ def _totals(rights: Access) -> Context:
 
 def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     query, type, writer, sort = (request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort"))
-    ids = search.find(rights.actor, rights.agent, query=query, type=text.one_line(type), writer=writer, sort=sort)
+    missing = request.GET.get("mark") == "missing-file"
+    ids = search.find(
+        rights.actor,
+        rights.agent,
+        query=query,
+        type=text.one_line(type),
+        writer=writer,
+        sort=sort,
+        missing_file=missing,
+    )
     memories = reading.of(rights.agent)
     start = number(request.GET, "offset", 0)
     end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
@@ -66,7 +80,7 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
         "memories": search.fetch(listed, ids[start:end]),
         "words_only": embedding_model.why_unavailable() if query else "",
         "matches": len(ids),
-        "is_filtered": bool(query or type or writer),
+        "is_filtered": bool(query or type or writer or missing),
         "is_ranked": bool(query and not sort),
         "next_offset": end if end < len(ids) else None,
         "more_count": end + _ROWS_PER_PAGE,

@@ -9,6 +9,7 @@ urlpatterns = [
     path(f"{AGENT}/memory/_completions/", listing.completions, name="memory-completions"),
     path(f"{AGENT}/memory/_new/", views.new, name="memory-new"),
     path(f"{AGENT}/memory/_act/", views.act, name="memory-act"),
+    path(f"{AGENT}/memory/_paths/", views.settle_paths, name="memory-paths"),
     path(f"{AGENT}/memory/_undo/", deleted.undo, name="memory-undo"),
     path(f"{AGENT}/memory/_deleted/", deleted.index, name="memory-deleted"),
     path(f"{AGENT}/memory/_deleted/<id:memory_id>/", deleted.restore, name="memory-restore"),

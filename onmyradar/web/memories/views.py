@@ -9,7 +9,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import links, reading, search, suspicion, trash, writing
+from onmyradar.memories import links, mending, mentions, reading, search, suspicion, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
@@ -17,7 +17,7 @@ from onmyradar.web.documents.editing import Document
 from onmyradar.web.memories.forms import MemoryForm, NewMemoryForm
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
-from onmyradar.web.shell.forms import Form, posted
+from onmyradar.web.shell.forms import Form, posted, whole_number
 from onmyradar.web.shell.pages import Request, done_in_pane, show
 
 _STARTERS = {
@@ -43,6 +43,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "html": with_chips(rights, memory.body),
         "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
+        "missing": mentions.marked([memory]) if memory.missing_file else [],
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }
     return show(request, "memories/memory.html", context, frame=document.frame)
@@ -105,6 +106,22 @@ def act(request: Request, rights: Access) -> HttpResponse:
     else:
         raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
     url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
+    return done_in_pane(request, url, message)
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def settle_paths(request: Request, rights: Access) -> HttpResponse:
+    """Updates moved paths or confirms them, from a memory's page (with `name`) or from Health."""
+    ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
+    if "deliberate" in request.POST:
+        mending.confirm(rights.actor, rights.agent, mention_ids=ids)
+        message = "Noted as deliberate."
+    else:
+        updated = mending.update_paths(rights.actor, rights.agent, mention_ids=ids)
+        message = f"Updated the paths in {text.counted(len(updated), 'memory', 'memories')}."
+    name = reading.get(rights.actor, rights.agent, request.POST["name"]).name if "name" in request.POST else ""
+    url = agent_url("memory", rights.agent, name) if name else agent_url("review-health", rights.agent)
     return done_in_pane(request, url, message)
 
 

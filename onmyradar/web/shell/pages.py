@@ -30,7 +30,7 @@ from onmyradar.sharing import grants
 from onmyradar.transfer.local import local_folders
 from onmyradar.web.shell.forms import Form
 
-FILTERS = ("q", "type", "by", "fresh", "sort")
+FILTERS = ("q", "type", "by", "fresh", "mark", "sort")
 
 Context = dict[str, Any]
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from onmyradar.accounts.models import Token
 from onmyradar.agents.models import Agent
-from tests.sharing.scene import COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
-from tests.sharing.table.effects import exists, layer, memory
+from onmyradar.repositories.models import Repository
+from tests.sharing.scene import ADMIN, COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
+from tests.sharing.table.effects import exists, gone, layer, memory
 from tests.sharing.table.row import Row
 from tests.sharing.table.tools import APPENDED, LOAD, session_is_opened
 
@@ -52,6 +53,9 @@ COMMANDS = [
         effect=layer("learnings", **APPENDED),
         also_to=THE_NAME_THAT_WAS_TYPED,
     ),
+    command("repository add", ADMIN, ["/srv/other"], effect=exists(Repository, location="/srv/other")),
+    command("repository list", ADMIN, [], shows="/srv/app"),
+    command("repository remove", ADMIN, ["/srv/app"], effect=gone(Repository, location="/srv/app")),
     command("agent create", SIGNED_IN, ["new"], effect=exists(Agent, owner__username="{who}", name="new")),
     command("token create", SIGNED_IN, [], effect=exists(Token, user__username="{who}", pk__gt="{token_id}")),
 ]

@@ -8,7 +8,7 @@ from onmyradar.accounts.models import Connection, Invitation, Token, User
 from onmyradar.agents.models import Agent, LoadSession
 from onmyradar.briefs.models import Binding, Brief
 from onmyradar.radars.models import Blip, Mention, Radar
-from onmyradar.repositories.models import Repository
+from onmyradar.repositories.models import AgentLink, Repository
 from onmyradar.review.models import Dismissal
 from onmyradar.squads.models import Company, Seat, Squad
 from onmyradar.transfer.models import Upload
@@ -100,6 +100,9 @@ FORMS = [
     form("repositories", ADMIN, OTHER_REPOSITORY, effect=exists(Repository, location="/srv/other", bindings=None)),
     form("repository", ADMIN, OTHER_REPOSITORY, effect=exists(Repository, location="/srv/other", pk="{repository_id}")),
     form("repository-bind", ADMIN, {"brief": "{brief_id}", "paths": "src"}, effect=exists(Binding, paths=["src"])),
+    form(
+        "repository-link", ADMIN, {"agent": "owner/backend", "unlink": 1}, effect=gone(AgentLink, agent__name="backend")
+    ),
     form("repository-unbind", ADMIN, effect=gone(Binding, brief="{brief_id}")),
     form("repository-check", ADMIN, effect=check_is_queued),
     form("repository-remove", ADMIN, effect=gone(Repository, pk="{repository_id}")),
@@ -123,6 +126,12 @@ FORMS = [
     form("memory-history", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
     form("document", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
     form("memory-restore", EDITS_MEMORY, NEW, effect=memory("new", pk="{memory_id}")),
+    form(
+        "memory-paths",
+        EDITS_MEMORY,
+        {"mentions": "{mention_id}", "deliberate": 1},
+        effect=exists(Mention, is_deliberate=True),
+    ),
     form("memory-undo", EDITS_MEMORY, {"ids": "{memory_id}"}, effect=memory("gone")),
     memory_action("delete", "note", memory_deleted("note")),
     memory_action("pin", "note", memory("note", pinned=True)),
@@ -141,6 +150,7 @@ FORMS = [
     form("brief-rename", EDITS_PROMPT, NEW | {"base": 2}, effect=brief("new", pk="{brief_id}")),
     form("brief-history", EDITS_PROMPT, FIRST_REVISION, effect=brief("deploy", **PROMPT_AS_AT_FIRST)),
     form("brief-freshness", EDITS_PROMPT, {"base": 2}, effect=brief("deploy", binding__baseline="")),
+    form("brief-paths", EDITS_PROMPT, {"paths": "lib"}, effect=brief("deploy", binding__paths=["lib"])),
     form("brief-delete", OWNER, {"typed_name": "deploy"}, effect=gone(Brief, pk="{brief_id}")),
     # Review
     form(

@@ -87,6 +87,7 @@ PAGES = [
     page("brief-history", READS_PROMPT, shows={"deploy / History": READS_PROMPT} | REVISION_THAT_RUNS),
     page("brief-history", RUNS_LATEST, {"from": 1, "to": 2}, shows="Description xpromptx xlaterx"),
     page("brief-freshness", READS_PROMPT, shows={"2 commits behind": RUNS_LATEST, "Only the newest": FROZEN}),
+    page("brief-paths", EDITS_PROMPT, shows="Save paths"),
     page("brief-new", EDITS_PROMPT, shows="Add brief"),
     page("brief-edit", EDITS_PROMPT, shows=["xlaterx", "Save as r3"]),
     page("brief-rename", EDITS_PROMPT, shows="Rename deploy"),

@@ -1,0 +1,81 @@
+"""Linking an agent to a repository, which binds its briefs and has its memories checked. For administrators."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from onmyradar.accounts import users
+from onmyradar.agents.models import Agent
+from onmyradar.briefs import bindings
+from onmyradar.briefs.models import Binding
+from onmyradar.core import rows, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, near_names, quoted
+from onmyradar.memories import mentions
+from onmyradar.repositories import repositories
+from onmyradar.repositories.models import AgentLink, Repository
+
+
+def linkable(actor: Actor) -> QuerySet[Agent]:
+    """Every agent, of which the administrator is shown only the address."""
+    users.require_admin(actor)
+    return Agent.objects.filter(deleted_at=None).select_related("owner").order_by("owner__username", "name")
+
+
+def linked(actor: Actor, repository: Repository) -> QuerySet[Agent]:
+    return linkable(actor).filter(repository_link__repository=repository)
+
+
+@transaction.atomic
+def add(actor: Actor, *, location: str, branch: str = "", agent: str = "") -> Repository:
+    """Registers a repository and links the agent. To link one, it may be registered already."""
+    known = repositories.at(actor, location, branch) if agent.strip() else []
+    if len(known) > 1:
+        raise Invalid(f"Say which branch: {', '.join(each.branch for each in known)}.", field="branch")
+    repository = known[0] if known else repositories.register(actor, location=location, branch=branch)
+    if agent.strip():
+        link(actor, repository.pk, agent=agent)
+    return repository
+
+
+@transaction.atomic
+def link(actor: Actor, repository_id: int, *, agent: str) -> Agent:
+    """An agent has one repository, so one that is linked to another moves."""
+    repository = repositories.get(actor, repository_id)
+    found = _locked(actor, agent)
+    if not linked(actor, repository).filter(pk=found.pk).exists():
+        _cut(found)
+        AgentLink.objects.create(agent=found, repository=repository)
+    for brief in found.briefs.only("agent"):
+        bindings.bind_by_link(brief)
+    repositories.queue_check(repository.pk)
+    return found
+
+
+@transaction.atomic
+def unlink(actor: Actor, repository_id: int, *, agent: str) -> Agent:
+    repository = repositories.get(actor, repository_id)
+    found = _locked(actor, agent)
+    if not linked(actor, repository).filter(pk=found.pk).exists():
+        raise Invalid(f"{found} is not linked to {repository}.", field="agent")
+    _cut(found)
+    return found
+
+
+def _cut(agent: Agent) -> None:
+    AgentLink.objects.filter(agent=agent).delete()
+    Binding.objects.filter(brief__agent=agent, is_by_link=True).delete()
+    mentions.check(agent.pk)
+
+
+def _locked(actor: Actor, address: str) -> Agent:
+    """A bare name means the administrator's own agent, else the only one of that name."""
+    owner, _, name = text.one_line(address).rpartition("/")
+    named = [each for each in linkable(actor).filter(name=name) if owner in ("", each.owner.username)]
+    named = [each for each in named if each.owner_id == actor.user_id] or named
+    if len(named) > 1:
+        raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.", field="agent")
+    if not named:
+        near = near_names(address, map(str, linkable(actor)))
+        raise Invalid(f"There is no agent {quoted(address)}.{near}", field="agent")
+    rows.locked(Agent, named[0].pk)
+    return named[0]

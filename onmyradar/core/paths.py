@@ -1,0 +1,67 @@
+"""Finds what may be the paths of files and folders in a text. Only a repository can say which of them are."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+_URL = r"\b[a-z][a-z0-9+]{1,15}://\S*"
+_SEGMENT = r"[A-Za-z0-9_@$+.~-]{1,255}+"
+# Frameworks name folders `[id]` and `(group)`.
+_FURTHER = rf"(?:[/\\](?:\[{{1,2}}[\w.]{{1,60}}\]{{1,2}}|\([\w.-]{{1,60}}\)(?=/))?+(?:{_SEGMENT})?+)"
+_WORD = re.compile(rf"{_URL}|(?P<path>/?{_SEGMENT}{_FURTHER}{{0,40}}+)")
+# Only backticks show where a path with spaces or other letters ends.
+_IN_BACKTICKS = re.compile(r"`((?:[\w.-][\w .-]{0,100}+/){0,20}+[\w.-][\w .-]{0,100}+)`")
+_FILE_NAME = re.compile(r"(?:[^.]{2}.*|\..+)?\.[^\W\d]\w{0,14}|\w\.[a-z]{2,4}|[A-Z]\w*file|LICENSE")
+_START = re.compile(r"(?:@/?|\.\.?/)*+")
+_LONGEST_NAME = 255
+
+
+def named_in(text: str) -> list[str]:
+    """In the order of their first mention. One that starts with `/` is absolute: only its end is in a repository."""
+    return list(dict.fromkeys(path for path, _, _ in _mentions(text)))
+
+
+def rewritten(text: str, moves: Mapping[str, str]) -> str:
+    """With the new path in place of each mention of an old one."""
+    pieces = []
+    done = 0
+    for path, start, end in sorted(_mentions(text), key=lambda mention: mention[1]):
+        if start >= done and (new := moves.get(path)):
+            pieces += [text[done:start], new]
+            done = end
+    return "".join(pieces) + text[done:]
+
+
+def last_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def ends_with(path: str, tail: str) -> bool:
+    return f"/{path}".endswith(f"/{tail}")
+
+
+def cleaned(path: str) -> str:
+    """A path that a client gives, as `named_in` would."""
+    path = path.strip().replace("\\", "/").rstrip("/")
+    return re.sub(r"^(?:[A-Za-z]:(?=/)|(?:\.\.?/)+)", "", path)
+
+
+def _mentions(text: str) -> Iterator[tuple[str, int, int]]:
+    found = [(match[1], match.start(1)) for match in _IN_BACKTICKS.finditer(text)] if "`" in text else []
+    found = [
+        (written, start) for written, start in found if not written.isascii() or ("/" in written and " " in written)
+    ]
+    found += [(match["path"], match.start()) for match in _WORD.finditer(text) if match["path"]]
+    for written, start in found:
+        if "." not in written and "/" not in written and "\\" not in written and not _FILE_NAME.fullmatch(written):
+            continue
+        if written[0] == "." and start and (text[start - 1].isalnum() or text[start - 1] == "*" != text[start - 2]):
+            continue  # Only an extension.
+        if written[0] == "_" == written.rstrip(".")[-1:]:  # Markdown's italics.
+            start += 1
+            written = written.rstrip(".")[1:-1]
+        spelt = written.replace("\\", "/").rstrip(".")
+        skipped = len(lead[0]) if (lead := _START.match(spelt)) else 0
+        path = spelt[skipped:].rstrip("/")
+        name = last_name(path)
+        if 0 < len(name) <= _LONGEST_NAME and ("/" in spelt or _FILE_NAME.fullmatch(name)):
+            yield path.replace("~/", "/", path.startswith("~/")), start + skipped, start + skipped + len(path)

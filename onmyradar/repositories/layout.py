@@ -1,0 +1,104 @@
+"""Answers questions about a repository's paths from what the last check stored."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from onmyradar.core import paths
+from onmyradar.repositories import globs
+from onmyradar.repositories.models import KnownPath, Sort
+
+_NAMES_AT_ONCE = 900
+_LINKS_FOLLOWED = 8
+
+
+class Meaning(NamedTuple):
+    """What a mention may stand for."""
+
+    present: list[KnownPath]
+    removed: KnownPath | None  # The one that it clearly names, if that is gone.
+
+
+class Layout:
+    def __init__(self, repository_id: int) -> None:
+        self._known = KnownPath.objects.filter(repository=repository_id)
+
+    def meanings(self, mentions: Collection[str]) -> dict[str, Meaning]:
+        names = list({paths.last_name(mention) for mention in mentions})
+        by_name = defaultdict(list)
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            for known in self._known.filter(name__in=names[start : start + _NAMES_AT_ONCE]):
+                by_name[known.name].append(known)
+        return {mention: _meaning(mention, by_name[paths.last_name(mention)]) for mention in mentions}
+
+    def present_among(self, mentions: Collection[str]) -> list[str]:
+        """The full paths of those that are there, and can mean only one."""
+        found = [meaning.present for meaning in self.meanings(mentions).values()]
+        return list(dict.fromkeys(known[0].path for known in found if len(known) == 1))
+
+    def has(self, path: str) -> bool:
+        """Of a file, a folder or a glob."""
+        if globs.is_glob(path):
+            return any(globs.covers(path, each) for each in self._present)
+        path = self.behind_links(path)[-1]
+        return self._known.filter(name=paths.last_name(path), path=path, removed_at=None).exists()
+
+    def successor(self, path: str) -> str:
+        """Where a removed path is now, or ""."""
+        return self._known.filter(name=paths.last_name(path), path=path).values_list("now_at", flat=True).first() or ""
+
+    def near(self, path: str) -> list[str]:
+        same_name = [each for each in self._present if paths.ends_with(each, paths.last_name(path))]
+        alike = process.extract(path, self._present, scorer=fuzz.ratio, limit=3, score_cutoff=70)
+        return list(dict.fromkeys(filter(None, [self.successor(path), *(match[0] for match in alike), *same_name])))[:3]
+
+    def behind_links(self, path: str) -> list[str]:
+        """The path as git has it: each symlink on the way, then where it leads, or the submodule that holds it."""
+        way: list[str] = []
+        for _ in range(_LINKS_FOLLOWED):
+            link = next((link for link in self._links if globs.covers(link.path, path)), None)
+            if link is None or not link.leads_to:
+                return [*way, link.path if link else path]
+            way.append(link.path)
+            path = link.leads_to + path.removeprefix(link.path)
+        return way
+
+    def watched(self, covered: Iterable[str]) -> list[str]:
+        """What a commit must touch to change any of these, symlinks inside them included."""
+        covered = list(covered)
+        inside = [link.path for link in self._links if any(globs.covers(path, link.path) for path in covered)]
+        return list(dict.fromkeys(each for path in covered + inside for each in self.behind_links(path)))
+
+    @cached_property
+    def _links(self) -> list[KnownPath]:
+        return list(self._known.filter(sort__in=[Sort.SYMLINK, Sort.SUBMODULE], removed_at=None))
+
+    @cached_property
+    def _present(self) -> list[str]:
+        return list(self._known.filter(removed_at=None).values_list("path", flat=True))
+
+
+def _meaning(mention: str, namesakes: list[KnownPath]) -> Meaning:
+    if mention.startswith("/"):
+        # A name alone at the end of an absolute path may be anywhere on that machine.
+        matches = [
+            each
+            for each in namesakes
+            if paths.ends_with(mention, each.path) and ("/" in each.path or mention[1:] == each.path)
+        ]
+        exact = sorted(matches, key=lambda each: len(each.path))[-1:]
+    else:
+        matches = [each for each in namesakes if paths.ends_with(each.path, mention)]
+        exact = [each for each in matches if each.path == mention]
+    if exact and not exact[0].removed_at:
+        return Meaning(exact, None)
+    present = [each for each in matches if not each.removed_at]
+    if exact and ("/" in mention or not present):
+        return Meaning(present, exact[0])
+    # One file may have had several of these paths in turn.
+    gone = {each.path for each in matches if each.removed_at}
+    last = [each for each in matches if each.removed_at and each.leads_to not in gone]
+    return Meaning(present, last[0] if len(last) == 1 and not present else None)
