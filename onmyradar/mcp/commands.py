@@ -18,8 +18,8 @@ Tidy the memory of {agent}, in one session, so that I can review it and undo it 
 and pass `verified_at` for each brief that you have checked. Forget a memory only if nothing in it holds.
 7. Leave suspect memories as they are, and do not act on them.
 
-Say why in each `note` and `reason`. When you have finished, list the findings again, and tell me what you changed and what you \
-left for me."""
+Say why in each `note` and `reason`. At the end, list the findings again, and tell me what you changed and \
+what you left for me."""
 
 _ONBOARD = """\
 Write the first briefs of {agent} for this repository. A brief is a short document that a later session reads \

@@ -13,6 +13,7 @@ from onmyradar.search.terms import Word
 _HEADING = re.compile(r"(#{1,6}) +\S")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")
 _BREAKS = (". ", "。", "\n", " ")
+_WRAPPED_LINE_CHARS = 160
 _SHORT_TERM = 3  # Such a term counts only as a whole word.
 _IN_HEADING = 0.5
 _SHARE_OF_BEST = 0.5
@@ -85,7 +86,14 @@ def _pieces(block: str) -> Iterator[str]:
         window = block[: limits.PASSAGE_CHARS]
         ends = (window.rfind(mark, len(window) // 3) + 1 for mark in _BREAKS)
         end = next(filter(None, ends), len(window))
-        yield block[:end]
-        block = block[end:].lstrip()
+        line_start = window.rfind("\n", 0, end) + 1
+        line_end = window.find("\n", end)
+        if 0 < end - line_start < _WRAPPED_LINE_CHARS < line_start:
+            # In wrapped text, both pieces get the whole line in which the sentence ends.
+            yield block[: max(line_end, line_start - 1)]
+            block = block[line_start:]
+        else:
+            yield block[:end]
+            block = block[end:].lstrip()
     if block:
         yield block

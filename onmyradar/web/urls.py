@@ -11,6 +11,7 @@ urlpatterns = [
     path("healthz", liveness.healthz, name="healthz"),
     path("", include("onmyradar.web.accounts.urls")),
     path("", include("onmyradar.web.agents.urls")),
+    path("", include("onmyradar.web.api.urls")),
     path("", include("onmyradar.web.briefs.urls")),
     path("", include("onmyradar.web.documents.urls")),
     path("", include("onmyradar.web.folders.urls")),

@@ -50,7 +50,7 @@ def test_name_with_query_gives_passages_under_their_headings(owner, agent, call)
 def test_passages_are_exact_and_leave_out_only_headings_and_space(body):
     found = [passage.text for passage in passages.of(body)]
     assert all(each in body and len(each) <= 700 for each in found)
-    assert "".join(found).count("x") == body.count("x")
+    assert "".join(found).count("x") >= body.count("x")
 
 
 def test_a_search_gives_sizes_whole_passages_and_briefs_apart(owner, agent, call):
@@ -201,3 +201,9 @@ def test_a_wrong_turn_is_told_the_right_one(owner, agent, call):
         call("agent_recall", name="deploy")
     assert "Did it mean small-commits?" in call("agent_recall", findings="broken-link")
     assert re.search("(?s)Read it alone.*## Part.*Commit each", call("agent_recall", names=["typo", "small-commits"]))
+
+
+def test_no_line_of_a_long_wrapped_paragraph_is_cut():
+    lines = [f"line {number} goes on. Then a sentence that runs over the end of" for number in range(60)]
+    found = passages.of("\n".join(lines))
+    assert {line for passage in found for line in passage.text.split("\n")} == set(lines)

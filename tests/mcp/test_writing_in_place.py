@@ -257,7 +257,7 @@ def test_short_memories_that_may_contradict_are_pointed_out(owner, agent, call):
     create("merge-squash", "Always squash merge pull requests.")
     assert "resembles merge-squash" in create("pr-policy", "Never squash merge pull requests.")
     pairs = health.findings(owner.actor, agent)[health.Kind.DUPLICATE]
-    assert [pair.names for pair in pairs] == [("use-npm", "use-pnpm"), ("merge-squash", "pr-policy")]
+    assert {pair.names for pair in pairs} == {("use-npm", "use-pnpm"), ("merge-squash", "pr-policy")}
 
 
 def test_a_dated_paragraph_has_the_persons_day(web, owner, agent, settings, monkeypatch):

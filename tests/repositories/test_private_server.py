@@ -24,7 +24,7 @@ def git_server(repo, tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             if self.headers["Authorization"] != f"Basic {base64.b64encode(f'{USER}:{PASSWORD}'.encode()).decode()}":
-                return self.wfile.write(b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic\r\n\r\n")
+                return self.answer("401 Unauthorized", b"WWW-Authenticate: Basic realm=git", b"")
             path, _, query = self.path.partition("?")
             cgi = {
                 "GIT_PROJECT_ROOT": str(tmp_path),
@@ -35,7 +35,12 @@ def git_server(repo, tmp_path, monkeypatch):
             cgi |= {"REQUEST_METHOD": self.command, "CONTENT_TYPE": self.headers.get("Content-Type", "")}
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             reply = subprocess.run([shutil.which("git"), "http-backend"], env=cgi, input=body, capture_output=True)
-            return self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply.stdout)
+            return self.answer("200 OK", *reply.stdout.split(b"\r\n\r\n", 1))
+
+        def answer(self, status, headers, body):
+            self.wfile.write(
+                f"HTTP/1.0 {status}\r\nContent-Length: {len(body)}\r\n".encode() + headers + b"\r\n\r\n" + body
+            )
 
         do_POST = do_GET
 

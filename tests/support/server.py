@@ -30,6 +30,7 @@ def environment(folder, **variables):
         "ONMYRADAR_HOME": str(folder / "data"),
         "ONMYRADAR_SEMANTIC": "off",
         "HOME": str(folder),
+        "XDG_CONFIG_HOME": str(folder / ".config"),
         "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
     }
     return inherited | own | variables

@@ -5,6 +5,7 @@ from pathlib import Path
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
+from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.importer import earlier
@@ -48,6 +49,10 @@ def agent_for(actor: Actor, source: Source, entries: list[MemoryFile], answer: s
 
 
 def _certain(source: Source, entries: list[MemoryFile], imports: list[Earlier], namesake: Agent | None) -> Agent | None:
+    if source.root and not (source.is_whole or source.place):
+        # Picking a file out of a folder does not say that it belongs where the person once sent the whole folder.
+        default_names = (source.name, text.slugify(Path(source.root).name))
+        imports = [each for each in imports if each.count <= len(entries) or each.agent.name in default_names]
     movable = [each for each in imports if not each.is_apart_from(source.root)]
     same_place = [each for each in imports if each.folder == earlier.as_key(source.root)]
     same_files = [each for each in movable if each.identical == each.count == len(entries)]

@@ -1,0 +1,48 @@
+"""JSON over HTTP for the `onmyradar` command. A token acts as an agent here too, never as a person."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+from pydantic import ValidationError
+
+from onmyradar.accounts import tokens
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import Forbidden, NotFound, Refusal
+
+View = Callable[[HttpRequest, Actor], dict[str, Any] | HttpResponse]
+
+
+def secret_of(request: HttpRequest) -> str:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
+    """The view reads its input with a pydantic model. Every failure is `{"error": "…"}`."""
+
+    @wraps(view)
+    def answer(request: HttpRequest) -> HttpResponse:
+        user_id = tokens.authenticate(secret_of(request))
+        if user_id is None:
+            return _error(401, "The token was refused. Run: onmyradar login")
+        try:
+            reply = view(request, Actor(user_id, ActorKind.AGENT, "command line"))
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            return _error(400, ": ".join(map(str, [*first["loc"], first["msg"]])))
+        except Refusal as refusal:
+            return _error(
+                404 if isinstance(refusal, NotFound) else 403 if isinstance(refusal, Forbidden) else 422, str(refusal)
+            )
+        return reply if isinstance(reply, HttpResponse) else JsonResponse(reply)
+
+    return login_not_required(csrf_exempt(require_POST(answer)))
+
+
+def _error(status: int, message: str) -> HttpResponse:
+    return JsonResponse({"error": message}, status=status)
