@@ -71,19 +71,21 @@ def database(folder: Path) -> dict[str, Any]:
 def public_url() -> str:
     """The origin in ONMYRADAR_URL, or "" for an installation that only this machine reaches."""
     given = os.environ.get("ONMYRADAR_URL", "").strip()
-    if not given:
-        return ""
+    return origin(given, "ONMYRADAR_URL") if given else ""
+
+
+def origin(given: str, name: str) -> str:
     try:
         url = urlsplit(given)
         port = url.port
     except ValueError as error:
-        raise ImproperlyConfigured(f"ONMYRADAR_URL is not an address: {error}.") from error
+        raise ImproperlyConfigured(f"{name} is not an address: {error}.") from error
     if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
         raise ImproperlyConfigured(
-            "ONMYRADAR_URL must be a scheme and a host without a path, such as https://radar.example.com."
+            f"{name} must be a scheme and a host without a path, such as https://radar.example.com."
         )
-    origin = f"{url.scheme}://{url_host(url.hostname)}"
-    return origin if port in (None, {"http": 80, "https": 443}[url.scheme]) else f"{origin}:{port}"
+    start = f"{url.scheme}://{url_host(url.hostname)}"
+    return start if port in (None, {"http": 80, "https": 443}[url.scheme]) else f"{start}:{port}"
 
 
 def wants_semantic() -> bool:

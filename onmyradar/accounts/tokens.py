@@ -41,6 +41,11 @@ def revoke(actor: Actor, *, token_id: int) -> None:
         raise NotFound("There is no such token. It may have been revoked already.")
 
 
+def give_up(secret: str) -> None:
+    """Whoever holds a token may revoke it."""
+    Token.objects.filter(digest=digest(secret)).delete()
+
+
 def authenticate(secret: str) -> int | None:
     """The id of the active user whose token this is."""
     token = Token.objects.live(digest(secret))

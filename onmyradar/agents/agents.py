@@ -40,7 +40,8 @@ def get(actor: Actor, address: str) -> Agent:
 
 @transaction.atomic
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> Agent:
-    actor.require_person("create an agent")
+    if description or prompt:  # A token may create an empty agent, which tells no model anything.
+        actor.require_person("give an agent a description or a prompt")
     agent = Agent(
         owner_id=actor.user_id,
         name=text.clean_name(name),

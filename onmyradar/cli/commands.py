@@ -1,12 +1,14 @@
 import click
 
-from onmyradar.cli import agent_side, backups, files, memory, repository, serve, setting_up
+from onmyradar.cli import agent_side, backups, files, memory, repository, serve, setting_up, signing_in
 
 
 @click.group(
     commands=[
         serve.serve,
         serve.housekeep,
+        signing_in.login,
+        signing_in.logout,
         setting_up.user,
         setting_up.token,
         setting_up.agent,

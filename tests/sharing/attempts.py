@@ -71,6 +71,18 @@ def request(client, row, facts):
     return Outcome(status < 400, replies)
 
 
+def call_api(client, row, facts):
+    """Posts the row's data as JSON, with the person's token."""
+    client.cookies.clear()
+    who = facts["who"]
+    headers = {} if who == "anonymous" else {"Authorization": f"Bearer {facts['token']}"}
+    body = {key: filled(value, facts) for key, value in row.data.items()}
+    response = client.post(_address(row.name, facts), body, "application/json", headers=headers)
+    status = response.status_code
+    assert status in ((401,) if who == "anonymous" else (200, 403, 404)), f"{who} got {status}: {response.text}"
+    return Outcome(status < 400, [response.text])
+
+
 def call_tool(row, facts):
     takes_session = "session" in registry.TOOLS[row.name].schema["properties"]
     session = {"session": facts["own_session"]} if takes_session else {}

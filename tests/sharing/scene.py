@@ -1,6 +1,7 @@
 """One agent with everything in it, and one person in each possible relation to it."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.test import Client
 from django.utils import timezone
@@ -62,6 +63,7 @@ SECRETS = {
 class Scene:
     people: dict
     sign_ins: dict  # The key of each person's browser session.
+    tokens: dict
     sessions: dict  # The id of each person's load session.
     arguments: dict  # For addresses and forms.
 
@@ -71,6 +73,7 @@ class Scene:
             "who": who,
             "person": self.people.get(who),
             "sign_in": self.sign_ins.get(who),
+            "token": self.tokens.get(who),
             # Those who never had access try the owner's session.
             "own_session": self.sessions.get(who, self.sessions["owner"]),
         }
@@ -127,6 +130,9 @@ def build_scene():
     deleted = agents.create(owner, name="deleted")
     agents.delete(owner, deleted)
     _give_everyone_something(people)
+    own_tokens = {name: tokens.create(person.actor, label=f"Token of {name}") for name, person in people.items()}
+    # Just used, so that noting a use changes no row.
+    Token.objects.update(last_used_at=timezone.now() + timedelta(days=1))
     tokens.create(owner, label="xtokenx")
     connections.approve(owner, client_id=Application.objects.create(name="App").client_id)
     arguments = {
@@ -157,7 +163,7 @@ def build_scene():
         "blip_id": blips.post(owner, radar.pk, body="xblipx @view-none").pk,
     }
     sign_ins = {name: _sign_in(person) for name, person in people.items()}
-    return Scene(people, sign_ins, sessions, arguments)
+    return Scene(people, sign_ins, own_tokens, sessions, arguments)
 
 
 def _give_everyone_something(people):
@@ -172,8 +178,6 @@ def _give_everyone_something(people):
     mentions = " ".join(f"@{name}" for name in sorted(people))
     for author in (admin, people["owner"].actor):  # Two, as nobody is notified of their own blip.
         blips.post(author, lobby.pk, body=f"Hello all {mentions}")
-    for name, person in people.items():
-        tokens.create(person.actor, label=f"Token of {name}")
 
 
 def _plant_findings(owner, agent):

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 
 from onmyradar.mcp import registry
 from onmyradar.transfer.local import claude_folders, local_folders
-from tests.sharing.attempts import call_tool, is_shown, request, routes, run_command, user_commands
+from tests.sharing.attempts import call_api, call_tool, is_shown, request, routes, run_command, user_commands
 from tests.sharing.scene import EVERYONE, OWNER, READS_MEMORY, SECRETS, SIGNED_IN, build_scene
 from tests.sharing.table import TABLE
 from tests.sharing.table.effects import filled, memory
@@ -41,7 +41,7 @@ def local_facts(scene, db, claude_folder, file_manager):
 @pytest.mark.parametrize("row", TABLE, ids=str)
 def test_access(scene, local_facts, client, capsys, tmp_path, row):
     attempts = {"TOOL": call_tool, "COMMAND": partial(run_command, capsys)}
-    attempt = attempts.get(row.how, partial(request, client))
+    attempt = attempts.get(row.how, partial(call_api if row.how == "API" else request, client))
     people = SIGNED_IN if row.how in attempts else EVERYONE
     untouched = everything_stored(local_facts)
     # A rollback does not bring back a file, so whoever may change one goes last.
@@ -88,7 +88,7 @@ def test_every_route_tool_and_command_has_a_row():
     def named(*hows):
         return {row.name for row in TABLE if row.how in hows}
 
-    assert named("GET", "POST") == set(routes())
+    assert named("GET", "POST", "API") == set(routes()) - {"api-login"}  # It takes a code: see cli/test_signing_in.py.
     assert named("TOOL") == set(registry.TOOLS)
     assert named("COMMAND") == set(user_commands()) - {"mcp"}  # It serves the tools, which have their own rows.
 

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.accounts import invitations, time_zones, users
 from onmyradar.core import limits
 from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm, TimeZoneForm
+from onmyradar.web.api.signing_in import waiting_approval
 from onmyradar.web.shell.forms import Form
 from onmyradar.web.shell.pages import Request, absolute, done, show
 
@@ -40,7 +41,7 @@ def join(request: Request, secret: str) -> HttpResponse:
         with form.catching():
             user = invitations.accept(secret, **form.values)
             auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-            return done(request, reverse("agents"), f"Welcome, {user}.")
+            return done(request, waiting_approval(request) or reverse("agents"), f"Welcome, {user}.")
     return show(request, "accounts/join.html", {"invitation": invitation}, form=form)
 
 

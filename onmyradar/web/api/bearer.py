@@ -23,15 +23,25 @@ def secret_of(request: HttpRequest) -> str:
 
 
 def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
+    """A `json_view` for the holder of a token."""
+
+    @wraps(view)
+    def answer(request: HttpRequest) -> dict[str, Any] | HttpResponse:
+        user_id = tokens.authenticate(secret_of(request))
+        if user_id is None:
+            return _error(401, "The token was refused. Run: onmyradar login")
+        return view(request, Actor(user_id, ActorKind.AGENT, "command line"))
+
+    return json_view(answer)
+
+
+def json_view(view: Callable[[HttpRequest], dict[str, Any] | HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     """The view reads its input with a pydantic model. Every failure is `{"error": "…"}`."""
 
     @wraps(view)
     def answer(request: HttpRequest) -> HttpResponse:
-        user_id = tokens.authenticate(secret_of(request))
-        if user_id is None:
-            return _error(401, "The token was refused. Run: onmyradar login")
         try:
-            reply = view(request, Actor(user_id, ActorKind.AGENT, "command line"))
+            reply = view(request)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             return _error(400, ": ".join(map(str, [*first["loc"], first["msg"]])))

@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from onmyradar.operations.registry import OPERATIONS
+from onmyradar.web.api import commands, signing_in
+
+urlpatterns = [
+    path("login/approve/", signing_in.approve, name="login-approve"),
+    path("api/login/", signing_in.redeem, name="api-login"),
+    path("api/logout/", signing_in.logout, name="api-logout"),
+    path("api/whoami/", signing_in.whoami, name="api-whoami"),
+    *(
+        path(f"api/{route}/", commands.view_of(operation), name=f"api-{route.replace('/', '-')}")
+        for route, operation in OPERATIONS.items()
+    ),
+]

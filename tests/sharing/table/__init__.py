@@ -1,8 +1,9 @@
 """The access table: who may do what, and what then shows or changes. test_access_table.py runs it."""
 
+from tests.sharing.table.api import API
 from tests.sharing.table.commands import COMMANDS
 from tests.sharing.table.forms import FORMS
 from tests.sharing.table.pages import PAGES
 from tests.sharing.table.tools import TOOLS
 
-TABLE = [*PAGES, *FORMS, *TOOLS, *COMMANDS]
+TABLE = [*PAGES, *FORMS, *API, *TOOLS, *COMMANDS]

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 @dataclass
 class Row:
-    how: str  # GET, POST, TOOL or COMMAND.
+    how: str  # GET, POST, API (with a token), TOOL or COMMAND.
     name: str
     allowed: set[str]
     data: dict | list = field(default_factory=dict)

@@ -1,0 +1,84 @@
+"""Calls the `/api/` routes of the server that one is signed in to."""
+
+import json
+from contextlib import suppress
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError, URLError
+from urllib.request import Request, urlopen
+
+from onmyradar.cli.credential import Credential
+from onmyradar.core.refusals import Invalid, Refusal
+
+_SECONDS = 75  # Longer than the server lets a write queue.
+_GREETING_SECONDS = 10
+
+
+class TokenRefused(Refusal):
+    """The server does not know the token, or its user is deactivated."""
+
+
+def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
+    """Posts to `/api/ROUTE/`."""
+    return _post(credential, route, json.dumps(payload).encode(), "application/json", seconds)
+
+
+def whoami(credential: Credential) -> dict[str, Any]:
+    """Has `username`, and the server's `version`."""
+    return call(credential, "whoami", {}, seconds=_GREETING_SECONDS)
+
+
+def revoke(credential: Credential) -> None:
+    with suppress(TokenRefused):
+        call(credential, "logout", {}, seconds=_GREETING_SECONDS)
+
+
+def agent_addresses(credential: Credential) -> list[str]:
+    return [agent["address"] for agent in call(credential, "agent/list", {})["agents"]]
+
+
+def create_agent(credential: Credential, name: str) -> str:
+    """Returns the address of the new, empty agent."""
+    return call(credential, "agent/create", {"name": name})["address"]
+
+
+def upload_import(credential: Credential, paths: list[Path], *, agent: str) -> str:
+    """Returns the link at which the person confirms the import."""
+    raise Invalid("This server takes imports only in the app.")
+
+
+def _post(credential: Credential, route: str, body: bytes, content_type: str, seconds: float) -> dict[str, Any]:
+    if not credential.url:
+        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
+    if not (credential.token.isascii() and credential.token.isprintable()):
+        raise Invalid("The token holds characters that no token has. Copy it again.")
+    try:
+        headers = {"Content-Type": content_type, "User-Agent": "onmyradar"}
+        request = Request(f"{credential.url}/api/{route}/", body, headers)
+        request.add_unredirected_header("Authorization", f"Bearer {credential.token}")
+        with urlopen(request, timeout=seconds) as response:
+            return dict(json.load(response))
+    except HTTPError as error:
+        raise _refusal(credential.url, error) from error
+    except URLError as error:
+        raise Refusal(f"The server at {credential.url} cannot be reached ({error.reason}). Is it running?") from error
+    except (OSError, HTTPException) as error:
+        advice = "If you were saving something, check whether it arrived before you retry."
+        raise Refusal(f"The server at {credential.url} stopped answering. {advice}") from error
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"{credential.url} did not answer as On My Radar does. Check the address.") from error
+
+
+def _refusal(url: str, error: HTTPError) -> Refusal:
+    with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+        message = json.load(error)["error"]
+        return TokenRefused(message) if error.code == 401 else Refusal(message)
+    why = {
+        404: "is not On My Radar, or is too old for this command",
+        413: "refused the request as too large",
+        500: "failed. Its log says why",
+        502: "cannot be reached behind its proxy",
+        503: "is not able to answer just now",
+    }.get(error.code, "did not answer as On My Radar does. Check the address")
+    return Refusal(f"The server at {url} {why} (HTTP {error.code}).")
