@@ -1,10 +1,13 @@
 import click
 
 from onmyradar.cli import agent_side, backups, files, memory, repository, serve, setting_up, signing_in
+from onmyradar.cli.setup import doctor, init
 
 
 @click.group(
     commands=[
+        init.init,
+        doctor.doctor,
         serve.serve,
         serve.housekeep,
         signing_in.login,

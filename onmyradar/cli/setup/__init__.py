@@ -1,0 +1,1 @@
+"""`init` and `doctor`: a project's agent, and each coding client's settings."""

@@ -1,0 +1,45 @@
+"""The project that `init` runs in, and its workspace file."""
+
+from pathlib import Path
+
+from onmyradar.cli import workspace
+from onmyradar.cli.setup import settings_file, toml
+from onmyradar.core.refusals import Invalid
+from onmyradar.transfer.formats import decoding
+from onmyradar.transfer.local import claude_folders
+
+
+class Project:
+    def __init__(self) -> None:
+        here = Path.cwd()
+        home = Path.home().resolve()
+        if here == home:
+            raise Invalid("This is your home folder. Run the command in a project's repository.")
+        upward = [folder for folder in (here, *here.parents) if not home.is_relative_to(folder)]
+        self.root = next((folder for folder in upward if (folder / ".git").exists()), here)
+        files = [folder / workspace.FILE_NAME for folder in upward if folder.is_relative_to(self.root)]
+        self.file = next(filter(Path.is_file, files), self.root / workspace.FILE_NAME)
+        self.agent: str = workspace.load_arguments(None, None).get("agent", "")
+
+    def name(self) -> str:
+        return claude_folders.owner_of(self.root, self.root)[1]
+
+    def diff(self, address: str) -> list[str]:
+        return settings_file.diff(self.file, self._text(), self._text_with(address))
+
+    def save(self, address: str) -> None:
+        # A repository comes from anyone, and its link could lead to any of the person's files.
+        if not self.file.resolve().is_relative_to(self.root):
+            raise Invalid(f"{self.file} is a link that leaves the project. Remove it, or edit what it leads to.")
+        text = self._text_with(address)
+        data = decoding.encode_like(self.file.read_bytes(), text) if self._text() else text.encode()
+        settings_file.write(self.file, data, new_mode=0o666)
+
+    def _text(self) -> str:
+        return decoding.decode(self.file.read_bytes()).text if self.file.is_file() else ""
+
+    def _text_with(self, address: str) -> str:
+        text = self._text()
+        if "agent" in toml.loads(text):
+            return toml.put(text, ("agent",), address)
+        return toml.put("", ("agent",), address) + text

@@ -1,0 +1,163 @@
+"""`init` and `doctor`, against the real server."""
+
+import json
+import re
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from onmyradar.accounts import tokens
+from onmyradar.agents.models import Agent
+from onmyradar.cli import credential
+from onmyradar.cli.commands import onmyradar
+from onmyradar.core.refusals import Refusal
+from tests.support import build
+from tests.support.server import free_port
+
+
+def run(*arguments, answers=""):
+    result = CliRunner().invoke(onmyradar, arguments, input=answers)
+    if not isinstance(result.exception, Refusal | SystemExit | None):
+        raise result.exception
+    return result
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def keep(url, token):
+    credential.file().parent.mkdir(parents=True, exist_ok=True)
+    credential.file().write_text(json.dumps({"url": url, "token": token}))
+
+
+@pytest.fixture
+def signed_in(server, token, project):
+    keep(server.url, token)
+
+
+def test_from_init_to_doctor_and_back(signed_in, project, home, token, agent):
+    settings = home / ".claude/settings.json"
+    settings.write_text('{\n  // Mine.\n  "model": "opus"\n}\n')
+    (home / ".codex").mkdir()
+    before = files_in(home)
+
+    result = run("init", answers="backend\ny\ny\n")
+    assert result.exit_code == 0, result.output
+    assert '+    "UserPromptSubmit": [' in result.output
+    assert "type /hooks" in result.output
+    assert (project / ".onmyradar.toml").read_text() == 'agent = "owner/backend"\n'
+    assert not (home / ".cursor").exists()
+    after = files_in(home)
+    assert [path for path, data in after.items() if token.encode() in data] == [credential.file()]
+
+    command = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    assert command.endswith("/onmyradar hook --client codex")
+    assert run("doctor").exit_code == 0
+    assert run("init").output.count("nothing to change") == 2
+    assert files_in(home) == after
+
+    assert run("init", "--undo", "--yes").exit_code == 0
+    (project / ".onmyradar.toml").unlink()
+    assert files_in(home) == before
+
+
+def test_it_creates_an_agent_named_after_the_repository(signed_in, project, monkeypatch):
+    (project / ".onmyradar.toml").write_bytes(b"# Ours.\r\nbudget = 9000\r\n")
+    (project / "src").mkdir()
+    monkeypatch.chdir(project / "src")
+    assert "Created the agent owner/my-shop" in run("init", "--yes").output
+    assert (project / ".onmyradar.toml").read_bytes() == b'agent = "owner/my-shop"\r\n# Ours.\r\nbudget = 9000\r\n'
+    run("init", "--yes", "--agent", "other")
+    assert (project / ".onmyradar.toml").read_bytes() == b'agent = "owner/other"\r\n# Ours.\r\nbudget = 9000\r\n'
+
+
+def test_it_offers_the_memory_that_it_finds_once(signed_in, home, web):
+    (build.claude_project(home, "My_Shop") / "deploy.md").write_text("We deploy with make ship.")
+    output = run("init", "--yes").output
+    assert "Found memory in" in output
+    assert "To import it: onmyradar import . --agent owner/my-shop" in run("init", "--yes").output
+
+
+def test_an_agent_that_is_not_shared_is_refused(signed_in, project, home):
+    (project / ".onmyradar.toml").write_text('agent = "ada/shop"')
+    before = files_in(home)
+    assert "Ask its owner to share it" in str(run("init", "--yes").exception)
+    assert files_in(home) == before
+    assert "WRONG  Agent" in run("doctor").output
+
+
+def test_a_workspace_link_is_not_followed_out_of_the_project(signed_in, project, home):
+    (project / ".onmyradar.toml").symlink_to(home / ".profile")
+    assert "leaves the project" in str(run("init", "--yes").exception)
+    assert not (home / ".profile").exists()
+
+
+def test_a_dry_run_and_a_no_change_nothing(signed_in, project, home):
+    before = files_in(home)
+    output = run("init", "--dry-run").output
+    assert '+agent = "owner/my-shop"' in output
+    assert "hook --client claude-code" in output
+    assert files_in(home) == before
+    assert not Agent.objects.exists()
+    run("init", answers="\nn\n")
+    assert set(files_in(home)) - set(before) == {project / ".onmyradar.toml"}
+
+
+def test_a_dry_run_does_not_sign_in(project, home):
+    assert "Would sign in" in run("init", "--dry-run").output
+    assert not files_in(home)
+
+
+def test_a_broken_file_stops_only_its_client(signed_in, home):
+    (home / ".claude/settings.json").write_text("{ oops")
+    (home / ".cursor").mkdir()
+    result = run("init", "--yes")
+    assert result.exit_code == 1
+    assert "settings.json cannot be read" in result.output
+    assert files_in(home / ".claude") == {home / ".claude/settings.json": b"{ oops"}
+    assert (home / ".cursor/hooks.json").exists()
+
+
+def test_what_a_client_saves_during_the_question_stays(signed_in, home, monkeypatch):
+    state = home / ".claude/.claude.json"
+    monkeypatch.setattr(click, "confirm", lambda *_, **__: state.write_text('{"numStartups": 2}'))
+    run("init", "--agent", "shop")
+    assert list(json.loads(state.read_text())) == ["numStartups", "mcpServers"]
+
+
+def test_doctor_says_what_is_wrong(signed_in, server, project, home, token):
+    def fault():
+        result = run("doctor")
+        assert result.exit_code == 1
+        return "\n".join(re.findall("WRONG.*", result.output))
+
+    assert re.search(r"No \.onmyradar\.toml.*\n.*lacks the MCP server.*lacks the hook for SessionStart", fault())
+    run("init", "--yes")
+    settings = home / ".claude/settings.json"
+    good = settings.read_text()
+    settings.write_text(good.replace("/onmyradar hook", "/gone/onmyradar hook"))
+    assert "/gone/onmyradar, which is not there. Run: onmyradar init" in fault()
+    run("init", "--yes")
+    assert settings.read_text() == good
+    settings.write_text(good.replace("{", '{"disableAllHooks": true,', 1))
+    assert "switched off" in fault()
+    settings.write_text(good)
+
+    keep(server.url, "omr_revoked")
+    assert "onmyradar login" in fault()
+    keep(f"http://127.0.0.1:{free_port()}", token)
+    assert "cannot be reached" in fault()
+    credential.file().unlink()
+    assert fault() == "WRONG  Sign-in: You are not signed in. Run: onmyradar login"
+
+
+def test_a_teammate_who_clones_gets_the_shared_agent(server, project, agent, teammate):
+    build.share(agent, teammate, memory="edit")
+    keep(server.url, tokens.create(teammate.actor))
+    (project / ".onmyradar.toml").write_text("agent = 'owner/backend'")
+    assert "This project uses owner/backend" in run("init", answers="y\n").output
+    assert (project / ".onmyradar.toml").read_text() == "agent = 'owner/backend'"
+    assert Agent.objects.count() == 1
+    assert run("doctor").exit_code == 0
