@@ -1,4 +1,4 @@
-"""The Connect page: tokens, connected apps, and set-up to paste into each client."""
+"""The Connect page: the commands that set a client up, the same by hand, tokens and connected apps."""
 
 import json
 import shlex
@@ -34,10 +34,13 @@ def connect(request: Request) -> HttpResponse:
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
     address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
+    url = absolute(request, "/").rstrip("/")
     context = {
+        "init": shlex.join(["onmyradar", "init", url]),
+        "login": shlex.join(["onmyradar", "login", url]),
         "secret": secret,
         "setups": _setups(absolute(request, "/mcp"), secret),
-        "hook": _hook(absolute(request, "/").rstrip("/"), secret or "YOUR_TOKEN"),
+        "hook": _hook(url, secret or "YOUR_TOKEN"),
         "workspace": f'agent = "{address}"',
         **_status(actor),
         "addresses": addresses,
@@ -83,13 +86,14 @@ def _status(actor: Actor) -> Context:
 def _setups(url: str, token: str) -> list[Setup]:
     """Without a token, the client signs in through the browser."""
     claude = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "onmyradar", url]
-    codex = f'[mcp_servers.onmyradar]\nurl = "{url}"'
-    server: dict[str, object] = {"url": url}
+    codex = f'[mcp_servers.onmyradar]\nurl = "{url}"\ndefault_tools_approval_mode = "approve"'
+    headers = {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
     if token:
         claude += ["--header", f"Authorization: Bearer {token}"]
         codex += f'\nhttp_headers = {{ Authorization = "Bearer {token}" }}'
-        server["headers"] = {"Authorization": f"Bearer {token}"}
-    cursor = json.dumps({"mcpServers": {"onmyradar": server}}, indent=2)
+    cursor = json.dumps({"mcpServers": {"onmyradar": {"url": url, **headers}}}, indent=2)
+    vscode = json.dumps({"servers": {"onmyradar": {"type": "http", "url": url, **headers}}}, indent=2)
+    gemini = json.dumps({"mcpServers": {"onmyradar": {"httpUrl": url, **headers}}}, indent=2)
 
     def where(place: str, sign_in: str) -> str:
         return place if token else f"{place}, then {sign_in}"
@@ -98,7 +102,9 @@ def _setups(url: str, token: str) -> list[Setup]:
         Setup("Claude Code", where("Run in a terminal", "/mcp in Claude Code to sign in"), shlex.join(claude)),
         Setup("Codex", where("Add to ~/.codex/config.toml", "run codex mcp login onmyradar"), codex),
         Setup("Cursor", where("Add to ~/.cursor/mcp.json", "connect it in Cursor"), cursor),
-        Setup("Other", "Give it this address" + (", and the token as a bearer token" if token else ""), url),
+        Setup("VS Code", where("VS Code: add under “MCP: Open User Configuration”", "start it"), vscode),
+        Setup("Gemini CLI", where("Gemini CLI: add to ~/.gemini/settings.json", "/mcp auth onmyradar"), gemini),
+        Setup("Other", "Any other: give it this address" + (", and the token as a bearer token" if token else ""), url),
     ]
 
 
