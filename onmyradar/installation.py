@@ -16,17 +16,28 @@ from django.core.exceptions import ImproperlyConfigured
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 _BOUND_TO = "_ONMYRADAR_BOUND_TO"
 _TIME_ZONE = "_ONMYRADAR_TIME_ZONE"
+_SQLITE_FILE = "onmyradar.sqlite3"
+
+# The command sets this before the settings are read, since it may only talk to a server. See `prepare_database`.
+creates_data_later = False
 
 
 def data_folder() -> Path:
-    folder = Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar")).expanduser()
+    return Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar")).expanduser().resolve()
+
+
+def create_data(folder: Path) -> str:
+    """Makes the folder, its key and SQLite's file, each private. Returns the key."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(
             f"The data folder {folder} cannot be created ({error.strerror}). Set ONMYRADAR_HOME to another."
         ) from error
-    return folder.resolve()
+    key = secret_key(folder)
+    if not (os.environ.get("DATABASE_URL") or (folder / _SQLITE_FILE).exists()):
+        (folder / _SQLITE_FILE).touch(mode=0o600)
+    return key
 
 
 def secret_key(folder: Path) -> str:
@@ -56,16 +67,13 @@ def database(folder: Path) -> dict[str, Any]:
             ) from None
         config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
         return config | persistent
-    path = folder / "onmyradar.sqlite3"
-    if not path.exists():
-        path.touch(mode=0o600)
     options = {
         # A deferred transaction fails at once when it meets another writer; an immediate one queues.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
-    return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options} | persistent
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / _SQLITE_FILE, "OPTIONS": options} | persistent
 
 
 def public_url() -> str:

@@ -16,7 +16,7 @@ SEMANTIC = installation.wants_semantic()
 MODEL_DIR = installation.model_folder()
 
 DEBUG = False
-SECRET_KEY = installation.secret_key(DATA_FOLDER)
+SECRET_KEY = "" if installation.creates_data_later else installation.create_data(DATA_FOLDER)
 DATABASES = {"default": installation.database(DATA_FOLDER)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ROOT_URLCONF = "onmyradar.web.urls"

@@ -9,7 +9,7 @@ from onmyradar.briefs import bindings
 from onmyradar.briefs.models import Binding
 from onmyradar.core import rows, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, near_names, quoted
+from onmyradar.core.refusals import Forbidden, Invalid, near_names, quoted
 from onmyradar.memories import mentions
 from onmyradar.repositories import repositories
 from onmyradar.repositories.models import AgentLink, Repository
@@ -23,6 +23,14 @@ def linkable(actor: Actor) -> QuerySet[Agent]:
 
 def linked(actor: Actor, repository: Repository) -> QuerySet[Agent]:
     return linkable(actor).filter(repository_link__repository=repository)
+
+
+def overview(actor: Actor) -> dict[Repository, list[Agent]]:
+    """Every repository, with its agents. It is all that an administrator's token gets beyond anyone else's."""
+    if not users.admins().filter(pk=actor.user_id).exists():
+        raise Forbidden("Only an administrator can list the repositories.")
+    live = Agent.objects.filter(deleted_at=None).select_related("owner").order_by("owner__username", "name")
+    return {each: list(live.filter(repository_link__repository=each)) for each in Repository.objects.order_by("pk")}
 
 
 @transaction.atomic

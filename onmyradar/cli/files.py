@@ -3,20 +3,18 @@ from pathlib import Path
 
 import click
 
-from onmyradar.agents import agents
-from onmyradar.cli import import_report
-from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli import credential, import_report, server
+from onmyradar.cli.base import local_actor, perform
 from onmyradar.cli.start import user_option
-from onmyradar.core import text
+from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
-from onmyradar.squads import companies
-from onmyradar.transfer.exporter import exporting, tree_export
+from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.importer import archives, as_before, batch, from_disk
 from onmyradar.transfer.importer.again import Answer, Choices, Side
-from onmyradar.transfer.importer.batch import Batch, Part
+from onmyradar.transfer.importer.batch import Batch
 
 
-@click.command("import", cls=DatabaseCommand)
+@click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @user_option
 @click.option("--agent", default="", metavar="NAME", help="Created if need be. Default: the project's name.")
@@ -40,13 +38,20 @@ def import_(
 ) -> None:
     """Import a project's memory, a folder of memories, single files or a zip.
 
-    An .agents tree becomes a company with its squads.
+    An .agents tree becomes a company with its squads. Signed in, it uploads the files, and prints the link where
+    you confirm the import.
     """
-    actor = acting_user(username).actor
+    if signed_in := credential.current(username):
+        if on_conflict:
+            raise Invalid("On a server you settle conflicts in the preview. Leave out --on-conflict.")
+        choices = {"company": company, "rules": rules, "answer": answer, "prune": prune}
+        link = server.upload_import(signed_in, list(paths), agent=agent, **choices)
+        click.echo(f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:")
+        click.echo(f"\n  {link}")
+        return
+    actor = local_actor(username)
     parts = batch.parts_of(actor, as_before.find(actor, list(paths), agent))
-    _aim(parts, agent, company)
-    for part in parts:
-        part.answer = answer or ""
+    batch.aim(parts, agent=agent, company=company, answer=answer or "")
     job = Batch(actor, parts, Choices(side=on_conflict or "", prunes=prune, takes_rules=rules), dry_run)
     _run_with_progress(job)
     for part in parts:
@@ -58,21 +63,7 @@ def import_(
         raise Invalid(from_disk.looked_for(list(paths)) + found)
 
 
-def _aim(parts: list[Part], agent: str, company: str) -> None:
-    """With a name, only what can go under that name is imported."""
-    trees = [part for part in parts if part.is_tree]
-    if company and not trees:
-        raise Invalid("--company is for an .agents tree, and none was found there. Use --agent.")
-    if agent and not company and trees and trees == parts:
-        raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
-    for part in parts:
-        part.address = company if part.is_tree else agent
-        if (agent or company) and (part.is_side or not part.address):
-            noun = "company" if part.is_tree else "agent"
-            part.left_because = f"It belongs in another {noun}. Import without --{'agent' if agent else 'company'}."
-
-
-@click.command(cls=DatabaseCommand)
+@click.command()
 @click.argument("target", metavar="DIR", type=click.Path(path_type=Path))
 @user_option
 @click.option("--agent", metavar="NAME", help="Written as a folder that Claude Code can use.")
@@ -80,13 +71,9 @@ def _aim(parts: list[Part], agent: str, company: str) -> None:
 @click.option("--update", is_flag=True, help="Refresh an earlier export in DIR. Edited files are left.")
 def export(target: Path, username: str | None, agent: str | None, company: str | None, update: bool) -> None:
     """Write an agent or a company as files. A DIR that ends in .zip makes a zip."""
-    actor = acting_user(username).actor
-    if agent and not company:
-        exported = exporting.of_agent(actor, agents.get(actor, agent))
-    elif company and not agent:
-        exported = tree_export.of_company(actor, companies.named(actor, company))
-    else:
-        raise Invalid("Give either --agent or --company.")
+    exported = exporting.Export(**perform("export", username, agent=agent, company=company))
+    if any(Path(path).anchor or ".." in Path(path).parts for path in exported.files):
+        raise Invalid("The export names a file outside its folder, so nothing was written.")
     if update and archives.is_zip(target.name):
         raise Invalid("Only a folder can be updated. Export to a new zip instead.")
     if update:

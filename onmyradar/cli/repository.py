@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from onmyradar.briefs import linking
-from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.base import DatabaseCommand, Row, acting_user, json_option, perform, print_listing
 from onmyradar.cli.start import user_option
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, NotFound
@@ -32,15 +32,18 @@ def add(location: str, branch: str, agent: str, username: str | None) -> None:
     click.echo(f"{deed} {added} ({added.branch or 'its default branch'}). The server, or housekeep, checks it.")
 
 
-@repository.command("list", cls=DatabaseCommand)
+@repository.command("list")
+@json_option
 @user_option
-def list_(username: str | None) -> None:
+def list_(as_json: bool, username: str | None) -> None:
     """List the repositories, with their agents and how the last check went."""
-    actor = acting_user(username).actor
-    for each in repositories.registered(actor):
-        state = "not checked yet" if each.is_checking else each.error or f"at {each.head[:7]}"
-        agents = ", ".join(map(str, linking.linked(actor, each))) or "no agent"
-        click.echo(f"{each.address} ({each.branch or 'default branch'}) — {agents} — {state}")
+    print_listing(perform("repository/list", username)["repositories"], _line, as_json=as_json, empty="")
+
+
+def _line(row: Row) -> str:
+    state = "not checked yet" if row["is_checking"] else row["error"] or f"at {row['head'][:7]}"
+    agents = ", ".join(row["agents"]) or "no agent"
+    return f"{row['address']} ({row['branch'] or 'default branch'}) — {agents} — {state}"
 
 
 @repository.command(cls=DatabaseCommand)

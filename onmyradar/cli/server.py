@@ -1,6 +1,7 @@
 """Calls the `/api/` routes of the server that one is signed in to."""
 
 import json
+import socket
 from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
@@ -21,7 +22,25 @@ class TokenRefused(Refusal):
 
 def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
     """Posts to `/api/ROUTE/`."""
-    return _post(credential, route, json.dumps(payload).encode(), "application/json", seconds)
+    if not credential.url:
+        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
+    if not (credential.token.isascii() and credential.token.isprintable()):
+        raise Invalid("The token holds characters that no token has. Copy it again.")
+    try:
+        headers = {"Content-Type": "application/json", "User-Agent": "onmyradar"}
+        request = Request(f"{credential.url}/api/{route}/", json.dumps(payload).encode(), headers)
+        request.add_unredirected_header("Authorization", f"Bearer {credential.token}")
+        with urlopen(request, timeout=seconds) as response:
+            return dict(json.load(response))
+    except HTTPError as error:
+        raise _refusal(credential.url, error) from error
+    except URLError as error:
+        raise Refusal(f"The server at {credential.url} cannot be reached ({error.reason}). Is it running?") from error
+    except (OSError, HTTPException) as error:
+        advice = "If you were saving something, check whether it arrived before you retry."
+        raise Refusal(f"The server at {credential.url} stopped answering. {advice}") from error
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"{credential.url} did not answer as On My Radar does. Check the address.") from error
 
 
 def whoami(credential: Credential) -> dict[str, Any]:
@@ -43,31 +62,18 @@ def create_agent(credential: Credential, name: str) -> str:
     return call(credential, "agent/create", {"name": name})["address"]
 
 
-def upload_import(credential: Credential, paths: list[Path], *, agent: str) -> str:
-    """Returns the link at which the person confirms the import."""
-    raise Invalid("This server takes imports only in the app.")
+def upload_import(credential: Credential, paths: list[Path], *, agent: str, **choices: Any) -> str:
+    """Returns the link at which the person confirms the import. `choices` are other fields of `SentImport`."""
+    # Imported here because these need Django to be set up, and the other calls do not.
+    from onmyradar.operations.sent_import import SentImport, SentSource
+    from onmyradar.transfer.importer import from_disk
 
-
-def _post(credential: Credential, route: str, body: bytes, content_type: str, seconds: float) -> dict[str, Any]:
-    if not credential.url:
-        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
-    if not (credential.token.isascii() and credential.token.isprintable()):
-        raise Invalid("The token holds characters that no token has. Copy it again.")
-    try:
-        headers = {"Content-Type": content_type, "User-Agent": "onmyradar"}
-        request = Request(f"{credential.url}/api/{route}/", body, headers)
-        request.add_unredirected_header("Authorization", f"Bearer {credential.token}")
-        with urlopen(request, timeout=seconds) as response:
-            return dict(json.load(response))
-    except HTTPError as error:
-        raise _refusal(credential.url, error) from error
-    except URLError as error:
-        raise Refusal(f"The server at {credential.url} cannot be reached ({error.reason}). Is it running?") from error
-    except (OSError, HTTPException) as error:
-        advice = "If you were saving something, check whether it arrived before you retry."
-        raise Refusal(f"The server at {credential.url} stopped answering. {advice}") from error
-    except (ValueError, TypeError) as error:
-        raise Refusal(f"{credential.url} did not answer as On My Radar does. Check the address.") from error
+    found = from_disk.find(paths, as_one=bool(agent))
+    if not any(source.files for source in found):
+        raise Invalid(from_disk.looked_for(paths))
+    sent = SentImport(sources=list(map(SentSource.of, found)), machine=socket.gethostname(), agent=agent, **choices)
+    sent.require_within_limits()
+    return credential.url + call(credential, "import", sent.model_dump(mode="json"))["preview"]
 
 
 def _refusal(url: str, error: HTTPError) -> Refusal:

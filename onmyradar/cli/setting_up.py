@@ -6,8 +6,7 @@ from typing import BinaryIO
 import click
 
 from onmyradar.accounts import tokens, users
-from onmyradar.agents import agents
-from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.base import DatabaseCommand, Row, acting_user, json_option, perform, print_listing
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
@@ -58,19 +57,32 @@ def create_token(username: str | None, label: str) -> None:
 
 @click.group()
 def agent() -> None:
-    """Create agents."""
+    """Create and list agents."""
 
 
-@agent.command("create", cls=DatabaseCommand)
+@agent.command("create")
 @click.argument("name")
 @user_option
 @click.option("--description", default="", help="One line on what it is for.")
 @click.option("--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input.")
 def create_agent(name: str, username: str | None, description: str, prompt_file: BinaryIO | None) -> None:
-    """Create an agent."""
+    """Create an agent. With a token it is empty: write its description and prompt in the app."""
     prompt = _read_prompt(prompt_file) if prompt_file else ""
-    created = agents.create(acting_user(username).actor, name=name, description=description, prompt=prompt)
-    click.echo(f"Created {created}.")
+    created = perform("agent/create", username, name=name, description=description, prompt=prompt)
+    click.echo(f"Created {created['address']}.")
+
+
+@agent.command("list")
+@json_option
+@user_option
+def list_agents(as_json: bool, username: str | None) -> None:
+    """List your agents, and those shared with you."""
+    found = perform("agent/list", username)["agents"]
+    print_listing(found, _agent_line, as_json=as_json, empty="You have no agent yet.")
+
+
+def _agent_line(row: Row) -> str:
+    return f"{row['address']} — {row['description']}" if row["description"] else row["address"]
 
 
 @click.command(cls=DatabaseCommand)

@@ -132,6 +132,7 @@ def _token_from_browser(url: str) -> str:
         link = f"{url}/login/approve/?{urlencode(asked)}"
         click.echo(f"Approve the sign-in in a browser on this machine:\n\n  {link}\n")
         click.echo("If it has none, make a token on the Connect page, and run: onmyradar login --token-stdin")
+        os.environ["TZ"] = installation.machine_time_zone()  # A new browser would inherit the UTC that Django sets.
         # In a thread, since opening some browsers returns only when they close.
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         code = listener.wait_for_code()

@@ -8,6 +8,7 @@ from django import db
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 
+from onmyradar import installation
 from onmyradar.core import disk
 from onmyradar.core.refusals import Refusal
 
@@ -20,6 +21,7 @@ user_option = click.option("--user", "username", metavar="NAME", help="Optional 
 def set_up_django() -> None:
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "onmyradar.settings"
+        installation.creates_data_later = True
         django.setup()
 
 

@@ -71,6 +71,7 @@ IMPORT_FILE_BYTES = 5 * 1024 * 1024
 EXPORT_BYTES = 4 * MEMORIES_PER_AGENT * (BODY_CHARS + 2 * FRONTMATTER_CHARS)
 PROJECT_DEPTH = 6  # How many folders deep a project is searched for memory and rules.
 UPLOAD_BYTES = IMPORT_BYTES + REQUEST_BYTES  # Room for the form around the files.
+SENT_IMPORT_BYTES = UPLOAD_BYTES * 4 // 3  # The command sends the files in Base64.
 UPLOAD_MINUTES = 60
 EDITED_FILE_BYTES = 1024 * 1024
 FILE_NAME_CHARS = 80

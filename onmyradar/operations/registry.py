@@ -3,11 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from onmyradar.operations import agent
+from onmyradar.operations import agent, files, memory, repository
 
 Operation = Callable[..., dict[str, Any]]
 
 OPERATIONS: dict[str, Operation] = {
     "agent/create": agent.create,
     "agent/list": agent.list_,
+    "export": files.export,
+    "memory/list": memory.list_,
+    "memory/query": memory.query,
+    "memory/read": memory.read,
+    "memory/write": memory.write,
+    "repository/list": repository.list_,
 }

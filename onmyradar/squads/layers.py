@@ -46,7 +46,8 @@ def of(actor: Actor, holder: Holder) -> list[Layer]:
 
 
 def readable(actor: Actor) -> QuerySet[Layer]:
-    actor.require_person("read across squads")
+    if actor.session_id:  # There an agent's role says what it reads.
+        actor.require_person("read across squads")
     mine = Q(company__in=companies.companies(actor)) | Q(squad__in=companies.squads(actor))
     return Layer.objects.filter(mine | Q(agent__in=access.agents_for(actor, Right.READ_MEMORY)))
 

@@ -1,11 +1,12 @@
 """The import of all that was found, in one transaction: a part for each agent or company."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 
 from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
 from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.importer import projects, targets
 from onmyradar.transfer.importer.again import Choices
@@ -40,6 +41,27 @@ def parts_of(actor: Actor, sources: list[Source]) -> list[Part]:
         key = (source.project, source.name, tree_layout.is_tree(source), *elsewhere)
         parts.setdefault(key, Part([])).sources.append(source)
     return list(parts.values())
+
+
+def parts_in_upload(actor: Actor, uploaded: Sequence[Source]) -> list[Part]:
+    """A source that has a place was sorted out of its project before it was sent."""
+    sorted_out = ([source] if source.place else projects.in_upload(source) for source in uploaded)
+    return parts_of(actor, [source for sources in sorted_out for source in sources])
+
+
+def aim(parts: list[Part], *, agent: str, company: str, answer: str) -> None:
+    """Applies the command's options. With a name, only what can go under that name is imported."""
+    trees = [part for part in parts if part.is_tree]
+    if company and not trees:
+        raise Invalid("--company is for an .agents tree, and none was found there. Use --agent.")
+    if agent and not company and trees and trees == parts:
+        raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
+    for part in parts:
+        part.answer = answer
+        part.address = company if part.is_tree else agent
+        if (agent or company) and (part.is_side or not part.address):
+            noun = "company" if part.is_tree else "agent"
+            part.left_because = f"It belongs in another {noun}. Import without --{'agent' if agent else 'company'}."
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Files from a browser, kept for the time between an import's preview and its confirmation."""
+"""Files from a browser or a terminal, kept for the time between an import's preview and its confirmation."""
 
 import io
 import json
@@ -42,27 +42,38 @@ def read(files: Sequence[SourceFile]) -> Source:
     return source
 
 
-def keep(actor: Actor, source: Source) -> int:
+def keep(actor: Actor, source: Source, *others: Source) -> int:
     """In the database, since the confirmation may reach another host. A person has one at a time."""
-    listed = [(file.path, file.modified and file.modified.isoformat()) for file in source.files]
-    numbered = {str(number): file.data for number, file in enumerate(source.files)}
-    fields = {name: value for name, value in vars(source).items() if name != "files" and not name.startswith("_")}
-    packed = archives.pack({_CONTENTS: json.dumps([fields, listed]), **numbered})
+    contents = []
+    numbered: dict[str, bytes] = {}
+    for index, each in enumerate([source, *others]):
+        listed = [(file.path, file.modified and file.modified.isoformat()) for file in each.files]
+        fields = {name: value for name, value in vars(each).items() if name != "files" and not name.startswith("_")}
+        contents.append([fields, listed])
+        numbered |= {f"{index}/{number}": file.data for number, file in enumerate(each.files)}
+    packed = archives.pack({_CONTENTS: json.dumps(contents), **numbered})
     Upload.objects.filter(user_id=actor.user_id).delete()
     return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
 
 
 def get(actor: Actor, upload_id: int) -> Source:
+    """The first source. An upload from a browser has no other."""
+    return sources_in(actor, upload_id)[0]
+
+
+def sources_in(actor: Actor, upload_id: int) -> list[Source]:
     upload = Upload.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
     if upload is None or not zipfile.is_zipfile(io.BytesIO(upload.packed)):  # Release 0.1 kept it in another form.
         raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
+    sources = []
     with zipfile.ZipFile(io.BytesIO(upload.packed)) as archive:
-        fields, listed = json.loads(archive.read(_CONTENTS))
-        files = [
-            SourceFile(path, archive.read(str(number)), modified and datetime.fromisoformat(modified))
-            for number, (path, modified) in enumerate(listed)
-        ]
-    return Source(files=files, **fields)
+        for index, (fields, listed) in enumerate(json.loads(archive.read(_CONTENTS))):
+            files = [
+                SourceFile(path, archive.read(f"{index}/{number}"), modified and datetime.fromisoformat(modified))
+                for number, (path, modified) in enumerate(listed)
+            ]
+            sources.append(Source(files=files, **fields))
+    return sources
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
@@ -42,6 +43,8 @@ def json_view(view: Callable[[HttpRequest], dict[str, Any] | HttpResponse]) -> C
     def answer(request: HttpRequest) -> HttpResponse:
         try:
             reply = view(request)
+        except RequestDataTooBig:
+            return _error(413, "The request is too large. Send less.")
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             return _error(400, ": ".join(map(str, [*first["loc"], first["msg"]])))

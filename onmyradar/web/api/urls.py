@@ -1,10 +1,11 @@
 from django.urls import path
 
 from onmyradar.operations.registry import OPERATIONS
-from onmyradar.web.api import commands, signing_in
+from onmyradar.web.api import commands, imports, signing_in
 
 urlpatterns = [
     path("login/approve/", signing_in.approve, name="login-approve"),
+    path("api/import/", imports.upload, name="api-import"),
     path("api/login/", signing_in.redeem, name="api-login"),
     path("api/logout/", signing_in.logout, name="api-logout"),
     path("api/whoami/", signing_in.whoami, name="api-whoami"),

@@ -36,6 +36,8 @@ class RequestSizeMiddleware(MiddlewareMixin):
         size = declared_size(request)
         if size <= limits.REQUEST_BYTES:
             return None
+        if request.path.startswith("/api/") and request.content_type == "application/json":
+            return None  # Those views check the token first, and then the size.
         if not request.user.is_authenticated:
             return errors.signed_out(request, echo=False)
         return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None

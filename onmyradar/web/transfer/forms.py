@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from django.http import QueryDict
+from django.utils.http import urlencode
 
 from onmyradar.transfer.importer.again import Choices
 from onmyradar.transfer.importer.batch import Batch, Part
@@ -29,6 +30,16 @@ def apply(values: QueryDict, job: Batch) -> None:
         # An answer about one agent says nothing about another that is then typed.
         part.answer = answer if not meant or typed in ("", meant, meant.rpartition("/")[2]) else ""
         part.left_because = "You left it out." if f"leave{_suffix(number)}" in values else ""
+
+
+def preselecting(parts: list[Part], choices: Choices) -> str:
+    """The query from which `apply` reads these choices."""
+    values = {"rules": "on" if choices.takes_rules else "", "prune": "on" if choices.prunes else ""}
+    for number, part in enumerate(parts):
+        values[f"agent{_suffix(number)}"] = part.address
+        values[f"source{_suffix(number)}"] = part.answer
+        values[f"leave{_suffix(number)}"] = "on" if part.left_because else ""
+    return urlencode({name: value for name, value in values.items() if value})
 
 
 def for_another_preview(values: QueryDict) -> str:

@@ -17,7 +17,7 @@ from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.core.refusals import Refusal
 from onmyradar.transfer import project_layout
-from onmyradar.transfer.importer import batch, projects, uploads
+from onmyradar.transfer.importer import batch, uploads
 from onmyradar.transfer.importer.batch import Batch
 from onmyradar.transfer.source import Source, SourceFile
 from onmyradar.web.shell.forms import Form
@@ -46,19 +46,19 @@ def preview_or_import(request: Request, upload_id: int) -> HttpResponseBase:
         return show(request, "transfer/import.html", {"reports": reports})
     if "preview" in request.POST:
         return redirect(f"{request.path}?{forms.for_another_preview(request.POST)}")
-    return stream(request, uploads.get(actor, upload_id), upload_id)
+    return stream(request, *uploads.sources_in(actor, upload_id), upload_id=upload_id)
 
 
-def stream(request: Request, source: Source, upload_id: int = 0) -> HttpResponseBase:
+def stream(request: Request, *sources: Source, upload_id: int = 0) -> HttpResponseBase:
     """Sends the page as the import goes, so the bar moves without a script or a second connection."""
     actor = request.user.actor
     is_preview = request.method != "POST"
-    job = Batch(actor, batch.parts_of(actor, projects.in_upload(source)), dry_run=is_preview)
+    job = Batch(actor, batch.parts_in_upload(actor, sources), dry_run=is_preview)
     forms.apply(request.GET if is_preview else request.POST, job)
     page = show(request, "transfer/import.html", {"job": job})
     if request.htmx:
         return page
-    upload_id = upload_id or uploads.keep(actor, source)  # Its address is that of the result.
+    upload_id = upload_id or uploads.keep(actor, *sources)  # Its address is that of the result.
     end = render_to_string("transfer/import.html#end", request=request)
     chunks = chain([page.text], _running(request, job, upload_id), [end])
     return StreamingHttpResponse(chunks, headers={"X-Accel-Buffering": "no"})

@@ -57,5 +57,6 @@ COMMANDS = [
     command("repository list", ADMIN, [], shows="/srv/app"),
     command("repository remove", ADMIN, ["/srv/app"], effect=gone(Repository, location="/srv/app")),
     command("agent create", SIGNED_IN, ["new"], effect=exists(Agent, owner__username="{who}", name="new")),
+    command("agent list", SIGNED_IN, [], shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER}),
     command("token create", SIGNED_IN, [], effect=exists(Token, user__username="{who}", pk__gt="{token_id}")),
 ]

@@ -1,0 +1,17 @@
+from dataclasses import asdict
+from typing import Any
+
+from onmyradar.agents import agents
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.squads import companies
+from onmyradar.transfer.exporter import exporting, tree_export
+
+
+def export(actor: Actor, *, agent: str | None = None, company: str | None = None) -> dict[str, Any]:
+    """The fields of an `Export`, which the command writes."""
+    if agent and not company:
+        return asdict(exporting.of_agent(actor, agents.get(actor, agent)))
+    if company and not agent:
+        return asdict(tree_export.of_company(actor, companies.named(actor, company)))
+    raise Invalid("Give either --agent or --company.")

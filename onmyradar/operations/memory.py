@@ -1,0 +1,99 @@
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+
+from onmyradar.agents import access, agents, sessions
+from onmyradar.agents.models import Agent
+from onmyradar.context import lookup
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, HoldsCredential, Invalid, NotFound, near_names, quoted
+from onmyradar.memories import reading, writing
+from onmyradar.memories.models import Memory
+from onmyradar.search.excerpts import Excerpts
+from onmyradar.squads import companies, layers
+from onmyradar.squads.layer_table import LEARNINGS
+from onmyradar.squads.models import Layer, Squad
+
+
+def list_(actor: Actor) -> dict[str, Any]:
+    memories = reading.everywhere(actor).select_related("agent__owner").defer("body").order_by("agent", "name")
+    return {"documents": [_facts(document) for document in [*layers.everywhere(actor), *memories]]}
+
+
+def query(actor: Actor, *, words: str) -> dict[str, Any]:
+    found = lookup.everywhere(actor, words, limit=limits.RECALL_MAX)
+    excerpts = Excerpts(words)
+    return {"documents": [_facts(hit) | {"excerpt": excerpts.of(hit.body)} for hit in found]}
+
+
+def read(actor: Actor, *, target: str) -> dict[str, Any]:
+    found = _target(actor, target)
+    documents: list[Layer | Memory]
+    if isinstance(found, Agent):
+        memories = reading.live(actor, found).select_related("agent__owner").order_by("name")
+        documents = [*layers.of(actor, found), *memories]
+    else:
+        states = layers.everywhere(actor).filter(agent__seat__squad=found)
+        documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]
+    written = [_facts(document) | {"body": document.body} for document in documents if document.revision]
+    return {"target": str(found), "documents": written}
+
+
+@transaction.atomic
+def write(actor: Actor, *, target: str, paragraph: str, keep_credential: bool = False) -> dict[str, Any]:
+    if keep_credential:
+        actor.require_person("save a credential")
+        actor = actor.keeping_credentials()
+    found = _target(actor, target)
+    if actor.is_agent:
+        actor = sessions.start(actor, _writer_for(actor, found), task="onmyradar memory write")
+    try:
+        revision = _append(actor, found, paragraph).revision
+    except HoldsCredential as held:
+        if actor.is_agent:
+            raise
+        raise HoldsCredential(f"{held} To save it anyway, pass --keep-credential.") from held
+    return {"target": str(found), "revision": revision}
+
+
+def _append(actor: Actor, target: Agent | Squad, paragraph: str) -> Layer | Memory:
+    if isinstance(target, Agent):
+        return writing.append_or_start(actor, target, name=LEARNINGS.name, description="Learnings", body=paragraph)
+    return layers.append(actor, target, LEARNINGS.name, body=paragraph)
+
+
+def _writer_for(actor: Actor, target: Agent | Squad) -> Agent:
+    """The agent whose session a token writes in. For a squad it is one in that squad, one's own if there is one."""
+    if isinstance(target, Agent):
+        return target
+    seated = access.agents_for(actor).filter(seat__squad=target)
+    writer = seated.filter(owner=actor.user_id).first() or seated.first()
+    if writer is None:
+        raise Forbidden(f"A token writes as an agent, and you have none in {target}. Add one, or write in the app.")
+    return writer
+
+
+def _target(actor: Actor, target: str) -> Agent | Squad:
+    only, _, address = target.rpartition(":")
+    joined = list(companies.squads(actor))
+    found: list[Agent | Squad] = [squad for squad in joined if only != "agent" and address in (squad.name, str(squad))]
+    if only != "squad":
+        with suppress(NotFound):
+            found.append(agents.get(actor, address))
+    if len(found) > 1:
+        options = (f"{type(option).__name__.lower()}:{option}" for option in found)
+        raise Invalid(f"{quoted(target)} could be more than one thing. Use one of: {', '.join(options)}.")
+    if not found:
+        known = map(str, [*joined, *access.agents_for(actor)])
+        raise NotFound(f"You have no agent or squad {quoted(target)}.{near_names(address, known)}")
+    return found[0]
+
+
+def _facts(document: Any) -> dict[str, Any]:
+    facts = {"kind": document.noun, "revision": document.revision}
+    if isinstance(document, Layer):
+        return {"holder": str(document.holder), "name": document.kind, **facts, "bytes": document.size}
+    facts |= {"type": document.type} if isinstance(document, Memory) else {}
+    return {"holder": str(document.agent), "name": document.name, **facts, "description": document.description}

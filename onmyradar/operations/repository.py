@@ -1,0 +1,19 @@
+from typing import Any
+
+from onmyradar.briefs import linking
+from onmyradar.core.actors import Actor
+
+
+def list_(actor: Actor) -> dict[str, Any]:
+    rows = [
+        {
+            "address": repository.address,
+            "branch": repository.branch,
+            "agents": list(map(str, agents)),
+            "is_checking": repository.is_checking,
+            "head": repository.head,
+            "error": repository.error,
+        }
+        for repository, agents in linking.overview(actor).items()
+    ]
+    return {"repositories": rows}
