@@ -73,6 +73,7 @@ def upload_import(credential: Credential, paths: list[Path], *, agent: str, **ch
         raise Invalid(from_disk.looked_for(paths))
     sent = SentImport(sources=list(map(SentSource.of, found)), machine=socket.gethostname(), agent=agent, **choices)
     sent.require_within_limits()
+    whoami(credential)  # A server that refuses a large request breaks the connection, and its reason is lost.
     return credential.url + call(credential, "import", sent.model_dump(mode="json"))["preview"]
 
 

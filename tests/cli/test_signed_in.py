@@ -84,8 +84,6 @@ def test_a_token_writes_as_an_agent(signed_in, owner):
     assert LoadSession.objects.get().tool == "command line"
     with pytest.raises(Refusal, match="target: Input should be a valid string"):
         client.call(signed_in, "memory/read", {"target": 1})
-    with pytest.raises(Refusal, match="too large"):
-        client.call(signed_in, "memory/read", {"target": "x" * 5_000_000})
     with pytest.raises(Refusal, match="too old"):
         client.call(signed_in, "unknown", {})
 
@@ -142,3 +140,20 @@ def test_no_data_folder_is_made(signed_in, agent, home, project):
         result = run(env, *command)
         assert result.returncode == 0, result.stderr
     assert [path.name for path in home.iterdir()] == [".config"]
+
+
+@pytest.mark.parametrize("route", ["/api/memory/read/", "/api/import/"])
+def test_a_request_has_a_limit(web, token, monkeypatch, route):
+    monkeypatch.setattr("onmyradar.core.limits.SENT_IMPORT_BYTES", 1_000)
+    body = {"target": "x" * 5_000_000}
+    assert web.post(route, body, "application/json").status_code == 401
+    assert web.post(route, body, "application/json", headers={"Authorization": f"Bearer {token}"}).status_code == 413
+
+
+def test_a_company_goes_out_and_comes_back(signed_in, web, owner, agent, tmp_path):
+    squad = companies.create_squad(owner.actor, companies.create(owner.actor, name="acme").pk, name="core")
+    layers.save(owner.actor, squad, "goals", body="Ship it", base=0)
+    cli("export", str(tmp_path / "out"), "--company", "acme")
+    confirm(web, cli("import", str(tmp_path / "out"), "--company", "copy"))
+    copied = companies.named(owner.actor, "copy").squads.get()
+    assert layers.get(owner.actor, copied, "goals").body.strip() == "Ship it"
