@@ -2,6 +2,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from csp.constants import NONE, SELF
+from django.utils.functional import SimpleLazyObject
 
 from onmyradar import installation
 from onmyradar.core import limits
@@ -16,7 +17,9 @@ SEMANTIC = installation.wants_semantic()
 MODEL_DIR = installation.model_folder()
 
 DEBUG = False
-SECRET_KEY = "" if installation.creates_data_later else installation.create_data(DATA_FOLDER)
+SECRET_KEY = SimpleLazyObject(lambda: installation.create_data(DATA_FOLDER))  # Asking for it makes the data folder.
+if not installation.creates_data_later:
+    SECRET_KEY = installation.create_data(DATA_FOLDER)  # type: ignore[assignment]
 DATABASES = {"default": installation.database(DATA_FOLDER)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 ROOT_URLCONF = "onmyradar.web.urls"
