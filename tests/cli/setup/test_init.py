@@ -73,10 +73,13 @@ def test_it_creates_an_agent_named_after_the_repository(signed_in, project, monk
     assert (project / ".onmyradar.toml").read_bytes() == b'agent = "owner/other"\r\n# Ours.\r\nbudget = 9000\r\n'
 
 
-def test_it_offers_the_memory_that_it_finds_once(signed_in, home, web):
+def test_it_offers_the_memory_that_it_finds_once(signed_in, server, home, web):
     (build.claude_project(home, "My_Shop") / "deploy.md").write_text("We deploy with make ship.")
     output = run("init", "--yes").output
-    assert "Found memory in" in output
+    link = re.search(rf"Confirm the import at {server.url}(\S+)", output)[1]
+    preview = web.get(link).getvalue().decode()
+    assert "deploy" in preview
+    assert "my-shop" in preview
     assert "To import it: onmyradar import . --agent owner/my-shop" in run("init", "--yes").output
 
 
