@@ -12,7 +12,7 @@ from onmyradar.core import kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Base
 
-kinds.register_beside(kinds.Beside(Prompt, LoadSession, "agent__prompt", texts=("task",)))
+kinds.register_beside(kinds.Beside(Prompt, LoadSession, "agent__prompt", texts=("task", "branch")))
 
 
 @kinds.register

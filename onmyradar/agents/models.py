@@ -99,11 +99,36 @@ class LoadSession(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
     task = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
+    branch = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
+    conversation = models.CharField(max_length=32, blank=True, default="", help_text="A digest of the client's id.")
     opened_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation", "agent", "user"],
+                condition=~models.Q(conversation=""),
+                name="one_session_per_conversation",
+            )
+        ]
+
     def __str__(self) -> str:
         return self.id
+
+
+class Given(models.Model):
+    """What hooks have given a conversation since it was last compacted."""
+
+    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
+    listener = models.CharField(max_length=32, help_text="A digest of the subagent's id, if any.")
+    key = models.CharField(max_length=40, help_text="The noun and id of a memory or brief.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "listener", "key"], name="given_once")]
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class SessionChange(models.Model):

@@ -1,41 +1,21 @@
 """The `onmyradar` command."""
 
-import io
 import sys
-from typing import NoReturn
-
-import click
-
-from onmyradar.cli import agent_side
-from onmyradar.cli.start import EXPECTED_FAILURES, failure_line, set_up_django
+from typing import Any
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a file name's letters.
-    try:
-        _commands().main(prog_name="onmyradar", standalone_mode=False)
-    except click.exceptions.NoArgsIsHelpError as usage:
-        usage.show()
-        sys.exit(usage.exit_code)
-    except click.ClickException as error:
-        _fail(" ".join(error.format_message().split()), error.exit_code)
-    except click.Abort:
-        _fail("Interrupted.", 130)
-    except EXPECTED_FAILURES as error:
-        _fail(failure_line(error))
+    if sys.argv[1:2] == ["hook"]:
+        from onmyradar.cli.hook import running
+
+        if running.try_quickly(sys.argv[2:], _plain_load):
+            return
+    from onmyradar.cli import dispatch
+
+    dispatch.main()
 
 
-def _commands() -> click.Group:
-    light = click.Group(commands=agent_side.COMMANDS)
-    if sys.argv[1:] and sys.argv[1] in light.commands:
-        return light
-    set_up_django()
-    from onmyradar.cli.commands import onmyradar  # The others import models.
+def _plain_load(*arguments: Any) -> str:
+    from onmyradar.cli import agent_side
 
-    return onmyradar
-
-
-def _fail(message: str, status: int = 1) -> NoReturn:
-    click.echo(f"Error: {message}", err=True)
-    sys.exit(status)
+    return agent_side.load_for_hook(*arguments)

@@ -1,18 +1,20 @@
-"""Thin clients of the tools: over HTTP with ONMYRADAR_TOKEN, and in process without.
+"""Thin clients of the tools: over HTTP with a token or a sign-in, and in process without.
 
 With a token they never set up Django, so they start quickly and make no data folder.
 """
 
-import os
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import click
 
 from onmyradar import installation
-from onmyradar.cli import workspace
+from onmyradar.cli import credential, workspace
+from onmyradar.cli.hook import running
+from onmyradar.cli.hook.clients import CLIENTS
 from onmyradar.cli.start import EXPECTED_FAILURES, TOOL_NAME, failure_line, set_up_django, user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
@@ -37,15 +39,21 @@ def load(agent: str | None, budget: int | None, username: str | None) -> None:
 
 @click.command()
 @click.argument("agent", required=False)
+@click.option("--client", type=click.Choice(list(CLIENTS)), help="By default, told from the event.")
 @user_option
-def hook(agent: str | None, username: str | None) -> None:
-    """As load, within the 10,000 characters that Claude Code keeps of a SessionStart hook. It never fails."""
+def hook(agent: str | None, client: str | None, username: str | None) -> None:
+    """Answer a client's event on standard input. With none, as load, within 10,000 characters. It never fails."""
+    running.run(agent, username, client, load_for_hook)
+
+
+def load_for_hook(agent: str | None, username: str | None, folder: Path, tool_name: str) -> str:
+    """The load, or one line that says why not."""
+    most_chars = limits.HOOK_CHARS - len("\n")
     try:
-        arguments = workspace.load_arguments(agent, None) | {"max_chars": limits.HOOK_CHARS - len("\n")}
-        output = _load(_tools(username, "Claude Code", _HOOK_GREETING_SECONDS), arguments)
+        arguments = workspace.nearest(folder).load_arguments(agent, None) | {"max_chars": most_chars}
+        return _load(_tools(username, tool_name, _HOOK_GREETING_SECONDS), arguments)
     except EXPECTED_FAILURES as error:
-        output = f"On My Radar loaded no memory. {failure_line(error)}"[: limits.HOOK_CHARS - len("\n")]
-    click.echo(output.encode(errors="replace"))  # Claude Code reads UTF-8, whatever the locale.
+        return f"On My Radar loaded no memory. {failure_line(error)}"[:most_chars]
 
 
 @click.command()
@@ -54,7 +62,7 @@ def mcp(username: str | None) -> None:
     """Serve the tools over standard input and output, for a client that starts its servers itself."""
     from onmyradar.mcp import stdio
 
-    if remote := _remote():
+    if remote := _remote(username):
         return stdio.serve(stdio.bridge(remote))
     set_up_django()
     from onmyradar.cli import in_process
@@ -65,15 +73,15 @@ def mcp(username: str | None) -> None:
 COMMANDS = (load, hook, mcp)
 
 
-def _remote() -> Remote | None:
-    token = os.environ.get("ONMYRADAR_TOKEN", "").strip()
-    if token and not installation.public_url():
+def _remote(username: str | None) -> Remote | None:
+    server = credential.current(username)
+    if server and not server.url:
         raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
-    return Remote(installation.public_url(), token) if token else None
+    return Remote(installation.origin(server.url, "ONMYRADAR_URL"), server.token) if server else None
 
 
 def _tools(username: str | None, tool_name: str, greeting_seconds: float) -> Call:
-    if remote := _remote():
+    if remote := _remote(username):
         remote.greet({"name": tool_name, "version": version("onmyradar")}, seconds=greeting_seconds)
         return partial(remote.call, seconds=_SECONDS)
     set_up_django()

@@ -12,11 +12,17 @@ from onmyradar.accounts.models import User
 from onmyradar.cli.base import acting_user, prepare_database
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
+from onmyradar.hooks import answers
+from onmyradar.hooks.events import Event
 from onmyradar.mcp import clients, registry
 
 
 def tools(username: str | None, tool_name: str) -> Callable[[str, dict[str, Any]], str]:
     return partial(registry.call, Actor(_user(username).pk, ActorKind.AGENT, tool_name))
+
+
+def answer(username: str | None, event: dict[str, Any]) -> str:
+    return answers.to(Actor(_user(username).pk, ActorKind.AGENT, event["client"]), Event(**event))
 
 
 def server(username: str | None) -> Any:

@@ -67,12 +67,11 @@ def gather(
     rights = access.require(actor, agent)
     prompt = prompts.get(actor, agent)
     found = layers.cascade(actor, agent)
-    restriction = rules.READ_ONLY_MEMORY if rights.reads_memory else rules.NO_MEMORY
     fixed = Fixed(
         heading=f"# {agent} (prompt r{prompt.revision})",
         prompt=prompt.body.strip("\n"),
         squad=cascade.outside_budget(found, timezone.now()),
-        rules=rules.MEMORY_RULES if rights.edits_memory else f"{rules.MEMORY_RULES}\n\n{restriction}",
+        rules=rules.of(rights),
         briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
     )
     return fitted(rights, fixed, found, budget, task)

@@ -1,5 +1,7 @@
 """The fixed rules that every load carries."""
 
+from onmyradar.agents.access import Access
+
 MEMORY_RULES = """\
 ## Memory rules
 Pass the session id above to every tool. Keep your memory here, not in local files.
@@ -19,3 +21,8 @@ FIRST_MEMORIES = (
 )
 NO_MEMORY = "Its owner has not shared this agent's memory with you, so the memory tools will refuse."
 READ_ONLY_MEMORY = "You may read this agent's memory, but not change it."
+
+
+def of(rights: Access) -> str:
+    restriction = READ_ONLY_MEMORY if rights.reads_memory else NO_MEMORY
+    return MEMORY_RULES if rights.edits_memory else f"{MEMORY_RULES}\n\n{restriction}"

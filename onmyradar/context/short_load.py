@@ -50,10 +50,11 @@ def start(
     task: str = "",
     width: Measure = CHARACTERS,
     way_on: str = "",
+    session_id: str = "",
 ) -> str:
     """The session id and the rules always; then the prompt; then the rest, while there is room.
 
-    `way_on` says how to get what was left out, if calling load_agent again would not.
+    `way_on` says how to get what was left out, if calling load_agent again would not. `session_id` continues one.
     """
     if max_chars < limits.LOAD_MIN_CHARS:
         raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
@@ -65,7 +66,7 @@ def start(
     if unknown := ", ".join(sorted(wanted - known)):
         notice = f"Asked for in full, but no brief has the name: {quoted(unknown)}."
         whole = replace(whole, fixed=whole.fixed._replace(briefs=f"{whole.fixed.briefs}\n{notice}"))
-    session_id = sessions.start(caller, agent, task=task).session_id
+    session_id = session_id or sessions.start(caller, agent, task=task).session_id
     if width(loaded := whole.text(session_id)) <= max_chars:
         return loaded
     fixed = Fixed(heading=whole.fixed.heading, rules=whole.fixed.rules)

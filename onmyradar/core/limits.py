@@ -35,6 +35,10 @@ LOAD_MIN_CHARS = 3_000
 TASK_MEMORIES = 5
 CUT_REPLY_SIZE = 39_000  # Codex keeps about 40,000 bytes of a tool's reply, and Gemini CLI 40,000 characters.
 HOOK_CHARS = 10_000  # What Claude Code keeps of a hook's output.
+HOOK_NOTES_CHARS = 2_000
+HOOK_MEMORIES = 3
+HOOK_PROMPT_CHARS = 2_000  # Only so much of a prompt leaves the hook.
+HOOK_PATHS = 5
 
 RECALL_DEFAULT = 10
 RECALL_MAX = 100

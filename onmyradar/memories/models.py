@@ -106,6 +106,19 @@ class Memory(Revisioned):
         return self.name
 
 
+class Arrivals(models.Model):
+    """How often hooks have given a memory unasked."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="arrivals")
+    count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "arrivals"
+
+    def __str__(self) -> str:
+        return f"{self.count} arrivals"
+
+
 class Recalls(models.Model):
     """How often agents have opened a memory. Apart from it, so that a read rewrites no body and races no edit."""
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -15,6 +16,8 @@ Vector = NDArray[np.float32]
 
 _TOKENS = 256  # What the model was trained on.
 _SCALE = 400  # No component of a unit vector comes near 127 / 400.
+_OPENING_SHARE = 0.2
+_LENGTH_COST = 0.045
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -45,9 +48,14 @@ class Embedder:
 
     def nearness(self, vector: Vector, documents: Sequence[bytes]) -> list[float]:
         """For each packed document, the cosine of its closest passage."""
-        passages = np.frombuffer(b"".join(documents), np.int8).reshape(-1, len(vector))
-        starts = list(accumulate((len(packed) // len(vector) for packed in documents[:-1]), initial=0))
-        return (np.maximum.reduceat(passages.astype(np.float32) @ vector, starts) / _SCALE).tolist()
+        return np.maximum.reduceat(*_cosines(vector, documents)).tolist()
+
+    def aboutness(self, vector: Vector, documents: Sequence[bytes]) -> list[float]:
+        """As nearness, less what a long document gains by chance, and with a share for its name and description."""
+        cosines, starts = _cosines(vector, documents)
+        counts = np.diff(starts, append=len(cosines))
+        blended = (1 - _OPENING_SHARE) * np.maximum.reduceat(cosines, starts) + _OPENING_SHARE * cosines[starts]
+        return (blended - _LENGTH_COST * np.log(np.maximum(counts / 2, 1))).tolist()
 
     def understands(self, query: str) -> bool:
         """Whether most of it is English words. Nonsense, ids and other scripts all look alike to the model."""
@@ -57,3 +65,10 @@ class Embedder:
     def _knows(self, word: str) -> bool:
         pieces = self._tokenizer.encode(word, add_special_tokens=False).ids
         return word.isascii() and word.isalpha() and (len(pieces) == 1 or len(word) >= 3 * len(pieces))
+
+
+def _cosines(vector: Vector, documents: Sequence[bytes]) -> tuple[NDArray[Any], list[int]]:
+    """Of every passage, and where each document's first is."""
+    passages = np.frombuffer(b"".join(documents), np.int8).reshape(-1, len(vector))
+    starts = list(accumulate((len(packed) // len(vector) for packed in documents[:-1]), initial=0))
+    return passages.astype(np.float32) @ vector / _SCALE, starts

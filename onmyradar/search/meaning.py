@@ -15,19 +15,20 @@ _EMBEDDED_AT_ONCE = 20
 _COMPARED_AT_ONCE = 200
 
 
-def match(query: str, corpus: Corpus) -> dict[int, float]:
+def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, float]:
     """Cosines by entry. Empty without the model, or for a query that it cannot read."""
     embedder = embedding_model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
     vector = embedder.vector(query)
+    compare = embedder.aboutness if as_a_whole else embedder.nearness
     cosines: dict[int, float] = {}
     embedded = Embedding.objects.filter(entry__scope__in=corpus.scopes, model=embedder.fingerprint)
     with connection.cursor() as cursor:
         cursor.execute(*embedded.values_list("pk", "vectors").query.sql_with_params())
         while rows := cursor.fetchmany(_COMPARED_AT_ONCE):
             entries, documents = zip(*rows, strict=True)
-            cosines.update(zip(entries, embedder.nearness(vector, documents), strict=True))
+            cosines.update(zip(entries, compare(vector, documents), strict=True))
     for entry in set(cosines).difference(corpus.keys):
         del cosines[entry]
     return cosines

@@ -38,6 +38,7 @@ def test_the_demo():
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers
     assert changes.counts(owner.actor) == {agent.pk: 5}
-    assert [kind for kind, found in health.findings(owner.actor, agent).items() if found] == list(health.Kind)
+    unshown = [kind for kind, found in health.findings(owner.actor, agent).items() if not found]
+    assert unshown == [health.Kind.MISSING_FILE]  # The demo has no repository.
     with refused(Invalid, "already has users"):
         demo_build.create()

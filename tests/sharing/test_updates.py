@@ -121,7 +121,7 @@ def test_a_change_or_revocation_reaches_an_open_session_on_its_next_call(server,
         client.load(agent)
         client.call("agent_remember", **append)
         grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="view")
-        assert "not change it" in client.attempt("agent_remember", **append).text
+        assert "not change it" in client.attempt("agent_remember", **append | {"body": "Yet more"}).text
         assert "· collaborator ·" in client.call("agent_recall", name="note")
         grants.revoke(owner.actor, agent, username="teammate")
         assert client.attempt("agent_recall", name="note").is_error

@@ -139,6 +139,7 @@ def copies(*folders):
 
 def paused_with_a_copy(env, folder, *arguments):
     """Starts a command, and pauses it once it has a plain copy of the database."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the command would inherit ignoring it.
     process = subprocess.Popen([*COMMAND, *arguments], env=env, stderr=subprocess.PIPE, text=True)
     while not copies(folder, env["ONMYRADAR_HOME"]):
         assert process.poll() is None, process.stderr.read()

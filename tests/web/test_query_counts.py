@@ -164,7 +164,7 @@ def visits(django_db_setup, django_db_blocker):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_takes_as_many_queries_for_many_rows_as_for_few(db, visits, name, who):
     with_few, with_many = visits[name, who]
-    assert with_many.queries == with_few.queries
+    assert with_many.queries <= with_few.queries  # A search with few matches also looks inside words.
     assert with_many.queries <= PAGES[name].ceilings[who]
 
 

@@ -1,10 +1,11 @@
 from django.urls import path
 
 from onmyradar.operations.registry import OPERATIONS
-from onmyradar.web.api import commands, imports, signing_in
+from onmyradar.web.api import commands, hook, imports, signing_in
 
 urlpatterns = [
     path("login/approve/", signing_in.approve, name="login-approve"),
+    path("api/hook/", hook.answer, name="api-hook"),
     path("api/import/", imports.upload, name="api-import"),
     path("api/login/", signing_in.redeem, name="api-login"),
     path("api/logout/", signing_in.logout, name="api-logout"),

@@ -10,6 +10,7 @@ from onmyradar.context import load
 from onmyradar.context.fitting import clean_budget
 from onmyradar.context.load import Load
 from onmyradar.core import limits, text
+from onmyradar.hooks import notes
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
 from onmyradar.web.shell.forms import Form, number
@@ -33,7 +34,10 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
     gathered = load.gather(rights.actor, rights.agent, budget=chosen_budget(request, form))
     loaded = gathered.text("<id>")
     left_out = gathered.fit.left_out
+    prompt = request.POST.get("prompt", "")  # Posted, so that it is in no address and no log.
     context = {
+        "prompt": prompt,
+        "arriving": notes.for_prompt(rights, prompt).text("<id>") if prompt else "",
         "load": gathered,
         "text": loaded,
         "size": text.byte_size(loaded),

@@ -5,7 +5,7 @@ from functools import partial
 from django.contrib.sessions.models import Session
 
 from onmyradar.accounts.models import Token
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, LoadSession
 from onmyradar.transfer.models import Upload
 from tests.sharing.scene import ADMIN, COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
 from tests.sharing.table.commands import THE_NAME_THAT_WAS_TYPED
@@ -27,6 +27,13 @@ API = [
     Row("GET", "login-approve", SIGNED_IN, ASKED, shows="my-laptop"),
     Row("POST", "login-approve", SIGNED_IN, ASKED | {"allow": "1"}, effect=approval_waits),
     api("api-whoami", SIGNED_IN, shows='"username": "{who}"'),
+    api(
+        "api-hook",
+        READS_PROMPT,
+        {"kind": "start", "agent": "owner/backend", "conversation": "c", "branch": "topic"},
+        shows={"xmemoryx": READS_MEMORY},
+        effect=exists(LoadSession, user__username="{who}", branch="topic"),
+    ),
     api("api-logout", SIGNED_IN, effect=gone(Token, label="Token of {who}")),
     api("api-agent-list", SIGNED_IN, shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER}),
     api("api-agent-create", SIGNED_IN, {"name": "new"}, effect=exists(Agent, owner__username="{who}", name="new")),

@@ -7,6 +7,7 @@ from django.contrib.sessions.models import Session
 from onmyradar.accounts.models import Connection, Invitation, Token, User
 from onmyradar.agents.models import Agent, LoadSession
 from onmyradar.briefs.models import Binding, Brief
+from onmyradar.memories.models import Mention as NamedPath
 from onmyradar.radars.models import Blip, Mention, Radar
 from onmyradar.repositories.models import AgentLink, Repository
 from onmyradar.review.models import Dismissal
@@ -121,6 +122,12 @@ FORMS = [
         shows={"<strong>bold</strong>": READS_PROMPT, 'class="chip" href="/agents/': READS_MEMORY},
     ),
     # Memory
+    form(
+        "memories",
+        READS_PROMPT,
+        {"prompt": "xaskedx"},
+        shows={"xaskedx": READS_MEMORY, "No memory shared with you": READS_PROMPT - READS_MEMORY},
+    ),
     form("memory-new", EDITS_MEMORY, TEXT | NEW, effect=memory("new", **SAVED)),
     form("memory-edit", EDITS_MEMORY, TEXT, effect=memory("note", **SAVED)),
     form("memory-history", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
@@ -130,7 +137,7 @@ FORMS = [
         "memory-paths",
         EDITS_MEMORY,
         {"mentions": "{mention_id}", "deliberate": 1},
-        effect=exists(Mention, is_deliberate=True),
+        effect=exists(NamedPath, is_deliberate=True),
     ),
     form("memory-undo", EDITS_MEMORY, {"ids": "{memory_id}"}, effect=memory("gone")),
     memory_action("delete", "note", memory_deleted("note")),

@@ -1,0 +1,69 @@
+"""A client's conversation has one load session for each agent, which knows what it has been given."""
+
+import hashlib
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F
+
+from onmyradar.agents.models import Agent, Given, LoadSession
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.revisions import Revisioned
+from onmyradar.hooks.events import Event
+from onmyradar.memories.models import Arrivals, Memory
+from onmyradar.search.index import key_of
+
+
+def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
+    """Opens it if need be. One that a person undid stays ended, so that compaction is no way round Undo."""
+    facts = {
+        "tool": text.shorten(text.one_line(event.client), limits.TOOL_NAME_CHARS),
+        "branch": text.shorten(text.one_line(event.branch), limits.DESCRIPTION_CHARS),
+    }
+    if not event.conversation:
+        return LoadSession.objects.create(agent=agent, user_id=caller.user_id, **facts)
+    session, _ = LoadSession.objects.get_or_create(
+        agent=agent, user_id=caller.user_id, conversation=_digest(event.conversation), defaults=facts
+    )
+    if facts["branch"] not in ("", session.branch):
+        LoadSession.objects.filter(pk=session.pk).update(branch=facts["branch"])
+    return session
+
+
+def already_given(caller: Actor, agent: Agent, event: Event) -> set[str]:
+    return set(Given.objects.filter(**_of(caller, agent, event)).values_list("key", flat=True))
+
+
+def forget_given(caller: Actor, agent: Agent, event: Event) -> None:
+    Given.objects.filter(**_of(caller, agent, event)).delete()
+
+
+def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -> set[str]:
+    """The keys of those not given before. Hooks of parallel tool calls race for them."""
+    listener = _digest(event.listener)
+    with transaction.atomic():
+        return {
+            key
+            for key in sorted(map(key_of, documents))
+            if Given.objects.get_or_create(session=session, listener=listener, key=key)[1]
+        }
+
+
+def count_arrivals(memories: Sequence[Memory]) -> None:
+    with transaction.atomic():
+        Arrivals.objects.bulk_create([Arrivals(memory=memory) for memory in memories], ignore_conflicts=True)
+        Arrivals.objects.filter(memory__in=memories).update(count=F("count") + 1)
+
+
+def _of(caller: Actor, agent: Agent, event: Event) -> dict[str, object]:
+    return {
+        "session__agent": agent,
+        "session__user": caller.user_id,
+        "session__conversation": _digest(event.conversation),
+        "listener": _digest(event.listener),
+    }
+
+
+def _digest(identifier: str) -> str:
+    return hashlib.sha256(identifier.encode(errors="replace")).hexdigest()[:32]

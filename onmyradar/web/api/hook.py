@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from onmyradar.core.actors import Actor
+from onmyradar.hooks import answers
+from onmyradar.hooks.events import Event
+from onmyradar.web.api.bearer import bearer_view
+
+
+@bearer_view
+def answer(request: HttpRequest, caller: Actor) -> dict[str, Any]:
+    return {"text": answers.to(caller, Event.model_validate_json(request.body))}
