@@ -78,7 +78,7 @@ class Remote:
 def _explain(error: Exception, method: str) -> str:
     if isinstance(error, HTTPError):
         return {
-            401: "refused ONMYRADAR_TOKEN. Make a new one on its Connect page.",
+            401: "refused ONMYRADAR_TOKEN or your sign-in. Make a token on its Connect page, or run: onmyradar login",
             413: "refused the request as too large. Send less.",
             502: "cannot be reached behind its proxy. Check that it is running.",
             503: "is not able to answer just now. Try again shortly.",
