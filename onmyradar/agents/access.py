@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from onmyradar.agents.models import Agent, Grant, Level
+from onmyradar.agents.models import Agent, Grant, Level, TeamShare
 from onmyradar.core import rows
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Behind, Forbidden, NotFound
@@ -27,17 +28,39 @@ _GRANT_LEVELS = {
 }
 
 
+_WRITING = (Right.EDIT_PROMPT, Right.EDIT_MEMORY)
+
+
 @dataclass(frozen=True)
 class Access:
     actor: Actor
     agent: Agent
-    grant: Grant | None  # None for the owner.
+    grant: Grant | None  # None for the owner. Unsaved for a member of a team who has made no choice yet.
+    team_shares: tuple[TeamShare, ...] = ()
+
+    @property
+    def shares(self) -> list[Grant | TeamShare]:
+        """All that give the actor access. The widest holds."""
+        accepted = [self.grant] if self.grant and self.grant.accepted_at else []
+        return [*accepted, *self.team_shares]
 
     def allows(self, right: Right) -> bool:
         if right is Right.OWN:
             return self.grant is None and not self.actor.is_agent
+        if self.actor.is_read_only and right in _WRITING:
+            return False
         field, levels = _GRANT_LEVELS[right]
-        return self.grant is None or getattr(self.grant, field) in levels
+        return self.grant is None or any(getattr(share, field) in levels for share in self.shares)
+
+    @property
+    def prompt_access(self) -> Level:
+        return Level.EDIT if self.edits_prompt else Level.VIEW
+
+    @property
+    def memory_access(self) -> Level:
+        if self.edits_memory:
+            return Level.EDIT
+        return Level.VIEW if self.reads_memory else Level.NONE
 
     @property
     def is_owner(self) -> bool:
@@ -60,6 +83,8 @@ class Access:
             return
         if right is Right.OWN:
             raise Forbidden(f"Only the owner of {self.agent} can do that.")
+        if right in _WRITING:
+            self.actor.require_writer()
         owner = self.agent.owner
         if right is Right.EDIT_PROMPT:
             raise Forbidden(f"You may view the prompt and briefs of {self.agent}, not change them. Ask {owner}.")
@@ -71,21 +96,34 @@ class Access:
 def agents_for(actor: Actor, right: Right = Right.READ_PROMPT) -> QuerySet[Agent]:
     """The live agents over which the actor has a right. Being an administrator gives none."""
     field, levels = _GRANT_LEVELS[right]
-    granted = _grants(actor).filter(**{f"{field}__in": levels}).values("agent_id")
-    agents = Agent.objects.filter(Q(owner_id=actor.user_id) | Q(pk__in=granted), deleted_at=None)
+    wide_enough = Q(**{f"{field}__in": levels})
+    granted = Q(pk__in=_grants(actor).filter(wide_enough).values("agent_id"))
+    shared = Q(pk__in=_team_shares(actor).filter(wide_enough).values("agent_id"))
+    agents = Agent.objects.filter(Q(owner_id=actor.user_id) | granted | shared, deleted_at=None)
+    if actor.is_read_only and right in _WRITING:
+        agents = agents.none()
+    if actor.only_agent_ids is not None:
+        agents = agents.filter(pk__in=actor.only_agent_ids)
     if actor.session_agent_id is not None:
         agents = agents.filter(pk=actor.session_agent_id)
     return agents.select_related("owner").order_by("owner__username", "name")
 
 
+def listed(actor: Actor) -> QuerySet[Agent]:
+    """The agents that lists show. One that the person has hidden still opens and loads by its name."""
+    return agents_for(actor).exclude(pk__in=_hidden_ids(actor))
+
+
+def hidden(actor: Actor) -> QuerySet[Agent]:
+    return agents_for(actor).filter(pk__in=_hidden_ids(actor))
+
+
 def require(actor: Actor, agent: Agent, right: Right = Right.READ_PROMPT) -> Access:
     if actor.session_agent_id not in (None, agent.pk):
         raise Forbidden("This session belongs to another agent. Load this one to get a session for it.")
-    is_owner = agent.owner_id == actor.user_id
-    grant = None if is_owner else _grants(actor).filter(agent=agent).first()
-    if agent.deleted_at or not (is_owner or grant):
+    if agent.deleted_at or (actor.only_agent_ids is not None and agent.pk not in actor.only_agent_ids):
         raise _gone()
-    access = Access(actor, agent, grant)
+    access = Access(actor, agent, None) if agent.owner_id == actor.user_id else _through_shares(actor, agent)
     access.require(right)
     return access
 
@@ -111,6 +149,24 @@ def behind(what: str, running: int, latest: int) -> Forbidden:
 
 def _grants(actor: Actor) -> QuerySet[Grant]:
     return Grant.objects.filter(user_id=actor.user_id, accepted_at__isnull=False)
+
+
+def _team_shares(actor: Actor) -> QuerySet[TeamShare]:
+    return TeamShare.objects.filter(Q(company=None) | Q(company__members=actor.user_id))
+
+
+def _hidden_ids(actor: Actor) -> QuerySet[Grant, Any]:
+    return Grant.objects.filter(user_id=actor.user_id, is_hidden=True).values("agent_id")
+
+
+def _through_shares(actor: Actor, agent: Agent) -> Access:
+    no_choices = Grant(agent=agent, user_id=actor.user_id, prompt_access=Level.NONE)
+    grant = Grant.objects.filter(agent=agent, user_id=actor.user_id).first() or no_choices
+    team_shares = _team_shares(actor).filter(agent=agent).select_related("company").order_by("pk")
+    access = Access(actor, agent, grant, tuple(team_shares))
+    if not access.shares:
+        raise _gone()
+    return access
 
 
 def _gone() -> NotFound:

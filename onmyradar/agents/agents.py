@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, FormerName, Prompt
+from onmyradar.agents.models import Agent, FormerAddress, FormerName, Grant, Prompt
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
@@ -23,17 +23,22 @@ class Renamed(NotFound):
 
 
 def get(actor: Actor, address: str) -> Agent:
-    """The agent `owner/name`. A bare name means the actor's own, else the only shared one of that name."""
+    """The agent that is `owner/name`, or was before a transfer. A bare name means the one nearest to the actor."""
     owner, _, name = text.one_line(address).rpartition("/")
     readable = access.agents_for(actor)
     candidates = readable.filter(owner__username=owner) if owner else readable
     named = list(candidates.filter(name=name))
-    named = [agent for agent in named if agent.owner_id == actor.user_id] or named
-    if len(named) == 1:
+    if named and owner:
         return named[0]
-    if named:
-        raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.")
-    if former := FormerName.objects.filter(agent__in=candidates, name=name).order_by("pk").last():
+    if own := [agent for agent in named if agent.owner_id == actor.user_id]:
+        return own[0]
+    formerly = FormerAddress.objects.filter(Q(owner__username=owner) if owner else Q(), agent=OuterRef("pk"))
+    if named := _nearest(actor, [*named, *readable.filter(Exists(formerly.filter(name=name)))], name):
+        if len(named) > 1:
+            raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.")
+        return named[0]
+    once_theirs = candidates | readable.filter(Exists(formerly))
+    if former := FormerName.objects.filter(agent__in=once_theirs, name=name).order_by("pk").last():
         raise Renamed(address, former.agent)
     raise NotFound(f"You have no agent {quoted(address)}.{near_names(address, map(str, readable))}")
 
@@ -47,7 +52,7 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
         name=text.clean_name(name),
         description=text.clean_description(description, required=False),
     )
-    with _unique_name(agent.name):
+    with _unique_name(agent):
         agent.save()
     save_revision(Prompt(agent=agent), actor, Prompt.cleaned({"body": prompt}), owner_id=actor.user_id)
     return agent
@@ -61,7 +66,7 @@ def rename_and_describe(actor: Actor, agent: Agent, *, name: str, description: s
         FormerName.objects.create(agent=agent, name=agent.name)
     agent.name = name
     agent.description = text.clean_description(description, required=False)
-    with _unique_name(name):
+    with _unique_name(agent):
         agent.save(update_fields=["name", "description"])
     return agent
 
@@ -85,7 +90,7 @@ def restore(actor: Actor, *, agent_id: int, name: str = "") -> Agent:
         raise NotFound("That agent is not in Recently deleted.")
     agent.name = text.clean_name(name or agent.name)
     agent.deleted_at = None
-    with _unique_name(agent.name):
+    with _unique_name(agent):
         agent.save(update_fields=["name", "deleted_at"])
     return agent
 
@@ -102,9 +107,26 @@ def purge() -> int:
     return count
 
 
+def _nearest(actor: Actor, namesakes: list[Agent], name: str) -> list[Agent]:
+    """What was the actor's own, else what they accepted. So a share with everyone takes over nobody's bare name."""
+    namesakes = list(dict.fromkeys(namesakes))
+    if len(namesakes) < 2:
+        return namesakes
+    was_own = FormerAddress.objects.filter(owner=actor.user_id, name=name)
+    accepted = Grant.objects.filter(user=actor.user_id, accepted_at__isnull=False)
+    for ties in (was_own, accepted):
+        tied_ids = set(ties.values_list("agent_id", flat=True))
+        if tied := [agent for agent in namesakes if agent.pk in tied_ids]:
+            return tied
+    return namesakes
+
+
 @contextmanager
-def _unique_name(name: str) -> Iterator[None]:
+def _unique_name(agent: Agent) -> Iterator[None]:
+    addresses = FormerAddress.objects.filter(owner=agent.owner_id, name=agent.name, agent__deleted_at=None)
+    if former := addresses.exclude(agent=agent.pk).first():
+        raise NameTaken(f"{former} still leads to the agent that you transferred. Choose another name.")
     try:
         yield
     except IntegrityError:
-        raise NameTaken(f"You already have an agent named {name}. Choose another name.") from None
+        raise NameTaken(f"You already have an agent named {agent.name}. Choose another name.") from None

@@ -49,6 +49,17 @@ class FormerName(models.Model):
         return self.name
 
 
+class FormerAddress(models.Model):
+    """Where an agent was before a transfer. That address still leads to it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="former_addresses")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=limits.NAME_CHARS, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+
 class Prompt(Revisioned):
     noun = "prompt"
     refuses_credentials = False  # No agent writes it.
@@ -68,7 +79,10 @@ class Level(models.TextChoices):
 
 
 class Grant(models.Model):
-    """Another person's access to an agent. It gives nothing until they accept it."""
+    """Another person's access to an agent, and their choices about it. It gives nothing until they accept it.
+
+    Someone who has access only through a team share keeps their choices in one whose prompt access is `none`.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
     user = models.ForeignKey(User, models.CASCADE, related_name="grants")
@@ -77,6 +91,7 @@ class Grant(models.Model):
     invited_at = models.DateTimeField(auto_now_add=True)
     accepted_at = models.DateTimeField(null=True)
     frozen_prompt_revision = models.PositiveIntegerField(null=True, help_text="Null while following updates.")
+    is_hidden = models.BooleanField(default=False, help_text="The person has taken the agent off their lists.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "user"], name="one_grant_per_person")]
@@ -87,6 +102,29 @@ class Grant(models.Model):
     @property
     def follows_updates(self) -> bool:
         return self.frozen_prompt_revision is None
+
+    @property
+    def is_invited(self) -> bool:
+        return self.prompt_access != Level.NONE
+
+
+class TeamShare(models.Model):
+    """Access for whoever is a member of a company, or without a company for everyone."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="team_shares")
+    # By name, because `squads` imports this package.
+    company = models.ForeignKey("squads.Company", models.CASCADE, null=True, related_name="+")
+    prompt_access = models.CharField(max_length=4, choices=Level, default=Level.VIEW)
+    memory_access = models.CharField(max_length=4, choices=Level, default=Level.NONE)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "company"], name="one_share_per_company"),
+            models.UniqueConstraint(fields=["agent"], condition=Q(company=None), name="one_share_with_everyone"),
+        ]
+
+    def __str__(self) -> str:
+        return self.company.name if self.company else "everyone"
 
 
 def new_session_id() -> str:

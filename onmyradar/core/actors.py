@@ -59,6 +59,9 @@ class Actor:
     keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
     words_of: "Actor | None" = None  # Who wrote the text, where this actor only moves or restores it.
     request: str = ""  # Of an agent's write: what a retry of it is known by.
+    # The limits of the token that it came with.
+    only_agent_ids: frozenset[int] | None = None
+    is_read_only: bool = False
 
     @property
     def is_agent(self) -> bool:
@@ -76,3 +79,7 @@ class Actor:
     def require_person(self, deed: str) -> None:
         if self.is_agent:
             raise Forbidden(f"Only a person can {deed}. Ask them to do it in the app.")
+
+    def require_writer(self) -> None:
+        if self.is_read_only:
+            raise Forbidden("This connection may only read. Ask the person for one that may write.")
