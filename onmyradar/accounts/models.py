@@ -24,13 +24,16 @@ class User(AbstractBaseUser):
 
 
 class Invitation(models.Model):
-    """A one-time link that creates an account. The first-run link is one that nobody issued."""
+    """A link that creates accounts. The first-run link is one that nobody issued."""
 
     digest = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
     makes_admin = models.BooleanField(default=False)
     issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
+    uses_left = models.PositiveSmallIntegerField(default=1)
+    # By name, because `squads` imports this package.
+    company = models.ForeignKey("squads.Company", models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.label or "Invitation"

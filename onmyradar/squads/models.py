@@ -11,6 +11,7 @@ class Company(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
     members = models.ManyToManyField(User, related_name="companies", help_text="The owner is one of them.")
+    former_owners = models.ManyToManyField(User, related_name="+", help_text="So that `owner/name` keeps working.")
 
     class Meta:
         verbose_name_plural = "companies"
