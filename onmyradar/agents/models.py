@@ -8,8 +8,15 @@ from onmyradar.accounts.models import User
 from onmyradar.core import limits, rows
 from onmyradar.core.revisions import Revisioned, Revisions
 
+# Of the row that holds a person's own memory. No agent can be given a name with a dot.
+PERSONAL_NAME = "personal.memory"
+
 
 class AgentManager(models.Manager["Agent"]):
+    def live(self) -> "models.QuerySet[Agent]":
+        """Without anyone's personal memory."""
+        return self.filter(deleted_at=None).exclude(name=PERSONAL_NAME)
+
     def of_session(self, session_id: str, user_id: int) -> Any:
         """The agent, with `session_tool` and `session_ended`; or None."""
         select = """
@@ -37,6 +44,23 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.owner.username}/{self.name}"
+
+    @property
+    def is_personal(self) -> bool:
+        return self.name == PERSONAL_NAME
+
+
+class AlsoRead(models.Model):
+    """The sessions of `agent` also read the memory of `source`, if the person who runs them may."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="also_reads")
+    source = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "source"], name="also_read_once")]
+
+    def __str__(self) -> str:
+        return f"{self.agent} reads {self.source}"
 
 
 class FormerName(models.Model):

@@ -18,7 +18,7 @@ from onmyradar.repositories.models import AgentLink, Repository
 def linkable(actor: Actor) -> QuerySet[Agent]:
     """Every agent, of which the administrator is shown only the address."""
     users.require_admin(actor)
-    return Agent.objects.filter(deleted_at=None).select_related("owner").order_by("owner__username", "name")
+    return Agent.objects.live().select_related("owner").order_by("owner__username", "name")
 
 
 def linked(actor: Actor, repository: Repository) -> QuerySet[Agent]:
@@ -29,7 +29,7 @@ def overview(actor: Actor) -> dict[Repository, list[Agent]]:
     """Every repository, with its agents. It is all that an administrator's token gets beyond anyone else's."""
     if not users.admins().filter(pk=actor.user_id).exists():
         raise Forbidden("Only an administrator can list the repositories.")
-    live = Agent.objects.filter(deleted_at=None).select_related("owner").order_by("owner__username", "name")
+    live = Agent.objects.live().select_related("owner").order_by("owner__username", "name")
     return {each: list(live.filter(repository_link__repository=each)) for each in Repository.objects.order_by("pk")}
 
 

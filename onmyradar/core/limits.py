@@ -7,6 +7,7 @@ NOTE_CHARS = 500
 TOOL_NAME_CHARS = 60
 
 MEMORIES_PER_AGENT = 2_000
+ALSO_READ_AGENTS = 4
 SESSION_CHANGES_PER_HOUR = 120
 RESTORE_DAYS = 30
 RETRY_MINUTES = 10  # For how long a session's repeated write is taken for a retry.
