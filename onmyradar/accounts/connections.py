@@ -6,12 +6,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken, clear_expired
 
 from onmyradar.accounts import tokens
 from onmyradar.accounts.models import Connection
+from onmyradar.accounts.tokens import WHOLE, Reach
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
@@ -35,13 +36,16 @@ def admit(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 @transaction.atomic
-def approve(actor: Actor, *, client_id: str) -> None:
+def approve(actor: Actor, *, client_id: str, reach: Reach = WHOLE) -> None:
+    """An app has one approval. Other limits end its earlier sign-ins, so that no token gains what it was denied."""
     actor.require_person("connect an app")
     application = Application.objects.get(client_id=client_id)
     Application.objects.filter(pk=application.pk, user=None).update(user=actor.user_id)
-    Connection.objects.update_or_create(
-        user_id=actor.user_id, application=application, defaults={"created_at": timezone.now()}
-    )
+    connection, _ = _locked().get_or_create(user_id=actor.user_id, application=application)
+    if reach != Reach.of(connection):
+        _end_sign_ins(connection)
+    connection.created_at = timezone.now()
+    reach.give_to(connection)
 
 
 def owned_by(actor: Actor) -> QuerySet[Connection]:
@@ -59,8 +63,7 @@ def revoke(actor: Actor, *, connection_id: int) -> str:
     connection = _locked().filter(user_id=actor.user_id, pk=connection_id).first()
     if connection is None:
         raise NotFound("There is no such app. It may have been revoked already.")
-    for model in (RefreshToken, AccessToken, Grant):
-        model.objects.filter(user=actor.user_id, application=connection.application).delete()
+    _end_sign_ins(connection)
     connection.delete()
     return str(connection)
 
@@ -95,21 +98,36 @@ def sign_out(secret: str, application: Application) -> None:
     AccessToken.objects.filter(token_checksum=checksum, application=application).delete()
 
 
-def authenticate(secret: str, *, audiences: Collection[str]) -> int | None:
-    """The id of the active user for whom this access token acts here."""
-    live = AccessToken.objects.filter(expires__gt=timezone.now(), user__is_active=True)
-    token = live.filter(token_checksum=tokens.digest(secret)).first()
-    if token is None or SCOPE not in token.scope.split():
+def caller(secret: str, *, audiences: Collection[str]) -> Actor | None:
+    """Whom this access token acts as here, within the limits of its approval."""
+    approved = Connection.objects.filter(
+        user__is_active=True,
+        application__accesstoken__user=F("user"),
+        application__accesstoken__token_checksum=tokens.digest(secret),
+        application__accesstoken__expires__gt=timezone.now(),
+    )
+    of_token = {name: F(f"application__accesstoken__{name}") for name in ("scope", "resource")}
+    rows: list[Any] = list(approved.annotate(agent_id=F("agents"), **of_token))
+    if not rows or SCOPE not in rows[0].scope.split():
         return None
     # A client that names no resource can only mean this one: the server issues tokens for no other.
-    if token.resource and not any(resource.rstrip("/").lower() in audiences for resource in token.resource):
+    if rows[0].resource and not any(resource.rstrip("/").lower() in audiences for resource in rows[0].resource):
         return None
-    connection = Connection.objects.filter(user=token.user_id, application=token.application_id).first()
-    return tokens.note_use(connection) if connection else None
+    return tokens.caller_in(rows)
+
+
+def authenticate(secret: str, *, audiences: Collection[str]) -> int | None:
+    """The id of the active user for whom this access token acts here. See `tokens.whole_user`."""
+    return tokens.whole_user(caller(secret, audiences=audiences))
 
 
 def purge() -> None:
     clear_expired()
+
+
+def _end_sign_ins(connection: Connection) -> None:
+    for model in (RefreshToken, AccessToken, Grant):
+        model.objects.filter(user=connection.user_id, application=connection.application_id).delete()
 
 
 def _locked() -> QuerySet[Connection]:

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.utils import timezone
 
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
@@ -39,7 +40,19 @@ class Invitation(models.Model):
         return self.label or "Invitation"
 
 
-class Connection(models.Model):
+class Credential(models.Model):
+    """What a client acts with. It reaches all that its user does, unless it is limited here."""
+
+    # Apart from `agents`, so that one whose agents are all erased reaches none.
+    is_for_some_agents = models.BooleanField(default=False)
+    agents = models.ManyToManyField("agents.Agent", related_name="+")
+    is_read_only = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Connection(Credential):
     """A person's approval of an OAuth client. Its tokens work only while this stands."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -55,23 +68,30 @@ class Connection(models.Model):
 
 
 class TokenManager(models.Manager["Token"]):
-    def live(self, digest: str) -> "Token | None":
-        """The token, if its user is active. In SQL, because every call asks and the ORM costs more than the query."""
+    def of_active_user(self, digest: str) -> list["Token"]:
+        """The token, once for each `agent_id`. In SQL, as every call asks and the ORM costs more than the query."""
         sql = """
-            SELECT t.id, t.user_id, t.last_used_at FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
+            SELECT t.id, t.user_id, t.last_used_at, t.expires_at, t.is_read_only, t.is_for_some_agents, a.agent_id
+            FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
+            LEFT JOIN accounts_token_agents a ON a.token_id = t.id
             WHERE t.digest = %s AND u.is_active
         """
-        return next(iter(self.raw(sql, [digest])), None)
+        return list(self.raw(sql, [digest]))
 
 
-class Token(models.Model):
+class Token(Credential):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
 
     objects = TokenManager()
 
     def __str__(self) -> str:
         return self.label or "Unlabelled token"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

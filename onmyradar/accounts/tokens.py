@@ -2,19 +2,50 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import Connection, Token
 from onmyradar.core import limits, text
-from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import NotFound
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 
 _LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a disk write on most calls.
+
+
+class Expired(Forbidden):
+    pass
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far a token or a connected app goes. It only ever narrows what its user may do."""
+
+    agent_ids: frozenset[int] | None = None  # None for every agent, later ones too.
+    is_read_only: bool = False
+
+    @classmethod
+    def of(cls, credential: Token | Connection) -> "Reach":
+        agent_ids = frozenset(agent.pk for agent in credential.agents.all())
+        return cls(agent_ids if credential.is_for_some_agents else None, credential.is_read_only)
+
+    def give_to(self, credential: Token | Connection) -> None:
+        if self.agent_ids is not None and not self.agent_ids:
+            raise Invalid("Choose at least one agent, or allow all of them.", field="agents")
+        credential.is_for_some_agents = self.agent_ids is not None
+        credential.is_read_only = self.is_read_only
+        credential.save()
+        credential.agents.set(self.agent_ids or ())
+
+
+WHOLE = Reach()
 
 
 def digest(secret: str) -> str:
@@ -22,12 +53,16 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create(actor: Actor, *, label: str = "") -> str:
+@transaction.atomic
+def create(actor: Actor, *, label: str = "", reach: Reach = WHOLE, days: int | None = None) -> str:
     """Returns the token, which cannot be read again."""
     actor.require_person("create a token")
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
+    if days is not None and not 1 <= days <= limits.TOKEN_DAYS:
+        raise Invalid(f"A token expires after 1 to {limits.TOKEN_DAYS:,} days, or never.", field="days")
+    expires_at = timezone.now() + timedelta(days=days) if days else None
     secret = f"omr_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user_id=actor.user_id, digest=digest(secret), label=label)
+    reach.give_to(Token(user_id=actor.user_id, digest=digest(secret), label=label, expires_at=expires_at))
     return secret
 
 
@@ -46,10 +81,37 @@ def give_up(secret: str) -> None:
     Token.objects.filter(digest=digest(secret)).delete()
 
 
+def caller(secret: str) -> Actor | None:
+    """Whom the token acts as, within its limits. None if it is unknown, or its user is deactivated."""
+    rows = Token.objects.of_active_user(digest(secret))
+    if rows and rows[0].has_expired:
+        when = f"{rows[0].expires_at:%Y-%m-%d at %H:%M} UTC"
+        raise Expired(f"The token expired on {when}. Make a new one on the Connect page.")
+    return caller_in(rows) if rows else None
+
+
+def caller_in(rows: Sequence[Any]) -> Actor:
+    """From one token or connection, read once for each `agent_id`. Notes the use."""
+    credential = rows[0]
+    agent_ids = frozenset(row.agent_id for row in rows if row.agent_id)
+    return Actor(
+        note_use(credential),
+        ActorKind.AGENT,
+        only_agent_ids=agent_ids if credential.is_for_some_agents else None,
+        is_read_only=credential.is_read_only,
+    )
+
+
 def authenticate(secret: str) -> int | None:
-    """The id of the active user whose token this is."""
-    token = Token.objects.live(digest(secret))
-    return note_use(token) if token else None
+    """The id of the active user whose token this is. See `whole_user`."""
+    with suppress(Expired):
+        return whole_user(caller(secret))
+    return None
+
+
+def whole_user(actor: Actor | None) -> int | None:
+    """An id cannot carry limits, so a limited caller has none."""
+    return actor.user_id if actor and actor.only_agent_ids is None and not actor.is_read_only else None
 
 
 def note_use(credential: Token | Connection) -> int:

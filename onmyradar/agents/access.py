@@ -133,6 +133,7 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
 
     All writes to an agent queue on its row. That one lock keeps revisions, counts and grants exact.
     """
+    actor.require_writer()
     current = rows.locked(Agent, agent.pk)
     if current is None:
         raise _gone()

@@ -40,11 +40,14 @@ def get(actor: Actor, address: str) -> Agent:
     once_theirs = candidates | readable.filter(Exists(formerly))
     if former := FormerName.objects.filter(agent__in=once_theirs, name=name).order_by("pk").last():
         raise Renamed(address, former.agent)
-    raise NotFound(f"You have no agent {quoted(address)}.{near_names(address, map(str, readable))}")
+    limited = "" if actor.only_agent_ids is None else " This connection is limited to some agents."
+    raise NotFound(f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}")
 
 
 @transaction.atomic
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> Agent:
+    actor.require_writer()
+    actor.require_every_agent("create one")
     if description or prompt:  # A token may create an empty agent, which tells no model anything.
         actor.require_person("give an agent a description or a prompt")
     agent = Agent(

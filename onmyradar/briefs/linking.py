@@ -27,6 +27,7 @@ def linked(actor: Actor, repository: Repository) -> QuerySet[Agent]:
 
 def overview(actor: Actor) -> dict[Repository, list[Agent]]:
     """Every repository, with its agents. It is all that an administrator's token gets beyond anyone else's."""
+    actor.require_every_agent("list the repositories")
     if not users.admins().filter(pk=actor.user_id).exists():
         raise Forbidden("Only an administrator can list the repositories.")
     live = Agent.objects.live().select_related("owner").order_by("owner__username", "name")

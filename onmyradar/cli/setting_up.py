@@ -6,6 +6,7 @@ from typing import BinaryIO
 import click
 
 from onmyradar.accounts import tokens, users
+from onmyradar.agents import agents
 from onmyradar.cli.base import DatabaseCommand, Row, acting_user, json_option, perform, print_listing
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits
@@ -50,9 +51,16 @@ def token() -> None:
 @token.command("create", cls=DatabaseCommand)
 @user_option
 @click.option("--label", default="", help="Where the token will be used.")
-def create_token(username: str | None, label: str) -> None:
+@click.option("--agent", "addresses", multiple=True, help="Reach only this agent. Repeat it for several.")
+@click.option("--read-only", is_flag=True, help="Load and read, but change nothing.")
+@click.option("--expires", "days", type=int, metavar="DAYS", help="Stop working after so many days.")
+def create_token(
+    username: str | None, label: str, addresses: tuple[str, ...], read_only: bool, days: int | None
+) -> None:
     """Print a new token. It is shown only this once."""
-    click.echo(tokens.create(acting_user(username).actor, label=label))
+    actor = acting_user(username).actor
+    agent_ids = frozenset(agents.get(actor, address).pk for address in addresses) if addresses else None
+    click.echo(tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days))
 
 
 @click.group()

@@ -16,11 +16,13 @@ def outside_budget(cascade: Cascade | None, now: datetime) -> str:
     learnings = by_kind[LEARNINGS.name]
     seat = cascade.seat
     writable = ", ".join(kind.name for kind in KINDS.values() if seat.role in kind.writers and kind != LEARNINGS)
+    keeps = "" if cascade.is_read_only else f" With squad_write you keep: {writable}."
+    appends = "" if cascade.is_read_only else ", and append with squad_write"
     lines = [
         f"## Squad {seat.squad}",
-        f"Your role is {seat.role}. With squad_write you keep: {writable}.",
+        f"Your role is {seat.role}.{keeps}",
         f"The squad's learnings ({f'r{learnings.revision}' if learnings.revision else 'empty'}) are not loaded: "
-        "read or search them with squad_read, and append with squad_write.",
+        f"read or search them with squad_read{appends}.",
     ]
     if system.body.strip():
         lines += ["", f"### system (r{system.revision}) · {clock.age(system.changed_at, now)}", system.body.strip("\n")]

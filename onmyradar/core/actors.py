@@ -80,6 +80,10 @@ class Actor:
         if self.is_agent:
             raise Forbidden(f"Only a person can {deed}. Ask them to do it in the app.")
 
+    def require_every_agent(self, deed: str) -> None:
+        if self.only_agent_ids is not None:
+            raise Forbidden(f"This connection is limited to some agents, so it cannot {deed}.")
+
     def require_writer(self) -> None:
         if self.is_read_only:
             raise Forbidden("This connection may only read. Ask the person for one that may write.")

@@ -17,6 +17,8 @@ _CLIENTS_THAT_CUT = {"Codex": short_load.BYTES, "Gemini CLI": short_load.CHARACT
 def list_agents(caller: Actor) -> str:
     counts = reading.counts(caller)
     found = list(access.agents_for(caller))
+    if not found and caller.only_agent_ids is not None:
+        return Reply("This connection's agents are gone. Ask the person for another connection.", {AGENTS_KEY: []})
     if not found:
         return Reply("You have no agents yet. Ask the person to create one in the app.", {AGENTS_KEY: []})
     lines = ["Load one with load_agent:"]

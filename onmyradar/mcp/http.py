@@ -1,11 +1,13 @@
 """MCP over streamable HTTP, behind the bearer check."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError
 from django.http.request import split_domain_port
+from mcp import types
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,7 +16,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from onmyradar.accounts import connections, tokens
 from onmyradar.core import disk, limits
-from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.actors import Actor
 from onmyradar.mcp import clients, database, local, server
 from onmyradar.mcp.server import Context
 
@@ -45,13 +47,15 @@ class Endpoint:
         origin = settings.PUBLIC_URL or _loopback_origin(scope["scheme"], headers.get("host", ""))
         try:
             is_bearer = scheme.lower() == "bearer"
-            user_id = await database.run(lambda: _authenticate(secret.strip(), origin)) if is_bearer else None
+            caller = await database.run(lambda: _authenticate(secret.strip(), origin)) if is_bearer else None
+        except tokens.Expired as expired:
+            return await _expired(origin, expired)(scope, receive, send)
         except (DatabaseError, InterfaceError) as error:
             logger.error("A token could not be checked: %s", error)
             return await _unavailable(error)(scope, receive, send)
-        if user_id is None:
+        if caller is None:
             return await _unauthorised(origin)(scope, receive, send)
-        call: dict[str, Any] = {"user_id": user_id}
+        call: dict[str, Any] = {"caller": caller}
 
         async def send_with_client_name(message: Message) -> None:
             if message["type"] == "http.response.start" and "client" in call:
@@ -61,8 +65,8 @@ class Endpoint:
         return await self._app({**scope, "path": PATH, _CALL: call}, receive, send_with_client_name)
 
 
-def _authenticate(secret: str, origin: str) -> int | None:
-    return tokens.authenticate(secret) or connections.authenticate(secret, audiences=(origin, origin + PATH))
+def _authenticate(secret: str, origin: str) -> Actor | None:
+    return tokens.caller(secret) or connections.caller(secret, audiences=(origin, origin + PATH))
 
 
 def _loopback_origin(scheme: str, host: str) -> str:
@@ -82,7 +86,7 @@ def _identify(context: Context) -> Actor:
         tool = clients.display_name(info)
     else:
         tool = clients.from_session_header(context.request.headers.get(_SESSION_HEADER, ""))
-    return Actor(context.request.scope[_CALL]["user_id"], ActorKind.AGENT, tool)
+    return replace(context.request.scope[_CALL]["caller"], tool=tool)
 
 
 def _transport_security() -> TransportSecuritySettings:
@@ -94,9 +98,18 @@ def _transport_security() -> TransportSecuritySettings:
 
 def _unauthorised(origin: str) -> JSONResponse:
     advice = "Sign in with OAuth, or send `Authorization: Bearer <token>` with a live token from the Connect page."
+    return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, _challenge(origin))
+
+
+def _expired(origin: str, refusal: tokens.Expired) -> JSONResponse:
+    """As a JSON-RPC error, the only kind of body whose message the SDK's client passes on."""
+    error = {"code": types.INVALID_REQUEST, "message": str(refusal)}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 401, _challenge(origin))
+
+
+def _challenge(origin: str) -> dict[str, str]:
     metadata = f"{origin}/.well-known/oauth-protected-resource{PATH}"
-    challenge = {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'}
-    return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, challenge)
+    return {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'}
 
 
 def _unavailable(error: Exception) -> JSONResponse:

@@ -7,6 +7,7 @@ three seconds that a hook has.
 import json
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError, URLError
@@ -68,8 +69,14 @@ class Remote:
             headers[_SESSION_HEADER] = self._session
         request = Request(f"{self._url}/mcp", body, headers)
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
-        with urlopen(request, timeout=seconds) as response:
-            reply = json.load(response)
+        try:
+            with urlopen(request, timeout=seconds) as response:
+                reply = json.load(response)
+        except HTTPError as error:
+            with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+                if error.code == 401:  # It gives a reason if the token has expired.
+                    raise Refusal(json.load(error)["error"]["message"]) from error
+            raise
         if method == "tools/call" and "error" in reply and reply["error"]["code"] == _INVALID_PARAMS:
             raise UnknownTool(reply["error"]["message"])
         return reply["result"], response.headers.get(_SESSION_HEADER, "")

@@ -16,11 +16,18 @@ from onmyradar.squads.models import Company, Seat, Squad
 
 
 def companies(actor: Actor) -> QuerySet[Company]:
-    return Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
+    joined = Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
+    return joined if actor.only_agent_ids is None else joined.filter(pk__in=squads(actor).values("company"))
 
 
 def squads(actor: Actor) -> QuerySet[Squad]:
-    return Squad.objects.filter(company__members=actor.user_id).select_related("company")
+    """For a token that is limited to some agents, only those in which they sit."""
+    joined = Squad.objects.filter(company__members=actor.user_id).select_related("company")
+    return joined if actor.only_agent_ids is None else joined.filter(pk__in=seats_within_reach(actor).values("squad"))
+
+
+def seats_within_reach(actor: Actor) -> QuerySet[Seat]:
+    return Seat.objects.filter(agent__in=access.agents_for(actor), squad__company__members=actor.user_id)
 
 
 def get(actor: Actor, company_id: int) -> Company:

@@ -27,6 +27,7 @@ class Cascade:
     seat: Seat
     is_member: bool
     layers: list[Layer]
+    is_read_only: bool = False
 
 
 def get(actor: Actor, holder: Holder, kind: str) -> Layer:
@@ -37,18 +38,25 @@ def get(actor: Actor, holder: Holder, kind: str) -> Layer:
         access.require(actor, holder, Right.READ_MEMORY)
     else:
         companies.get(actor, _company(holder).pk)
+    if not _is_within_limits(actor, holder, kind):
+        raise NotFound(f"This connection is limited to agents that do not read {kind} here.")
     place = _place(holder, kind)
     return Layer.objects.filter(**place).first() or Layer(**place)
 
 
 def of(actor: Actor, holder: Holder) -> list[Layer]:
-    return [get(actor, holder, kind.name) for kind in KINDS.values() if kind.scope == _scope(holder)]
+    kinds = [kind.name for kind in KINDS.values() if kind.scope == _scope(holder)]
+    return [get(actor, holder, kind) for kind in kinds if _is_within_limits(actor, holder, kind)]
 
 
 def readable(actor: Actor) -> QuerySet[Layer]:
     if actor.session_id:  # There an agent's role says what it reads.
         actor.require_person("read across squads")
     mine = Q(company__in=companies.companies(actor)) | Q(squad__in=companies.squads(actor))
+    if actor.only_agent_ids is not None:
+        mine = Q(pk__in=[])
+        for holder, kind in _given_by_seats(actor):
+            mine |= Q(**_place(holder, kind))
     return Layer.objects.filter(mine | Q(agent__in=access.agents_for(actor, Right.READ_MEMORY)))
 
 
@@ -106,6 +114,20 @@ def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, ba
     return documents.kind_of(Layer).restore(actor, get(actor, holder, kind), number=number, base=base)
 
 
+def _is_within_limits(actor: Actor, holder: Holder, kind: str) -> bool:
+    return actor.only_agent_ids is None or isinstance(holder, Agent) or (holder, kind) in _given_by_seats(actor)
+
+
+def _given_by_seats(actor: Actor) -> set[tuple[Holder, str]]:
+    """A token that is limited to some agents gets only the company and squad layers that their roles read."""
+    return {
+        (seat.squad if kind.scope == "squad" else seat.squad.company, kind.name)
+        for seat in companies.seats_within_reach(actor).select_related("squad__company")
+        for kind in KINDS.values()
+        if kind.scope != "agent" and seat.role in kind.readers
+    }
+
+
 def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
     is_member = companies.companies(actor).filter(pk=seat.squad.company_id).exists()
     holders: dict[str, Holder] = {"company": seat.squad.company, "squad": seat.squad} if is_member else {}
@@ -114,7 +136,7 @@ def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
     places = Q(company=seat.squad.company_id) | Q(squad=seat.squad_id) | Q(agent=seat.agent_id)
     written = {layer.kind: layer for layer in Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])}
     layers = [written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)) for kind in kinds]
-    return Cascade(seat, is_member, layers)
+    return Cascade(seat, is_member, layers, actor.is_read_only)
 
 
 def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:

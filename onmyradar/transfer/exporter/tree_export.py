@@ -19,6 +19,7 @@ _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
 
 
 def of_company(actor: Actor, company: Company) -> Export:
+    actor.require_every_agent("export a whole company")
     export = Export(
         warnings=left_out(actor, company), subject=f"the company {company}", subject_id=f"company {company.pk}"
     )

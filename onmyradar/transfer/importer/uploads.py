@@ -44,6 +44,8 @@ def read(files: Sequence[SourceFile]) -> Source:
 
 def keep(actor: Actor, source: Source, *others: Source) -> int:
     """In the database, since the confirmation may reach another host. A person has one at a time."""
+    actor.require_writer()
+    actor.require_every_agent("upload an import")
     contents = []
     numbered: dict[str, bytes] = {}
     for index, each in enumerate([source, *others]):

@@ -1,6 +1,7 @@
 """JSON over HTTP for the `onmyradar` command. A token acts as an agent here too, never as a person."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
 from onmyradar.accounts import tokens
-from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, NotFound, Refusal
 
 View = Callable[[HttpRequest, Actor], dict[str, Any] | HttpResponse]
@@ -28,10 +29,13 @@ def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
 
     @wraps(view)
     def answer(request: HttpRequest) -> dict[str, Any] | HttpResponse:
-        user_id = tokens.authenticate(secret_of(request))
-        if user_id is None:
+        try:
+            caller = tokens.caller(secret_of(request))
+        except tokens.Expired as expired:
+            return _error(401, str(expired))
+        if caller is None:
             return _error(401, "The token was refused. Run: onmyradar login")
-        return view(request, Actor(user_id, ActorKind.AGENT, "command line"))
+        return view(request, replace(caller, tool="command line"))
 
     return json_view(answer)
 
