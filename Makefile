@@ -10,7 +10,7 @@ run: | $(UV)
 	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
 test: | $(UV)
-	$(UV) run --locked pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+	$(UV) run --locked pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
 
 # Installs the wheel outside the checkout, as a user would, and runs the main job on it: with the locked versions of
 # its dependencies, then with the lowest that it declares. Those count as direct only if pyproject.toml is named.

@@ -4,7 +4,9 @@ import uuid
 
 import psycopg
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
+from django.db.models.signals import post_migrate
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
@@ -23,6 +25,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Nothing reads these rows, which Django would write again after every test that empties the tables.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
 _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
 
 
@@ -36,6 +42,14 @@ def django_db_modify_db_settings(request):
     """Parallel workers each need a database. On SQLite each has a data folder, where its server expects one name."""
     if connection.vendor == "postgresql":
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
+    else:
+        migrated(os.environ)
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """On SQLite, the tests begin with the migrated copy that was just put in place."""
+    return connection.vendor == "sqlite"
 
 
 @pytest.fixture(autouse=True)

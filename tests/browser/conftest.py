@@ -14,12 +14,14 @@ expect.set_options(timeout=15_000)
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The shell is the same engine without a window's own interface, and opens a page in a third of the time.
+    names = [os.environ.get("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         stop = pytest.fail if os.environ.get("ONMYRADAR_REQUIRE_BROWSER") else pytest.skip
         stop("Browser tests need Chromium: put it on PATH, or name it in CHROMIUM.")
-    return browser_type_launch_args | {"executable_path": path, "args": ["--disable-background-networking"]}
+    options = ["--disable-background-networking", "--disable-gpu"]
+    return browser_type_launch_args | {"executable_path": path, "args": options}
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 from django.apps import apps
-from django.contrib.auth.hashers import make_password
+from django.contrib.auth.hashers import PBKDF2PasswordHasher, make_password
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
@@ -18,7 +18,7 @@ from onmyradar.sharing import grants
 from onmyradar.transfer.local import claude_folders
 
 PASSWORD = "radar-test-password"
-_HASHED_ONCE = make_password(PASSWORD)
+_HASHED_ONCE = make_password(PASSWORD, hasher=PBKDF2PasswordHasher())  # At full strength, or a server would redo it.
 
 
 def user(username, **options):

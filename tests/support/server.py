@@ -1,5 +1,6 @@
 """The real command and the real server, as processes."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -15,10 +16,12 @@ from urllib.request import urlopen
 
 from django.conf import settings
 from django.db import connection
+from filelock import FileLock
 
 from tests.support.build import PASSWORD
 
 COMMAND = [sys.executable, "-m", "onmyradar"]
+_ROOT = Path(__file__).parents[2]
 
 
 def environment(folder, **variables):
@@ -32,6 +35,7 @@ def environment(folder, **variables):
         "HOME": str(folder),
         "XDG_CONFIG_HOME": str(folder / ".config"),
         "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
+        "PYTHONPATH": str(_ROOT / "tests/support/startup"),
     }
     return inherited | own | variables
 
@@ -46,9 +50,18 @@ def migrated(env):
 
 @cache
 def _migrated_database():
-    env = environment(settings.DATA_FOLDER / "template")
-    assert run(env, "housekeep").returncode == 0
-    return Path(env["ONMYRADAR_HOME"], "onmyradar.sqlite3")
+    """Made by the real command. Parallel workers and later runs share it, until a migration or a library changes."""
+    sources = [_ROOT / "uv.lock", *sorted(_ROOT.glob("onmyradar/*/migrations/*.py"))]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    kept = _ROOT / ".pytest_cache/d/migrated" / digest / "onmyradar.sqlite3"
+    with FileLock(kept.with_name("lock")):
+        if not kept.exists():
+            env = environment(settings.DATA_FOLDER / "template")
+            result = run(env, "housekeep")
+            assert result.returncode == 0, result.stderr
+            draft = shutil.copy(Path(env["ONMYRADAR_HOME"], kept.name), kept.with_name("draft"))
+            draft.replace(kept)
+    return kept
 
 
 def run(env, *arguments, stdin="", cwd=None):
@@ -63,7 +76,7 @@ def free_port():
 
 def contents(env):
     command = [sys.executable, "-m", "tests.support.contents"]
-    return json.loads(subprocess.check_output(command, env=env, cwd=Path(__file__).parents[2]))
+    return json.loads(subprocess.check_output(command, env=env, cwd=_ROOT))
 
 
 def postgresql_url(name):

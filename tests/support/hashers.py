@@ -1,0 +1,10 @@
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
+
+class Quick(PBKDF2PasswordHasher):
+    """The real format, which a server that a test starts can check too."""
+
+    iterations = 1
+
+    def must_update(self, encoded):
+        return False  # A new hash would end the person's other sign-ins.
