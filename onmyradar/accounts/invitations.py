@@ -1,18 +1,19 @@
-"""One-time links that create accounts."""
+"""Links that create accounts."""
 
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from onmyradar.accounts import users
+from onmyradar.accounts import membership, users
 from onmyradar.accounts.models import Invitation, User
 from onmyradar.accounts.tokens import digest
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import NotFound
+from onmyradar.core.refusals import Invalid, NotFound
 
 _GONE = "This link has been used, withdrawn or has expired. Ask an administrator for a new one."
 
@@ -22,15 +23,22 @@ def issue_first_run() -> str | None:
     return None if users.admins().exists() else _issue(makes_admin=True)
 
 
-def issue(actor: Actor, *, label: str = "", makes_admin: bool = False) -> str:
+def issue(actor: Actor, *, label: str = "", makes_admin: bool = False, uses: int = 1, company: Any = None) -> str:
+    """Whoever uses the link joins `company`. Only its owner adds members, so only its owner may name it."""
     users.require_admin(actor)
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
-    return _issue(label=label, makes_admin=makes_admin, issued_by_id=actor.user_id)
+    if not 1 <= uses <= limits.INVITATION_USES:
+        raise Invalid(f"A link is for 1 to {limits.INVITATION_USES} people.", field="uses")
+    if makes_admin and uses > 1:
+        raise Invalid("A link that makes an administrator is for one person.", field="uses")
+    if company:
+        membership.require_owner(actor, company)
+    return _issue(label=label, makes_admin=makes_admin, issued_by_id=actor.user_id, uses_left=uses, company=company)
 
 
 def pending(actor: Actor) -> QuerySet[Invitation]:
     users.require_admin(actor)
-    return _usable().order_by("-expires_at")
+    return _usable().select_related("company").order_by("-expires_at")
 
 
 def withdraw(actor: Actor, *, invitation_id: int) -> None:
@@ -49,13 +57,16 @@ def get(secret: str) -> Invitation:
 @transaction.atomic
 def accept(secret: str, *, username: str, password: str) -> User:
     invitation = get(secret)
-    # Deleting claims the link: of two people who race for it, one deletes nothing.
+    # Counting down claims a use: of two people who race for the last, one changes nothing.
     # Each start prints its own first-run link, and the first use spends them all.
     spent = Q(pk=invitation.pk) if invitation.issued_by_id else Q(issued_by=None)
-    deleted, _ = Invitation.objects.filter(spent).delete()
-    if not deleted:
+    if not Invitation.objects.filter(spent, uses_left__gt=0).update(uses_left=F("uses_left") - 1):
         raise NotFound(_GONE)
-    return users.create(username=username, password=password, is_admin=invitation.makes_admin)
+    Invitation.objects.filter(spent, uses_left=0).delete()
+    user = users.create(username=username, password=password, is_admin=invitation.makes_admin)
+    if invitation.company:
+        invitation.company.members.add(user)
+    return user
 
 
 def purge() -> None:

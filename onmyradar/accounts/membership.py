@@ -35,6 +35,6 @@ def remove(actor: Actor, group: Group, username: str) -> User:
     if member.pk != actor.user_id:
         require_owner(actor, group)
     if member.pk == group.owner_id:
-        raise Invalid(f"You own {group}, so you cannot leave it. You can delete it.")
+        raise Invalid(f"You own {group}, so you cannot leave it. You can transfer or delete it.")
     group.members.remove(member)
     return member

@@ -45,6 +45,20 @@ def to_add(username: str) -> User:
         raise Invalid(f"{unknown} {advice}", field="username") from None
 
 
+def active_usernames(actor: Actor) -> list[str]:
+    """Of the others, to suggest in a form."""
+    actor.require_person("list people")
+    others = User.objects.filter(is_active=True).exclude(pk=actor.user_id)
+    return list(others.order_by("username").values_list("username", flat=True))
+
+
+def get(actor: Actor, username: str) -> User:
+    user = everyone(actor).filter(username=username).first()
+    if user is None:
+        raise NotFound(f"There is no user named {quoted(username)}.")
+    return user
+
+
 def set_password(user: User, *, password: str) -> None:
     _assign_password(user, password)
     user.save(update_fields=["password"])
@@ -85,9 +99,7 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
     """A deactivated user cannot sign in or use a token. All that they wrote stays."""
     # With every administrator locked, two of them cannot deactivate each other at once.
     list(admins().order_by("pk").select_for_update(no_key=True))
-    user = everyone(actor).filter(username=username).first()
-    if user is None:
-        raise NotFound(f"There is no user named {quoted(username)}.")
+    user = get(actor, username)
     if user.pk == actor.user_id:
         raise Invalid("You cannot deactivate yourself. Ask another administrator.")
     user.is_active = active

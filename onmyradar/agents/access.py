@@ -111,6 +111,8 @@ def agents_for(actor: Actor, right: Right = Right.READ_PROMPT) -> QuerySet[Agent
 
 def listed(actor: Actor) -> QuerySet[Agent]:
     """The agents that lists show. One that the person has hidden still opens and loads by its name."""
+    if actor.only_agent_ids is not None:  # The person chose these.
+        return agents_for(actor)
     return agents_for(actor).exclude(pk__in=_hidden_ids(actor))
 
 

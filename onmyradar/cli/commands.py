@@ -1,6 +1,6 @@
 import click
 
-from onmyradar.cli import agent_side, backups, files, memory, repository, serve, setting_up, signing_in
+from onmyradar.cli import agent, agent_side, backups, files, memory, repository, serve, setting_up, signing_in
 from onmyradar.cli.setup import doctor, init
 
 
@@ -14,7 +14,7 @@ from onmyradar.cli.setup import doctor, init
         signing_in.logout,
         setting_up.user,
         setting_up.token,
-        setting_up.agent,
+        agent.agent,
         setting_up.demo,
         repository.repository,
         files.import_,

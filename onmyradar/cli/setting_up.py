@@ -1,20 +1,16 @@
-"""The commands that give an installation its users, tokens and agents."""
+"""The commands that give an installation its users and tokens, or the demo."""
 
 import sys
-from typing import BinaryIO
 
 import click
 
 from onmyradar.accounts import tokens, users
 from onmyradar.agents import agents
-from onmyradar.cli.base import DatabaseCommand, Row, acting_user, json_option, perform, print_listing
+from onmyradar.cli.base import DatabaseCommand, acting_user
 from onmyradar.cli.start import user_option
-from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build
-from onmyradar.transfer.formats import decoding
 
-_PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4  # The most that a valid prompt takes: CRLF in UTF-32.
 _password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
 
@@ -63,36 +59,6 @@ def create_token(
     click.echo(tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days))
 
 
-@click.group()
-def agent() -> None:
-    """Create and list agents."""
-
-
-@agent.command("create")
-@click.argument("name")
-@user_option
-@click.option("--description", default="", help="One line on what it is for.")
-@click.option("--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input.")
-def create_agent(name: str, username: str | None, description: str, prompt_file: BinaryIO | None) -> None:
-    """Create an agent. With a token it is empty: write its description and prompt in the app."""
-    prompt = _read_prompt(prompt_file) if prompt_file else ""
-    created = perform("agent/create", username, name=name, description=description, prompt=prompt)
-    click.echo(f"Created {created['address']}.")
-
-
-@agent.command("list")
-@json_option
-@user_option
-def list_agents(as_json: bool, username: str | None) -> None:
-    """List your agents, and those shared with you."""
-    found = perform("agent/list", username)["agents"]
-    print_listing(found, _agent_line, as_json=as_json, empty="You have no agent yet.")
-
-
-def _agent_line(row: Row) -> str:
-    return f"{row['address']} — {row['description']}" if row["description"] else row["address"]
-
-
 @click.command(cls=DatabaseCommand)
 def demo() -> None:
     """Fill a new installation with two users and an agent to look around in."""
@@ -108,16 +74,3 @@ def _password(from_stdin: bool) -> str:
     if not sys.stdin.isatty():
         raise Invalid("There is no terminal to ask for the password. Pipe it in with --password-stdin.")
     return click.prompt("Password", hide_input=True, confirmation_prompt=True)
-
-
-def _read_prompt(file: BinaryIO) -> str:
-    data = file.read(_PROMPT_FILE_BYTES + 1)
-    if len(data) > _PROMPT_FILE_BYTES:
-        raise Invalid(f"{file.name} is too long: a prompt has at most {limits.BODY_CHARS:,} characters.")
-    try:
-        decoded = decoding.decode(data)
-    except Invalid as refusal:
-        raise Invalid(f"{file.name}: {refusal}") from None
-    if decoded.guessed:
-        click.echo(f"Read {file.name} as {decoded.encoding}, which is a guess.", err=True)
-    return decoded.text

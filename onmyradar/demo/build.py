@@ -19,7 +19,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.demo import trouble
 from onmyradar.memories import trash, writing
 from onmyradar.radars import blips, radars
-from onmyradar.sharing import grants
+from onmyradar.sharing import grants, teams
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import STATE, Role
 
@@ -51,6 +51,7 @@ def create() -> dict[str, str]:
     _write_briefs(agent, writers, documents, "later")
     _start_radar(owner, teammate, agent)
     _form_squad(owner, agent)
+    _share_with_everyone(owner)
     trouble.add(owner.actor, agent, _read("trouble.toml"))
     return passwords
 
@@ -99,6 +100,13 @@ def _form_squad(owner: User, backend: Agent) -> None:
             layers.save(actor, holder, kind, body=body, base=0)
     for name, body in data["states"].items():
         layers.save(actor, agents.get(actor, name), STATE.name, body=body, base=0)
+
+
+def _share_with_everyone(owner: User) -> None:
+    data = _read("conventions.toml")
+    agent = agents.create(owner.actor, **data["agent"])
+    writing.create_all(owner.actor, agent, data["memories"])
+    teams.share(owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="view")
 
 
 def _read(name: str) -> dict[str, Any]:

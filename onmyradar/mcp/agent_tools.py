@@ -16,7 +16,7 @@ _CLIENTS_THAT_CUT = {"Codex": short_load.BYTES, "Gemini CLI": short_load.CHARACT
 
 def list_agents(caller: Actor) -> str:
     counts = reading.counts(caller)
-    found = list(access.agents_for(caller))
+    found = list(access.listed(caller))
     if not found and caller.only_agent_ids is not None:
         return Reply("This connection's agents are gone. Ask the person for another connection.", {AGENTS_KEY: []})
     if not found:

@@ -5,7 +5,7 @@ from onmyradar.core.actors import Actor
 
 
 def list_(actor: Actor) -> dict[str, Any]:
-    return {"agents": [{"address": str(each), "description": each.description} for each in access.agents_for(actor)]}
+    return {"agents": [{"address": str(each), "description": each.description} for each in access.listed(actor)]}
 
 
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> dict[str, Any]:

@@ -13,10 +13,10 @@ from onmyradar.agents.models import Agent, Grant, Level, Prompt
 from onmyradar.briefs.models import Brief
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.sharing import updates
+from onmyradar.sharing import levels, updates
 
-PROMPT_LEVELS = (Level.VIEW, Level.EDIT)
-MEMORY_LEVELS = (Level.NONE, Level.VIEW, Level.EDIT)
+PROMPT_LEVELS = levels.PROMPT_LEVELS
+MEMORY_LEVELS = levels.MEMORY_LEVELS
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class OfferChanged(Invalid):
 
 def of_agent(actor: Actor, agent: Agent) -> QuerySet[Grant]:
     access.require(actor, agent, Right.OWN)
-    return Grant.objects.filter(agent=agent).select_related("user").order_by("user__username")
+    return _invited().filter(agent=agent).select_related("user").order_by("user__username")
 
 
 @transaction.atomic
@@ -47,23 +47,32 @@ def invite(actor: Actor, agent: Agent, *, username: str, prompt_access: str, mem
     user = users.to_add(username)
     if user.pk == agent.owner_id:
         raise Invalid("You own this agent. Invite someone else.", field="username")
-    if Grant.objects.filter(agent=agent, user=user).exists():
+    if _invited().filter(agent=agent, user=user).exists():
         raise Invalid(f"{user} is invited already. Change their access in the list.", field="username")
-    return Grant.objects.create(agent=agent, user=user, **_levels(prompt_access, memory_access))
+    offered = {"invited_at": timezone.now(), **levels.cleaned(prompt_access, memory_access)}
+    grant, _ = Grant.objects.update_or_create(agent=agent, user=user, defaults=offered)
+    return grant
+
+
+@transaction.atomic
+def invite_several(actor: Actor, agent: Agent, *, usernames: str, **offered: str) -> list[Grant]:
+    """Commas or spaces part the usernames. If one cannot be invited, nobody is."""
+    named = dict.fromkeys(usernames.lower().replace(",", " ").split()) or [""]
+    return [invite(actor, agent, username=username, **offered) for username in named]
 
 
 @transaction.atomic
 def change(actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str) -> None:
-    _locked_grant(actor, agent, username).update(**_levels(prompt_access, memory_access))
+    _locked_grant(actor, agent, username).update(**levels.cleaned(prompt_access, memory_access))
 
 
 @transaction.atomic
 def revoke(actor: Actor, agent: Agent, *, username: str) -> None:
-    _locked_grant(actor, agent, username).delete()
+    _end(_locked_grant(actor, agent, username).get())
 
 
 def invitations(actor: Actor) -> QuerySet[Grant]:
-    pending = Grant.objects.filter(user_id=actor.user_id, accepted_at=None, agent__deleted_at=None)
+    pending = _invited().filter(user_id=actor.user_id, accepted_at=None, agent__deleted_at=None)
     return pending.select_related("agent__owner").order_by("-invited_at")
 
 
@@ -82,18 +91,39 @@ def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Age
     current = offer(actor, grant_id)
     if shown and shown != current.version:
         raise OfferChanged(f"{agent.owner} has changed the offer since you opened it. Read it again, then accept.")
-    Grant.objects.filter(pk=current.grant.pk).update(accepted_at=timezone.now())
+    Grant.objects.filter(pk=current.grant.pk).update(accepted_at=timezone.now(), is_hidden=False)
+    updates.set_following(actor, agent, follow=True)  # They may have frozen a team's share before.
     updates.set_following(actor, agent, follow=follow)
     return agent
 
 
+@transaction.atomic
 def decline(actor: Actor, grant_id: int) -> None:
-    _invitation(actor, grant_id).delete()
+    _end(_invitation(actor, grant_id))
 
 
 @transaction.atomic
 def leave(actor: Actor, agent: Agent) -> None:
-    updates.own_grant(actor, agent).delete()
+    grant = updates.own_grant(actor, agent)
+    if not grant.accepted_at:
+        raise Invalid(f"You have {agent} through a team, so you cannot leave it. You can hide it.")
+    _end(grant)
+
+
+@transaction.atomic
+def set_hidden(actor: Actor, agent: Agent, *, hidden: bool) -> None:
+    Grant.objects.filter(pk=updates.own_grant(actor, agent).pk).update(is_hidden=hidden)
+
+
+def _invited() -> QuerySet[Grant]:
+    return Grant.objects.exclude(prompt_access=Level.NONE)
+
+
+def _end(grant: Grant) -> None:
+    """Someone who still has the agent through a team keeps their choices about it."""
+    Grant.objects.filter(pk=grant.pk).update(prompt_access=Level.NONE, memory_access=Level.NONE, accepted_at=None)
+    if not access.agents_for(Actor(grant.user_id)).filter(pk=grant.agent_id).exists():
+        grant.delete()
 
 
 def _invitation(actor: Actor, grant_id: int) -> Grant:
@@ -106,13 +136,7 @@ def _invitation(actor: Actor, grant_id: int) -> Grant:
 
 def _locked_grant(actor: Actor, agent: Agent, username: str) -> QuerySet[Grant]:
     access.lock(actor, agent, Right.OWN)
-    grant = Grant.objects.filter(agent=agent, user__username=username)
+    grant = _invited().filter(agent=agent, user__username=username)
     if not grant.exists():
         raise NotFound(f"This agent is not shared with {username}.")
     return grant
-
-
-def _levels(prompt_access: str, memory_access: str) -> dict[str, str]:
-    if prompt_access not in PROMPT_LEVELS or memory_access not in MEMORY_LEVELS:
-        raise Invalid("Prompt access is view or edit; memory access is none, view or edit.")
-    return {"prompt_access": prompt_access, "memory_access": memory_access}

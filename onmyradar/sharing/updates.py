@@ -66,6 +66,8 @@ def own_grant(actor: Actor, agent: Agent) -> Grant:
     grant = access.lock(actor, agent, Right.READ_PROMPT).grant
     if grant is None:
         raise Invalid("You own this agent, so you always run its newest revisions.")
+    if grant.pk is None:
+        grant.save()
     return grant
 
 

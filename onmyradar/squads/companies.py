@@ -38,10 +38,13 @@ def get(actor: Actor, company_id: int) -> Company:
 
 
 def named(actor: Actor, address: str) -> Company:
-    """By `name` or `owner/name`. A bare name prefers the actor's own."""
+    """By `name` or `owner/name`, where the owner may be a former one. A bare name prefers the actor's own."""
     joined = list(companies(actor))
     found = [company for company in joined if address in (company.name, f"{company.owner}/{company.name}")]
     found = [company for company in found if company.owner_id == actor.user_id] or found
+    if not found:
+        owner, _, name = text.one_line(address).partition("/")
+        found = list(companies(actor).filter(name=name, former_owners__username=owner))
     if len(found) > 1:
         raise Invalid(f"Several companies are named {address}. Put the owner first, as in {found[0].owner}/{address}.")
     if not found:

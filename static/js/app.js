@@ -4,5 +4,6 @@ import "./dialogs.js";
 import "./fields.js";
 import "./editor.js";
 import "./completion.js";
+import "./sharing.js";
 import "./list.js";
 import "./keys.js";

@@ -13,9 +13,11 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.accounts import invitations, time_zones, users
 from onmyradar.core import limits
+from onmyradar.sharing import ownership
+from onmyradar.squads import companies
 from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm, TimeZoneForm
 from onmyradar.web.api.signing_in import waiting_approval
-from onmyradar.web.shell.forms import Form
+from onmyradar.web.shell.forms import Form, number
 from onmyradar.web.shell.pages import Request, absolute, done, show
 
 
@@ -77,11 +79,24 @@ def _show_account(request: Request, form: Form | None = None) -> HttpResponse:
 
 def people(request: Request) -> HttpResponse:
     actor = request.user.actor
-    context: dict[str, Any] = {"people": users.everyone(actor), "invitations": invitations.pending(actor)}
+    context: dict[str, Any] = {
+        "people": users.everyone(actor),
+        "owners": ownership.owner_ids_of_shared(actor),
+        "invitations": invitations.pending(actor),
+        "own_companies": companies.companies(actor).filter(owner=request.user),
+    }
     form = LabelForm.of(request)
     if form.is_bound:
         with form.catching():
-            secret = invitations.issue(actor, makes_admin="admin" in request.POST, **form.values)
+            company_id = number(request.POST, "company", 0)
+            context["uses"] = number(request.POST, "uses", 1)
+            secret = invitations.issue(
+                actor,
+                makes_admin="admin" in request.POST,
+                uses=context["uses"],
+                company=companies.get(actor, company_id) if company_id else None,
+                **form.values,
+            )
             context["link"] = absolute(request, reverse("join", args=[secret]))
     return show(request, "accounts/people.html", context, form=form)
 

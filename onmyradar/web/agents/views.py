@@ -18,8 +18,14 @@ from onmyradar.web.shell.pages import Context, Request, done, show
 def index(request: Request) -> HttpResponse:
     actor = request.user.actor
     counts = reading.counts(actor)
-    rows = [(agent, counts.get(agent.pk, 0)) for agent in access.agents_for(actor)]
-    context: Context = {"rows": rows, "deleted": agents.recently_deleted(actor)}
+    rows = [(agent, counts.get(agent.pk, 0)) for agent in access.listed(actor)]
+    context: Context = {
+        "rows": rows,
+        "own": [row for row in rows if row[0].owner_id == actor.user_id],
+        "shared": [row for row in rows if row[0].owner_id != actor.user_id],
+        "hidden": access.hidden(actor),
+        "deleted": agents.recently_deleted(actor),
+    }
     if not rows and local_folders.is_on(actor):
         context["found"] = [(folder, files) for folder, files in local_folders.with_files(actor) if files]
     return show(request, "agents/index.html", context)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 
+from onmyradar.agents import documents
 from onmyradar.agents.access import Access
 from onmyradar.core import diff, kinds, text
 from onmyradar.core.refusals import Behind, HoldsCredential, Redacted, Refusal, Stale
@@ -31,6 +33,10 @@ class Document:
     @property
     def url(self) -> str:
         return kinds.address_of(self.current)
+
+    @cached_property
+    def owner_id(self) -> int:
+        return documents.kind_of(self.current).owner_id(self.current)
 
 
 class Change(NamedTuple):

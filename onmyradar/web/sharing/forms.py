@@ -1,4 +1,3 @@
-from onmyradar.accounts import users
 from onmyradar.web.shell.forms import Form, Text
 
 
@@ -8,4 +7,8 @@ class AccessForm(Form):
 
 
 class InviteForm(AccessForm):
-    username = Text(users.to_add)
+    username = Text()
+
+
+class TeamForm(AccessForm):
+    audience = Text()

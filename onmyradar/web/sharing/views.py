@@ -4,16 +4,24 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Level
+from onmyradar.core import text
 from onmyradar.core.markdown.render import render
-from onmyradar.sharing import grants, updates
+from onmyradar.core.refusals import Refusal
+from onmyradar.sharing import grants, levels, teams, updates
+from onmyradar.squads import companies
 from onmyradar.web.documents import editing
-from onmyradar.web.sharing.forms import AccessForm, InviteForm
+from onmyradar.web.sharing.forms import AccessForm, InviteForm, TeamForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import Form, number, posted
-from onmyradar.web.shell.pages import Request, done, show
+from onmyradar.web.shell.pages import Context, Request, done, show
+from onmyradar.web.shell.tags import level_name
 
 _SHOWN = "shown-"
+_READER = {"prompt_access": Level.VIEW, "memory_access": Level.VIEW}
+_PROMPT_ONLY = {"prompt_access": Level.VIEW, "memory_access": Level.NONE}
 
 
 @agent_view()
@@ -28,9 +36,37 @@ def tab(request: Request, rights: Access) -> HttpResponse:
 def invite(request: Request, rights: Access) -> HttpResponse:
     form = InviteForm.of(request)
     with form.catching():
-        grant = grants.invite(rights.actor, rights.agent, **form.values)
-        return _done(request, rights, f"Invited {grant.user}. The invitation is in their inbox.")
+        chosen = form.values
+        invited = grants.invite_several(rights.actor, rights.agent, usernames=chosen.pop("username"), **chosen)
+        names = ", ".join(grant.user.username for grant in invited)
+        return _done(request, rights, f"Invited {names}. The invitation is in their inbox.")
     return _show_shares(request, rights, form)
+
+
+@require_POST
+@agent_view(Right.OWN)
+def share_with_team(request: Request, rights: Access) -> HttpResponse:
+    share = teams.share(rights.actor, rights.agent, **TeamForm.of(request).values)
+    return _done(request, rights, f"Shared with {share} ({level_name(share)}).")
+
+
+@require_POST
+@agent_view(Right.OWN)
+def unshare_with_team(request: Request, rights: Access) -> HttpResponse:
+    share = teams.unshare(rights.actor, rights.agent, **posted(request, "audience"))
+    return _done(request, rights, f"No longer shared with {share}.")
+
+
+def share_several(request: Request) -> HttpResponse:
+    actor = request.user.actor
+    form = TeamForm.of(request, **_READER)
+    ticked = request.POST.getlist("agents")
+    if form.is_bound:
+        with form.catching(Refusal):
+            shares = teams.share_several(actor, [agents.get(actor, address) for address in ticked], **form.values)
+            return done(request, reverse("agents"), f"Shared {text.counted(len(shares), 'agent')} with {shares[0]}.")
+    own = access.listed(actor).filter(owner=request.user).prefetch_related("team_shares__company")
+    return show(request, "sharing/several.html", {"own": own, "ticked": ticked, **_choices(request)}, form=form)
 
 
 @require_POST
@@ -44,6 +80,8 @@ def change(request: Request, rights: Access, username: str) -> HttpResponse:
 @agent_view(Right.OWN)
 def revoke(request: Request, rights: Access, username: str) -> HttpResponse:
     grants.revoke(rights.actor, rights.agent, username=username)
+    if teams.has_access(rights.agent, username):
+        return _done(request, rights, f"Revoked. {username} still has access through a team.")
     return _done(request, rights, f"{username} no longer has access.")
 
 
@@ -59,7 +97,17 @@ def follow(request: Request, rights: Access) -> HttpResponse:
 @agent_view()
 def leave(request: Request, rights: Access) -> HttpResponse:
     grants.leave(rights.actor, rights.agent)
+    if rights.team_shares:
+        return _done(request, rights, f"You gave up your own share. You still have {rights.agent} through a team.")
     return done(request, reverse("agents"), f"You left {rights.agent}.")
+
+
+@require_POST
+@agent_view()
+def hide(request: Request, rights: Access) -> HttpResponse:
+    hidden = request.POST.get("hidden") == "1"
+    grants.set_hidden(rights.actor, rights.agent, hidden=hidden)
+    return done(request, reverse("agents"), f"{rights.agent} is {'hidden' if hidden else 'in your lists again'}.")
 
 
 @agent_view()
@@ -95,9 +143,25 @@ def invitation(request: Request, grant_id: int) -> HttpResponse:
 
 
 def _show_shares(request: Request, rights: Access, form: Form | None = None) -> HttpResponse:
-    levels = {"prompt_levels": grants.PROMPT_LEVELS, "memory_levels": grants.MEMORY_LEVELS}
-    context = {"grants": grants.of_agent(rights.actor, rights.agent), **levels}
+    team_shares = teams.of_agent(rights.actor, rights.agent)
+    context = {
+        "grants": grants.of_agent(rights.actor, rights.agent),
+        "team_shares": team_shares,
+        "holders": teams.holders(rights.agent) if team_shares else {},
+        "for_team": _READER,
+        "for_people": form.values if form else _PROMPT_ONLY,
+        **_choices(request),
+    }
     return show(request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form)
+
+
+def _choices(request: Request) -> Context:
+    return {
+        "prompt_levels": levels.PROMPT_LEVELS,
+        "memory_levels": levels.MEMORY_LEVELS,
+        "pairs": levels.PAIRS,
+        "companies": companies.companies(request.user.actor),
+    }
 
 
 def _done(request: Request, rights: Access, message: str) -> HttpResponse:

@@ -36,7 +36,9 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
             try:
                 found = agents.get(actor, f"{owner}/{agent}")
             except agents.Renamed as renamed:
-                return to_new_name(request, f"{owner}/{agent}", renamed)
+                found = renamed.agent
+            if str(found) != f"{owner}/{agent}":
+                return to_present_address(request, f"{owner}/{agent}", found)
             return view(request, access.require(actor, found, right), **rest)
 
         return with_access
@@ -44,9 +46,9 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
     return decorate
 
 
-def to_new_name(request: Request, former: str, renamed: agents.Renamed) -> HttpResponse:
+def to_present_address(request: Request, former: str, agent: Agent) -> HttpResponse:
     """Sends the same request, with any form in it, to the agent's present address."""
-    moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{renamed.agent}/", 1)
+    moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{agent}/", 1)
     return redirect(moved, preserve_request=True)
 
 

@@ -19,6 +19,7 @@ from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseLocation, push_url, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
+from onmyradar.accounts import users
 from onmyradar.accounts.models import User
 from onmyradar.agents import access
 from onmyradar.core import limits
@@ -110,7 +111,8 @@ def sidebar(request: HttpRequest) -> Context:
 
     return {
         "limits": limits,
-        "sidebar_agents": access.agents_for(actor),
+        "sidebar_agents": access.listed(actor),
+        "usernames": partial(users.active_usernames, actor),
         "inbox_count": inbox_count,
         "to_review": SimpleLazyObject(partial(changes.counts, actor)),
         "has_local_folders": partial(local_folders.is_on, actor),

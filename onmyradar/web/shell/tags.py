@@ -8,11 +8,13 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from onmyradar.agents.models import Agent
+from onmyradar.agents.access import Access
+from onmyradar.agents.models import Agent, Grant, TeamShare
 from onmyradar.core import clock, kinds, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.diff import Piece
 from onmyradar.core.revisions import Revisioned
+from onmyradar.sharing import levels, teams
 from onmyradar.web.shell.agent_pages import agent_url
 
 _PIECE_MARKUP = {
@@ -28,6 +30,7 @@ register.simple_tag(agent_url)
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
 register.filter("from_json", json.loads)
+register.filter("audience", teams.audience_of)
 register.filter("address", kinds.address_of)
 
 
@@ -79,18 +82,26 @@ def ago(moment: datetime) -> str:
 
 
 @register.filter
-def written_by(revision: Revisioned) -> str:
-    """Whose words they are."""
-    name = str(revision.words_author or revision.author) if revision.writer == Writer.COLLABORATOR else ""
-    return " · ".join(filter(None, [revision.writer, name, revision.words_tool]))
+def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
+    """Whose words they are. A writer is stored as seen from the owner of that time, so a former one is named."""
+    is_owners = owner_id in (None, revision.words.user_id)
+    if is_owners and revision.writer != Writer.COLLABORATOR:
+        return " · ".join(filter(None, [revision.writer, revision.words_tool]))
+    writer = "former owner" if revision.writer == Writer.OWNER else revision.writer
+    return " · ".join(filter(None, [writer, str(revision.words_author or revision.author), revision.words_tool]))
 
 
 @register.filter
-def made_by(revision: Revisioned) -> str:
+def made_by(revision: Revisioned, owner_id: int | None = None) -> str:
     """Who acted. That is the writer, unless they only retyped, copied or restored someone else's words."""
     if (revision.author_id, revision.author_kind) == (revision.words_author_id, revision.words_kind):
-        return written_by(revision)
+        return written_by(revision, owner_id)
     return " · ".join(filter(None, [revision.author.username, revision.tool]))
+
+
+@register.filter
+def level_name(share: Access | Grant | TeamShare) -> str:
+    return levels.name(share.prompt_access, share.memory_access)
 
 
 @register.filter

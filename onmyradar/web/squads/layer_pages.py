@@ -17,7 +17,7 @@ from onmyradar.squads.models import Company, Layer
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
 from onmyradar.web.documents.forms import BodyForm
-from onmyradar.web.shell.agent_pages import View, agent_url, tab_frame, to_new_name
+from onmyradar.web.shell.agent_pages import View, agent_url, tab_frame, to_present_address
 from onmyradar.web.shell.pages import Frame, Request, show
 
 
@@ -27,7 +27,7 @@ def _following_renames(view: View) -> View:
         try:
             return view(request, **address)
         except agents.Renamed as renamed:
-            return to_new_name(request, f"{address['owner']}/{address['agent']}", renamed)
+            return to_present_address(request, f"{address['owner']}/{address['agent']}", renamed.agent)
 
     return follow
 

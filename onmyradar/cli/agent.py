@@ -1,0 +1,132 @@
+"""The commands that create, list, share and transfer agents."""
+
+from typing import BinaryIO
+
+import click
+
+from onmyradar.accounts import users
+from onmyradar.agents import agents
+from onmyradar.agents.models import Agent, Grant, Level, TeamShare
+from onmyradar.cli import credential
+from onmyradar.cli.base import Row, json_option, local_actor, perform, print_listing
+from onmyradar.cli.start import user_option
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, Invalid
+from onmyradar.sharing import grants, levels, ownership, teams
+from onmyradar.transfer.formats import decoding
+
+_PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4  # The most that a valid prompt takes: CRLF in UTF-32.
+_with_option = click.option("--with", "audience", required=True, metavar="everyone|USER|company:NAME")
+
+
+@click.group()
+def agent() -> None:
+    """Create, list, share and transfer agents."""
+
+
+@agent.command("create")
+@click.argument("name")
+@user_option
+@click.option("--description", default="", help="One line on what it is for.")
+@click.option("--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input.")
+def create_agent(name: str, username: str | None, description: str, prompt_file: BinaryIO | None) -> None:
+    """Create an agent. With a token it is empty: write its description and prompt in the app."""
+    prompt = _read_prompt(prompt_file) if prompt_file else ""
+    created = perform("agent/create", username, name=name, description=description, prompt=prompt)
+    click.echo(f"Created {created['address']}.")
+
+
+@agent.command("list")
+@json_option
+@user_option
+def list_agents(as_json: bool, username: str | None) -> None:
+    """List your agents, and those shared with you."""
+    found = perform("agent/list", username)["agents"]
+    print_listing(found, _agent_line, as_json=as_json, empty="You have no agent yet.")
+
+
+def _agent_line(row: Row) -> str:
+    return f"{row['address']} — {row['description']}" if row["description"] else row["address"]
+
+
+@agent.command()
+@click.argument("name")
+@_with_option
+@click.option("--prompt", type=click.Choice([level.value for level in levels.PROMPT_LEVELS]), help="At first: view.")
+@click.option("--memory", type=click.Choice([level.value for level in levels.MEMORY_LEVELS]), help="At first: none.")
+@user_option
+def share(name: str, audience: str, prompt: str | None, memory: str | None, username: str | None) -> None:
+    """Share an agent with a team, or invite a person. Run it again to change a level."""
+    actor, found = _as_person(name, username)
+    existing = _existing_share(actor, found, audience)
+    chosen = {
+        "prompt_access": prompt or (existing.prompt_access if existing else Level.VIEW),
+        "memory_access": memory or (existing.memory_access if existing else Level.NONE),
+    }
+    given = f"prompt: {chosen['prompt_access']}, memory: {chosen['memory_access']}"
+    if teams.is_team(audience):
+        click.echo(f"Shared {found} with {teams.share(actor, found, audience=audience, **chosen)} ({given}).")
+    elif existing:
+        grants.change(actor, found, username=_username(audience), **chosen)
+        click.echo(f"Changed the access of {_username(audience)} to {found} ({given}).")
+    else:
+        grant = grants.invite(actor, found, username=audience, **chosen)
+        click.echo(f"Invited {grant.user} to {found} ({given}). The invitation is in their inbox.")
+
+
+@agent.command()
+@click.argument("name")
+@_with_option
+@user_option
+def unshare(name: str, audience: str, username: str | None) -> None:
+    """End one share of an agent."""
+    actor, found = _as_person(name, username)
+    if teams.is_team(audience):
+        click.echo(f"{found} is no longer shared with {teams.unshare(actor, found, audience=audience)}.")
+        return
+    person = _username(audience)
+    grants.revoke(actor, found, username=person)
+    remains = " They still have access through a team." if teams.has_access(found, person) else ""
+    click.echo(f"{found} is no longer shared with {person}.{remains}")
+
+
+@agent.command()
+@click.argument("name")
+@click.option("--to", "heir", required=True, metavar="USER")
+@user_option
+def transfer(name: str, heir: str, username: str | None) -> None:
+    """Give an agent to someone else. You stay on as an editor."""
+    actor, found = _as_person(name, username)
+    click.echo(f"{found} is now {ownership.transfer_agent(actor, found, username=heir)}. The old address still works.")
+
+
+def _as_person(name: str, username: str | None) -> tuple[Actor, Agent]:
+    if signed_in := credential.current(username):
+        advice = f"Use the agent's Sharing tab at {signed_in.url}/agents/, or run this on the server with --user."
+        raise Forbidden(f"A token never acts as a person, so it cannot share or transfer. {advice}")
+    actor = local_actor(username)
+    return actor, agents.get(actor, name)
+
+
+def _existing_share(actor: Actor, found: Agent, audience: str) -> Grant | TeamShare | None:
+    if teams.is_team(audience):
+        return teams.find(actor, found, audience)
+    return grants.of_agent(actor, found).filter(user__username=_username(audience)).first()
+
+
+def _username(audience: str) -> str:
+    return users.clean_username(audience.removeprefix("@"))
+
+
+def _read_prompt(file: BinaryIO) -> str:
+    data = file.read(_PROMPT_FILE_BYTES + 1)
+    if len(data) > _PROMPT_FILE_BYTES:
+        raise Invalid(f"{file.name} is too long: a prompt has at most {limits.BODY_CHARS:,} characters.")
+    try:
+        decoded = decoding.decode(data)
+    except Invalid as refusal:
+        raise Invalid(f"{file.name}: {refusal}") from None
+    if decoded.guessed:
+        click.echo(f"Read {file.name} as {decoded.encoding}, which is a guess.", err=True)
+    return decoded.text

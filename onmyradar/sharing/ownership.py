@@ -1,0 +1,169 @@
+"""A new owner for an agent, a company or a radar: chosen by the owner, or by an administrator for someone who left."""
+
+from collections.abc import Mapping
+from itertools import chain
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from onmyradar.accounts import membership, users
+from onmyradar.accounts.models import Invitation, User
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent, FormerAddress, Grant, Level
+from onmyradar.core import rows, text
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NameTaken
+from onmyradar.radars import radars
+from onmyradar.radars.models import Radar
+from onmyradar.sharing import teams
+from onmyradar.squads import companies
+from onmyradar.squads.models import Company
+
+Owned = Agent | Company | Radar
+
+
+class Holding(NamedTuple):
+    """Something that a person owns and others use."""
+
+    owned: Owned
+    user_count: int
+    heirs: list[User]  # Those who can already read all of it.
+
+    @property
+    def noun(self) -> str:
+        return type(self.owned).__name__.lower()
+
+    @property
+    def key(self) -> str:
+        return f"{self.noun}-{self.owned.pk}"
+
+
+@transaction.atomic
+def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
+    agent = access.lock(actor, agent, Right.OWN).agent
+    _give_agent(agent, _new_owner(agent, username))
+    return agent
+
+
+@transaction.atomic
+def transfer_company(actor: Actor, company_id: int, *, username: str) -> Company:
+    company = companies.lock(actor, company_id)
+    membership.require_owner(actor, company)
+    _give_group(company, _new_owner(company, username))
+    return company
+
+
+@transaction.atomic
+def transfer_radar(actor: Actor, radar_id: int, *, username: str) -> Radar:
+    radar = radars.lock(actor, radar_id)
+    membership.require_owner(actor, radar)
+    _give_group(radar, _new_owner(radar, username))
+    return radar
+
+
+def owner_ids_of_shared(actor: Actor) -> set[int]:
+    """Those who may have holdings, found in a few queries."""
+    users.require_admin(actor)
+    is_shared = Q(grants__accepted_at__isnull=False) | Q(team_shares__isnull=False)
+    found = set(Agent.objects.filter(is_shared, deleted_at=None).values_list("owner_id", flat=True))
+    for model in (Company, Radar):
+        found.update(model.objects.annotate(size=Count("members")).filter(size__gt=1).values_list("owner", flat=True))
+    return found
+
+
+def holdings(actor: Actor, person: User) -> list[Holding]:
+    users.require_admin(actor)
+    return [holding for holding in map(_holding, _owned_by(person)) if holding.user_count]
+
+
+@transaction.atomic
+def deactivate_and_hand_over(actor: Actor, *, username: str, heirs: Mapping[str, str]) -> list[Owned]:
+    """`heirs` has a username for the key of each holding to hand over. The person may be deactivated already."""
+    leaver = users.set_active(actor, username=username, active=False)
+    for owned in _owned_by(leaver):
+        rows.locked(type(owned), owned.pk)
+    held = {holding.key: holding for holding in holdings(actor, leaver)}
+    handed = []
+    for key, heir_name in heirs.items():
+        holding = held.get(key)
+        if holding is None:
+            raise Invalid(f"What {leaver} owns has changed since the page was opened. Look at it again.")
+        heir = next((person for person in holding.heirs if person.username == heir_name), None)
+        if heir is None:
+            raise Invalid(f"{holding.owned} can go only to someone who can already read all of it.", field=key)
+        if isinstance(holding.owned, Agent):
+            _give_agent(holding.owned, heir)
+        else:
+            _give_group(holding.owned, heir)
+        handed.append(holding.owned)
+    return handed
+
+
+def _owned_by(person: User) -> list[Owned]:
+    """In the order of their locks."""
+    agents = Agent.objects.filter(owner=person, deleted_at=None).order_by("pk")
+    groups = [group for model in (Company, Radar) for group in model.objects.filter(owner=person).order_by("pk")]
+    return [*agents, *groups]
+
+
+def _holding(owned: Owned) -> Holding:
+    if not isinstance(owned, Agent):
+        members = list(owned.members.filter(is_active=True).exclude(pk=owned.owner_id).order_by("username"))
+        return Holding(owned, len(members), members)
+    holders = teams.holders(owned)
+    readers = [person for person, rights in holders.items() if rights.reads_memory]
+    return Holding(owned, len(holders), [person for person in readers if not _squad_closed_to(person, owned)])
+
+
+def _new_owner(owned: Owned, username: str) -> User:
+    person = users.to_add(username)
+    if person.pk == owned.owner_id:
+        raise Invalid(f"You own {owned} already. Name someone else.", field="username")
+    return person
+
+
+def _squad_closed_to(person: User, agent: Agent) -> bool:
+    seat = companies.seat_of(agent)
+    return seat is not None and not seat.squad.company.members.filter(pk=person.pk).exists()
+
+
+def _give_agent(agent: Agent, heir: User) -> None:
+    """The former owner stays on as an editor, so that their clients keep working. No document changes."""
+    if _squad_closed_to(heir, agent):
+        advice = "Add them to the company first, or take the agent out of the squad."
+        raise Invalid(f"{agent} is in a squad of a company that {heir} is not in. {advice}", field="username")
+    name = _name_for(heir, agent)
+    FormerAddress.objects.get_or_create(agent=agent, owner=agent.owner, name=agent.name)
+    Grant.objects.filter(agent=agent, user=heir).delete()
+    Grant.objects.create(
+        agent=agent, user=agent.owner, prompt_access=Level.EDIT, memory_access=Level.EDIT, accepted_at=timezone.now()
+    )
+    agent.owner = heir
+    agent.name = name
+    agent.save(update_fields=["owner", "name"])
+
+
+def _name_for(heir: User, agent: Agent) -> str:
+    """One's own agent answers to a bare name first, so it must not take a name by which the heir loads another."""
+    others = access.agents_for(heir.actor).exclude(pk=agent.pk)
+    theirs_before = FormerAddress.objects.filter(owner=heir, agent__deleted_at=None).exclude(agent=agent)
+    taken = {*others.values_list("name", flat=True), *theirs_before.values_list("name", flat=True)}
+    if agent.name not in taken:
+        return agent.name
+    with_owner = text.with_suffix(agent.name, f"-{text.slugify(agent.owner.username)}")
+    return next(name for name in chain([with_owner], text.numbered(with_owner)) if name not in taken)
+
+
+def _give_group(group: Company | Radar, heir: User) -> None:
+    """The former owner stays a member."""
+    if isinstance(group, Company):
+        if Company.objects.filter(owner=heir, name=group.name).exists():
+            raise NameTaken(f"{heir} already owns a company named {group}. Choose someone else.", field="username")
+        group.former_owners.add(group.owner)
+        Invitation.objects.filter(company=group).update(company=None)  # Only its owner adds members.
+    group.members.add(heir)
+    group.owner = heir
+    group.save(update_fields=["owner"])

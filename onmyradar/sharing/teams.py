@@ -1,0 +1,98 @@
+"""Sharing an agent with a team: everyone, or a company. It covers whoever belongs at the time of a request."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from onmyradar.accounts.models import User
+from onmyradar.agents import access
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent, Grant, Level, TeamShare
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound, quoted
+from onmyradar.sharing import levels
+from onmyradar.squads import companies
+from onmyradar.squads.models import Company
+
+EVERYONE = "everyone"
+_COMPANY = "company:"
+
+
+def is_team(audience: str) -> bool:
+    return audience == EVERYONE or audience.startswith(_COMPANY)
+
+
+def audience_of(company: Company | None) -> str:
+    return f"{_COMPANY}{company.owner}/{company}" if company else EVERYONE
+
+
+def of_agent(actor: Actor, agent: Agent) -> QuerySet[TeamShare]:
+    access.require(actor, agent, Right.OWN)
+    return TeamShare.objects.filter(agent=agent).select_related("company__owner").order_by("pk")
+
+
+def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
+    """Also a share with a company that the owner has left since."""
+    shares = list(of_agent(actor, agent))
+    for share in shares:
+        if audience_of(share.company) == audience:
+            return share
+    named = [share for share in shares if share.company and audience == f"{_COMPANY}{share.company}"]
+    if len(named) == 1:
+        return named[0]
+    company = _company(actor, audience)
+    return next((share for share in shares if share.company == company), None)
+
+
+@transaction.atomic
+def share(actor: Actor, agent: Agent, *, audience: str, prompt_access: str, memory_access: str) -> TeamShare:
+    """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels."""
+    access.lock(actor, agent, Right.OWN)
+    existing = find(actor, agent, audience)
+    company = existing.company if existing else _company(actor, audience)
+    chosen = levels.cleaned(prompt_access, memory_access)
+    team_share, _ = TeamShare.objects.update_or_create(agent=agent, company=company, defaults=chosen)
+    return team_share
+
+
+@transaction.atomic
+def share_several(actor: Actor, agents: Iterable[Agent], **chosen: str) -> list[TeamShare]:
+    in_lock_order = sorted(set(agents), key=lambda agent: agent.pk)
+    if not in_lock_order:
+        raise Invalid("Tick the agents to share.", field="agents")
+    return [share(actor, agent, **chosen) for agent in in_lock_order]
+
+
+@transaction.atomic
+def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
+    access.lock(actor, agent, Right.OWN)
+    ended = find(actor, agent, audience)
+    if ended is None:
+        raise NotFound(f"{agent} is not shared with {audience}.")
+    TeamShare.objects.filter(pk=ended.pk).delete()
+    return ended
+
+
+def holders(agent: Agent) -> dict[User, Access]:
+    """Every active person but the owner who has access, and through what. The caller has checked who asks."""
+    accepted = {grant.user_id: grant for grant in Grant.objects.filter(agent=agent, accepted_at__isnull=False)}
+    team_shares = list(agent.team_shares.select_related("company").prefetch_related("company__members").order_by("pk"))
+    found = {}
+    for person in User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username"):
+        theirs = [each for each in team_shares if each.company is None or person in each.company.members.all()]
+        grant = accepted.get(person.pk) or Grant(prompt_access=Level.NONE)
+        rights = Access(person.actor, agent, grant, tuple(theirs))
+        if rights.shares:
+            found[person] = rights
+    return found
+
+
+def has_access(agent: Agent, username: str) -> bool:
+    return any(person.username == username for person in holders(agent))
+
+
+def _company(actor: Actor, audience: str) -> Company | None:
+    if not is_team(audience):
+        raise Invalid(f"{quoted(audience)} is no team. Use everyone, or company:NAME.", field="audience")
+    return None if audience == EVERYONE else companies.named(actor, audience.removeprefix(_COMPANY))
