@@ -48,7 +48,7 @@ def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
 @transaction.atomic
 def share(actor: Actor, agent: Agent, *, audience: str, prompt_access: str, memory_access: str) -> TeamShare:
     """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels."""
-    access.lock(actor, agent, Right.OWN)
+    agent = access.lock(actor, agent, Right.OWN).agent
     existing = find(actor, agent, audience)
     company = existing.company if existing else _company(actor, audience)
     chosen = levels.cleaned(prompt_access, memory_access)
@@ -66,7 +66,7 @@ def share_several(actor: Actor, agents: Iterable[Agent], **chosen: str) -> list[
 
 @transaction.atomic
 def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
-    access.lock(actor, agent, Right.OWN)
+    agent = access.lock(actor, agent, Right.OWN).agent
     ended = find(actor, agent, audience)
     if ended is None:
         raise NotFound(f"{agent} is not shared with {audience}.")

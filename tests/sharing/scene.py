@@ -19,7 +19,7 @@ from onmyradar.radars import blips, radars
 from onmyradar.repositories import repositories
 from onmyradar.repositories.models import AgentLink, KnownPath, Repository
 from onmyradar.review import health
-from onmyradar.sharing import grants, updates
+from onmyradar.sharing import grants, teams, updates
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.importer import uploads
 from onmyradar.transfer.source import SourceFile
@@ -28,15 +28,18 @@ from tests.support import build
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
 SHARES = {f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")}
 FROZEN = {"frozen"}
-SHARED = SHARES | FROZEN
-SIGNED_IN = SHARED | {"owner", "pending", "revoked", "admin", "stranger"}
+# The company "crew" has view-view. "overlap" is in it, and has edit-none too. "ex-member" has left it.
+CREW = {"member", "overlap"}
+INVITED = SHARES | FROZEN | {"overlap"}
+SHARED = INVITED | CREW
+SIGNED_IN = SHARED | {"owner", "pending", "revoked", "ex-member", "admin", "stranger"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
 OWNER, ADMIN = {"owner"}, {"admin"}
 READS_PROMPT = OWNER | SHARED
 RUNS_LATEST = READS_PROMPT - FROZEN
-EDITS_PROMPT = OWNER | {share for share in SHARES if share.startswith("edit")}
-READS_MEMORY = OWNER | {share for share in SHARES if not share.endswith("none")}
+EDITS_PROMPT = OWNER | {"overlap"} | {share for share in SHARES if share.startswith("edit")}
+READS_MEMORY = OWNER | CREW | {share for share in SHARES if not share.endswith("none")}
 EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
 MEMBERS = {"owner", "view-none"}  # Of the radar.
 COMPANY = {"owner", "view-none", "view-view", "stranger"}
@@ -97,7 +100,11 @@ def build_scene():
     build.share(agent, people["frozen"])
     for name in ("revoked", "pending"):
         build.share(agent, people[name], "edit", "edit")
-    sessions = {name: build.session(people[name], agent).session_id for name in READS_PROMPT | {"revoked", "pending"}}
+    crew = _form_crew(agent, people)
+    once_loaded = READS_PROMPT | {"revoked", "pending", "ex-member"}
+    sessions = {name: build.session(people[name], agent).session_id for name in once_loaded}
+    updates.set_following(people["ex-member"].actor, agent, follow=False)
+    companies.remove_member(owner, crew.pk, username="ex-member")
     grants.revoke(owner, agent, username="revoked")
     grants.leave(people["pending"].actor, agent)
     offer = grants.invite(owner, agent, username="pending", prompt_access="edit", memory_access="edit")
@@ -166,14 +173,24 @@ def build_scene():
     return Scene(people, sign_ins, own_tokens, sessions, arguments)
 
 
+def _form_crew(agent, people):
+    owner = people["owner"].actor
+    crew = companies.create(owner, name="crew")
+    for name in (*CREW, "ex-member"):
+        companies.add_member(owner, crew.pk, username=name)
+    teams.share(owner, agent, audience="company:crew", prompt_access="view", memory_access="view")
+    build.share(agent, people["overlap"], "edit", "none", follow=True)
+    return crew
+
+
 def _give_everyone_something(people):
     """So that a page which is open to all has a subject for each, and the inbox has something to mark as read."""
     admin = people["admin"].actor
     commons = agents.create(admin, name="commons")
     build.memory(admin, commons, "common-note", description="findable by all")
     lobby = radars.create(admin, name="Lobby")
+    teams.share(admin, commons, audience="everyone", prompt_access="view", memory_access="edit")
     for name in SIGNED_IN - ADMIN:
-        build.grant(commons, people[name], memory="edit")
         radars.add_member(admin, lobby.pk, username=name)
     mentions = " ".join(f"@{name}" for name in sorted(people))
     for author in (admin, people["owner"].actor):  # Two, as nobody is notified of their own blip.

@@ -4,7 +4,7 @@ from onmyradar.accounts import invitations
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents, prompts
 from onmyradar.cli.commands import onmyradar
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
 from onmyradar.mcp import registry
 from onmyradar.sharing import grants, teams, updates
 from onmyradar.squads import companies
@@ -52,7 +52,7 @@ def test_the_end_of_a_team_share_stops_the_next_call_of_an_open_session(owner, t
         teams.unshare(owner.actor, agent, audience="company:acme")
     else:
         companies.delete(owner.actor, company, typed_name="acme")
-    with refused(NotFound):
+    with refused(Refusal, "not shared with you"):
         registry.call(build.caller(teammate), "agent_recall", call)
     assert not access.agents_for(teammate.actor)
 

@@ -9,7 +9,6 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Level
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
-from onmyradar.core.refusals import Refusal
 from onmyradar.sharing import grants, levels, teams, updates
 from onmyradar.squads import companies
 from onmyradar.web.documents import editing
@@ -62,7 +61,7 @@ def share_several(request: Request) -> HttpResponse:
     form = TeamForm.of(request, **_READER)
     ticked = request.POST.getlist("agents")
     if form.is_bound:
-        with form.catching(Refusal):
+        with form.catching():
             shares = teams.share_several(actor, [agents.get(actor, address) for address in ticked], **form.values)
             return done(request, reverse("agents"), f"Shared {text.counted(len(shares), 'agent')} with {shares[0]}.")
     own = access.listed(actor).filter(owner=request.user).prefetch_related("team_shares__company")

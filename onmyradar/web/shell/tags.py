@@ -84,7 +84,7 @@ def ago(moment: datetime) -> str:
 @register.filter
 def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
     """Whose words they are. A writer is stored as seen from the owner of that time, so a former one is named."""
-    is_owners = owner_id in (None, revision.words.user_id)
+    is_owners = owner_id in (None, revision.words_author_id or revision.author_id)
     if is_owners and revision.writer != Writer.COLLABORATOR:
         return " · ".join(filter(None, [revision.writer, revision.words_tool]))
     writer = "former owner" if revision.writer == Writer.OWNER else revision.writer

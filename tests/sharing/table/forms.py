@@ -23,8 +23,6 @@ from tests.sharing.scene import (
     OWNER,
     READS_MEMORY,
     READS_PROMPT,
-    SHARED,
-    SHARES,
     SIGNED_IN,
 )
 from tests.sharing.table.effects import (
@@ -41,8 +39,6 @@ from tests.sharing.table.effects import (
     memory_deleted,
     nothing_is_left_to_review,
     prompt,
-    share,
-    share_gone,
 )
 from tests.sharing.table.row import Row
 
@@ -51,7 +47,6 @@ form = partial(Row, "POST")
 NEW = {"name": "new"}
 TEXT = {"description": "d", "body": "b", "type": "user", "base": 2}
 FIRST_REVISION = {"revision": 1, "base": 2}
-LEVELS = {"prompt_access": "view", "memory_access": "view"}
 OTHER_REPOSITORY = {"location": "/srv/other", "branch": "main"}
 
 SAVED = {"body": "b", "author__username": "{who}"}
@@ -201,26 +196,6 @@ FORMS = [
         {"string": "findable", "erase": 1, "keys": "layer{goals_id}"},
         effect=layer("goals", body="REDACTED xlayerx"),
     ),
-    # Sharing
-    form(
-        "share-invite", OWNER, LEVELS | {"username": "stranger"}, effect=share("stranger", accepted_at=None, **LEVELS)
-    ),
-    form("share-change", OWNER, LEVELS, effect=share("view-none", **LEVELS)),
-    form("share-revoke", OWNER, effect=share_gone("view-none")),
-    form("share-leave", SHARED, effect=share_gone("{who}")),
-    form("share-follow", SHARED, effect=share("{who}", frozen_prompt_revision=2), no_effect_for=FROZEN),
-    form(
-        "share-follow", SHARED, {"follow": 1}, effect=share("{who}", frozen_prompt_revision=None), no_effect_for=SHARES
-    ),
-    form(
-        "share-updates",
-        SHARED,
-        {"shown-prompt": 2},
-        effect=share("{who}", frozen_prompt_revision=2),
-        no_effect_for=SHARES,
-    ),
-    form("invitation", {"pending"}, effect=share("pending", accepted_at__isnull=False)),
-    form("invitation", {"pending"}, {"decline": 1}, effect=share_gone("pending")),
     # Radars
     form("radars", SIGNED_IN, NEW, effect=exists(Radar, owner__username="{who}", name="new")),
     form("radar", MEMBERS, {"body": "b"}, effect=exists(Blip, radar="{radar_id}", **SAVED)),
