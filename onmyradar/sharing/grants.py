@@ -112,7 +112,9 @@ def leave(actor: Actor, agent: Agent) -> None:
 
 @transaction.atomic
 def set_hidden(actor: Actor, agent: Agent, *, hidden: bool) -> None:
-    Grant.objects.filter(pk=updates.own_grant(actor, agent).pk).update(is_hidden=hidden)
+    grant = updates.own_grant(actor, agent)
+    grant.is_hidden = hidden
+    grant.save()
 
 
 def _invited() -> QuerySet[Grant]:

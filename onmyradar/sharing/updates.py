@@ -52,10 +52,13 @@ def update(actor: Actor, agent: Agent, *, shown: Mapping[str, int]) -> None:
 @transaction.atomic
 def set_following(actor: Actor, agent: Agent, *, follow: bool) -> None:
     grant = own_grant(actor, agent)
+    if follow == grant.follows_updates:
+        return
     if follow:
         for kind in documents.kinds():
             kind.thaw(grant)
-    elif grant.follows_updates:
+    else:
+        grant.save()  # A member of a team may have had no row.
         for kind, document in _freezable(actor, agent):
             kind.freeze(grant, document)
 
@@ -66,8 +69,6 @@ def own_grant(actor: Actor, agent: Agent) -> Grant:
     grant = access.lock(actor, agent, Right.READ_PROMPT).grant
     if grant is None:
         raise Invalid("You own this agent, so you always run its newest revisions.")
-    if grant.pk is None:
-        grant.save()
     return grant
 
 

@@ -16,11 +16,19 @@ from tests.support import build
 MEMORY, BRIEF = "memory/webhooks-at-least-once/", "briefs/deploy/"
 OWNERS_TABS = ["memory/", "memory/_new/", "memory/_deleted/", "memory/scan-lock-order/", "briefs/", "briefs/_new/"]
 OWNERS_TABS += [MEMORY + rest for rest in ("", "edit/", "history/", "copy/")]
-OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "settings/", "export/"]
+OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "sharing/transfer/", "settings/", "export/"]
 OWNERS_TABS += ["review/", "review/?all", "review/health/", "review/redact/", "review/merge/retention/role/"]
 TEAMMATES_TABS = ["review/", "memory/", BRIEF, "sharing/", "sharing/updates/"]
 PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
-PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
+PAGES += [
+    "agents/_share/",
+    "people/teammate/hand-over/",
+    "agents/demo/conventions/sharing/",
+    "repositories/",
+    "folders/",
+    "agents/_import/",
+    "no-such-page/",
+]
 
 
 @pytest.fixture
