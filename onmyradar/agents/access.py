@@ -1,5 +1,6 @@
 """Who may do what with an agent. Every service asks here, on every call."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -36,13 +37,14 @@ class Access:
     actor: Actor
     agent: Agent
     grant: Grant | None  # None for the owner. Unsaved for a member of a team who has made no choice yet.
-    team_shares: tuple[TeamShare, ...] = ()
+    team_shares: Iterable[TeamShare] = ()  # A query, which runs only if the grant is not enough.
 
     @property
-    def shares(self) -> list[Grant | TeamShare]:
+    def shares(self) -> Iterator[Grant | TeamShare]:
         """All that give the actor access. The widest holds."""
-        accepted = [self.grant] if self.grant and self.grant.accepted_at else []
-        return [*accepted, *self.team_shares]
+        if self.grant and self.grant.accepted_at:
+            yield self.grant
+        yield from self.team_shares
 
     def allows(self, right: Right) -> bool:
         if right is Right.OWN:
@@ -166,8 +168,8 @@ def _through_shares(actor: Actor, agent: Agent) -> Access:
     no_choices = Grant(agent=agent, user_id=actor.user_id, prompt_access=Level.NONE)
     grant = Grant.objects.filter(agent=agent, user_id=actor.user_id).first() or no_choices
     team_shares = _team_shares(actor).filter(agent=agent).select_related("company").order_by("pk")
-    access = Access(actor, agent, grant, tuple(team_shares))
-    if not access.shares:
+    access = Access(actor, agent, grant, team_shares)
+    if not any(access.shares):
         raise _gone()
     return access
 

@@ -82,8 +82,8 @@ def holders(agent: Agent) -> dict[User, Access]:
     for person in User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username"):
         theirs = [each for each in team_shares if each.company is None or person in each.company.members.all()]
         grant = accepted.get(person.pk) or Grant(prompt_access=Level.NONE)
-        rights = Access(person.actor, agent, grant, tuple(theirs))
-        if rights.shares:
+        rights = Access(person.actor, agent, grant, theirs)
+        if any(rights.shares):
             found[person] = rights
     return found
 
