@@ -20,15 +20,8 @@ OWNERS_TABS += [BRIEF, f"{BRIEF}delete/", "prompt/", "sharing/", "sharing/transf
 OWNERS_TABS += ["review/", "review/?all", "review/health/", "review/redact/", "review/merge/retention/role/"]
 TEAMMATES_TABS = ["review/", "memory/", BRIEF, "sharing/", "sharing/updates/"]
 PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
-PAGES += [
-    "agents/_share/",
-    "people/teammate/hand-over/",
-    "agents/demo/conventions/sharing/",
-    "repositories/",
-    "folders/",
-    "agents/_import/",
-    "no-such-page/",
-]
+PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
+PAGES += ["agents/_share/", "people/teammate/hand-over/", "agents/demo/conventions/sharing/"]
 
 
 @pytest.fixture

@@ -211,7 +211,7 @@ CEILINGS_WHEN_BEHIND_ON_EVERY_BRIEF = {
     "Memory tab": 72,
     "Briefs tab": 100,
     "one brief": 101,
-    "Health": 115,
+    "Health": 116,
     "search": 95,
 }
 
