@@ -20,6 +20,10 @@ class TokenRefused(Refusal):
     """The server does not know the token, or its user is deactivated."""
 
 
+class TokenExpired(TokenRefused):
+    pass
+
+
 def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
     """Posts to `/api/ROUTE/`."""
     if not credential.url:
@@ -79,8 +83,9 @@ def upload_import(credential: Credential, paths: list[Path], *, agent: str, **ch
 
 def _refusal(url: str, error: HTTPError) -> Refusal:
     with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
-        message = json.load(error)["error"]
-        return TokenRefused(message) if error.code == 401 else Refusal(message)
+        reply = json.load(error)
+        kind = TokenExpired if "has_expired" in reply else TokenRefused if error.code == 401 else Refusal
+        return kind(reply["error"])
     why = {
         404: "is not On My Radar, or is too old for this command",
         413: "refused the request as too large",

@@ -91,6 +91,8 @@ def _sign_in(url: str, token: str = "") -> Credential:
     new = Credential(url, token or _token_from_browser(url))
     try:
         username = server.whoami(new)["username"]
+    except server.TokenExpired:
+        raise
     except server.TokenRefused:
         raise Invalid(f"{url} refused that token. Make a new one on its Connect page.") from None
     old = credential.saved()

@@ -5,6 +5,7 @@ import shlex
 from operator import attrgetter
 from typing import NamedTuple
 
+from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,7 +15,8 @@ from onmyradar.accounts import connections, tokens
 from onmyradar.accounts.models import Connection, Token
 from onmyradar.agents import access
 from onmyradar.core.actors import Actor
-from onmyradar.web.accounts.forms import LabelForm
+from onmyradar.web.accounts.forms import TokenForm
+from onmyradar.web.shell.forms import number
 from onmyradar.web.shell.pages import Context, Request, absolute, done, show
 
 
@@ -26,11 +28,12 @@ class Setup(NamedTuple):
 
 def connect(request: Request) -> HttpResponse:
     actor = request.user.actor
-    form = LabelForm.of(request)
+    form = TokenForm.of(request)
     secret = ""
     if form.is_bound:
         with form.catching():
-            secret = tokens.create(actor, **form.values)
+            days = number(request.POST, "days") if form.values["days"].strip() else None
+            secret = tokens.create(actor, label=form.values["label"], reach=form.chosen(actor), days=days)
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
     address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
@@ -71,15 +74,18 @@ def status(request: Request) -> HttpResponse:
 
 def _status(actor: Actor) -> Context:
     """The notice and the lists come from one reading, so that they agree."""
-    apps = list(connections.owned_by(actor))
-    own_tokens = list(tokens.owned_by(actor))
+    # Only agents that the person still has, since another's present name is not theirs to see.
+    reached = Prefetch("agents", access.agents_for(actor), to_attr="reached")
+    apps = list(connections.owned_by(actor).prefetch_related(reached))
+    own_tokens = list(tokens.owned_by(actor).prefetch_related(reached))
     held: list[Connection | Token] = [*apps, *own_tokens]
     states = [(each.created_at, bool(each.last_used_at), getattr(each, "is_signed_out", False)) for each in held]
+    expired = [token.pk for token in own_tokens if token.has_expired]
     return {
         "apps": apps,
         "tokens": own_tokens,
         "newest": max(held, key=attrgetter("created_at"), default=None),  # The one that is being set up.
-        "fingerprint": tokens.digest(repr(states)),
+        "fingerprint": tokens.digest(repr([states, expired])),
     }
 
 

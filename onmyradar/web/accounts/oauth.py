@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from csp.decorators import csp_replace
 from django.core.handlers.wsgi import WSGIRequest
-from django.db import DataError
+from django.db import DataError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.utils import timezone
@@ -21,8 +21,10 @@ from oauth2_provider.settings import oauth2_settings
 from oauthlib.oauth2 import InvalidGrantError  # type: ignore[import-untyped]
 
 from onmyradar.accounts import connections
+from onmyradar.agents import access
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.web.accounts.forms import ReachForm
 from onmyradar.web.shell.pages import absolute
 
 
@@ -66,7 +68,16 @@ class Consent(views.AuthorizationView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         back = urlsplit(context.get("redirect_uri", ""))
-        return super().get_context_data(**context, returns_to=f"{back.scheme}://{back.hostname}")
+        actor = self.request.user.actor
+        readable = access.agents_for(actor)
+        earlier = connections.owned_by(actor).filter(application=context["application"]).first()
+        context.setdefault("reach_form", ReachForm.starting_from(earlier, readable))
+        return super().get_context_data(
+            **context,
+            returns_to=f"{back.scheme}://{back.hostname}",
+            addresses=list(map(str, readable)),
+            is_approved=earlier is not None,
+        )
 
     def redirect(self, redirect_to: str, application: Application | None) -> HttpResponse:
         # The toolkit names the issuer only beside a code, and clients check it on an error too.
@@ -76,13 +87,21 @@ class Consent(views.AuthorizationView):
         return super().redirect(redirect_to, application)
 
     def form_valid(self, form: Any) -> HttpResponse:
-        client_id = form.cleaned_data["client_id"]
-        if not Application.objects.filter(client_id=client_id).exists():
+        application = Application.objects.filter(client_id=form.cleaned_data["client_id"]).first()
+        if application is None:
             raise NotFound("That app is no longer registered. Start again from the app.")
-        response = super().form_valid(form)
-        if getattr(self, "success_url", None):  # Set only when a code was issued.
-            connections.approve(self.request.user.actor, client_id=client_id)
-        return response
+        if not form.cleaned_data["allow"]:
+            return super().form_valid(form)
+        actor = self.request.user.actor
+        reach_form = ReachForm.of(self.request)
+        with reach_form.catching(), transaction.atomic():
+            # First, as it may end the app's earlier codes.
+            connections.approve(actor, client_id=application.client_id, reach=reach_form.chosen(actor))
+            response = super().form_valid(form)
+            transaction.set_rollback(not getattr(self, "success_url", None))  # Set only when a code was issued.
+            return response
+        asked = {"application": application, "redirect_uri": form.cleaned_data["redirect_uri"]}
+        return self.render_to_response(self.get_context_data(form=form, reach_form=reach_form, **asked), status=400)
 
     def form_invalid(self, form: Any) -> HttpResponse:
         raise Invalid("The approval could not be read. Start again from the app.")

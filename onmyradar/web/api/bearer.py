@@ -32,7 +32,7 @@ def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
         try:
             caller = tokens.caller(secret_of(request))
         except tokens.Expired as expired:
-            return _error(401, str(expired))
+            return JsonResponse({"error": str(expired), "has_expired": True}, status=401)
         if caller is None:
             return _error(401, "The token was refused. Run: onmyradar login")
         return view(request, replace(caller, tool="command line"))
