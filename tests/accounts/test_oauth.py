@@ -34,8 +34,9 @@ class App:
         query |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256", "resource": HERE} | changes
         return self.web.get("/oauth/authorize/", {key: value for key, value in query.items() if value})
 
-    def answer(self, allow="1", **changes):
+    def answer(self, allow="1", limits=(), **changes):
         form = {key: value for key, value in self.ask(**changes).context["form"].initial.items() if value}
+        form.update(limits)
         return dict(parse_qsl(urlsplit(self.web.post("/oauth/authorize/", form | {"allow": allow}).url).query))
 
     def token(self, **form):

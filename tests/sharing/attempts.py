@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver, reverse
 
+from onmyradar.accounts import tokens
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp import registry
@@ -79,7 +80,8 @@ def call_api(client, row, facts):
     body = {key: filled(value, facts) for key, value in row.data.items()}
     response = client.post(_address(row.name, facts), body, "application/json", headers=headers)
     status = response.status_code
-    assert status in ((401,) if who == "anonymous" else (200, 403, 404)), f"{who} got {status}: {response.text}"
+    is_unknown = who == "anonymous" or facts.get("has_expired")
+    assert status in ((401,) if is_unknown else (200, 403, 404)), f"{who} got {status}: {response.text}"
     return Outcome(status < 400, [response.text])
 
 
@@ -87,7 +89,8 @@ def call_tool(row, facts):
     takes_session = "session" in registry.TOOLS[row.name].schema["properties"]
     session = {"session": facts["own_session"]} if takes_session else {}
     try:
-        reply = registry.call(build.caller(facts["person"]), row.name, session | row.data)
+        caller = tokens.caller(facts["token"]) if facts.get("is_narrow") else build.caller(facts["person"])
+        reply = registry.call(caller, row.name, session | row.data)
     except Refusal as refusal:
         return Outcome(False, [str(refusal)])
     return Outcome(True, [reply])

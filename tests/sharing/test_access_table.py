@@ -2,17 +2,20 @@
 
 import re
 from functools import partial
+from typing import get_args
 
 import pytest
 from django.apps import apps
 from django.db import connection, transaction
 
+from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
 from onmyradar.transfer.local import claude_folders, local_folders
 from tests.sharing.attempts import call_api, call_tool, is_shown, request, routes, run_command, user_commands
-from tests.sharing.scene import EVERYONE, OWNER, READS_MEMORY, SECRETS, SIGNED_IN, build_scene
+from tests.sharing.scene import ADMIN, EVERYONE, OWNER, READS_MEMORY, SECRETS, SIGNED_IN, build_scene
 from tests.sharing.table import TABLE
 from tests.sharing.table.effects import filled, memory
+from tests.sharing.table.narrow_tokens import NARROW_TOKENS
 from tests.sharing.table.row import Row
 
 
@@ -62,6 +65,33 @@ def test_access(scene, local_facts, client, capsys, tmp_path, row):
         assert leaked_secrets(row, who, outcome) == [], who
 
 
+@pytest.mark.parametrize("row", [row for row in TABLE if row.how in ("API", "TOOL")], ids=str)
+def test_access_with_a_narrow_token(scene, local_facts, client, row):
+    """Each is a token of someone who may do all that the row asks, so only its limits can refuse."""
+    who = "admin" if row.allowed == ADMIN else "owner"
+    attempt = call_tool if row.how == "TOOL" else partial(call_api, client)
+    for kind, narrow in NARROW_TOKENS.items():
+        facts = scene.facts_for(who) | {"is_narrow": True, "has_expired": narrow.has_expired}
+        is_allowed = who in row.allowed and narrow.allows(row)
+        with transaction.atomic():
+            narrow.put_on(who)
+            untouched = everything_stored(local_facts)
+            outcome = attempt(row, facts)
+            assert outcome.is_allowed == is_allowed, kind
+            if is_allowed and row.has_effect_for(who):
+                assert row.effect(facts), kind
+            else:
+                assert everything_stored(local_facts) == untouched, kind
+            transaction.set_rollback(True)
+        [reply] = outcome.replies
+        hidden = narrow.hides(row)
+        assert [text for text in hidden if text in reply] == [], kind
+        assert ("The token expired" in reply) == narrow.has_expired, kind
+        if is_allowed:
+            missing = missing_subjects(row, facts, outcome)
+            assert [subject for subject in missing if not any(text in subject for text in hidden)] == [], kind
+
+
 def everything_stored(local_facts):
     """Every table, with memberships and sign-ins, and the local files. In SQL, as it is read for most attempts."""
     stored = {path.name: path.read_bytes() for path in local_facts["claude_folder"].iterdir()}
@@ -89,6 +119,8 @@ def test_every_route_tool_and_command_has_a_row():
         return {row.name for row in TABLE if row.how in hows}
 
     assert named("GET", "POST", "API") == set(routes()) - {"api-login"}  # It takes a code: see cli/test_signing_in.py.
+    events = {row.data["kind"] for row in TABLE if row.name == "api-hook"}
+    assert events == set(get_args(Event.model_fields["kind"].annotation))
     assert named("TOOL") == set(registry.TOOLS)
     assert named("COMMAND") == set(user_commands()) - {"mcp"}  # It serves the tools, which have their own rows.
 

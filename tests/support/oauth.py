@@ -36,9 +36,10 @@ class SignInAsked(Exception):
 class Window:
     """One window of a client. Without a person to answer, it fails when it has to sign in."""
 
-    def __init__(self, server, person=None, *, allows=True):
+    def __init__(self, server, person=None, *, allows=True, limits=()):
         self._server = server
         self._allows = allows
+        self._limits = dict(limits)
         self._cookies = None
         if person:
             web = Client()
@@ -80,7 +81,7 @@ class Window:
             page = await browser.get(url)
             fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page.text)
             form = {name: html.unescape(value) for name, value in fields}
-            reply = await browser.post(url, data=form | {"allow": "1" if self._allows else ""})
+            reply = await browser.post(url, data=form | self._limits | {"allow": "1" if self._allows else ""})
         self.answer = dict(parse_qsl(urlsplit(reply.headers["Location"]).query))
 
     async def _result(self):

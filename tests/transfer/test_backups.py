@@ -36,6 +36,7 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
     demo.create()
     owner, file = users.get_active("demo"), tmp_path / "backup.zip"
     agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
+    narrow = tokens.create(owner.actor, reach=tokens.Reach(frozenset({agent.pk}), is_read_only=True), days=1)
     erased = build.brief(owner.actor, agent, "erased").pk
     brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
     env, before = server.env, contents(server.env)
@@ -49,6 +50,9 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
         client.load("backend")
         assert "scan-lock-order" in client.call("agent_recall", query="deadlock")
         client.call("save_agent_brief", name="new", description="d", body="b")
+        with connect(restored, narrow) as reader:
+            reader.load("backend")
+            assert "may only read" in reader.attempt("save_agent_brief", name="other", description="d", body="b").text
     assert contents(env)["briefs.Brief"][-1]["id"] > erased
 
 

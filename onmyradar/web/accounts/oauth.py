@@ -101,7 +101,7 @@ class Consent(views.AuthorizationView):
             transaction.set_rollback(not getattr(self, "success_url", None))  # Set only when a code was issued.
             return response
         asked = {"application": application, "redirect_uri": form.cleaned_data["redirect_uri"]}
-        return self.render_to_response(self.get_context_data(form=form, reach_form=reach_form, **asked), status=400)
+        return self.render_to_response(self.get_context_data(form=form, reach_form=reach_form, **asked), status=422)
 
     def form_invalid(self, form: Any) -> HttpResponse:
         raise Invalid("The approval could not be read. Start again from the app.")
