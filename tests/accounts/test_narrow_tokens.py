@@ -162,8 +162,9 @@ def test_a_read_only_load_asks_for_no_write(owner, agent, squad):
 
 
 def test_connect_makes_a_narrow_token_and_lists_its_limits(web, agent, other):
-    secret = web.post("/connect/", NARROW | {"days": "7"}).context["secret"]
-    assert reach_of(tokens.caller(secret)) == only(agent, is_read_only=True)
+    created = web.post("/connect/?agent=owner/frontend", NARROW | {"days": "7"}).context
+    assert created["address"] == "owner/backend"
+    assert reach_of(tokens.caller(created["secret"])) == only(agent, is_read_only=True)
     page = web.get("/connect/")
     assert "Only reads owner/backend · expires" in " ".join(page.text.split())
     expire()

@@ -36,6 +36,8 @@ def connect(request: Request) -> HttpResponse:
             secret = tokens.create(actor, label=form.values["label"], reach=form.chosen(actor), days=days)
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
+    if secret and form.is_for_some_agents and wanted not in form.values["agents"]:
+        wanted = form.values["agents"][0]  # The snippets must name an agent that the token can load.
     address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
     url = absolute(request, "/").rstrip("/")
     context = {
