@@ -39,9 +39,10 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(request):
-    """Parallel workers each need a database. On SQLite each has a data folder, where its server expects one name."""
+    """Parallel workers each copy a migrated database. On SQLite each has a data folder, with one name in it."""
     if connection.vendor == "postgresql":
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
+        connection.settings_dict["TEST"]["TEMPLATE"] = request.getfixturevalue("_postgresql_template")
     else:
         migrated(os.environ)
 

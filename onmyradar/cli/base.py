@@ -76,6 +76,8 @@ def prepare_database() -> None:
     with locks.held("migrate"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            # First, as each of the toolkit's many steps is slower for every table of ours that is already there.
+            executor.migrate(executor.loader.graph.leaf_nodes("oauth2_provider"))
             call_command("migrate", interactive=False, verbosity=0)
             index.catch_up()
 

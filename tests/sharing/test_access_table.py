@@ -1,6 +1,7 @@
 """Every route, tool and command against every kind of person. A new one without a row in table/ fails."""
 
 import re
+from contextlib import contextmanager
 from functools import partial
 from typing import get_args
 
@@ -46,7 +47,7 @@ def test_access(scene, local_facts, client, capsys, tmp_path, row):
     attempts = {"TOOL": call_tool, "COMMAND": partial(run_command, capsys)}
     attempt = attempts.get(row.how, partial(call_api if row.how == "API" else request, client))
     people = SIGNED_IN if row.how in attempts else EVERYONE
-    untouched = everything_stored(local_facts)
+    untouched_tables, untouched_files = everything_stored(local_facts)
     # A rollback does not bring back a file, so whoever may change one goes last.
     for who in sorted(people, key=lambda who: (who in row.allowed, who)):
         facts = scene.facts_for(who) | local_facts | {"export_to": tmp_path / who}
@@ -54,12 +55,14 @@ def test_access(scene, local_facts, client, capsys, tmp_path, row):
         with transaction.atomic():
             if has_effect:
                 assert not row.effect(facts), f"The effect is there before {who} acts, so it proves nothing."
-            outcome = attempt(row, facts)
+            with possible_writes() as writes:
+                outcome = attempt(row, facts)
             assert outcome.is_allowed == (who in row.allowed), who
             if has_effect:
                 assert row.effect(facts), f"It had no effect for {who}."
             else:
-                assert everything_stored(local_facts) == untouched, who
+                assert not writes or every_table() == untouched_tables, who
+                assert local_files(local_facts) == untouched_files, who
             transaction.set_rollback(True)
         assert missing_subjects(row, facts, outcome) == [], who
         assert leaked_secrets(row, who, outcome) == [], who
@@ -92,10 +95,32 @@ def test_access_with_a_narrow_token(scene, local_facts, client, row):
             assert [subject for subject in missing if not any(text in subject for text in hidden)] == [], kind
 
 
+@contextmanager
+def possible_writes():
+    """Collects every statement that is not plainly a read. Most attempts have none, so no table can have changed."""
+    statements = []
+
+    def note(execute, sql, *rest):
+        if not sql.startswith(("SELECT ", "SAVEPOINT ", "RELEASE SAVEPOINT ", "ROLLBACK TO SAVEPOINT ")):
+            statements.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        yield statements
+
+
 def everything_stored(local_facts):
-    """Every table, with memberships and sign-ins, and the local files. In SQL, as it is read for most attempts."""
+    return every_table(), local_files(local_facts)
+
+
+def local_files(local_facts):
     stored = {path.name: path.read_bytes() for path in local_facts["claude_folder"].iterdir()}
-    stored["is the file manager open"] = local_facts["opened"].exists()
+    return stored | {"is the file manager open": local_facts["opened"].exists()}
+
+
+def every_table():
+    """With memberships and sign-ins."""
+    stored = {}
     with connection.cursor() as cursor:
         for model in apps.get_models(include_auto_created=True):
             cursor.execute(f'SELECT * FROM "{model._meta.db_table}" ORDER BY "{model._meta.pk.column}"')
