@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from onmyradar.agents.models import Agent, Grant, Level, TeamShare
+from onmyradar.agents.models import PERSONAL_NAME, Agent, Grant, Level, TeamShare
 from onmyradar.core import rows
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Behind, Forbidden, NotFound
@@ -18,7 +18,8 @@ class Right(Enum):
     EDIT_PROMPT = auto()
     READ_MEMORY = auto()
     EDIT_MEMORY = auto()
-    OWN = auto()
+    CURATE = auto()  # Redact, and clear a suspect mark. Only the owner has it.
+    OWN = auto()  # Decide what becomes of the agent. Nobody has it over personal memory.
 
 
 _GRANT_LEVELS = {
@@ -30,6 +31,8 @@ _GRANT_LEVELS = {
 
 
 _WRITING = (Right.EDIT_PROMPT, Right.EDIT_MEMORY)
+_OWNERS = (Right.CURATE, Right.OWN)
+_ONLY_OVER_AGENTS = (Right.EDIT_PROMPT, Right.OWN)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,9 @@ class Access:
         yield from self.team_shares
 
     def allows(self, right: Right) -> bool:
-        if right is Right.OWN:
+        if self.agent.is_personal and right in _ONLY_OVER_AGENTS:
+            return False
+        if right in _OWNERS:
             return self.grant is None and not self.actor.is_agent
         if self.actor.is_read_only and right in _WRITING:
             return False
@@ -66,7 +71,7 @@ class Access:
 
     @property
     def is_owner(self) -> bool:
-        return self.allows(Right.OWN)
+        return self.allows(Right.CURATE)
 
     @property
     def reads_memory(self) -> bool:
@@ -83,7 +88,9 @@ class Access:
     def require(self, right: Right) -> None:
         if self.allows(right):
             return
-        if right is Right.OWN:
+        if self.agent.is_personal and right in _ONLY_OVER_AGENTS:
+            raise Forbidden("Personal memory is not an agent: it holds only memories, and stays yours alone.")
+        if right in _OWNERS:
             raise Forbidden(f"Only the owner of {self.agent} can do that.")
         if right in _WRITING:
             self.actor.require_writer()
@@ -95,13 +102,19 @@ class Access:
         raise NotFound(f"No memory shared with you for {self.agent}. Ask {owner} if you need it.")
 
 
-def agents_for(actor: Actor, right: Right = Right.READ_PROMPT) -> QuerySet[Agent]:
+def reaches_personal(actor: Actor) -> bool:
+    return actor.only_agent_ids is None
+
+
+def agents_for(actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal: bool = False) -> QuerySet[Agent]:
     """The live agents over which the actor has a right. Being an administrator gives none."""
     field, levels = _GRANT_LEVELS[right]
     wide_enough = Q(**{f"{field}__in": levels})
     granted = Q(pk__in=_grants(actor).filter(wide_enough).values("agent_id"))
     shared = Q(pk__in=_team_shares(actor).filter(wide_enough).values("agent_id"))
     agents = Agent.objects.filter(Q(owner_id=actor.user_id) | granted | shared, deleted_at=None)
+    if not with_personal:
+        agents = agents.exclude(name=PERSONAL_NAME)
     if actor.is_read_only and right in _WRITING:
         agents = agents.none()
     if actor.only_agent_ids is not None:

@@ -7,9 +7,10 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from onmyradar.agents import access
+from onmyradar.accounts.models import User
+from onmyradar.agents import access, personal
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, FormerAddress, FormerName, Grant, Prompt
+from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress, FormerName, Grant, Prompt
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
@@ -42,6 +43,14 @@ def get(actor: Actor, address: str) -> Agent:
         raise Renamed(address, former.agent)
     limited = "" if actor.only_agent_ids is None else " This connection is limited to some agents."
     raise NotFound(f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}")
+
+
+def get_or_personal(actor: Actor, address: str) -> Agent:
+    """For what also works on the actor's personal memory."""
+    owner, _, name = text.one_line(address).rpartition("/")
+    if name == PERSONAL_NAME and (not owner or User.objects.filter(pk=actor.user_id, username=owner).exists()):
+        return personal.holder(actor)
+    return get(actor, address)
 
 
 @transaction.atomic

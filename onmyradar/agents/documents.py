@@ -35,6 +35,7 @@ class DocumentKind(Kind):
 
     read_right = Right.READ_MEMORY
     edit_right = Right.EDIT_MEMORY
+    may_be_personal = False
     related: tuple[str, ...] = ("agent__owner", "author")
     export_path = ""  # Its file in an export's `_agent/` folder, if it has one there.
 
@@ -49,7 +50,8 @@ class DocumentKind(Kind):
         return self.model.objects.filter(agent=holder) if isinstance(holder, Agent) else self.model.objects.none()
 
     def within_reach(self, actor: Actor) -> QuerySet[Any]:
-        return self.model.objects.filter(agent__in=access.agents_for(actor, self.read_right))
+        holders = access.agents_for(actor, self.read_right, with_personal=self.may_be_personal)
+        return self.model.objects.filter(agent__in=holders)
 
     def readable(self, actor: Actor) -> QuerySet[Any]:
         return with_seen_revision(actor, self.within_reach(actor)).filter(seen_revision__gt=0)

@@ -17,6 +17,16 @@ class AgentManager(models.Manager["Agent"]):
         """Without anyone's personal memory."""
         return self.filter(deleted_at=None).exclude(name=PERSONAL_NAME)
 
+    def beside(self, agent_id: int, user_id: int) -> "list[Agent]":
+        """The person's own memory, then what the agent also reads, without a check of access."""
+        select = """
+            SELECT *, 0 AS place FROM agents_agent WHERE owner_id = %s AND name = %s AND deleted_at IS NULL
+            UNION ALL
+            SELECT a.*, r.id FROM agents_alsoread r JOIN agents_agent a ON a.id = r.source_id WHERE r.agent_id = %s
+            ORDER BY place
+        """
+        return list(self.raw(select, [user_id, PERSONAL_NAME, agent_id]))
+
     def of_session(self, session_id: str, user_id: int) -> Any:
         """The agent, with `session_tool` and `session_ended`; or None."""
         select = """

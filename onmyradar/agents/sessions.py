@@ -16,11 +16,14 @@ from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted,
 from onmyradar.core.revisions import Base, Revisioned
 
 _BRIEF = "brief"
+_PERSONAL_PART = "-personal"  # Ends the id of the part of a session that writes personal memory.
 
 
 def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
     """Opens a session and returns the caller inside it."""
     access.require(caller, agent)
+    if agent.is_personal:
+        raise Forbidden("Personal memory is not an agent. It loads with every agent that you run.")
     title = text.shorten(credentials.masked(text.one_line(task[: limits.BODY_CHARS])), limits.DESCRIPTION_CHARS)
     session = LoadSession.objects.create(agent=agent, user_id=caller.user_id, tool=caller.tool, task=title)
     return _inside(caller, session)
@@ -29,12 +32,28 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     session_id = text.one_line(session_id)
     agent = Agent.objects.of_session(session_id, caller.user_id)
-    if agent is None:
+    if agent is None or agent.is_personal:
         raise NotFound(f"You have no session {quoted(session_id)}.")
     access.require(caller, agent)
     if agent.session_ended:
         raise _ended()
     return _inside(caller, LoadSession(session_id, agent.pk, tool=agent.session_tool)), agent
+
+
+def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
+    """It is a session of its own, so that no review, count or undo of the loaded agent can reach it."""
+    whole = LoadSession.objects.select_related("agent__owner").get(pk=actor.session_id)
+    title = text.shorten(": ".join(filter(None, [str(whole.agent), whole.task])), limits.DESCRIPTION_CHARS)
+    facts = {"agent": held_by, "user_id": actor.user_id, "tool": whole.tool, "task": title, "branch": whole.branch}
+    part, _ = LoadSession.objects.get_or_create(pk=whole.pk + _PERSONAL_PART, defaults=facts)
+    return _inside(actor, part)
+
+
+def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
+    """Of the actor's own session that changed both an agent and personal memory, until that part is undone."""
+    parts = LoadSession.objects.filter(pk__in=_parts(session.pk), user=actor.user_id, ended_at=None)
+    changed = parts.filter(agent__in=access.agents_for(actor, with_personal=True), changes__isnull=False)
+    return changed.exclude(pk=session.pk).select_related("agent__owner").first()
 
 
 def end(session: LoadSession) -> None:
@@ -60,7 +79,8 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
         return
-    last_hour = SessionChange.objects.filter(session=actor.session_id, at__gt=timezone.now() - timedelta(hours=1))
+    since = timezone.now() - timedelta(hours=1)
+    last_hour = SessionChange.objects.filter(session__in=_parts(actor.session_id), at__gt=since)
     if last_hour.exclude(subject=_BRIEF).count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
@@ -83,7 +103,13 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
 
 
 def _has_reread(actor: Actor, document: Revisioned) -> bool:
-    return Reread.objects.filter(session=actor.session_id, subject=document.noun, identity=document.identity).exists()
+    rereads = Reread.objects.filter(session__in=_parts(actor.session_id))
+    return rereads.filter(subject=document.noun, identity=document.identity).exists()
+
+
+def _parts(session_id: str) -> tuple[str, str]:
+    whole = session_id.removesuffix(_PERSONAL_PART)
+    return whole, whole + _PERSONAL_PART
 
 
 def _ended() -> Forbidden:

@@ -1,7 +1,10 @@
 """The memories and briefs that speak of a file or folder, with or without a repository."""
 
+from collections.abc import Iterable
+
 from django.db.models import Q
 
+from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
 from onmyradar.briefs.brief_reading import Seen
@@ -36,6 +39,10 @@ def memories(actor: Actor, agent: Agent, path: str) -> dict[int, str]:
     for _, memory_id, written in sorted(ranked, key=lambda row: row[0]):
         best.setdefault(memory_id, written)
     return best
+
+
+def memories_among(sources: Iterable[Access], path: str) -> dict[int, str]:
+    return {pk: written for source in sources for pk, written in memories(source.actor, source.agent, path).items()}
 
 
 def briefs(actor: Actor, agent: Agent, path: str) -> list[Seen]:

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate, takewhile
 from typing import NamedTuple
@@ -36,6 +36,7 @@ class IndexLine(NamedTuple):
     from_owner: bool
     suspect: str = ""
     missing_file: bool = False
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,25 @@ class Fit:
     layers: Layers
     newest_left_out: str = ""  # The line that names them.
 
-    def pinned_text(self, now: datetime) -> str:
+    @property
+    def size(self) -> int:
+        """What its lines and bodies are charged."""
+        bodies = sum(len(body) - len(NOT_IN_FULL) for body in self.bodies.values())
+        return sum(map(_cost, self.pinned + self.listed)) + bodies
+
+    def pinned_notes(self, now: datetime) -> str:
         full = [entry for entry in self.pinned if entry.name in self.bodies]
-        notes = "".join(f"{index_line(entry, now)}\n{self.bodies[entry.name]}" for entry in full)
-        return f"{PINNED_HEADING}{notes}\n" if full else ""
+        return "".join(f"{index_line(entry, now)}\n{self.bodies[entry.name]}" for entry in full)
+
+    def pinned_text(self, now: datetime) -> str:
+        return f"{PINNED_HEADING}{self.pinned_notes(now)}\n" if self.bodies else ""
+
+    def index_lines(self, now: datetime) -> list[str]:
+        lines = [index_line(entry, now) + NOT_IN_FULL for entry in self.pinned if entry.name not in self.bodies]
+        return lines + [index_line(entry, now) for entry in self.listed]
 
     def index_text(self, now: datetime) -> str:
-        lines = [index_line(entry, now) + NOT_IN_FULL for entry in self.pinned if entry.name not in self.bodies]
-        lines += [index_line(entry, now) for entry in self.listed]
+        lines = self.index_lines(now)
         if self.left_out:
             lines.append(cut_off_line(Counter(entry.type for entry in self.left_out)))
             lines.append(self.newest_left_out)
@@ -97,9 +109,21 @@ def clean_budget(budget: int | None) -> int:
 
 def fit(entries: Iterable[IndexLine], bodies: Mapping[str, str], budget: int, layers: Sequence[LayerText] = ()) -> Fit:
     """`bodies` holds those of the pinned entries; one that is absent is taken not to fit."""
-    ordered = in_load_order(entries)
     share = _share_for_newest(budget)
     room = budget - _RESERVED - share - layer_fitting.reserved(layers)
+    fitted = fit_within(entries, bodies, room, layers, for_index=budget // 4)
+    return replace(fitted, newest_left_out=_newest_line(fitted.left_out, share))
+
+
+def fit_within(
+    entries: Iterable[IndexLine],
+    bodies: Mapping[str, str],
+    room: int,
+    layers: Sequence[LayerText] = (),
+    for_index: int = 0,
+) -> Fit:
+    """`room` is what is left after the headings and notices."""
+    ordered = in_load_order(entries)
     # Each pinned memory is sure of its line before any of them spends the room on a body.
     all_pinned = list(takewhile(lambda entry: entry.pinned, ordered))
     pinned = _prefix(all_pinned, room)
@@ -113,11 +137,11 @@ def fit(entries: Iterable[IndexLine], bodies: Mapping[str, str], budget: int, la
                 room -= extra
     rest = ordered[len(pinned) :] if pinned == all_pinned else []
     # The index comes after the layers, but is first granted what it needs of a quarter, so that they cannot starve it.
-    granted = min(budget // 4, sum(map(_cost, rest))) if layers else 0
+    granted = min(for_index, sum(map(_cost, rest))) if layers else 0
     placed = layer_fitting.place(layers, room - granted)
     listed = _prefix(rest, room - placed.size)
     left_out = ordered[len(pinned) + len(listed) :]
-    return Fit(pinned, quoted, listed, left_out, placed, _newest_line(left_out, share))
+    return Fit(pinned, quoted, listed, left_out, placed)
 
 
 def _share_for_newest(budget: int) -> int:
@@ -135,7 +159,8 @@ def _newest_line(left_out: list[IndexLine], share: int) -> str:
 
 def _undated_line(entry: IndexLine) -> str:
     mark = "suspect · " if entry.suspect else ""
-    return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {entry.writer} · {mark}"
+    writer = f"about {entry.about} · {entry.writer}" if entry.about else entry.writer
+    return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {writer} · {mark}"
 
 
 def _ending(entry: IndexLine) -> str:

@@ -1,23 +1,24 @@
 """The load: everything that a session is told when it starts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from onmyradar.agents import access, prompts, sessions
+from onmyradar.agents import access, also_reads, prompts, sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
-from onmyradar.context import brief_index, cascade, fitting, for_task, rules
+from onmyradar.context import brief_index, cascade, fitting, for_task, other_memory, rules
 from onmyradar.context.fitting import Fit, IndexLine
+from onmyradar.context.other_memory import Section, Source
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
-from onmyradar.memories.models import Memory, MemoryType
+from onmyradar.memories.models import Memory, MemoryType, with_about
 from onmyradar.squads import layers
 from onmyradar.squads.layers import Cascade
 from onmyradar.squads.models import Seat
@@ -44,10 +45,12 @@ class Load:
     pinned: str = ""
     index: str = ""  # Blank without memory access.
     for_task: str = ""
+    sections: tuple[Section, ...] = ()  # Of personal and also-read memory.
+    other_memory: str = ""
 
     @property
     def within_budget(self) -> str:
-        return self.pinned + self.layers + self.index + self.for_task
+        return self.pinned + self.layers + self.other_memory + self.index + self.for_task
 
     def text(self, session_id: str) -> str:
         return "\n\n".join(filter(None, [f"session: {session_id}", *self.fixed, self.within_budget]))
@@ -65,6 +68,8 @@ def gather(
     """What a session would get, with the named briefs in full. Opens none."""
     budget = fitting.clean_budget(budget)
     rights = access.require(actor, agent)
+    if agent.is_personal:
+        return _personal_alone(agent, budget)
     prompt = prompts.get(actor, agent)
     found = layers.cascade(actor, agent)
     fixed = Fixed(
@@ -78,6 +83,12 @@ def gather(
 
 
 def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = "") -> Load:
+    sections = _sections(rights.actor, rights.agent, budget)
+    own = _own(rights, fixed, found, budget - sum(section.size for section in sections), task)
+    return _with_sections(replace(own, budget=budget), sections)
+
+
+def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str) -> Load:
     if not rights.reads_memory:
         return _without_memory(fixed, found, budget)
     memories = reading.of(rights.agent)
@@ -100,13 +111,47 @@ def _without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 
 
+def _personal_alone(held_by: Agent, budget: int) -> Load:
+    """Its section, as it loads with an agent that also reads no other."""
+    sections = other_memory.sections([_source(held_by, budget)], budget)
+    fit = sections[0].fit if sections else fitting.fit([], {}, budget)
+    return _with_sections(Load(budget, Fixed(), fit, ""), sections)
+
+
+def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
+    return other_memory.sections([_source(other.agent, budget) for other in also_reads.beside(actor, agent)], budget)
+
+
+def _source(agent: Agent, budget: int) -> Source:
+    memories = reading.of(agent)
+    bodies = _pinned_bodies(memories, other_memory.share_of(budget))
+    return Source(also_reads.scope_of(agent), entries_of(memories), bodies)
+
+
+def _with_sections(load: Load, sections: list[Section]) -> Load:
+    now = timezone.now()
+    return replace(load, sections=tuple(sections), other_memory="".join(section.text(now) for section in sections))
+
+
+def _default_fit(actor: Actor, agent: Agent, entries: list[IndexLine], bodies: dict[str, str]) -> Fit:
+    budget = limits.BUDGET_DEFAULT
+    if agent.is_personal:
+        return other_memory.sections([Source(also_reads.scope_of(agent), entries, bodies)], budget)[0].fit
+    in_squad = cascade.inside_budget(layers.cascade(actor, agent))
+    # What fits whole beside the most that other memory can take needs no look at that memory.
+    sure = fitting.fit(entries, bodies, budget - other_memory.share_of(budget), in_squad)
+    if not sure.left_out and len(sure.bodies) == len(sure.pinned):
+        return sure
+    budget -= sum(section.size for section in _sections(actor, agent, budget))
+    return fitting.fit(entries, bodies, budget, in_squad)
+
+
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
     """Whether the memory, if pinned, loads in full at the default budget."""
     others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
     entries = [*entries_of(others), fitting.line_of(memory)._replace(pinned=True)]
     bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
-    in_squad = cascade.inside_budget(layers.cascade(actor, agent))
-    return memory.name in fitting.fit(entries, bodies, limits.BUDGET_DEFAULT, in_squad).bodies
+    return memory.name in _default_fit(actor, agent, entries, bodies).bodies
 
 
 def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
@@ -121,12 +166,11 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
         return not memory.pinned
     entries = [*entries_of(ahead), fitting.line_of(memory)]
     bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
-    fit = fitting.fit(entries, bodies, limits.BUDGET_DEFAULT, cascade.inside_budget(layers.cascade(actor, agent)))
-    return any(entry.name == memory.name for entry in fit.left_out)
+    return any(entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out)
 
 
 def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:
-    return [IndexLine._make(row) for row in memories.values_list(*IndexLine._fields)]
+    return [IndexLine._make(row) for row in with_about(memories).values_list(*IndexLine._fields)]
 
 
 def _pinned_bodies(memories: QuerySet[Memory], budget: int) -> dict[str, str]:

@@ -112,7 +112,7 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
         if getattr(fixed, part) != getattr(whole.fixed, part)
     ]
     if short is None:
-        unloaded = {"the layers": whole.layers, "all memories": whole.index}
+        unloaded = {"the layers": whole.layers, "all memories": whole.index or whole.other_memory}
         return missing + [name for name, part in unloaded.items() if part]
     if bodies := len(whole.fit.bodies.keys() - short.fit.bodies.keys()):
         missing.append(text.counted(bodies, "pinned body", "pinned bodies"))
@@ -120,4 +120,6 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
         missing.append("part of the layers")
     if (lines := len(short.fit.left_out) - len(whole.fit.left_out)) > 0:
         missing.append(text.counted(lines, "index line"))
+    if sum(section.fit.size for section in short.sections) < sum(section.fit.size for section in whole.sections):
+        missing.append("part of the personal or also-read memory")
     return missing or ["some memory"]

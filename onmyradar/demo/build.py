@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.agents import agents, sessions
+from onmyradar.agents import agents, personal, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
@@ -49,6 +49,7 @@ def create() -> dict[str, str]:
     _write_memories(agent, writers)
     grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
     _write_briefs(agent, writers, documents, "later")
+    _write_personal_memories(writers["Claude Code"])
     _start_radar(owner, teammate, agent)
     _form_squad(owner, agent)
     _share_with_everyone(owner)
@@ -77,6 +78,12 @@ def _write_memories(agent: Agent, writers: Writers) -> None:
     for writer, name, reason in data["deleted"]:
         trash.delete(writers[writer], agent, names=[name], reason=reason)
     writing.set_pinned(writers["owner"], agent, names=data["pinned"], pinned=True)
+
+
+def _write_personal_memories(session: Actor) -> None:
+    writer, held_by = personal.for_writing(session)
+    for type, name, description, body in _read("memories.toml")["personal"]:
+        writing.create(writer, held_by, name=name, type=type, description=description, body=body)
 
 
 def _start_radar(owner: User, teammate: User, agent: Agent) -> None:

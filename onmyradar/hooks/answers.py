@@ -2,7 +2,7 @@
 
 import time
 
-from onmyradar.agents import access, agents
+from onmyradar.agents import access, agents, also_reads
 from onmyradar.agents.access import Access
 from onmyradar.context import rules, short_load
 from onmyradar.context.quoting import quote
@@ -52,7 +52,7 @@ def _load(rights: Access, event: Event) -> str:
         way_on="Read the rest with agent_recall and get_agent_brief, in this session.",
         session_id=session.pk,
     )
-    pinned = reading.of(rights.agent).filter(pinned=True) if rights.reads_memory else []
+    pinned = reading.among(also_reads.with_own(rights)).filter(pinned=True)
     conversations.claim(session, event, [memory for memory in pinned if memory.body and quote(memory.body) in loaded])
     return loaded
 

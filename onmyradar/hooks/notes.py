@@ -1,11 +1,13 @@
 """What arrives unasked for a prompt or a file. Choosing it changes nothing."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
+from onmyradar.agents import also_reads
 from onmyradar.agents.access import Access
+from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
 from onmyradar.briefs.brief_reading import Seen
 from onmyradar.context import by_path, fitting
@@ -26,22 +28,23 @@ class Notes:
     subject: str
     memories: list[tuple[Memory, str]]  # Each with the words to pick its passage by.
     briefs: list[Seen]
+    loaded: Agent
 
     @property
     def documents(self) -> list[Revisioned]:
         return [*(memory for memory, _ in self.memories), *(seen.brief for seen in self.briefs)]
 
     def keeping(self, keys: Collection[str]) -> "Notes":
-        return Notes(
-            self.subject,
-            [found for found in self.memories if index.key_of(found[0]) in keys],
-            [seen for seen in self.briefs if index.key_of(seen.brief) in keys],
+        return replace(
+            self,
+            memories=[found for found in self.memories if index.key_of(found[0]) in keys],
+            briefs=[seen for seen in self.briefs if index.key_of(seen.brief) in keys],
         )
 
     def but(self, given: Collection[str]) -> "Notes":
         """The first few that are new."""
         new = self.keeping(set(map(index.key_of, self.documents)).difference(given))
-        return Notes(self.subject, new.memories[: limits.HOOK_MEMORIES], new.briefs[:1])
+        return replace(self, memories=new.memories[: limits.HOOK_MEMORIES], briefs=new.briefs[:1])
 
     def text(self, session_id: str) -> str:
         if not self.documents:
@@ -55,7 +58,8 @@ class Notes:
         shown = ""
         for number, (memory, words) in enumerate(self.memories):
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
-            line = CHARACTERS.opening(fitting.index_line(fitting.line_of(memory), now), share - 1)
+            scope = also_reads.label(memory.agent, loaded=self.loaded)
+            line = CHARACTERS.opening(fitting.index_line(fitting.line_of(memory), now) + scope, share - 1)
             shown += f"{line}\n{_passage(memory, words, share - CHARACTERS(line) - 1)}"
         return f"{heading}\n{shown}{ending}".removesuffix("\n")
 
@@ -63,35 +67,37 @@ class Notes:
 def for_prompt(rights: Access, prompt: str) -> Notes:
     prompt = text.one_line(prompt[: limits.HOOK_PROMPT_CHARS])
     visible = _briefs(brief_reading.visible(rights.actor, rights.agent))
+    sources = also_reads.with_own(rights)
     corpus = Corpus(
-        memories_of=[rights.agent.pk] if rights.reads_memory else [],
+        memories_of=[source.agent.pk for source in sources],
         documents=[seen.brief for seen in visible.values() if not seen.is_behind],
         older=[seen.brief for seen in visible.values() if seen.is_behind],
     )
     keys = bearing.on(prompt, corpus)
     # Cut before what was given is left out, so that asking again does not bring ever weaker ones.
-    memories = _trusted(rights, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
+    memories = _trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
     briefs = [visible[key] for key in keys if key in visible][:1]
-    return Notes("this prompt", [(memory, prompt) for memory in memories], briefs)
+    return Notes("this prompt", [(memory, prompt) for memory in memories], briefs, rights.agent)
 
 
 def for_files(rights: Access, files: Iterable[str]) -> Notes:
     written: dict[int, str] = {}
-    for file in files if rights.reads_memory else []:
-        for memory_id, mention in by_path.memories(rights.actor, rights.agent, file).items():
+    sources = also_reads.with_own(rights)
+    for file in files:
+        for memory_id, mention in by_path.memories_among(sources, file).items():
             # A top folder, such as `src/`, is above nearly every file.
             if "/" in mention.strip("/") or paths.last_name(mention) == paths.last_name(file):
                 written.setdefault(memory_id, mention)
-    memories = _trusted(rights, list(written)[: limits.RECALL_MAX])
-    return Notes("this file", [(memory, written[memory.pk]) for memory in memories], [])
+    memories = _trusted(sources, list(written)[: limits.RECALL_MAX])
+    return Notes("this file", [(memory, written[memory.pk]) for memory in memories], [], rights.agent)
 
 
 def _briefs(visible: list[Seen]) -> dict[str, Seen]:
     return {index.key_of(seen.brief): seen for seen in visible}
 
 
-def _trusted(rights: Access, ids: list[int]) -> list[Memory]:
-    return search.fetch(reading.of(rights.agent).filter(suspect=""), ids)
+def _trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
+    return search.fetch(reading.among(sources).filter(suspect=""), ids)
 
 
 def _passage(memory: Memory, words: str, room: int) -> str:

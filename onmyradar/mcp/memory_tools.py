@@ -1,8 +1,11 @@
 """agent_remember and agent_forget."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 
-from onmyradar.agents import retries
+from django.db import transaction
+
+from onmyradar.agents import also_reads, personal, retries
 from onmyradar.agents.models import Agent
 from onmyradar.context import load
 from onmyradar.core import limits, text
@@ -18,19 +21,25 @@ from onmyradar.memories.reading import NoSuchMemory
 
 _FIELDS = ("type", "description", "body")
 _LINKS_NAMED = 10
+_SCOPE = optional(
+    "scope", "personal: the person's own memory. Default: agent.", choices=(recall_tool.AGENT_SCOPE, personal.SCOPE)
+)
 
 Content = dict[str, str]
 
 
-def remember(caller: Actor, session: str, action: str, name: str, revision: int | None = None, **content: str) -> str:
-    caller, agent = replies.resume(caller, session)
+def remember(
+    caller: Actor, session: str, action: str, name: str, revision: int | None = None, scope: str = "", **content: str
+) -> str:
     if action != "edit":
         replies.require_no_edit(content.get("old", ""), action)
     with (
         next_call(NoSuchMemory, 'Search with agent_recall, or use action "create".'),
-        retries.once(caller, agent, noun=Memory.noun, name=name, arguments=[action, revision, content]) as actor,
+        _writing(caller, session, scope, name, [action, revision, content]) as (actor, agent),
     ):
         memory, reply = _ACTIONS[action](actor, agent, name, revision, content)
+    if agent.is_personal:
+        reply += " It is in personal memory."
     if memory.suspect:
         reply += f" It is marked suspect until its owner clears it. {memory.suspect}."
     if action == "create" and (other := search.resembling(memory)):
@@ -39,8 +48,30 @@ def remember(caller: Actor, session: str, action: str, name: str, revision: int 
             "put what is true in one, and forget the other with `merged_into`."
         )
     if load.misses_the_cut(actor, agent, memory):
-        reply += " It misses the cut of the default load, so later sessions find it by name, search or task."
+        ways = "name or search" if agent.is_personal else "name, search or task"
+        reply += f" It misses the cut of the default load, so later sessions find it by {ways}."
     return reply
+
+
+@contextmanager
+def _writing(caller: Actor, session: str, scope: str, name: str, arguments: object) -> Iterator[tuple[Actor, Agent]]:
+    in_session, loaded = replies.resume(caller, session)
+    try:
+        with transaction.atomic() if scope == personal.SCOPE else nullcontext():
+            writer, agent = personal.for_writing(in_session) if scope == personal.SCOPE else (in_session, loaded)
+            with retries.once(writer, agent, noun=Memory.noun, name=name, arguments=arguments) as actor:
+                yield actor, agent
+    except NoSuchMemory as missing:
+        raise NoSuchMemory(f"{missing}{_elsewhere(in_session, loaded, name)}") from None
+
+
+def _elsewhere(actor: Actor, loaded: Agent, name: str) -> str:
+    found = reading.among(also_reads.beside(actor, loaded)).filter(name=text.one_line(name)).order_by("pk").first()
+    if found is None:
+        return ""
+    if found.agent.is_personal:
+        return f' Personal memory has one: pass scope "{personal.SCOPE}".'
+    return f" {found.agent} has one, which this agent may only read."
 
 
 def _create(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
@@ -107,11 +138,10 @@ def _filled(content: Content, fields: Iterable[str]) -> Content:
 _ACTIONS = {"create": _create, "update": _update, "append": _append, "edit": _edit}
 
 
-def forget(caller: Actor, session: str, name: str, reason: str, merged_into: str = "") -> str:
-    caller, agent = replies.resume(caller, session)
+def forget(caller: Actor, session: str, name: str, reason: str, merged_into: str = "", scope: str = "") -> str:
     with (
         next_call(NoSuchMemory, "Search with agent_recall. Only its owner can delete a brief."),
-        retries.once(caller, agent, noun=Memory.noun, name=name, arguments=["forget", merged_into]) as actor,
+        _writing(caller, session, scope, name, ["forget", merged_into]) as (actor, agent),
     ):
         if merged_into.strip():
             memory = trash.merge_away(actor, agent, name=name, into=merged_into, reason=reason)
@@ -148,6 +178,7 @@ TOOLS = (
             NEW,
             optional("revision", "For update: the number that you read, 4 for (r4).", "integer"),
             NOTE,
+            _SCOPE,
         ),
         destructive=True,
     ),
@@ -162,6 +193,7 @@ TOOLS = (
             Argument("name", "The memory to forget."),
             Argument("reason", f"Why, for the person who reviews it; at most {limits.NOTE_CHARS} characters."),
             optional("merged_into", "The memory that now holds its content. Links will lead there."),
+            _SCOPE,
         ),
         destructive=True,
         idempotent=True,

@@ -23,6 +23,7 @@ kinds.register_beside(
 class MemoryKind(DocumentKind):
     model = Memory
     is_link_target = True
+    may_be_personal = True
 
     def address(self, document: Memory) -> str:
         agent = [document.agent.owner.username, document.agent.name]
@@ -53,7 +54,7 @@ class MemoryKind(DocumentKind):
         return index.memories_scope(document.agent_id)
 
     def whole_scopes(self, actor: Actor) -> list[str]:
-        agent_ids = access.agents_for(actor, self.read_right).values_list("pk", flat=True)
+        agent_ids = access.agents_for(actor, self.read_right, with_personal=True).values_list("pk", flat=True)
         return [index.memories_scope(agent_id) for agent_id in agent_ids]
 
     def search_description(self, document: Memory) -> str:

@@ -1,7 +1,10 @@
 import re
+from functools import cached_property
+from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, F, OuterRef, Q, Subquery, Value, When
+from django.db.models.functions import Coalesce
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
@@ -104,6 +107,21 @@ class Memory(Revisioned):
 
     def __str__(self) -> str:
         return self.name
+
+    @cached_property
+    def about(self) -> str:
+        """Whom a `user` memory is about, if that is not the agent's owner."""
+        if self.type != MemoryType.USER:
+            return ""
+        return with_about(Memory.objects.filter(pk=self.pk)).values_list("about", flat=True).first() or ""
+
+
+def with_about(memories: "models.QuerySet[Memory]") -> "models.QuerySet[Any]":
+    """Adds `about`. It is the first writer, so that someone else's correction does not change who is meant."""
+    first = Memory.history.filter(id=OuterRef("pk"), revision=1).order_by()
+    by_another = first.alias(person=Coalesce("words_author", "author")).exclude(person=F("agent__owner"))
+    username = Subquery(by_another.values(username=Coalesce("words_author__username", "author__username")))
+    return memories.annotate(about=Coalesce(Case(When(type=MemoryType.USER, then=username)), Value("")))
 
 
 class Arrivals(models.Model):

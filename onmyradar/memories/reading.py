@@ -1,12 +1,13 @@
 """Reading an agent's memories."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from onmyradar.agents import access
-from onmyradar.agents.access import Right
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
@@ -40,7 +41,8 @@ def live(actor: Actor, agent: Agent) -> QuerySet[Memory]:
 
 
 def everywhere(actor: Actor) -> QuerySet[Memory]:
-    return Memory.objects.filter(agent__in=access.agents_for(actor, Right.READ_MEMORY), deleted_at=None)
+    holders = access.agents_for(actor, Right.READ_MEMORY, with_personal=True)
+    return Memory.objects.filter(agent__in=holders, deleted_at=None)
 
 
 def get(actor: Actor, agent: Agent, name: str) -> Memory:
@@ -66,6 +68,11 @@ def counts(actor: Actor) -> dict[int, int]:
 def of(agent: Agent) -> QuerySet[Memory]:
     """For services that have already checked access."""
     return Memory.objects.filter(agent=agent, deleted_at=None)
+
+
+def among(sources: Iterable[Access]) -> QuerySet[Memory]:
+    agents = [source.agent for source in sources if source.reads_memory]
+    return Memory.objects.filter(agent__in=agents, deleted_at=None).select_related("agent__owner")
 
 
 def named(memories: QuerySet[Memory], name: str) -> Memory:

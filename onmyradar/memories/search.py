@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Case, Q, QuerySet, When
 from rapidfuzz import fuzz, process
 
+from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
@@ -54,6 +55,20 @@ def find(
         return ranked
     matching = set(ranked).intersection(listed)
     return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]
+
+
+def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list[int]:
+    """As `find`, in one ranking over several agents' memory."""
+    if len(sources) == 1:
+        return find(sources[0].actor, sources[0].agent, query=query, type=type)
+    listed = (
+        reading.among(sources).filter(Q(type=type) if type else Q()).order_by(*_NEWEST).values_list("pk", flat=True)
+    )
+    if not query.strip():
+        return list(listed)
+    corpus = Corpus(memories_of=[source.agent.pk for source in sources])
+    matching = set(listed)
+    return [pk for pk in index.ids_in(ranking.rank(query, corpus), Memory.noun) if pk in matching]
 
 
 def resembling(memory: Memory) -> str:

@@ -147,7 +147,7 @@ def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) ->
 @transaction.atomic
 def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = "") -> None:
     """`revision` and `identity` are those that the owner read."""
-    access.lock(actor, agent, Right.OWN)
+    access.lock(actor, agent, Right.CURATE)
     memory = reading.get(actor, agent, name)
     if memory.revision != revision or identity not in ("", memory.identity):
         raise Invalid(f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark.")

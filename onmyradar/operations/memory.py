@@ -81,7 +81,7 @@ def _target(actor: Actor, target: str) -> Agent | Squad:
     found: list[Agent | Squad] = [squad for squad in joined if only != "agent" and address in (squad.name, str(squad))]
     if only != "squad":
         with suppress(NotFound):
-            found.append(agents.get(actor, address))
+            found.append(agents.get_or_personal(actor, address))
     if len(found) > 1:
         options = (f"{type(option).__name__.lower()}:{option}" for option in found)
         raise Invalid(f"{quoted(target)} could be more than one thing. Use one of: {', '.join(options)}.")

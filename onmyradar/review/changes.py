@@ -28,7 +28,8 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
 
 def counts(actor: Actor) -> dict[int, int]:
     """Of unreviewed changes, by agent id."""
-    changes = _unreviewed(actor, _visible(actor).filter(session__agent__in=access.agents_for(actor)))
+    holders = access.agents_for(actor, with_personal=True)
+    changes = _unreviewed(actor, _visible(actor).filter(session__agent__in=holders))
     return dict(changes.values_list("session__agent").annotate(Count("pk")))
 
 

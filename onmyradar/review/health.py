@@ -37,7 +37,7 @@ class Kind(StrEnum):
 
 
 RIGHT_TO_DISMISS = dict.fromkeys(Kind, Right.EDIT_MEMORY) | {
-    Kind.SUSPECT: Right.OWN,
+    Kind.SUSPECT: Right.CURATE,
     Kind.STALE_BRIEF: Right.EDIT_PROMPT,
 }
 

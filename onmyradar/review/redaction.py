@@ -91,7 +91,7 @@ def drop_outdated_cache() -> None:
 def require_owner(actor: Actor, holder: Agent | Company, *, lock: bool = False) -> None:
     actor.require_person("redact")
     if isinstance(holder, Agent):
-        (access.lock if lock else access.require)(actor, holder, Right.OWN)
+        (access.lock if lock else access.require)(actor, holder, Right.CURATE)
     elif (companies.lock if lock else companies.get)(actor, holder.pk).owner_id != actor.user_id:
         raise Forbidden(f"Only the owner of {holder} can do that.")
 

@@ -20,7 +20,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import PERSONAL_NAME, Agent
 from onmyradar.core import disk, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import Memory
@@ -147,7 +147,7 @@ def _migrate() -> None:
 
 def _summary(alias: str) -> str:
     users = text.counted(User._base_manager.using(alias).count(), "user")
-    agents = text.counted(Agent._base_manager.using(alias).count(), "agent")
+    agents = text.counted(Agent._base_manager.using(alias).exclude(name=PERSONAL_NAME).count(), "agent")
     memories = text.counted(Memory._base_manager.using(alias).count(), "memory", "memories")
     return f"{users}, {agents} and {memories}"
 

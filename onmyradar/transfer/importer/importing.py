@@ -134,7 +134,7 @@ class Import:
     def _named(self) -> Agent | None:
         """None if the address is free for the person's own new agent."""
         try:
-            return agents.get(self.actor, self.address)
+            return agents.get_or_personal(self.actor, self.address)
         except agents.Renamed:
             raise
         except NotFound:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("agents/_deleted/<id:agent_id>/restore/", views.restore, name="agent-restore"),
     path(f"{AGENT}/", views.home, name="agent"),
     path(f"{AGENT}/settings/", views.settings, name="agent-settings"),
+    path(f"{AGENT}/settings/also-reads/", views.choose_also_reads, name="agent-also-reads"),
     path(f"{AGENT}/delete/", views.delete, name="agent-delete"),
     path(f"{AGENT}/prompt/", prompt.read, name="prompt"),
     path(f"{AGENT}/prompt/edit/", prompt.edit, name="prompt-edit"),

@@ -5,13 +5,14 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import access, agents
+from onmyradar.agents import access, agents, also_reads
 from onmyradar.agents.access import Access, Right
+from onmyradar.core import limits
 from onmyradar.memories import reading
 from onmyradar.transfer.local import local_folders
 from onmyradar.web.agents.forms import AgentForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
-from onmyradar.web.shell.forms import NameForm
+from onmyradar.web.shell.forms import NameForm, whole_number
 from onmyradar.web.shell.pages import Context, Request, done, show
 
 
@@ -63,7 +64,18 @@ def settings(request: Request, rights: Access) -> HttpResponse:
             renamed = f"Renamed to {agent}. Update the files that load it by name."
             message = "Saved." if agent.name == rights.agent.name else renamed
             return done(request, agent_url("agent-settings", agent), message)
-    return show(request, "agents/settings.html", {}, frame=tab_frame(rights, "settings"), form=form)
+    chosen = also_reads.chosen_ids(rights.actor, rights.agent)
+    candidates = {other.pk: other for other in also_reads.candidates(rights.actor, rights.agent)}
+    context = {"candidates": candidates, "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen))}
+    return show(request, "agents/settings.html", context, frame=tab_frame(rights, "settings"), form=form)
+
+
+@require_POST
+@agent_view(Right.OWN)
+def choose_also_reads(request: Request, rights: Access) -> HttpResponse:
+    source_ids = [whole_number(given, "agent") for given in request.POST.getlist("sources") if given]
+    also_reads.choose(rights.actor, rights.agent, source_ids=source_ids)
+    return done(request, agent_url("agent-settings", rights.agent), "Saved what this agent also reads.")
 
 
 @require_POST

@@ -9,7 +9,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import links, mending, mentions, reading, search, suspicion, trash, writing
+from onmyradar.memories import links, mending, mentions, moving, reading, search, suspicion, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
@@ -85,7 +85,7 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 @require_POST
 @agent_view(Right.EDIT_MEMORY)
 def act(request: Request, rights: Access) -> HttpResponse:
-    """Deletes, pins, retypes or copies the posted `names`, whether one or many."""
+    """Deletes, pins, retypes, copies or moves the posted `names`, whether one or many."""
     actor = rights.actor
     agent = rights.agent
     names = request.POST.getlist("names")
@@ -95,6 +95,10 @@ def act(request: Request, rights: Access) -> HttpResponse:
         deleted = trash.delete(actor, agent, names=names)
         undo = {"url": agent_url("memory-undo", agent), "ids": [memory.pk for memory in deleted]}
         return done_in_pane(request, agent_url("memories", agent), f"Deleted {subject}.", undo=undo)
+    if action == "move":
+        moving.to_personal(actor, agent, names=names)
+        message = f"Moved {subject} to your personal memory. A copy stays in Recently deleted here."
+        return done_in_pane(request, agent_url("memories", agent), message)
     if action in ("pin", "unpin"):
         writing.set_pinned(actor, agent, names=names, pinned=action == "pin")
         message = f"Pinned {subject}.{_too_long(rights, names)}" if action == "pin" else f"Unpinned {subject}."
@@ -104,7 +108,7 @@ def act(request: Request, rights: Access) -> HttpResponse:
     elif action == "copy":
         message = _copy(rights, names, request.POST.get("to", ""))
     else:
-        raise Invalid("Choose an action: delete, pin, unpin, retype or copy.")
+        raise Invalid("Choose an action: delete, pin, unpin, retype, copy or move.")
     url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
     return done_in_pane(request, url, message)
 

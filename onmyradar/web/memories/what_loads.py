@@ -32,7 +32,7 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         return show(request, "memories/not_shared.html", {}, frame=tab_frame(rights, "memory"))
     form = Form()
     gathered = load.gather(rights.actor, rights.agent, budget=chosen_budget(request, form))
-    loaded = gathered.text("<id>")
+    loaded = gathered.other_memory if rights.agent.is_personal else gathered.text("<id>")
     left_out = gathered.fit.left_out
     prompt = request.POST.get("prompt", "")  # Posted, so that it is in no address and no log.
     context = {
@@ -56,8 +56,13 @@ def chosen_budget(request: Request, form: Form) -> int:
 
 def _segments(gathered: Load) -> Iterator[Segment]:
     start = 0
-    for kind, part in (("pinned", gathered.pinned), ("layers", gathered.layers), ("index", gathered.index)):
+    for kind, label, part in (
+        ("pinned", "Pinned", gathered.pinned),
+        ("layers", "Layers", gathered.layers),
+        ("other", "Personal and also read", gathered.other_memory),
+        ("index", "Index", gathered.index),
+    ):
         if part:
-            yield Segment(kind, kind.capitalize(), start, len(part))
+            yield Segment(kind, label, start, len(part))
         start += len(part)
     yield Segment("unused", "Unused", start, gathered.budget - start)

@@ -65,7 +65,7 @@ def dismiss(request: Request, rights: Access) -> HttpResponse:
 
 
 @require_POST
-@agent_view(Right.OWN)
+@agent_view(Right.CURATE)
 def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
     writing.clear_suspect(
         rights.actor, rights.agent, name=name, revision=number(request.POST, "revision"), **posted(request, "identity")

@@ -15,7 +15,7 @@ from onmyradar.web.squads.layer_pages import url_of_holder
 _LISTED = 500  # The rest share one tick box, since a form can send only so many fields.
 
 
-@agent_view(Right.OWN)
+@agent_view(Right.CURATE)
 def in_agent(request: Request, rights: Access) -> HttpResponse:
     return _page(request, rights.agent, tab_frame(rights, "review"))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from onmyradar.agents import sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
 from onmyradar.core import text
@@ -38,12 +39,12 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     listed = changes.visible(actor, agent) if "all" in request.GET else changes.unreviewed(actor, agent)
     summaries = list(changes.by_session(listed))
     page = page_of(request, summaries, _SESSIONS_PER_PAGE)
-    sessions = LoadSession.objects.select_related("user").in_bulk([session_id for session_id, _, _ in page])
+    by_id = LoadSession.objects.select_related("user").in_bulk([session_id for session_id, _, _ in page])
     groups = []
     for session_id, count, last in page:
         runs = edits.runs_of(listed.filter(session=session_id, pk__lte=last))
         cards = [] if "all" in request.GET else _cards(rights, edits.of(runs[:_EDITS_PER_SESSION]))
-        group = {"session": sessions[session_id], "count": count, "last": last, "at": runs[0][-1].at}
+        group = {"session": by_id[session_id], "count": count, "last": last, "at": runs[0][-1].at}
         groups.append(group | {"cards": cards, "more": len(runs) - len(cards)})
     last = max((last for _, _, last in summaries), default=0)
     return _show(request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last})
@@ -93,6 +94,7 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
     settled = {change for edit, _ in taken_back for change in edit.ids}
     context = {
         "session": found,
+        "other_part": sessions.other_part(actor, found),
         "is_done": found.ended_at is not None,
         "taken_back": taken_back,
         "to_take_back": outcome.reversed if is_preview else [],

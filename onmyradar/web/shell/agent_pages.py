@@ -14,12 +14,15 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
+from onmyradar.core.refusals import NotFound
 from onmyradar.memories import links
 from onmyradar.sharing import updates
 from onmyradar.squads import layers
 from onmyradar.web.shell.pages import Context, Frame, Request, acting
 
 View = Callable[..., HttpResponse]
+
+_PERSONAL_TABS = ("memory", "review", "export")
 
 
 def agent_url(route: str, agent: Agent, *more: Any) -> str:
@@ -34,7 +37,7 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
         def with_access(request: Request, owner: str, agent: str, **rest: Any) -> HttpResponse:
             actor = acting(request)
             try:
-                found = agents.get(actor, f"{owner}/{agent}")
+                found = agents.get_or_personal(actor, f"{owner}/{agent}")
             except agents.Renamed as renamed:
                 found = renamed.agent
             if str(found) != f"{owner}/{agent}":
@@ -58,6 +61,8 @@ def tab_frame(
     template: str = "agents/tab.html",
     whole_page_context: Callable[[], Context] = dict,
 ) -> Frame:
+    if rights.agent.is_personal and tab not in _PERSONAL_TABS:
+        raise NotFound("Personal memory has no such page.")
     context = {"rights": rights, "agent": rights.agent, "tab": tab}
 
     def whole_page() -> Context:

@@ -21,7 +21,8 @@ from django_htmx.middleware import HtmxDetails
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.agents import access
+from onmyradar.agents import access, personal
+from onmyradar.agents.models import PERSONAL_NAME
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Behind, Refusal, Stale
@@ -113,6 +114,8 @@ def sidebar(request: HttpRequest) -> Context:
         "limits": limits,
         "sidebar_agents": access.listed(actor),
         "usernames": partial(users.active_usernames, actor),
+        "personal_name": PERSONAL_NAME,
+        "personal_memory": partial(personal.find, actor),
         "inbox_count": inbox_count,
         "to_review": SimpleLazyObject(partial(changes.counts, actor)),
         "has_local_folders": partial(local_folders.is_on, actor),

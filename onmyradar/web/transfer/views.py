@@ -92,4 +92,4 @@ def _posted_files(request: Request) -> list[SourceFile]:
 
 
 def _targets(request: Request) -> Context:
-    return {"targets": access.agents_for(request.user.actor, Right.EDIT_MEMORY)}
+    return {"targets": access.agents_for(request.user.actor, Right.EDIT_MEMORY, with_personal=True)}

@@ -1,0 +1,65 @@
+"""The memory that a session reads beside its agent's: the person's own, and that of other agents."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from onmyradar.agents import access, personal
+from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent, AlsoRead
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid, NotFound
+
+
+def beside(actor: Actor, agent: Agent) -> list[Access]:
+    """As far as the actor may read them, personal memory first. Nothing can be written through any of them."""
+    if agent.is_personal:
+        return []
+    reader = replace(actor, session_agent_id=None, is_read_only=True)
+    found = []
+    for source in Agent.objects.beside(agent.pk, actor.user_id):
+        with suppress(NotFound):
+            found.append(access.require(reader, source, Right.READ_MEMORY))
+    return found
+
+
+def with_own(rights: Access) -> list[Access]:
+    """Every memory that a session of this agent may read."""
+    return [rights] * rights.reads_memory + beside(rights.actor, rights.agent)
+
+
+def scope_of(source: Agent) -> str:
+    """What the tools call it."""
+    return personal.SCOPE if source.is_personal else str(source)
+
+
+def label(source: Agent, *, loaded: Agent) -> str:
+    """For the end of a memory's line, where it stands among those of other scopes."""
+    return "" if source == loaded else f" · scope {scope_of(source)}"
+
+
+def candidates(actor: Actor, agent: Agent) -> QuerySet[Agent]:
+    return access.agents_for(actor, Right.READ_MEMORY).exclude(pk=agent.pk)
+
+
+def chosen_ids(actor: Actor, agent: Agent) -> list[int]:
+    access.require(actor, agent, Right.OWN)
+    return list(agent.also_reads.order_by("pk").values_list("source", flat=True))
+
+
+@transaction.atomic
+def choose(actor: Actor, agent: Agent, *, source_ids: Iterable[int]) -> None:
+    """One that was chosen before may stay, also if the owner cannot read it: others who run the agent may."""
+    access.lock(actor, agent, Right.OWN)
+    wanted = list(dict.fromkeys(source_ids))
+    if len(wanted) > limits.ALSO_READ_AGENTS:
+        raise Invalid(f"An agent can also read at most {limits.ALSO_READ_AGENTS} others, and you chose {len(wanted)}.")
+    allowed = {*chosen_ids(actor, agent), *candidates(actor, agent).values_list("pk", flat=True)}
+    if not allowed.issuperset(wanted):
+        raise Invalid("Choose among the other agents whose memory you may read. Reload the page to see them.")
+    agent.also_reads.all().delete()
+    AlsoRead.objects.bulk_create(AlsoRead(agent=agent, source_id=source_id) for source_id in wanted)

@@ -1,0 +1,47 @@
+"""A person's own memory.
+
+One row of `Agent` holds it, so that history, search, review and export treat it like any other memory. Lists and
+lookups leave that row out unless they ask for it, and nobody has `Right.OWN` over it, so it cannot be shared.
+"""
+
+from django.db import transaction
+
+from onmyradar.agents import access, sessions
+from onmyradar.agents.models import PERSONAL_NAME, Agent, Prompt
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Forbidden, NotFound
+from onmyradar.core.revisions import save_revision
+
+SCOPE = "personal"
+
+
+def require_reach(actor: Actor) -> None:
+    if not access.reaches_personal(actor):
+        raise Forbidden("This connection is limited to some agents, so it has no personal memory.")
+
+
+def find(actor: Actor) -> Agent | None:
+    """None until its first use."""
+    require_reach(actor)
+    return Agent.objects.select_related("owner").filter(owner=actor.user_id, name=PERSONAL_NAME).first()
+
+
+def holder(actor: Actor) -> Agent:
+    return find(actor) or _create(actor)
+
+
+def for_writing(actor: Actor) -> tuple[Actor, Agent]:
+    """Takes an agent from its session into that session's personal part."""
+    actor.require_writer()
+    held_by = holder(actor)
+    return sessions.start_personal_part(actor, held_by), held_by
+
+
+@transaction.atomic
+def _create(actor: Actor) -> Agent:
+    if actor.is_read_only:
+        raise NotFound("You have no personal memory yet.")
+    agent, is_new = Agent.objects.get_or_create(owner_id=actor.user_id, name=PERSONAL_NAME)
+    if is_new:  # It stays empty. Redact finds the titles of sessions through it.
+        save_revision(Prompt(agent=agent), Actor(actor.user_id), {"body": ""}, owner_id=actor.user_id)
+    return agent
