@@ -44,7 +44,7 @@ def of(rights: Access) -> str:
         return READING_RULES if rights.reads_memory else f"{READING_RULES}\n\n{NO_MEMORY}"
     restriction = READ_ONLY_MEMORY if rights.reads_memory else NO_MEMORY
     rules = MEMORY_RULES
-    if access.reaches_personal(rights.actor) and not rights.actor.is_read_only:
+    if access.reaches_personal(rights.actor):
         rules += f"\n{PERSONAL_RULE}"
         restriction += PERSONAL_STILL_WORKS
     return rules if rights.edits_memory else f"{rules}\n\n{restriction}"

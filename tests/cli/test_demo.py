@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from django.contrib.auth.hashers import check_password
 
 from onmyradar.accounts import users
-from onmyradar.agents import access, agents
+from onmyradar.agents import access, agents, personal
 from onmyradar.briefs import brief_reading
 from onmyradar.cli.setting_up import demo
 from onmyradar.context import load
@@ -37,7 +37,8 @@ def test_the_demo():
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers
-    assert changes.counts(owner.actor) == {agent.pk: 5}
+    assert changes.counts(owner.actor) == {agent.pk: 5, personal.holder(owner.actor).pk: 2}
+    assert "new-to-kotlin" in load.gather(owner.actor, agent).other_memory
     unshown = [kind for kind, found in health.findings(owner.actor, agent).items() if not found]
     assert unshown == [health.Kind.MISSING_FILE]  # The demo has no repository.
     with refused(Invalid, "already has users"):

@@ -103,7 +103,10 @@ def test_three_memories_and_a_brief_fit_in_2000_characters(ask, owner, agent):
 
 def test_a_subagent_gets_the_rules_and_its_parents_session(ask):
     session = ask("start").split()[1]
-    assert ask("subagent", listener="a") == f"session: {session}\n\n# owner/backend\n\n{rules.MEMORY_RULES}"
+    assert (
+        ask("subagent", listener="a")
+        == f"session: {session}\n\n# owner/backend\n\n{rules.MEMORY_RULES}\n{rules.PERSONAL_RULE}"
+    )
 
 
 def test_trying_a_prompt_shows_what_would_arrive_and_changes_nothing(ask, web):

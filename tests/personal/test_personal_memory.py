@@ -153,14 +153,14 @@ def test_its_pages_are_the_persons_alone(owner, admin, web, mine):
 
 
 def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
-    body = "Explain every Kotlin coroutine dispatcher to them, as in `src/jobs/Worker.kt`."
+    body = "Draw a diagram of each dispatcher, thread pool and queue for them, as in `src/jobs/Worker.kt`."
     build.memory(owner.actor, mine, "dispatchers", body=body)
 
     def ask(kind, **given):
         return answers.to(build.caller(owner), Event(kind=kind, **{"conversation": "one"} | given))
 
     assert "## Personal memory" in ask("start")
-    assert "· scope personal\n" in ask("prompt", prompt="explain which kotlin coroutine dispatcher this uses")
+    assert "· scope personal\n" in ask("prompt", prompt="draw a diagram of the dispatcher, thread pool and queue")
     assert ask("file", paths=["/work/src/jobs/Worker.kt"]) == ""
     assert body in ask("file", paths=["/work/src/jobs/Worker.kt"], conversation="two")
 
@@ -181,7 +181,7 @@ def test_a_move_keeps_text_and_pin_and_loses_nothing(owner, teammate, agent):
 def test_its_export_imports_into_a_personal_memory_that_was_never_used(owner, teammate, mine):
     exported = files.export(owner.actor, agent=PERSONAL_NAME)["files"]
     source = uploads.read([SourceFile(path, content.encode()) for path, content in exported.items()])
-    importing.run(teammate.actor, source, PERSONAL_NAME)
+    importing.Import(teammate.actor, source, PERSONAL_NAME).run()
     assert reading.of(personal.holder(teammate.actor)).get().body == "Explain coroutines."
 
 

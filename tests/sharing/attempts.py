@@ -53,7 +53,7 @@ def request(client, row, facts):
     client.cookies.clear()
     if who != "anonymous":
         client.cookies[settings.SESSION_COOKIE_NAME] = facts["sign_in"]
-    address = _address(row.name, facts)
+    address = _address(row.name, facts | {part: filled(value, facts) for part, value in row.at.items()})
     data = {key: _field(value, facts) for key, value in row.data.items()}
     send = client.get if row.how == "GET" else client.post
     response = send(address, data)

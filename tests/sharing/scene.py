@@ -9,8 +9,9 @@ from oauth2_provider.models import Application
 
 from onmyradar.accounts import connections, invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
-from onmyradar.agents import agents, prompts
+from onmyradar.agents import agents, also_reads, personal, prompts
 from onmyradar.agents.models import SessionChange
+from onmyradar.agents.sessions import resume
 from onmyradar.briefs import bindings, brief_writing
 from onmyradar.briefs.models import Binding, State
 from onmyradar.memories import trash, writing
@@ -43,6 +44,8 @@ READS_MEMORY = OWNER | CREW | {share for share in SHARES if not share.endswith("
 EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
 MEMBERS = {"owner", "view-none"}  # Of the radar.
 COMPANY = {"owner", "view-none", "view-view", "stranger"}
+PERSON = {"view-edit"}  # Has personal memory, written in a session of the owner's agent.
+ALSO_READS = {"owner", "edit-view"}  # May read the agent that the owner's also reads.
 
 # Text planted in the scene, and the only people to whom anything may ever show it.
 SECRETS = {
@@ -59,6 +62,10 @@ SECRETS = {
     "xfilex": ADMIN,
     "xblipx": MEMBERS,
     "xtokenx": OWNER,
+    "xpersonalx": PERSON,
+    "xownersx": OWNER,
+    "xalsox": ALSO_READS,
+    "xconventionsx": ALSO_READS | ADMIN,  # Who links agents to repositories by their names.
 }
 
 
@@ -160,6 +167,7 @@ def build_scene():
         "document_id": agent.memories.get(name="note").pk,
         "goals_id": goals.pk,
         **_plant_findings(owner, agent),
+        "personal_session": _plant_other_memory(people, agent, bot, sessions),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
         "upload_id": uploads.keep(owner, uploads.read([SourceFile("uploaded.md", b"Text")])),
@@ -195,6 +203,20 @@ def _give_everyone_something(people):
     mentions = " ".join(f"@{name}" for name in sorted(people))
     for author in (admin, people["owner"].actor):  # Two, as nobody is notified of their own blip.
         blips.post(author, lobby.pk, body=f"Hello all {mentions}")
+
+
+def _plant_other_memory(people, agent, bot, sessions):
+    """Returns the session that wrote the person's memory."""
+    owner = people["owner"].actor
+    conventions = agents.create(owner, name="xconventionsx")
+    build.grant(conventions, people["edit-view"], memory="view")
+    also_reads.choose(owner, agent, source_ids=[conventions.pk])
+    session, theirs = personal.for_writing(resume(build.caller(people["view-edit"]), sessions["view-edit"])[0])
+    body = "Quince, walnut, saffron, fennel, juniper and sorrel are kept aside, in `src/aside.py`."
+    build.memory(session, theirs, description="xpersonalx", body=f"xpersonalx {body}")
+    build.memory(*personal.for_writing(bot), description="xownersx", body=body)
+    build.memory(owner, conventions, "convention", description="xalsox", body=body)
+    return session.session_id
 
 
 def _plant_findings(owner, agent):

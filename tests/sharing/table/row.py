@@ -17,6 +17,7 @@ class Row:
     effect: Callable | None = None
     no_effect_for: set[str] = field(default_factory=set)  # Allowed, but there is nothing for them to change.
     also_to: dict = field(default_factory=dict)  # Secrets that this row may show to more people.
+    at: dict = field(default_factory=dict)  # Parts of the address that differ from the scene's usual ones.
 
     def __post_init__(self):
         if isinstance(self.shows, str):
@@ -26,7 +27,7 @@ class Row:
         self._require_proof()
 
     def __str__(self):
-        return f"{self.how} {self.name} {self.data or ''}".strip()
+        return f"{self.how} {self.name} {self.at.get('agent', '')}{self.data or ''}".strip()
 
     def subjects_for(self, who):
         return [text for text, audience in self.shows.items() if who in audience]
