@@ -121,7 +121,8 @@ def with_about(memories: "models.QuerySet[Memory]") -> "models.QuerySet[Any]":
     first = Memory.history.filter(id=OuterRef("pk"), revision=1).order_by()
     by_another = first.alias(person=Coalesce("words_author", "author")).exclude(person=F("agent__owner"))
     username = Subquery(by_another.values(username=Coalesce("words_author__username", "author__username")))
-    return memories.annotate(about=Coalesce(Case(When(type=MemoryType.USER, then=username)), Value("")))
+    about = Coalesce(Case(When(type=MemoryType.USER, then=username)), Value(""))
+    return memories.annotate(about=about)  # type: ignore[no-redef]  # It fills the cached property.
 
 
 class Arrivals(models.Model):

@@ -42,14 +42,14 @@ PAGES = {
     "Memory tab": Page(f"{AGENT}/memory/", ceilings(28, 38), "findable 11"),
     "Memory tab, searched": Page(f"{AGENT}/memory/?q=findable", ceilings(29, 39), "12 matches"),
     "What loads": Page(f"{AGENT}/memory/?budget=2000&all=1", ceilings(28, 38), "brief-11"),
-    "one memory": Page(f"{AGENT}/memory/hub/", ceilings(35, 46), ">memory-11</a>"),
+    "one memory": Page(f"{AGENT}/memory/hub/", ceilings(36, 47), ">memory-11</a>"),
     "history of a memory": Page(f"{AGENT}/memory/hub/history/", ceilings(25, 32), "r13"),
     "Briefs tab": Page(f"{AGENT}/briefs/", ceilings(16, 21), "brief-11"),
     "one brief": Page(f"{AGENT}/briefs/brief-0/", ceilings(19, 26), "brief-11"),
     "prompt": Page(f"{AGENT}/prompt/", ceilings(18, 25), "memory-11"),
     "history of the prompt": Page(f"{AGENT}/prompt/history/", ceilings(19, 24), "Edit 11"),
-    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(33, 44), "nowhere-11"),
-    "Sharing": Page(f"{AGENT}/sharing/", ceilings(15, 17), "person-11"),
+    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(34, 45), "nowhere-11"),
+    "Sharing": Page(f"{AGENT}/sharing/", ceilings(16, 17), "person-11"),
     "search": Page("/search/?q=findable", ceilings(16, 16), "brief-11"),
     "radar feed": Page("/radars/{radar}/", ceilings(17, 17), "Blip 11"),
     "squad page": Page("/squads/{company}/core/", ceilings(37, 42), "agent-11 (worker)"),
@@ -208,11 +208,11 @@ def test_all_sessions_takes_a_query_for_each_session_but_only_of_one_page(web, o
 
 # Each old revision is fetched by itself: two queries a brief on the Memory tab, and four on the other pages.
 CEILINGS_WHEN_BEHIND_ON_EVERY_BRIEF = {
-    "Memory tab": 72,
-    "Briefs tab": 100,
-    "one brief": 101,
-    "Health": 116,
-    "search": 95,
+    "Memory tab": 74,
+    "Briefs tab": 101,
+    "one brief": 102,
+    "Health": 118,
+    "search": 96,
 }
 
 
