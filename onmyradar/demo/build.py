@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.agents import agents, personal, sessions
+from onmyradar.agents import agents, also_reads, personal, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
@@ -52,7 +52,7 @@ def create() -> dict[str, str]:
     _write_personal_memories(writers["Claude Code"])
     _start_radar(owner, teammate, agent)
     _form_squad(owner, agent)
-    _share_with_everyone(owner)
+    _share_with_everyone(owner, agent)
     trouble.add(owner.actor, agent, _read("trouble.toml"))
     return passwords
 
@@ -109,11 +109,12 @@ def _form_squad(owner: User, backend: Agent) -> None:
         layers.save(actor, agents.get(actor, name), STATE.name, body=body, base=0)
 
 
-def _share_with_everyone(owner: User) -> None:
+def _share_with_everyone(owner: User, backend: Agent) -> None:
     data = _read("conventions.toml")
     agent = agents.create(owner.actor, **data["agent"])
     writing.create_all(owner.actor, agent, data["memories"])
     teams.share(owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="view")
+    also_reads.choose(owner.actor, backend, source_ids=[agent.pk])
 
 
 def _read(name: str) -> dict[str, Any]:

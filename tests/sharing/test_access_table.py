@@ -81,7 +81,7 @@ def test_access_with_a_narrow_token(scene, local_facts, client, row):
             untouched = everything_stored(local_facts)
             outcome = attempt(row, facts)
             assert outcome.is_allowed == is_allowed, kind
-            if is_allowed and row.has_effect_for(who):
+            if is_allowed and row.has_effect_for(who) and not narrow.finds_nothing(row, who):
                 assert row.effect(facts), kind
             else:
                 assert everything_stored(local_facts) == untouched, kind

@@ -18,7 +18,7 @@ OF_BACKEND = {"xmemoryx", "xtwinx", "4 memories", "xpromptx", "xlaterx", "xstate
 OF_BACKEND |= {"owner/backend"}
 OF_COMMONS = {"commons", "common-note"}
 OF_SOME_AGENT = {*SECRETS, *OF_BACKEND, *OF_COMMONS, "sibling"}
-BEYOND_ANY_AGENT = {"company", "personal"}  # In a row's data.
+BEYOND_ANY_AGENT = {"company", "personal", "owner/xconventionsx"}  # In a row's data.
 
 
 @dataclass
@@ -37,6 +37,10 @@ class Narrow:
     def hides(self, row):
         """Apart from what the row itself says, which a refusal may repeat."""
         return [text for text in OF_SOME_AGENT - self.sees if text not in str(row.data)]
+
+    def finds_nothing(self, row, who):
+        subjects = row.subjects_for(who)
+        return bool(subjects) and set(subjects) <= set(self.hides(row))
 
     def put_on(self, username):
         token = Token.objects.get(label=f"Token of {username}")

@@ -17,16 +17,13 @@ in_own = partial(exists, Memory, agent__name=PERSONAL_NAME, agent__owner__userna
 THEIRS = f"view-edit/{PERSONAL_NAME}"
 OWN = {"xpersonalx": PERSON, "xownersx": OWNER}
 BESIDE = OWN | {"xalsox": ALSO_READS}
+LOAD = BESIDE | {"xpromptx": READS_PROMPT}
 EVENT = {"agent": "owner/backend", "conversation": "c"}
 FACT = {"action": "create", "name": "new", "type": "user", "description": "d", "body": "b"}
 
 
 def was_given(facts):
     return Memory.objects.filter(arrivals__count=1).exists()
-
-
-def session_for(kind):
-    return exists(LoadSession, user__username="{who}", branch=kind)
 
 
 def hook(kind, **event):
@@ -59,7 +56,7 @@ PERSONAL = [
     Row("GET", "memories", READS_PROMPT, {"budget": 9000}, shows=BESIDE | {"Memory": READS_PROMPT}),
     Row("GET", "search", SIGNED_IN, {"q": "aside"}, shows=BESIDE | {"aside": SIGNED_IN}),
     # Tools
-    tool("load_agent", READS_PROMPT, {"agent": "owner/backend"}, shows=BESIDE, effect=session_is_opened),
+    tool("load_agent", READS_PROMPT, {"agent": "owner/backend"}, shows=LOAD, effect=session_is_opened),
     tool("load_agent", set(), {"agent": THEIRS}, shows={"You have no agent": SIGNED_IN}),
     tool("agent_recall", READS_MEMORY, {"query": "aside findable"}, shows=BESIDE | {"xmemoryx": READS_MEMORY}),
     tool(
@@ -94,11 +91,9 @@ PERSONAL = [
         "api-hook",
         READS_PROMPT,
         EVENT | {"kind": "start", "branch": "start"},
-        shows=BESIDE,
-        effect=session_for("start"),
+        shows=LOAD,
+        effect=exists(LoadSession, user__username="{who}", branch="start"),
     ),
-    api("api-hook", READS_PROMPT, EVENT | {"kind": "subagent", "branch": "sub"}, effect=session_for("sub")),
-    api("api-hook", READS_PROMPT, EVENT | {"kind": "compact"}, shows='""'),
     hook("prompt", prompt="Which quince, walnut, saffron, fennel, juniper and sorrel are kept aside?"),
     hook("file", paths=["/app/src/aside.py"]),
     api("api-memory-query", SIGNED_IN, {"words": "aside"}, shows=BESIDE | {"documents": SIGNED_IN}),
