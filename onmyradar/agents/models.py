@@ -42,6 +42,7 @@ class Agent(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True)
     prompt_locked = models.BooleanField(default=False)
+    editors_settle = models.BooleanField(default=False, help_text="An editor's Keep counts as the owner's does.")
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 
@@ -213,6 +214,7 @@ class SessionChange(models.Model):
     revision = models.PositiveIntegerField()
     at = models.DateTimeField(auto_now_add=True, db_index=True)
     is_taken_back = models.BooleanField(default=False)
+    is_settled = models.BooleanField(default=False, help_text="Reviewed for everyone.")
     request = models.CharField(max_length=48, blank=True, default="", help_text="Digests, by which a retry is known.")
 
     def __str__(self) -> str:

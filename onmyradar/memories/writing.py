@@ -134,6 +134,22 @@ def set_pinned(actor: Actor, agent: Agent, *, names: Collection[str], pinned: bo
     Memory.objects.filter(pk__in=[memory.pk for memory in chosen]).update(pinned=pinned)
 
 
+def may_adopt(memory: Memory) -> bool:
+    return not (memory.from_owner or memory.suspect or memory.deleted_at)
+
+
+@transaction.atomic
+def adopt(actor: Actor, agent: Agent, *, name: str, base: Base) -> None:
+    """The memory joins the owner's group in the load. Its writer stays. `base` is what the owner read."""
+    access.lock(actor, agent, Right.CURATE)
+    memory = reading.get(actor, agent, name)
+    memory.require_unchanged(base)
+    if memory.suspect:
+        raise Invalid(f"{memory.name} is marked suspect. Clear the mark before you adopt it.")
+    Memory.history.filter(id=memory.pk, revision=memory.revision).update(from_owner=True)  # So that a revert keeps it.
+    Memory.objects.filter(pk=memory.pk).update(from_owner=True)
+
+
 @transaction.atomic
 def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) -> None:
     """For an imported export: what agents had written keeps its place after the owner's in the load."""

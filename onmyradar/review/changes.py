@@ -7,11 +7,12 @@ from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, Q
 from django.db.models.functions import Coalesce
 
 from onmyradar.agents import access, documents
-from onmyradar.agents.access import Right
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, LoadSession, SessionChange
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
+from onmyradar.review import edits
 from onmyradar.review.models import Bookmark, Reviewed
 
 Changes = QuerySet[SessionChange]
@@ -26,16 +27,49 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
     return _unreviewed(actor, visible(actor, agent))
 
 
+def everywhere(actor: Actor) -> Changes:
+    """Of the actor's personal memory, and of every agent that they have not hidden."""
+    holders = access.agents_for(actor, with_personal=True).exclude(pk__in=access.hidden(actor))
+    return _visible(actor).filter(session__agent__in=holders)
+
+
+def waiting(actor: Actor) -> Changes:
+    return _unreviewed(actor, everywhere(actor))
+
+
+def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
+    return set(_unreviewed(actor, SessionChange.objects.filter(pk__in=ids)).values_list("pk", flat=True))
+
+
 def counts(actor: Actor) -> dict[int, int]:
     """Of unreviewed changes, by agent id."""
-    holders = access.agents_for(actor, with_personal=True)
-    changes = _unreviewed(actor, _visible(actor).filter(session__agent__in=holders))
-    return dict(changes.values_list("session__agent").annotate(Count("pk")))
+    return dict(waiting(actor).values_list("session__agent").annotate(Count("pk")))
+
+
+def keepers(ids: Collection[int]) -> dict[int, list[str]]:
+    """The usernames of those who have kept each change."""
+    kept = SessionChange.objects.filter(pk__in=ids, is_taken_back=False)
+    agent_ids = dict(kept.values_list("pk", "session__agent"))
+    pairs = set(Reviewed.objects.filter(change__in=agent_ids).values_list("user__username", "change"))
+    bookmarks = Bookmark.objects.filter(agent__in=agent_ids.values()).values_list("user__username", "agent", "up_to")
+    for username, agent_id, up_to in bookmarks:
+        pairs.update((username, pk) for pk in agent_ids if agent_ids[pk] == agent_id and pk <= up_to)
+    found: dict[int, list[str]] = {pk: [] for pk in ids}
+    for username, pk in sorted(pairs):
+        found[pk].append(username)
+    return found
 
 
 def by_session(changes: Changes) -> "QuerySet[SessionChange, tuple[str, int, int]]":
     """Each session's id, its number of changes and its last change; the most recently active first."""
     return changes.values_list("session").annotate(count=Count("pk"), last=Max("pk")).order_by("-last")
+
+
+def one_edit(actor: Actor, agent: Agent, ids: Collection[int]) -> edits.Edit:
+    found = edits.of(edits.runs_of(visible(actor, agent).filter(pk__in=ids)))
+    if len(found) != 1:
+        raise NotFound("That change is no longer there. Reload the page.")
+    return found[0]
 
 
 def session(actor: Actor, agent: Agent, session_id: str) -> LoadSession:
@@ -56,19 +90,35 @@ def keep(actor: Actor, agent: Agent, *, up_to: int, session_id: str = "") -> int
 @transaction.atomic
 def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
     rights = access.lock(actor, agent, Right.READ_PROMPT)
-    waiting = set(unreviewed(actor, agent).values_list("pk", flat=True))
-    reviewed = waiting.intersection(ids)
-    left = waiting.difference(ids)
+    reviewed = set(unreviewed(actor, agent).values_list("pk", flat=True)).intersection(ids)
     if not reviewed:
         return 0
+    SessionChange.objects.filter(pk__in=_settled_by(rights, reviewed)).update(is_settled=True)
     every = SessionChange.objects.filter(session__agent=agent)
-    if not rights.is_owner:  # What a share hides today, it may show tomorrow.
-        left = set(_unreviewed(actor, every).values_list("pk", flat=True)) - reviewed
+    # What a share hides today, it may show tomorrow.
+    could_wait = visible(actor, agent) if rights.is_owner else every
+    left = set(_not_kept_by(actor, could_wait).values_list("pk", flat=True)) - reviewed
     up_to = min(left) - 1 if left else every.aggregate(last=Max("pk"))["last"]
     Bookmark.objects.update_or_create(user_id=actor.user_id, agent=agent, defaults={"up_to": up_to})
     Reviewed.objects.filter(user_id=actor.user_id, change__in=every.filter(pk__lte=up_to)).delete()
     Reviewed.objects.bulk_create(Reviewed(user_id=actor.user_id, change_id=pk) for pk in reviewed if pk > up_to)
     return len(reviewed)
+
+
+@transaction.atomic
+def let_editors_settle(actor: Actor, agent: Agent, *, allowed: bool) -> None:
+    access.lock(actor, agent, Right.OWN)
+    Agent.objects.filter(pk=agent.pk).update(editors_settle=allowed)
+
+
+def _settled_by(rights: Access, ids: set[int]) -> Collection[int]:
+    """Those that this person's review takes off everyone's queue."""
+    if rights.is_owner:
+        return ids
+    if not rights.agent.editors_settle:
+        return []
+    found = edits.of([change] for change in SessionChange.objects.filter(pk__in=ids))
+    return [edit.ids[0] for edit in found if edit.is_editable(rights)]
 
 
 def _visible(actor: Actor) -> Changes:
@@ -81,6 +131,10 @@ def _visible(actor: Actor) -> Changes:
 
 
 def _unreviewed(actor: Actor, changes: Changes) -> Changes:
+    return _not_kept_by(actor, changes.filter(is_settled=False))
+
+
+def _not_kept_by(actor: Actor, changes: Changes) -> Changes:
     bookmark = Bookmark.objects.filter(user_id=actor.user_id, agent=OuterRef("session__agent")).values("up_to")
     reviewed = Reviewed.objects.filter(user_id=actor.user_id, change=OuterRef("pk"))
     return changes.filter(~Exists(reviewed), pk__gt=Coalesce(Subquery(bookmark), 0, output_field=BigIntegerField()))

@@ -15,6 +15,7 @@ from onmyradar.agents.models import SessionChange
 from onmyradar.core import editing
 from onmyradar.memories import suspicion
 
+_BATCH = 100  # SQLite refuses a condition of a thousand parts.
 _VERBS = {"create": "created", "update": "updated", "edit": "edited", "append": "appended to", "forget": "forgot"}
 
 
@@ -81,13 +82,13 @@ class Edit:
     def stands_out(self) -> bool:
         return self.kind.stands_out(self.subject)
 
-    @property
+    @cached_property
     def suspect(self) -> str:
         """A reviewer wants to know, also where the document carries no mark."""
         mark = self.kind.suspect_mark(self.subject)
         return suspicion.reason_in(self.after, self.before) if mark is None else mark
 
-    @property
+    @cached_property
     def loss(self) -> str:
         return editing.loss(self.longest_body, self.after["body"])
 
@@ -119,9 +120,11 @@ def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
 
 
 def read_histories(shown: list[Edit]) -> None:
-    """The texts and notes of a page of edits, in two queries for each kind."""
+    """The texts and notes of edits, in two queries for each kind and batch."""
     for kind in {edit.kind for edit in shown}:
-        _read_history(kind.model, [edit for edit in shown if edit.kind is kind])
+        of_kind = [edit for edit in shown if edit.kind is kind]
+        for start in range(0, len(of_kind), _BATCH):
+            _read_history(kind.model, of_kind[start : start + _BATCH])
 
 
 def _read_history(model: Any, edits: list[Edit]) -> None:

@@ -9,7 +9,7 @@ from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.core.refusals import Forbidden, Invalid, Refusal
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
 
@@ -48,10 +48,7 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
 @transaction.atomic
 def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[Edit, str]:
     access.lock(actor, agent, Right.READ_PROMPT)
-    found = edits.of(edits.runs_of(changes.visible(actor, agent).filter(pk__in=change_ids)))
-    if len(found) != 1:
-        raise NotFound("That change is no longer there. Reload the page.")
-    [edit] = found
+    edit = changes.one_edit(actor, agent, change_ids)
     done = _reverse(actor, edit)
     changes.mark_reviewed(actor, agent, edit.ids)
     return edit, done

@@ -5,5 +5,6 @@ import "./fields.js";
 import "./editor.js";
 import "./completion.js";
 import "./sharing.js";
+import "./review.js";
 import "./list.js";
 import "./keys.js";

@@ -61,7 +61,7 @@ on("htmx:beforeOnLoad", "[data-editor]", (form, { detail }) => detail.elt === fo
 document.addEventListener("htmx:confirm", async (event) => {
   const { elt, target, issueRequest } = event.detail;
   const own = questionOf(event.detail);
-  const dropsText = target?.id === "detail" && elt !== editor() && isModified();
+  const dropsText = target?.contains(editor()) && elt !== editor() && isModified();
   const discard = { title: "Discard your changes?", question: "What you typed has not been saved.", yes: "Discard", no: "Go on editing" };
   // One handler asks both in turn, so that the answer to one question is never taken for the other.
   const questions = [own, dropsText && !elt.matches("[data-discards]") && discard].filter(Boolean);

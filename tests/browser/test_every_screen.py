@@ -21,7 +21,7 @@ OWNERS_TABS += ["review/", "review/?all", "review/health/", "review/redact/", "r
 TEAMMATES_TABS = ["review/", "memory/", BRIEF, "sharing/", "sharing/updates/"]
 PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?q=lock", "radars/", "inbox/"]
 PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
-PAGES += ["agents/_share/", "people/teammate/hand-over/", "agents/demo/conventions/sharing/"]
+PAGES += ["review/", "agents/_share/", "people/teammate/hand-over/", "agents/demo/conventions/sharing/"]
 PAGES += ["agents/demo/personal.memory/memory/"]
 
 

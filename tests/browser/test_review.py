@@ -27,7 +27,7 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
         body(page).fill("Put right by hand.")
         press(page, "Save as r3")
         confirmed(page, "Saved as r3.")
-        expect(page.locator("#sidebar .count")).to_have_text("6")
+        expect(page.locator("#queue-count")).to_have_text("6")
         page.get_by_role("navigation", name="Agent").get_by_role("link", name="Review").click()
         expect(page.locator(".edit")).to_have_count(6)
         expect(page.locator(".stands-out")).to_contain_text("deploy")

@@ -42,7 +42,8 @@ def test_the_card_that_slides_under_the_pointer_is_not_reverted(server, owner, a
     place = centre_of(page.get_by_role("button", name="Revert").first)
     page.mouse.click(*place)
     confirmed(page, "Reverted c.")
-    assert centre_of(page.get_by_role("button", name="Revert").first) == place
+    slid = centre_of(page.get_by_role("button", name="Revert").first) == place
+    assert slid != javascript  # With it, the reverted card stays where it was.
     page.mouse.click(*place)
     devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
     press(page.get_by_role("article", name="a", exact=True), "Keep")

@@ -134,13 +134,13 @@ def test_no_write_slips_in_beside_an_undo(server, token, owner, agent):
     assert not reading.of(agent).exists()
 
 
-def test_each_person_keeps_or_reverts_for_themselves(owner, teammate, agent, bot):
+def test_the_owner_keeps_or_reverts_only_what_the_page_showed(owner, teammate, agent, bot):
     build.grant(agent, teammate, memory="view")
     for name in "abc":
         build.memory(bot, agent, name)
     first, second, third = changes.unreviewed(owner.actor, agent).order_by("pk").values_list("pk", flat=True)
     undo.revert(owner.actor, agent, change_ids=[second])
-    assert (changes.counts(owner.actor), changes.counts(teammate.actor)) == ({agent.pk: 2}, {agent.pk: 3})
+    assert (changes.counts(owner.actor), changes.counts(teammate.actor)) == ({agent.pk: 2}, {agent.pk: 2})
     writing.append(bot, agent, name="a", body="After the page was shown")
     with refused(Invalid, "changed since"):
         undo.revert(owner.actor, agent, change_ids=[first])

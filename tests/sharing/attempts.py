@@ -53,7 +53,7 @@ def request(client, row, facts):
     client.cookies.clear()
     if who != "anonymous":
         client.cookies[settings.SESSION_COOKIE_NAME] = facts["sign_in"]
-    address = _address(row.name, facts | {part: filled(value, facts) for part, value in row.at.items()})
+    address = address_of(row.name, facts | {part: filled(value, facts) for part, value in row.at.items()})
     data = {key: _field(value, facts) for key, value in row.data.items()}
     send = client.get if row.how == "GET" else client.post
     response = send(address, data)
@@ -78,7 +78,7 @@ def call_api(client, row, facts):
     who = facts["who"]
     headers = {} if who == "anonymous" else {"Authorization": f"Bearer {facts['token']}"}
     body = {key: filled(value, facts) for key, value in row.data.items()}
-    response = client.post(_address(row.name, facts), body, "application/json", headers=headers)
+    response = client.post(address_of(row.name, facts), body, "application/json", headers=headers)
     status = response.status_code
     is_unknown = who == "anonymous" or facts.get("has_expired")
     assert status in ((401,) if is_unknown else (200, 403, 404)), f"{who} got {status}: {response.text}"
@@ -114,9 +114,9 @@ def is_shown(subject, reply):
     return subject in " ".join(without_tags.split())
 
 
-def _address(route, facts):
+def address_of(route, facts):
     area = route.partition("-")[0]
-    name = {"brief": "deploy", "folder": "file.md"}.get(area, "note")
+    name = {"brief": "deploy", "folder": "file.md"}.get(area, "xmemoryx" if route == "memory-adopt" else "note")
     kind = "strategy" if area == "company" else "goals"
     known = facts | {"name": name, "kind": kind}
     return reverse(route, kwargs={argument: known[argument] for argument in routes()[route]})

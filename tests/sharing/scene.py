@@ -136,6 +136,7 @@ def build_scene():
     layers.save(owner, squad, "goals", body="Draft xlayerx", base=0)
     goals = layers.save(bot, squad, "goals", body="findable xlayerx", base=1)
     writing.append(bot, agent, name="xmemoryx", body="[[nowhere]] in `pay/invoice.py`")
+    writing.leave_owners_group(owner, agent, names=["xmemoryx"])  # So that it can be adopted.
 
     radar = radars.create(owner, name="Team")
     radars.add_member(owner, radar.pk, username="view-none")

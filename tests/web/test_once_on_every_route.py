@@ -5,9 +5,9 @@ from copy import deepcopy
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
-from django.urls import reverse
 
 from onmyradar.transfer.local import claude_folders
+from tests.sharing.attempts import address_of
 from tests.sharing.test_access_table import TABLE, routes, scene  # noqa: F401
 from tests.support import build
 from tests.support.forms import form_on
@@ -32,9 +32,7 @@ def reply_of(response):
 def test_every_post_route(scene, db, claude_folder, file_manager, route, who, data):  # noqa: F811
     (claude_folder / "file.md").write_text("Text")
     known = scene.arguments | {"key": claude_folders.discover()[0].key}
-    known["name"] = {"brief": "deploy", "folder": "file.md"}.get(route.partition("-")[0], "note")
-    known["kind"] = "strategy" if route.startswith("company") else "goals"
-    address = reverse(route, kwargs={name: known[name] for name in routes()[route]})
+    address = address_of(route, known)
     client = Client()
     if who != "anonymous":
         build.sign_in(client, scene.people[who])

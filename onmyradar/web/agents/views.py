@@ -1,35 +1,17 @@
-"""The list of agents, and an agent's settings."""
+"""Creating and restoring an agent, and its settings."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import access, agents, also_reads
+from onmyradar.agents import agents, also_reads
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits
-from onmyradar.memories import reading
-from onmyradar.transfer.local import local_folders
 from onmyradar.web.agents.forms import AgentForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import NameForm, whole_number
-from onmyradar.web.shell.pages import Context, Request, done, show
-
-
-def index(request: Request) -> HttpResponse:
-    actor = request.user.actor
-    counts = reading.counts(actor)
-    rows = [(agent, counts.get(agent.pk, 0)) for agent in access.listed(actor)]
-    context: Context = {
-        "rows": rows,
-        "own": [row for row in rows if row[0].owner_id == actor.user_id],
-        "shared": [row for row in rows if row[0].owner_id != actor.user_id],
-        "hidden": access.hidden(actor),
-        "deleted": agents.recently_deleted(actor),
-    }
-    if not rows and local_folders.is_on(actor):
-        context["found"] = [(folder, files) for folder, files in local_folders.with_files(actor) if files]
-    return show(request, "agents/index.html", context)
+from onmyradar.web.shell.pages import Request, done, show
 
 
 def new(request: Request) -> HttpResponse:

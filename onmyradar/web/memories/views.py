@@ -44,6 +44,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "missing": mentions.marked([memory]) if memory.missing_file else [],
+        "may_adopt": writing.may_adopt(memory),
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }
     return show(request, "memories/memory.html", context, frame=document.frame)

@@ -1,14 +1,19 @@
 from django.urls import path
 
-from onmyradar.web.review import findings, redact, views
+from onmyradar.web.review import findings, queue, redact, views
 from onmyradar.web.shell.routes import AGENT
 
 urlpatterns = [
+    path("review/", queue.page, name="queue"),
     path("squads/<id:company_id>/_redact/", redact.in_company, name="company-redact"),
     path(f"{AGENT}/memory/<name:name>/clear/", findings.clear_suspect, name="memory-clear"),
     path(f"{AGENT}/review/", views.tab, name="review"),
-    path(f"{AGENT}/review/keep/", views.keep, name="review-keep"),
-    path(f"{AGENT}/review/revert/", views.revert, name="review-revert"),
+    path(f"{AGENT}/review/keep/", queue.keep, name="review-keep"),
+    path(f"{AGENT}/review/revert/", queue.revert, name="review-revert"),
+    path(f"{AGENT}/review/adopt/", queue.adopt, name="review-adopt"),
+    path(f"{AGENT}/review/change/", queue.card, name="review-card"),
+    path(f"{AGENT}/review/editors/", queue.let_editors_settle, name="review-editors"),
+    path(f"{AGENT}/memory/<name:name>/adopt/", queue.adopt_memory, name="memory-adopt"),
     path(f"{AGENT}/review/sessions/<slug:session_id>/", views.session, name="review-session"),
     path(f"{AGENT}/review/sessions/<slug:session_id>/undo/", views.undo_session, name="review-undo"),
     path(f"{AGENT}/review/health/", findings.page, name="review-health"),

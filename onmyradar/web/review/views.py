@@ -1,34 +1,18 @@
 """The Review tab: what agents changed, by session."""
 
-from dataclasses import dataclass
-
 from django.http import HttpResponse
-from django.views.decorators.http import require_POST
 
 from onmyradar.agents import sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
-from onmyradar.core import text
-from onmyradar.memories import suspicion, trash
 from onmyradar.review import changes, edits, undo
-from onmyradar.review.edits import Edit
-from onmyradar.web.documents import editing
-from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
-from onmyradar.web.shell.forms import number, whole_number
-from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, page_of, show
+from onmyradar.web.review import cards
+from onmyradar.web.shell.agent_pages import agent_view, tab_frame
+from onmyradar.web.shell.pages import Context, Request, page_of, show
 
 _SESSIONS_PER_PAGE = 8
 _EDITS_PER_SESSION = 10
 _EDITS_PER_PAGE = 30
-
-
-@dataclass(frozen=True)
-class Card:
-    edit: Edit
-    changes: list[editing.Change]
-    is_new: bool
-    may_revert: bool
-    obstacle: str
 
 
 @agent_view()
@@ -43,9 +27,9 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     groups = []
     for session_id, count, last in page:
         runs = edits.runs_of(listed.filter(session=session_id, pk__lte=last))
-        cards = [] if "all" in request.GET else _cards(rights, edits.of(runs[:_EDITS_PER_SESSION]))
+        shown = [] if "all" in request.GET else cards.of_unread(actor, edits.of(runs[:_EDITS_PER_SESSION]))
         group = {"session": by_id[session_id], "count": count, "last": last, "at": runs[0][-1].at}
-        groups.append(group | {"cards": cards, "more": len(runs) - len(cards)})
+        groups.append(group | {"cards": shown, "more": len(runs) - len(shown)})
     last = max((last for _, _, last in summaries), default=0)
     return _show(request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last})
 
@@ -56,30 +40,12 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     made = list(changes.visible(rights.actor, rights.agent).filter(session=found).order_by("pk"))
     page = page_of(request, edits.runs_of(made), _EDITS_PER_PAGE)
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
-    context = {"page": page, "group": group | {"cards": _cards(rights, edits.of(page))}, "one_session": True}
+    context = {
+        "page": page,
+        "group": group | {"cards": cards.of_unread(rights.actor, edits.of(page))},
+        "one_session": True,
+    }
     return _show(request, rights, "review/session.html", context)
-
-
-@require_POST
-@agent_view()
-def keep(request: Request, rights: Access) -> HttpResponse:
-    if ids := _posted_ids(request):
-        kept = changes.mark_reviewed(rights.actor, rights.agent, ids)
-    else:
-        session_id = request.POST.get("session", "")
-        kept = changes.keep(rights.actor, rights.agent, up_to=number(request.POST, "up_to"), session_id=session_id)
-    return _back(request, rights, f"Kept {text.counted(kept, 'change')}.")
-
-
-@require_POST
-@agent_view()
-def revert(request: Request, rights: Access) -> HttpResponse:
-    try:
-        edit, outcome = undo.revert(rights.actor, rights.agent, change_ids=_posted_ids(request))
-    except trash.NameInUse as taken:
-        url = agent_url("memory-restore", rights.agent, taken.memory.pk)
-        return done(request, url, f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.")
-    return _back(request, rights, f"Reverted {edit.subject}. {outcome}")
 
 
 @agent_view()
@@ -103,33 +69,5 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
     return _show(request, rights, "review/undo.html", context)
 
 
-def _cards(rights: Access, shown: list[Edit]) -> list[Card]:
-    edits.read_histories(shown)
-    waiting = changes.unreviewed(rights.actor, rights.agent).filter(pk__in=[edit.ids[-1] for edit in shown])
-    new = set(waiting.values_list("pk", flat=True))
-    return [
-        Card(edit, _difference(edit), edit.ids[-1] in new, edit.is_editable(rights), undo.obstacle(rights.actor, edit))
-        for edit in shown
-    ]
-
-
-def _difference(edit: Edit) -> list[editing.Change]:
-    if edit.forgot and not edit.created:
-        return editing.changes(edit.before, dict.fromkeys(edit.before, ""))
-    before, after = ({f: suspicion.revealed(value) for f, value in side.items()} for side in (edit.before, edit.after))
-    return editing.changes(before, after)
-
-
-def _posted_ids(request: Request) -> list[int]:
-    return [whole_number(given, "change") for given in request.POST.get("changes", "").split()]
-
-
 def _show(request: Request, rights: Access, template: str, context: Context) -> HttpResponse:
     return show(request, template, context | {"may_undo": undo.may_undo(rights)}, frame=tab_frame(rights, "review"))
-
-
-def _back(request: Request, rights: Access, message: str) -> HttpResponse:
-    shown = text.slugify(request.POST.get("shown", ""))
-    url = agent_url("review-session", rights.agent, shown) if shown else agent_url("review", rights.agent)
-    page = number(request.POST, "page", 1)
-    return done_in_pane(request, f"{url}?page={page}" if page > 1 else url, message)

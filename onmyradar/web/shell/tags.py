@@ -60,6 +60,11 @@ def of_agent(counts: dict[int, int], agent: Agent) -> str:
 
 
 @register.filter
+def in_all(counts: dict[int, int]) -> str:
+    return f"{sum(counts.values()):,}" if counts else ""
+
+
+@register.filter
 def thousands(number: int) -> str:
     return f"{number:,}"
 

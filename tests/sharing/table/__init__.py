@@ -6,7 +6,8 @@ from tests.sharing.table.forms import FORMS
 from tests.sharing.table.hooks import HOOKS
 from tests.sharing.table.pages import PAGES
 from tests.sharing.table.personal import PERSONAL
+from tests.sharing.table.queue import QUEUE
 from tests.sharing.table.shares import SHARING
 from tests.sharing.table.tools import TOOLS
 
-TABLE = [*PAGES, *FORMS, *SHARING, *API, *HOOKS, *TOOLS, *COMMANDS, *PERSONAL]
+TABLE = [*PAGES, *FORMS, *SHARING, *API, *HOOKS, *TOOLS, *COMMANDS, *PERSONAL, *QUEUE]

@@ -1,0 +1,43 @@
+"""How each agent stands, for the page on which a person starts."""
+
+from collections import defaultdict
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Count
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from onmyradar.agents.models import Agent
+from onmyradar.context import load
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.review import changes, health
+
+
+class Standing(NamedTuple):
+    findings: int  # Without the stale briefs.
+    stale_briefs: int
+    percent_full: int  # Of the default budget.
+    left_out: int
+
+
+def standing(actor: Actor, agent: Agent) -> Standing:
+    found = health.findings(actor, agent)
+    stale = found.pop(health.Kind.STALE_BRIEF)
+    gathered = load.gather(actor, agent)
+    left_out = len(gathered.fit.left_out)
+    percent_full = 100 if left_out else 100 * len(gathered.within_budget) // gathered.budget
+    return Standing(sum(map(len, found.values())), len(stale), percent_full, left_out)
+
+
+def activity(actor: Actor) -> dict[int, list[int]]:
+    """By agent id: the changes that the actor may see on each recent day, today last."""
+    days: dict[int, list[int]] = defaultdict(lambda: [0] * limits.ACTIVITY_DAYS)
+    recent = changes.everywhere(actor).filter(at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS))
+    today = timezone.localdate()
+    for agent_id, day, count in recent.values_list("session__agent", TruncDate("at")).annotate(Count("pk")):
+        days_ago = (today - day).days
+        if 0 <= days_ago < limits.ACTIVITY_DAYS:
+            days[agent_id][-1 - days_ago] = count
+    return days

@@ -1,0 +1,92 @@
+"""What agents changed across all that a person may read, riskiest first, and what the person does about one edit."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
+
+from django.db import transaction
+
+from onmyradar.agents import access
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core import limits
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.core.revisions import Base
+from onmyradar.memories import writing
+from onmyradar.memories.models import Memory
+from onmyradar.review import changes, edits
+from onmyradar.review.edits import Edit
+
+
+class Risk(IntEnum):
+    SUSPECT = auto()
+    PINNED = auto()
+    GIVEN_TO_EVERY_SESSION = auto()
+    LARGE_REMOVAL = auto()
+    FORGOTTEN = auto()
+    ORDINARY = auto()
+
+
+class Queue(NamedTuple):
+    edits: list[Edit]
+    unranked: int  # How many older changes wait behind these.
+
+
+def ranked(actor: Actor) -> Queue:
+    """Ranking reads the texts, so it takes only the newest changes. Among equals, the newest comes first."""
+    waiting = changes.waiting(actor)
+    newest = list(waiting.order_by("-pk")[: limits.RANKED_CHANGES])
+    found = edits.of(edits.runs_of(newest))
+    edits.read_histories(found)
+    unranked = waiting.count() - len(newest) if len(newest) == limits.RANKED_CHANGES else 0
+    return Queue(sorted(found, key=risk_of), unranked)
+
+
+def risk_of(edit: Edit) -> Risk:
+    if edit.suspect:
+        return Risk.SUSPECT
+    if edit.stands_out:
+        return Risk.PINNED if isinstance(edit.subject, Memory) else Risk.GIVEN_TO_EVERY_SESSION
+    if edit.loss:
+        return Risk.LARGE_REMOVAL
+    return Risk.FORGOTTEN if edit.forgot else Risk.ORDINARY
+
+
+def keep(actor: Actor, ids: Collection[int]) -> int:
+    """Of any agents. Those that no longer wait are passed over."""
+    by_agent = defaultdict(list)
+    for agent_id, change_id in changes.waiting(actor).filter(pk__in=ids).values_list("session__agent", "pk"):
+        by_agent[agent_id].append(change_id)
+    agents = Agent.objects.filter(pk__in=by_agent)
+    return sum(changes.mark_reviewed(actor, agent, by_agent[agent.pk]) for agent in agents)
+
+
+def may_adopt(edit: Edit) -> bool:
+    """For the agent's owner."""
+    memory = edit.subject
+    return isinstance(memory, Memory) and writing.may_adopt(memory) and memory.content == edit.after
+
+
+@transaction.atomic
+def adopt(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> Edit:
+    access.lock(actor, agent, Right.CURATE)
+    edit = changes.one_edit(actor, agent, change_ids)
+    if not may_adopt(edit):
+        raise Invalid(f"{edit.subject} cannot be adopted as this card shows it. Open it to see how it stands.")
+    writing.adopt(actor, agent, name=edit.subject.name, base=edit.subject.revision)
+    changes.mark_reviewed(actor, agent, edit.ids)
+    return edit
+
+
+@transaction.atomic
+def rewrite(actor: Actor, agent: Agent, *, change_ids: Collection[int], content: Mapping[str, str], base: Base) -> Any:
+    """Saves the person's own text for the edit's document, which settles the edit."""
+    access.lock(actor, agent, Right.READ_PROMPT)
+    edit = changes.one_edit(actor, agent, change_ids)
+    if edit.kind.is_deleted(edit.subject):
+        raise Invalid(f"{edit.subject} has been deleted since. Restore it, then save again.")
+    saved = edit.kind.save(actor, edit.subject, content, base=base)
+    changes.mark_reviewed(actor, agent, edit.ids)
+    return saved

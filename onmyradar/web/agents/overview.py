@@ -1,0 +1,66 @@
+"""The Agents page: what waits for the person in each agent."""
+
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from onmyradar.agents import access, agents
+from onmyradar.agents.access import Access
+from onmyradar.agents.models import Agent
+from onmyradar.memories import reading
+from onmyradar.review import overview
+from onmyradar.transfer.local import local_folders
+from onmyradar.web.shell.agent_pages import agent_view
+from onmyradar.web.shell.pages import Context, Request, show
+
+_CHART_HEIGHT = 24
+_BAR_STEP = 6
+
+
+class Bar(NamedTuple):
+    x: int
+    y: int
+    height: int
+    changes: int
+
+
+class Row(NamedTuple):
+    agent: Agent
+    memories: int
+    days: list[int]
+
+    @property
+    def changes(self) -> int:
+        return sum(self.days)
+
+    @property
+    def bars(self) -> list[Bar]:
+        """A quiet day keeps a sliver, so that the days can be counted."""
+        busiest = max(*self.days, 5)
+        heights = [2 + (_CHART_HEIGHT - 2) * count // busiest for count in self.days]
+        return [Bar(_BAR_STEP * day, _CHART_HEIGHT - size, size, self.days[day]) for day, size in enumerate(heights)]
+
+
+def index(request: Request) -> HttpResponse:
+    actor = request.user.actor
+    counts = reading.counts(actor)
+    activity = overview.activity(actor)
+    rows = [Row(agent, counts.get(agent.pk, 0), activity[agent.pk]) for agent in access.listed(actor)]
+    context: Context = {
+        "rows": rows,
+        "own": [row for row in rows if row.agent.owner_id == actor.user_id],
+        "shared": [row for row in rows if row.agent.owner_id != actor.user_id],
+        "hidden": access.hidden(actor),
+        "deleted": agents.recently_deleted(actor),
+    }
+    if not rows and local_folders.is_on(actor):
+        context["found"] = [(folder, files) for folder, files in local_folders.with_files(actor) if files]
+    return show(request, "agents/index.html", context)
+
+
+@agent_view()
+def standing(request: Request, rights: Access) -> HttpResponse:
+    """It reads all of an agent, so the page asks for it row by row."""
+    context = {"rights": rights, "agent": rights.agent, "standing": overview.standing(rights.actor, rights.agent)}
+    return render(request, "agents/standing.html", context)

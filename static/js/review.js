@@ -1,0 +1,64 @@
+// Review cards by keyboard: j and k move, and any other key presses the control that names it in `data-card-key`.
+import { find, findAll, on, onPane } from "./dom.js";
+import { toast } from "./toasts.js";
+
+const cards = () => findAll("[data-card]");
+const isWaiting = (card) => !card.matches(".settled, .sent");
+
+function focusOn(element) {
+  element?.focus({ preventScroll: true });
+  element?.scrollIntoView({ block: element.offsetHeight > innerHeight ? "start" : "nearest" });
+}
+
+function nextWaiting(from) {
+  const all = cards();
+  const at = all.indexOf(from);
+  return [...all.slice(at + 1), ...all.slice(0, at)].find(isWaiting) ?? find("[data-after-cards]") ?? from;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || find("dialog:modal")) return;
+  if (event.target.matches("input, textarea, select") || !find("[data-card]")) return;
+  const card = event.target.closest("[data-card]");
+  const step = { j: 1, k: -1 }[event.key];
+  if (step) {
+    event.preventDefault();
+    return focusOn(card ? cards()[cards().indexOf(card) + step] : cards().find(isWaiting) ?? cards().at(-1));
+  }
+  // A key that is held down must not keep a whole queue unread.
+  if (!card || event.repeat || card.matches(".sent")) return;
+  const control = findAll("[data-card-key]", card).find((each) => each.dataset.cardKey === event.key);
+  if (!control) return;
+  event.preventDefault();
+  control.click();
+});
+
+document.addEventListener("click", (event) => {
+  if (!event.target.closest("[data-card-key=e]") || !find("[data-editor]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  toast("Save or cancel this edit first.");
+  find("[data-editor] textarea").focus();
+}, { capture: true });
+
+// Focus moves on at once, so that the next key need not wait for the server.
+on("submit", "[data-card] > header form", (form) => {
+  const card = form.closest("[data-card]");
+  card.classList.add("sent");
+  focusOn(nextWaiting(card));
+});
+
+on("htmx:afterRequest", "[data-card]", (card, { detail }) => {
+  if (detail.successful || !card.matches(".sent")) return;
+  card.classList.remove("sent");
+  if (!find("[data-editor]")) focusOn(card);
+});
+
+on("htmx:afterSettle", "[data-card]", (card) => {
+  const field = find("[aria-invalid]", card) ?? find("textarea", card);
+  if (field) return field.focus();
+  if (document.activeElement === document.body) focusOn(card.matches(".settled") ? nextWaiting(card) : card);
+  else if (document.activeElement.matches("[data-card]")) focusOn(document.activeElement);
+});
+
+onPane((pane) => find("[data-queue] [data-card]", pane)?.focus({ preventScroll: true }));

@@ -1,0 +1,34 @@
+"""The queue across agents, its cards, and how each agent stands."""
+
+from functools import partial
+
+from onmyradar.agents.models import Agent
+from onmyradar.review import changes
+from tests.sharing.scene import EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, RUNS_LATEST, SIGNED_IN
+from tests.sharing.table.effects import exists, memory
+from tests.sharing.table.row import Row
+
+page, form = (partial(Row, how) for how in ("GET", "POST"))
+
+CARD = {"changes": "{memory_change}"}
+TEXT = {"description": "d", "body": "b", "base": 2}
+STANDING = {"health finding": READS_MEMORY, "No memory shared": READS_PROMPT - READS_MEMORY}
+
+adopted = memory("xmemoryx", from_owner=True)
+
+
+def is_kept(facts):
+    return facts["who"] in changes.keepers([facts["memory_change"]])[facts["memory_change"]]
+
+
+QUEUE = [
+    page("queue", SIGNED_IN, shows={"riskiest first": SIGNED_IN, "xmemoryx": READS_MEMORY, "xlaterx": RUNS_LATEST}),
+    form("queue", SIGNED_IN, CARD, effect=is_kept, no_effect_for=SIGNED_IN - READS_MEMORY),
+    page("review-card", READS_MEMORY, CARD | {"whole": 1}, shows="[[nowhere]]"),
+    page("review-card", EDITS_MEMORY, CARD | {"edit": 1}, shows="Save and keep"),
+    form("review-card", EDITS_MEMORY, CARD | TEXT, effect=memory("xmemoryx", body="b")),
+    form("review-adopt", OWNER, CARD, effect=adopted),
+    form("memory-adopt", OWNER, {"base": 2}, effect=adopted),
+    form("review-editors", OWNER, {"allowed": 1}, effect=exists(Agent, name="backend", editors_settle=True)),
+    page("agent-standing", READS_PROMPT, shows=STANDING),
+]
