@@ -15,6 +15,12 @@ class Excerpts:
         forms = [query.strip(), *(word.typed for word in words)]
         forms += [word.term.removesuffix("i") for word in words if len(word.term) > 3]
         self._patterns = [re.compile(re.escape(form), re.IGNORECASE) for form in dict.fromkeys(forms)]
+        starts = [re.escape(form) for form in forms if len(form) > 1 or not form.isascii()]
+        self._any_word = re.compile(rf"((?<![a-z])(?:{'|'.join(starts) or '(?!)'})[a-z]*)", re.IGNORECASE)
+
+    def parts(self, line: str) -> list[str]:
+        """Every second part is a word of the query."""
+        return self._any_word.split(line)
 
     def of(self, body: str) -> str:
         """Around the longest word of the query that it holds, else its opening."""

@@ -6,5 +6,6 @@ import "./editor.js";
 import "./completion.js";
 import "./sharing.js";
 import "./review.js";
+import "./jump.js";
 import "./list.js";
 import "./keys.js";

@@ -80,3 +80,5 @@ on("click", "[data-copy]", async (button) => {
     toast("Selected. Press Ctrl+C or ⌘C to copy.");
   }
 });
+
+on("change", "[data-submits-on-choice] select", (select) => select.form.requestSubmit());

@@ -13,6 +13,7 @@ from onmyradar.agents.models import Agent, Grant, TeamShare
 from onmyradar.core import clock, kinds, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.diff import Piece
+from onmyradar.core.markdown.plain import plain
 from onmyradar.core.revisions import Revisioned
 from onmyradar.sharing import levels, teams
 from onmyradar.web.shell.agent_pages import agent_url
@@ -31,6 +32,7 @@ register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
 register.filter("from_json", json.loads)
 register.filter("audience", teams.audience_of)
+register.filter("plain", plain)
 register.filter("address", kinds.address_of)
 
 

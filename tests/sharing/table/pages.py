@@ -27,6 +27,8 @@ PROMPT_ONLY = READS_PROMPT - READS_MEMORY
 REVISION_THAT_RUNS = {"xlaterx": RUNS_LATEST, "xpromptx": FROZEN}
 CHANGES = {"Appended to xmemoryx": READS_MEMORY, "xlaterx": RUNS_LATEST, "xlayerx": COMPANY & READS_PROMPT}
 
+FOUND_IN_THE_AGENT = {"xmemoryx": READS_MEMORY, "All agents": READS_PROMPT}
+
 PAGES = [
     page("healthz", EVERYONE, shows="ok"),
     page("login", EVERYONE, shows={"Password": {"anonymous"}, "Redirects to /agents/.": SIGNED_IN}),
@@ -39,6 +41,8 @@ PAGES = [
     page("agents", SIGNED_IN, shows={"commons": SIGNED_IN, "4 memories": READS_MEMORY}),
     page("agent-new", SIGNED_IN, shows="Create agent"),
     page("search", SIGNED_IN, {"q": "findable"}, shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY}),
+    page("search", READS_PROMPT, {"q": "findable", "agent": "owner/backend"}, shows=FOUND_IN_THE_AGENT),
+    page("jump", SIGNED_IN, {"q": "o"}, shows={"commons": SIGNED_IN, "xmemoryx": READS_MEMORY, "deploy": READS_PROMPT}),
     # Files
     page("import", SIGNED_IN, shows="Markdown files or a zip"),
     page("import-upload", OWNER, {"agent": "own"}, shows="Import preview"),
