@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "onmyradar.web.shell.middleware.RequestSizeMiddleware",
     "onmyradar.web.shell.middleware.SignInRequiredMiddleware",
+    "onmyradar.web.shell.middleware.TimeZoneMiddleware",
     "onmyradar.web.shell.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

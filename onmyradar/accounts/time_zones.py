@@ -1,4 +1,4 @@
-"""Which day it is for a person."""
+"""A person's time zone, and which day it is there."""
 
 from datetime import date
 from functools import cache
@@ -25,8 +25,11 @@ def choose(actor: Actor, *, time_zone: str) -> None:
     User.objects.filter(pk=actor.user_id).update(time_zone=time_zone)
 
 
+def zone_named(own: str) -> ZoneInfo:
+    # A restored backup may name a zone that this machine does not know.
+    return ZoneInfo(next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC"))
+
+
 def today(actor: Actor) -> date:
     own = User.objects.values_list("time_zone", flat=True).get(pk=actor.user_id)
-    # A restored backup may name a zone that this machine does not know.
-    name = next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC")
-    return timezone.now().astimezone(ZoneInfo(name)).date()
+    return timezone.now().astimezone(zone_named(own)).date()

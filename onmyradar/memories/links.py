@@ -1,5 +1,6 @@
-"""Links between memories. Bodies are never rewritten: a link is resolved when it is shown."""
+"""Links between memories. A link is resolved when it is shown, so a merge rewrites no body."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
-from onmyradar.core.markdown.syntax import link_targets
+from onmyradar.core.markdown import syntax
 from onmyradar.memories import reading
 from onmyradar.memories.models import Alias, Link, Memory
 
@@ -44,11 +45,35 @@ class Resolver:
         return sorted({source for source, key in pairs if self.name_for(key) == memory.name})
 
 
+def repointed(body: str, key: str, name: str | None) -> str:
+    """The body with its links to `key` leading to `name`, or with None reduced to their words."""
+
+    def wiki_link(link: re.Match[str]) -> str:
+        target, label = link.groups()
+        if key_of(text.one_line(target)) != key:
+            return link[0]
+        if name is None:
+            return label or target
+        return f"[[{name}|{label}]]" if label else f"[[{name}]]"
+
+    def file_link(link: re.Match[str]) -> str:
+        file = syntax.memory_file(link[1] or link[2])
+        if not file or key_of(text.one_line(file)) != key:
+            return link[0]
+        label = link[0][1 : link[0].index("]")]
+        return label if name is None else f"[{label}]({name}.md)"
+
+    def rewrite(prose: str) -> str:
+        return syntax.FILE_LINK.sub(file_link, re.sub(syntax.WIKI_LINK, wiki_link, prose))
+
+    return syntax.outside_code(body, rewrite)
+
+
 def record(memories: Iterable[Memory]) -> None:
     Link.objects.bulk_create(
         Link(memory=memory, key=key, slug=text.slugify(key))
         for memory in memories
-        for key in {key_of(text.one_line(target)) for target in link_targets(memory.body)}
+        for key in {key_of(text.one_line(target)) for target in syntax.link_targets(memory.body)}
     )
 
 

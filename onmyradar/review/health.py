@@ -24,6 +24,7 @@ from onmyradar.memories.models import Link, Memory
 from onmyradar.review.models import Dismissal
 
 _TYPO_LIKENESS = 85  # Of 100.
+_LINKS_OF_A_FINDING = 3
 
 
 class Kind(StrEnum):
@@ -48,6 +49,7 @@ class Finding(NamedTuple):
     names: tuple[str, ...]
     detail: str
     moved_mentions: tuple[int, ...] = ()
+    broken_links: tuple[tuple[str, str], ...] = ()  # Each target, with the name that it may have meant.
 
     @property
     def token(self) -> str:
@@ -73,12 +75,16 @@ def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) 
     }
 
 
+def as_shown(actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]) -> list[Finding]:
+    """A token names a state, so a finding that has changed since is left out."""
+    return [found for found in findings(actor, agent, [kind])[kind] if found.token in tokens]
+
+
 @transaction.atomic
 def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> int:
-    """A token names a state, so a finding that has changed since stays."""
     actor.require_person("dismiss a finding")
     access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
-    chosen = [found for found in findings(actor, agent, [kind])[kind] if found.token in tokens]
+    chosen = as_shown(actor, agent, kind, tokens)
     Dismissal.objects.bulk_create(
         [Dismissal(agent=agent, kind=kind, subject=found.subject, state=found.state) for found in chosen],
         update_conflicts=True,
@@ -166,8 +172,10 @@ class _Checks:
                 missing[pk].append(key)
         for pk, keys in missing.items():
             listed = text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS)
-            near = process.extractOne(keys[0], names, scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
-            yield from self._about(pk, detail=f"{listed}. Did it mean {near[0]}?" if near else listed)
+            broken = tuple((key, _nearest(key, names)) for key in keys[:_LINKS_OF_A_FINDING])
+            near = broken[0][1]
+            for finding in self._about(pk, detail=f"{listed}. Did it mean {near}?" if near else listed):
+                yield finding._replace(broken_links=broken)
 
     def _over_budget(self) -> Iterator[Finding]:
         fit = load.gather(self.actor, self.agent).fit
@@ -185,3 +193,8 @@ class _Checks:
         old = reading.of(self.agent).filter(~Exists(written), pinned=False, changed_at__lte=since)
         for pk in old.exclude(recalls__last_at__gt=since).order_by("changed_at", "name").values_list("pk", flat=True):
             yield from self._about(pk)
+
+
+def _nearest(key: str, names: list[str]) -> str:
+    near = process.extractOne(key, names, scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
+    return near[0] if near else ""

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.utils import timezone
 
 from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.access import Access, Right
@@ -97,4 +98,4 @@ def _result_of(edit: Edit) -> str:
 
 
 def _note(edit: Edit) -> str:
-    return f"Took back an agent's change of {edit.at:%Y-%m-%d %H:%M} UTC"
+    return f"Took back an agent's change of {timezone.localtime(edit.at):%Y-%m-%d %H:%M %Z}"

@@ -20,6 +20,14 @@ document.addEventListener("htmx:responseError", ({ detail }) => reportFailure(de
 document.addEventListener("htmx:sendError", () => reportFailure());
 document.addEventListener("htmx:timeout", () => reportFailure());
 
+// The result of an action takes the form's place in the history, since the form's address may be dead now.
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const address = event.detail.xhr.getResponseHeader("HX-Redirect");
+  if (!address || event.detail.requestConfig.verb !== "post") return;
+  event.preventDefault();
+  setTimeout(() => location.replace(address)); // After the editor has noted that its text is saved.
+});
+
 // A pane that shows the same page again keeps its scroll and focus; another page starts at the top.
 let shownPath = location.pathname;
 let before = {};

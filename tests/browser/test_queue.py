@@ -46,6 +46,8 @@ def test_forty_changes_across_five_agents_are_cleared_by_keyboard_alone(owner, v
     assert not live.filter(name="e5")
     assert set(live.filter(from_owner=True).values_list("name", flat=True)) == {"e6", "e4"}
 
+    assert page.url.endswith("/review/")
+
     keys.press("Enter")
     expect(focused(page)).to_have_accessible_name("meanwhile")
     keys.press("y")

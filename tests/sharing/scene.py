@@ -230,7 +230,8 @@ def _plant_findings(owner, agent):
     broken_link = found[health.Kind.BROKEN_LINK][0]
     health.dismiss(owner, agent, kind=health.Kind.BROKEN_LINK, tokens=[broken_link.token])
     tokens_by_kind = {f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings}
-    return tokens_by_kind | {"mention_id": mention.pk}
+    [nowhere] = [finding for finding in found[health.Kind.BROKEN_LINK] if finding.names == ("xmemoryx",)]
+    return tokens_by_kind | {"mention_id": mention.pk, "nowhere_finding": nowhere.token}
 
 
 def _mark_a_missing_file(agent):

@@ -1,7 +1,7 @@
 """The little Markdown that must be recognised without rendering: code, and links between memories."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 WIKI_LINK = r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]"
@@ -60,6 +60,19 @@ def _lines_of_prose(text: str) -> Iterator[str]:
             columns.append(indent + len(start["item"]))
         in_paragraph = not start["heading"]
         yield line
+
+
+def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
+    """Rewrites all but fenced blocks and code spans."""
+    pieces = []
+    for line, is_fenced in lines_with_code_flag(text):
+        end = len(line) if is_fenced else 0
+        pieces.append(line[:end])
+        for span in _CODE_SPAN.finditer(line, end):
+            pieces += [rewrite(line[end : span.start()]), span[0]]
+            end = span.end()
+        pieces.append(rewrite(line[end:]))
+    return "".join(pieces)
 
 
 def link_targets(text: str) -> set[str]:

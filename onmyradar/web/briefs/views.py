@@ -35,7 +35,7 @@ def index(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view()
 def rows(request: Request, rights: Access) -> HttpResponse:
-    context = {"rights": rights, "keep": kept_filters(request), **_rows(request, rights)}
+    context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request), **_rows(request, rights)}
     return render(request, "briefs/tab.html#refresh", context)
 
 

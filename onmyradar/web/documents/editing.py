@@ -146,10 +146,12 @@ def history(request: Request, document: Document) -> HttpResponse:
     old_number = number(request.GET, "from", new.revision - 1)
     old = current.at(old_number).content if old_number else {}
     revisions = current.revisions.select_related("author", "words_author").defer("body")
+    page = page_of(request, revisions, _REVISIONS_PER_PAGE)
+    choices = {revision.revision for revision in page} | {current.revision, new.revision, old_number, 1}
     context = {
         "document": document,
-        "page": page_of(request, revisions, _REVISIONS_PER_PAGE),
-        "numbers": range(current.revision, 0, -1),
+        "page": page,
+        "numbers": sorted(choices - {0}, reverse=True),
         "old_number": old_number,
         "new_number": new.revision,
         "changes": changes(old, new.content),

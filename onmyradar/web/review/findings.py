@@ -1,5 +1,7 @@
 """The Review tab's Health page, and the merge editor."""
 
+from collections.abc import Sequence
+
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -7,14 +9,14 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.core.revisions import Version
-from onmyradar.memories import reading, writing
+from onmyradar.memories import reading, suspicion, writing
 from onmyradar.memories.models import Memory, MemoryType
-from onmyradar.review import health, merging
-from onmyradar.review.health import Kind
+from onmyradar.review import health, merging, remedies
+from onmyradar.review.health import Finding, Kind
 from onmyradar.web.review.forms import MergeForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import number, posted
-from onmyradar.web.shell.pages import Request, done_in_pane, show
+from onmyradar.web.shell.pages import Context, Request, done_in_pane, show
 
 _SHOWN_OF_EACH = 8
 _SECTIONS = {
@@ -30,7 +32,7 @@ _SECTIONS = {
 
 @agent_view()
 def page(request: Request, rights: Access) -> HttpResponse:
-    sections = [
+    sections: list[Context] = [
         {
             "kind": kind,
             "title": _SECTIONS[kind][0],
@@ -39,29 +41,73 @@ def page(request: Request, rights: Access) -> HttpResponse:
             "tokens": " ".join(finding.token for finding in found),
             "moved_mentions": [pk for finding in found for pk in finding.moved_mentions],
             "shown": found if request.GET.get("all") == kind else found[:_SHOWN_OF_EACH],
+            "may_delete": rights.edits_memory and kind in remedies.MENDED_BY_DELETING,
             "may_dismiss": rights.allows(health.RIGHT_TO_DISMISS[kind]),
             "list_url": agent_url("briefs" if kind == Kind.STALE_BRIEF else "memories", rights.agent),
         }
         for kind, found in health.findings(rights.actor, rights.agent).items()
         if found
     ]
-    context = {"sections": sections, "has_dismissed": rights.edits_memory and health.has_dismissed(rights.agent)}
+    for section in sections:
+        section["shown"] = _with_texts(rights, section["kind"], section["shown"])
+    context = {
+        "sections": sections,
+        "health_count": sum(section["count"] for section in sections),
+        "has_dismissed": rights.edits_memory and health.has_dismissed(rights.agent),
+        "names": reading.of(rights.agent).order_by("name").values_list("name", flat=True),
+    }
     return show(request, "review/health.html", context, frame=tab_frame(rights, "review"))
+
+
+@agent_view()
+def count(request: Request, rights: Access) -> HttpResponse:
+    """For the Health tab on the other pages of Review, which do not wait for it."""
+    total = sum(map(len, health.findings(rights.actor, rights.agent).values()))
+    return HttpResponse(f"{total:,}")
 
 
 @require_POST
 @agent_view()
 def dismiss(request: Request, rights: Access) -> HttpResponse:
-    url = agent_url("review-health", rights.agent)
-    kind = request.POST.get("kind")
     if "undo" in request.POST:
         health.show_dismissed(rights.actor, rights.agent)
-        return done_in_pane(request, url, "Dismissed findings are back.")
-    if kind not in list(Kind):
-        raise Invalid("Choose a finding to dismiss.")
-    tokens = set(request.POST.get("findings", "").split())
-    count = health.dismiss(rights.actor, rights.agent, kind=Kind(kind), tokens=tokens)
-    return done_in_pane(request, url, f"Dismissed {text.counted(count, 'finding')}, for as long as nothing changes.")
+        return _back(request, rights, "Dismissed findings are back.")
+    dismissed = health.dismiss(rights.actor, rights.agent, kind=_kind(request), tokens=_tokens(request))
+    return _back(request, rights, f"Dismissed {text.counted(dismissed, 'finding')}, for as long as nothing changes.")
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def delete(request: Request, rights: Access) -> HttpResponse:
+    tokens = _tokens(request)
+    deleted = remedies.delete(rights.actor, rights.agent, kind=_kind(request), tokens=tokens)
+    message = f"Deleted {deleted[0] if len(deleted) == 1 else f'{len(deleted):,} memories'}."
+    if left := len(tokens) - len(deleted):
+        message += f" Left {left:,} that had changed since the page was made."
+    return _back(request, rights, message, deleted)
+
+
+@require_POST
+@agent_view(Right.CURATE)
+def clear_mark(request: Request, rights: Access) -> HttpResponse:
+    name = remedies.clear_mark(rights.actor, rights.agent, **posted(request, "token"))
+    return _back(request, rights, f"{name} is no longer marked suspect.")
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def keep_one(request: Request, rights: Access) -> HttpResponse:
+    token, _, name = request.POST.get("keep", "").partition(" ")
+    loser = remedies.keep_one(rights.actor, rights.agent, token=token, name=name)
+    return _back(request, rights, f"Kept {name}, and deleted {loser}.", [loser])
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def relink(request: Request, rights: Access) -> HttpResponse:
+    to = None if "remove" in request.POST else request.POST.get("to", "")
+    memory = remedies.relink(rights.actor, rights.agent, to=to, **posted(request, "token", "key"))
+    return _back(request, rights, f"{'Removed' if to is None else 'Repointed'} the link in {memory}.")
 
 
 @require_POST
@@ -85,6 +131,34 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
             return done_in_pane(request, agent_url("review-health", rights.agent), message)
     context = {"pair": pair, "types": MemoryType.choices}
     return show(request, "review/merge.html", context, frame=tab_frame(rights, "review"), form=form)
+
+
+def _with_texts(rights: Access, kind: Kind, found: list[Finding]) -> list[tuple[Finding, list[tuple[str, str]]]]:
+    """Where the remedy depends on what a memory says, each of its names comes with that text."""
+    texts: dict[str, str] = {}
+    if kind in (Kind.SUSPECT, Kind.DUPLICATE):
+        memories = reading.of(rights.agent).filter(name__in=[name for finding in found for name in finding.names])
+        for name, description, body in memories.values_list("name", "description", "body"):
+            texts[name] = suspicion.revealed(f"{description}\n{body}")
+    return [(finding, [(name, texts[name]) for name in finding.names if name in texts]) for finding in found]
+
+
+def _kind(request: Request) -> Kind:
+    if request.POST.get("kind") not in list(Kind):
+        raise Invalid("Choose a finding.")
+    return Kind(request.POST["kind"])
+
+
+def _tokens(request: Request) -> set[str]:
+    """Those that the button names, or else the ticked ones."""
+    return set(request.POST.get("findings", "").split() or request.POST.getlist("ticked"))
+
+
+def _back(request: Request, rights: Access, message: str, deleted: Sequence[Memory] = ()) -> HttpResponse:
+    ids = [memory.pk for memory in deleted]
+    undo = {"url": agent_url("memory-undo", rights.agent), "ids": ids} if ids else None
+    opened = f"?all={request.POST['all']}" if request.POST.get("all") in list(Kind) else ""
+    return done_in_pane(request, agent_url("review-health", rights.agent) + opened, message, undo=undo)
 
 
 def _shown(request: Request, name: str) -> Version:

@@ -5,6 +5,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
+from django_htmx.http import push_url
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
@@ -129,7 +130,7 @@ def _show_card(request: Request, shown: Card, context: Context, form: Form | Non
     if not _swaps_card(request):
         return show(request, "review/one_card.html", context, frame=tab_frame(shown.rights, "review"), form=form)
     status = 422 if form and form.refusal else 200
-    return render(request, "review/swapped_card.html", context | {"form": form}, status=status)
+    return push_url(render(request, "review/swapped_card.html", context | {"form": form}, status=status), False)
 
 
 def _settled(request: Request, rights: Access, verdict: str, message: str) -> HttpResponse:

@@ -18,6 +18,11 @@ urlpatterns = [
     path(f"{AGENT}/review/sessions/<slug:session_id>/undo/", views.undo_session, name="review-undo"),
     path(f"{AGENT}/review/health/", findings.page, name="review-health"),
     path(f"{AGENT}/review/health/dismiss/", findings.dismiss, name="review-dismiss"),
+    path(f"{AGENT}/review/health/count/", findings.count, name="health-count"),
+    path(f"{AGENT}/review/health/delete/", findings.delete, name="health-delete"),
+    path(f"{AGENT}/review/health/clear/", findings.clear_mark, name="health-clear"),
+    path(f"{AGENT}/review/health/keep/", findings.keep_one, name="health-keep"),
+    path(f"{AGENT}/review/health/relink/", findings.relink, name="health-relink"),
     path(f"{AGENT}/review/merge/<name:name>/<name:other>/", findings.merge, name="review-merge"),
     path(f"{AGENT}/review/redact/", redact.in_agent, name="review-redact"),
 ]

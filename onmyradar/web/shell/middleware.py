@@ -3,9 +3,11 @@ from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
+from onmyradar.accounts import time_zones
 from onmyradar.core import limits
 from onmyradar.core.refusals import Refusal
 from onmyradar.web.shell import errors
@@ -22,6 +24,15 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
         # One address serves both a page and its pane, and neither should outlive a sign-out.
         add_never_cache_headers(response)
         return response
+
+
+class TimeZoneMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with timezone.override(time_zones.zone_named(getattr(request.user, "time_zone", ""))):
+            return self.get_response(request)
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -16,7 +16,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
-from django_htmx.http import HttpResponseClientRedirect, HttpResponseLocation, push_url, trigger_client_event
+from django_htmx.http import HttpResponseClientRedirect, push_url, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
 from onmyradar.accounts import users
@@ -71,7 +71,8 @@ def show(
     if request.method == "GET" and request.headers.get("X-Frame") != frame_id:
         return HttpResponseClientRedirect(request.get_full_path())
     response = render(request, template, context | {"layout": "layouts/pane.html"}, status=status)
-    stays = request.method == "POST" or request.htmx.current_url_abs_path == request.get_full_path()
+    is_same_page = request.htmx.current_url_abs_path == request.get_full_path()
+    stays = request.method == "POST" or is_same_page or context.get("dialog")
     return push_url(response, False) if stays else response
 
 
@@ -87,7 +88,9 @@ def done_in_pane(request: Request, url: str, message: str, *, undo: Context | No
     url += kept_filters(request)
     if not request.htmx:
         return redirect(url)
-    return trigger_client_event(HttpResponseLocation(url, source="#detail", target="#detail"), "changed")
+    # The result takes the form's place in the history, since the form's address may be dead now.
+    location = {"path": url, "source": "#detail", "target": "#detail", "push": "false", "replace": "true"}
+    return trigger_client_event(HttpResponse(headers={"HX-Location": json.dumps(location)}), "changed")
 
 
 def kept_filters(request: HttpRequest) -> str:

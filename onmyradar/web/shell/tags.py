@@ -118,6 +118,5 @@ def marked_up(pieces: list[Piece]) -> str:
 
 
 def _time(moment: datetime, shown: str) -> str:
-    return format_html(
-        '<time datetime="{}" title="{} UTC">{}</time>', moment.isoformat(), f"{moment:%Y-%m-%d %H:%M}", shown
-    )
+    in_full = f"{timezone.localtime(moment):%Y-%m-%d %H:%M %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), in_full, shown)

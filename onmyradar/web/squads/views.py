@@ -1,18 +1,20 @@
 """Companies and squads."""
 
+from urllib.parse import urlencode
+
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents
-from onmyradar.core import kinds
+from onmyradar.core import kinds, limits
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import KINDS, Role
 from onmyradar.squads.models import Seat
 from onmyradar.transfer.exporter import tree_export
 from onmyradar.web.memories.what_loads import chosen_budget
-from onmyradar.web.shell.forms import Form, MemberForm, NameForm, posted
+from onmyradar.web.shell.forms import Form, MemberForm, NameForm, number, posted
 from onmyradar.web.shell.pages import Context, Request, done, show
 from onmyradar.web.squads import cascade_picture
 from onmyradar.web.squads.layer_pages import url_of_holder
@@ -82,11 +84,14 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
     found = companies.get_squad(actor, company_id, squad)
     if request.method == "POST":
         agent = agents.get(actor, request.POST.get("agent", ""))
+        budget = number(request.POST, "budget", limits.BUDGET_DEFAULT)
+        kept = {} if budget == limits.BUDGET_DEFAULT else {"budget": budget}
         if "remove" in request.POST:
             companies.unseat(actor, agent, found)
-            return done(request, request.path, f"{agent} has left the squad.")
+            return done(request, _with_query(request, kept), f"{agent} has left the squad.")
         companies.seat(actor, agent, found, **posted(request, "role"))
-        return done(request, f"{request.path}?agent={agent}", f"{agent} is in the squad, as {request.POST['role']}.")
+        url = _with_query(request, {"agent": agent, **kept})
+        return done(request, url, f"{agent} is in the squad, as {request.POST['role']}.")
     seats = list(companies.seats(actor, found))
     others = access.agents_for(actor).filter(owner=request.user).exclude(seat__squad=found)
     form = Form()
@@ -107,6 +112,10 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
         **_layers(request, found),
     }
     return show(request, "squads/squad.html", context, form=form)
+
+
+def _with_query(request: Request, query: Context) -> str:
+    return f"{request.path}?{urlencode(query, safe='/')}" if query else request.path
 
 
 def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse:

@@ -6,6 +6,7 @@ from onmyradar.radars.models import Mention
 from tests.sharing.scene import (
     ADMIN,
     COMPANY,
+    CREW,
     EDITS_MEMORY,
     EDITS_PROMPT,
     EVERYONE,
@@ -27,6 +28,7 @@ PROMPT_ONLY = READS_PROMPT - READS_MEMORY
 REVISION_THAT_RUNS = {"xlaterx": RUNS_LATEST, "xpromptx": FROZEN}
 CHANGES = {"Appended to xmemoryx": READS_MEMORY, "xlaterx": RUNS_LATEST, "xlayerx": COMPANY & READS_PROMPT}
 
+IN_NO_COMPANY = SIGNED_IN - COMPANY - CREW
 FOUND_IN_THE_AGENT = {"xmemoryx": READS_MEMORY, "All agents": READS_PROMPT}
 
 PAGES = [
@@ -142,7 +144,7 @@ PAGES = [
     page("radar-members", MEMBERS, shows=["Team / Members", "view-none"]),
     page("blip-edit", OWNER, shows=["Edit blip", "xblipx"]),
     # Squads
-    page("squads", SIGNED_IN, shows={"xsquadx": COMPANY, "Create your first company": SIGNED_IN - COMPANY}),
+    page("squads", SIGNED_IN, shows={"xsquadx": COMPANY, "crew": CREW, "Create your first company": IN_NO_COMPANY}),
     page("company", COMPANY, shows=["xsquadx", "view-view"]),
     page("company-export", COMPANY, shows={"xlayerx": COMPANY, "xsiblingx": OWNER}),
     page("company-export-preview", COMPANY, shows=["acme / Export", "Download zip"]),

@@ -1,11 +1,11 @@
-"""The queue across agents, its cards, and how each agent stands."""
+"""The queue across agents, its cards, how each agent stands, and the remedies of its health."""
 
 from functools import partial
 
 from onmyradar.agents.models import Agent
 from onmyradar.review import changes
-from tests.sharing.scene import EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, RUNS_LATEST, SIGNED_IN
-from tests.sharing.table.effects import exists, memory
+from tests.sharing.scene import EDITS_MEMORY, FROZEN, OWNER, READS_MEMORY, READS_PROMPT, RUNS_LATEST, SIGNED_IN
+from tests.sharing.table.effects import exists, memory, memory_deleted
 from tests.sharing.table.row import Row
 
 page, form = (partial(Row, how) for how in ("GET", "POST"))
@@ -13,6 +13,8 @@ page, form = (partial(Row, how) for how in ("GET", "POST"))
 CARD = {"changes": "{memory_change}"}
 TEXT = {"description": "d", "body": "b", "base": 2}
 STANDING = {"health finding": READS_MEMORY, "No memory shared": READS_PROMPT - READS_MEMORY}
+SUSPECT = {"kind": "suspect", "findings": "{suspect_finding}"}
+RELINK = {"token": "{nowhere_finding}", "key": "nowhere", "to": "xtwinx-one"}
 
 adopted = memory("xmemoryx", from_owner=True)
 
@@ -31,4 +33,9 @@ QUEUE = [
     form("memory-adopt", OWNER, {"base": 2}, effect=adopted),
     form("review-editors", OWNER, {"allowed": 1}, effect=exists(Agent, name="backend", editors_settle=True)),
     page("agent-standing", READS_PROMPT, shows=STANDING),
+    page("health-count", READS_PROMPT, shows={"1": RUNS_LATEST - READS_MEMORY, "6": READS_MEMORY, "0": FROZEN}),
+    form("health-clear", OWNER, {"token": "{suspect_finding}"}, effect=memory("note", suspect="")),
+    form("health-delete", EDITS_MEMORY, SUSPECT, effect=memory_deleted("note")),
+    form("health-keep", EDITS_MEMORY, {"keep": "{duplicate_finding} xtwinx-one"}, effect=memory_deleted("xtwinx-two")),
+    form("health-relink", EDITS_MEMORY, RELINK, effect=memory("xmemoryx", body__contains="[[xtwinx-one]]")),
 ]

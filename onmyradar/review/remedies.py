@@ -1,0 +1,70 @@
+"""What a person does about health findings. Each acts only on those that still stand as the page showed them."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from onmyradar.agents import access, documents
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent
+from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
+from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.review import health
+from onmyradar.review.health import Finding, Kind
+
+MENDED_BY_DELETING = {Kind.SUSPECT, Kind.MISSING_FILE, Kind.OVER_BUDGET, Kind.UNUSED}
+
+
+@transaction.atomic
+def delete(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> list[Memory]:
+    if kind not in MENDED_BY_DELETING:
+        raise Invalid("Those findings are not mended by deleting.")
+    names = [found.names[0] for found in _locked(actor, agent, kind, tokens)]
+    return trash.delete(actor, agent, names=names)
+
+
+@transaction.atomic
+def clear_mark(actor: Actor, agent: Agent, *, token: str) -> str:
+    """Returns the memory's name."""
+    [found] = _locked(actor, agent, Kind.SUSPECT, [token])
+    writing.clear_suspect(actor, agent, name=found.names[0], revision=int(found.state))
+    return found.names[0]
+
+
+@transaction.atomic
+def keep_one(actor: Actor, agent: Agent, *, token: str, name: str) -> Memory:
+    """Of two near-duplicates. Returns the other, which is deleted; links to it lead to the one that stays."""
+    [found] = _locked(actor, agent, Kind.DUPLICATE, [token])
+    if name not in found.names:
+        raise Invalid("Choose one of the two.")
+    [other] = set(found.names) - {name}
+    loser = trash.merge_away(actor, agent, name=other, into=name)
+    if loser.pinned:
+        writing.set_pinned(actor, agent, names=[name], pinned=True)
+    return loser
+
+
+@transaction.atomic
+def relink(actor: Actor, agent: Agent, *, token: str, key: str, to: str | None) -> Memory:
+    """Points a broken link at a memory; with None, leaves its words without a link. The memory keeps its writer."""
+    [found] = _locked(actor, agent, Kind.BROKEN_LINK, [token])
+    memory = reading.get(actor, agent, found.names[0])
+    target = None if to is None else reading.get(actor, agent, to.strip()).name
+    body = links.repointed(memory.body, key, target)
+    note = f"Pointed a broken link at {target}" if target else "Removed a broken link"
+    if not documents.write(actor.carrying(memory.words), memory, {"body": body}, note=note):
+        raise Invalid(f"That link could not be rewritten. Edit {memory.name} by hand.")
+    return memory
+
+
+def _locked(actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]) -> list[Finding]:
+    actor.require_person("settle a finding")
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    if not tokens:
+        raise Invalid("No finding is ticked. Tick at least one.")
+    found = health.as_shown(actor, agent, kind, tokens)
+    if not found:
+        raise Invalid("That has changed since the page was made, so nothing was done. Reload the page.")
+    return found
