@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Case, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 from rapidfuzz import fuzz, process
 
 from onmyradar.agents.access import Access
@@ -17,7 +18,19 @@ from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
-_SORTS = {"name": ("name",), "type": (_TYPE_RANK, *_NEWEST)}
+USES = Coalesce("recalls__count", 0) + Coalesce("arrivals__count", 0)
+_SORTS = {
+    "name": ("name",),
+    "type": (_TYPE_RANK, *_NEWEST),
+    "size": ("-size", *_NEWEST),
+    "use": (USES.desc(), *_NEWEST),
+}
+_MARKS = {
+    "pinned": Q(pinned=True),
+    "suspect": ~Q(suspect=""),
+    "missing-file": Q(missing_file=True),
+    "unused": Q(recalls=None, arrivals=None, pinned=False),  # Every session reads a pinned memory.
+}
 _SHORT_BYTES = 80
 _TEXTS_COMPARED = 5
 _TELLING_CHARS = 30  # Shorter texts are alike by chance, so their names must be alike too.
@@ -42,16 +55,17 @@ def find(
     writer: str = "",
     sort: str = "",
     missing_file: bool = False,
+    mark: str = "",
 ) -> list[int]:
     """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
     memories = reading.live(actor, agent).filter(Q(type=type) if type else Q(), **writer_group(writer))
-    if missing_file:
-        memories = memories.filter(missing_file=True)
+    mark = "missing-file" if missing_file else mark
+    memories = memories.filter(_MARKS.get(mark, Q()))
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if not query.strip():
         return list(listed)
     ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
-    if sort not in _SORTS and not (type or writer or missing_file):
+    if sort not in _SORTS and not (type or writer or mark):
         return ranked
     matching = set(ranked).intersection(listed)
     return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]

@@ -184,7 +184,7 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     access.require(actor, agent, Right.READ_MEMORY)
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
-    if not actor.keeps_credentials and (held := _holding_credentials(new)):
+    if not actor.keeps_credentials and (held := holding_credentials(new)):
         raise CopiesCredentials(held)
     note = "Copied from another agent"
     drafts = [cast(Draft, {"name": old.name, "note": note, "original": old, **old.content}) for old in new]
@@ -242,7 +242,7 @@ def _locked(actor: Actor, agent: Agent, name: str) -> Memory:
     return locked_selection(actor, agent, [name])[0]
 
 
-def _holding_credentials(memories: list[Memory]) -> list[str]:
+def holding_credentials(memories: list[Memory]) -> list[str]:
     return [memory.name for memory in memories if any(map(credentials.find, memory.content.values()))]
 
 

@@ -8,4 +8,5 @@ import "./sharing.js";
 import "./review.js";
 import "./jump.js";
 import "./list.js";
+import "./news.js";
 import "./keys.js";

@@ -1,5 +1,6 @@
-// The list beside the pane: its filters live in the address, and its selection follows the pane.
+// The list beside the pane: its filters live in the address, and it marks the row that the pane shows.
 import { find, findAll, on, onPane } from "./dom.js";
+import { cursor, links, onRows, openRow, setCursor } from "./rows.js";
 
 const filters = find("#filters");
 
@@ -19,16 +20,6 @@ function markSelected() {
   }
 }
 
-function countTicked() {
-  const label = find("[data-selected-count]");
-  if (label) label.textContent = `${findAll(".row :checked").length} selected`;
-}
-
-function tickAll(checked) {
-  for (const box of findAll(".row input")) box.checked = checked;
-  countTicked();
-}
-
 function recordFilters(isTyping) {
   const address = withFilters(location.href);
   if (address === location.pathname + location.search) return;
@@ -38,13 +29,44 @@ function recordFilters(isTyping) {
   history[continuesSearch ? "replaceState" : "pushState"]({ htmx: true }, "", address);
 }
 
-onPane(markSelected);
-on("htmx:afterSettle", "#rows", markSelected);
+let isNewSearch = false; // Its rows start at the top. Any others keep their place.
+let before = { paths: [] };
+
+// The cursor stays on its row, or goes to the nearest that is left.
+function restoreCursor() {
+  markSelected();
+  if (cursor()) return;
+  const byPath = new Map(links().map((link) => [link.pathname, link]));
+  setCursor(byPath.get(before.paths.find((path) => byPath.has(path))) ?? openRow() ?? links()[0]);
+  if (before.hadFocus) cursor()?.focus({ preventScroll: true });
+}
+
+onRows(restoreCursor);
+onPane(() => {
+  markSelected();
+  if (openRow() && !find("#rows").contains(document.activeElement)) setCursor(openRow());
+});
+
+on("htmx:beforeSwap", "#rows", (rows, { detail }) => {
+  if (detail.target !== rows) return;
+  const paths = links().map((link) => link.pathname);
+  const at = links().indexOf(cursor());
+  const nearest = [...paths.slice(at), ...paths.slice(0, at).reverse()];
+  const hadFocus = rows.contains(document.activeElement) || document.activeElement.matches("[data-news]");
+  before = isNewSearch ? { paths: [], scroll: 0, hadFocus } : { paths: nearest, scroll: rows.scrollTop, hadFocus };
+  isNewSearch = false;
+});
+
+on("htmx:afterSettle", "#rows", (rows, { target }) => target === rows && rows.scrollTo(0, before.scroll));
+
+on("click", "[data-density]", (button) => {
+  const isCompact = find(".list").classList.toggle("compact");
+  button.ariaPressed = isCompact;
+  document.cookie = `onmyradar_density=${isCompact ? "compact" : ""}; path=/; max-age=31536000; samesite=lax`;
+  cursor()?.scrollIntoView({ block: "nearest" });
+});
 
 if (filters) {
-  let scroll = 0;
-  let focused;
-  let ticked = new Set();
   filters.reset(); // After Back, the browser may put in values that the list was not rendered with.
 
   document.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -52,35 +74,11 @@ if (filters) {
       detail.path = withFilters(detail.path);
     }
     if (detail.elt !== filters) return;
-    const isRefresh = detail.triggeringEvent?.type === "changed";
-    scroll = isRefresh ? find("#rows").scrollTop : 0;
-    if (isRefresh) detail.formData.set("count", findAll(".row").length - 1);
-    else recordFilters(detail.triggeringEvent?.target.name === "q");
+    if (detail.triggeringEvent?.type === "changed") return detail.formData.set("count", findAll(".row").length - 1);
+    isNewSearch = true;
+    recordFilters(detail.triggeringEvent?.target.name === "q");
   });
 
-  // Agents change the list while it is open, so it is read again whenever that may have shown.
-  const refresh = () => htmx.trigger(document.body, "changed");
-  addEventListener("visibilitychange", () => document.hidden || refresh());
-  on("htmx:responseError", ".panes", (_, { detail }) => detail.xhr.status === 404 && detail.elt !== filters && refresh());
-  on("changed", "#bulk", () => tickAll(false));
-
-  on("htmx:beforeSwap", "#rows", () => {
-    focused = document.activeElement.closest("[data-row]")?.pathname;
-    ticked = new Set(findAll(".row :checked").map((box) => box.value));
-  });
-  on("htmx:afterSettle", "#rows", (rows, { target }) => {
-    if (target === rows) {
-      rows.scrollTop = scroll;
-      for (const box of findAll(".row input")) box.checked = ticked.has(box.value);
-      findAll("[data-row]").find((link) => link.pathname === focused)?.focus({ preventScroll: true });
-    }
-    countTicked();
-  });
-
-  on("change", ".row input", countTicked);
-  on("click", "[data-select]", (button) => tickAll(button.dataset.select === "all"));
-
-  countTicked();
-  find("[data-row][aria-current]")?.scrollIntoView({ block: "nearest" });
+  openRow()?.scrollIntoView({ block: "nearest" });
   if (!find("[data-default-pane]")) find("#detail").scrollIntoView();
 }

@@ -3,8 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from onmyradar.agents import agents
-from onmyradar.memories import reading, trash, writing
+from onmyradar.memories import trash, writing
 from tests.browser.steps import body, confirmed, pane, press, rows
 from tests.support import build
 
@@ -152,7 +151,7 @@ def test_a_long_list_loads_as_it_scrolls_and_keeps_its_place(server, owner, agen
     build.fill(agent, 120)
     page = visit(owner, TAB)
     expect(rows(page)).to_have_count(30)
-    page.locator("#rows .more").scroll_into_view_if_needed()
+    page.locator("#rows .more").first.scroll_into_view_if_needed()
     expect(rows(page)).to_have_count(60)
     rows(page).nth(45).click()
     scrolled = page.locator("#rows").evaluate("list => list.scrollTop")
@@ -168,25 +167,6 @@ def test_pin_warns_when_the_memory_would_not_load_in_full(server, owner, agent, 
     press(pane(page), "Pin")
     press(page.get_by_role("dialog"), "Pin anyway")
     expect(pane(page)).to_contain_text("sessions get only its index line")
-
-
-def test_bulk_actions(notes, owner, agent, visit):
-    other = agents.create(owner.actor, name="other")
-    page = visit(owner, TAB)
-    for action, message in [
-        ("Change type", "Changed"),
-        ("Pin", "Pinned"),
-        ("Copy to agent", "Copied"),
-        ("Delete", "Deleted"),
-    ]:
-        page.get_by_label("Select board").check()
-        press(page, "Select all shown")
-        press(page.locator("#bulk"), action)
-        confirmed(page, message)
-        expect(page.locator("#bulk")).to_be_hidden()
-    deleted = trash.recently_deleted(owner.actor, agent)
-    assert list(deleted.values_list("type", "pinned")) == [("feedback", True)] * 2
-    assert reading.live(owner.actor, other).count() == 2
 
 
 def test_reading_and_saving_work_without_javascript(notes, owner, visit):

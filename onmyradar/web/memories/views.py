@@ -1,15 +1,14 @@
-"""One memory in the Memory tab's pane, and actions on several."""
+"""One memory in the Memory tab's pane."""
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
-from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import links, mending, mentions, moving, reading, search, suspicion, trash, writing
+from onmyradar.core.refusals import Refusal
+from onmyradar.memories import links, mending, mentions, reading, search, suspicion, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
@@ -17,7 +16,7 @@ from onmyradar.web.documents.editing import Document
 from onmyradar.web.memories.forms import MemoryForm, NewMemoryForm
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
-from onmyradar.web.shell.forms import Form, posted, whole_number
+from onmyradar.web.shell.forms import Form, whole_number
 from onmyradar.web.shell.pages import Request, done_in_pane, show
 
 _STARTERS = {
@@ -85,37 +84,6 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @require_POST
 @agent_view(Right.EDIT_MEMORY)
-def act(request: Request, rights: Access) -> HttpResponse:
-    """Deletes, pins, retypes, copies or moves the posted `names`, whether one or many."""
-    actor = rights.actor
-    agent = rights.agent
-    names = request.POST.getlist("names")
-    action = request.POST.get("action")
-    subject = names[0] if len(names) == 1 else text.counted(len(names), "memory", "memories")
-    if action == "delete":
-        deleted = trash.delete(actor, agent, names=names)
-        undo = {"url": agent_url("memory-undo", agent), "ids": [memory.pk for memory in deleted]}
-        return done_in_pane(request, agent_url("memories", agent), f"Deleted {subject}.", undo=undo)
-    if action == "move":
-        moving.to_personal(actor, agent, names=names)
-        message = f"Moved {subject} to your personal memory. A copy stays in Recently deleted here."
-        return done_in_pane(request, agent_url("memories", agent), message)
-    if action in ("pin", "unpin"):
-        writing.set_pinned(actor, agent, names=names, pinned=action == "pin")
-        message = f"Pinned {subject}.{_too_long(rights, names)}" if action == "pin" else f"Unpinned {subject}."
-    elif action == "retype":
-        writing.retype(actor, agent, names=names, **posted(request, "type"))
-        message = f"Changed the type of {subject}."
-    elif action == "copy":
-        message = _copy(rights, names, request.POST.get("to", ""))
-    else:
-        raise Invalid("Choose an action: delete, pin, unpin, retype, copy or move.")
-    url = agent_url("memory", agent, text.one_line(names[0])) if len(names) == 1 else agent_url("memories", agent)
-    return done_in_pane(request, url, message)
-
-
-@require_POST
-@agent_view(Right.EDIT_MEMORY)
 def settle_paths(request: Request, rights: Access) -> HttpResponse:
     """Updates moved paths or confirms them, from a memory's page (with `name`) or from Health."""
     ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
@@ -128,32 +96,6 @@ def settle_paths(request: Request, rights: Access) -> HttpResponse:
     name = reading.get(rights.actor, rights.agent, request.POST["name"]).name if "name" in request.POST else ""
     url = agent_url("memory", rights.agent, name) if name else agent_url("review-health", rights.agent)
     return done_in_pane(request, url, message)
-
-
-def _too_long(rights: Access, names: list[str]) -> str:
-    fit = load.gather(rights.actor, rights.agent).fit
-    lines_only = ", ".join(name for name in names if name not in fit.bodies)
-    return f" Too long to load in full: {text.shorten(lines_only, 200)}." if lines_only else ""
-
-
-def _copy(rights: Access, names: list[str], address: str) -> str:
-    target = agents.get(rights.actor, address)
-    held: list[str] = []
-    try:
-        taken = writing.copy(rights.actor, rights.agent, names=names, to=target)
-    except writing.CopiesCredentials as refusal:
-        held = refusal.names
-        others = [name for name in names if name not in held]
-        if not others:
-            raise
-        taken = writing.copy(rights.actor, rights.agent, names=others, to=target)
-    count = len(set(names) - {*held, *taken})
-    message = f"Copied {text.counted(count, 'memory', 'memories')} to {target}."
-    if taken:
-        message += f" It already has {text.shorten(', '.join(taken), 200)}."
-    if held:
-        message += f" Left out for holding a credential: {text.shorten(', '.join(held), 200)}."
-    return message
 
 
 def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
