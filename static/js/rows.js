@@ -1,4 +1,5 @@
 // A list's rows. One of them, the cursor, is its only tab stop.
+// Each link has `hx-push-url`: HTMX forgets that a link was boosted if the list is replaced during its request.
 import { find, findAll, on } from "./dom.js";
 
 export const links = () => findAll("[data-row]");

@@ -18,7 +18,7 @@ function show() {
   const listed = [...selected].filter((id) => matches.has(id)).length;
   const all = find("[data-select=all]");
   if (bulk.contains(document.activeElement)) focusRow();
-  all.textContent = `Select all ${number(matches.size)}${find("[data-filtered]") ? " matches" : ""}`;
+  all.textContent = `Select all ${number(matches.size)}${find("[data-filtered]") && matches.size > 1 ? " matches" : ""}`;
   all.hidden = listed === matches.size;
   find("[data-selected-count]").textContent = `${number(selected.size)} selected`;
   find("[data-unlisted-count]").textContent = selected.size > listed ? `${number(selected.size - listed)} not in this list` : "";

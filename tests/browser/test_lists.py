@@ -10,13 +10,13 @@ from tests.support import build
 TAB = "/agents/owner/backend/memory/"
 
 
-def write(bot, agent, count):
+def write(actor, agent, count):
     """Every fourth is about Kafka."""
     drafts = [
         {"name": f"m{n:03}", "type": "project", "description": "Billing" if n % 4 else "Kafka", "body": "Text"}
         for n in range(count)
     ]
-    writing.create_all(bot, agent, drafts)
+    writing.create_all(actor, agent, drafts)
 
 
 def keys(page, pressed):
@@ -34,7 +34,7 @@ def ticked(page):
 
 
 def test_select_retype_and_delete_among_300_while_an_agent_writes(server, owner, agent, bot, visit):
-    write(bot, agent, 300)
+    write(owner.actor, agent, 300)
     page = visit(owner, f"{TAB}?sort=name")
     bar = page.locator("#bulk")
     for loaded in range(30, 300, 30):
