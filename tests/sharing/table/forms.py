@@ -139,6 +139,7 @@ FORMS = [
     memory_action("pin", "note", memory("note", pinned=True)),
     memory_action("unpin", "xmemoryx", memory("xmemoryx", pinned=False)),
     memory_action("retype", "note", memory("note", type="user"), type="user"),
+    memory_action("retype:reference", "note", memory("note", type="reference")),
     memory_action("copy", "note", memory("note", agent="commons"), to="admin/commons"),
     form(
         "memory-copy",
