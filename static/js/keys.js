@@ -11,7 +11,7 @@ function move(step, extendsSelection) {
   const isEntering = from !== document.activeElement && !from.ariaCurrent && from.dataset.row !== "exact";
   let next = links()[links().indexOf(from) + (isEntering ? 0 : step)];
   if (isSearching) next = links().find((row) => row.dataset.row !== "exact");
-  next?.focus();
+  next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
   if (extendsSelection) extendBetween(from, next);
   else next?.click();
