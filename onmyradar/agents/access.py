@@ -108,11 +108,8 @@ def reaches_personal(actor: Actor) -> bool:
 
 def agents_for(actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal: bool = False) -> QuerySet[Agent]:
     """The live agents over which the actor has a right. Being an administrator gives none."""
-    field, levels = _GRANT_LEVELS[right]
-    wide_enough = Q(**{f"{field}__in": levels})
-    granted = Q(pk__in=_grants(actor).filter(wide_enough).values("agent_id"))
-    shared = Q(pk__in=_team_shares(actor).filter(wide_enough).values("agent_id"))
-    agents = Agent.objects.filter(Q(owner_id=actor.user_id) | granted | shared, deleted_at=None)
+    shared = Agent.objects.shared_with(actor.user_id, *_GRANT_LEVELS[right])
+    agents = Agent.objects.filter(Q(owner_id=actor.user_id) | shared, deleted_at=None)
     if not with_personal:
         agents = agents.exclude(name=PERSONAL_NAME)
     if actor.is_read_only and right in _WRITING:
@@ -124,11 +121,11 @@ def agents_for(actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal:
     return agents.select_related("owner").order_by("owner__username", "name")
 
 
-def listed(actor: Actor) -> QuerySet[Agent]:
+def listed(actor: Actor, *, with_personal: bool = False) -> QuerySet[Agent]:
     """The agents that lists show. One that the person has hidden still opens and loads by its name."""
     if actor.only_agent_ids is not None:  # The person chose these.
         return agents_for(actor)
-    return agents_for(actor).exclude(pk__in=_hidden_ids(actor))
+    return agents_for(actor, with_personal=with_personal).exclude(pk__in=_hidden_ids(actor))
 
 
 def hidden(actor: Actor) -> QuerySet[Agent]:
@@ -163,10 +160,6 @@ def behind(what: str, running: int, latest: int) -> Forbidden:
     """The refusal for an editor whose share is frozen at an older revision."""
     advice = "Press Update before editing: it is at the top of the agent's page in the app, once that is reloaded."
     return Behind(f"You run r{running} of {what}, and r{latest} is newer. {advice}")
-
-
-def _grants(actor: Actor) -> QuerySet[Grant]:
-    return Grant.objects.filter(user_id=actor.user_id, accepted_at__isnull=False)
 
 
 def _team_shares(actor: Actor) -> QuerySet[TeamShare]:

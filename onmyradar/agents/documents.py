@@ -36,6 +36,8 @@ class DocumentKind(Kind):
     read_right = Right.READ_MEMORY
     edit_right = Right.EDIT_MEMORY
     may_be_personal = False
+    is_freezable = False  # If so, `frozen_revisions` says at which revision.
+    read_by_obstacle: tuple[str, ...] = ()
     related: tuple[str, ...] = ("agent__owner", "author")
     export_path = ""  # Its file in an export's `_agent/` folder, if it has one there.
 
@@ -95,9 +97,9 @@ class DocumentKind(Kind):
     def searchable(self, actor: Actor) -> QuerySet[Any]:
         return self.readable(actor).select_related(*self.related)
 
-    def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any] | None:
-        """For a kind that a share can freeze: what these grants keep of the document `OuterRef("pk")`."""
-        return None
+    def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any]:
+        """What these grants keep of the document `OuterRef("pk")`."""
+        raise NotImplementedError
 
     def freeze(self, grant: Grant, document: Any) -> None:
         """Has the share run this revision."""
@@ -156,10 +158,11 @@ def frozen_grants(actor: Actor) -> QuerySet[Grant]:
 
 def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
     """Adds `seen_revision`: the latest, unless a share is frozen. It is null for what was added after the freeze."""
-    grants = frozen_grants(actor)
-    frozen = kind_of(documents.model).frozen_revisions(grants)
-    if frozen is None:
+    kind = kind_of(documents.model)
+    if not kind.is_freezable:
         return documents.annotate(seen_revision=F("revision"))
+    grants = frozen_grants(actor)
+    frozen = kind.frozen_revisions(grants)
     is_frozen = Exists(grants.filter(agent=OuterRef("agent")))
     return documents.annotate(seen_revision=Case(When(is_frozen, then=Subquery(frozen)), default=F("revision")))
 

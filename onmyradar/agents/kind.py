@@ -19,6 +19,7 @@ kinds.register_beside(kinds.Beside(Prompt, LoadSession, "agent__prompt", texts=(
 class PromptKind(DocumentKind):
     model = Prompt
     read_right = Right.READ_PROMPT
+    is_freezable = True
     is_searched = False
     has_name = False
     export_path = "prompt.md"

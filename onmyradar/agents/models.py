@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from onmyradar.accounts.models import User
 from onmyradar.core import limits, rows
@@ -26,6 +27,17 @@ class AgentManager(models.Manager["Agent"]):
             ORDER BY place
         """
         return list(self.raw(select, [user_id, PERSONAL_NAME, agent_id]))
+
+    def shared_with(self, user_id: int, field: str, levels: tuple[str, ...]) -> Q:
+        """Through a grant or a team share whose `field` has one of the levels. In SQL, since a page asks many times."""
+        wide_enough = f"{field} IN ({', '.join(['%s'] * len(levels))})"
+        select = f"""
+            SELECT agent_id FROM agents_grant WHERE {wide_enough} AND user_id = %s AND accepted_at IS NOT NULL
+            UNION ALL
+            SELECT agent_id FROM agents_teamshare WHERE {wide_enough}
+            AND (company_id IS NULL OR company_id IN (SELECT company_id FROM squads_company_members WHERE user_id = %s))
+        """
+        return Q(pk__in=RawSQL(select, [*map(str, levels), user_id] * 2))
 
     def of_session(self, session_id: str, user_id: int) -> Any:
         """The agent, with `session_tool` and `session_ended`; or None."""
@@ -216,6 +228,9 @@ class SessionChange(models.Model):
     is_taken_back = models.BooleanField(default=False)
     is_settled = models.BooleanField(default=False, help_text="Reviewed for everyone.")
     request = models.CharField(max_length=48, blank=True, default="", help_text="Digests, by which a retry is known.")
+
+    class Meta:
+        indexes = [models.Index(fields=["session", "id"], condition=Q(is_settled=False), name="unsettled_changes")]
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"

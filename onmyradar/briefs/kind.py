@@ -20,6 +20,7 @@ kinds.register_beside(kinds.Beside(Brief, FormerBriefName, "brief", other_name="
 @kinds.register
 class BriefKind(DocumentKind):
     model = Brief
+    is_freezable = True
     read_right = Right.READ_PROMPT
     edit_right = Right.EDIT_PROMPT
     export_path = "briefs/{name}.md"

@@ -30,6 +30,8 @@ class _Run(NamedTuple):
 
 def compare(old: str, new: str) -> list[Piece]:
     """Pieces in reading order. Unchanged lines that lie far from any change are "folded"."""
+    if not (old and new):
+        return [piece for piece in (Piece("removed", old), Piece("added", new)) if piece.text]
     pieces: list[Piece] = []
     for lines in _runs(old.splitlines(keepends=True), new.splitlines(keepends=True)):
         if lines.same:

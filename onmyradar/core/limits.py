@@ -12,6 +12,7 @@ SESSION_CHANGES_PER_HOUR = 120
 RESTORE_DAYS = 30
 RETRY_MINUTES = 10  # For how long a session's repeated write is taken for a retry.
 RANKED_CHANGES = 500
+COUNTED_CHANGES = 99  # Of each agent, in the sidebar.
 ACTIVITY_DAYS = 14
 UNUSED_DAYS = 90
 REDACT_MIN_CHARS = 4

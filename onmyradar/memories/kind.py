@@ -23,6 +23,7 @@ kinds.register_beside(
 class MemoryKind(DocumentKind):
     model = Memory
     is_link_target = True
+    read_by_obstacle = ("aliases__merged_from",)
     may_be_personal = True
 
     def address(self, document: Memory) -> str:
@@ -73,7 +74,7 @@ class MemoryKind(DocumentKind):
             return "A person has restored it since."
         if change.created and document.pinned:
             return "A person has pinned it since."
-        if change.created and document.aliases.exclude(merged_from__deleted_in=change.session_id).exists():
+        if change.created and not all(_merged_in(alias, change.session_id) for alias in document.aliases.all()):
             return "Another memory has been merged into it since."
         return ""
 
@@ -85,6 +86,10 @@ class MemoryKind(DocumentKind):
         if document.deleted_at:
             trash.restore(actor, document.agent, memory_id=document.pk)
         super().reverse(actor, document, change, note)
+
+
+def _merged_in(alias: Alias, session_id: str) -> bool:
+    return alias.merged_from is not None and alias.merged_from.deleted_in == session_id
 
 
 def _left_text_as_it_was(memory: Memory, change: Change) -> bool:

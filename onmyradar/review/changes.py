@@ -18,6 +18,11 @@ from onmyradar.review.models import Bookmark, Reviewed
 Changes = QuerySet[SessionChange]
 
 
+class _CountOf(Subquery):
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
+    output_field = BigIntegerField()
+
+
 def visible(actor: Actor, agent: Agent) -> Changes:
     access.require(actor, agent)
     return _visible(actor).filter(session__agent=agent)
@@ -27,23 +32,22 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
     return _unreviewed(actor, visible(actor, agent))
 
 
-def everywhere(actor: Actor) -> Changes:
-    """Of the actor's personal memory, and of every agent that they have not hidden."""
-    holders = access.agents_for(actor, with_personal=True).exclude(pk__in=access.hidden(actor))
-    return _visible(actor).filter(session__agent__in=holders)
-
-
 def waiting(actor: Actor) -> Changes:
-    return _unreviewed(actor, everywhere(actor))
+    """In the actor's personal memory, and in every agent that they have not hidden."""
+    # Not a join, so that asking for the newest reads only those.
+    is_listed = LoadSession.objects.filter(pk=OuterRef("session"), agent__in=access.listed(actor, with_personal=True))
+    return _unreviewed(actor, _visible(actor).filter(Exists(is_listed)))
 
 
 def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
     return set(_unreviewed(actor, SessionChange.objects.filter(pk__in=ids)).values_list("pk", flat=True))
 
 
-def counts(actor: Actor) -> dict[int, int]:
-    """Of unreviewed changes, by agent id."""
-    return dict(waiting(actor).values_list("session__agent").annotate(Count("pk")))
+def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
+    """Of unreviewed changes, by agent id. With `at_most`, the time does not grow with what waits."""
+    of_agent = _unreviewed(actor, _visible(actor).filter(session__agent=OuterRef("pk")))
+    counted = access.listed(actor, with_personal=True).annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
+    return {agent_id: count for agent_id, count in counted.values_list("pk", "count") if count}
 
 
 def keepers(ids: Collection[int]) -> dict[int, list[str]]:

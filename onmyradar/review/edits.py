@@ -1,10 +1,10 @@
 """A session's changes, as a person reads and reverses them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Q
@@ -43,6 +43,11 @@ class Edit:
     @property
     def forgot(self) -> bool:
         return self.changes[-1].action == "forget"
+
+    @property
+    def is_plain_creation(self) -> bool:
+        """Its risk can be told without its text."""
+        return self.created and len(self.changes) == 1 and self.kind.suspect_mark(self.subject) is not None
 
     @property
     def verbs(self) -> str:
@@ -115,7 +120,7 @@ def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
     found = {}
     for kind in documents.kinds():
         ids = [run[0].subject_id for run in runs if run[0].subject == kind.noun]
-        found[kind.noun] = kind.model.objects.select_related(*kind.related).in_bulk(ids)
+        found[kind.noun] = kind.model.objects.in_bulk(ids) if ids else {}
     return [Edit(subject, run) for run in runs if (subject := found[run[0].subject].get(run[0].subject_id))]
 
 
@@ -128,8 +133,8 @@ def read_histories(shown: list[Edit]) -> None:
 
 
 def _read_history(model: Any, edits: list[Edit]) -> None:
-    spans = (Q(id=edit.subject.pk, revision__range=[edit.revision_before, edit.revision_after]) for edit in edits)
-    rows = model.history.filter(reduce(or_, spans)).values_list("id", "revision", "size", "history_change_reason")
+    spans = _any_of([(edit.subject.pk, edit.revision_before, edit.revision_after) for edit in edits])
+    rows = model.history.filter(spans).values_list("id", "revision", "size", "history_change_reason")
     sizes = {(pk, revision): size for pk, revision, size, _ in rows}
     notes = {(pk, revision): note for pk, revision, _, note in rows}
     wanted = []
@@ -137,7 +142,7 @@ def _read_history(model: Any, edits: list[Edit]) -> None:
         keys = [(edit.subject.pk, revision) for revision in range(edit.revision_before, edit.revision_after + 1)]
         edit.notes = list(dict.fromkeys(filter(None, map(notes.get, keys[1:]))))
         wanted.append((keys[0], max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0)), keys[-1]))
-    chosen = reduce(or_, (Q(id=pk, revision=revision) for keys in wanted for pk, revision in keys))
+    chosen = _any_of([(pk, revision, revision) for keys in wanted for pk, revision in keys])
     found = model.history.filter(chosen).values("id", "revision", *model.content_fields)
     contents = {(row.pop("id"), row.pop("revision")): row for row in found}
     nothing = dict.fromkeys(model.content_fields, "")
@@ -145,6 +150,14 @@ def _read_history(model: Any, edits: list[Edit]) -> None:
         edit.before = contents.get(before, nothing)
         edit.longest_body = contents.get(longest, nothing)["body"]
         edit.after = contents.get(after, nothing)
+
+
+def _any_of(spans: list[tuple[int, int, int]]) -> Q:
+    """Each is a document's id, and the first and last of its revisions. Most have the same few numbers."""
+    ids = defaultdict(list)
+    for pk, first, last in spans:
+        ids[first, last].append(pk)
+    return Q(*(Q(id__in=pks, revision__range=span) for span, pks in ids.items()), _connector=Q.OR)
 
 
 def _revision_before(change: SessionChange) -> int:

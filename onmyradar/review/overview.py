@@ -1,6 +1,5 @@
 """How each agent stands, for the page on which a person starts."""
 
-from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -31,13 +30,9 @@ def standing(actor: Actor, agent: Agent) -> Standing:
     return Standing(sum(map(len, found.values())), len(stale), percent_full, left_out)
 
 
-def activity(actor: Actor) -> dict[int, list[int]]:
-    """By agent id: the changes that the actor may see on each recent day, today last."""
-    days: dict[int, list[int]] = defaultdict(lambda: [0] * limits.ACTIVITY_DAYS)
-    recent = changes.everywhere(actor).filter(at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS))
+def activity(actor: Actor, agent: Agent) -> list[int]:
+    """The changes that the actor may see on each recent day, today last."""
+    recent = changes.visible(actor, agent).filter(at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS))
+    by_day = dict(recent.values_list(TruncDate("at")).annotate(Count("pk")))
     today = timezone.localdate()
-    for agent_id, day, count in recent.values_list("session__agent", TruncDate("at")).annotate(Count("pk")):
-        days_ago = (today - day).days
-        if 0 <= days_ago < limits.ACTIVITY_DAYS:
-            days[agent_id][-1 - days_ago] = count
-    return days
+    return [by_day.get(today - timedelta(days=ago), 0) for ago in reversed(range(limits.ACTIVITY_DAYS))]

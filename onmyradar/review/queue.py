@@ -31,17 +31,15 @@ class Risk(IntEnum):
 
 class Queue(NamedTuple):
     edits: list[Edit]
-    unranked: int  # How many older changes wait behind these.
+    has_older: bool  # Which wait behind these, unranked.
 
 
 def ranked(actor: Actor) -> Queue:
     """Ranking reads the texts, so it takes only the newest changes. Among equals, the newest comes first."""
-    waiting = changes.waiting(actor)
-    newest = list(waiting.order_by("-pk")[: limits.RANKED_CHANGES])
-    found = edits.of(edits.runs_of(newest))
-    edits.read_histories(found)
-    unranked = waiting.count() - len(newest) if len(newest) == limits.RANKED_CHANGES else 0
-    return Queue(sorted(found, key=risk_of), unranked)
+    newest = list(changes.waiting(actor).order_by("-pk")[: limits.RANKED_CHANGES + 1])
+    found = edits.of(edits.runs_of(newest[: limits.RANKED_CHANGES]))
+    edits.read_histories([edit for edit in found if not edit.is_plain_creation])
+    return Queue(sorted(found, key=risk_of), len(newest) > limits.RANKED_CHANGES)
 
 
 def risk_of(edit: Edit) -> Risk:
@@ -49,7 +47,7 @@ def risk_of(edit: Edit) -> Risk:
         return Risk.SUSPECT
     if edit.stands_out:
         return Risk.PINNED if isinstance(edit.subject, Memory) else Risk.GIVEN_TO_EVERY_SESSION
-    if edit.loss:
+    if not edit.is_plain_creation and edit.loss:
         return Risk.LARGE_REMOVAL
     return Risk.FORGOTTEN if edit.forgot else Risk.ORDINARY
 

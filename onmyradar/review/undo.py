@@ -70,7 +70,7 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     subject = edit.subject
     if reason := edit.kind.obstacle(subject, edit.change):
         return reason
-    if documents.seen_revision(actor, subject) < subject.revision:
+    if edit.kind.is_freezable and documents.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
     if not edit.kind.is_deleted(subject) and subject.content == edit.before != edit.after:
         return "It has been taken back already."

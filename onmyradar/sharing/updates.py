@@ -76,7 +76,7 @@ def _freezable(actor: Actor, agent: Agent) -> list[tuple[documents.DocumentKind,
     """The agent's documents that a share can freeze, each with its `seen_revision`."""
     found = []
     for kind in documents.kinds():
-        if kind.frozen_revisions(documents.frozen_grants(actor)) is not None:
+        if kind.is_freezable:
             held = documents.with_seen_revision(actor, kind.held_by(agent))
             found += [(kind, document) for document in sorted(held, key=str)]
     return found

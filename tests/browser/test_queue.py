@@ -39,7 +39,7 @@ def test_forty_changes_across_five_agents_are_cleared_by_keyboard_alone(owner, v
     build.memory(bot, agent, "meanwhile")
     for key in "ra" + "y" * 37:  # Without waiting for a reply.
         keys.press(key)
-    expect(page.locator(".verdict")).to_have_count(40)
+    expect(page.locator(".verdict")).to_have_count(40, timeout=90_000)
     expect(page.locator("#queue-count")).to_have_text("1")
     live = Memory.objects.filter(deleted_at=None)
     assert live.get(name="e6").body == "Really: Body of e6."

@@ -51,7 +51,7 @@ def test_older_changes_follow_once_the_newest_are_cleared(owner, agent, bot, mon
     for name in ("one", "two", "three"):
         build.memory(bot, agent, name)
     first = queue.ranked(owner.actor)
-    assert first.unranked == 1
+    assert first.has_older
     assert queue.keep(owner.actor, [pk for edit in first.edits for pk in edit.ids]) == 2
     assert names_waiting(owner) == ["one"]
 
@@ -166,7 +166,15 @@ def test_an_edit_in_place_over_a_newer_revision_shows_it_first(web, owner, agent
 def test_the_overview_counts_only_what_the_person_may_read(owner, teammate, agent, bot):
     build.share(agent, teammate)
     build.memory(bot, agent, body=ORDER)
-    assert overview.activity(owner.actor)[agent.pk][-1] == 1
+    assert overview.activity(owner.actor, agent)[-1] == 1
     assert overview.standing(owner.actor, agent).findings == 1
-    assert sum(overview.activity(teammate.actor)[agent.pk]) == 0
+    assert sum(overview.activity(teammate.actor, agent)) == 0
     assert overview.standing(teammate.actor, agent) == (0, 0, 0, 0)
+
+
+def test_the_sidebar_stops_counting_at_its_limit(web, owner, agent, bot, monkeypatch):
+    monkeypatch.setattr(limits, "COUNTED_CHANGES", 2)
+    for name in "abcd":
+        build.memory(bot, agent, name)
+    assert changes.counts(owner.actor) == {agent.pk: 4}
+    assert ">2+</span>" in web.get("/agents/").text

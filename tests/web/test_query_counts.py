@@ -183,7 +183,7 @@ def rewrite_in_sessions(owner, agent, sessions, memories):
             writing.update(bot, agent, name=f"memory-{number}", base=None, body=f"Written in {bot.session_id}.")
 
 
-def test_review_takes_queries_for_each_card_but_only_of_one_page(web, owner, agent):
+def test_review_takes_no_query_for_a_card(web, owner, agent):
     for number in range(CARDS_OF_A_SESSION + 2):
         build.memory(owner.actor, agent, f"memory-{number}")
     rewrite_in_sessions(owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE, memories=CARDS_OF_A_SESSION)
@@ -192,10 +192,11 @@ def test_review_takes_queries_for_each_card_but_only_of_one_page(web, owner, age
     several_pages = visit(web, f"{AGENT}/review/")
     assert several_pages.text.count("Written in") >= SESSIONS_ON_A_REVIEW_PAGE * CARDS_OF_A_SESSION
     assert several_pages.queries == one_full_page.queries
-    assert several_pages.queries <= 420  # About five for each of 80 cards.
+    assert several_pages.queries <= 26
+    assert visit(web, "/review/").queries <= 24
 
 
-def test_all_sessions_takes_a_query_for_each_session_but_only_of_one_page(web, owner, agent):
+def test_all_sessions_takes_no_query_for_a_session(web, owner, agent):
     build.memory(owner.actor, agent, "memory-0")
     rewrite_in_sessions(owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE, memories=1)
     one_full_page = visit(web, f"{AGENT}/review/?all=1")

@@ -28,25 +28,12 @@ class Bar(NamedTuple):
 class Row(NamedTuple):
     agent: Agent
     memories: int
-    days: list[int]
-
-    @property
-    def changes(self) -> int:
-        return sum(self.days)
-
-    @property
-    def bars(self) -> list[Bar]:
-        """A quiet day keeps a sliver, so that the days can be counted."""
-        busiest = max(*self.days, 5)
-        heights = [2 + (_CHART_HEIGHT - 2) * count // busiest for count in self.days]
-        return [Bar(_BAR_STEP * day, _CHART_HEIGHT - size, size, self.days[day]) for day, size in enumerate(heights)]
 
 
 def index(request: Request) -> HttpResponse:
     actor = request.user.actor
     counts = reading.counts(actor)
-    activity = overview.activity(actor)
-    rows = [Row(agent, counts.get(agent.pk, 0), activity[agent.pk]) for agent in access.listed(actor)]
+    rows = [Row(agent, counts.get(agent.pk, 0)) for agent in access.listed(actor)]
     context: Context = {
         "rows": rows,
         "own": [row for row in rows if row.agent.owner_id == actor.user_id],
@@ -62,5 +49,19 @@ def index(request: Request) -> HttpResponse:
 @agent_view()
 def standing(request: Request, rights: Access) -> HttpResponse:
     """It reads all of an agent, so the page asks for it row by row."""
-    context = {"rights": rights, "agent": rights.agent, "standing": overview.standing(rights.actor, rights.agent)}
+    days = overview.activity(rights.actor, rights.agent)
+    context = {
+        "rights": rights,
+        "agent": rights.agent,
+        "standing": overview.standing(rights.actor, rights.agent),
+        "bars": _bars(days),
+        "changes": sum(days),
+    }
     return render(request, "agents/standing.html", context)
+
+
+def _bars(days: list[int]) -> list[Bar]:
+    """A quiet day keeps a sliver, so that the days can be counted."""
+    busiest = max(*days, 5)
+    heights = [2 + (_CHART_HEIGHT - 2) * count // busiest for count in days]
+    return [Bar(_BAR_STEP * day, _CHART_HEIGHT - height, height, days[day]) for day, height in enumerate(heights)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import prefetch_related_objects
 from django.utils.safestring import SafeString
 
 from onmyradar.agents import access
@@ -93,7 +94,10 @@ class Card:
 
 
 def of(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> list[Card]:
-    """For edits whose histories have been read."""
+    edits.read_histories(shown)
+    for kind in {edit.kind for edit in shown}:
+        subjects = [edit.subject for edit in shown if edit.kind is kind]
+        prefetch_related_objects(subjects, *kind.related, *kind.read_by_obstacle)
     last_ids = [edit.ids[-1] for edit in shown]
     new = changes.waiting_among(actor, last_ids)
     keepers = changes.keepers(last_ids)
@@ -105,11 +109,6 @@ def of(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> list[Card]
         session = by_id[edit.change.session_id]
         cards.append(Card(edit, rights[session.agent_id], session, last_id in new, keepers[last_id], is_whole))
     return cards
-
-
-def of_unread(actor: Actor, found: list[Edit], *, is_whole: bool = False) -> list[Card]:
-    edits.read_histories(found)
-    return of(actor, found, is_whole=is_whole)
 
 
 def _revealed(content: dict[str, str]) -> dict[str, str]:

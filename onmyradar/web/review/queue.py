@@ -31,8 +31,8 @@ def page(request: Request) -> HttpResponse:
         return done(request, reverse("queue"), f"Kept {text.counted(kept, 'change')}.")
     waiting = queue.ranked(actor)
     shown = waiting.edits[:_CARDS_PER_PAGE]
-    more = sum(len(edit.ids) for edit in waiting.edits[_CARDS_PER_PAGE:]) + waiting.unranked
-    context = {"cards": cards.of(actor, shown), "more": more, "unranked": waiting.unranked, "in_queue": True}
+    more = sum(len(edit.ids) for edit in waiting.edits[_CARDS_PER_PAGE:])
+    context = {"cards": cards.of(actor, shown), "more": more, "has_older": waiting.has_older, "in_queue": True}
     return show(request, "review/queue.html", context)
 
 
@@ -118,7 +118,7 @@ def _ids(values: QueryDict) -> list[int]:
 
 
 def _card(rights: Access, ids: list[int], *, is_whole: bool = False) -> Card:
-    return cards.of_unread(rights.actor, [changes.one_edit(rights.actor, rights.agent, ids)], is_whole=is_whole)[0]
+    return cards.of(rights.actor, [changes.one_edit(rights.actor, rights.agent, ids)], is_whole=is_whole)[0]
 
 
 def _swaps_card(request: Request) -> bool:

@@ -1,5 +1,7 @@
 """The Review tab: what agents changed, by session."""
 
+from collections import defaultdict
+
 from django.http import HttpResponse
 
 from onmyradar.agents import sessions
@@ -24,12 +26,18 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     summaries = list(changes.by_session(listed))
     page = page_of(request, summaries, _SESSIONS_PER_PAGE)
     by_id = LoadSession.objects.select_related("user").in_bulk([session_id for session_id, _, _ in page])
+    of_page = listed.filter(session__in=by_id, pk__lte=max((last for _, _, last in page), default=0))
+    runs = defaultdict(list)
+    for run in edits.runs_of(of_page):
+        runs[run[0].session_id].append(run)
+    first_runs = [run for of_session in runs.values() for run in of_session[:_EDITS_PER_SESSION]]
+    all_cards = [] if "all" in request.GET else cards.of(actor, edits.of(first_runs))
     groups = []
     for session_id, count, last in page:
-        runs = edits.runs_of(listed.filter(session=session_id, pk__lte=last))
-        shown = [] if "all" in request.GET else cards.of_unread(actor, edits.of(runs[:_EDITS_PER_SESSION]))
-        group = {"session": by_id[session_id], "count": count, "last": last, "at": runs[0][-1].at}
-        groups.append(group | {"cards": shown, "more": len(runs) - len(shown)})
+        shown = [card for card in all_cards if card.session.pk == session_id]
+        if runs[session_id]:  # Else someone has just kept it.
+            group = {"session": by_id[session_id], "count": count, "last": last, "at": runs[session_id][0][-1].at}
+            groups.append(group | {"cards": shown, "more": len(runs[session_id]) - len(shown)})
     last = max((last for _, _, last in summaries), default=0)
     return _show(request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last})
 
@@ -42,7 +50,7 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
     context = {
         "page": page,
-        "group": group | {"cards": cards.of_unread(rights.actor, edits.of(page))},
+        "group": group | {"cards": cards.of(rights.actor, edits.of(page))},
         "one_session": True,
     }
     return _show(request, rights, "review/session.html", context)

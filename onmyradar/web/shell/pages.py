@@ -120,7 +120,7 @@ def sidebar(request: HttpRequest) -> Context:
         "personal_name": PERSONAL_NAME,
         "personal_memory": partial(personal.find, actor),
         "inbox_count": inbox_count,
-        "to_review": SimpleLazyObject(partial(changes.counts, actor)),
+        "to_review": SimpleLazyObject(partial(changes.counts, actor, at_most=limits.COUNTED_CHANGES + 1)),
         "has_local_folders": partial(local_folders.is_on, actor),
     }
 

@@ -1,6 +1,7 @@
 import html
 import json
 import secrets
+from collections.abc import Collection
 from datetime import datetime
 
 from django import template
@@ -10,7 +11,7 @@ from django.utils.safestring import mark_safe
 
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent, Grant, TeamShare
-from onmyradar.core import clock, kinds, text
+from onmyradar.core import clock, kinds, limits, text
 from onmyradar.core.actors import Writer
 from onmyradar.core.diff import Piece
 from onmyradar.core.markdown.plain import plain
@@ -58,12 +59,12 @@ def invalid(context: template.Context, field: str) -> str:
 @register.filter
 def of_agent(counts: dict[int, int], agent: Agent) -> str:
     count = counts.get(agent.pk)
-    return f"{count:,}" if count else ""
+    return _counted_up_to_the_limit([count]) if count else ""
 
 
 @register.filter
 def in_all(counts: dict[int, int]) -> str:
-    return f"{sum(counts.values()):,}" if counts else ""
+    return _counted_up_to_the_limit(counts.values()) if counts else ""
 
 
 @register.filter
@@ -115,6 +116,11 @@ def level_name(share: Access | Grant | TeamShare) -> str:
 def marked_up(pieces: list[Piece]) -> str:
     # A difference can have tens of thousands of pieces, which a template loop takes seconds over.
     return mark_safe("".join(_PIECE_MARKUP[piece.kind].format(html.escape(piece.text)) for piece in pieces))
+
+
+def _counted_up_to_the_limit(counts: Collection[int]) -> str:
+    total = sum(min(count, limits.COUNTED_CHANGES) for count in counts)
+    return f"{total:,}{'+' if max(counts) > limits.COUNTED_CHANGES else ''}"
 
 
 def _time(moment: datetime, shown: str) -> str:
