@@ -82,3 +82,6 @@ on("click", "[data-copy]", async (button) => {
 });
 
 on("change", "[data-submits-on-choice] select", (select) => select.form.requestSubmit());
+
+// It would press the first button of a list's form.
+on("keydown", ".row input, .findings [type=checkbox]", (_, event) => event.key === "Enter" && event.preventDefault());

@@ -82,7 +82,6 @@ if (bulk) {
   on("submit", "#bulk", () => (focusRow(), closeMenu()));
   on("click", "[data-select]", (button) => (button.dataset.select === "all" ? selectAll() : clear()));
   on("mousedown", ".row", (_, event) => event.shiftKey && event.preventDefault()); // Or it selects text.
-  on("keydown", ".row input", (_, event) => event.key === "Enter" && event.preventDefault());
 
   // It captures, so that a Shift-click reaches neither HTMX nor the link.
   find("#rows").addEventListener("click", (event) => {

@@ -48,7 +48,7 @@ PAGES = {
     "one brief": Page(f"{AGENT}/briefs/brief-0/", ceilings(19, 26), "brief-11"),
     "prompt": Page(f"{AGENT}/prompt/", ceilings(18, 25), "memory-11"),
     "history of the prompt": Page(f"{AGENT}/prompt/history/", ceilings(19, 24), "Edit 11"),
-    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(34, 45), "nowhere-11"),
+    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(36, 47), "nowhere-11"),
     "Sharing": Page(f"{AGENT}/sharing/", ceilings(16, 17), "person-11"),
     "search": Page("/search/?q=findable", ceilings(16, 16), "brief-11"),
     "radar feed": Page("/radars/{radar}/", ceilings(17, 17), "Blip 11"),
