@@ -196,10 +196,12 @@ def write(
     kind = kind_of(document)
     changes = document.cleaned(changes)
     sessions.require_reread(actor, document, changes, base)
+    texts_before = index.texts_of(document) if document.revision else None
     if not save_revision(document, actor, changes, owner_id=kind.owner_id(document), base=base, note=note, at=at):
         return False
     kind.log(actor, document, action)
-    kind.rederive(document)
+    if index.texts_of(document) != texts_before:
+        kind.rederive(document)
     return True
 
 

@@ -113,6 +113,10 @@ def move_to_personal(actor: Actor, agent: Agent, selection: Selection) -> Outcom
     return outcome
 
 
+def receipt_of_deletion(ids: Collection[int]) -> Receipt:
+    return Receipt("delete", [Step(pk) for pk in ids], time.time())
+
+
 @transaction.atomic
 def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
     """Leaves each memory that has had later work, which the undo would overwrite."""

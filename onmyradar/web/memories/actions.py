@@ -1,7 +1,5 @@
 """Actions on one memory or several, and their Undo."""
 
-import time
-
 from django.core import signing
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
@@ -15,7 +13,7 @@ from onmyradar.memories import bulk, reading, trash
 from onmyradar.memories.bulk import Outcome, Receipt, Selection, Step
 from onmyradar.web.memories.forms import ids_in
 from onmyradar.web.shell.agent_pages import agent_url, agent_view
-from onmyradar.web.shell.pages import Request, done_in_pane
+from onmyradar.web.shell.pages import Context, Request, done_in_pane
 
 _NAMED = 3
 _UNDONE = {
@@ -38,10 +36,7 @@ def act(request: Request, rights: Access) -> HttpResponse:
     if outcome.receipt and outcome.receipt.action == "pin":
         in_full = load.gather(rights.actor, rights.agent).fit.bodies
         message += _listed("Too long to load in full", [name for name in outcome.names if name not in in_full])
-    undo = None
-    if outcome.receipt:
-        receipt = signing.dumps(outcome.receipt, salt=__name__, compress=True)
-        undo = {"url": agent_url("memory-undo", rights.agent), "receipt": receipt}
+    undo = undo_of(rights, outcome.receipt) if outcome.receipt else None
     shown = list(selection.names) if len(selection.names) == 1 else request.POST.getlist("show")
     return done_in_pane(request, _first_live(rights, shown), message, undo=undo)
 
@@ -56,6 +51,12 @@ def undo(request: Request, rights: Access) -> HttpResponse:
     if blocked := deleted.filter(name__in=outcome.left.get(bulk.NAME_TAKEN, [])).first():
         url = agent_url("memory-restore", rights.agent, blocked.pk)
     return done_in_pane(request, url, _report(outcome, _UNDONE[receipt.action]))
+
+
+def undo_of(rights: Access, receipt: Receipt) -> Context:
+    """For the toast's Undo button."""
+    signed = signing.dumps(receipt, salt=__name__, compress=True)
+    return {"url": agent_url("memory-undo", rights.agent), "receipt": signed}
 
 
 def _perform(request: Request, rights: Access, selection: Selection) -> tuple[Outcome, str]:
@@ -84,7 +85,7 @@ def _receipt(request: Request) -> Receipt:
     if "receipt" not in request.POST:
         if not (ids := ids_in(request.POST)):
             raise Invalid("No memory is selected.")
-        return Receipt("delete", [Step(pk) for pk in ids], time.time())
+        return bulk.receipt_of_deletion(ids)
     try:
         action, steps, at = signing.loads(request.POST["receipt"], salt=__name__)
     except signing.BadSignature:

@@ -9,10 +9,11 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.core.revisions import Version
-from onmyradar.memories import reading, suspicion, writing
+from onmyradar.memories import bulk, reading, suspicion, writing
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.review import health, merging, remedies
 from onmyradar.review.health import Finding, Kind
+from onmyradar.web.memories import actions
 from onmyradar.web.review.forms import MergeForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import number, posted
@@ -156,7 +157,7 @@ def _tokens(request: Request) -> set[str]:
 
 def _back(request: Request, rights: Access, message: str, deleted: Sequence[Memory] = ()) -> HttpResponse:
     ids = [memory.pk for memory in deleted]
-    undo = {"url": agent_url("memory-undo", rights.agent), "ids": ids} if ids else None
+    undo = actions.undo_of(rights, bulk.receipt_of_deletion(ids)) if ids else None
     opened = f"?all={request.POST['all']}" if request.POST.get("all") in list(Kind) else ""
     return done_in_pane(request, agent_url("review-health", rights.agent) + opened, message, undo=undo)
 
