@@ -63,9 +63,8 @@ def create_token(
 def demo() -> None:
     """Fill a new installation with two users and an agent to look around in."""
     passwords = build.create()
-    click.echo(
-        "Created demo/backend, shared with teammate, and demo/conventions, shared with everyone. Start the server and sign in as either:\n"
-    )
+    click.echo("Created demo/backend, shared with teammate, and demo/conventions, shared with everyone.")
+    click.echo("Start the server and sign in as either:\n")
     for username, password in passwords.items():
         click.echo(f"  {username:<10}{password}")
 
