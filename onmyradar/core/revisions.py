@@ -185,6 +185,15 @@ def save_new(documents: Sequence[Revisioned]) -> None:
         _history_of(model).bulk_history_create(documents)
 
 
+def save_changed(documents: Sequence[Revisioned]) -> None:
+    """Likewise for later revisions."""
+    if documents:
+        model = type(documents[0])
+        fields = [field.name for field in model._meta.fields if not field.primary_key]
+        model._default_manager.bulk_create(documents, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+        _history_of(model).bulk_history_create(documents, update=True)
+
+
 @cache
 def _history_of(model: Any) -> Any:
     return model.history  # Each reading of it builds a manager class.

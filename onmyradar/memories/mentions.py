@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, paths, rows
 from onmyradar.core.actors import ActorKind
+from onmyradar.core.memo import remembered
 from onmyradar.memories.models import Memory, Mention
 from onmyradar.repositories.layout import Layout, Meaning
 from onmyradar.repositories.models import AgentLink, KnownPath
@@ -16,6 +17,7 @@ TEXT_FIELDS = ("description", "full_description", "body")
 _BATCH = 500
 
 
+@remembered
 def named_in(content: Mapping[str, str]) -> list[str]:
     found = paths.named_in("\n".join(content[field] for field in TEXT_FIELDS))
     return [path for path in found if len(path) <= limits.PATH_CHARS][: limits.PATHS_PER_MEMORY]

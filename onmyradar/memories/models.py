@@ -50,6 +50,11 @@ class MemoryManager(models.Manager["Memory"]):
         select = "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
         return rows.first(Memory, select, agent.pk, name)
 
+    def live_among(self, agent: Agent, names: list[str]) -> set[str]:
+        listed = ", ".join(["%s"] * max(len(names), 1))
+        select = f"SELECT name FROM memories_memory WHERE agent_id = %s AND name IN ({listed}) AND deleted_at IS NULL"
+        return {name for (name,) in rows.selected(select, agent.pk, *names or [""])}
+
     def count_live(self, agent: Agent) -> int:
         return rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
 

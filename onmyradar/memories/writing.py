@@ -12,9 +12,9 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
-from onmyradar.core.revisions import Base, restoration_note, save_new, stamp
+from onmyradar.core.revisions import Base, restoration_note, save_changed, save_new, stamp
 from onmyradar.memories import links, mentions, reading, suspicion
-from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
+from onmyradar.memories.models import MEMORY_NAME, Link, Memory, MemoryType
 from onmyradar.search import index
 
 
@@ -76,6 +76,20 @@ def update(
     changes = {field: value for field, value in given.items() if value is not None}
     _save(actor, memory, changes, action="update", base=base, note=note, at=at)
     return memory
+
+
+@transaction.atomic
+def update_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
+    """For an import, which has compared each draft with its memory under the lock."""
+    actor.require_person("import files")
+    memories = locked_selection(actor, agent, [draft["name"] for draft in drafts]) if drafts else []
+    for memory, draft in zip(memories, drafts, strict=True):
+        content = _content_of(draft)
+        writer = _attribute(actor, memory, content)
+        stamp(memory, writer, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
+    save_changed(memories)
+    _rederive_all(memories)
+    return memories
 
 
 @transaction.atomic
@@ -200,18 +214,22 @@ def carry_mark(memory: Memory, reason: str) -> None:
 
 
 def rederive(memory: Memory) -> None:
-    """Brings its links, its mentions and its search entry up to its text."""
-    memory.links.all().delete()
-    links.record([memory])
-    mentions.record([memory])
-    if not memory.deleted_at:
-        index.replace(memory)
+    _rederive_all([memory])
+
+
+def _rederive_all(memories: list[Memory]) -> None:
+    """Brings their links, mentions and search entries up to their text."""
+    Link.objects.filter(memory__in=memories).delete()
+    links.record(memories)
+    mentions.record(memories)
+    live = [memory for memory in memories if not memory.deleted_at]
+    index.remove(live)
+    index.add(live)
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
-    for name in names:
-        if Memory.objects.live_named(agent, name):
-            raise NameTaken(f"A memory named {name} already exists. Change that one, or choose another name.")
+    if taken := Memory.objects.live_among(agent, names):
+        raise NameTaken(f"A memory named {min(taken)} already exists. Change that one, or choose another name.")
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
@@ -246,9 +264,13 @@ def holding_credentials(memories: list[Memory]) -> list[str]:
     return [memory.name for memory in memories if any(map(credentials.find, memory.content.values()))]
 
 
+def _content_of(draft: Draft) -> dict[str, str]:
+    return Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
+
+
 def _first_revision(actor: Actor, agent: Agent, draft: Draft) -> Memory:
     memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
-    content = Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
+    content = _content_of(draft)
     original = draft.get("original")
     actor = actor.carrying(original.words) if original else actor
     stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
@@ -284,9 +306,13 @@ def _save(
     at: datetime | None = None,
 ) -> None:
     changes = Memory.cleaned(changes)
+    documents.write(_attribute(actor, memory, changes), memory, changes, action=action, base=base, note=note, at=at)
+
+
+def _attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
+    """Sets the memory's group and mark for these changes, and returns who writes them."""
     if memory.content | changes | {"type": memory.type} == memory.content:  # At most the type changes.
-        actor = actor.carrying(memory.words)
-    else:
-        memory.from_owner |= _is_owners(actor, memory.agent)
-        memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
-    documents.write(actor, memory, changes, action=action, base=base, note=note, at=at)
+        return actor.carrying(memory.words)
+    memory.from_owner |= _is_owners(actor, memory.agent)
+    memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
+    return actor

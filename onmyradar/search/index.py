@@ -1,19 +1,24 @@
 """Keeps the index in step with the documents. Call inside the transaction that changes them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from onmyradar.core import kinds
+from onmyradar.core import kinds, memo
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import terms
 from onmyradar.search.models import Embedding, Entry
 
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
 _TERM_BYTES = 1_000_000  # What a tsvector holds.
-_BATCH = 200
+_BATCH = 50
+
+_is_postponed = ContextVar("is_postponed", default=False)
 
 
 def searched_kinds() -> list[kinds.Kind]:
@@ -42,8 +47,13 @@ def texts_of(document: Revisioned) -> tuple[str, str, str]:
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
+    return _weights_in(texts_of(document))
+
+
+@memo.remembered
+def _weights_in(texts: tuple[str, str, str]) -> Counter[str]:
     weights = Counter[str]()
-    for text, weight in zip(texts_of(document), _FIELD_WEIGHTS, strict=True):
+    for text, weight in zip(texts, _FIELD_WEIGHTS, strict=True):
         for term, times in terms.counted(text).items():
             weights[term] += times * weight
     return weights
@@ -63,7 +73,19 @@ def entry_for(document: Revisioned) -> Entry:
     )
 
 
+@contextmanager
+def postponed() -> Iterator[None]:
+    """What is written inside it has no entry until `catch_up`."""
+    token = _is_postponed.set(True)
+    try:
+        yield
+    finally:
+        _is_postponed.reset(token)
+
+
 def add(documents: Sequence[Revisioned]) -> None:
+    if _is_postponed.get():
+        return
     entries = Entry.objects.bulk_create(map(entry_for, documents), batch_size=_BATCH)
     Embedding.objects.bulk_create(Embedding(entry_id=entry.pk) for entry in entries)
 
@@ -78,14 +100,20 @@ def replace(document: Revisioned) -> None:
 
 
 def catch_up() -> None:
-    """Indexes the documents that have no entry, as after an upgrade or a restore."""
+    """Indexes the documents that have no entry, as after an upgrade, a restore or an import."""
     for kind in searched_kinds():
         indexed = ids_in(Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True), kind.noun)
         missing = sorted(set(kind.live().values_list("pk", flat=True)).difference(indexed))
         for start in range(0, len(missing), _BATCH):
-            with transaction.atomic():
-                # Locked, so that none is deleted or rewritten before its entry is there.
-                batch = kind.live().filter(pk__in=missing[start : start + _BATCH]).select_for_update().order_by("pk")
-                documents = list(batch)
-                remove(documents)
-                add(documents)
+            _index_anew(kind.live().filter(pk__in=missing[start : start + _BATCH]).order_by("pk"))
+
+
+@memo.remembering()
+def _index_anew(batch: QuerySet[Any]) -> None:
+    for document in batch:
+        weights_of(document)  # The slow part, for which nobody has to wait.
+    with transaction.atomic():
+        # Locked, so that none is deleted or rewritten before its entry is there.
+        documents = list(batch.select_for_update())
+        remove(documents)
+        add(documents)

@@ -6,6 +6,7 @@ from django.core.management import call_command
 from onmyradar.accounts.models import User
 from onmyradar.agents import agents, prompts
 from onmyradar.memories.models import Memory
+from onmyradar.search import index
 from tests.support import build
 from tests.transfer.imported_by_0_1 import IMPORTS, PLACEHOLDER, ROWS, write_files
 
@@ -40,6 +41,7 @@ def documents():
 
 
 def test_importing_it_again_changes_nothing(again):
+    index.catch_up()  # As an upgrade does.
     before = documents()
     for case, arguments in IMPORTS.items():
         text = again(arguments)

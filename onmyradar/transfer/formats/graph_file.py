@@ -9,6 +9,7 @@ import yaml
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from onmyradar.core import limits, text
+from onmyradar.core.memo import remembered
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import MemoryType
 from onmyradar.transfer.formats import decoding, descriptions, index_file
@@ -53,6 +54,7 @@ class _Graph(BaseModel):
 _LINE: TypeAdapter[_Entity | _Relation] = TypeAdapter(_Entity | _Relation)
 
 
+@remembered
 def as_files(file: SourceFile) -> tuple[list[SourceFile], list[str]]:
     """Markdown files, and warnings of what was left out."""
     entities: dict[str, _Entity] = {}

@@ -6,6 +6,7 @@ import posixpath
 import re
 import unicodedata
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -14,6 +15,7 @@ import yaml
 from django.utils import timezone
 
 from onmyradar.core import credentials, limits, text
+from onmyradar.core.memo import remembered
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
 from onmyradar.transfer.formats import decoding, descriptions, frontmatter, index_file
@@ -54,6 +56,15 @@ class MemoryFile:
 
 def read_all(files: list[SourceFile], report: Report, *, is_export: bool = False) -> list[MemoryFile]:
     """Files that give no entry get their line in the report."""
+    entries, noted = deepcopy(_read_all(tuple(files), is_export))
+    report.lines += noted.lines
+    report.warnings += noted.warnings
+    return entries
+
+
+@remembered
+def _read_all(files: tuple[SourceFile, ...], is_export: bool) -> tuple[list[MemoryFile], Report]:
+    report = Report()
     entries: list[MemoryFile] = []
     present = {folded(file.path) for file in files}
     hints: dict[str, str] = {}
@@ -65,7 +76,7 @@ def read_all(files: list[SourceFile], report: Report, *, is_export: bool = False
                 entries.append(read_one(file, hints.get(folded(file.path), ""), is_exported=is_export))
         except Invalid as refusal:
             report.skip(file.path, refusal)
-    return entries
+    return entries, report
 
 
 def read_text(file: SourceFile) -> tuple[str, list[str]]:
@@ -172,6 +183,7 @@ def _take_second_header(entry: MemoryFile) -> None:
         entry.extra = frontmatter.joined(entry.extra, second.extra)
 
 
+@remembered
 def _digest_of(type: str, description: str, body: str) -> str:
     return digest(json.dumps([type, description, body]))
 

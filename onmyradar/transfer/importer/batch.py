@@ -1,12 +1,16 @@
 """The import of all that was found, in one transaction: a part for each agent or company."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
+from onmyradar.core import memo
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
+from onmyradar.search import index
+from onmyradar.transfer import rehearsal
 from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.importer import projects, targets
 from onmyradar.transfer.importer.again import Choices
@@ -14,6 +18,8 @@ from onmyradar.transfer.importer.earlier import Unsure
 from onmyradar.transfer.importer.importing import Import
 from onmyradar.transfer.report import RULES_LEFT, Outcome, Progress, Report
 from onmyradar.transfer.source import Source
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -94,14 +100,28 @@ class Batch:
         return sum(report.count(Outcome.GONE) + report.count(Outcome.PRUNED) for report in self.reports)
 
     def steps(self) -> Iterator[Progress]:
-        with transaction.atomic():
-            for part in self.parts:
-                try:
-                    with transaction.atomic():
-                        yield from self._take(part)
-                except Unsure as unsure:
-                    part.report = Report(question=unsure.question)
-            transaction.set_rollback(self.dry_run or self.has_questions)
+        """Rehearses the import, which is all that a dry run does. That leaves little to do under the lock."""
+        with memo.remembering():
+            with rehearsal.on_copies(self.actor):
+                yield from self._take_all()
+            if self.dry_run or self.has_questions:
+                return
+            with transaction.atomic(), index.postponed():
+                list(self._take_all())  # Not yielded, or the lock would wait for whoever watches.
+                transaction.set_rollback(self.has_questions)
+        try:
+            index.catch_up()
+        except DatabaseError as error:  # The import has succeeded all the same.
+            logger.error("The import will be indexed within an hour. It could not be now: %s", error)
+
+    def _take_all(self) -> Iterator[Progress]:
+        for part in self.parts:
+            part.report = Report()
+            try:
+                with transaction.atomic():
+                    yield from self._take(part)
+            except Unsure as unsure:
+                part.report = Report(question=unsure.question)
 
     def _take(self, part: Part) -> Iterator[Progress]:
         choices = replace(self.choices, answer=part.answer)

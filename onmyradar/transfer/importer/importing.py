@@ -13,6 +13,7 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import NotFound
 from onmyradar.memories import links, reading, writing
+from onmyradar.transfer import rehearsal
 from onmyradar.transfer.formats import memory_files, tree_layout
 from onmyradar.transfer.formats.manifest import Manifest
 from onmyradar.transfer.importer import contents, document_importer, earlier, rule_importer, targets
@@ -30,7 +31,7 @@ _BATCH = 50
 
 @dataclass
 class Import:
-    """Creates the agent or company if need be. A dry run does all the same work, then rolls it back."""
+    """Creates the agent or company if need be. A dry run does all the same work, on copies."""
 
     actor: Actor
     source: Source
@@ -51,7 +52,7 @@ class Import:
         self.actor = replace(self.actor, kind=ActorKind.IMPORT)
         for path, reason in self.source.skipped:
             self.report.skip(path, reason)
-        with transaction.atomic():
+        with rehearsal.on_copies(self.actor) if self.dry_run else transaction.atomic():
             if tree_layout.is_tree(self.source):
                 tree = TreeImporter(
                     self.actor, self.source, self.address, self.report, self._part_of_tree, self.choices
@@ -59,7 +60,7 @@ class Import:
                 yield from tree.steps()
             else:
                 yield from self._into_agent()
-            transaction.set_rollback(self.dry_run or self.report.brings_nothing)
+            transaction.set_rollback(self.report.brings_nothing)
         self.report.lines.sort(key=lambda line: line.path.lower())
 
     def _part_of_tree(self, source: Source, address: str) -> Report:
@@ -76,6 +77,7 @@ class Import:
         rights = access.lock(self.actor, agent, Right.READ_PROMPT)
         if not ((found.documents or found.prompt_rules) and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
+        rehearsal.bring_memories(agent)
         terms = Terms(self.choices, self._folder(agent, found))
         for file in found.documents:
             exported = found.manifest.digests.get(file.path, "") if found.manifest else ""

@@ -48,6 +48,7 @@ class MemoryImporter:
         self.spoken_for = self.ledger.memory_ids()  # Memories that belong to a file of this folder.
         # What a batch has yet to write.
         self._drafts: list[tuple[MemoryFile, int, Draft]] = []
+        self._updates: list[tuple[MemoryFile, int, Draft]] = []
         self._matches: list[tuple[MemoryFile, int, Memory]] = []
         self._unchanged: dict[Memory, MemoryFile] = {}
         # Refuses early what is sure not to fit; each batch checks again.
@@ -56,6 +57,8 @@ class MemoryImporter:
 
     def take_all(self, batch: list[MemoryFile]) -> None:
         for entry in batch:
+            if any(draft["name"] == entry.name for _, _, draft in self._updates):
+                self._flush()  # It may be a second export of that memory.
             self._take(entry)
         self._flush()
 
@@ -169,18 +172,18 @@ class MemoryImporter:
         return name
 
     def _update(self, entry: MemoryFile, part: int, memory: Memory, content: dict[str, str]) -> bool:
-        differs = not _says(memory, content)
-        if differs:
-            at = entry.modified if entry.modified > memory.changed_at else None
-            note = memory_files.note_for(entry.path)
-            memory = writing.update(
-                self.actor, self.agent, name=memory.name, base=memory.revision, note=note, at=at, **content
-            )
         self.spoken_for.add(memory.pk)
-        self._matches.append((entry, part, memory))
-        return differs
+        if _says(memory, content):
+            self._matches.append((entry, part, memory))
+            return False
+        at = entry.modified if entry.modified > memory.changed_at else None
+        draft = {"name": memory.name, "note": memory_files.note_for(entry.path), "at": at, **content}
+        self._updates.append((entry, part, cast(Draft, draft)))
+        return True
 
     def _flush(self) -> None:
+        updated = writing.update_all(self.actor, self.agent, [draft for _, _, draft in self._updates])
+        self._matches += [(entry, part, each) for (entry, part, _), each in zip(self._updates, updated, strict=True)]
         made = writing.create_all(self.actor, self.agent, [draft for _, _, draft in self._drafts])
         new = [(entry, part, memory) for (entry, part, _), memory in zip(self._drafts, made, strict=True)]
         self.created |= {entry.path: memory.name for entry, part, memory in new if part == 0}
@@ -200,6 +203,7 @@ class MemoryImporter:
         )
         links.add_aliases({memory: (entry.stem, entry.title, *entry.aliases) for memory, entry in firsts.items()})
         self._drafts.clear()
+        self._updates.clear()
         self._matches.clear()
         self._unchanged.clear()
 

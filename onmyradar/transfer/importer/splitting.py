@@ -2,10 +2,12 @@
 
 from onmyradar.core import limits
 from onmyradar.core.markdown import syntax
+from onmyradar.core.memo import remembered
 
 _ROOM = limits.BODY_CHARS - 2 * (limits.NAME_CHARS + 30)  # Less the links to the part before and after.
 
 
+@remembered
 def split(body: str) -> list[str]:
     if len(body) <= limits.BODY_CHARS:
         return [body]

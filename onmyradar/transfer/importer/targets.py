@@ -7,6 +7,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
+from onmyradar.transfer import rehearsal
 from onmyradar.transfer.formats.memory_files import MemoryFile
 from onmyradar.transfer.importer import earlier
 from onmyradar.transfer.importer.again import Answer
@@ -28,6 +29,8 @@ def agent_for(actor: Actor, source: Source, entries: list[MemoryFile], answer: s
     agents = list(access.agents_for(actor, Right.EDIT_MEMORY))
     imports = earlier.imports_into(agents, entries)
     namesake = next((agent for agent in agents if (agent.owner_id, agent.name) == (actor.user_id, source.name)), None)
+    if namesake:
+        rehearsal.bring_memories(namesake)
     if answer != Answer.NEW and (known := _certain(source, entries, imports, namesake)):
         return known
     taken_by = [each for each in imports if each.agent == namesake]
