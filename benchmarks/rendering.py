@@ -7,6 +7,10 @@ import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.urls import reverse
 
 from benchmarks.installation import signed_in_client, temporary_installation
 
@@ -58,6 +62,30 @@ def main() -> None:
             assert page.status_code == history.status_code == 200
             form = "plain text" if '<pre class="plain">' in page.text else "Markdown"
             print(f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | {peer(body)} |")
+        slow_feed(owner)
+
+
+def slow_feed(owner: Any) -> None:
+    """A page of twenty blips that stall the parser, and meanwhile someone else's previews."""
+    from onmyradar.radars import blips, radars
+
+    radar = radars.create(owner.actor, name="Slow")
+    for number in range(20):
+        blips.post(owner.actor, radar.pk, body=f"{number} {BODIES['unclosed links']}"[:SIZE])
+    reader = signed_in_client(owner)
+    other = signed_in_client(owner)
+    waits = []
+    with ThreadPoolExecutor() as threads:
+        started = time.perf_counter()
+        feed = threads.submit(lambda: (reader.get(reverse("radar", args=[radar.pk])), time.perf_counter()))
+        while not feed.done():
+            asked = time.perf_counter()
+            assert other.post(reverse("plain-preview"), {"body": f"*{asked}*"}).status_code == 200
+            waits.append(time.perf_counter() - asked)
+            time.sleep(0.1)
+    page, ended = feed.result()
+    assert page.status_code == 200
+    print(f"\nTwenty slow blips: {ended - started:.2f} s. Another page's longest wait: {max(waits):.2f} s.")
 
 
 if __name__ == "__main__":

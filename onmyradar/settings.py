@@ -67,6 +67,7 @@ MIDDLEWARE = [
     "onmyradar.web.shell.middleware.SignInRequiredMiddleware",
     "onmyradar.web.shell.middleware.TimeZoneMiddleware",
     "onmyradar.web.shell.middleware.RefusalMiddleware",
+    "onmyradar.web.shell.middleware.markdown_deadline",
     "axes.middleware.AxesMiddleware",
 ]
 

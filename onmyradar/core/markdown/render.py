@@ -8,12 +8,16 @@ import atexit
 import hashlib
 import html
 import json
+import queue
 import re
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 from django.core.cache import cache
 from django.utils.html import format_html
@@ -26,46 +30,83 @@ Chip = Callable[[str, SafeString], str]
 
 _MEMORY_LINK = re.compile(r"""<a data-memory=("[^"]*"|'[^']*')>(.*?)</a>""", re.DOTALL)
 _RETRY_SECONDS = 60  # A busy machine can make ordinary text miss the deadline.
+_WAIT_SECONDS = 0.1
+_IDLE_HELPERS = 2
+_TOO_INTRICATE = "this Markdown is too intricate to format quickly."
+_NO_TIME = "this page has too much Markdown to format at once. Reload it to format more."
 
 
-class _Converter:
+@dataclass
+class _Page:
+    seconds_left: float
+
+
+_page = ContextVar[_Page | None]("page", default=None)
+
+
+class _Helper:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-        atexit.register(self._stop)
+        command = [sys.executable, "-P", "-m", "onmyradar.core.markdown.convert"]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.process.stdout
+        self.process.stdout.readline()  # Its start-up does not count against the first text.
 
-    def convert(self, text: str) -> str | None:
-        with self._lock:
-            process = self._running()
-            assert process.stdin and process.stdout
-            deadline = threading.Timer(limits.RENDER_SECONDS, process.kill)
-            deadline.start()
-            try:
-                process.stdin.write(json.dumps(text).encode() + b"\n")
-                process.stdin.flush()
-                return json.loads(process.stdout.readline())
-            except (OSError, ValueError):
-                self._stop()
-                return None
-            finally:
-                deadline.cancel()
+    def convert(self, text: str, seconds: float) -> str | None:
+        assert self.process.stdin and self.process.stdout
+        deadline = threading.Timer(seconds, self.process.kill)
+        deadline.start()
+        try:
+            self.process.stdin.write(json.dumps(text).encode() + b"\n")
+            self.process.stdin.flush()
+            return json.loads(self.process.stdout.readline())
+        except (OSError, ValueError):
+            self.stop()
+            return None
+        finally:
+            deadline.cancel()
 
-    def _running(self) -> subprocess.Popen[bytes]:
-        if self._process is None or self._process.poll() is not None:
-            command = [sys.executable, "-P", "-m", "onmyradar.core.markdown.convert"]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            assert self._process.stdout
-            self._process.stdout.readline()  # Its start-up does not count against the first text.
-        return self._process
+    @property
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
 
-    def _stop(self) -> None:
-        if self._process:
-            with suppress(OSError), self._process:
-                self._process.kill()
-            self._process = None
+    def stop(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
 
 
-_converter = _Converter()
+_idle = queue.Queue[_Helper](maxsize=_IDLE_HELPERS)
+
+
+@contextmanager
+def _free_helper() -> Iterator[_Helper]:
+    """A new one unless one is soon free. So there are at most as many as threads that answer requests."""
+    helper = None
+    with suppress(queue.Empty):
+        helper = _idle.get(timeout=_WAIT_SECONDS)
+    if helper is None or not helper.is_alive:
+        helper = _Helper()
+    yield helper
+    try:
+        if helper.is_alive:
+            _idle.put_nowait(helper)
+    except queue.Full:
+        helper.stop()
+
+
+@atexit.register
+def _stop_idle_helpers() -> None:
+    while not _idle.empty():
+        _idle.get().stop()
+
+
+@contextmanager
+def one_page() -> Iterator[None]:
+    """All that is rendered inside it shares one deadline."""
+    token = _page.set(_Page(limits.PAGE_RENDER_SECONDS))
+    try:
+        yield
+    finally:
+        _page.reset(token)
 
 
 def render(text: str, chip: Chip | None = None) -> SafeString:
@@ -73,21 +114,36 @@ def render(text: str, chip: Chip | None = None) -> SafeString:
     if not text.strip():
         return SafeString()
     key = f"markdown:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
-    page = cache.get(key)
-    if page is None:
-        converted = _converter.convert(text)
-        page = _as_typed(text) if converted is None else converted
-        cache.set(key, page, _RETRY_SECONDS if converted is None else 3_600)
 
     def link(found: re.Match[str]) -> str:
         return chip(html.unescape(found[1][1:-1]), mark_safe(found[2])) if chip else found[2]
 
-    return mark_safe(_MEMORY_LINK.sub(link, page))
+    return mark_safe(_MEMORY_LINK.sub(link, cache.get(key) or _convert_and_cache(text, key)))
 
 
-def _as_typed(text: str) -> str:
-    return format_html(
-        '<p class="notice">Shown as plain text: this Markdown is too intricate to format quickly.</p>'
-        '<pre class="plain">{}</pre>',
-        text,
-    )
+def render_all(texts: Iterable[str]) -> dict[str, SafeString]:
+    """The shortest first, so that a slow text is unlikely to use up the time of the others."""
+    return {text: render(text) for text in sorted(texts, key=len)}
+
+
+def _convert_and_cache(text: str, key: str) -> str:
+    page = _page.get() or _Page(limits.RENDER_SECONDS)
+    seconds = min(page.seconds_left, limits.RENDER_SECONDS)
+    if seconds <= 0:
+        return _as_typed(text, _NO_TIME)
+    with _free_helper() as helper:
+        started = time.monotonic()
+        converted = helper.convert(text, seconds)
+        page.seconds_left -= time.monotonic() - started
+    if converted is not None:
+        cache.set(key, converted, 3_600)
+        return converted
+    if seconds < limits.RENDER_SECONDS:  # It has not had its full time.
+        return _as_typed(text, _NO_TIME)
+    typed = _as_typed(text, _TOO_INTRICATE)
+    cache.set(key, typed, _RETRY_SECONDS)
+    return typed
+
+
+def _as_typed(text: str, why: str) -> str:
+    return format_html('<p class="notice">Shown as plain text: {}</p><pre class="plain">{}</pre>', why, text)

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
-from onmyradar.core.markdown.render import render
+from onmyradar.core.markdown.render import render, render_all
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
 from onmyradar.radars import blips, radars
@@ -40,7 +40,8 @@ def feed(request: Request, radar_id: int) -> HttpResponse:
             blip = blips.post(actor, radar_id, **form.values)
             return done(request, request.path, _confirmation(blip, "Posted."))
     page = page_of(request, blips.feed(actor, radar_id, query=request.GET.get("q", "")), _PER_PAGE)
-    shown = [(blip, render(blip.body)) for blip in page]
+    html = render_all(blip.body for blip in page)
+    shown = [(blip, html[blip.body]) for blip in page]
     context = {"page": page, "blips": shown, "tags": blips.common_tags(actor, radar_id)}
     return _show(request, radar_id, "radars/feed.html", context, form)
 

@@ -9,6 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from onmyradar.accounts import time_zones
 from onmyradar.core import limits
+from onmyradar.core.markdown import render
 from onmyradar.core.refusals import Refusal
 from onmyradar.web.shell import errors
 
@@ -52,6 +53,10 @@ class RequestSizeMiddleware(MiddlewareMixin):
         if not request.user.is_authenticated:
             return errors.signed_out(request, echo=False)
         return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None
+
+
+def markdown_deadline(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    return render.one_page()(respond)
 
 
 def declared_size(request: HttpRequest) -> int:
