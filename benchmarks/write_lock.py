@@ -35,15 +35,12 @@ def keep_writing(owner: Any, agent: Any, stop: Any, longest: Any) -> None:
     from onmyradar.memories import writing
 
     while not stop.wait(0.2):
-        for write in (
-            lambda: sessions.start(owner.actor, agent),
-            lambda: writing.append_or_start(owner.actor, agent, name="log", description="A log", body="x"),
-        ):
-            started = time.perf_counter()
-            try:
-                write()
-            finally:
-                longest.value = max(longest.value, time.perf_counter() - started)
+        started = time.perf_counter()
+        try:
+            actor = sessions.start(owner.actor, agent)
+            writing.append_or_start(actor, agent, name=f"log-{int(started) // 5}", description="A log", body="x")
+        finally:
+            longest.value = max(longest.value, time.perf_counter() - started)
 
 
 @contextmanager
@@ -101,7 +98,7 @@ def main(count: int) -> None:
         Agent.objects.filter(pk=large.pk).update(deleted_at=timezone.now() - timedelta(days=365))
         with row("Purging that agent", owner, bystander):
             jobs.run_once()
-        with row(f"{APPENDS:,} appends of 30 characters to one memory", owner, bystander):
+        with row(f"{APPENDS:,} appends of 14 characters to one memory", owner, bystander):
             for number in range(APPENDS):
                 writing.append_or_start(actor, bystander, name="diary", description="A diary", body=f"Step {number:09}")
 

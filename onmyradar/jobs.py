@@ -10,9 +10,9 @@ import click
 from django.core.management import call_command
 
 from onmyradar.accounts import connections, invitations
-from onmyradar.agents import agents
+from onmyradar.agents import agents, sessions
 from onmyradar.briefs import checks
-from onmyradar.core import background, limits, locks, text
+from onmyradar.core import background, disk, limits, locks, text
 from onmyradar.memories import recalls, trash
 from onmyradar.repositories import repositories
 from onmyradar.review import redaction
@@ -49,12 +49,14 @@ def _purge() -> str:
     invitations.purge()
     connections.purge()
     uploads.purge()
+    sessions.purge()
     call_command("clearsessions")
-    index.catch_up()  # An upgrade may have been interrupted.
+    index.catch_up()  # An upgrade or an import may have been interrupted.
     memories = trash.purge()
     erased_agents = agents.purge()
     if memories or erased_agents:
         engines.drop_removed_terms()
+    disk.shrink()
     return f"Erased {text.counted(memories, 'memory', 'memories')} and {text.counted(erased_agents, 'agent')}."
 
 

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from onmyradar.accounts.models import User
-from onmyradar.core import limits, rows
+from onmyradar.core import clock, limits, rows
 from onmyradar.core.revisions import Revisioned, Revisions
 
 # Of the row that holds a person's own memory. No agent can be given a name with a dot.
@@ -40,13 +40,14 @@ class AgentManager(models.Manager["Agent"]):
         return Q(pk__in=RawSQL(select, [*map(str, levels), user_id] * 2))
 
     def of_session(self, session_id: str, user_id: int) -> Any:
-        """The agent, with `session_tool` and `session_ended`; or None."""
+        """The agent, with `session_tool`, `session_ended` and `session_used_today`; or None."""
         select = """
-            SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended
+            SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended,
+                s.used_on >= %s AS session_used_today
             FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
             WHERE s.id = %s AND s.user_id = %s
         """
-        return rows.first(Agent, select, session_id, user_id)
+        return rows.first(Agent, select, clock.today(), session_id, user_id)
 
 
 class Agent(models.Model):
@@ -187,6 +188,7 @@ class LoadSession(models.Model):
     branch = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
     conversation = models.CharField(max_length=32, blank=True, default="", help_text="A digest of the client's id.")
     opened_at = models.DateTimeField(auto_now_add=True)
+    used_on = models.DateField(default=clock.today, help_text="A day, so that few reads have to write it.")
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
 
     class Meta:

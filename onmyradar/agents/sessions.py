@@ -6,16 +6,18 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.db import DatabaseError
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from onmyradar.agents import access
-from onmyradar.agents.models import Agent, LoadSession, Reread, SessionChange
-from onmyradar.core import credentials, limits, text
+from onmyradar.agents.models import Agent, Given, LoadSession, Reread, SessionChange
+from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
 from onmyradar.core.revisions import Base, Revisioned
 
 _BRIEF = "brief"
+_ERASED_AT_ONCE = 5_000
 _PERSONAL_PART = "-personal"  # Ends the id of the part of a session that writes personal memory.
 
 
@@ -32,12 +34,28 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     session_id = text.one_line(session_id)
     agent = Agent.objects.of_session(session_id, caller.user_id)
-    if agent is None or agent.is_personal:
+    if agent is None or agent.is_personal or not (agent.session_used_today or note_use(session_id)):
         raise NotFound(f"You have no session {quoted(session_id)}.")
     access.require(caller, agent)
     if agent.session_ended:
         raise _ended()
     return _inside(caller, LoadSession(session_id, agent.pk, tool=agent.session_tool)), agent
+
+
+def note_use(session_id: str) -> bool:
+    """Keeps the session from the purge. False if that has just erased it."""
+    with suppress(DatabaseError):  # A read works on a full disk too.
+        return bool(LoadSession.objects.filter(pk__in=_parts(session_id)).update(used_on=clock.today()))
+    return True
+
+
+def purge() -> None:
+    """Of sessions long unused, only those that changed something stay, for Review and Undo."""
+    idle = LoadSession.objects.filter(used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS))
+    for model in (Given, Reread):
+        disk.erase(model.objects.filter(session__in=idle), at_once=_ERASED_AT_ONCE)
+    has_changes = Exists(SessionChange.objects.filter(session=OuterRef("pk")))
+    disk.erase(idle.filter(~has_changes, ended_at=None), at_once=_ERASED_AT_ONCE)
 
 
 def start_personal_part(actor: Actor, held_by: Agent) -> Actor:

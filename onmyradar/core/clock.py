@@ -1,6 +1,6 @@
 """Ages, and the time for which a deleted thing can be restored."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from math import ceil
 
 from django.utils import timezone
@@ -9,6 +9,11 @@ from onmyradar.core import limits
 
 AGE_MAX_CHARS = 4
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
+
+
+def today() -> date:
+    """In UTC."""
+    return timezone.now().date()
 
 
 def age(then: datetime, now: datetime) -> str:

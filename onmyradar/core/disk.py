@@ -1,10 +1,23 @@
-"""Tells a full disk from other failures, whichever database or file met it."""
+"""Room on the disk. It is freed a little at a time, because all of SQLite's writers wait for one lock."""
 
 import errno
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from django.db import OperationalError, connection, transaction
+
+if TYPE_CHECKING:  # Every command imports this module, and the models are slow to import.
+    from django.db.models import QuerySet
 
 # SHMSIZE: SQLite found no room for the small file through which its connections share the database.
 _SQLITE = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 _POSTGRESQL = "53100"
+_RETRY_SECONDS = 0.1  # How often a waiting writer asks SQLite for the lock.
+_INCREMENTAL = 2
+_PAGES_AT_ONCE = 2_000
+_READER_MILLISECONDS = 500
+_READER_TRIES = 10
 
 
 def is_full(error: BaseException | None) -> bool:
@@ -17,3 +30,60 @@ def is_full(error: BaseException | None) -> bool:
         or getattr(error, "sqlstate", None) == _POSTGRESQL
         or is_full(error.__cause__ or error.__context__)
     )
+
+
+def give_way() -> None:
+    """Between transactions. SQLite has no queue, so without a pause nobody else would get the lock."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(_RETRY_SECONDS)
+
+
+def erase(expired: "QuerySet[Any]", *, at_once: int, lock: Callable[[], object] = lambda: None) -> int:
+    count = 0
+    while keys := list(expired.values_list("pk", flat=True)[:at_once]):
+        with transaction.atomic():
+            lock()
+            batch = expired.filter(pk__in=keys).select_for_update(of=["self"])
+            still_expired = list(batch.values_list("pk", flat=True))
+            expired.model.objects.filter(pk__in=still_expired).delete()
+        count += len(still_expired)
+        give_way()
+    return count
+
+
+def shrink() -> None:
+    """Gives SQLite's free pages back to the disk. PostgreSQL reuses its own."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    try:
+        if _run("PRAGMA auto_vacuum") != _INCREMENTAL:
+            _run("PRAGMA auto_vacuum = INCREMENTAL")
+            _run("VACUUM")  # Only a file that is written anew takes that setting.
+        for _ in range(0, _run("PRAGMA freelist_count"), _PAGES_AT_ONCE):
+            with connection.wrap_database_errors:  # An ordinary `execute` would stop after the first page.
+                connection.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
+            give_way()
+        empty_log()
+    except OperationalError as error:
+        if not is_full(error):
+            raise
+
+
+def empty_log() -> bool:
+    """False if a long read, such as a backup, still needs SQLite's log. Writers wait while this waits for one."""
+    usual = _run("PRAGMA busy_timeout")
+    _run(f"PRAGMA busy_timeout = {_READER_MILLISECONDS}")
+    try:
+        for _ in range(_READER_TRIES):
+            is_busy = _run("PRAGMA wal_checkpoint(TRUNCATE)")
+            if not is_busy:
+                return True
+            give_way()
+        return False
+    finally:
+        _run(f"PRAGMA busy_timeout = {usual}")
+
+
+def _run(sql: str) -> int:
+    with connection.cursor() as cursor:
+        return (cursor.execute(sql).fetchone() or [0])[0]

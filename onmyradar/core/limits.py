@@ -9,6 +9,7 @@ TOOL_NAME_CHARS = 60
 MEMORIES_PER_AGENT = 2_000
 ALSO_READ_AGENTS = 4
 SESSION_CHANGES_PER_HOUR = 120
+SESSION_IDLE_DAYS = 30  # After which one that changed nothing is erased.
 RESTORE_DAYS = 30
 RETRY_MINUTES = 10  # For how long a session's repeated write is taken for a retry.
 RANKED_CHANGES = 500

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import F
 
+from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, Given, LoadSession
-from onmyradar.core import limits, text
+from onmyradar.core import clock, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks.events import Event
@@ -26,6 +27,8 @@ def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
     session, _ = LoadSession.objects.get_or_create(
         agent=agent, user_id=caller.user_id, conversation=_digest(event.conversation), defaults=facts
     )
+    if session.used_on < clock.today() and not sessions.note_use(session.pk):
+        return session_of(caller, agent, event)
     if facts["branch"] not in ("", session.branch):
         LoadSession.objects.filter(pk=session.pk).update(branch=facts["branch"])
     return session

@@ -1,6 +1,7 @@
 """Recently deleted: deleting, restoring and finally erasing memories."""
 
 from collections.abc import Collection
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,12 +10,14 @@ from django.utils import timezone
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import clock, guard, limits, rows, text
+from onmyradar.core import clock, disk, guard, limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import links, reading, writing
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
 from onmyradar.search import index
+
+_ERASED_AT_ONCE = 25
 
 
 class NameInUse(NameTaken):
@@ -106,11 +109,14 @@ def restore_all(actor: Actor, agent: Agent, *, memory_ids: Collection[int]) -> l
 
 def purge() -> int:
     """Erases the memories that can no longer be restored, with their history."""
-    expired = Memory.objects.filter(deleted_at__lte=clock.restore_cutoff())
-    count = 0
-    for agent_id in set(expired.values_list("agent_id", flat=True)):
-        with transaction.atomic():
-            rows.locked(Agent, agent_id)  # A restore that holds the lock finishes first, and keeps its memory.
-            _, erased = expired.filter(agent_id=agent_id).delete()
-        count += erased.get(Memory._meta.label, 0)
-    return count
+    cutoff = clock.restore_cutoff()
+    _erase(Memory.objects.filter(agent__deleted_at__lte=cutoff))  # So that little is left to erase with the agent.
+    return _erase(Memory.objects.filter(deleted_at__lte=cutoff))
+
+
+def _erase(expired: QuerySet[Memory]) -> int:
+    # A restore that holds the agent's lock finishes first, and keeps its memory.
+    return sum(
+        disk.erase(expired.filter(agent=agent_id), at_once=_ERASED_AT_ONCE, lock=partial(rows.locked, Agent, agent_id))
+        for agent_id in set(expired.values_list("agent_id", flat=True))
+    )

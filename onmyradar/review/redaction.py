@@ -11,6 +11,7 @@ from django.db.models import Max, QuerySet
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
+from onmyradar.core import disk
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid
 from onmyradar.memories.models import Memory
@@ -106,8 +107,7 @@ def _wipe_free_space() -> bool:
                 cursor.execute("VACUUM (ANALYZE)")  # The planner's statistics hold samples of each column.
                 return True
             cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return not cursor.fetchone()[0]
+        return disk.empty_log()
     except DatabaseError:
         logger.exception("Free space could not be wiped after a redaction")
         return False

@@ -12,13 +12,14 @@ from typing import Any
 
 from django.db import connection, connections, transaction
 
-from onmyradar.core import rows
+from onmyradar.core import disk, rows
 
 # By term, its weight in each entry that holds it.
 Postings = defaultdict[str, dict[int, int]]
 
 _AFTER_ALL = chr(0x10FFFF)
 _RANGES_AT_ONCE = 200  # SQLite joins at most 500 selects.
+_MERGED_PAGES = 500
 _TOKENS = "replace({0}.terms, ' ', ' ' || {0}.scope || '_')"
 _TRIGGERS = {
     "search_entry_added": f"""AFTER INSERT ON search_entry BEGIN
@@ -87,9 +88,16 @@ def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixe
 
 def drop_removed_terms() -> None:
     """FTS5 only marks removed terms, and keeps them until it merges its segments."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('optimize')")
+    if connection.vendor != "sqlite":
+        return
+    pages = -_MERGED_PAGES  # A negative number starts a merge of all segments, and a positive one goes on with it.
+    while True:
+        before = rows.number("SELECT total_changes()")
+        rows.selected("INSERT INTO search_terms(search_terms, rank) VALUES ('merge', %s)", pages)
+        if rows.number("SELECT total_changes()") - before < 2:
+            return
+        pages = _MERGED_PAGES
+        disk.give_way()
 
 
 def restore_triggers(using: str, **_: object) -> None:
