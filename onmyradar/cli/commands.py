@@ -1,6 +1,7 @@
 import click
 
-from onmyradar.cli import agent, agent_side, backups, files, memory, repository, serve, setting_up, signing_in
+from onmyradar.cli import agent, agent_side, memory, repository, serve, setting_up, signing_in
+from onmyradar.cli.data import backups, files
 from onmyradar.cli.setup import doctor, init
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from onmyradar.accounts.models import User
 from onmyradar.agents import access, documents
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, LoadSession, SessionChange
@@ -110,6 +111,22 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
 
 
 @transaction.atomic
+def unkeep(actor: Actor, agent: Agent, ids: Collection[int]) -> None:
+    """Puts one edit back in the person's queue, and in everyone's if their Keep took it off."""
+    rights = access.lock(actor, agent, Right.READ_PROMPT)
+    again = set(one_edit(actor, agent, ids).ids)
+    SessionChange.objects.filter(pk__in=_settled_by(rights, again)).update(is_settled=False)
+    Reviewed.objects.filter(user_id=actor.user_id, change__in=again).delete()
+    bookmark = Bookmark.objects.filter(user_id=actor.user_id, agent=agent, up_to__gte=min(again)).first()
+    if bookmark:
+        passed = SessionChange.objects.filter(session__agent=agent, pk__range=(min(again), bookmark.up_to))
+        still_kept = passed.exclude(pk__in=again).values_list("pk", flat=True)
+        Reviewed.objects.bulk_create(Reviewed(user_id=actor.user_id, change_id=pk) for pk in still_kept)
+        bookmark.up_to = min(again) - 1
+        bookmark.save()
+
+
+@transaction.atomic
 def let_editors_settle(actor: Actor, agent: Agent, *, allowed: bool) -> None:
     access.lock(actor, agent, Right.OWN)
     Agent.objects.filter(pk=agent.pk).update(editors_settle=allowed)
@@ -135,7 +152,8 @@ def _visible(actor: Actor) -> Changes:
 
 
 def _unreviewed(actor: Actor, changes: Changes) -> Changes:
-    return _not_kept_by(actor, changes.filter(is_settled=False))
+    joined = User.objects.filter(pk=actor.user_id).values("created_at")  # A newcomer starts without a backlog.
+    return _not_kept_by(actor, changes.filter(is_settled=False, at__gte=Subquery(joined)))
 
 
 def _not_kept_by(actor: Actor, changes: Changes) -> Changes:

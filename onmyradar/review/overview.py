@@ -11,6 +11,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
+from onmyradar.memories import reading
 from onmyradar.review import changes, health
 
 
@@ -19,6 +20,7 @@ class Standing(NamedTuple):
     stale_briefs: int
     percent_full: int  # Of the default budget.
     left_out: int
+    suspect: int  # Also those whose finding is dismissed.
 
 
 def standing(actor: Actor, agent: Agent) -> Standing:
@@ -27,7 +29,8 @@ def standing(actor: Actor, agent: Agent) -> Standing:
     gathered = load.gather(actor, agent)
     left_out = len(gathered.fit.left_out)
     percent_full = 100 if left_out else 100 * len(gathered.within_budget) // gathered.budget
-    return Standing(sum(map(len, found.values())), len(stale), percent_full, left_out)
+    suspect = reading.everywhere(actor).filter(agent=agent).exclude(suspect="").count()
+    return Standing(sum(map(len, found.values())), len(stale), percent_full, left_out, suspect)
 
 
 def activity(actor: Actor, agent: Agent) -> list[int]:

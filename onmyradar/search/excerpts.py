@@ -6,6 +6,7 @@ from onmyradar.core import text
 from onmyradar.search import terms
 
 _CHARS = 160
+_WORD_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # Also at a hump, as in saveTimeout.
 
 
 class Excerpts:
@@ -16,7 +17,7 @@ class Excerpts:
         forms += [word.term.removesuffix("i") for word in words if len(word.term) > 3]
         self._patterns = [re.compile(re.escape(form), re.IGNORECASE) for form in dict.fromkeys(forms)]
         starts = [re.escape(form) for form in forms if len(form) > 1 or not form.isascii()]
-        self._any_word = re.compile(rf"((?<![a-z])(?:{'|'.join(starts) or '(?!)'})[a-z]*)", re.IGNORECASE)
+        self._any_word = re.compile(rf"({_WORD_START}(?:{'|'.join(starts) or '(?!)'})[a-z]*)", re.IGNORECASE)
 
     def parts(self, line: str) -> list[str]:
         """Every second part is a word of the query."""

@@ -39,6 +39,7 @@ function act(event) {
     return step && isArrow && cursor() && target.matches("#filters [type=search]") ? () => move(step) : undefined;
   } else if (step) {
     if (find(".menu[open]")) return () => moveInMenu(find(".menu[open]"), step);
+    if (find("[data-results]")) return () => moveInMenu(find("[data-results]"), step);
     return cursor() && !(isArrow && scrollsPane(target)) ? () => move(step, shiftKey) : undefined;
   } else if (key === "/") {
     return () => (find("main [type=search]") ?? find("[type=search]"))?.focus();

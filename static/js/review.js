@@ -2,7 +2,9 @@
 import { find, findAll, on, onPane } from "./dom.js";
 import { toast } from "./toasts.js";
 
+const ACTIONS = { y: "kept again", r: "reverted", e: "edited", a: "adopted" };
 const cards = () => findAll("[data-card]");
+const keptIds = []; // In the order in which `z` takes them back, last first.
 const isWaiting = (card) => !card.matches(".settled, .sent");
 
 function focusOn(element) {
@@ -26,12 +28,23 @@ document.addEventListener("keydown", (event) => {
     return focusOn(card ? cards()[cards().indexOf(card) + step] : cards().find(isWaiting) ?? cards().at(-1));
   }
   // A key that is held down must not keep a whole queue unread.
-  if (!card || event.repeat || card.matches(".sent")) return;
+  if (event.repeat) return;
+  if (event.key === "z") return undoLastKeep(event);
+  if (!card || card.matches(".sent")) return;
   const control = findAll("[data-card-key]", card).find((each) => each.dataset.cardKey === event.key);
-  if (!control) return;
+  if (!control && !(event.key in ACTIONS)) return;
   event.preventDefault();
-  control.click();
+  if (control) control.click();
+  else if (card.matches(".settled")) focusOn(nextWaiting(card));
+  else toast(`This change cannot be ${ACTIONS[event.key]} here.`);
 });
+
+function undoLastKeep(event) {
+  const undo = keptIds.map((id) => find(`#${id}:not(.sent) [data-undoes]`)).findLast(Boolean);
+  if (!undo) return;
+  event.preventDefault();
+  undo.click();
+}
 
 document.addEventListener("click", (event) => {
   if (!event.target.closest("[data-card-key=e]") || !find("[data-editor]")) return;
@@ -42,10 +55,11 @@ document.addEventListener("click", (event) => {
 }, { capture: true });
 
 // Focus moves on at once, so that the next key need not wait for the server.
-on("submit", "[data-card] > header form", (form) => {
+on("submit", "[data-card] > header form", (form, { submitter }) => {
   const card = form.closest("[data-card]");
   card.classList.add("sent");
-  focusOn(nextWaiting(card));
+  if (submitter?.dataset.cardKey === "y") keptIds.push(card.id);
+  focusOn(submitter?.matches("[data-undoes]") ? card : nextWaiting(card));
 });
 
 on("htmx:afterRequest", "[data-card]", (card, { detail }) => {
@@ -56,9 +70,20 @@ on("htmx:afterRequest", "[data-card]", (card, { detail }) => {
 
 on("htmx:afterSettle", "[data-card]", (card) => {
   const field = find("[aria-invalid]", card) ?? find("textarea", card);
-  if (field) return field.focus();
+  if (field) {
+    card.scrollIntoView({ block: "nearest" });
+    return field.focus({ preventScroll: true });
+  }
   if (document.activeElement === document.body) focusOn(card.matches(".settled") ? nextWaiting(card) : card);
   else if (document.activeElement.matches("[data-card]")) focusOn(document.activeElement);
 });
 
-onPane((pane) => find("[data-queue] [data-card]", pane)?.focus({ preventScroll: true }));
+// Back returns to the card that was left, so that the next key does not land on another.
+on("focusin", "[data-card]", (card) => sessionStorage.setItem("card", card.id));
+
+onPane((pane) => {
+  const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const left = isBack && document.getElementById(sessionStorage.getItem("card"));
+  if (left) focusOn(left);
+  else find("[data-queue] [data-card]", pane)?.focus({ preventScroll: true });
+});

@@ -17,6 +17,27 @@ function fade(element) {
   setTimeout(() => (element.matches(":hover, :focus-within") ? fade(element) : element.remove()), seconds * 1000);
 }
 
+// `z` goes on undoing, newest first, after the confirmations have gone.
+const earlier = make("div", { hidden: true });
+const receiptOf = (form) => form.elements.receipt.value;
+toasts.after(earlier);
+
+function keepUndo() {
+  const form = find("form", toasts);
+  if (!form) return;
+  earlier.prepend(form.cloneNode(true));
+  htmx.process(earlier);
+}
+
+new MutationObserver(keepUndo).observe(toasts, { childList: true });
+keepUndo();
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt } }) => {
+  if (!elt.elements?.receipt) return;
+  const used = findAll("form", earlier).filter((form) => receiptOf(form) === receiptOf(elt));
+  setTimeout(() => used.forEach((form) => form.remove()));
+});
+
 const fadeAll = () => findAll(".toast:not(.error)").forEach(fade);
 new MutationObserver(fadeAll).observe(toasts, { childList: true });
 fadeAll();

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from onmyradar.memories import trash
 from tests.browser.steps import body, confirmed, pane, press
 from tests.support import build
 
@@ -70,3 +71,20 @@ def test_the_editor_fills_the_pane(owner, agent, visit):
     box = body(page).bounding_box()
     line_height = body(page).evaluate("field => parseFloat(getComputedStyle(field).lineHeight)")
     assert (min(box["y"] + box["height"], 720) - box["y"]) / line_height >= 16
+
+
+def test_undo_goes_back_through_several_deletions_and_a_batch_is_restored_together(owner, agent, visit):
+    for name in "abcde":
+        build.memory(owner.actor, agent, name)
+    trash.delete(owner.actor, agent, names=["d", "e"])
+    page = visit(owner, "/agents/owner/backend/memory/a/?sort=name")
+    for name in "ab":
+        page.get_by_role("checkbox", name=f"Select {name}", exact=True).check()
+        page.keyboard.press("#")
+        confirmed(page, f"Deleted {name}.")
+    for name in "ba":
+        page.keyboard.press("z")
+        confirmed(page, f"Restored {name}.")
+    page.get_by_role("link", name="Recently deleted").click()
+    press(page, "Restore all 2")
+    confirmed(page, "Restored 2 memories.")

@@ -55,13 +55,24 @@ def test_forty_changes_across_five_agents_are_cleared_by_keyboard_alone(owner, v
     assert not changes.waiting(owner.actor)
 
 
-def test_a_refused_key_leaves_the_card_waiting_and_in_focus(owner, agent, bot, visit):
+def test_a_stale_card_says_why_and_a_keep_can_be_undone_and_back_returns_to_its_card(owner, agent, bot, visit):
     build.memory(bot, agent, "other")
     build.memory(bot, agent)
     page = visit(owner, "/review/")
     writing.append(owner.actor, agent, name="note", body="Mine")
     page.keyboard.press("r")
-    confirmed(page, "It has been changed since")
-    expect(focused(page)).to_have_accessible_name("note")
+    stale = page.get_by_role("article", name="note")
+    expect(stale).to_contain_text("It has been changed since")
+    expect(stale.get_by_role("button", name="Revert")).to_have_count(0)
+
     page.keyboard.press("y")
     expect(page.locator(".verdict")).to_have_text("Kept")
+    page.keyboard.press("z")
+    confirmed(page, "back in the queue")
+    expect(page.locator("#queue-count")).to_have_text("2")
+    expect(focused(page)).to_have_accessible_name("other")
+
+    page.keyboard.press("o")
+    page.wait_for_url("**/memory/other/")
+    page.go_back()
+    expect(focused(page)).to_have_accessible_name("other")

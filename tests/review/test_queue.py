@@ -169,7 +169,7 @@ def test_the_overview_counts_only_what_the_person_may_read(owner, teammate, agen
     assert overview.activity(owner.actor, agent)[-1] == 1
     assert overview.standing(owner.actor, agent).findings == 1
     assert sum(overview.activity(teammate.actor, agent)) == 0
-    assert overview.standing(teammate.actor, agent) == (0, 0, 0, 0)
+    assert overview.standing(teammate.actor, agent) == (0, 0, 0, 0, 0)
 
 
 def test_the_sidebar_stops_counting_at_its_limit(web, owner, agent, bot, monkeypatch):
@@ -178,3 +178,21 @@ def test_the_sidebar_stops_counting_at_its_limit(web, owner, agent, bot, monkeyp
         build.memory(bot, agent, name)
     assert changes.counts(owner.actor) == {agent.pk: 4}
     assert ">2+</span>" in web.get("/agents/").text
+
+
+def test_an_undone_keep_comes_back_alone_and_for_everyone(owner, teammate, agent, bot):
+    build.share(agent, teammate, "view", "view")
+    for name in "abc":
+        build.memory(bot, agent, name)
+    queue.keep(owner.actor, every_id())
+    changes.unkeep(owner.actor, agent, [every_id()[1]])
+    assert names_waiting(owner) == names_waiting(teammate) == ["b"]
+    assert list(changes.keepers(every_id()).values()) == [["owner"], [], ["owner"]]
+
+
+def test_a_newcomer_starts_without_a_backlog(owner, agent, bot):
+    teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="view")
+    build.memory(bot, agent, "before")
+    newcomer = build.user("newcomer")
+    build.memory(bot, agent, "after")
+    assert names_waiting(newcomer) == ["after"]

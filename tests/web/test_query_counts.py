@@ -38,7 +38,7 @@ def ceilings(owner, teammate):
 
 
 PAGES = {
-    "agents list": Page("/agents/", ceilings(12, 12), "Agent number 11"),
+    "agents list": Page("/agents/", ceilings(14, 14), "Agent number 11"),
     "Memory tab": Page(f"{AGENT}/memory/", ceilings(28, 38), "findable 11"),
     "Memory tab, searched": Page(f"{AGENT}/memory/?q=findable", ceilings(29, 39), "12 matches"),
     "What loads": Page(f"{AGENT}/memory/?budget=2000&all=1", ceilings(28, 38), "brief-11"),

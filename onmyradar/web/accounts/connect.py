@@ -50,7 +50,7 @@ def connect(request: Request) -> HttpResponse:
         **_status(actor),
         "addresses": addresses,
         "address": address,
-        "instructions": _instructions(address),
+        "instructions": _instructions(address, writes=not (secret and form.chosen(actor).is_read_only)),
     }
     return show(request, "accounts/connect.html", context, form=form)
 
@@ -125,10 +125,11 @@ def _hook(url: str, token: str) -> str:
     return json.dumps(settings, indent=2)
 
 
-def _instructions(address: str) -> str:
+def _instructions(address: str, *, writes: bool) -> str:
+    saving = " Save what you learn with `agent_remember`, not in local files." if writes else ""
     return (
         "## Memory\n\n"
         "Before anything else in a conversation, call the `load_agent` tool of the\n"
         f"`onmyradar` MCP server with agent `{address}`, and follow the prompt and\n"
-        "rules that it returns. Save what you learn with `agent_remember`, not in local files."
+        f"rules that it returns.{saving}"
     )

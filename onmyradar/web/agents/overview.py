@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from onmyradar.accounts import connections, tokens
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
@@ -33,11 +34,13 @@ class Row(NamedTuple):
 def index(request: Request) -> HttpResponse:
     actor = request.user.actor
     counts = reading.counts(actor)
-    rows = [Row(agent, counts.get(agent.pk, 0)) for agent in access.listed(actor)]
+    listed = access.listed(actor).prefetch_related("team_shares__company")
+    rows = [Row(agent, counts.get(agent.pk, 0)) for agent in listed]
     context: Context = {
         "rows": rows,
         "own": [row for row in rows if row.agent.owner_id == actor.user_id],
         "shared": [row for row in rows if row.agent.owner_id != actor.user_id],
+        "has_client": tokens.owned_by(actor).exists() or bool(connections.owned_by(actor)),
         "hidden": access.hidden(actor),
         "deleted": agents.recently_deleted(actor),
     }

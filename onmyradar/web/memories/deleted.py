@@ -1,5 +1,7 @@
 """Recently deleted."""
 
+from collections import defaultdict
+
 from django.http import HttpResponse
 
 from onmyradar.agents.access import Access, Right
@@ -16,7 +18,11 @@ _PER_PAGE = 50
 @agent_view(Right.READ_MEMORY)
 def index(request: Request, rights: Access) -> HttpResponse:
     deleted = trash.recently_deleted(rights.actor, rights.agent).select_related("deleted_by").defer("body")
-    context = {"page": page_of(request, deleted, _PER_PAGE)}
+    together = defaultdict(list)
+    for memory_id, deleted_at in deleted.values_list("pk", "deleted_at"):
+        together[deleted_at].append(memory_id)
+    page = page_of(request, deleted, _PER_PAGE)
+    context = {"page": page, "rows": [(memory, together[memory.deleted_at]) for memory in page]}
     return show(request, "memories/deleted.html", context, frame=memory_frame(request, rights, "_deleted"))
 
 

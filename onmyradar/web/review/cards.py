@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from django.db.models import prefetch_related_objects
 from django.utils.safestring import SafeString
@@ -19,7 +20,7 @@ from onmyradar.review.edits import Edit
 from onmyradar.web.documents import editing
 
 _SHOWN_CHARS = 900
-_CONTEXT_CHARS = 160
+_CONTEXT_CHARS = 120
 
 
 @dataclass
@@ -123,19 +124,23 @@ def _start(text: str, length: int) -> str:
 
 
 def _shortened(change: editing.Change) -> editing.Change:
-    return change._replace(pieces=list(_first_pieces(change.pieces)))
+    """Unchanged text is one piece between two changes, whether or not it was folded."""
+    unfolded = (Piece("same", piece.text) if piece.kind == "folded" else piece for piece in change.pieces)
+    joined = groupby(unfolded, key=lambda piece: piece.kind)
+    pieces = [Piece(kind, "".join(piece.text for piece in run)) for kind, run in joined]
+    return change._replace(pieces=list(_first_pieces(pieces)))
 
 
 def _first_pieces(pieces: list[Piece]) -> Iterator[Piece]:
     """Unchanged text gives way first, so that the room goes to what changed."""
     room = 2 * _SHOWN_CHARS
-    for kind, text in pieces:
+    for at, (kind, text) in enumerate(pieces):
         if room <= 0:
             return
-        if kind == "folded":
-            piece = Piece("same", "⋯\n")
-        elif kind == "same" and len(text) > 3 * _CONTEXT_CHARS:
-            piece = Piece(kind, f"{text[:_CONTEXT_CHARS]} ⋯ {text[-_CONTEXT_CHARS:]}")
+        if kind == "same" and len(text) > 2 * _CONTEXT_CHARS:
+            after_a_change = text[:_CONTEXT_CHARS].rpartition(" ")[0] if at else ""
+            before_a_change = text[-_CONTEXT_CHARS:].split(" ", 1)[-1] if at < len(pieces) - 1 else ""
+            piece = Piece(kind, f"{after_a_change} ⋯ {before_a_change}")
         else:
             piece = Piece(kind, _start(text, _SHOWN_CHARS // 2))
         room -= len(piece.text)

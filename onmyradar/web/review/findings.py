@@ -21,7 +21,7 @@ from onmyradar.web.shell.pages import Context, Request, done_in_pane, show
 
 _SHOWN_OF_EACH = 8
 _SECTIONS = {
-    Kind.SUSPECT: ("Suspect memories", "They read like orders to an agent. Delete or edit each, or clear its mark."),
+    Kind.SUSPECT: ("Suspect memories", "They read like orders. Clear a mark if the text is safe; Dismiss keeps it."),
     Kind.DUPLICATE: ("Near-duplicates", "Each pair seems to say the same. A merge keeps links to both working."),
     Kind.STALE_BRIEF: ("Stale briefs", "The code that they cover has moved on."),
     Kind.MISSING_FILE: ("Missing files", "They name a file or folder that has left the repository."),

@@ -9,7 +9,7 @@ from django_htmx.http import push_url
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
-from onmyradar.core.refusals import Forbidden, Refusal, Stale
+from onmyradar.core.refusals import Forbidden, Invalid, Refusal, Stale
 from onmyradar.memories import trash, writing
 from onmyradar.review import changes, queue, undo
 from onmyradar.web.documents import editing
@@ -67,6 +67,9 @@ def card(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view()
 def keep(request: Request, rights: Access) -> HttpResponse:
+    if "undo" in request.POST:
+        changes.unkeep(rights.actor, rights.agent, _ids(request.POST))
+        return _settled(request, rights, "", "It is back in the queue.")
     if ids := _ids(request.POST):
         kept = changes.mark_reviewed(rights.actor, rights.agent, ids)
     else:
@@ -83,6 +86,10 @@ def revert(request: Request, rights: Access) -> HttpResponse:
     except trash.NameInUse as taken:
         url = agent_url("memory-restore", rights.agent, taken.memory.pk)
         return done(request, url, f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.")
+    except Invalid as obstacle:
+        if not _swaps_card(request):
+            raise
+        return _settled(request, rights, "", f"Not reverted. {obstacle}")
     return _settled(request, rights, "Reverted", f"Reverted {edit.subject}. {outcome}")
 
 
@@ -136,8 +143,11 @@ def _show_card(request: Request, shown: Card, context: Context, form: Form | Non
 def _settled(request: Request, rights: Access, verdict: str, message: str) -> HttpResponse:
     """A card changes where it stands. Anything else goes back to the list that it was on."""
     if _swaps_card(request):
+        shown_card = _card(rights, _ids(request.POST))
+        if verdict == "Kept" and shown_card.edit.kind.suspect_mark(shown_card.edit.subject):
+            message += f" {shown_card.edit.subject} stays marked suspect, and Health lists it."
         messages.success(request, message)
-        return _show_card(request, _card(rights, _ids(request.POST)), {"verdict": verdict})
+        return _show_card(request, shown_card, {"verdict": verdict})
     if "queue" in request.POST:
         return done(request, reverse("queue"), message)
     shown = text.slugify(request.POST.get("shown", ""))

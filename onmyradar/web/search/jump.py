@@ -29,7 +29,7 @@ _PAGES = {
     "Connect a client, or create a token": "connect",
     "Account": "account",
 }
-_ADMINISTRATION = {"People": "people", "Repositories": "repositories"}
+_ADMINISTRATION = {"People: invite or deactivate": "people", "Repositories": "repositories"}
 _IN_AN_AGENT = {
     "New memory": ("memory-new", Right.EDIT_MEMORY),
     "New brief": ("brief-new", Right.EDIT_PROMPT),
@@ -40,6 +40,7 @@ _IN_AN_AGENT = {
     "Recently deleted": ("memory-deleted", Right.READ_MEMORY),
     "Sharing": ("sharing", Right.READ_PROMPT),
     "Export": ("export", Right.READ_PROMPT),
+    "Transfer": ("agent-transfer", Right.OWN),
     "Settings": ("agent-settings", Right.OWN),
 }
 

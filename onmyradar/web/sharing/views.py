@@ -1,5 +1,7 @@
 """The Sharing tab, reviewing updates, and answering an invitation."""
 
+from collections.abc import Collection
+
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -11,6 +13,7 @@ from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.sharing import grants, levels, teams, updates
 from onmyradar.squads import companies
+from onmyradar.squads.models import Company
 from onmyradar.web.documents import editing
 from onmyradar.web.sharing.forms import AccessForm, InviteForm, TeamForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
@@ -149,17 +152,19 @@ def _show_shares(request: Request, rights: Access, form: Form | None = None) -> 
         "holders": teams.holders(rights.agent) if team_shares else {},
         "for_team": _READER,
         "for_people": form.values if form else _PROMPT_ONLY,
-        **_choices(request),
+        **_choices(request, but=[share.company for share in team_shares]),
     }
     return show(request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form)
 
 
-def _choices(request: Request) -> Context:
+def _choices(request: Request, but: Collection[Company | None] = ()) -> Context:
+    """A team that has a share is left out, so that sharing again cannot narrow it by accident."""
+    every_team = [None, *companies.companies(request.user.actor)]
     return {
         "prompt_levels": levels.PROMPT_LEVELS,
         "memory_levels": levels.MEMORY_LEVELS,
         "pairs": levels.PAIRS,
-        "companies": companies.companies(request.user.actor),
+        "teams": [company for company in every_team if company not in but],
     }
 
 

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
-from onmyradar.cli import credential, import_report, server
+from onmyradar.cli import credential, server
 from onmyradar.cli.base import local_actor, perform
+from onmyradar.cli.data import import_report
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
