@@ -1,4 +1,4 @@
-"""Word-level difference between two texts."""
+"""Word-level difference between two texts, and merging two changes to one."""
 
 import re
 from collections.abc import Iterator
@@ -43,6 +43,32 @@ def compare(old: str, new: str) -> list[Piece]:
             else:
                 pieces += [Piece("removed", words.old), Piece("added", words.new)]
     return [piece for piece in pieces if piece.text]
+
+
+def merged(base: str, mine: str, theirs: str) -> str | None:
+    """Both sides' changes to `base`, by line. None where they change the same lines, or add at the same place."""
+    if base in (mine, theirs) or mine == theirs:
+        return theirs if mine == base else mine
+    lines = base.split("\n")
+    sides = [mine.split("\n"), theirs.split("\n")]
+    if len(lines) * max(map(len, sides)) > _MAX_TOKEN_PAIRS:
+        return None
+    result: list[str] = []
+    last_start, last_end = -1, 0
+    for start, end, new in sorted(change for side in sides for change in _line_changes(lines, side)):
+        if start < last_end or start == last_start:
+            return None
+        result += lines[last_end:start] + new
+        last_start, last_end = start, end
+    return "\n".join(result + lines[last_end:])
+
+
+def _line_changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:
+    """Each stretch of the old lines that changed, with what replaces it."""
+    for is_same, run in groupby(Indel.opcodes(old, new), key=lambda step: step.tag == "equal"):
+        steps = list(run)
+        if not is_same:
+            yield steps[0].src_start, steps[-1].src_end, new[steps[0].dest_start : steps[-1].dest_end]
 
 
 def _runs(old: list[str], new: list[str]) -> Iterator[_Run]:

@@ -1,6 +1,8 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from onmyradar.core import diff
 from onmyradar.core.diff import compare
 
 texts = st.lists(st.sampled_from(["a", "bb", " ", "\n", "\n", "语", "."]), max_size=80).map("".join)
@@ -33,3 +35,18 @@ def test_distant_unchanged_lines_are_folded():
 def test_texts_too_unlike_to_align_count_as_replaced():
     old, new = "a." * 32_000, "b," * 32_000
     assert compare(old, new) == [("removed", old), ("added", new)]
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "both"),
+    [
+        ("A\nb\nc", "a\nb\nc\n\nd", "A\nb\nc\n\nd"),
+        ("a\nb\nC", "a\nb\nc\n\nd", "a\nb\nC\n\nd"),
+        ("b\nc", "a\nb\nC", "b\nC"),
+        ("a\nB\nc", "a\nb!\nc", None),
+        ("a\nc", "a\nb!\nc", None),
+        ("a\nb\nc\nmine", "a\nb\nc\ntheirs", None),
+    ],
+)
+def test_changes_to_different_lines_are_merged(mine, theirs, both):
+    assert diff.merged("a\nb\nc", mine, theirs) == diff.merged("a\nb\nc", theirs, mine) == both

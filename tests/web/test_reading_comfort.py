@@ -33,3 +33,23 @@ def test_saving_a_role_keeps_the_cascades_budget(web, owner, agent):
     assert 'type="hidden" name="budget" value="9000"' in web.get(squad, {"budget": 9000}).text
     saved = web.post(squad, {"agent": "owner/backend", "role": "lead", "budget": 9000})
     assert saved.url == f"{squad}?agent=owner/backend&budget=9000"
+
+
+def test_an_edit_and_an_agents_append_can_both_be_kept(web, owner, agent, bot):
+    memory = build.memory(owner.actor, agent, body="First\nSecond")
+    form = {
+        "base": 1,
+        "identity": memory.identity,
+        "type": "user",
+        "description": "About note",
+        "body": "1st\r\nSecond",
+    }
+    writing.append(bot, agent, name="note", body="Third")
+    assert 'name="both" value="2"' in web.post(f"{NOTE}edit/", form).text
+    writing.append(bot, agent, name="note", body="Fourth")
+    form |= {"overwritten": memory.identity}
+    assert 'name="both" value="3"' in web.post(f"{NOTE}edit/", form | {"both": 2}).text
+    assert web.post(f"{NOTE}edit/", form | {"both": 3}).status_code == 302
+    memory.refresh_from_db()
+    assert re.fullmatch(r"1st\nSecond\n\n.*Third\n\n.*Fourth\n?", memory.body)
+    assert memory.type == "user"

@@ -1,7 +1,7 @@
 """The one editor, stale-edit dialog, history page and compare view, for anything with revisions."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -53,6 +53,7 @@ class Conflict(NamedTuple):
     changes: list[Change]
     identity: str = ""
     needs_update: bool = False  # The person's share has to move to the newer revision first.
+    can_keep_both: bool = False
 
 
 def edit(
@@ -82,13 +83,33 @@ def edit(
 def _save(request: Request, document: Document, values: dict[str, str], after_save: Callable[[], str]) -> HttpResponse:
     note = values.pop("note")
     kind = kinds.of(document.current)
+    base = _base(request.POST)
+    if "both" in request.POST:
+        base = Version(number(request.POST, "both"), _identity(request.POST.get("overwritten", "")))
+        document.current.require_unchanged(base)
+        values = _with_both(request, document.current, values)
     with transaction.atomic():
         has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
-        saved = kind.save(acting(request), document.current, values, base=_base(request.POST), note=note)
+        saved = kind.save(acting(request), document.current, values, base=base, note=note)
         more = after_save()
     if has_updated:  # The whole page, whose banner may have offered that update.
         return done(request, document.url, f"Updated, and saved as r{saved.revision}.{more}")
     return _confirm(request, document, saved, f"Saved as r{saved.revision}.", more)
+
+
+def _with_both(request: Request, latest: Revisioned, mine: Mapping[str, str]) -> dict[str, str]:
+    """The person's changes to what the editor was opened on, and those that were saved since."""
+    opened = shown_version(request.POST)
+    if opened.identity != latest.identity or not 0 < opened.revision < latest.revision:
+        raise Stale(latest, opened.revision)
+    before = latest.at(opened.revision).content
+    both = {}
+    for field, typed in mine.items():
+        merged = diff.merged(before[field], text.unix_lines(typed), latest.content[field])
+        if merged is None:
+            raise Stale(latest, opened.revision)
+        both[field] = merged
+    return both
 
 
 def _base(values: QueryDict) -> Version:
@@ -129,7 +150,11 @@ def _conflict(request: Request, document: Document, refusal: Refusal | None) -> 
     mine = {field: text.unix_lines(request.POST[field]) for field in latest.content if field in request.POST}
     difference = changes(latest.content, mine)
     needs_update = latest.pk == document.current.pk and _newer(document) is not None
-    return Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
+    conflict = Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
+    if not (needs_update or isinstance(refusal, Redacted)):
+        with suppress(Stale):
+            return conflict._replace(can_keep_both=_with_both(request, latest, mine) != mine)
+    return conflict
 
 
 def history(request: Request, document: Document) -> HttpResponse:
