@@ -57,8 +57,10 @@ def revoke(credential: Credential) -> None:
         call(credential, "logout", {}, seconds=_GREETING_SECONDS)
 
 
-def agent_addresses(credential: Credential) -> list[str]:
-    return [agent["address"] for agent in call(credential, "agent/list", {})["agents"]]
+def agent_addresses(credential: Credential) -> tuple[list[str], list[str]]:
+    """Those that lists show, and the others that work. An older server names no others."""
+    reply = call(credential, "agent/list", {})
+    return [agent["address"] for agent in reply["agents"]], reply.get("unlisted", [])
 
 
 def create_agent(credential: Credential, name: str) -> str:

@@ -5,7 +5,8 @@ from onmyradar.core.actors import Actor
 
 
 def list_(actor: Actor) -> dict[str, Any]:
-    return {"agents": [{"address": str(each), "description": each.description} for each in access.listed(actor)]}
+    listed = [{"address": str(each), "description": each.description} for each in access.listed(actor)]
+    return {"agents": listed, "unlisted": agents.unlisted_addresses(actor)}
 
 
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> dict[str, Any]:

@@ -76,7 +76,7 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
 def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Consent) -> str:
     """The address of the agent, which is created if need be."""
     username = server.whoami(signed_in)["username"]
-    addresses = server.agent_addresses(signed_in)
+    addresses, unlisted = server.agent_addresses(signed_in)
     if not wanted and consent.asks:
         if addresses:
             click.echo(f"Your agents: {', '.join(addresses)}")
@@ -85,7 +85,7 @@ def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Conse
     address = f"{owner or username}/{name}"
     if not name:
         raise Invalid("Name the agent with --agent.")
-    if address in addresses:
+    if address in addresses + unlisted:
         click.echo(f"This project uses {address}.")
         return address
     if owner not in ("", username):

@@ -12,6 +12,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.cli import credential
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
+from onmyradar.sharing import grants, ownership
 from tests.support import build
 from tests.support.server import free_port
 
@@ -89,6 +90,14 @@ def test_an_agent_that_is_not_shared_is_refused(signed_in, project, home):
     assert "Ask its owner to share it" in str(run("init", "--yes").exception)
     assert files_in(home) == before
     assert "WRONG  Agent" in run("doctor").output
+
+
+@pytest.mark.parametrize("address", ["owner/backend", "teammate/backend"])
+def test_the_former_address_of_an_agent_and_a_hidden_one_are_kept(signed_in, project, owner, teammate, agent, address):
+    agent = ownership.transfer_agent(owner.actor, agent, username="teammate")
+    grants.set_hidden(owner.actor, agent, hidden=True)
+    (project / ".onmyradar.toml").write_text(f'agent = "{address}"')
+    assert f"This project uses {address}." in run("init", "--yes").output
 
 
 def test_a_workspace_link_is_not_followed_out_of_the_project(signed_in, project, home):
