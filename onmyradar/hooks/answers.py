@@ -34,7 +34,7 @@ def to(caller: Actor, event: Event) -> str:
 
 
 def _only_agent(caller: Actor) -> str:
-    found = list(access.agents_for(caller)[:2])
+    found = list(access.listed(caller)[:2])
     if len(found) != 1:
         raise Invalid("Say which agent to load.")
     return str(found[0])

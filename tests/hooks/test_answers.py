@@ -1,6 +1,6 @@
 import pytest
 
-from onmyradar.agents import sessions
+from onmyradar.agents import agents, sessions
 from onmyradar.agents.models import LoadSession
 from onmyradar.context import rules
 from onmyradar.core.refusals import Forbidden
@@ -9,6 +9,7 @@ from onmyradar.hooks.events import Event
 from onmyradar.memories import writing
 from onmyradar.memories.models import Arrivals, Recalls
 from onmyradar.search import meaning
+from onmyradar.sharing import grants
 from tests.support import build
 
 PROMPT = "why does the invoice export retry after a webhook timeout?"
@@ -47,6 +48,13 @@ def test_with_the_model_other_words_will_do(model, ask):
     meaning.embed_pending()
     assert ask(prompt="ok, carry on") == ask(prompt="how do I center a div") == ""
     assert FACT in ask(prompt="sending bills failed when the callback timed out, should we try again?")
+
+
+def test_a_hidden_agent_does_not_count_against_the_only_one(ask, owner, teammate):
+    theirs = agents.create(teammate.actor, name="theirs")
+    build.share(theirs, owner)
+    grants.set_hidden(owner.actor, theirs, hidden=True)
+    assert "You work on the API." in ask("start", agent="")
 
 
 def test_one_session_spans_resume_and_compaction_and_only_compaction_gives_again(ask):
