@@ -57,7 +57,7 @@ def invite(actor: Actor, agent: Agent, *, username: str, prompt_access: str, mem
 @transaction.atomic
 def invite_several(actor: Actor, agent: Agent, *, usernames: str, **offered: str) -> list[Grant]:
     """Commas or spaces part the usernames. If one cannot be invited, nobody is."""
-    named = dict.fromkeys(usernames.lower().replace(",", " ").split()) or [""]
+    named = dict.fromkeys(name.removeprefix("@") for name in usernames.lower().replace(",", " ").split()) or [""]
     return [invite(actor, agent, username=username, **offered) for username in named]
 
 

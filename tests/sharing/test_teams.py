@@ -129,7 +129,7 @@ def test_several_are_invited_at_once_or_nobody_is(owner, teammate, stranger, age
     levels = {"prompt_access": "view", "memory_access": "view"}
     with refused(Invalid, "nobody"):
         grants.invite_several(owner.actor, agent, usernames="teammate, nobody", **levels)
-    invited = grants.invite_several(owner.actor, agent, usernames="teammate, @stranger Teammate", **levels)
+    invited = grants.invite_several(owner.actor, agent, usernames="teammate, @stranger @Teammate", **levels)
     assert [grant.user for grant in invited] == [teammate, stranger]
 
 
