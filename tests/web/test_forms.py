@@ -27,3 +27,9 @@ def test_every_wrong_field_is_shown(web, owner, agent, address, right, wrong):
     assert set(re.findall(r'id="error-(\w+)"', page.text)) == set(wrong)
     assert set(re.findall(r'name="(\w+)" aria-invalid', page.text)) == set(wrong)
     assert all(typed in page.text for typed in wrong.values())
+
+
+@pytest.mark.parametrize("path", ["/review/", "/agents/owner/backend/review/revert/"])
+def test_more_ids_than_any_page_sends_are_refused(web, agent, path):
+    response = web.post(path, {"changes": " ".join(map(str, range(20_000)))})
+    assert (response.status_code, b"at most" in response.content) == (400, True)

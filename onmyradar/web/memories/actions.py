@@ -11,8 +11,8 @@ from onmyradar.core import text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import bulk, reading, trash
 from onmyradar.memories.bulk import Outcome, Receipt, Selection, Step
-from onmyradar.web.memories.forms import ids_in
 from onmyradar.web.shell.agent_pages import agent_url, agent_view
+from onmyradar.web.shell.forms import ids_in
 from onmyradar.web.shell.pages import Context, Request, done_in_pane
 
 _NAMED = 3

@@ -11,9 +11,8 @@ from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
 from onmyradar.search import embedding_model
-from onmyradar.web.memories.forms import ids_in
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
-from onmyradar.web.shell.forms import number
+from onmyradar.web.shell.forms import ids_in, number
 from onmyradar.web.shell.pages import Context, Frame, Request, kept_filters
 
 _ROWS_PER_PAGE = 30

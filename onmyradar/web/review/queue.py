@@ -16,7 +16,7 @@ from onmyradar.web.documents import editing
 from onmyradar.web.review import cards
 from onmyradar.web.review.cards import Card
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
-from onmyradar.web.shell.forms import Form, number, whole_number
+from onmyradar.web.shell.forms import Form, ids_in, number
 from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, show
 
 _CARDS_PER_PAGE = 50
@@ -121,7 +121,7 @@ def let_editors_settle(request: Request, rights: Access) -> HttpResponse:
 
 
 def _ids(values: QueryDict) -> list[int]:
-    return [whole_number(given, "change") for given in " ".join(values.getlist("changes")).split()]
+    return ids_in(values, "changes")
 
 
 def _card(rights: Access, ids: list[int], *, is_whole: bool = False) -> Card:

@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpRequest, QueryDict
 
+from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, Refusal, quoted
 
 
@@ -70,6 +71,14 @@ def number(values: QueryDict, name: str, default: int | None = None) -> int:
     if not given and default is not None:
         return default
     return whole_number(given, name)
+
+
+def ids_in(values: QueryDict, name: str = "ids") -> list[int]:
+    """From a field for each, or from one field with spaces between them."""
+    given = " ".join(values.getlist(name)).split()
+    if len(given) > limits.SELECTED_IDS:
+        raise Invalid(f"That is {len(given):,} at once. Select at most {limits.SELECTED_IDS:,}.")
+    return [whole_number(each, name.removesuffix("s")) for each in given]
 
 
 def whole_number(given: str, name: str) -> int:
