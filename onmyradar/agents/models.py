@@ -151,10 +151,6 @@ class Grant(models.Model):
     def follows_updates(self) -> bool:
         return self.frozen_prompt_revision is None
 
-    @property
-    def is_invited(self) -> bool:
-        return self.prompt_access != Level.NONE
-
 
 class TeamShare(models.Model):
     """Access for whoever is a member of a company, or without a company for everyone."""

@@ -54,12 +54,10 @@ def find(
     type: str = "",
     writer: str = "",
     sort: str = "",
-    missing_file: bool = False,
     mark: str = "",
 ) -> list[int]:
     """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
     memories = reading.live(actor, agent).filter(Q(type=type) if type else Q(), **writer_group(writer))
-    mark = "missing-file" if missing_file else mark
     memories = memories.filter(_MARKS.get(mark, Q()))
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if not query.strip():

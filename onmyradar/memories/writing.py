@@ -29,12 +29,6 @@ class Draft(TypedDict):
     original: NotRequired[Memory]  # For a copy, which keeps its writer, group and mark.
 
 
-class CopiesCredentials(HoldsCredential):
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(f"Nothing was copied, because there is a credential in {', '.join(names)}.")
-        self.names = names
-
-
 def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
     return create_all(actor, agent, [draft])[0]
 
@@ -199,7 +193,7 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
     if not actor.keeps_credentials and (held := holding_credentials(new)):
-        raise CopiesCredentials(held)
+        raise HoldsCredential(f"Nothing was copied, because there is a credential in {', '.join(held)}.")
     note = "Copied from another agent"
     drafts = [cast(Draft, {"name": old.name, "note": note, "original": old, **old.content}) for old in new]
     copies = zip(create_all(actor, to, drafts), new, strict=True)
