@@ -1,6 +1,7 @@
 """The load: everything that a session is told when it starts."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,11 +20,14 @@ from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType, with_about
+from onmyradar.search import kept
+from onmyradar.search.index import memories_scope
 from onmyradar.squads import layers
 from onmyradar.squads.layers import Cascade
 from onmyradar.squads.models import Seat
 
 _SHORTEST_LINE = 35
+_LINE_BYTES = 400  # In memory, without its description.
 
 
 class Fixed(NamedTuple):
@@ -93,9 +97,10 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
         return _without_memory(fixed, found, budget)
     memories = reading.of(rights.agent)
     now = timezone.now()
-    entries = entries_of(memories)
+    entries = _every_entry(rights.agent)
     share = for_task.share_of(budget) if task.strip() else 0
-    fit = fitting.fit(entries, _pinned_bodies(memories, budget), budget - share, cascade.inside_budget(found))
+    bodies = _pinned_bodies(memories, budget) if entries and entries[0].pinned else {}
+    fit = fitting.fit(entries, bodies, budget - share, cascade.inside_budget(found))
     index = fit.index_text(now) + (rules.FIRST_MEMORIES if rights.edits_memory and not entries else "")
     relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now) if share else ""
     return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), index, relevant)
@@ -123,9 +128,9 @@ def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
 
 
 def _source(agent: Agent, budget: int) -> Source:
-    memories = reading.of(agent)
-    bodies = _pinned_bodies(memories, other_memory.share_of(budget))
-    return Source(also_reads.scope_of(agent), entries_of(memories), bodies)
+    entries = _every_entry(agent)
+    bodies = _pinned_bodies(reading.of(agent), other_memory.share_of(budget)) if entries and entries[0].pinned else {}
+    return Source(also_reads.scope_of(agent), entries, bodies)
 
 
 def _with_sections(load: Load, sections: list[Section]) -> Load:
@@ -167,6 +172,19 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     entries = [*entries_of(ahead), fitting.line_of(memory)]
     bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
     return any(entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out)
+
+
+def _every_entry(agent: Agent) -> list[IndexLine]:
+    """In load order. Others share the list, so it must not be changed."""
+    scope = memories_scope(agent.pk)
+
+    def read(_: Collection[str]) -> Iterator[kept.Read[list[IndexLine]]]:
+        entries = fitting.in_load_order(entries_of(reading.of(agent)))
+        yield scope, entries, sum(_LINE_BYTES + sys.getsizeof(entry.description) for entry in entries)
+
+    # Whom a memory is about depends on who owns the agent.
+    [entries] = kept.each(("lines", agent.owner_id), [scope], read)
+    return entries
 
 
 def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:

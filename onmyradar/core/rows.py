@@ -1,5 +1,6 @@
 """For the reads that every call makes, or that return thousands of rows. There the ORM costs more than the query."""
 
+from collections.abc import Sized
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -35,3 +36,8 @@ def locked(model: type[Row], pk: int) -> Row | None:
 
 def number(sql: str, *parameters: Any) -> int:
     return selected(sql, *parameters)[0][0]
+
+
+def marks(values: Sized) -> str:
+    """For `IN`."""
+    return f"({', '.join(['%s'] * len(values)) or 'NULL'})"

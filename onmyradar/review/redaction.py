@@ -18,7 +18,7 @@ from onmyradar.memories.models import Memory
 from onmyradar.radars.models import Blip
 from onmyradar.review.eraser import Eraser, Place
 from onmyradar.review.models import Redaction
-from onmyradar.search import engines
+from onmyradar.search import engines, kept
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.transfer.backup import backups
@@ -72,7 +72,7 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
         uploads.discard(actor)
         engines.drop_removed_terms()
         Redaction.objects.create(user_id=actor.user_id)
-    cache.clear()
+    _clear_caches()
     backups.sweep()
     for place in found:
         place.document.refresh_from_db()
@@ -85,8 +85,13 @@ def drop_outdated_cache() -> None:
     """For the workers that did not do the redaction themselves."""
     latest = Redaction.objects.aggregate(latest=Max("pk", default=0))["latest"]
     if latest != cache.get(_SEEN, 0):
-        cache.clear()
+        _clear_caches()
         cache.set(_SEEN, latest, None)
+
+
+def _clear_caches() -> None:
+    cache.clear()
+    kept.clear()
 
 
 def require_owner(actor: Actor, holder: Agent | Company, *, lock: bool = False) -> None:

@@ -8,7 +8,7 @@ class SearchConfig(AppConfig):
     name = "onmyradar.search"
 
     def ready(self) -> None:
-        from onmyradar.search import engines, index  # They need the models.
+        from onmyradar.search import change_numbers, engines, index  # They need the models.
 
         def forget(instance: Any, **_: object) -> None:
             index.remove([instance])
@@ -16,3 +16,4 @@ class SearchConfig(AppConfig):
         for kind in index.searched_kinds():
             post_delete.connect(forget, sender=kind.model, weak=False)
         post_migrate.connect(engines.restore_triggers, sender=self)
+        post_migrate.connect(change_numbers.install_triggers, sender=self)

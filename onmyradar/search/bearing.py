@@ -47,7 +47,7 @@ def on(prompt: str, corpus: Corpus) -> list[str]:
 def _shared_words(prompt: str, corpus: Corpus) -> tuple[dict[int, float], Counter[int]]:
     """By entry: BM25, scaled so that a word is worth at most 1 in any corpus; and how many words it shares."""
     count = max(len(corpus.keys), _FEWEST_COUNTED)
-    usual_length = sum(corpus.lengths.values()) / len(corpus.keys) or 1
+    usual_length = corpus.total_length / len(corpus.keys) or 1
     rarity = defaultdict[int, float](float)
     shared = Counter[int]()
     wanted = [word.term for word in terms.words_of(prompt)]

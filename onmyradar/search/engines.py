@@ -1,4 +1,4 @@
-"""The databases' own full-text engines, FTS5 and tsvector, behind one interface.
+"""The databases' own full-text engines, FTS5 and GIN, behind one interface.
 
 They neither tokenize nor rank, so both give the same results. Terms hold no quote, backslash or underscore, so they
 cannot change an engine's query.
@@ -7,19 +7,26 @@ cannot change an engine's query.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
 
 from django.db import connection, connections, transaction
 
 from onmyradar.core import disk, rows
+from onmyradar.search import lexicon
+from onmyradar.search.models import Embedding
 
 # By term, its weight in each entry that holds it.
 Postings = defaultdict[str, dict[int, int]]
+Listing = tuple[list[int], list[str], list[int], list[str]]
 
-_AFTER_ALL = chr(0x10FFFF)
-_RANGES_AT_ONCE = 200  # SQLite joins at most 500 selects.
 _MERGED_PAGES = 500
+# FTS5 holds `scope_term_weight`, so a range of its tokens gives weights without reading any row.
+_POSTINGS_IN_SQLITE = """
+    SELECT (SELECT group_concat(held, ' ') FROM (
+        SELECT term || ':' || group_concat(doc) AS held FROM search_postings
+        WHERE term >= wanted.value || '_' AND term < wanted.value || '_a' GROUP BY term
+    )) FROM json_each(%s) wanted
+"""
 _TOKENS = "replace({0}.terms, ' ', ' ' || {0}.scope || '_')"
 _TRIGGERS = {
     "search_entry_added": f"""AFTER INSERT ON search_entry BEGIN
@@ -31,24 +38,46 @@ _TRIGGERS = {
 }
 
 
-def listing(scopes: Collection[str]) -> tuple[list[int], list[str], list[int], list[str]]:
-    """The ids, keys, lengths and names of their entries. Four joined values cost half of what the rows do."""
+def listing(scopes: Collection[str]) -> Listing:
+    """The ids, keys, lengths and names of their entries."""
+    listed = [columns for _, columns in listings(scopes)]
+    ids, keys, lengths, names = ([value for columns in listed for value in columns[at]] for at in range(4))
+    return ids, keys, lengths, names  # type: ignore[return-value]
+
+
+def listings(scopes: Collection[str]) -> Iterator[tuple[str, Listing]]:
+    """The same, for each scope that has entries. Four joined values cost half of what the rows do."""
     joined = "group_concat({})" if connection.vendor == "sqlite" else "string_agg({}::text, ',')"
     columns = ", ".join(map(joined.format, ("id", '"key"', "length", "name")))
-    select = f"SELECT {columns} FROM search_entry WHERE scope IN ({', '.join(['%s'] * max(len(scopes), 1))})"
-    ids, keys, lengths, names = rows.selected(select, *scopes or [""])[0]
-    if not ids:
-        return [], [], [], []
-    return _numbers(ids), keys.split(","), _numbers(lengths), names.split(",")
+    select = f"SELECT scope, {columns} FROM search_entry WHERE scope IN {rows.marks(scopes)} GROUP BY scope"
+    for scope, ids, keys, lengths, names in rows.selected(select, *scopes):
+        yield scope, (_numbers(ids), keys.split(","), _numbers(lengths), names.split(","))
+
+
+def has_name(scopes: Collection[str], name: str) -> bool:
+    select = f"SELECT 1 FROM search_entry WHERE name = %s AND scope IN {rows.marks(scopes)} LIMIT 1"
+    return bool(rows.selected(select, name, *scopes))
 
 
 def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
     """Of these terms, and of all that start with one of the prefixes."""
-    if connection.vendor != "sqlite":
-        return postings_in(_rows_holding(scopes, terms, prefixes), terms, prefixes)
+    tokens = {f"{scope}_{term}" for scope in scopes for term in terms}
+    for scope, term in lexicon.Reader(scopes).starting(prefixes):
+        tokens.add(f"{scope}_{term}")
+    return postings_of(tokens)
+
+
+def postings_of(tokens: Collection[str]) -> Postings:
+    """A token is `scope_term`. One query, however many there are."""
     found = Postings(dict)
-    select = "SELECT term, group_concat(doc) FROM search_postings WHERE term >= %s AND term < %s GROUP BY term"
-    for token, entries in _in_ranges(select, scopes, [*(f"{term}_" for term in terms), *prefixes]):
+    if not tokens:
+        return found
+    if connection.vendor == "sqlite":
+        listed = rows.selected(_POSTINGS_IN_SQLITE, json.dumps(sorted(tokens)))
+        groups = [group.split(":") for (each,) in listed if each for group in each.split(" ")]
+    else:
+        groups = rows.selected("SELECT * FROM search_postings(string_to_array(%s, ' '))", " ".join(tokens))
+    for token, entries in groups:
         _, term, weight = token.split("_")
         found[term].update(dict.fromkeys(_numbers(entries), int(weight)))
     return found
@@ -60,19 +89,7 @@ def stressing(scope: str, terms: Collection[str]) -> list[int]:
 
 
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
-    if connection.vendor != "sqlite":
-        return set(postings(scopes, (), [prefix]))
-    select = "SELECT term FROM search_vocabulary WHERE term >= %s AND term < %s"
-    return {token.split("_")[1] for (token,) in _in_ranges(select, scopes, [prefix])}
-
-
-def containing(scopes: Collection[str], parts: Collection[str]) -> list[tuple[int, str]]:
-    """The id and terms of each entry with a term that holds one of the parts. No index helps with that."""
-    if not (scopes and parts):
-        return []
-    holds = " OR ".join(["terms LIKE %s"] * len(parts))
-    select = f"SELECT id, terms FROM search_entry WHERE scope IN ({', '.join(['%s'] * len(scopes))}) AND ({holds})"
-    return rows.selected(select, *scopes, *(f"%{part}%" for part in parts))
+    return set(postings(scopes, (), [prefix]))
 
 
 def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]) -> Postings:
@@ -87,7 +104,9 @@ def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixe
 
 
 def drop_removed_terms() -> None:
-    """FTS5 only marks removed terms, and keeps them until it merges its segments."""
+    """All that the index still has of earlier texts. FTS5 keeps removed terms until it merges its segments."""
+    lexicon.drop_removed()
+    Embedding.objects.filter(model="", digests__isnull=False).update(vectors=b"", digests=None)
     if connection.vendor != "sqlite":
         return
     pages = -_MERGED_PAGES  # A negative number starts a merge of all segments, and a positive one goes on with it.
@@ -117,22 +136,3 @@ def restore_triggers(using: str, **_: object) -> None:
 
 def _numbers(listed: str) -> list[int]:
     return json.loads(f"[{listed}]")  # Twice as quick as splitting.
-
-
-def _in_ranges(select: str, scopes: Collection[str], starts: Collection[str]) -> list[Any]:
-    """FTS5 holds `scope_term_weight`, so a range of its tokens gives weights without reading any row."""
-    ranges = [f"{scope}_{start}" for scope in scopes for start in starts]
-    found = []
-    for at in range(0, len(ranges), _RANGES_AT_ONCE):
-        batch = ranges[at : at + _RANGES_AT_ONCE]
-        bounds = [bound for start in batch for bound in (start, start + _AFTER_ALL)]
-        found += rows.selected(" UNION ALL ".join([select] * len(batch)), *bounds)
-    return found
-
-
-def _rows_holding(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str]) -> list[tuple[int, str]]:
-    wanted = " | ".join([*(f"'{term}'" for term in terms), *(f"'{prefix}':*" for prefix in prefixes)])
-    if not (scopes and wanted):
-        return []
-    select = "SELECT id, terms FROM search_entry WHERE scope = ANY(%s) AND lexemes @@ %s::tsquery"
-    return rows.selected(select, list(scopes), wanted)

@@ -11,11 +11,11 @@ from django.db.models import QuerySet
 
 from onmyradar.core import kinds, memo
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import terms
+from onmyradar.search import lexicon, terms
 from onmyradar.search.models import Embedding, Entry
 
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
-_TERM_BYTES = 1_000_000  # What a tsvector holds.
+_TERM_BYTES = 1_000_000  # Only a long text without spaces comes near it.
 _BATCH = 50
 
 _is_postponed = ContextVar("is_postponed", default=False)
@@ -88,6 +88,7 @@ def add(documents: Sequence[Revisioned]) -> None:
         return
     entries = Entry.objects.bulk_create(map(entry_for, documents), batch_size=_BATCH)
     Embedding.objects.bulk_create(Embedding(entry_id=entry.pk) for entry in entries)
+    lexicon.add(entries)
 
 
 def remove(documents: Iterable[Revisioned]) -> None:
@@ -95,8 +96,13 @@ def remove(documents: Iterable[Revisioned]) -> None:
 
 
 def replace(document: Revisioned) -> None:
+    """The new entry inherits the vectors, so that only the passages that changed are embedded."""
+    key = key_of(document)
+    earlier = Embedding.objects.filter(entry__key=key, digests__isnull=False).values("vectors", "digests").first()
     remove([document])
     add([document])
+    if earlier:
+        Embedding.objects.filter(entry__key=key).update(**earlier)
 
 
 def catch_up() -> None:

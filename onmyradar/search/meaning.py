@@ -1,18 +1,34 @@
 """Scores by meaning, and the background work that embeds what writes have left pending."""
 
+import hashlib
+import re
 import textwrap
-from collections.abc import Iterator
+import zlib
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
 
-from django.db import connection
+from django.db import transaction
 
+from onmyradar.core import rows
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import embedding_model, index
+from onmyradar.search import change_numbers, embedding_model, index, kept
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.models import Embedding, Entry
 
+if TYPE_CHECKING:
+    from onmyradar.search.embedder import Embedder
+
 _PASSAGE_CHARS = 600
+_LONGEST_SECTION = 4 * _PASSAGE_CHARS
+_DECIDING_CHARS = 32
+_SPACE = re.compile(" ")
+_DIGEST_BYTES = 8
+_BYTES_BESIDE_VECTORS = 90
 _EMBEDDED_AT_ONCE = 20
 _COMPARED_AT_ONCE = 200
+
+_Batch = tuple[list[int], list[bytes]]  # Entries, and the vectors of each.
 
 
 def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, float]:
@@ -23,21 +39,31 @@ def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, 
     vector = embedder.vector(query)
     compare = embedder.aboutness if as_a_whole else embedder.nearness
     cosines: dict[int, float] = {}
-    embedded = Embedding.objects.filter(entry__scope__in=corpus.scopes, model=embedder.fingerprint)
-    with connection.cursor() as cursor:
-        cursor.execute(*embedded.values_list("pk", "vectors").query.sql_with_params())
-        while rows := cursor.fetchmany(_COMPARED_AT_ONCE):
-            entries, documents = zip(*rows, strict=True)
+    read = partial(_read_vectors, embedder.fingerprint)
+    for batches in kept.each(("vectors", embedder.fingerprint), corpus.scopes, read):
+        for entries, documents in batches:
             cosines.update(zip(entries, compare(vector, documents), strict=True))
-    for entry in set(cosines).difference(corpus.keys):
+    for entry in cosines.keys() - corpus.keys.keys():
         del cosines[entry]
     return cosines
+
+
+def _read_vectors(model: str, scopes: Collection[str]) -> Iterator[kept.Read[list[_Batch]]]:
+    embedded = Embedding.objects.filter(model=model).values_list("pk", "vectors")
+    for scope in scopes:  # One at a time, since all of them together may not fit in memory.
+        found = rows.unconverted(embedded.filter(entry__scope=scope))
+        batches = [found[at : at + _COMPARED_AT_ONCE] for at in range(0, len(found), _COMPARED_AT_ONCE)]
+        size = sum(len(vectors) + _BYTES_BESIDE_VECTORS for _, vectors in found)
+        yield scope, [([pk for pk, _ in batch], [vectors for _, vectors in batch]) for batch in batches], size
 
 
 def discard_other_models() -> None:
     """Vectors of two models cannot be compared, so those of an earlier one become pending."""
     if embedder := embedding_model.current():
-        Embedding.objects.exclude(model__in=["", embedder.fingerprint]).update(model="", vectors=b"")
+        others = Embedding.objects.exclude(model__in=["", embedder.fingerprint])
+        with transaction.atomic():
+            change_numbers.move(set(others.values_list("entry__scope", flat=True)))
+            others.update(model="", vectors=b"", digests=None)
 
 
 def has_pending() -> bool:
@@ -49,10 +75,35 @@ def embed_pending() -> int:
     done = 0
     while (embedder := embedding_model.current()) and (pending := _pending()):
         for entry_id, document in _documents_of(pending).items():
-            vectors = embedder.packed(list(_passages(document)))
-            # A write in the meantime has replaced the entry, and then this changes nothing.
-            done += Embedding.objects.filter(pk=entry_id).update(model=embedder.fingerprint, vectors=vectors)
+            done += _embed(embedder, entry_id, document)
     return done
+
+
+def _embed(embedder: "Embedder", entry_id: int, document: Revisioned) -> bool:
+    """Only the passages that its earlier text did not have."""
+    embedding = Embedding.objects.filter(pk=entry_id)
+    known = _by_digest(*embedding.values_list("digests", "vectors").first() or (None, b""))
+    digests = []
+    for passage in _passages(document):
+        digest = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode()).digest()[:_DIGEST_BYTES]
+        known[digest] = known.get(digest) or embedder.packed([passage])
+        digests.append(digest)
+    vectors = b"".join(known[digest] for digest in digests)
+    with transaction.atomic():
+        change_numbers.move([index.scope_of(document)])
+        # A write in the meantime has replaced the entry, and then this changes nothing.
+        return bool(embedding.update(model=embedder.fingerprint, vectors=vectors, digests=b"".join(digests)))
+
+
+def _by_digest(digests: bytes | memoryview | None, vectors: bytes | memoryview) -> dict[bytes, bytes]:
+    if not digests:
+        return {}
+    count = len(digests) // _DIGEST_BYTES
+    width = len(vectors) // count
+    return {
+        bytes(digests[at * _DIGEST_BYTES : (at + 1) * _DIGEST_BYTES]): bytes(vectors[at * width : (at + 1) * width])
+        for at in range(count)
+    }
 
 
 def _pending() -> dict[str, int]:
@@ -74,8 +125,18 @@ def _documents_of(entries: dict[str, int]) -> dict[int, Revisioned]:
 def _passages(document: Revisioned) -> Iterator[str]:
     name, description, body = index.texts_of(document)
     yield f"{name.replace('-', ' ')}: {description}"[:_PASSAGE_CHARS]
-    body = " ".join(body.split())
-    count = -(-len(body) // _PASSAGE_CHARS)
-    if count:
+    for section in _sections(" ".join(body.split())):
+        count = -(-len(section) // _PASSAGE_CHARS)
         # Of equal length, with slack for whole words, so that the last is no scrap.
-        yield from textwrap.wrap(body, len(body) // count + 30, break_on_hyphens=False)
+        yield from textwrap.wrap(section, len(section) // count + 30, break_on_hyphens=False)
+
+
+def _sections(body: str) -> Iterator[str]:
+    """The text at a cut decides where it falls, not its place, so that a change moves only the cuts near it."""
+    while len(body) > _LONGEST_SECTION + _PASSAGE_CHARS:
+        spaces = [space.start() for space in _SPACE.finditer(body, _LONGEST_SECTION // 2, _LONGEST_SECTION)]
+        cut = min(spaces, key=lambda at: zlib.crc32(body[at : at + _DECIDING_CHARS].encode()), default=_LONGEST_SECTION)
+        yield body[:cut]
+        body = body[cut:].lstrip()
+    if body:
+        yield body

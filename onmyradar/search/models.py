@@ -28,9 +28,37 @@ class Embedding(models.Model):
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
     model = models.CharField(max_length=16, blank=True, help_text="The model's fingerprint; blank while pending.")
     vectors = models.BinaryField(default=b"", help_text="For each passage, a signed byte per dimension.")
+    digests = models.BinaryField(null=True, help_text="Of each passage. While pending, both are an earlier text's.")
 
     class Meta:
         indexes = [models.Index(fields=["entry"], condition=Q(model=""), name="search_pending_embedding")]
 
     def __str__(self) -> str:
         return str(self.entry_id)
+
+
+class Lexicon(models.Model):
+    """Terms of a scope that start with one character. It may also list some that are gone."""
+
+    scope = models.CharField(max_length=32)
+    initial = models.CharField(max_length=1, blank=True)
+    terms = models.TextField(help_text="Each between spaces: ` deploy docker `.")
+
+    class Meta:
+        indexes = [models.Index(fields=["scope", "initial"], name="search_lexicon_initial")]
+
+    def __str__(self) -> str:
+        return f"{self.scope} {self.initial}"
+
+
+class ChangeNumber(models.Model):
+    """See `change_numbers.py`."""
+
+    number = models.BigIntegerField(primary_key=True)
+    scope = models.CharField(max_length=32)
+
+    class Meta:
+        indexes = [models.Index(fields=["scope", "number"], name="search_change_of_scope")]
+
+    def __str__(self) -> str:
+        return f"{self.scope} {self.number}"

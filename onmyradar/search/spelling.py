@@ -23,11 +23,12 @@ def corrections(word: Word, corpus: Corpus) -> set[str]:
     """Terms of the corpus that are one slip away; failing that, for a long word, two."""
     typed = word.typed
     guesses = {*english.stems(_one_slip_from(typed)), *_unfinished_endings(typed)} - english.STOP_WORDS
-    alike = corpus.vocabulary(typed[0])
-    found = guesses & alike or set(corpus.postings([guess for guess in guesses if guess[0] != typed[0]]))
+    same_start = {guess for guess in guesses if guess[0] == typed[0]}
+    found = set(corpus.postings(same_start) or corpus.postings(guesses - same_start))
     if found or len(word.term) < _SHORTEST_WITH_TWO_SLIPS:
         return found
-    return {term for term in alike if len(term) > _SHORTEST + 1 and term[1] == typed[1] and _slips(word, term) <= 2}
+    alike = corpus.terms_starting(typed[:2])
+    return set(corpus.postings([term for term in alike if len(term) > _SHORTEST + 1 and _slips(word, term) <= 2]))
 
 
 def _slips(word: Word, term: str) -> int:

@@ -27,7 +27,7 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
     guessed = {word: _heaviest(postings, _completions(word.term, postings)) for word in unfinished}
     unknown = [w for w in words if w.term not in postings and not guessed.get(w) and spelling.is_correctable(w)]
     guessed |= {word: _guess(word, corpus) for word in unknown[:_WORDS_GUESSED_AT]}
-    bm25 = _Bm25(corpus.lengths)
+    bm25 = _Bm25(corpus)
     for word in words:
         exact = postings.get(word.term, {})
         bm25.add(exact, 1)
@@ -45,17 +45,20 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
 
 
 class _Bm25:
-    def __init__(self, lengths: Mapping[int, int]) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         self.scores: dict[int, float] = {}
-        self._lengths = lengths
-        self._per_term = _SATURATION * _LENGTH_EFFECT * len(lengths) / (sum(lengths.values()) or 1)
+        self._corpus = corpus
 
     def add(self, weights: Mapping[int, int], worth: float, also_held_by: int = 0) -> None:
+        if not weights:
+            return
+        lengths = self._corpus.lengths
+        per_term = _SATURATION * _LENGTH_EFFECT * len(lengths) / (self._corpus.total_length or 1)
         floor = _SATURATION * (1 - _LENGTH_EFFECT)
         holders = len(weights) + also_held_by
-        worth *= math.log(1 + (len(self._lengths) - holders + 0.5) / (holders + 0.5))
+        worth *= math.log(1 + (len(lengths) - holders + 0.5) / (holders + 0.5))
         for entry, weight in weights.items():
-            saturation = weight + floor + self._per_term * self._lengths[entry]
+            saturation = weight + floor + per_term * lengths[entry]
             self.scores[entry] = self.scores.get(entry, 0) + worth * weight / saturation
 
 
@@ -81,11 +84,12 @@ def _inside_longer_words(words: list[Word], query: str, corpus: Corpus) -> dict[
     ]
     # The stemmer cuts more from a long word: `migration` becomes `migrat`, but `datenbankmigration` `datenbankmigr`.
     starts = {word: word.typed[: max(shortest, len(word.term) - 3)] for word in sought[:_WORDS_GUESSED_AT]}
-    postings = corpus.containing(starts.values()) if starts else Postings(dict)
-    return {
-        word: _heaviest(postings, [term for term in postings if start in term and _holds(term, word, start)])
+    longer = {
+        word: [term for term in corpus.terms_containing(start) if _holds(term, word, start)]
         for word, start in starts.items()
     }
+    postings = corpus.postings({term for each in longer.values() for term in each})
+    return {word: _heaviest(postings, each) for word, each in longer.items()}
 
 
 def _holds(term: str, word: Word, start: str) -> bool:
