@@ -1,9 +1,11 @@
 """A throwaway installation for the benchmarks."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import django
@@ -27,11 +29,31 @@ def temporary_installation() -> Iterator[tuple[Any, Any]]:
             cleanup.callback(connection.creation.destroy_test_db, connection.settings_dict["NAME"], verbosity=0)
             connection.settings_dict["TEST"]["NAME"] = f"onmyradar_benchmark_{os.getpid()}"
             connection.creation.create_test_db(verbosity=0, serialize=False)
-        from onmyradar.accounts import users
-        from onmyradar.agents import agents
+        yield _owner_and_agent()
 
-        owner = users.create(username="owner", password="benchmark-password", is_admin=True)
-        yield owner, agents.create(owner.actor, name="benchmark")
+
+def lasting_installation(folder: Path) -> tuple[Any, Any]:
+    """The same, kept for the next run: in the folder, or in the database that DATABASE_URL names."""
+    os.environ.update(ONMYRADAR_HOME=str(folder), DJANGO_SETTINGS_MODULE="onmyradar.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
+    from onmyradar.accounts.models import User
+
+    owner = User.objects.order_by("pk").first()
+    if owner is None:
+        return _owner_and_agent()
+    agent = owner.agents.filter(name="benchmark").first()
+    if owner.username != "owner" or agent is None:
+        sys.exit("That installation is not a benchmark's. Give a new folder and an empty database.")
+    return owner, agent
+
+
+def _owner_and_agent() -> tuple[Any, Any]:
+    from onmyradar.accounts import users
+    from onmyradar.agents import agents
+
+    owner = users.create(username="owner", password="benchmark-password", is_admin=True)
+    return owner, agents.create(owner.actor, name="benchmark")
 
 
 def signed_in_client(user: Any) -> Client:

@@ -15,7 +15,7 @@ def phrase(chance: random.Random, words: int) -> str:
 
 
 def note(number: int, size: int = 1_000) -> dict[str, Any]:
-    chance, body = random.Random(number), ""
+    chance, body = random.Random(number), f"See `{identifier(number)}`. "
     while len(body) < size:
         body += phrase(chance, 8).capitalize() + ". "
     return {
@@ -35,3 +35,8 @@ def queries(count: int) -> dict[str, list[str]]:
         "question": [phrase(chance, 8) + "?" for _ in range(count)],
         "typo": [word[:2] + word[3] + word[2] + word[4:] for word in words],
     }
+
+
+def identifier(number: int) -> str:
+    """What that note alone holds, such as `class_value_x17`. Its parts are words that many others have."""
+    return f"{phrase(random.Random(-number), 2).replace(' ', '_').lower()}_x{number}"

@@ -1,179 +1,141 @@
-"""Medians through the official MCP client, beside @modelcontextprotocol/server-memory.
+"""Medians beside @modelcontextprotocol/server-memory, with 100,000 memories stored and two servers on them.
 
-npm install --prefix /tmp/peer @modelcontextprotocol/server-memory@2026.8.31
-python -m benchmarks.recall_speed /tmp/peer/node_modules/.bin/mcp-server-memory
+npm install --prefix PEER @modelcontextprotocol/server-memory@2026.8.31
+python -m benchmarks.recall_speed PEER/node_modules/.bin/mcp-server-memory FOLDER
+
+The first run fills FOLDER, or the empty database that DATABASE_URL names, and later runs use that again.
 """
 
-import asyncio
-import os
 import statistics
 import sys
-import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from django.conf import settings
 from django.db import connection
-from mcp import Client, StdioServerParameters
 
-from benchmarks import notes
-from benchmarks.installation import signed_in_client, temporary_installation
-from benchmarks.serving import URL, connected, server, text_of
+from benchmarks import crowd, notes, plain_client
+from benchmarks.installation import lasting_installation, signed_in_client
+from benchmarks.plain_client import Client
+from benchmarks.serving import PORT, URL, server
 
-MEMORIES, CALLS, AGENTS, WRITE_ROUNDS = 2_000, 60, 50, 5
-STORED = range(MEMORIES - CALLS)
-READ = [f"note-{number}" for number in STORED[:: len(STORED) // CALLS]]
-QUERIES = notes.queries(CALLS)
-Times = dict[str, float]
-Call = Callable[[Any], Awaitable[Any]]
-Pair = tuple[float, float]  # Ours, and the peer's.
+CALLS = crowd.ROOM
+STORED = range(crowd.MEMORIES - CALLS)
+SAMPLE = STORED[:: len(STORED) // CALLS][:CALLS]
+QUERIES = {"an identifier": list(map(notes.identifier, SAMPLE)), **notes.queries(CALLS)}
+PORTS = (PORT, PORT + 1)
+Call = Callable[[Any], object]
 
 
-async def median_ms(call: Call, inputs: Iterable[Any]) -> float:
-    times = []
+def ms(call: Call, given: Any) -> float:
+    start = time.perf_counter()
+    call(given)
+    return 1000 * (time.perf_counter() - start)
+
+
+def compare(label: str, ours: Call, peers: Call, inputs: Iterable[Any], before: Call = lambda _: None) -> None:
+    """Call by call, because a machine's speed drifts. `before` is not timed."""
+    pairs = []
     for given in inputs:
-        start = time.perf_counter()
-        await call(given)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+        before(given)
+        pairs.append((ms(peers, given), ms(ours, given)))
+    peer_ms, our_ms = map(statistics.median, zip(*pairs, strict=True))
+    print(f"| {label} | {our_ms:.1f} | {peer_ms:.1f} | {peer_ms / our_ms:.2f} |", flush=True)
 
 
 def entity(note: dict[str, Any]) -> dict[str, Any]:
     return {"name": note["name"], "entityType": note["type"], "observations": [note["description"], note["body"]]}
 
 
-@asynccontextmanager
-async def filled_peer(program: str, size: int) -> AsyncIterator[Client]:
-    with tempfile.TemporaryDirectory() as folder:
-        store = {"MEMORY_FILE_PATH": f"{folder}/peer.jsonl", "PATH": os.environ["PATH"]}
-        async with Client(StdioServerParameters(command=program, env=store)) as peer:
-            for start in STORED[::CALLS]:
-                batch = [entity(notes.note(number, size)) for number in STORED[start : start + CALLS]]
-                await text_of(peer, "create_entities", entities=batch)
-            yield peer
+def in_new_session(clients: list[Client]) -> Callable[..., str]:
+    """The servers take turns."""
+    session = clients[0].call("load_agent", agent="benchmark").split()[1]
+    turns = cycle(clients)
+    return lambda tool, **arguments: next(turns).call(tool, session=session, **arguments)
 
 
-async def pair(ours: Call, peers: Call, inputs: Sequence[Any]) -> Pair:
-    """One straight after the other, because a machine's speed drifts within a minute."""
-    peer_ms = await median_ms(peers, inputs)
-    return await median_ms(ours, inputs), peer_ms
-
-
-async def in_new_session(client: Client, agent: str) -> Callable[..., Awaitable[str]]:
-    return partial(text_of, client, session=(await text_of(client, "load_agent", agent=agent)).split()[1])
-
-
-async def time_reads(client: Client, peer: Client, agent: str) -> dict[str, Pair]:
-    call = await in_new_session(client, agent)
-    times = {
-        "read": await pair(
-            lambda name: call("agent_recall", name=name), lambda name: text_of(peer, "open_nodes", names=[name]), READ
-        )
-    }
+def time_tools(clients: list[Client], peer: Client) -> None:
+    call = in_new_session(clients)
+    turns = cycle(clients)
+    search = (lambda query: call("agent_recall", query=query), lambda query: peer.call("search_nodes", query=query))
+    load = (lambda _: next(turns).call("load_agent", agent="benchmark"), lambda _: peer.call("read_graph"))
+    names = [f"note-{number}" for number in SAMPLE]
+    compare("Read", lambda n: call("agent_recall", name=n), lambda n: peer.call("open_nodes", names=[n]), names)
     for kind, queries in QUERIES.items():
-        times[kind] = await pair(
-            lambda query: call("agent_recall", query=query),
-            lambda query: text_of(peer, "search_nodes", query=query),
-            queries,
-        )
-    times["load"] = await pair(
-        lambda _: text_of(client, "load_agent", agent=agent), lambda _: text_of(peer, "read_graph"), range(CALLS)
-    )
-    return times
-
-
-async def time_writes(client: Client, peer: Client, agent: str, new: list[dict[str, Any]]) -> Pair:
-    """Leaves both as they were, with nothing still to embed that would slow the peer's next turn."""
-    call = await in_new_session(client, agent)
-    times = await pair(
+        compare(f"Search: {kind}", *search, queries)
+    for name, query in zip(names, QUERIES["an identifier"], strict=True):
+        assert all(name in each(query) for each in search), f"{query} did not find {name}"
+    compare("Load", *load, range(CALLS))
+    new = list(map(notes.note, range(len(STORED), crowd.MEMORIES)))
+    compare(
+        "Write",
         lambda note: call("agent_remember", action="create", **note),
-        lambda note: text_of(peer, "create_entities", entities=[entity(note)]),
+        lambda note: peer.call("create_entities", entities=[entity(note)]),
         new,
     )
-    call = await in_new_session(client, agent)
-    for note in new:
-        await call("agent_forget", name=note["name"], reason="To make room for the next round.")
-    await text_of(peer, "delete_entities", entityNames=[note["name"] for note in new])
-    await asyncio.sleep(2)
-    return times
+    writer = in_new_session(clients)
+
+    def forget_one(_: object) -> None:
+        name = new.pop()["name"]
+        writer("agent_forget", name=name, reason="To leave the agent as it was.")
+        peer.call("delete_entities", entityNames=[name])
+
+    compare("An identifier, straight after a change", *search, QUERIES["an identifier"][::2], before=forget_one)
+    compare("Load, straight after a change", *load, range(len(new)), before=forget_one)
 
 
-async def time_tools(program: str, token: str, agent: str, size: int) -> list[str]:
-    async with filled_peer(program, size) as peer, connected(token) as client:
-        times, rounds = await time_reads(client, peer, agent), []
-        for start in range(len(STORED), len(STORED) + CALLS * WRITE_ROUNDS, CALLS):
-            new = [notes.note(number, size) for number in range(start, start + CALLS)]
-            rounds.append(await time_writes(client, peer, agent, new))
-    write = map(statistics.median, zip(*rounds, strict=True))
-    cells = [" / ".join(f"{ms:.1f}" for ms in both) for both in (write, *times.values())]
-    return [*cells, ", ".join(f"{peers / ours:.2f}" for ours, peers in rounds)]
+def time_pages(owner: Any, pid: int) -> None:
+    cookies = {settings.SESSION_COOKIE_NAME: signed_in_client(owner).cookies[settings.SESSION_COOKIE_NAME].value}
+    agent = "/agents/owner/benchmark"
+    pages = {
+        "Memory tab": (f"{agent}/memory/", [""] * 15),
+        "Its search": (f"{agent}/memory/_rows/", QUERIES["word"][:15]),
+        "Health": (f"{agent}/review/health/", [""] * 3),
+        "Every agent, for words that none holds": ("/search/", ["zorblat quixomy vlemtrap snurfid"] * 5),
+        "Every agent, for a word": ("/search/", QUERIES["word"][:5]),
+    }
+    with httpx2.Client(base_url=URL, cookies=cookies, timeout=60) as browser:
 
+        def get(path: str, query: str) -> None:
+            browser.get(path, params={"q": query} if query else None).raise_for_status()
 
-async def time_pages(cookie: str, agent: str) -> Times:
-    tab = f"{URL}/agents/owner/{agent}/memory/"
-    async with httpx2.AsyncClient(cookies={settings.SESSION_COOKIE_NAME: cookie}) as browser:
-
-        async def get(url: str, **parameters: str) -> None:
-            (await browser.get(url, params=parameters)).raise_for_status()
-
-        return {
-            "tab": await median_ms(lambda _: get(tab), range(CALLS)),
-            "tab search": await median_ms(lambda query: get(f"{tab}_rows/", q=query), QUERIES["word"]),
-            "health": await median_ms(lambda _: get(f"{URL}/agents/owner/{agent}/review/health/"), range(5)),
-        }
+        for label, (path, queries) in pages.items():
+            median = statistics.median(ms(partial(get, path), query) for query in queries)
+            print(f"{label}: {median:.0f} ms; peak so far {peak_mb(pid):.0f} MB", flush=True)
 
 
 def peak_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def fill(owner: Any, name: str, numbers: range, size: int = 1_000) -> None:
-    from onmyradar.agents import agents
-    from onmyradar.memories import writing
+def main(program: str, folder: str) -> None:
+    owner, agent = lasting_installation(Path(folder))
+    from onmyradar.accounts import tokens
+    from onmyradar.search import embedding_model
 
-    writing.create_all(owner.actor, agents.create(owner.actor, name=name), [notes.note(n, size) for n in numbers])
-
-
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def main(peer: str) -> None:
-    with temporary_installation() as (owner, _):
-        from onmyradar.accounts import tokens
-        from onmyradar.search import embedding_model, meaning
-
-        token = tokens.create(owner.actor)
-        cookie = signed_in_client(owner).cookies[settings.SESSION_COOKIE_NAME].value
-
-        def measure(label: str, agent: str, *, size: int = 1_000, semantic: bool = False) -> None:
-            fill(owner, agent, STORED, size)
-            if semantic:
-                meaning.embed_pending()
-            with server(semantic=semantic) as pid:
-                pages = asyncio.run(time_pages(cookie, agent)).values()
-                tools = asyncio.run(time_tools(peer, token, agent, size))
-                row(label, *tools, *(f"{figure:.0f}" for figure in (*pages, peak_mb(pid))))
-
-        if embedding_model.needs_fetching():
-            embedding_model.fetch()
-        tools = ("write", "read", *QUERIES, "load", "times faster, in each round of writes")
-        columns = (f"{connection.display_name}, ms: ours / peer", *tools, "tab", "tab search", "health", "MB")
-        row(*columns)
-        row(*["---"] * len(columns))
-        if embedding_model.is_wanted():
-            measure("With meaning", "meaning", semantic=True)
-        measure("Words only", "words")
-        measure("Words only, bodies of 10 KB", "long", size=10_000)
-        for number in range(AGENTS - 4):
-            fill(owner, f"other-{number}", range(MEMORIES))
-        measure(f"Words only, {AGENTS} such agents", "crowded")
+    if embedding_model.needs_fetching():
+        embedding_model.fetch()
+    crowd.fill(owner, agent)
+    token = tokens.create(owner.actor)
+    for semantic in (False, True) if embedding_model.is_wanted() else (False,):
+        agent.memories.filter(name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]).delete()
+        print(f"\n| {connection.display_name}, {'with meaning' if semantic else 'words only'} | Ours, ms | Peer | Ratio |")
+        print("|---|---|---|---|")
+        with (
+            server(semantic=semantic, port=PORTS[0]) as pid,
+            server(semantic=semantic, port=PORTS[1]),
+            plain_client.peer(program) as peer,
+        ):
+            peer.call("create_entities", entities=[entity(notes.note(number)) for number in STORED])
+            time_tools([plain_client.over_http(port, token) for port in PORTS], peer)
+            print(f"\nPeak after the tools: {peak_mb(pid):.0f} MB")
+            time_pages(owner, pid)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) == 2 else sys.exit(__doc__))
+    main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)

@@ -34,17 +34,17 @@ async def connected(token: str, **options: Any) -> AsyncIterator[Client]:
 
 
 @contextmanager
-def server(*, semantic: bool = False, workers: int = 1) -> Iterator[int]:
+def server(*, semantic: bool = False, workers: int = 1, port: int = PORT) -> Iterator[int]:
     """Yields its process id."""
     env = os.environ | {"ONMYRADAR_SEMANTIC": "on" if semantic else "off"}
     if connection.vendor == "postgresql":
         env["DATABASE_URL"] = urlsplit(env["DATABASE_URL"])._replace(path=connection.settings_dict["NAME"]).geturl()
-    command = [sys.executable, "-m", "onmyradar", "serve", "--port", str(PORT), "--workers", str(workers)]
+    command = [sys.executable, "-m", "onmyradar", "serve", "--port", str(port), "--workers", str(workers)]
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:
                 with suppress(httpx2.TransportError):
-                    httpx2.get(f"{URL}/healthz")
+                    httpx2.get(f"http://127.0.0.1:{port}/healthz")
                     break
                 time.sleep(0.2)
             yield process.pid
