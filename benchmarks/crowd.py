@@ -1,9 +1,11 @@
 """A little over 100,000 memories: an agent that is nearly full, and 200 agents of 491.
 
 Two agents are written and embedded through the services. The other 199 are copies of the second, row for row, since
-to embed them all would take an hour.
+to embed them all would take hours.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, transaction
@@ -26,10 +28,26 @@ def fill(owner: Any, agent: Any) -> None:
             first = agents.create(owner.actor, name="other-0")
             writing.create_all(owner.actor, first, list(map(notes.note, range(10_000, 10_000 + IN_EACH_OTHER))))
             meaning.embed_pending()
-            for number in range(1, OTHERS):
-                _copy(first, agents.create(owner.actor, name=f"other-{number}"))
+            with _indexed_afterwards():
+                for number in range(1, OTHERS):
+                    _copy(first, agents.create(owner.actor, name=f"other-{number}"))
         if connection.vendor == "postgresql":  # As autovacuum soon would.
             connection.cursor().execute("VACUUM ANALYZE")
+
+
+@contextmanager
+def _indexed_afterwards() -> Iterator[None]:
+    """PostgreSQL builds a GIN index many times faster than it adds to one."""
+    if connection.vendor == "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; ANALYZE")
+        cursor.execute("SELECT pg_get_indexdef('search_entry_tokens'::regclass)")
+        [definition] = cursor.fetchone()
+        cursor.execute("DROP INDEX search_entry_tokens")
+        yield
+        cursor.execute(definition)
 
 
 def _copy(source: Any, target: Any) -> None:

@@ -124,7 +124,9 @@ def main(program: str, folder: str) -> None:
     token = tokens.create(owner.actor)
     for semantic in (False, True) if embedding_model.is_wanted() else (False,):
         agent.memories.filter(name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]).delete()
-        print(f"\n| {connection.display_name}, {'with meaning' if semantic else 'words only'} | Ours, ms | Peer | Ratio |")
+        print(
+            f"\n| {connection.display_name}, {'with meaning' if semantic else 'words only'} | Ours, ms | Peer | Ratio |"
+        )
         print("|---|---|---|---|")
         with (
             server(semantic=semantic, port=PORTS[0]) as pid,

@@ -216,9 +216,7 @@ def _rederive_all(memories: list[Memory]) -> None:
     Link.objects.filter(memory__in=memories).delete()
     links.record(memories)
     mentions.record(memories)
-    live = [memory for memory in memories if not memory.deleted_at]
-    index.remove(live)
-    index.add(live)
+    index.replace_all([memory for memory in memories if not memory.deleted_at])
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:

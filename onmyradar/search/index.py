@@ -96,13 +96,17 @@ def remove(documents: Iterable[Revisioned]) -> None:
 
 
 def replace(document: Revisioned) -> None:
-    """The new entry inherits the vectors, so that only the passages that changed are embedded."""
-    key = key_of(document)
-    earlier = Embedding.objects.filter(entry__key=key, digests__isnull=False).values("vectors", "digests").first()
-    remove([document])
-    add([document])
-    if earlier:
-        Embedding.objects.filter(entry__key=key).update(**earlier)
+    replace_all([document])
+
+
+def replace_all(documents: Sequence[Revisioned]) -> None:
+    """A new entry inherits the vectors of the old, so that only the passages that changed are embedded."""
+    embedded = Embedding.objects.filter(entry__key__in=list(map(key_of, documents)), digests__isnull=False)
+    earlier = list(embedded.values_list("entry__key", "vectors", "digests"))
+    remove(documents)
+    add(documents)
+    for key, vectors, digests in earlier:
+        Embedding.objects.filter(entry__key=key).update(vectors=vectors, digests=digests)
 
 
 def catch_up() -> None:

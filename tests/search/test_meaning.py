@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from onmyradar.memories import writing
-from onmyradar.search import embedding_model, meaning
+from onmyradar.search import embedding_model, engines, meaning
 from onmyradar.search.embedder import Embedder
 from onmyradar.search.models import Embedding
 from tests.support import build
@@ -46,6 +46,38 @@ def test_a_write_during_embedding_is_embedded_afresh(model, owner, agent, find, 
     monkeypatch.setattr(Embedder, "packed", interrupted)
     assert meaning.embed_pending() == 1
     assert find(PARAPHRASE) == ["note"]
+
+
+def test_a_change_embeds_only_the_passages_near_it(model, owner, agent, monkeypatch):
+    embedded = []
+    monkeypatch.setattr(Embedder, "packed", lambda _, texts: embedded.extend(texts) or texts[0].encode()[:9].ljust(9))
+
+    def embedded_since():
+        embedded.clear()
+        meaning.embed_pending()
+        return len(embedded)
+
+    build.memory(owner.actor, agent, body=" ".join(f"Step {number} comes next." for number in range(2_800)))
+    at_first = embedded_since()
+    for addition in ("One more.", "And another."):  # The second finds the first still pending.
+        writing.append(owner.actor, agent, name="note", body=addition)
+    assert 0 < embedded_since() < at_first / 10
+    writing.edit(owner.actor, agent, name="note", old="Step 700 comes next.", new="This one is gone.")
+    assert 0 < embedded_since() < at_first / 10
+    reused = bytes(Embedding.objects.get().vectors)
+    Embedding.objects.update(model="", digests=None)
+    assert embedded_since() >= at_first - 1
+    assert bytes(Embedding.objects.get().vectors) == reused
+
+
+def test_vectors_of_an_earlier_text_go_with_its_terms(model, owner, agent):
+    build.memory(owner.actor, agent)
+    meaning.embed_pending()
+    writing.update(owner.actor, agent, name="note", base=1, body="Something else.")
+    engines.drop_removed_terms()
+    assert [(bytes(vectors), digests) for vectors, digests in Embedding.objects.values_list("vectors", "digests")] == [
+        (b"", None)
+    ]
 
 
 def test_vectors_of_another_model_are_ignored_then_replaced(model, notes, find):

@@ -1,0 +1,132 @@
+"""What a worker keeps between calls is never out of date."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+
+from onmyradar.accounts import tokens
+from onmyradar.agents import agents
+from onmyradar.context import load, lookup
+from onmyradar.core import limits
+from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Memory
+from onmyradar.review import redaction
+from onmyradar.search import engines, index, kept
+from onmyradar.search.models import Lexicon
+from onmyradar.sharing import grants, ownership
+from tests.support import build
+from tests.support.mcp import connect
+from tests.support.server import Server
+
+
+def loaded(person, agent):
+    return load.gather(person.actor, agent).within_budget
+
+
+def queries_of(work):
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return [query["sql"] for query in captured]
+
+
+def test_a_load_reads_memories_again_only_after_a_change_by_any_way(owner, agent):
+    memory = build.memory(owner.actor, agent, description="First")
+    loaded(owner, agent)
+    assert not any("memories_memory" in sql for sql in queries_of(lambda: loaded(owner, agent)))
+    Memory.objects.filter(pk=memory.pk).update(missing_file=True)
+    assert "missing file" in loaded(owner, agent)
+    trash.delete(owner.actor, agent, names=["note"])
+    assert "First" not in loaded(owner, agent)
+
+
+def test_what_was_read_in_a_transaction_that_failed_is_not_used(owner, agent, find):
+    build.memory(owner.actor, agent)
+    with transaction.atomic():
+        build.memory(owner.actor, agent, "undone", body="walrus")
+        assert find("walrus") == ["undone"]
+        assert "undone" in loaded(owner, agent)
+        transaction.set_rollback(True)
+    build.memory(owner.actor, agent, "other", body="penguin")
+    assert (find("undone"), find("penguin")) == ([], ["other"])
+    assert "undone" not in loaded(owner, agent)
+
+
+def test_a_new_owner_sees_whom_a_memory_is_about(owner, teammate, agent):
+    build.memory(owner.actor, agent, type="user")
+    build.share(agent, teammate, prompt="edit", memory="edit")
+    assert "about owner" not in loaded(owner, agent)
+    ownership.transfer_agent(owner.actor, agent, username=teammate.username)
+    agent.refresh_from_db()
+    assert "about owner" in loaded(teammate, agent)
+
+
+def test_it_is_bounded_and_emptied_by_a_redaction(owner, agent, monkeypatch):
+    monkeypatch.setattr(limits, "KEPT_BYTES", 5_000)
+    for number in range(6):
+        other = agents.create(owner.actor, name=f"other-{number}")
+        build.memory(owner.actor, other, description="The pin is 4711")
+        loaded(owner, other)
+    assert 0 < len(kept._store.items) < 6
+    keys = [place.key for place in redaction.places(owner.actor, other, string="4711")]
+    redaction.redact(owner.actor, other, string="4711", keys=keys)
+    assert not kept._store.items
+
+
+def test_words_that_none_holds_cost_the_same_queries_over_any_number_of_agents(owner, agent):
+    def count():
+        return len(queries_of(lambda: lookup.everywhere(owner.actor, "zorblat quixomy vlemtrap", limit=9)))
+
+    counts = []
+    for number in range(30):
+        build.memory(owner.actor, agents.create(owner.actor, name=f"other-{number}"))
+        counts += [count()] if number in (1, 29) else []
+    assert counts[1] <= counts[0]
+
+
+def test_a_term_that_is_gone_hides_no_correction_and_is_dropped(owner, agent, find):
+    build.memory(owner.actor, agent, body="batch")
+    writing.update(owner.actor, agent, name="note", base=1, body="latch")
+    assert find("baatch") == []
+    assert find("bathc") == []
+    assert find("batch ") == ["note"]
+    engines.drop_removed_terms()
+    assert not Lexicon.objects.filter(terms__contains="batch").exists()
+    assert find("lathc") == ["note"]
+
+
+def test_two_that_index_one_agent_do_not_wait_for_each_other(transactional_db, owner, agent, find):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite has one writer at a time.")
+    first, second = (build.memory(owner.actor, agent, name) for name in ("first", "second"))
+
+    def reindex(memory, body):
+        memory.body = body
+        index.replace(memory)
+
+    with ThreadPoolExecutor(1) as other, transaction.atomic():
+        reindex(first, "walrus")
+        other.submit(transaction.atomic(reindex), second, "wombat").result(20)
+        assert other.submit(find, "wombta").result(20) == ["second"]
+        other.submit(lambda: connection.close()).result()
+    assert (find("walrsu"), find("wombta")) == (["first"], ["second"])
+
+
+def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(server, owner, teammate, agent, tmp_path):
+    build.memory(owner.actor, agent, "before", body="walrus")
+    build.share(agent, teammate, memory="view")
+    with (
+        Server.on_test_database(tmp_path, workers=1) as second,
+        connect(server, tokens.create(owner.actor)) as writer,
+        connect(second, tokens.create(teammate.actor)) as reader,
+    ):
+        assert "before" in reader.load(agent)
+        assert "before" in reader.call("agent_recall", query="walrus")
+        writer.load(agent)
+        writer.call("agent_remember", action="create", name="after", type="project", description="New", body="walrus")
+        assert "] after" in reader.call("agent_recall", query="walrus")
+        assert "] after" in reader.load(agent)
+        grants.revoke(owner.actor, agent, username=teammate.username)
+        assert reader.attempt("agent_recall", query="walrus").is_error
+        assert reader.attempt("load_agent", agent=str(agent)).is_error
