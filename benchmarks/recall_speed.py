@@ -124,10 +124,8 @@ def main(program: str, folder: str) -> None:
     token = tokens.create(owner.actor)
     for semantic in (False, True) if embedding_model.is_wanted() else (False,):
         agent.memories.filter(name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]).delete()
-        print(
-            f"\n| {connection.display_name}, {'with meaning' if semantic else 'words only'} | Ours, ms | Peer | Ratio |"
-        )
-        print("|---|---|---|---|")
+        label = f"{connection.display_name}, {'with meaning' if semantic else 'words only'}"
+        print(f"\n| {label} | Ours, ms | Peer | Ratio |\n|---|---|---|---|")
         with (
             server(semantic=semantic, port=PORTS[0]) as pid,
             server(semantic=semantic, port=PORTS[1]),

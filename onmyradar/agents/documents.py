@@ -167,6 +167,11 @@ def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
     return documents.annotate(seen_revision=Case(When(is_frozen, then=Subquery(frozen)), default=F("revision")))
 
 
+def may_be_frozen(rights: Access) -> bool:
+    """If not, the actor sees the latest of everything, and `with_seen_revision` can be spared."""
+    return rights.grant is not None and not rights.grant.follows_updates
+
+
 def seen_revision(actor: Actor, document: Revisioned) -> int:
     found = with_seen_revision(actor, type(document)._default_manager.filter(pk=document.pk))
     return found.values_list("seen_revision", flat=True).get() or 0

@@ -12,7 +12,8 @@ from onmyradar.core.revisions import Base
 
 def get(actor: Actor, agent: Agent) -> Prompt:
     """The revision that this actor runs: a share that does not follow updates stays where it was frozen."""
-    access.require(actor, agent)
+    if not documents.may_be_frozen(access.require(actor, agent)):
+        return Prompt.objects.get(agent=agent)
     prompt = documents.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()
     return prompt.at(prompt.seen_revision)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import accumulate, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from onmyradar.context import layer_fitting
@@ -39,6 +40,10 @@ class IndexLine(NamedTuple):
     about: str = ""
 
 
+class _InLoadOrder(list[IndexLine]):
+    """So that it is not sorted again."""
+
+
 @dataclass(frozen=True)
 class Fit:
     """`pinned + listed + left_out` is every entry, in load order."""
@@ -70,7 +75,7 @@ class Fit:
     def index_text(self, now: datetime) -> str:
         lines = self.index_lines(now)
         if self.left_out:
-            lines.append(cut_off_line(Counter(entry.type for entry in self.left_out)))
+            lines.append(cut_off_line(Counter(map(attrgetter("type"), self.left_out))))
             lines.append(self.newest_left_out)
         return INDEX_HEADING + ("\n".join(lines) or "No memories yet.")
 
@@ -89,7 +94,9 @@ def cut_off_line(left_out: Mapping[str, int]) -> str:
 
 
 def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
-    ordered = sorted(entries, key=lambda entry: entry.name)
+    if isinstance(entries, _InLoadOrder):
+        return entries
+    ordered = _InLoadOrder(sorted(entries, key=lambda entry: entry.name))
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
     ordered.sort(key=lambda entry: (0 if entry.pinned else 1 if entry.from_owner else 2, _TYPE_RANK[entry.type]))
     return ordered
@@ -150,7 +157,7 @@ def _share_for_newest(budget: int) -> int:
 
 
 def _newest_line(left_out: list[IndexLine], share: int) -> str:
-    newest = heapq.nlargest(_NEWEST_NAMED, left_out, key=lambda entry: entry.changed_at)
+    newest = heapq.nlargest(_NEWEST_NAMED, left_out, key=attrgetter("changed_at"))
     names = [entry.name + (_SUSPECT if entry.suspect else "") for entry in newest]
     totals = accumulate(len(name) + len(", ") for name in names)
     count = sum(len(_NEWEST) + total <= share for total in totals)

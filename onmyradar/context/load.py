@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from onmyradar.briefs import brief_reading
 from onmyradar.context import brief_index, cascade, fitting, for_task, other_memory, rules
 from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.context.other_memory import Section, Source
-from onmyradar.core import limits
+from onmyradar.core import limits, rows
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType, with_about
@@ -95,11 +95,10 @@ def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, tas
 def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str) -> Load:
     if not rights.reads_memory:
         return _without_memory(fixed, found, budget)
-    memories = reading.of(rights.agent)
     now = timezone.now()
     entries = _every_entry(rights.agent)
     share = for_task.share_of(budget) if task.strip() else 0
-    bodies = _pinned_bodies(memories, budget) if entries and entries[0].pinned else {}
+    bodies = _pinned_bodies(reading.of(rights.agent), budget) if entries and entries[0].pinned else {}
     fit = fitting.fit(entries, bodies, budget - share, cascade.inside_budget(found))
     index = fit.index_text(now) + (rules.FIRST_MEMORIES if rights.edits_memory and not entries else "")
     relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now) if share else ""
@@ -162,13 +161,15 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
 def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     """At the default budget, for a memory that has just been written and so is the first of its group and type."""
     earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
-    is_ahead = Q(pinned=True) | Q(from_owner=memory.from_owner, type__in=earlier_types)
-    if not memory.from_owner:
-        is_ahead |= Q(from_owner=True)
-    ahead = reading.of(agent).filter(is_ahead).exclude(pk=memory.pk)
+    in_group = f"from_owner = %s AND type IN {rows.marks(earlier_types)}"
+    is_ahead = f"id != %s AND (pinned OR (from_owner AND NOT %s) OR ({in_group}))"
+    values = [memory.pk, memory.from_owner, memory.from_owner, *earlier_types]
+    first_ahead = f"SELECT id FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL AND {is_ahead} LIMIT %s"
     most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
-    if ahead.count() >= most_lines:
+    ids = [pk for (pk,) in rows.selected(first_ahead, agent.pk, *values, most_lines)]
+    if len(ids) == most_lines:
         return not memory.pinned
+    ahead = Memory.objects.filter(pk__in=ids)
     entries = [*entries_of(ahead), fitting.line_of(memory)]
     bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
     return any(entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out)

@@ -1,6 +1,7 @@
 """For the reads that every call makes, or that return thousands of rows. There the ORM costs more than the query."""
 
 from collections.abc import Sized
+from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -41,3 +42,8 @@ def number(sql: str, *parameters: Any) -> int:
 def marks(values: Sized) -> str:
     """For `IN`."""
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+def moment(when: datetime) -> object:
+    """As the database stores it."""
+    return connection.ops.adapt_datetimefield_value(when)

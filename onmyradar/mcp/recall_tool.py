@@ -205,7 +205,7 @@ def _outline(memory: Memory) -> str:
 
 def _memories(reach: _Reach, query: str, type: str, page: slice) -> list[str]:
     found = search.find_among(reach.sources, query=query, type=type)
-    memories = search.fetch(reading.among(reach.sources), found[page])
+    memories = search.fetch_among(reach.sources, found[page])
     if not memories:
         return [
             "No more memories match."
@@ -224,7 +224,7 @@ def _memories(reach: _Reach, query: str, type: str, page: slice) -> list[str]:
 def _about_path(reach: _Reach, path: str, page: slice) -> str:
     found = by_path.memories_among(reach.sources, path)
     lines = []
-    for memory in search.fetch(reading.among(reach.sources), list(found)[page]):
+    for memory in search.fetch_among(reach.sources, list(found)[page]):
         lines += [reach.line_of(memory), *_best_passage(memory.body, found[memory.pk])]
     if len(found) > page.stop:
         lines.append(f"There are more: pass offset={page.stop}.")

@@ -1,10 +1,11 @@
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, F, OuterRef, Q, Subquery, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
@@ -15,6 +16,15 @@ from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import KnownPath
 
 MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+# It is the first writer, so that someone else's correction does not change who is meant.
+_ABOUT = """
+    COALESCE(CASE WHEN memories_memory.type = 'user' THEN (
+        SELECT person.username FROM memories_historicalmemory h
+        JOIN accounts_user person ON person.id = COALESCE(h.words_author_id, h.author_id)
+        JOIN agents_agent holder ON holder.id = h.agent_id
+        WHERE h.id = memories_memory.id AND h.revision = 1 AND person.id != holder.owner_id
+    ) END, '')
+"""
 
 
 class MemoryType(models.TextChoices):
@@ -54,6 +64,11 @@ class MemoryManager(models.Manager["Memory"]):
         listed = ", ".join(["%s"] * max(len(names), 1))
         select = f"SELECT name FROM memories_memory WHERE agent_id = %s AND name IN ({listed}) AND deleted_at IS NULL"
         return {name for (name,) in rows.selected(select, agent.pk, *names or [""])}
+
+    def live_by_id(self, ids: Sequence[int]) -> "dict[int, Memory]":
+        where = f"id IN {rows.marks(ids)} AND deleted_at IS NULL"
+        select = f"SELECT *, {_ABOUT} AS about FROM memories_memory WHERE {where}"
+        return {memory.pk: memory for memory in self.raw(select, ids)}
 
     def count_live(self, agent: Agent) -> int:
         return rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
@@ -118,16 +133,12 @@ class Memory(Revisioned):
         """Whom a `user` memory is about, if that is not the agent's owner."""
         if self.type != MemoryType.USER:
             return ""
-        return with_about(Memory.objects.filter(pk=self.pk)).values_list("about", flat=True).first() or ""
+        found = rows.selected(f"SELECT {_ABOUT} FROM memories_memory WHERE id = %s", self.pk)
+        return found[0][0] if found else ""
 
 
 def with_about(memories: "models.QuerySet[Memory]") -> "models.QuerySet[Any]":
-    """Adds `about`. It is the first writer, so that someone else's correction does not change who is meant."""
-    first = Memory.history.filter(id=OuterRef("pk"), revision=1).order_by()
-    by_another = first.alias(person=Coalesce("words_author", "author")).exclude(person=F("agent__owner"))
-    username = Subquery(by_another.values(username=Coalesce("words_author__username", "author__username")))
-    about = Coalesce(Case(When(type=MemoryType.USER, then=username)), Value(""))
-    return memories.annotate(about=about)  # type: ignore[no-redef]  # It fills the cached property.
+    return memories.annotate(about=RawSQL(_ABOUT, []))  # type: ignore[no-redef]  # It fills the cached property.
 
 
 class Arrivals(models.Model):

@@ -8,7 +8,8 @@ from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 from rapidfuzz import fuzz, process
 
-from onmyradar.agents.access import Access
+from onmyradar.agents import access
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
@@ -57,14 +58,14 @@ def find(
     mark: str = "",
 ) -> list[int]:
     """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
-    memories = reading.live(actor, agent).filter(Q(type=type) if type else Q(), **writer_group(writer))
-    memories = memories.filter(_MARKS.get(mark, Q()))
-    listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
-    if not query.strip():
-        return list(listed)
-    ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
-    if sort not in _SORTS and not (type or writer or mark):
+    access.require(actor, agent, Right.READ_MEMORY)
+    ranked = _ranked(query, [agent]) if query.strip() else None
+    if ranked is not None and sort not in _SORTS and not (type or writer or mark):
         return ranked
+    memories = reading.of(agent).filter(Q(type=type) if type else Q(), _MARKS.get(mark, Q()), **writer_group(writer))
+    listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
+    if ranked is None:
+        return list(listed)
     matching = set(ranked).intersection(listed)
     return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]
 
@@ -73,14 +74,20 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
     """As `find`, in one ranking over several agents' memory."""
     if len(sources) == 1:
         return find(sources[0].actor, sources[0].agent, query=query, type=type)
+    readable = [source.agent for source in sources if source.reads_memory]
+    if query.strip() and not type:
+        return _ranked(query, readable)
     listed = (
         reading.among(sources).filter(Q(type=type) if type else Q()).order_by(*_NEWEST).values_list("pk", flat=True)
     )
     if not query.strip():
         return list(listed)
-    corpus = Corpus(memories_of=[source.agent.pk for source in sources])
     matching = set(listed)
-    return [pk for pk in index.ids_in(ranking.rank(query, corpus), Memory.noun) if pk in matching]
+    return [pk for pk in _ranked(query, readable) if pk in matching]
+
+
+def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
+    return index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk for agent in agents])), Memory.noun)
 
 
 def resembling(memory: Memory) -> str:
@@ -135,3 +142,13 @@ def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
     """In the order of `ids`."""
     found = memories.in_bulk(ids)
     return [found[pk] for pk in ids if pk in found]
+
+
+def fetch_among(sources: Sequence[Access], ids: Sequence[int]) -> list[Memory]:
+    """As `fetch` from `reading.among`."""
+    readable = {source.agent.pk: source.agent for source in sources if source.reads_memory}
+    found = Memory.objects.live_by_id(ids) if ids else {}
+    memories = [found[pk] for pk in ids if pk in found and found[pk].agent_id in readable]
+    for memory in memories:
+        memory.agent = readable[memory.agent_id]
+    return memories

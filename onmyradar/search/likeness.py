@@ -3,13 +3,12 @@
 import math
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from django.db.models import QuerySet
-
+from onmyradar.core import rows
 from onmyradar.search import engines, english, index
 from onmyradar.search.models import Entry
 
@@ -30,13 +29,15 @@ Profile = dict[str, float]  # The heaviest term first.
 
 def closest(memory_id: int) -> int | None:
     """The id of the live memory of the same agent that resembles this one most, if any closely does."""
-    entry = Entry.objects.filter(key=f"{_NOUN}{memory_id}").first()
-    if entry is None:
+    found = rows.selected('SELECT id, scope, terms FROM search_entry WHERE "key" = %s', f"{_NOUN}{memory_id}")
+    if not found:
         return None
-    profile = _profile(entry.terms)
-    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
-    del shared[entry.pk]
-    candidates = _profiles(Entry.objects.filter(pk__in=[pk for pk, _ in shared.most_common(_COMPARED)]))
+    [(entry, scope, terms)] = found
+    profile = _profile(terms)
+    shared = Counter(sorted(engines.stressing(scope, list(profile)[:_PROBES_ON_WRITE])))
+    del shared[entry]
+    ids = [pk for pk, _ in shared.most_common(_COMPARED)]
+    candidates = _profiles(rows.selected(f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids))
     scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
@@ -44,7 +45,9 @@ def closest(memory_id: int) -> int | None:
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:
     """Ids of memories that resemble each other, the closest first. Each memory names at most its closest."""
-    profiles = _profiles(Entry.objects.filter(scope=index.memories_scope(agent_id)))
+    profiles = _profiles(
+        Entry.objects.filter(scope=index.memories_scope(agent_id)).values_list("key", "terms").iterator(100)
+    )
     holders = defaultdict[str, list[int]](list)
     for pk, profile in profiles.items():
         for term in profile:
@@ -63,10 +66,9 @@ def pairs(agent_id: int) -> list[tuple[int, int]]:
     return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def _profiles(entries: QuerySet[Entry]) -> dict[int, Profile]:
+def _profiles(entries: Iterable[tuple[str, str]]) -> dict[int, Profile]:
     """By the id of the memory, in its order."""
-    found = entries.values_list("key", "terms").iterator(100)
-    return dict(sorted((int(key.removeprefix(_NOUN)), _profile(terms)) for key, terms in found))
+    return dict(sorted((int(key.removeprefix(_NOUN)), _profile(terms)) for key, terms in entries))
 
 
 def _profile(listed: str) -> Profile:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from onmyradar.core import limits
@@ -39,9 +40,7 @@ def matching(body: str, query: str) -> list[Passage]:
     texts = [terms.searchable(passage.text) for passage in passages]
     titles = [terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages]
     scores = [0.0] * len(passages)
-    patterns = [_pattern(word) for word in terms.words_of(query) if not word.is_joined]
-    phrase = r"\W+".join(map(re.escape, terms.searchable(query).split()))
-    for pattern in [*patterns, re.compile(phrase)] if phrase else []:
+    for pattern in _patterns(query):
         in_text = [bool(pattern.search(text)) for text in texts]
         worth = math.log(1 + len(passages) / (1 + sum(in_text)))
         for number, title in enumerate(titles):
@@ -54,6 +53,13 @@ def matching(body: str, query: str) -> list[Passage]:
 def best(body: str, query: str) -> Passage | None:
     """The opening, if no word matches."""
     return next(iter(matching(body, query) or of(body[: 2 * limits.PASSAGE_CHARS])), None)
+
+
+@lru_cache(maxsize=8)  # A search asks once for each result.
+def _patterns(query: str) -> list[re.Pattern[str]]:
+    patterns = [_pattern(word) for word in terms.words_of(query) if not word.is_joined]
+    phrase = r"\W+".join(map(re.escape, terms.searchable(query).split()))
+    return [*patterns, re.compile(phrase)] if phrase else []
 
 
 def _pattern(word: Word) -> re.Pattern[str]:
