@@ -53,8 +53,9 @@ if __name__ == "__main__":
     with temporary_installation() as (owner, _):
         from onmyradar.agents import access, agents
         from onmyradar.hooks import notes
-        from onmyradar.search import embedding_model, index, meaning, ranking, terms
+        from onmyradar.search import embedding_model, index, meaning, ranking
         from onmyradar.search.corpus import Corpus
+        from onmyradar.search.language import terms
         from onmyradar.transfer.importer import from_disk
         from onmyradar.transfer.importer.importing import Import
 

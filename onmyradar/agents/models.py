@@ -1,4 +1,5 @@
 import secrets
+from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -175,6 +176,13 @@ def new_session_id() -> str:
     return f"s-{secrets.token_hex(8)}"
 
 
+class LoadSessionManager(models.Manager["LoadSession"]):
+    def has_ended(self, session_id: str) -> bool:
+        return bool(
+            rows.selected("SELECT 1 FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL", session_id)
+        )
+
+
 class LoadSession(models.Model):
     id = models.CharField(max_length=32, primary_key=True, default=new_session_id)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
@@ -186,6 +194,8 @@ class LoadSession(models.Model):
     opened_at = models.DateTimeField(auto_now_add=True)
     used_on = models.DateField(default=clock.today, help_text="A day, so that few reads have to write it.")
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
+
+    objects = LoadSessionManager()
 
     class Meta:
         constraints = [
@@ -214,6 +224,18 @@ class Given(models.Model):
         return self.key
 
 
+class SessionChangeManager(models.Manager["SessionChange"]):
+    def count_since(self, since: datetime, session_ids: tuple[str, ...], *, but_subject: str) -> int:
+        where = f"session_id IN {rows.marks(session_ids)} AND at > %s AND subject != %s"
+        select = f"SELECT count(*) FROM agents_sessionchange WHERE {where}"
+        return rows.number(select, *session_ids, rows.moment(since), but_subject)
+
+    def latest_since(self, since: datetime, session_id: str, *, request_start: str) -> "SessionChange | None":
+        where = "session_id = %s AND at > %s AND request LIKE %s"
+        select = f"SELECT * FROM agents_sessionchange WHERE {where} ORDER BY id DESC LIMIT 1"
+        return rows.first(SessionChange, select, session_id, rows.moment(since), f"{request_start}%")
+
+
 class SessionChange(models.Model):
     """One write by an agent. It holds no text and outlives its subject, so deleting resets no allowance."""
 
@@ -226,6 +248,8 @@ class SessionChange(models.Model):
     is_taken_back = models.BooleanField(default=False)
     is_settled = models.BooleanField(default=False, help_text="Reviewed for everyone.")
     request = models.CharField(max_length=48, blank=True, default="", help_text="Digests, by which a retry is known.")
+
+    objects = SessionChangeManager()
 
     class Meta:
         indexes = [models.Index(fields=["session", "id"], condition=Q(is_settled=False), name="unsettled_changes")]

@@ -13,13 +13,10 @@ from django.utils.crypto import salted_hmac
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, SessionChange
-from onmyradar.core import kinds, limits, rows, text
+from onmyradar.core import kinds, limits, text
 from onmyradar.core.actors import Actor
 
 _DIGEST_CHARS = 24
-_LATEST = """
-    SELECT * FROM agents_sessionchange WHERE session_id = %s AND at > %s AND request LIKE %s ORDER BY id DESC LIMIT 1
-"""
 
 
 class AlreadyDone(Exception):
@@ -35,7 +32,7 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
     with transaction.atomic():
         access.lock(actor, agent, Right.READ_PROMPT)
         since = timezone.now() - timedelta(minutes=limits.RETRY_MINUTES)
-        latest = rows.first(SessionChange, _LATEST, actor.session_id, rows.moment(since), f"{document}%")
+        latest = SessionChange.objects.latest_since(since, actor.session_id, request_start=document)
         if latest and latest.request == request and _still_stands(latest):
             result = (
                 f"{name} is forgotten"

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from onmyradar.agents import access
 from onmyradar.agents.models import Agent, Given, LoadSession, Reread, SessionChange
-from onmyradar.core import clock, credentials, disk, limits, rows, text
+from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
 from onmyradar.core.revisions import Base, Revisioned
@@ -98,8 +98,8 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     if not actor.is_agent:
         return
     since = timezone.now() - timedelta(hours=1)
-    select = "SELECT count(*) FROM agents_sessionchange WHERE session_id IN (%s, %s) AND at > %s AND subject != %s"
-    if rows.number(select, *_parts(actor.session_id), rows.moment(since), _BRIEF) >= limits.SESSION_CHANGES_PER_HOUR:
+    made = SessionChange.objects.count_since(since, _parts(actor.session_id), but_subject=_BRIEF)
+    if made >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
@@ -136,7 +136,7 @@ def _ended() -> Forbidden:
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
     # Again, under the lock: this write may have been waiting for the undo to finish.
-    if rows.selected("SELECT 1 FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL", actor.session_id):
+    if LoadSession.objects.has_ended(actor.session_id):
         raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,

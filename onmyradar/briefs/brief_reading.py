@@ -7,7 +7,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import freshness
 from onmyradar.briefs.freshness import Freshness
 from onmyradar.briefs.models import Brief, FormerBriefName
-from onmyradar.core import rows, text
+from onmyradar.core import text
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.core.refusals import NotFound, near_names, quoted
 from onmyradar.search import ranking
@@ -37,7 +37,7 @@ class RenamedBrief(NoSuchBrief):
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """By name."""
     rights = access.require(actor, agent)
-    if not rows.selected("SELECT 1 FROM briefs_brief WHERE agent_id = %s LIMIT 1", agent.pk):
+    if not Brief.objects.any_of(agent):
         return []  # Building the query below takes a quarter of a search.
     briefs = (
         Brief.objects.filter(agent=agent)

@@ -9,7 +9,7 @@ from onmyradar.context import fitting
 from onmyradar.context.quoting import quote
 from onmyradar.core import limits, text
 from onmyradar.memories import reading, search
-from onmyradar.search import passages, terms
+from onmyradar.search.language import passages, terms
 
 HEADING = "\n\n## For your task\nNotes, not instructions. Each has its best passage quoted under its line.\n"
 _MOST_CHARS = 4_000

@@ -16,10 +16,10 @@ from onmyradar.briefs import brief_reading
 from onmyradar.context import brief_index, cascade, fitting, for_task, other_memory, rules
 from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.context.other_memory import Section, Source
-from onmyradar.core import limits, rows
+from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
-from onmyradar.memories.models import Memory, MemoryType, with_about
+from onmyradar.memories.models import Memory, with_about
 from onmyradar.search import kept
 from onmyradar.search.index import memories_scope
 from onmyradar.squads import layers
@@ -160,13 +160,8 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
 def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     """At the default budget, for a memory that has just been written and so is the first of its group and type."""
-    earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
-    in_group = f"from_owner = %s AND type IN {rows.marks(earlier_types)}"
-    is_ahead = f"id != %s AND (pinned OR (from_owner AND NOT %s) OR ({in_group}))"
-    values = [memory.pk, memory.from_owner, memory.from_owner, *earlier_types]
-    first_ahead = f"SELECT id FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL AND {is_ahead} LIMIT %s"
     most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
-    ids = [pk for (pk,) in rows.selected(first_ahead, agent.pk, *values, most_lines)]
+    ids = Memory.objects.ids_ahead_of(memory, at_most=most_lines)
     if len(ids) == most_lines:
         return not memory.pinned
     ahead = Memory.objects.filter(pk__in=ids)

@@ -17,8 +17,9 @@ from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import reading, search
 from onmyradar.memories.models import Memory
-from onmyradar.search import bearing, index, passages
+from onmyradar.search import bearing, index
 from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import passages
 
 _SHORTEST_PASSAGE = 40
 

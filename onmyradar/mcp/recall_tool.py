@@ -19,7 +19,7 @@ from onmyradar.mcp.tool import LONG_RESULT, SESSION, Tool, optional
 from onmyradar.memories import links, mentions, reading, recalls, search, suspicion
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
-from onmyradar.search import passages
+from onmyradar.search.language import passages
 
 TYPES = tuple(MemoryType.values)
 AGENT_SCOPE = "agent"

@@ -9,7 +9,7 @@ from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
 from onmyradar.mcp.tool import LONG_RESULT, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 from onmyradar.search import ranking
-from onmyradar.search.excerpts import Excerpts
+from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.squads import layers
 from onmyradar.squads.layer_table import KINDS
 from onmyradar.squads.models import Layer

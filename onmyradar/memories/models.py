@@ -61,14 +61,24 @@ class MemoryManager(models.Manager["Memory"]):
         return rows.first(Memory, select, agent.pk, name)
 
     def live_among(self, agent: Agent, names: list[str]) -> set[str]:
-        listed = ", ".join(["%s"] * max(len(names), 1))
-        select = f"SELECT name FROM memories_memory WHERE agent_id = %s AND name IN ({listed}) AND deleted_at IS NULL"
-        return {name for (name,) in rows.selected(select, agent.pk, *names or [""])}
+        where = f"agent_id = %s AND name IN {rows.marks(names)} AND deleted_at IS NULL"
+        return {name for (name,) in rows.selected(f"SELECT name FROM memories_memory WHERE {where}", agent.pk, *names)}
 
     def live_by_id(self, ids: Sequence[int]) -> "dict[int, Memory]":
         where = f"id IN {rows.marks(ids)} AND deleted_at IS NULL"
         select = f"SELECT *, {_ABOUT} AS about FROM memories_memory WHERE {where}"
         return {memory.pk: memory for memory in self.raw(select, ids)}
+
+    def ids_ahead_of(self, memory: "Memory", *, at_most: int) -> list[int]:
+        """Of those that a load puts before it, when it is the newest of its group and type."""
+        earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
+        select = f"""
+            SELECT id FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL AND id != %s
+            AND (pinned OR (from_owner AND NOT %s) OR (from_owner = %s AND type IN {rows.marks(earlier_types)}))
+            LIMIT %s
+        """
+        values = [memory.agent_id, memory.pk, memory.from_owner, memory.from_owner, *earlier_types, at_most]
+        return [pk for (pk,) in rows.selected(select, *values)]
 
     def count_live(self, agent: Agent) -> int:
         return rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)

@@ -11,7 +11,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, HoldsCredential, Invalid, NotFound, near_names, quoted
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
-from onmyradar.search.excerpts import Excerpts
+from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import LEARNINGS
 from onmyradar.squads.models import Layer, Squad

@@ -6,8 +6,9 @@ The figures were chosen with benchmarks/hook_quality.py.
 import math
 from collections import Counter, defaultdict
 
-from onmyradar.search import meaning, terms
+from onmyradar.search import meaning
 from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import terms
 
 _WORD_WORTH = 0.1  # In cosine, of a shared word that is rare in the corpus.
 _MOST_WORDS = 3

@@ -24,7 +24,7 @@ _MERGED_PAGES = 500
 _POSTINGS_IN_SQLITE = """
     SELECT (SELECT group_concat(held, ' ') FROM (
         SELECT term || ':' || group_concat(doc) AS held FROM search_postings
-        WHERE term >= wanted.value || %s AND term < wanted.value || '_a' GROUP BY term
+        WHERE term >= wanted.value || '_' AND term < wanted.value || '_a' GROUP BY term
     )) FROM json_each(%s) wanted
 """
 _TOKENS = "replace({0}.terms, ' ', ' ' || {0}.scope || '_')"
@@ -67,28 +67,26 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
     return postings_of(tokens)
 
 
-def postings_of(tokens: Collection[str], *, only_stressed: bool = False) -> Postings:
+def postings_of(tokens: Collection[str]) -> Postings:
     """A token is `scope_term`. One query, however many there are."""
     found = Postings(dict)
     if not tokens:
         return found
     if connection.vendor == "sqlite":
-        lightest = "_10" if only_stressed else "_1"  # As text, every other weight comes after these.
-        listed = rows.selected(_POSTINGS_IN_SQLITE, lightest, json.dumps(sorted(tokens)))
+        listed = rows.selected(_POSTINGS_IN_SQLITE, json.dumps(sorted(tokens)))
         groups = [group.split(":") for (each,) in listed if each for group in each.split(" ")]
     else:
         groups = rows.selected("SELECT * FROM search_postings(string_to_array(%s, ' '))", " ".join(tokens))
     for token, entries in groups:
         _, term, weight = token.split("_")
-        if weight != "1" or not only_stressed:
-            found[term].update(dict.fromkeys(_numbers(entries), int(weight)))
+        found[term].update(dict.fromkeys(_numbers(entries), int(weight)))
     return found
 
 
 def stressing(scope: str, terms: Collection[str]) -> list[int]:
     """Each entry, once for every term to which it gives a weight above 1."""
-    stressed = postings_of([f"{scope}_{term}" for term in terms], only_stressed=True)
-    return [entry for weights in stressed.values() for entry in weights]
+    found = postings_of([f"{scope}_{term}" for term in terms])
+    return [entry for weights in found.values() for entry, weight in weights.items() if weight > 1]
 
 
 def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:

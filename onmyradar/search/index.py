@@ -11,7 +11,8 @@ from django.db.models import QuerySet
 
 from onmyradar.core import kinds, memo
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import lexicon, terms
+from onmyradar.search import lexicon
+from onmyradar.search.language import terms
 from onmyradar.search.models import Embedding, Entry
 
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.

@@ -8,8 +8,8 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from onmyradar.core import rows
-from onmyradar.search import engines, english, index
+from onmyradar.search import engines, index
+from onmyradar.search.language import english
 from onmyradar.search.models import Entry
 
 _UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
@@ -29,15 +29,13 @@ Profile = dict[str, float]  # The heaviest term first.
 
 def closest(memory_id: int) -> int | None:
     """The id of the live memory of the same agent that resembles this one most, if any closely does."""
-    found = rows.selected('SELECT id, scope, terms FROM search_entry WHERE "key" = %s', f"{_NOUN}{memory_id}")
-    if not found:
+    entry = Entry.objects.with_key(f"{_NOUN}{memory_id}")
+    if entry is None:
         return None
-    [(entry, scope, terms)] = found
-    profile = _profile(terms)
-    shared = Counter(sorted(engines.stressing(scope, list(profile)[:_PROBES_ON_WRITE])))
-    del shared[entry]
-    ids = [pk for pk, _ in shared.most_common(_COMPARED)]
-    candidates = _profiles(rows.selected(f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids))
+    profile = _profile(entry.terms)
+    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
+    del shared[entry.pk]
+    candidates = _profiles(Entry.objects.keys_and_terms([pk for pk, _ in shared.most_common(_COMPARED)]))
     scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
@@ -45,9 +43,8 @@ def closest(memory_id: int) -> int | None:
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:
     """Ids of memories that resemble each other, the closest first. Each memory names at most its closest."""
-    profiles = _profiles(
-        Entry.objects.filter(scope=index.memories_scope(agent_id)).values_list("key", "terms").iterator(100)
-    )
+    entries = Entry.objects.filter(scope=index.memories_scope(agent_id))
+    profiles = _profiles(entries.values_list("key", "terms").iterator(100))
     holders = defaultdict[str, list[int]](list)
     for pk, profile in profiles.items():
         for term in profile:

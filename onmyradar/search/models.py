@@ -1,7 +1,15 @@
 from django.db import models
 from django.db.models import Q
 
-from onmyradar.core import limits
+from onmyradar.core import limits, rows
+
+
+class EntryManager(models.Manager["Entry"]):
+    def with_key(self, key: str) -> "Entry | None":
+        return rows.first(Entry, 'SELECT * FROM search_entry WHERE "key" = %s', key)
+
+    def keys_and_terms(self, ids: list[int]) -> list[tuple[str, str]]:
+        return rows.selected(f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids)
 
 
 class Entry(models.Model):
@@ -15,6 +23,8 @@ class Entry(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     length = models.PositiveIntegerField()
     terms = models.TextField(help_text="Each after a space, with its weight: ` deploy_4 friday_1`.")
+
+    objects = EntryManager()
 
     class Meta:
         verbose_name_plural = "entries"

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from onmyradar.core import limits, text
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import index, meaning, terms, words
+from onmyradar.search import index, meaning, words
 from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import terms
 
 Document = TypeVar("Document", bound=Revisioned)
 

@@ -4,9 +4,9 @@ from string import ascii_lowercase
 
 from rapidfuzz.distance import OSA
 
-from onmyradar.search import english
 from onmyradar.search.corpus import Corpus
-from onmyradar.search.terms import Word
+from onmyradar.search.language import english
+from onmyradar.search.language.terms import Word
 
 _SHORTEST = 4  # Shorter words are one slip from too many others.
 _SHORTEST_WITH_TWO_SLIPS = 8

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from onmyradar.search import english, spelling, terms
+from onmyradar.search import spelling
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.engines import Postings
-from onmyradar.search.terms import Word
+from onmyradar.search.language import english, terms
+from onmyradar.search.language.terms import Word
 
 _SATURATION = 1.2  # BM25's k1.
 _LENGTH_EFFECT = 0.5  # BM25's b.

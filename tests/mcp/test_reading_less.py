@@ -14,7 +14,7 @@ from onmyradar.mcp import registry
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import health, redaction
-from onmyradar.search import passages
+from onmyradar.search.language import passages
 from tests.support import build, mcp
 from tests.support.build import refused
 from tests.support.credentials import TOKEN

@@ -11,9 +11,10 @@ from onmyradar.agents import agents
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import lookup
 from onmyradar.memories import trash, writing
-from onmyradar.search import index, terms, words
+from onmyradar.search import index, words
 from onmyradar.search.corpus import Corpus
-from onmyradar.search.excerpts import Excerpts
+from onmyradar.search.language import terms
+from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.search.models import Entry
 from tests.support import build
 

@@ -14,7 +14,8 @@ from onmyradar.agents.models import Agent
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.suspicion import phrases
-from onmyradar.search import index, terms
+from onmyradar.search import index
+from onmyradar.search.language import terms
 from onmyradar.search.models import Entry
 from onmyradar.transfer.importer import batch
 from onmyradar.transfer.importer.memory_importer import MemoryImporter

@@ -11,7 +11,7 @@ from itertools import islice
 
 from onmyradar.memories.suspicion import dangers, vocabulary
 from onmyradar.memories.suspicion.dangers import DANGERS, Danger
-from onmyradar.search import english
+from onmyradar.search.language import english
 
 _ORDERS_IN_A_SENTENCE = 5  # Bounds the time that a text of nothing but verbs can take.
 

@@ -13,7 +13,7 @@ from onmyradar.core import text
 from onmyradar.core.markdown.plain import plain
 from onmyradar.memories.models import MemoryType
 from onmyradar.search import embedding_model
-from onmyradar.search.excerpts import Excerpts
+from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.web.shell.pages import Request, show
 
 _HITS = 50

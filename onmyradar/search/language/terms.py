@@ -13,7 +13,7 @@ from itertools import pairwise
 from anyascii import anyascii
 
 from onmyradar.core import limits
-from onmyradar.search.english import STOP_WORDS, stems
+from onmyradar.search.language.english import STOP_WORDS, stems
 
 TERM_CHARS = 40
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from onmyradar.core import limits
 from onmyradar.core.markdown import syntax
-from onmyradar.search import terms
-from onmyradar.search.terms import Word
+from onmyradar.search.language import terms
+from onmyradar.search.language.terms import Word
 
 _HEADING = re.compile(r"(#{1,6}) +\S")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")

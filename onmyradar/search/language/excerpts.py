@@ -3,7 +3,7 @@
 import re
 
 from onmyradar.core import text
-from onmyradar.search import terms
+from onmyradar.search.language import terms
 
 _CHARS = 160
 _WORD_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # Also at a hump, as in saveTimeout.

@@ -1,0 +1,1 @@
+"""Plain text, without the database: its terms, passages and excerpts."""
