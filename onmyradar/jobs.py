@@ -16,7 +16,7 @@ from onmyradar.core import background, disk, limits, locks, text
 from onmyradar.memories import recalls, trash
 from onmyradar.repositories import repositories
 from onmyradar.review import redaction
-from onmyradar.search import embedding_model, engines, index, meaning
+from onmyradar.search import embedding_model, index, meaning
 from onmyradar.transfer.backup import backups
 from onmyradar.transfer.importer import uploads
 
@@ -54,8 +54,6 @@ def _purge() -> str:
     index.catch_up()  # An upgrade or an import may have been interrupted.
     memories = trash.purge()
     erased_agents = agents.purge()
-    if memories or erased_agents:
-        engines.drop_removed_terms()
     disk.shrink()
     return f"Erased {text.counted(memories, 'memory', 'memories')} and {text.counted(erased_agents, 'agent')}."
 

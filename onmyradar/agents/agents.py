@@ -15,6 +15,7 @@ from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.core.revisions import save_revision
+from onmyradar.search import engines
 
 
 class Renamed(NotFound):
@@ -122,6 +123,8 @@ def purge() -> int:
             rows.locked(Agent, agent_id)  # A restore that holds the lock finishes first, and keeps its agent.
             _, erased = expired.filter(pk=agent_id).delete()
         count += erased.get(Agent._meta.label, 0)
+    if count:
+        engines.drop_removed_terms()
     return count
 
 

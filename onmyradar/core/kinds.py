@@ -21,6 +21,7 @@ class Kind(ABC):
     is_searched = True
     has_name = True
     is_link_target = False
+    is_purged = False  # A deleted one can be restored, until the purge erases it.
 
     @property
     def noun(self) -> str:

@@ -23,6 +23,7 @@ kinds.register_beside(
 class MemoryKind(DocumentKind):
     model = Memory
     is_link_target = True
+    is_purged = True
     read_by_obstacle = ("aliases__merged_from",)
     may_be_personal = True
 

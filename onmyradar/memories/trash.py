@@ -15,7 +15,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import links, reading, writing
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
-from onmyradar.search import index
+from onmyradar.search import engines, index
 
 _ERASED_AT_ONCE = 25
 
@@ -111,7 +111,10 @@ def purge() -> int:
     """Erases the memories that can no longer be restored, with their history."""
     cutoff = clock.restore_cutoff()
     _erase(Memory.objects.filter(agent__deleted_at__lte=cutoff))  # So that little is left to erase with the agent.
-    return _erase(Memory.objects.filter(deleted_at__lte=cutoff))
+    count = _erase(Memory.objects.filter(deleted_at__lte=cutoff))
+    if count:
+        engines.drop_removed_terms()
+    return count
 
 
 def _erase(expired: QuerySet[Memory]) -> int:

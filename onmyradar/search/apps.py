@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.apps import AppConfig
 from django.db.models.signals import post_delete, post_migrate
 
@@ -10,10 +8,7 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from onmyradar.search import change_numbers, engines, index  # They need the models.
 
-        def forget(instance: Any, **_: object) -> None:
-            index.remove([instance])
-
         for kind in index.searched_kinds():
-            post_delete.connect(forget, sender=kind.model, weak=False)
+            post_delete.connect(index.forget, sender=kind.model)
         post_migrate.connect(engines.restore_triggers, sender=self)
         post_migrate.connect(change_numbers.install_triggers, sender=self)

@@ -8,8 +8,10 @@ holds, and the number is all of a scope's rows together.
 from collections.abc import Collection, Iterator
 
 from django.db import connection, connections, transaction
+from django.db.models import Exists, OuterRef
 
 from onmyradar.core import rows
+from onmyradar.search.models import ChangeNumber, Entry
 
 _TABLE = "search_changenumber"
 _SCOPE_OF_ROW = {"search_entry": "{0}.scope", "memories_memory": "'memories' || {0}.agent_id"}
@@ -43,6 +45,11 @@ def move(scopes: Collection[str]) -> None:
     with connection.cursor() as cursor:
         for statement in _MOVE[connection.vendor]:
             cursor.executemany(statement.format("SELECT CAST(%s AS text) AS scope"), [[scope] for scope in scopes])
+
+
+def drop_unused() -> None:
+    """Those of scopes without entries. Until such a scope is written again, workers keep nothing of it."""
+    ChangeNumber.objects.exclude(Exists(Entry.objects.filter(scope=OuterRef("scope")))).delete()
 
 
 def install_triggers(using: str, **_: object) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator
 from django.db import connection, connections, transaction
 
 from onmyradar.core import disk, rows
-from onmyradar.search import lexicon
+from onmyradar.search import change_numbers, lexicon
 from onmyradar.search.models import Embedding
 
 # By term, its weight in each entry that holds it.
@@ -107,6 +107,7 @@ def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixe
 def drop_removed_terms() -> None:
     """All that the index still has of earlier texts. FTS5 keeps removed terms until it merges its segments."""
     lexicon.drop_removed()
+    change_numbers.drop_unused()
     Embedding.objects.filter(model="", digests__isnull=False).update(vectors=b"", digests=None)
     if connection.vendor != "sqlite":
         return

@@ -96,6 +96,13 @@ def remove(documents: Iterable[Revisioned]) -> None:
     Entry.objects.filter(key__in=list(map(key_of, documents))).only("pk").delete()
 
 
+def forget(instance: Revisioned, **_: object) -> None:
+    """When a document's row is deleted. A purge erases many at once, and drops their terms at its end."""
+    remove([instance])
+    if not kinds.of(instance).is_purged:
+        lexicon.list_anew(scope_of(instance))
+
+
 def replace(document: Revisioned) -> None:
     replace_all([document])
 

@@ -85,12 +85,13 @@ def drop_removed() -> None:
     numbers = change_numbers.of(scopes)
     for scope in scopes:
         if scope not in numbers or exact_at.get(scope) != numbers[scope]:
-            _list_anew(scope, numbers.get(scope, ""))
+            list_anew(scope)
             disk.give_way()
 
 
 @transaction.atomic
-def _list_anew(scope: str, number: str) -> None:
+def list_anew(scope: str) -> None:
+    number = change_numbers.of([scope]).get(scope, "")  # Before the entries, so that a write in between is noticed.
     locked = Lexicon.objects.filter(scope=scope).select_for_update().order_by("pk").values_list("pk", flat=True)
     list(locked.all())  # Whoever it waits for may add rows, which only a second look finds.
     Lexicon.objects.filter(pk__in=list(locked)).delete()

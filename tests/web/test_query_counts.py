@@ -40,17 +40,17 @@ def ceilings(owner, teammate):
 PAGES = {
     "agents list": Page("/agents/", ceilings(14, 14), "Agent number 11"),
     "Memory tab": Page(f"{AGENT}/memory/", ceilings(28, 38), "findable 11"),
-    "Memory tab, searched": Page(f"{AGENT}/memory/?q=findable", ceilings(29, 39), "12 matches"),
+    "Memory tab, searched": Page(f"{AGENT}/memory/?q=findable", ceilings(30, 39), "12 matches"),
     "What loads": Page(f"{AGENT}/memory/?budget=2000&all=1", ceilings(28, 38), "brief-11"),
     "one memory": Page(f"{AGENT}/memory/hub/", ceilings(36, 47), ">memory-11</a>"),
     "history of a memory": Page(f"{AGENT}/memory/hub/history/", ceilings(25, 32), "r13"),
     "Briefs tab": Page(f"{AGENT}/briefs/", ceilings(16, 21), "brief-11"),
-    "one brief": Page(f"{AGENT}/briefs/brief-0/", ceilings(19, 26), "brief-11"),
+    "one brief": Page(f"{AGENT}/briefs/brief-0/", ceilings(20, 26), "brief-11"),
     "prompt": Page(f"{AGENT}/prompt/", ceilings(18, 25), "memory-11"),
     "history of the prompt": Page(f"{AGENT}/prompt/history/", ceilings(19, 24), "Edit 11"),
-    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(36, 47), "nowhere-11"),
+    "Health": Page(f"{AGENT}/review/health/?all=broken-link", ceilings(37, 48), "nowhere-11"),
     "Sharing": Page(f"{AGENT}/sharing/", ceilings(16, 17), "person-11"),
-    "search": Page("/search/?q=findable", ceilings(16, 16), "brief-11"),
+    "search": Page("/search/?q=findable", ceilings(17, 17), "brief-11"),
     "radar feed": Page("/radars/{radar}/", ceilings(17, 17), "Blip 11"),
     "squad page": Page("/squads/{company}/core/", ceilings(37, 42), "agent-11 (worker)"),
 }
@@ -211,9 +211,9 @@ def test_all_sessions_takes_no_query_for_a_session(web, owner, agent):
 CEILINGS_WHEN_BEHIND_ON_EVERY_BRIEF = {
     "Memory tab": 74,
     "Briefs tab": 101,
-    "one brief": 102,
-    "Health": 118,
-    "search": 96,
+    "one brief": 104,
+    "Health": 120,
+    "search": 98,
 }
 
 
