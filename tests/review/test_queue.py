@@ -91,7 +91,7 @@ def test_what_an_owner_kept_before_the_upgrade_leaves_everyones_queue(owner, tea
     queue.keep(owner.actor, [one, three])
     queue.keep(teammate.actor, [two])
     SessionChange.objects.update(is_settled=False)
-    migration = import_module("onmyradar.review.migrations.0003_settle_what_owners_kept")
+    migration = import_module("onmyradar.review.migrations.0002_fill_words_and_settled")
     migration.settle(apps, SimpleNamespace(connection=connection))
     assert set(SessionChange.objects.filter(is_settled=True).values_list("pk", flat=True)) == {one, three}
 

@@ -16,6 +16,6 @@ def fill(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memories", "0005_mentions")]
+    dependencies = [("memories", "0003_release_0_2")]
 
     operations = [migrations.RunPython(fill, migrations.RunPython.noop)]

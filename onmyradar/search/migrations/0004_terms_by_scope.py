@@ -49,5 +49,5 @@ def fill_lexicon(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("search", "0004_lexicon_and_change_numbers")]
+    dependencies = [("search", "0003_release_0_2")]
     operations = [migrations.RunPython(index_by_scope), migrations.RunPython(fill_lexicon)]
