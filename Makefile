@@ -20,7 +20,7 @@ test-wheel: | $(UV)
 	$(UV) export --quiet --locked --no-dev --extra semantic --no-emit-project --no-hashes -o "$$folder/locked.txt" && \
 	for versions in "-r $$folder/locked.txt" "--resolution lowest-direct -r pyproject.toml --extra semantic"; do \
 		echo "Installing with $$versions" && \
-		$(UV) venv --quiet --clear "$$folder/venv" && \
+		$(UV) venv --quiet --clear --python $(PYTHON) "$$folder/venv" && \
 		$(UV) pip install --quiet --python "$$folder/venv" $$versions "$$folder"/*.whl && \
 		ONMYRADAR_INSTALLED="$$folder/venv/bin/onmyradar" \
 			$(UV) run --locked pytest tests/cli/test_shipping.py -k installed || exit 1; \

@@ -32,6 +32,10 @@ post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_perm
 _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
 
 
+def pytest_addoption(parser):
+    parser.addoption("--few-people", action="store_true", help="Try each row of the access table as three people.")
+
+
 def pytest_itemcollected(item):
     if _ON_EITHER_DATABASE.intersection(item.fixturenames):
         item.add_marker("database")

@@ -56,8 +56,8 @@ def visit(server, browser):
 
 @pytest.fixture
 def serious_faults():
-    def check(page):
-        violations = Axe().run(page).response["violations"]
+    def check(page, **options):
+        violations = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
         serious = (found for found in violations if found["impact"] in ("serious", "critical"))
         return [(page.url, found["id"], found["nodes"][0]["html"]) for found in serious]
 

@@ -23,6 +23,8 @@ PAGES = ["agents/", "agents/_new/", "connect/", "people/", "account/", "search/?
 PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
 PAGES += ["review/", "agents/_share/", "people/teammate/hand-over/", "agents/demo/conventions/sharing/"]
 PAGES += ["agents/demo/personal.memory/memory/"]
+# The markup is the same in every scheme and width, so only these can come out differently. CSS may hide a label.
+RULES_OF_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "button-name", "link-name"]
 
 
 @pytest.fixture
@@ -53,13 +55,17 @@ def screens(server, repo):
     }
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
-def test_no_serious_axe_findings_and_no_sideways_scroll(screens, visit, serious_faults, scheme, width):
+@pytest.mark.parametrize(
+    ("scheme", "width", "options"),
+    [("light", 1280, {}), ("dark", 390, {"runOnly": RULES_OF_LOOKS})],
+    ids=["light", "dark"],
+)
+def test_no_serious_axe_findings_and_no_sideways_scroll(screens, visit, serious_faults, scheme, width, options):
     faults = []
     for person, addresses in screens.items():
         page = visit(person, "/agents/", color_scheme=scheme, viewport={"width": width, "height": 800})
         for address in addresses:
             assert page.goto(f"/{address}").ok or address == "no-such-page/"
-            faults += serious_faults(page)
+            faults += serious_faults(page, **options)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, address
     assert faults == []

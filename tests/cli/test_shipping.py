@@ -42,7 +42,7 @@ needs_an_installed_copy = pytest.mark.skipif(
 
 @needs_an_installed_copy
 def test_an_installed_copy_does_the_main_job_with_its_styles_and_scripts(tmp_path):
-    env, program = environment(tmp_path), shutil.which(os.environ["ONMYRADAR_INSTALLED"])
+    env, program = migrated(environment(tmp_path)), shutil.which(os.environ["ONMYRADAR_INSTALLED"])
     token = with_a_user(env)
     with Server(tmp_path, env, command=[program]) as server, connect(server, token) as client:
         client.load("backend")

@@ -26,7 +26,7 @@ def names_waiting(person):
 
 
 def every_id():
-    return list(SessionChange.objects.values_list("pk", flat=True))
+    return list(SessionChange.objects.order_by("pk").values_list("pk", flat=True))
 
 
 def test_the_riskiest_comes_first_whichever_agent_it_is_in(owner, agent, bot):

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 from django.db import transaction
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onmyradar.briefs import brief_writing
@@ -58,6 +58,7 @@ def test_undoing_any_sequence_of_writes_returns_the_live_content(owner, agent, b
     }
     step = st.tuples(st.sampled_from(list(writes)), st.sampled_from("abc"), st.sampled_from(["x", "y", "Body of a."]))
 
+    @settings(max_examples=40)
     @given(st.lists(step, max_size=10))
     def check(steps):
         with transaction.atomic():

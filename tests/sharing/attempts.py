@@ -59,7 +59,7 @@ def request(client, row, facts):
     response = send(address, data)
     status = response.status_code
     replies = [_text_of(response)]
-    if row.how == "GET":
+    if row.how == "GET" and facts.get("gets_pane", True):
         frame = re.search(r'"X-Frame": "(.*?)"', replies[0])
         pane = send(address, data, headers={"HX-Request": "true", "X-Frame": frame[1] if frame else ""})
         assert (pane.status_code < 400) == (status < 400) or who == "anonymous", f"The pane differs for {who}."

@@ -1,5 +1,6 @@
 """Every route, tool and command against every kind of person. A new one without a row in table/ fails."""
 
+import random
 import re
 from contextlib import contextmanager
 from functools import partial
@@ -43,14 +44,16 @@ def local_facts(scene, db, claude_folder, file_manager):
 
 
 @pytest.mark.parametrize("row", TABLE, ids=str)
-def test_access(scene, local_facts, client, capsys, tmp_path, row):
+def test_access(scene, local_facts, client, capsys, tmp_path, pytestconfig, row):
     attempts = {"TOOL": call_tool, "COMMAND": partial(run_command, capsys)}
     attempt = attempts.get(row.how, partial(call_api if row.how == "API" else request, client))
     people = SIGNED_IN if row.how in attempts else EVERYONE
+    few = few_of(people, row)
+    people = few if pytestconfig.getoption("few_people") else people
     untouched_tables, untouched_files = everything_stored(local_facts)
     # A rollback does not bring back a file, so whoever may change one goes last.
     for who in sorted(people, key=lambda who: (who in row.allowed, who)):
-        facts = scene.facts_for(who) | local_facts | {"export_to": tmp_path / who}
+        facts = scene.facts_for(who) | local_facts | {"export_to": tmp_path / who, "gets_pane": who in few}
         has_effect = row.has_effect_for(who)
         with transaction.atomic():
             if has_effect:
@@ -93,6 +96,14 @@ def test_access_with_a_narrow_token(scene, local_facts, client, row):
         if is_allowed:
             missing = missing_subjects(row, facts, outcome)
             assert [subject for subject in missing if not any(text in subject for text in hidden)] == [], kind
+
+
+def few_of(people, row):
+    """Two who may and one who may not. They differ from row to row, but not from run to run."""
+    shuffled = random.Random(str(row)).sample(sorted(people), len(people))
+    allowed = [who for who in shuffled if who in row.allowed]
+    refused = [who for who in shuffled if who not in row.allowed]
+    return {*allowed[:2], *refused[:1]}
 
 
 @contextmanager

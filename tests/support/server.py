@@ -69,6 +69,12 @@ def run(env, *arguments, stdin="", cwd=None):
     return subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
 
 
+def succeeds(env, *arguments):
+    result = run(env, *arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]

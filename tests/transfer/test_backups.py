@@ -1,8 +1,6 @@
-import gzip
 import json
 import signal
 import sqlite3
-import stat
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,50 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
-import psycopg
 import pytest
-from django.db import connection
 
-from onmyradar.accounts import tokens, users
-from onmyradar.agents import agents
-from onmyradar.briefs import brief_writing
-from onmyradar.demo import build as demo
 from onmyradar.transfer.backup import backups
-from tests.support import build
 from tests.support.mcp import connect
-from tests.support.server import COMMAND, Server, contents, run
+from tests.support.server import COMMAND, contents, run, succeeds
 
-FORMATS = sorted(folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir())
-
-
-def succeeds(env, *arguments):
-    result = run(env, *arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_installation, tmp_path):
-    demo.create()
-    owner, file = users.get_active("demo"), tmp_path / "backup.zip"
-    agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
-    narrow = tokens.create(owner.actor, reach=tokens.Reach(frozenset({agent.pk}), is_read_only=True), days=1)
-    erased = build.brief(owner.actor, agent, "erased").pk
-    brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
-    env, before = server.env, contents(server.env)
-    for vendor in ("sqlite", connection.vendor):
-        succeeds(env, "backup", file)
-        env = new_installation(vendor)
-        assert "Restored 2 users" in succeeds(env, "restore", file)
-        assert contents(env) == before
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    with Server(tmp_path, env) as restored, connect(restored, token) as client:
-        client.load("backend")
-        assert "scan-lock-order" in client.call("agent_recall", query="deadlock")
-        client.call("save_agent_brief", name="new", description="d", body="b")
-        with connect(restored, narrow) as reader:
-            reader.load("backend")
-            assert "may only read" in reader.attempt("save_agent_brief", name="other", description="d", body="b").text
-    assert contents(env)["briefs.Brief"][-1]["id"] > erased
+BACKUP = max(Path(__file__).parent.glob("formats/*/backup.zip"))
 
 
 def test_a_backup_has_the_schema_that_migrating_gives(transactional_db, owner, new_installation, tmp_path):
@@ -83,7 +44,7 @@ def test_a_backup_during_writes_shows_one_moment(server, token, agent, tmp_path)
 
 
 def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installation, tmp_path):
-    good, env, file = FORMATS[-1] / "backup.zip", new_installation(), tmp_path / "bad.zip"
+    good, env, file = BACKUP, new_installation(), tmp_path / "bad.zip"
     data = good.read_bytes()
     database = Path(ZipFile(good).extract("database.sqlite3", tmp_path))
 
@@ -115,28 +76,6 @@ def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installati
     assert "not a backup" in run(env, "backup", database).stderr
 
 
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("kind", ["backup", "dump"])
-def test_every_stored_format_opens_whole(new_installation, folder, kind):
-    env = new_installation(has_tables=kind == "backup")
-    if kind == "backup":
-        succeeds(env, "restore", folder / "backup.zip")
-    else:
-        dump = gzip.decompress((folder / f"{connection.vendor}.sql.gz").read_bytes()).decode()
-        if connection.vendor == "sqlite":
-            Path(env["ONMYRADAR_HOME"]).mkdir()
-            sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3").executescript(dump).connection.close()
-        else:
-            with psycopg.connect(env["DATABASE_URL"]) as opened:
-                opened.execute(dump)
-    assert "scan-lock-order" in succeeds(env, "memory", "query", "deadlock", "--user", "demo")
-    now = contents(env)
-    # A later release may add tables and columns, but keeps every value.
-    for label, rows in json.loads(gzip.decompress((folder / "contents.json.gz").read_bytes())).items():
-        assert [{key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)] == rows, label
-    assert "Appended" in succeeds(env, "memory", "write", "demo/backend", "Still writable", "--user", "demo")
-
-
 def copies(*folders):
     return [copy for folder in folders for copy in Path(folder).glob("*/database.sqlite3")]
 
@@ -166,7 +105,7 @@ def test_a_backup_stopped_by_a_signal_leaves_nothing(server, owner, tmp_path, st
 
 def test_a_restore_stopped_by_a_signal_leaves_nothing(new_installation, tmp_path):
     env = new_installation()
-    process = paused_with_a_copy(env, tmp_path, "restore", FORMATS[-1] / "backup.zip")
+    process = paused_with_a_copy(env, tmp_path, "restore", BACKUP)
     process.terminate()
     process.send_signal(signal.SIGCONT)
     process.communicate()
@@ -174,7 +113,7 @@ def test_a_restore_stopped_by_a_signal_leaves_nothing(new_installation, tmp_path
     assert contents(env)["accounts.User"] == []
 
 
-@pytest.mark.parametrize("sweeper", [["housekeep"], ["restore", FORMATS[-1] / "backup.zip"]], ids=lambda row: row[0])
+@pytest.mark.parametrize("sweeper", [["housekeep"], ["restore", BACKUP]], ids=lambda row: row[0])
 def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(server, owner, tmp_path, sweeper):
     before = set(tmp_path.iterdir())
     process = paused_with_a_copy(server.env, tmp_path, "backup", tmp_path / "backup.zip")

@@ -1,0 +1,67 @@
+"""What a release stored opens whole, on either database."""
+
+import gzip
+import json
+import sqlite3
+import stat
+from pathlib import Path
+
+import psycopg
+import pytest
+from django.db import connection
+
+from onmyradar.accounts import tokens, users
+from onmyradar.agents import agents
+from onmyradar.briefs import brief_writing
+from onmyradar.demo import build as demo
+from tests.support import build
+from tests.support.mcp import connect
+from tests.support.server import Server, contents, succeeds
+
+FORMATS = sorted(folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir())
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("kind", ["backup", "dump"])
+def test_every_stored_format_opens_whole(new_installation, folder, kind):
+    env = new_installation(has_tables=kind == "backup")
+    if kind == "backup":
+        succeeds(env, "restore", folder / "backup.zip")
+    else:
+        dump = gzip.decompress((folder / f"{connection.vendor}.sql.gz").read_bytes()).decode()
+        if connection.vendor == "sqlite":
+            Path(env["ONMYRADAR_HOME"]).mkdir()
+            sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3").executescript(dump).connection.close()
+        else:
+            with psycopg.connect(env["DATABASE_URL"]) as opened:
+                opened.execute(dump)
+    assert "scan-lock-order" in succeeds(env, "memory", "query", "deadlock", "--user", "demo")
+    now = contents(env)
+    # A later release may add tables and columns, but keeps every value.
+    for label, rows in json.loads(gzip.decompress((folder / "contents.json.gz").read_bytes())).items():
+        assert [{key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)] == rows, label
+    assert "Appended" in succeeds(env, "memory", "write", "demo/backend", "Still writable", "--user", "demo")
+
+
+def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_installation, tmp_path):
+    demo.create()
+    owner, file = users.get_active("demo"), tmp_path / "backup.zip"
+    agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
+    narrow = tokens.create(owner.actor, reach=tokens.Reach(frozenset({agent.pk}), is_read_only=True), days=1)
+    erased = build.brief(owner.actor, agent, "erased").pk
+    brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
+    env, before = server.env, contents(server.env)
+    for vendor in ("sqlite", connection.vendor):
+        succeeds(env, "backup", file)
+        env = new_installation(vendor)
+        assert "Restored 2 users" in succeeds(env, "restore", file)
+        assert contents(env) == before
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    with Server(tmp_path, env) as restored, connect(restored, token) as client:
+        client.load("backend")
+        assert "scan-lock-order" in client.call("agent_recall", query="deadlock")
+        client.call("save_agent_brief", name="new", description="d", body="b")
+        with connect(restored, narrow) as reader:
+            reader.load("backend")
+            assert "may only read" in reader.attempt("save_agent_brief", name="other", description="d", body="b").text
+    assert contents(env)["briefs.Brief"][-1]["id"] > erased
