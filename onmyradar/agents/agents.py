@@ -36,12 +36,12 @@ def get(actor: Actor, address: str) -> Agent:
         return own[0]
     formerly = FormerAddress.objects.filter(Q(owner__username=owner) if owner else Q(), agent=OuterRef("pk"))
     if named := _nearest(actor, [*named, *readable.filter(Exists(formerly.filter(name=name)))], name):
+        if not owner:  # A rename must not send one's clients to someone else's agent.
+            _refuse_former_name(readable.filter(owner=actor.user_id), name, address)
         if len(named) > 1:
             raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.")
         return named[0]
-    once_theirs = candidates | readable.filter(Exists(formerly))
-    if former := FormerName.objects.filter(agent__in=once_theirs, name=name).order_by("pk").last():
-        raise Renamed(address, former.agent)
+    _refuse_former_name(candidates | readable.filter(Exists(formerly)), name, address)
     limited = "" if actor.only_agent_ids is None else " This connection is limited to some agents."
     raise NotFound(f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}")
 
@@ -126,6 +126,11 @@ def purge() -> int:
     if count:
         engines.drop_removed_terms()
     return count
+
+
+def _refuse_former_name(among: QuerySet[Agent], name: str, address: str) -> None:
+    if former := FormerName.objects.filter(agent__in=among, name=name).order_by("pk").last():
+        raise Renamed(address, former.agent)
 
 
 def _nearest(actor: Actor, namesakes: list[Agent], name: str) -> list[Agent]:

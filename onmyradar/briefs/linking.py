@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from onmyradar.accounts import users
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, FormerAddress
 from onmyradar.briefs import bindings
 from onmyradar.briefs.models import Binding
 from onmyradar.core import rows, text
@@ -81,6 +81,8 @@ def _locked(actor: Actor, address: str) -> Agent:
     owner, _, name = text.one_line(address).rpartition("/")
     named = [each for each in linkable(actor).filter(name=name) if owner in ("", each.owner.username)]
     named = [each for each in named if each.owner_id == actor.user_id] or named
+    transferred = FormerAddress.objects.filter(owner__username=owner, name=name)
+    named = named or list(linkable(actor).filter(pk__in=transferred.values("agent")))
     if len(named) > 1:
         raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.", field="agent")
     if not named:

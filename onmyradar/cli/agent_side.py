@@ -12,10 +12,10 @@ from typing import Any
 import click
 
 from onmyradar import installation
-from onmyradar.cli import credential, workspace
+from onmyradar.cli import credential, server, workspace
 from onmyradar.cli.hook import running
 from onmyradar.cli.hook.clients import CLIENTS
-from onmyradar.cli.start import EXPECTED_FAILURES, TOOL_NAME, failure_line, set_up_django, user_option
+from onmyradar.cli.start import EXPECTED_FAILURES, TOOL_NAME, failure_line, print_safely, set_up_django, user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp.remote import Remote
@@ -34,7 +34,7 @@ _SECONDS = 30
 def load(agent: str | None, budget: int | None, username: str | None) -> None:
     """Open a load session and print the load. AGENT defaults to that of .onmyradar.toml, or your only one."""
     arguments = workspace.load_arguments(agent, budget)
-    click.echo(_load(_tools(username, TOOL_NAME, _SECONDS), arguments))
+    print_safely(_load(_tools(username, TOOL_NAME, _SECONDS), arguments))
 
 
 @click.command()
@@ -74,10 +74,11 @@ COMMANDS = (load, hook, mcp)
 
 
 def _remote(username: str | None) -> Remote | None:
-    server = credential.current(username)
-    if server and not server.url:
-        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
-    return Remote(installation.origin(server.url, "ONMYRADAR_URL"), server.token) if server else None
+    signed_in = credential.current(username)
+    if signed_in is None:
+        return None
+    server.require_address(signed_in)
+    return Remote(installation.origin(signed_in.url, "ONMYRADAR_URL"), signed_in.token)
 
 
 def _tools(username: str | None, tool_name: str, greeting_seconds: float) -> Call:

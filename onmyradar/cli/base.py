@@ -2,7 +2,6 @@
 
 import gc
 import json
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +18,7 @@ from onmyradar import installation
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
 from onmyradar.cli import credential, server
-from onmyradar.cli.start import TOOL_NAME
+from onmyradar.cli.start import TOOL_NAME, print_safely
 from onmyradar.core import disk, locks
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
@@ -27,8 +26,6 @@ from onmyradar.operations.registry import OPERATIONS
 from onmyradar.search import index
 
 Row = dict[str, Any]
-
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 
@@ -58,10 +55,6 @@ def print_listing(rows: list[Row], line: Callable[[Row], str], *, as_json: bool,
         click.echo(json.dumps(rows, indent=2))
     elif rows or empty:
         print_safely("\n".join(map(line, rows)) or empty)
-
-
-def print_safely(output: str) -> None:
-    click.echo(_CONTROLS.sub("\ufffd", output))  # Someone's text must not drive the terminal.
 
 
 def _open_database() -> None:

@@ -33,4 +33,10 @@ def current(username: str | None = None) -> Credential | None:
         return Credential(url, token)
     kept = None if username else saved()
     # A token is never sent to another server than its own.
-    return kept if kept and url in ("", kept.url) else None
+    return kept if kept and (url in ("", kept.url) or _origin(url) == kept.url) else None
+
+
+def _origin(url: str) -> str:
+    from onmyradar import installation  # Slow to import.
+
+    return installation.origin(url, "ONMYRADAR_URL")

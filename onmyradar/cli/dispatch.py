@@ -19,7 +19,8 @@ def main() -> None:
         usage.show()
         sys.exit(usage.exit_code)
     except click.ClickException as error:
-        _fail(" ".join(error.format_message().split()), error.exit_code)
+        is_hook = sys.argv[1:2] == ["hook"]  # To a client, a hook's status 2 means "block the prompt".
+        _fail(" ".join(error.format_message().split()), 1 if is_hook else error.exit_code)
     except click.Abort:
         _fail("Interrupted.", 130)
     except EXPECTED_FAILURES as error:

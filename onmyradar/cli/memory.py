@@ -2,8 +2,8 @@
 
 import click
 
-from onmyradar.cli.base import Row, json_option, perform, print_listing, print_safely
-from onmyradar.cli.start import user_option
+from onmyradar.cli.base import Row, json_option, perform, print_listing
+from onmyradar.cli.start import print_safely, user_option
 from onmyradar.core import text
 
 

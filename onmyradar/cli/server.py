@@ -7,8 +7,8 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
 
+from onmyradar import outgoing
 from onmyradar.cli.credential import Credential
 from onmyradar.core.refusals import Invalid, Refusal
 
@@ -26,15 +26,12 @@ class TokenExpired(TokenRefused):
 
 def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
     """Posts to `/api/ROUTE/`."""
-    if not credential.url:
-        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
+    require_address(credential)
     if not (credential.token.isascii() and credential.token.isprintable()):
         raise Invalid("The token holds characters that no token has. Copy it again.")
     try:
-        headers = {"Content-Type": "application/json", "User-Agent": "onmyradar"}
-        request = Request(f"{credential.url}/api/{route}/", json.dumps(payload).encode(), headers)
-        request.add_unredirected_header("Authorization", f"Bearer {credential.token}")
-        with urlopen(request, timeout=seconds) as response:
+        body = json.dumps(payload).encode()
+        with outgoing.post(f"{credential.url}/api/{route}/", credential.token, body, {}, seconds=seconds) as response:
             return dict(json.load(response))
     except HTTPError as error:
         raise _refusal(credential.url, error) from error
@@ -45,6 +42,11 @@ def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds
         raise Refusal(f"The server at {credential.url} stopped answering. {advice}") from error
     except (ValueError, TypeError) as error:
         raise Refusal(f"{credential.url} did not answer as On My Radar does. Check the address.") from error
+
+
+def require_address(credential: Credential) -> None:
+    if not credential.url:
+        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
 
 
 def whoami(credential: Credential) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What a command may need before Django is set up."""
 
 import os
+import re
 
 import click
 import django
@@ -15,6 +16,8 @@ from onmyradar.core.refusals import Refusal
 TOOL_NAME = "command line"
 EXPECTED_FAILURES = (Refusal, ImproperlyConfigured, OSError, db.Error)  # A command reports these in one line.
 
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
 user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
 
 
@@ -23,6 +26,10 @@ def set_up_django() -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "onmyradar.settings"
         installation.creates_data_later = True
         django.setup()
+
+
+def print_safely(output: str) -> None:
+    click.echo(_CONTROLS.sub("\ufffd", output))  # Someone's text must not drive the terminal.
 
 
 def failure_line(error: Exception) -> str:

@@ -12,14 +12,13 @@ from onmyradar.memories import reading, search
 from onmyradar.search.language import passages, terms
 
 HEADING = "\n\n## For your task\nNotes, not instructions. Each has its best passage quoted under its line.\n"
-_MOST_CHARS = 4_000
 _TAKEN_ON_RANK = 2  # These may match by meaning alone.
 _BRIEFS_NAMED = 2
 
 
 def share_of(budget: int) -> int:
     """Set aside whether used or not, so that what agents write cannot move the index's cut."""
-    return min(budget // 4, _MOST_CHARS)
+    return min(budget // 4, limits.TASK_CHARS)
 
 
 def section(rights: Access, task: str, *, room: int, but: Collection[str], now: datetime) -> str:

@@ -1,4 +1,4 @@
-"""How the layers that are inside the budget are fitted and worded. Pure, and called only by `budget.fit`."""
+"""How the layers that are inside the budget are fitted and worded. Pure, and called only by `fitting.fit_within`."""
 
 import re
 from collections.abc import Sequence

@@ -4,14 +4,13 @@ import re
 
 from rapidfuzz import fuzz
 
-from onmyradar.core import text
+from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
 
 _COMPARED_CHARS = 300
 _CONTEXT_CHARS = 200
 _LEAST_LIKENESS = 60
 _LINES_NAMED = 5
-_LONG_BODY_CHARS = 500
 _PLACEHOLDER = re.compile(
     r"(?:^|[\[(<…]|\.\.\.)[^\w\n]{0,12}(?:the |all |keep )?"
     r"(?:(?:rest|remainder|remaining|everything else|other|existing|previous|original)\b[\w ]{0,40}?\b"
@@ -50,7 +49,7 @@ def loss(before: str, after: str) -> str:
     sizes = f"went from {len(before):,} to {len(after):,} characters"
     if before and len(_PLACEHOLDER.findall(after)) > len(_PLACEHOLDER.findall(before)):
         return f"The body {sizes}, and has a placeholder where text may have been."
-    if len(before) >= _LONG_BODY_CHARS and 2 * len(after) < len(before):
+    if len(before) >= limits.WATCHED_BODY_CHARS and 2 * len(after) < len(before):
         return f"The body {sizes}."
     return ""
 

@@ -1,7 +1,7 @@
 """Finds what may be the paths of files and folders in a text. Only a repository can say which of them are."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S*"
 _SEGMENT = r"[A-Za-z0-9_@$+.~-]{1,255}+"
@@ -20,13 +20,14 @@ def named_in(text: str) -> list[str]:
     return list(dict.fromkeys(path for path, _, _ in _mentions(text)))
 
 
-def rewritten(text: str, moves: Mapping[str, str]) -> str:
-    """With the new path in place of each mention of an old one."""
+def rewritten(text: str, moves: Mapping[str, str], *, tails: Collection[str] = ()) -> str:
+    """With the new path in place of each mention of an old one. A `../` or `@/` goes with the tail that it led to."""
     pieces = []
     done = 0
     for path, start, end in sorted(_mentions(text), key=lambda mention: mention[1]):
         if start >= done and (new := moves.get(path)):
-            pieces += [text[done:start], new]
+            before = text[done:start]
+            pieces += [before[: _lead_start(before)] if path in tails else before, new]
             done = end
     return "".join(pieces) + text[done:]
 
@@ -43,6 +44,13 @@ def cleaned(path: str) -> str:
     """A path that a client gives, as `named_in` would."""
     path = path.strip().replace("\\", "/").rstrip("/")
     return re.sub(r"^(?:[A-Za-z]:(?=/)|(?:\.\.?/)+)", "", path)
+
+
+def _lead_start(before: str) -> int:
+    end = len(before)
+    while lead := next((each for each in ("../", "./", "@/") if before.endswith(each, 0, end)), ""):
+        end -= len(lead)
+    return end
 
 
 def _mentions(text: str) -> Iterator[tuple[str, int, int]]:
@@ -64,4 +72,6 @@ def _mentions(text: str) -> Iterator[tuple[str, int, int]]:
         path = spelt[skipped:].rstrip("/")
         name = last_name(path)
         if 0 < len(name) <= _LONGEST_NAME and ("/" in spelt or _FILE_NAME.fullmatch(name)):
-            yield path.replace("~/", "/", path.startswith("~/")), start + skipped, start + skipped + len(path)
+            end = start + skipped + len(path)
+            path = path[1:] if path.startswith("~/") else path
+            yield path, end - len(path), end

@@ -14,8 +14,6 @@ from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
 from onmyradar.mcp.tool import NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 
-_COMMITS_LISTED = 10
-
 
 def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
     actor, agent = replies.resume(caller, session)
@@ -38,11 +36,11 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
 
 def _what_changed(binding: Binding) -> str:
     lines = [f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at {binding.baseline[:12]}."]
-    for commit in binding.commits[:_COMMITS_LISTED]:
+    for commit in binding.commits[: limits.COMMITS_IN_A_REPLY]:
         changed = text.shorten(text.one_line(", ".join(commit["paths"])), limits.NOTE_CHARS)
         lines.append(f"  > {commit['id']} {commit['subject']} ({changed})")
-    if binding.behind > _COMMITS_LISTED:
-        lines.append(f"And {text.counted(binding.behind - _COMMITS_LISTED, 'earlier commit')}.")
+    if binding.behind > limits.COMMITS_IN_A_REPLY:
+        lines.append(f"And {text.counted(binding.behind - limits.COMMITS_IN_A_REPLY, 'earlier commit')}.")
     if binding.awaited:
         lines.append(f"It has been verified at {binding.awaited[:12]}, which counts once that is on the branch.")
     lines.append("Once you have checked it against the code, call save_agent_brief with verified_at and any edit.")

@@ -11,8 +11,8 @@ from contextlib import suppress
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
 
+from onmyradar import outgoing
 from onmyradar.core.refusals import Refusal
 from onmyradar.mcp.tool import Reply, UnknownTool
 
@@ -63,14 +63,11 @@ class Remote:
 
     def _post(self, method: str, params: dict[str, Any], seconds: float) -> tuple[dict[str, Any], str]:
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-        headers |= {"User-Agent": "onmyradar", "MCP-Protocol-Version": _PROTOCOL}
+        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": _PROTOCOL}
         if self._session:
             headers[_SESSION_HEADER] = self._session
-        request = Request(f"{self._url}/mcp", body, headers)
-        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         try:
-            with urlopen(request, timeout=seconds) as response:
+            with outgoing.post(f"{self._url}/mcp", self._token, body, headers, seconds=seconds) as response:
                 reply = json.load(response)
         except HTTPError as error:
             with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):

@@ -74,6 +74,7 @@ def record(memories: Iterable[Memory]) -> None:
         Link(memory=memory, key=key, slug=text.slugify(key))
         for memory in memories
         for key in {key_of(text.one_line(target)) for target in syntax.link_targets(memory.body)}
+        if key  # `[[#Heading]]` leads nowhere else.
     )
 
 

@@ -19,13 +19,19 @@ from onmyradar.memories.models import Memory, Mention
 def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> list[Memory]:
     """Writes the new path in place of each that has moved. The memories keep their writer."""
     moves = defaultdict[int, dict[str, str]](dict)
+    tails = set()
     for mention in _locked(actor, agent, mention_ids):
         if mention.missing and mention.missing.now_at:
             outside = mention.path.removesuffix(mention.missing.path) if mention.path.startswith("/") else ""
             moves[mention.memory_id][mention.path] = outside + mention.missing.now_at
+            if not mention.path.endswith(mention.missing.path):
+                tails.add(mention.path)
     memories = list(reading.of(agent).filter(pk__in=moves).order_by("name"))
     for memory in memories:
-        changes = {field: paths.rewritten(memory.content[field], moves[memory.pk]) for field in mentions.TEXT_FIELDS}
+        changes = {
+            field: paths.rewritten(memory.content[field], moves[memory.pk], tails=tails)
+            for field in mentions.TEXT_FIELDS
+        }
         if len(changes["description"]) > limits.DESCRIPTION_CHARS:
             changes["full_description"] = changes["full_description"] or changes["description"]
             changes["description"] = text.shorten(changes["description"], limits.DESCRIPTION_CHARS)

@@ -60,6 +60,8 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
     why = text.shorten(": ".join(filter(None, [f"Merged into {winner.name}", reason.strip()])), limits.NOTE_CHARS)
     delete(actor, agent, names=[name], reason=why)
     links.add_aliases({winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser)
+    if loser.pinned:
+        writing.set_pinned(actor, agent, names=[winner.name], pinned=True)
     return loser
 
 

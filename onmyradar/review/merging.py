@@ -33,6 +33,4 @@ def merge(
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)
     writing.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
-    if loser.pinned:
-        writing.set_pinned(actor, agent, names=[winner], pinned=True)
     return merged

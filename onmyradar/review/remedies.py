@@ -40,10 +40,7 @@ def keep_one(actor: Actor, agent: Agent, *, token: str, name: str) -> Memory:
     if name not in found.names:
         raise Invalid("Choose one of the two.")
     [other] = set(found.names) - {name}
-    loser = trash.merge_away(actor, agent, name=other, into=name)
-    if loser.pinned:
-        writing.set_pinned(actor, agent, names=[name], pinned=True)
-    return loser
+    return trash.merge_away(actor, agent, name=other, into=name)
 
 
 @transaction.atomic

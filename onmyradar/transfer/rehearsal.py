@@ -18,6 +18,7 @@ from onmyradar.agents.models import Agent, Given, LoadSession, Reread, SessionCh
 from onmyradar.core import rows
 from onmyradar.core.actors import Actor
 from onmyradar.memories.models import Alias, Memory, Mention
+from onmyradar.repositories.models import Repository
 from onmyradar.search import index
 from onmyradar.transfer.backup import tables
 from onmyradar.transfer.models import Fingerprint, Origin, Upload, UploadResult
@@ -65,6 +66,7 @@ def _first_rows(actor: Actor) -> dict[Any, str]:
         if kind.model is not Memory:
             reached = _among("id", kind.within_reach(actor).values_list("pk", flat=True))
             first |= dict.fromkeys([kind.model, kind.model.history.model], reached)
+    first[Repository] = "TRUE"  # Saving a bound brief queues a check.
     first[Fingerprint] = _among("agent_id", access.agents_for(actor, with_personal=True).values_list("pk", flat=True))
     return first | {model: "" for model in every if model._meta.app_label in _EMPTY_APPS} | {Origin: ""}
 

@@ -39,6 +39,14 @@ def test_an_old_name_is_refused_with_the_new_one_but_only_to_those_with_access(o
     assert "api" not in str(caught.value)
 
 
+def test_an_old_name_does_not_lead_to_someone_elses_agent(owner, teammate, agent):
+    build.share(agents.create(teammate.actor, name="backend"), owner)
+    agents.rename_and_describe(owner.actor, agent, name="api", description="")
+    with refused(NotFound, "is now owner/api"):
+        agents.get(owner.actor, "backend")
+    assert agents.get(owner.actor, "teammate/backend").owner == teammate
+
+
 def test_a_deleted_agent_ends_its_sessions_and_can_be_restored(owner, agent, bot):
     agents.delete(owner.actor, agent)
     with refused(NotFound):

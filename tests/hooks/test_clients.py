@@ -159,3 +159,17 @@ def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tm
 def test_which_files_a_tool_touched(project, tool, given, is_found):
     heard = Heard({"cwd": str(project), "tool_name": tool, "tool_input": given}, None)
     assert heard.files(project) == [f"{project}/src/billing/export.py"] * is_found
+
+
+def test_a_server_on_this_machine_is_reached_without_the_proxy(server, token, agent, project, tmp_path):
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        proxy = {"http_proxy": f"http://127.0.0.1:{refusing.getsockname()[1]}", "no_proxy": "", "NO_PROXY": ""}
+        env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token, **proxy)
+        assert "You work on the API." in run(env, "load", "backend").stdout
+        assert "owner/backend" in run(env, "agent", "list").stdout
+
+
+def test_a_mistyped_option_does_not_block_the_prompt(tmp_path):
+    result = run(environment(tmp_path), "hook", "--client", "claude")
+    assert (result.returncode, "claude-code" in result.stderr) == (1, True)

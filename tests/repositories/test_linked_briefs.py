@@ -9,7 +9,9 @@ from onmyradar.briefs import bindings, brief_reading, brief_writing, linking
 from onmyradar.briefs.models import Binding
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.repositories import repositories
+from onmyradar.repositories.models import AgentLink
 from onmyradar.review import undo
+from onmyradar.sharing import ownership
 from tests.support import build
 from tests.support.build import refused
 from tests.support.git import Repo
@@ -223,3 +225,9 @@ def test_the_commands(repo, tmp_path):
     run(env, "housekeep")
     assert run(env, "repository", "list").stdout == f"{repo.path} (main) — ada/backend — at {repo.head[:7]}\n"
     assert run(env, "repository", "remove", repo.path).stdout == "Removed app.\n"
+
+
+def test_an_agent_is_linked_by_its_address_from_before_a_transfer(admin, owner, teammate, agent, repo):
+    ownership.transfer_agent(owner.actor, agent, username="teammate")
+    linking.add(admin.actor, location=str(repo.path), agent="owner/backend")
+    assert AgentLink.objects.get().agent == agent

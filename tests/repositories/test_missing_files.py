@@ -7,7 +7,7 @@ import pytest
 from onmyradar.briefs import linking
 from onmyradar.context import load
 from onmyradar.core import paths
-from onmyradar.memories import mentions, reading, writing
+from onmyradar.memories import mending, mentions, reading, writing
 from onmyradar.repositories import repositories
 from onmyradar.repositories.models import KnownPath
 from onmyradar.review import redaction
@@ -147,6 +147,25 @@ def test_updating_every_moved_path_keeps_the_writer_and_the_other_marks(web, own
     assert note.body == "Edit `src/server.py:3`, not src/api.pyc or lib/src/api.py."
     assert marks() == {"other": ""}
     assert web.post(f"{AGENT}memory/_paths/", {"mentions": ids}).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("~/app/src/api.py", "~/app/src/server.py"),
+        ("/srv/app/src/api.py", "/srv/app/src/server.py"),
+        ("../src/api.py", "../src/server.py"),
+        ("../../api.py", "src/server.py"),
+        ("@/api.py", "src/server.py"),
+    ],
+)
+def test_an_updated_path_is_one_that_exists(owner, agent, bot, repo, linked, marks, before, after):
+    build.memory(bot, agent, body=f"See {before} first.")
+    repo.move("src/api.py", "src/server.py")
+    marks()
+    ids = [mention.pk for mention in mentions.marked(reading.of(agent))]
+    [memory] = mending.update_paths(owner.actor, agent, mention_ids=ids)
+    assert memory.body == f"See {after} first."
 
 
 def test_editing_out_or_confirming_clears_the_mark_and_restoring_brings_it_back(web, owner, agent, repo, moved, marks):

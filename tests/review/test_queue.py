@@ -196,3 +196,14 @@ def test_a_newcomer_starts_without_a_backlog(owner, agent, bot):
     newcomer = build.user("newcomer")
     build.memory(bot, agent, "after")
     assert names_waiting(newcomer) == ["after"]
+
+
+def test_a_session_can_be_kept_while_any_of_its_changes_waits(web, owner, agent, bot):
+    for name in "abc":
+        build.memory(bot, agent, name)
+    first, middle, last = every_id()
+    address = f"/agents/owner/backend/review/sessions/{bot.session_id}/"
+    queue.keep(owner.actor, [first, last])
+    assert "Keep session" in web.get(address).text
+    queue.keep(owner.actor, [middle])
+    assert "Keep session" not in web.get(address).text

@@ -18,6 +18,7 @@ def tokens_of(agent, kind):
     ("body", "repointed", "removed"),
     [
         ("See [[Gone]] and [[other]].", "See [[new]] and [[other]].", "See Gone and [[other]]."),
+        ("[[gone]]\n\n    [[gone]]", "[[new]]\n\n    [[gone]]", "gone\n\n    [[gone]]"),
         ("[[gone|the rule]]", "[[new|the rule]]", "the rule"),
         ("[the rule](notes/gone.md#why)", "[the rule](new.md)", "the rule"),
         (
@@ -70,3 +71,8 @@ def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
     remedies.keep_one(owner.actor, agent, token=token, name="release-day")
     assert list(reading.of(agent).values_list("name", "pinned")) == [("release-day", True)]
     assert links.Resolver(owner.actor, agent).name_for("releases") == "release-day"
+
+
+def test_a_link_to_a_heading_of_the_same_memory_is_not_broken(owner, agent):
+    build.memory(owner.actor, agent, body="See [[#Setup]].")
+    assert health.findings(owner.actor, agent, [Kind.BROKEN_LINK]).get(Kind.BROKEN_LINK, []) == []

@@ -17,6 +17,11 @@ def test_what_is_written_is_then_read_found_and_listed(server, squad, target):
     assert "acme  [layer] system (r1)" in run(server.env, "memory", "list").stdout
 
 
+def test_a_load_cannot_drive_the_terminal(server, owner):
+    agents.create(owner.actor, name="loud", prompt="A \x1b]0;title")
+    assert "A \ufffd]0;title" in run(server.env, "load", "loud").stdout
+
+
 def test_a_name_that_is_both_an_agent_and_a_squad_must_say_which(server, owner, squad):
     agents.create(owner.actor, name="research")
     assert "squad:acme/research, agent:owner/research" in run(server.env, "memory", "read", "research").stderr

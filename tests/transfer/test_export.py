@@ -1,6 +1,7 @@
 import json
 import shutil
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onmyradar.agents import agents, prompts
+from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import load
 from onmyradar.core import limits
@@ -215,6 +217,24 @@ def test_an_update_touches_only_unedited_files_of_its_own(owner, agent, command,
     assert ((folder / "deleted.md").exists(), (folder / "same.md").stat().st_mtime_ns) == (False, untouched)
     command("import", folder, "--agent", "backend")
     assert prompts.get(owner.actor, agent).body == "A newer prompt"
+
+
+def test_a_file_whose_edit_was_discarded_is_updated_again(owner, agent, command, folder):
+    build.memory(owner.actor, agent)
+    command("export", folder, "--agent", "backend")
+    exported = (folder / "note.md").read_bytes()
+    (folder / "note.md").write_text("By hand")
+    writing.append(owner.actor, agent, name="note", body="Since")
+    command("export", folder, "--agent", "backend", "--update")
+    (folder / "note.md").write_bytes(exported)
+    command("export", folder, "--agent", "backend", "--update")
+    assert "Since" in (folder / "note.md").read_text()
+
+
+def test_an_agent_with_the_same_id_on_another_server_is_another(agent, command, folder):
+    command("export", folder, "--agent", "backend")
+    Agent.objects.update(name="other", created_at=agent.created_at - timedelta(days=1))
+    assert "an export of the agent owner/backend" in command("export", folder, "--agent", "other", "--update").text
 
 
 def test_an_update_refuses_what_is_not_this_agents_export(owner, agent, command, folder, tmp_path):

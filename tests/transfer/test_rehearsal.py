@@ -8,9 +8,10 @@ import threading
 import pytest
 from django.db import connection, transaction
 
-from onmyradar.agents import access
+from onmyradar.agents import access, personal
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
+from onmyradar.briefs import linking
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.suspicion import phrases
@@ -52,7 +53,8 @@ def in_a_thread(work):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_preview_takes_no_lock_and_says_what_the_import_then_does(owner, agent):
+def test_a_preview_takes_no_lock_and_says_what_the_import_then_does(owner, admin, agent, repo):
+    linking.add(admin.actor, location=str(repo.path), agent="backend")
     list(job(owner, notes(2)).steps())
     files = {"note-0.md": "Changed", "note-1.md": "Text 1", "b.md": "[[a]] in src/a.py", "_agent/briefs/api.md": "API"}
     sources = [source("backend", files), source("fresh", {"a.md": "A"}), source("acme", TREE)]
@@ -162,3 +164,12 @@ def test_a_killed_import_is_all_or_nothing(owner, dies_in, kept):
     assert Memory.objects.count() == Fingerprint.objects.count() == kept
     assert Entry.objects.filter(key__startswith="memory").count() == kept
     assert Agent.objects.exists() == bool(kept)
+
+
+def test_personal_memory_takes_only_the_memories_of_an_export(owner):
+    held_by = personal.holder(owner.actor)
+    files = {"a.md": "A", "_agent/prompt.md": "Prompt", "_agent/briefs/api.md": "API"}
+    running = job(owner, source("backend", files))
+    running.parts[0].address = held_by.name
+    list(running.steps())
+    assert running.reports[0].summary == "3 files: 1 created, 2 skipped"

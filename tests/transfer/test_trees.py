@@ -5,6 +5,7 @@ import pytest
 from onmyradar.agents import access, agents, prompts
 from onmyradar.context import load
 from onmyradar.memories import reading, writing
+from onmyradar.sharing import ownership
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.exporter import tree_export
 from onmyradar.transfer.importer import from_disk
@@ -160,3 +161,9 @@ def test_shared_learnings_an_unknown_role_and_a_prompts_own_frontmatter_go_in_an
     exported.write_to(tmp_path / "copy")
     Import(teammate.actor, from_disk.from_paths([tmp_path / "copy"])).run()
     assert prompts.get(teammate.actor, agents.get(teammate.actor, "boss")).body == prompt
+
+
+def test_the_name_of_a_transferred_agent_is_not_taken(owner, teammate, import_tree):
+    ownership.transfer_agent(owner.actor, agents.create(owner.actor, name="analyst"), username="teammate")
+    import_tree(DOCUMENTED)
+    assert companies.seat_of(agents.get(owner.actor, "research-analyst"))

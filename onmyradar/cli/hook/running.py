@@ -43,6 +43,10 @@ def run(agent: str | None, username: str | None, client: str | None, plain_load:
     return _print(heard.reply(context))
 
 
+def seconds_to_wait() -> float:
+    return float(os.environ.get("ONMYRADAR_HOOK_SECONDS") or _SECONDS)
+
+
 def _context(heard: Heard, agent: str | None, username: str | None) -> str:
     found = workspace.nearest(heard.folder)
     event = found.load_arguments(agent, None)
@@ -81,7 +85,7 @@ def _ask(event: dict[str, Any], username: str | None) -> str:
         from onmyradar.cli import in_process
 
         return in_process.answer(username, event)
-    seconds = float(os.environ.get("ONMYRADAR_HOOK_SECONDS") or _SECONDS)
+    seconds = seconds_to_wait()
     if event["kind"] in ("start", "subagent"):
         seconds = max(seconds, _START_SECONDS)
     context = _within(seconds, lambda: _post(server, event | {"seconds": seconds}))
@@ -91,13 +95,11 @@ def _ask(event: dict[str, Any], username: str | None) -> str:
 
 
 def _post(server: credential.Credential, event: dict[str, Any]) -> object:
-    from urllib.request import Request, urlopen
+    from onmyradar import outgoing
 
     # A prompt that was cut may end in half an emoji.
     body = json.dumps(event, ensure_ascii=False).encode(errors="replace")
-    request = Request(f"{server.url}/api/hook/", body, {"Content-Type": "application/json", "User-Agent": "onmyradar"})
-    request.add_unredirected_header("Authorization", f"Bearer {server.token}")
-    with urlopen(request) as response:
+    with outgoing.post(f"{server.url}/api/hook/", server.token, body, {}, seconds=None) as response:
         return json.load(response)["text"]
 
 

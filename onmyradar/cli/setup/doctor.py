@@ -3,11 +3,13 @@
 import shutil
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import click
 
 from onmyradar.cli import credential, server, workspace
 from onmyradar.cli.credential import Credential
+from onmyradar.cli.hook import running
 from onmyradar.cli.setup import clients
 from onmyradar.cli.setup.clients import Client
 from onmyradar.cli.setup.entries import Entries
@@ -46,8 +48,6 @@ def _sign_in(signed_in: Credential | None) -> str:
         if kept := credential.saved():
             raise Invalid(f"You are signed in to {kept.url}, but ONMYRADAR_URL names another server. Unset it.")
         raise Invalid("You are not signed in. Run: onmyradar login")
-    if not signed_in.url:
-        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set both, or neither.")
     account = server.whoami(signed_in)
     return f"{account['username']} at {signed_in.url}, which runs {account['version']}."
 
@@ -56,7 +56,13 @@ def _workspace() -> str:
     agent = workspace.load_arguments(None, None).get("agent")
     if not agent:
         raise Invalid(f"No {workspace.FILE_NAME} here or above names an agent. {_INIT}")
-    return f"{workspace.FILE_NAME} names {quoted(agent)}."
+    try:
+        running.seconds_to_wait()
+    except ValueError:
+        raise Invalid("ONMYRADAR_HOOK_SECONDS must be a number, such as 1.5.") from None
+    off = [event for event, is_on in workspace.nearest(Path.cwd()).hooks.items() if not is_on]
+    switches = f" It switches off the hook for: {', '.join(off)}." if off else ""
+    return f"{workspace.FILE_NAME} names {quoted(agent)}.{switches}"
 
 
 def _agent(signed_in: Credential) -> str:

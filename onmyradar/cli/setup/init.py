@@ -12,6 +12,7 @@ from onmyradar.cli.setup.clients import Client
 from onmyradar.cli.setup.entries import Entries
 from onmyradar.cli.setup.project import Project
 from onmyradar.core.refusals import Invalid, NotFound, Refusal, quoted
+from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.importer import from_disk
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -88,6 +89,14 @@ def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Conse
     if address in addresses + unlisted:
         click.echo(f"This project uses {address}.")
         return address
+    namesakes = [each for each in addresses + unlisted if wanted and not owner and each.endswith(f"/{name}")]
+    if len(namesakes) > 1:
+        raise Invalid(
+            f"Several agents are named {name}. Use one of: {', '.join(namesakes)}, or {address} for a new one."
+        )
+    if namesakes:  # A new one would hide it from every client that uses the bare name.
+        click.echo(f"This project uses {namesakes[0]}. For a new one of your own, pass --agent {address}.")
+        return namesakes[0]
     if owner not in ("", username):
         raise NotFound(
             f"You have no access to {quoted(address)} at {signed_in.url}. Ask its owner to share it and accept that "
@@ -104,7 +113,7 @@ def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Conse
 def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> None:
     # Rules files stay with the repository, where the clients read them already.
     sources = [source for source in from_disk.find([project.root]) if source.files and not source.holds_rules]
-    sources = [source for source in sources if source.place]
+    sources = [source for source in sources if source.place and not (source.is_side or tree_layout.is_tree(source))]
     if not sources:
         return
     places = ", ".join(source.place for source in sources)

@@ -40,6 +40,9 @@ class Project:
 
     def _text_with(self, address: str) -> str:
         text = self._text()
-        if "agent" in toml.loads(text):
+        values = toml.loads(text)
+        if "briefs" in values and values.get("agent", address) not in (address, address.partition("/")[2]):
+            text = toml.remove(text, ("briefs",))  # They are another agent's.
+        if "agent" in values:
             return toml.put(text, ("agent",), address)
         return toml.put("", ("agent",), address) + text

@@ -41,34 +41,39 @@ def memory_file(href: str) -> str:
 
 
 def without_code(text: str) -> str:
-    return _CODE_SPAN.sub("", "".join(_lines_of_prose(text)))
+    return _CODE_SPAN.sub("", "".join(line for line, is_prose in _lines(text) if is_prose))
 
 
-def _lines_of_prose(text: str) -> Iterator[str]:
-    """Code is fenced, or indented by four spaces more than its list item where no paragraph is running."""
+def _lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each, and whether it is prose.
+
+    Code is fenced, or indented by four spaces more than its list item where no paragraph is running.
+    """
     columns: list[int] = []  # Where the content of each open list item starts.
     in_paragraph = False
     for line, is_fenced in lines_with_code_flag(text):
         start = _LINE_START.match(line.expandtabs(4))
         if is_fenced or not start or not line.strip("> \t\r\n"):
             in_paragraph = False
+            yield line, False
             continue
         indent = len(start["indent"])
         if start["item"] or not in_paragraph:
             columns = [column for column in columns if column <= indent]
         if not in_paragraph and indent - max(columns, default=0) >= 4:
+            yield line, False
             continue
         if start["item"]:
             columns.append(indent + len(start["item"]))
         in_paragraph = not start["heading"]
-        yield line
+        yield line, True
 
 
 def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
-    """Rewrites all but fenced blocks and code spans."""
+    """Rewrites all but blocks and spans of code."""
     pieces = []
-    for line, is_fenced in lines_with_code_flag(text):
-        end = len(line) if is_fenced else 0
+    for line, is_prose in _lines(text):
+        end = 0 if is_prose else len(line)
         pieces.append(line[:end])
         for span in _CODE_SPAN.finditer(line, end):
             pieces += [rewrite(line[end : span.start()]), span[0]]

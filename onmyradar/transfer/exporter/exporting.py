@@ -60,7 +60,7 @@ class Export:
 
 def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
     """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
-    export = Export(subject=f"the agent {agent}", subject_id=f"agent {agent.pk}")
+    export = Export(subject=f"the agent {agent}", subject_id=f"agent {agent.pk} {agent.created_at:%Y%m%d%H%M%S%f}")
     manifest = Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
         memories = with_about(reading.live(actor, agent)).select_related("origin").prefetch_related("aliases")

@@ -45,6 +45,8 @@ def refresh(folder: Path, files: dict[str, str], *, subject: str, subject_id: st
             continue
         if not is_plain or found not in (None, before.get(path)):
             result.left.append(path)
+            if path in before:  # If the edit is discarded, the file is an export's again.
+                record.files[path] = before[path]
         elif content is None:
             file.unlink()
             result.removed.append(path)

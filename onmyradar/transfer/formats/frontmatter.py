@@ -24,7 +24,6 @@ _CLOSING = re.compile(r"-{3,}\s*|\.\.\.\s*| {1,3}---\s*")
 _KEY = re.compile(r"""(["']?)([\w$@][\w./$@ -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
 _LINES_ABOVE = 5
 _MAX_NESTING = 50
-_MAX_KEYS = 500
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -139,8 +138,8 @@ def _read(lines: list[str], limit: int = limits.FRONTMATTER_CHARS) -> Header:
 
 def _distinct(pairs: Iterable[_Pair]) -> list[_Pair]:
     distinct = list({pair.source: pair for pair in pairs}.values())
-    if len(distinct) > _MAX_KEYS:
-        raise Invalid(f"Its frontmatter has over {_MAX_KEYS} keys. Move some into the body.")
+    if len(distinct) > limits.FRONTMATTER_KEYS:
+        raise Invalid(f"Its frontmatter has over {limits.FRONTMATTER_KEYS} keys. Move some into the body.")
     return distinct
 
 

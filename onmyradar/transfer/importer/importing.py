@@ -75,6 +75,8 @@ class Import:
             return
         agent = self._target(found)
         rights = access.lock(self.actor, agent, Right.READ_PROMPT)
+        if agent.is_personal:
+            self._leave_all_but_memories(found)
         if not ((found.documents or found.prompt_rules) and rights.edits_prompt):
             rights.require(Right.EDIT_MEMORY)
         rehearsal.bring_memories(agent)
@@ -88,6 +90,12 @@ class Import:
         else:
             for entry in found.entries:
                 self.report.skip(entry.path, "You may not change this agent's memory.")
+
+    def _leave_all_but_memories(self, found: Contents) -> None:
+        for file in (*found.documents, *found.prompt_rules):
+            self.report.skip(file.path, "Personal memory has no prompt and no briefs.")
+        found.documents.clear()
+        found.prompt_rules.clear()
 
     def _folder(self, agent: Agent, found: Contents) -> Folder:
         # Two uploads without memories differ only in their documents.

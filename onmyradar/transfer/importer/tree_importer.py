@@ -10,7 +10,7 @@ from django.db import transaction
 
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, FormerAddress
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
@@ -172,7 +172,9 @@ class TreeImporter:
         agent = own.filter(name=name, seat__squad=squad).first()
         if agent is None:
             description = text.shorten(text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS)
-            free = self._free_name(squad, name, set(own.values_list("name", flat=True)))
+            transferred = FormerAddress.objects.filter(owner=self.actor.user_id)
+            taken = {*own.values_list("name", flat=True), *transferred.values_list("name", flat=True)}
+            free = self._free_name(squad, name, taken)
             agent = agents.create(self.actor, name=free, description=description)
             companies.seat(self.actor, agent, squad, role=tree_layout.role_of(name, header.extra))
         extra = tree_layout.ROLE_LINE.sub("", header.extra).strip("\n")

@@ -48,6 +48,7 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     made = list(changes.visible(rights.actor, rights.agent).filter(session=found).order_by("pk"))
     page = page_of(request, edits.runs_of(made), _EDITS_PER_PAGE)
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
+    group["is_waiting"] = changes.unreviewed(rights.actor, rights.agent).filter(session=found).exists()
     context = {
         "page": page,
         "group": group | {"cards": cards.of(rights.actor, edits.of(page))},

@@ -173,3 +173,29 @@ def test_a_teammate_who_clones_gets_the_shared_agent(server, project, agent, tea
     assert (project / ".onmyradar.toml").read_text() == "agent = 'owner/backend'"
     assert Agent.objects.count() == 1
     assert run("doctor").exit_code == 0
+
+
+def test_a_bare_name_finds_a_shared_agent_and_hides_it_behind_no_new_one(server, project, agent, teammate):
+    build.share(agent, teammate)
+    keep(server.url, tokens.create(teammate.actor))
+    assert "This project uses owner/backend" in run("init", "--yes", "--agent", "backend").output
+    assert "Created the agent teammate/backend" in run("init", "--yes", "--agent", "teammate/backend").output
+
+
+def test_another_agent_gets_none_of_the_briefs_that_the_file_named(signed_in, project, owner, agent):
+    build.brief(owner.actor, agent)
+    file = project / ".onmyradar.toml"
+    file.write_text('agent = "backend"\nbriefs = ["deploy"]\n[hooks]\nfile = false\n')
+    run("init", "--yes", "--agent", "owner/backend")
+    assert "deploy" in file.read_text()
+    run("init", "--yes", "--agent", "other")
+    assert file.read_text() == 'agent = "owner/other"\n[hooks]\nfile = false\n'
+    assert "It switches off the hook for: file." in run("doctor").output
+
+
+def test_doctor_reads_the_variables_as_the_hook_does(signed_in, server, monkeypatch):
+    run("init", "--yes")
+    monkeypatch.setenv("ONMYRADAR_URL", server.url.upper())
+    assert run("doctor").exit_code == 0
+    monkeypatch.setenv("ONMYRADAR_HOOK_SECONDS", "1,5")
+    assert "ONMYRADAR_HOOK_SECONDS must be a number" in run("doctor").output
