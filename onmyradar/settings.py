@@ -83,7 +83,6 @@ TEMPLATES = [
                 "onmyradar.web.shell.pages.sidebar",
             ],
             "builtins": [
-                "heroicons.templatetags.heroicons",
                 "template_partials.templatetags.partials",
                 "onmyradar.web.shell.tags",
             ],

@@ -24,7 +24,7 @@ _MERGED_PAGES = 500
 _POSTINGS_IN_SQLITE = """
     SELECT (SELECT group_concat(held, ' ') FROM (
         SELECT term || ':' || group_concat(doc) AS held FROM search_postings
-        WHERE term >= wanted.value || '_' AND term < wanted.value || '_a' GROUP BY term
+        WHERE term >= wanted.value || %s AND term < wanted.value || '_a' GROUP BY term
     )) FROM json_each(%s) wanted
 """
 _TOKENS = "replace({0}.terms, ' ', ' ' || {0}.scope || '_')"
@@ -67,13 +67,13 @@ def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collecti
     return postings_of(tokens)
 
 
-def postings_of(tokens: Collection[str]) -> Postings:
-    """A token is `scope_term`. One query, however many there are."""
+def postings_of(tokens: Collection[str], *, needs_weight_one: bool = True) -> Postings:
+    """A token is `scope_term`. One query, however many there are. Most weights are 1, and SQLite can skip those."""
     found = Postings(dict)
     if not tokens:
         return found
     if connection.vendor == "sqlite":
-        listed = rows.selected(_POSTINGS_IN_SQLITE, json.dumps(sorted(tokens)))
+        listed = rows.selected(_POSTINGS_IN_SQLITE, "_" if needs_weight_one else "_10", json.dumps(sorted(tokens)))
         groups = [group.split(":") for (each,) in listed if each for group in each.split(" ")]
     else:
         groups = rows.selected("SELECT * FROM search_postings(string_to_array(%s, ' '))", " ".join(tokens))
@@ -85,7 +85,7 @@ def postings_of(tokens: Collection[str]) -> Postings:
 
 def stressing(scope: str, terms: Collection[str]) -> list[int]:
     """Each entry, once for every term to which it gives a weight above 1."""
-    found = postings_of([f"{scope}_{term}" for term in terms])
+    found = postings_of([f"{scope}_{term}" for term in terms], needs_weight_one=False)
     return [entry for weights in found.values() for entry, weight in weights.items() if weight > 1]
 
 

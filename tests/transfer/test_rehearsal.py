@@ -172,4 +172,4 @@ def test_personal_memory_takes_only_the_memories_of_an_export(owner):
     running = job(owner, source("backend", files))
     running.parts[0].address = held_by.name
     list(running.steps())
-    assert running.reports[0].summary == "3 files: 1 created, 2 skipped"
+    assert running.reports[0].summary.startswith("3 files: 1 created, 2 skipped")

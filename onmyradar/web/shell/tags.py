@@ -3,11 +3,13 @@ import json
 import secrets
 from collections.abc import Collection
 from datetime import datetime
+from functools import cache
 
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
+from heroicons.templatetags import heroicons
 
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent, Grant, TeamShare
@@ -28,6 +30,8 @@ _PIECE_MARKUP = {
 
 register = template.Library()
 
+for icon in (heroicons.heroicon_micro, heroicons.heroicon_mini, heroicons.heroicon_outline):
+    register.simple_tag(cache(icon))  # The library copies an XML tree for each, and a list shows hundreds.
 register.simple_tag(agent_url)
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
