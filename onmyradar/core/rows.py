@@ -5,8 +5,10 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import connection
+from django.db.backends.signals import connection_created
 from django.db.models import Model, QuerySet
 from django.db.transaction import TransactionManagementError
+from django.dispatch import receiver
 
 Row = TypeVar("Row", bound=Model)
 
@@ -47,3 +49,10 @@ def marks(values: Sized) -> str:
 def moment(when: datetime) -> object:
     """As the database stores it."""
     return connection.ops.adapt_datetimefield_value(when)
+
+
+@receiver(connection_created)
+def _without_jit(connection: Any, **_: object) -> None:
+    """PostgreSQL spends seconds compiling a query with many checks of access, which then runs in milliseconds."""
+    if connection.vendor == "postgresql":
+        connection.connection.execute("SET jit = off")

@@ -47,7 +47,13 @@ def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
 def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
     """Of unreviewed changes, by agent id. With `at_most`, the time does not grow with what waits."""
     of_agent = _unreviewed(actor, _visible(actor).filter(session__agent=OuterRef("pk")))
-    counted = access.listed(actor, with_personal=True).annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
+    # Or PostgreSQL may go through one busy agent's changes for each of the others.
+    has_any = Exists(SessionChange.objects.filter(session__agent=OuterRef("pk"), is_settled=False))
+    counted = (
+        access.listed(actor, with_personal=True)
+        .filter(has_any)
+        .annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
+    )
     return {agent_id: count for agent_id, count in counted.values_list("pk", "count") if count}
 
 
