@@ -92,8 +92,9 @@ class Import:
                 self.report.skip(entry.path, "You may not change this agent's memory.")
 
     def _leave_all_but_memories(self, found: Contents) -> None:
-        for file in (*found.documents, *found.prompt_rules):
-            self.report.skip(file.path, "Personal memory has no prompt and no briefs.")
+        paths = [file.path for file in found.documents] + [rule.path for rule in found.prompt_rules]
+        for path in paths:
+            self.report.skip(path, "Personal memory has no prompt and no briefs.")
         found.documents.clear()
         found.prompt_rules.clear()
 
