@@ -19,6 +19,7 @@ from onmyradar.search import index
 from onmyradar.search.language import terms
 from onmyradar.search.models import Entry
 from onmyradar.transfer.importer import batch
+from onmyradar.transfer.importer.again import Choices
 from onmyradar.transfer.importer.memory_importer import MemoryImporter
 from onmyradar.transfer.models import Fingerprint
 from onmyradar.transfer.source import Source, SourceFile
@@ -173,3 +174,11 @@ def test_personal_memory_takes_only_the_memories_of_an_export(owner):
     running.parts[0].address = held_by.name
     list(running.steps())
     assert running.reports[0].summary.startswith("3 files: 1 created, 2 skipped")
+
+
+def test_personal_memory_skips_a_rule_that_would_join_a_prompt(owner):
+    files = {"a.md": "A", "always.mdc": "---\nalwaysApply: true\n---\nBe brief."}
+    running = job(owner, source("backend", files), choices=Choices(takes_rules=True))
+    running.parts[0].address = personal.holder(owner.actor).name
+    list(running.steps())
+    assert running.reports[0].summary.startswith("2 files: 1 created, 1 skipped")

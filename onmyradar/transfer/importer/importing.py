@@ -92,7 +92,7 @@ class Import:
                 self.report.skip(entry.path, "You may not change this agent's memory.")
 
     def _leave_all_but_memories(self, found: Contents) -> None:
-        paths = [file.path for file in found.documents] + [rule.path for rule in found.prompt_rules]
+        paths = [file.path for file in found.documents] + [rule.entry.path for rule in found.prompt_rules]
         for path in paths:
             self.report.skip(path, "Personal memory has no prompt and no briefs.")
         found.documents.clear()
