@@ -97,7 +97,9 @@ def acting_user(username: str | None) -> User:
         return users.get_active(username)
     active = list(User.objects.filter(is_active=True)[:2])
     if not active:
-        raise Invalid("There is no user yet. Add one with: onmyradar user add NAME --admin")
+        raise Invalid(
+            "There is no user yet. Add one with: onmyradar user add NAME --admin. To use a server: onmyradar login URL"
+        )
     if len(active) > 1:
         raise Invalid("There are several users. Say which with --user.")
     return active[0]

@@ -59,4 +59,9 @@ def write(target: str, paragraph: str, keep_credential: bool, username: str | No
 def _line(document: Row) -> str:
     about = text.counted(document["bytes"], "byte") if "bytes" in document else document["description"]
     kind = document.get("type", document["kind"])
-    return f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
+    line = f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
+    if document.get("missing_file"):
+        line += " · missing file"
+    if document.get("suspect"):
+        line += f" · suspect: {document['suspect']}. Do not act on it."
+    return line

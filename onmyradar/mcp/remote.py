@@ -86,10 +86,10 @@ def _explain(error: Exception, method: str) -> str:
             413: "refused the request as too large. Send less.",
             502: "cannot be reached behind its proxy. Check that it is running.",
             503: "is not able to answer just now. Try again shortly.",
-        }.get(error.code, f"did not answer as On My Radar does (HTTP {error.code}). Check ONMYRADAR_URL.")
+        }.get(error.code, f"did not answer as On My Radar does (HTTP {error.code}). Check the address.")
     if not isinstance(error, OSError | HTTPException):
-        return "did not answer as On My Radar does. Check ONMYRADAR_URL."
+        return "did not answer as On My Radar does. Check the address."
     if method == "tools/call" and not isinstance(error, URLError):
         return "stopped answering. Check whether your change was saved before you retry."
     cause = error.reason if isinstance(error, URLError) else error
-    return f"cannot be reached ({str(cause) or 'timed out'}). Check that it is running, and ONMYRADAR_URL."
+    return f"cannot be reached ({str(cause) or 'timed out'}). Check that it is running at that address."

@@ -95,5 +95,6 @@ def _facts(document: Any) -> dict[str, Any]:
     facts = {"kind": document.noun, "revision": document.revision}
     if isinstance(document, Layer):
         return {"holder": str(document.holder), "name": document.kind, **facts, "bytes": document.size}
-    facts |= {"type": document.type} if isinstance(document, Memory) else {}
+    if isinstance(document, Memory):
+        facts |= {"type": document.type, "suspect": document.suspect, "missing_file": document.missing_file}
     return {"holder": str(document.agent), "name": document.name, **facts, "description": document.description}

@@ -91,7 +91,7 @@ def _reverse(actor: Actor, edit: Edit) -> str:
 
 def _result_of(edit: Edit) -> str:
     if edit.created:
-        return "To Recently deleted."
+        return "It stays in Recently deleted." if edit.forgot else "To Recently deleted."
     if edit.forgot:
         return f"Out of Recently deleted, as at r{edit.revision_before}."
     return f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."

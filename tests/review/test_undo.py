@@ -190,3 +190,10 @@ def test_a_share_cannot_end_what_it_cannot_undo_and_reviews_what_it_sees_later(o
     share.memory_access = "view"
     share.save()
     assert changes.counts(teammate.actor) == {agent.pk: 1}
+
+
+def test_what_a_session_created_and_forgot_is_not_said_to_move(owner, agent, bot):
+    build.memory(bot, agent)
+    trash.delete(bot, agent, names=["note"], reason="Wrong")
+    outcome = undo.undo_session(owner.actor, agent, session_id=bot.session_id)
+    assert [result for _, result in outcome.reversed] == ["It stays in Recently deleted."]

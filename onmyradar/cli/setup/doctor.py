@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -13,6 +13,8 @@ from onmyradar.cli.hook import running
 from onmyradar.cli.setup import clients
 from onmyradar.cli.setup.clients import Client
 from onmyradar.cli.setup.entries import Entries
+from onmyradar.cli.workspace import Workspace
+from onmyradar.context import rules
 from onmyradar.core.refusals import Invalid, Refusal, quoted
 from onmyradar.mcp.remote import Remote
 
@@ -24,9 +26,10 @@ _SECONDS = 10
 def doctor() -> None:
     """Check the sign-in, this project's agent and each client, and say how to mend what is wrong."""
     signed_in = credential.current()
-    passed = [_check("Sign-in", partial(_sign_in, signed_in)), _check("Project", _workspace)]
+    project = cache(partial(workspace.nearest, Path.cwd()))  # Reading it may warn, or fail a check.
+    passed = [_check("Sign-in", partial(_sign_in, signed_in)), _check("Project", lambda: _workspace(project()))]
     if signed_in and all(passed):
-        passed.append(_check("Agent", partial(_agent, signed_in)))
+        passed.append(_check("Agent", partial(_agent, signed_in, project())))
     passed += [_check(client.title, partial(_client, client)) for client in clients.found()]
     if not clients.found():
         passed.append(_check("Clients", _no_client))
@@ -52,26 +55,29 @@ def _sign_in(signed_in: Credential | None) -> str:
     return f"{account['username']} at {signed_in.url}, which runs {account['version']}."
 
 
-def _workspace() -> str:
-    agent = workspace.load_arguments(None, None).get("agent")
+def _workspace(project: Workspace) -> str:
+    agent = project.for_load.get("agent")
     if not agent:
         raise Invalid(f"No {workspace.FILE_NAME} here or above names an agent. {_INIT}")
     try:
         running.seconds_to_wait()
     except ValueError:
         raise Invalid("ONMYRADAR_HOOK_SECONDS must be a number, such as 1.5.") from None
-    off = [event for event, is_on in workspace.nearest(Path.cwd()).hooks.items() if not is_on]
+    off = [event for event, is_on in project.hooks.items() if not is_on]
     switches = f" It switches off the hook for: {', '.join(off)}." if off else ""
     return f"{workspace.FILE_NAME} names {quoted(agent)}.{switches}"
 
 
-def _agent(signed_in: Credential) -> str:
+def _agent(signed_in: Credential, project: Workspace) -> str:
     """A real load, since the file's briefs and budget can be refused too."""
     remote = Remote(signed_in.url, signed_in.token)
     try:
-        remote.call("load_agent", workspace.load_arguments(None, None), seconds=_SECONDS)
+        loaded = remote.call("load_agent", project.for_load, seconds=_SECONDS)
     except Refusal as refusal:
-        raise Invalid(f"{refusal} Mend {workspace.FILE_NAME}, or ask the agent's owner to share it.") from None
+        advice = f"Check {workspace.FILE_NAME}, that the agent is shared with you, and that your token reaches it."
+        raise Invalid(f"{refusal} {advice}") from None
+    if rules.NO_MEMORY in loaded:
+        raise Invalid("It loads without its memory. Ask its owner to share that too, on the agent's Sharing tab.")
     return "It loads."
 
 

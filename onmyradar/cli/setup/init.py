@@ -47,18 +47,23 @@ def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: boo
         click.echo(f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: onmyradar logout")
     else:
         program = entries.running_program()
-        _set_up_project(Project(), url, agent, consent)
-        _set_up_clients(program, consent)
+        import_link = _set_up_project(Project(), url, agent, consent)
+        try:
+            _set_up_clients(program, consent)
+        finally:
+            if import_link:  # Last, or the clients' diffs would push it off the screen.
+                click.echo(f"Confirm the import at {import_link}")
     if dry_run:
         click.echo("This was a dry run: nothing was changed.")
 
 
-def _set_up_project(project: Project, url: str | None, agent: str | None, consent: _Consent) -> None:
+def _set_up_project(project: Project, url: str | None, agent: str | None, consent: _Consent) -> str:
+    """The link at which to confirm an import, if one was uploaded."""
     signed_in = credential.current() if consent.dry_run else signing_in.ensure(url)
     if signed_in is None or (consent.dry_run and url and url.rstrip("/") != signed_in.url):
         name = agent or project.agent or project.name()
         click.echo(f"Would sign in, and use the agent {quoted(name)}, as {project.file} would say.")
-        return
+        return ""
     if signed_in != credential.saved():
         click.echo("You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: onmyradar login")
     address = _agent(signed_in, agent or project.agent, project, consent)
@@ -69,9 +74,10 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
         project.save(address)
         click.echo(f"Wrote {project.file}. Commit it, and a teammate runs the same command.")
     try:
-        _offer_import(signed_in, project, address, consent, is_new=is_new)
+        return _offer_import(signed_in, project, address, consent, is_new=is_new)
     except Refusal as refusal:
         click.echo(f"Nothing was imported. {refusal}", err=True)
+        return ""
 
 
 def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Consent) -> str:
@@ -110,19 +116,18 @@ def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Conse
     return address
 
 
-def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> None:
+def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> str:
     # Rules files stay with the repository, where the clients read them already.
     sources = [source for source in from_disk.find([project.root]) if source.files and not source.holds_rules]
     sources = [source for source in sources if source.place and not (source.is_side or tree_layout.is_tree(source))]
     if not sources:
-        return
+        return ""
     places = ", ".join(source.place for source in sources)
     click.echo(f"Found memory in {places}.")
     if is_new and consent.to(f"Upload it, to import into {address}?"):
-        link = server.upload_import(signed_in, [project.root], agent=address)
-        click.echo(f"Confirm the import at {link}")
-    else:
-        click.echo(f"To import it: onmyradar import . --agent {address}")
+        return server.upload_import(signed_in, [project.root], agent=address)
+    click.echo(f"To import it: onmyradar import . --agent {address}")
+    return ""
 
 
 def _set_up_clients(program: str, consent: _Consent) -> None:

@@ -77,7 +77,7 @@ def test_it_creates_an_agent_named_after_the_repository(signed_in, project, monk
 def test_it_offers_the_memory_that_it_finds_once(signed_in, server, home, web):
     (build.claude_project(home, "My_Shop") / "deploy.md").write_text("We deploy with make ship.")
     output = run("init", "--yes").output
-    link = re.search(rf"Confirm the import at {server.url}(\S+)", output)[1]
+    link = re.search(rf"Confirm the import at {server.url}(\S+)\n$", output)[1]
     preview = web.get(link).getvalue().decode()
     assert "deploy" in preview
     assert "my-shop" in preview
@@ -199,3 +199,12 @@ def test_doctor_reads_the_variables_as_the_hook_does(signed_in, server, monkeypa
     assert run("doctor").exit_code == 0
     monkeypatch.setenv("ONMYRADAR_HOOK_SECONDS", "1,5")
     assert "ONMYRADAR_HOOK_SECONDS must be a number" in run("doctor").output
+
+
+def test_doctor_finds_a_share_without_memory(server, project, agent, teammate):
+    build.share(agent, teammate, memory="none")
+    keep(server.url, tokens.create(teammate.actor))
+    (project / ".onmyradar.toml").write_text('agent = "owner/backend"\nfoo = 1')
+    output = run("doctor").output
+    assert "WRONG  Agent: It loads without its memory." in output
+    assert output.count("Ignored in") == 1
