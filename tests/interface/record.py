@@ -20,6 +20,7 @@ import click
 import django
 from django.apps import apps
 from django.urls import get_resolver
+from pydantic import BaseModel
 
 import onmyradar
 
@@ -119,10 +120,16 @@ def _bound_by(statement):
 
 
 def _is_field(holder, name):
-    """Migrations answer for a model's fields, and the constructor for a dataclass's."""
+    """Migrations answer for a model's fields, and the constructor for a dataclass's or pydantic's."""
     if hasattr(holder, "_meta"):
         return name in {field.name for field in (*holder._meta.fields, *holder._meta.many_to_many)}
+    if _is_pydantic(holder):
+        return name in holder.model_fields
     return is_dataclass(holder) and name in holder.__dataclass_fields__
+
+
+def _is_pydantic(thing):
+    return inspect.isclass(thing) and issubclass(thing, BaseModel)
 
 
 def look_up(module, name):
@@ -141,6 +148,8 @@ def describe(thing):
 def _has_own_constructor(cls):
     if issubclass(cls, Enum) or getattr(cls, "_is_protocol", False):
         return False
+    if _is_pydantic(cls):
+        return True
     ours = [base for base in cls.__mro__ if base.__module__.startswith("onmyradar")]
     return any({"__init__", "__new__"} & set(vars(base)) for base in ours)
 

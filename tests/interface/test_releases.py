@@ -69,7 +69,10 @@ def test_changed_tools_are_noticed(monkeypatch, name, change, is_break):
 
 
 SAMPLE = """
+from pydantic import BaseModel
 LIMIT = 1
+class Event(BaseModel):
+    branch: str = "main"
 def save(actor, agent, note="", *, body, base=0, **fields): pass
 class Refused(ValueError):
     def __init__(self, message, hint=""): pass
@@ -106,6 +109,8 @@ def module_of(source, path):
         ('hint=""', "hint", "Refused"),
         ("width", "columns", "Refused.explain"),
         ("    @property\n", "", "Refused.status"),
+        ("branch", "ref", "Event"),
+        (' = "main"', "", "Event"),
         ("base=0", "base=0, tag=''", None),
         ('note=""', 'note="", tag=""', None),
         ("body, base=0", "base=0, body=''", None),
