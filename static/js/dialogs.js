@@ -10,7 +10,13 @@ export function ask({ title, question, yes, no = "Cancel" }) {
   yesButton.textContent = yes;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+  return new Promise((resolve) => {
+    // One handler, so that an earlier question never takes this one's answer.
+    dialog.onclose = () => {
+      // The event comes a moment late. If the dialog is open again, it was about the earlier question.
+      if (!dialog.open) resolve(dialog.returnValue === "yes");
+    };
+  });
 }
 
 /** What a request's form or button wants asked first, if anything. */

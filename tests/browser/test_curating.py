@@ -84,6 +84,23 @@ def test_unsaved_text_is_dropped_only_after_asking(editing):
     expect(page.locator("article .prose")).to_have_text("We ship on Tuesdays.")
 
 
+def test_a_question_asked_straight_after_another_gets_its_own_answer(editing):
+    page = editing
+    rows(page).last.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    # One script does both, so the second question opens before the browser reports that the first has closed.
+    page.get_by_role("link", name="Cancel").evaluate(
+        """cancel => new Promise(reported => {
+            const dialog = document.querySelector("#confirm");
+            dialog.addEventListener("close", () => reported());
+            dialog.querySelector("button").click();
+            cancel.click();
+        })"""
+    )
+    press(page.get_by_role("dialog"), "Discard")
+    expect(page.locator("article .prose")).to_have_text("We ship on Tuesdays.")
+
+
 def test_typed_text_outlives_an_error_a_dropped_connection_and_an_expired_sign_in(editing):
     page = editing
     page.get_by_label("Description").fill("d" * 201)
