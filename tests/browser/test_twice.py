@@ -84,11 +84,11 @@ def test_an_import_s_result_can_be_reloaded(server, owner, visit, javascript):
     page.get_by_label("Markdown files").set_input_files({"name": "a.md", "mimeType": "text/plain", "buffer": b"Text"})
     page.get_by_label("Into agent").fill("notes")
     press(page, "Preview")
-    with page.expect_request_finished(
-        lambda request: request.method == ("POST" if javascript else "GET") and "/_import/" in request.url
-    ):
-        press(pane(page), "Import")
+    press(pane(page), "Import")
     expect(pane(page)).to_contain_text("Imported into the new agent")
+    if not javascript:  # The reply to the form then gives way to a page of its own.
+        expect(page.locator("[data-result-address]")).to_have_count(0)
+    page.wait_for_load_state()
     assert page.reload().request.method == "GET"
     expect(pane(page)).to_contain_text("1 file: 1 created")
 
