@@ -36,6 +36,7 @@ class DocumentKind(Kind):
     read_right = Right.READ_MEMORY
     edit_right = Right.EDIT_MEMORY
     may_be_personal = False
+    is_written_by_agents = True
     is_freezable = False  # If so, `frozen_revisions` says at which revision.
     read_by_obstacle: tuple[str, ...] = ()
     related: tuple[str, ...] = ("agent__owner", "author")

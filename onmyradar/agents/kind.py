@@ -21,6 +21,7 @@ class PromptKind(DocumentKind):
     read_right = Right.READ_PROMPT
     is_freezable = True
     is_searched = False
+    is_written_by_agents = False
     has_name = False
     export_path = "prompt.md"
 

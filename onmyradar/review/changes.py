@@ -1,9 +1,10 @@
 """What agents changed that a person may see, and how much of it that person has reviewed."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, BooleanField, Count, Exists, Func, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from onmyradar.accounts.models import User
@@ -22,6 +23,25 @@ Changes = QuerySet[SessionChange]
 class _CountOf(Subquery):
     template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
     output_field = BigIntegerField()
+
+
+class _IsSeenAmong(Func):
+    """Whether a change made a revision that is seen of one of these documents.
+
+    They are no `Subquery`, because Django copies one again for each query around it. That took most of a page's time.
+    """
+
+    output_field = BooleanField()
+
+    def __init__(self, readable: QuerySet[Any]) -> None:
+        super().__init__("subject_id", "revision")
+        self.readable = readable.values("pk", "seen_revision").query
+
+    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, list[Any]]:
+        select, parameters = self.readable.get_compiler(connection=connection).as_sql()
+        subject_id, revision = (compiler.compile(column)[0] for column in self.source_expressions)
+        is_seen = f"seen.pk = {subject_id} AND seen.seen_revision >= {revision}"
+        return f"EXISTS (SELECT 1 FROM ({select}) seen WHERE {is_seen})", list(parameters)
 
 
 def visible(actor: Actor, agent: Agent) -> Changes:
@@ -152,8 +172,8 @@ def _visible(actor: Actor) -> Changes:
     actor.require_person("review changes")
     is_readable = Q()
     for kind in documents.kinds():
-        subject = kind.readable(actor).filter(pk=OuterRef("subject_id"), seen_revision__gte=OuterRef("revision"))
-        is_readable |= Q(Exists(subject), subject=kind.noun)
+        if kind.is_written_by_agents:
+            is_readable |= Q(subject=kind.noun) & Q(_IsSeenAmong(kind.readable(actor)))
     return SessionChange.objects.filter(is_readable)
 
 
