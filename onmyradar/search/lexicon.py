@@ -32,8 +32,10 @@ class Reader:
         wanted = _by_initial(filter(str.isascii, terms))
         self._read(wanted)
         for initial, alike in wanted.items():
-            for scope, listed in self._lists[initial]:
-                yield from ((scope, term) for term in _listed_of(alike, listed))
+            lists = self._lists[initial]
+            # Most guesses are in no scope, which one look at them all shows.
+            if held := _listed_of(alike, "".join([listed for _, listed in lists])):
+                yield from ((scope, term) for scope, listed in lists for term in _listed_of(held, listed))
         yield from ((scope, term) for term in terms if not term.isascii() for scope in self._scopes)
 
     def starting(self, prefixes: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -123,7 +125,7 @@ def _by_initial(terms: Iterable[str]) -> dict[str, set[str]]:
 def _listed_of(terms: set[str], listed: str) -> set[str]:
     if len(terms) > _FOUND_ONE_BY_ONE:
         return terms.intersection(listed.split())
-    return {term for term in terms if f" {term} " in listed}
+    return {term for term in terms if term in listed and f" {term} " in listed}  # Without spaces, a miss is quicker.
 
 
 def _holding(part: str, listed: str) -> Iterator[str]:

@@ -28,7 +28,10 @@ class Entry(models.Model):
 
     class Meta:
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["scope", "id", "key", "length", "name"], name="search_entry_scope")]
+        indexes = [
+            models.Index(fields=["scope", "id", "key", "length", "name"], name="search_entry_scope"),
+            models.Index(fields=["name", "scope"], name="search_entry_name"),
+        ]
 
     def __str__(self) -> str:
         return self.key
