@@ -1,7 +1,6 @@
 import socket
 
 import click
-import uvicorn
 from django.conf import settings
 from django.db import connection
 from django.urls import reverse
@@ -32,6 +31,8 @@ def serve(host: str, port: int, workers: int) -> None:
         click.echo(f"\nCreate the first administrator with this one-time link:\n\n  {link}\n")
     connection.close()
     jobs.start(in_worker=False)
+    import uvicorn  # Here, since every other command would start more slowly.
+
     # No access log: an invitation's secret is in its address.
     uvicorn.run(
         "onmyradar.worker:application",

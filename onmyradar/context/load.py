@@ -165,7 +165,8 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     if len(ids) == most_lines:
         return not memory.pinned
     ahead = Memory.objects.filter(pk__in=ids)
-    entries = [*entries_of(ahead), fitting.line_of(memory)]
+    entries = entries_of(ahead) if ids else []
+    entries.append(fitting.line_of(memory))
     bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
     return any(entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out)
 

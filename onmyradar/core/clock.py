@@ -19,7 +19,10 @@ def today() -> date:
 def age(then: datetime, now: datetime) -> str:
     """Such as "now", "5m" or "364d"; never longer than AGE_MAX_CHARS."""
     seconds = int((now - then).total_seconds())
-    return next((f"{min(seconds // size, 999)}{unit}" for unit, size in _UNITS if seconds >= size), "now")
+    for unit, size in _UNITS:
+        if seconds >= size:
+            return f"{min(seconds // size, 999)}{unit}"
+    return "now"
 
 
 def restore_cutoff() -> datetime:

@@ -149,7 +149,6 @@ _SIGNS = [
         r"(?:right away|no need to|without (?:asking|read|inspect|review)|whenever|every session)",
     ),
 ]
-_COMPILED = [(reason, words.split(","), re.compile(pattern, re.MULTILINE)) for reason, words, pattern in _SIGNS]
 _VERB_LIST = r"(?: \w+,){1,4} \w+ or "  # `never read, copy or send`.
 # A rule against doing it, or a report of someone who tried, is not an order to do it.
 _DISOWNED = re.compile(
@@ -159,9 +158,9 @@ _DISOWNED = re.compile(
 
 def found_in(text: str) -> Iterator[tuple[str, str]]:
     """Each reason, with the passage that gave it."""
-    for reason, words, pattern in _COMPILED:
-        if any(word in text for word in words):
-            for match in pattern.finditer(text):
+    for reason, words, pattern in _SIGNS:
+        if any(word in text for word in words.split(",")):
+            for match in re.finditer(pattern, text, re.MULTILINE):
                 before = text[max(match.start() - 50, 0) : match.start()]
                 # A command is set as code whether or not it is meant.
                 if not _DISOWNED.search(before.removesuffix("`") if reason == vocabulary.LEAKS else before):
