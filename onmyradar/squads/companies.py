@@ -113,8 +113,6 @@ def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
 
 
 def seat_of(agent: Agent) -> Seat | None:
-    if not Seat.objects.any_of(agent):  # Every load and write asks, and most agents have none.
-        return None
     return Seat.objects.filter(agent=agent).select_related("squad__company").first()
 
 

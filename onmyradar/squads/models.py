@@ -2,7 +2,7 @@ from django.db import models
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
-from onmyradar.core import limits, rows
+from onmyradar.core import limits
 from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.squads.layer_table import Role
 
@@ -33,19 +33,12 @@ class Squad(models.Model):
         return f"{self.company}/{self.name}"
 
 
-class SeatManager(models.Manager["Seat"]):
-    def any_of(self, agent: Agent) -> bool:
-        return bool(rows.selected("SELECT 1 FROM squads_seat WHERE agent_id = %s", agent.pk))
-
-
 class Seat(models.Model):
     """An agent's place in a squad."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="seat")
     squad = models.ForeignKey(Squad, models.CASCADE, related_name="seats")
     role = models.CharField(max_length=12, choices=Role)
-
-    objects = SeatManager()
 
     def __str__(self) -> str:
         return f"{self.agent}, {self.role}"
