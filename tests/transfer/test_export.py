@@ -19,6 +19,7 @@ from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading, trash, writing
 from onmyradar.squads import companies
+from onmyradar.squads.models import Company
 from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.importer import from_disk
 from onmyradar.transfer.importer.importing import Import
@@ -235,6 +236,16 @@ def test_an_agent_with_the_same_id_on_another_server_is_another(agent, command, 
     command("export", folder, "--agent", "backend")
     Agent.objects.update(name="other", created_at=agent.created_at - timedelta(days=1))
     assert "an export of the agent owner/backend" in command("export", folder, "--agent", "other", "--update").text
+
+
+def test_a_renamed_company_is_the_same_but_not_one_with_its_id_on_another_server(owner, command, folder, settings):
+    companies.create(owner.actor, name="acme")
+    command("export", folder, "--company", "acme")
+    Company.objects.update(name="renamed")
+    assert "holds an export of" not in command("export", folder, "--company", "renamed", "--update").text
+    Company.objects.update(name="other")
+    settings.SECRET_KEY = "that of another server"
+    assert "an export of the company renamed" in command("export", folder, "--company", "other", "--update").text
 
 
 def test_an_update_refuses_what_is_not_this_agents_export(owner, agent, command, folder, tmp_path):

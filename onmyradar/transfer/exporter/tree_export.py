@@ -2,6 +2,8 @@
 
 import re
 
+from django.utils.crypto import salted_hmac
+
 from onmyradar.agents import access
 from onmyradar.core.actors import Actor
 from onmyradar.squads import companies, layers
@@ -20,9 +22,8 @@ _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
 
 def of_company(actor: Actor, company: Company) -> Export:
     actor.require_every_agent("export a whole company")
-    export = Export(
-        warnings=left_out(actor, company), subject=f"the company {company}", subject_id=f"company {company.pk}"
-    )
+    identity = salted_hmac("company", str(company.pk), algorithm="sha256").hexdigest()  # Other servers use its id too.
+    export = Export(warnings=left_out(actor, company), subject=f"the company {company}", subject_id=identity)
     _add_layers(export, actor, company)
     readable = set(access.agents_for(actor))
     for squad in company.squads.all():
