@@ -131,6 +131,10 @@ class DocumentKind(Kind):
         else:
             self.save(actor, document, dict.fromkeys(document.content_fields, ""), base=document.revision, note=note)
 
+    def take_back_vouching(self, rights: Access, session_id: str) -> list[Any]:
+        """What a session said of documents without writing a revision. Returns those documents."""
+        return []
+
 
 def kinds() -> list[DocumentKind]:
     return cast(list[DocumentKind], every())

@@ -53,12 +53,21 @@ def unbind(actor: Actor, *, repository_id: int, brief_id: int) -> None:
         raise NotFound("That brief is not bound to this repository.")
 
 
-def choose_paths(brief: Brief, lines: Iterable[str]) -> list[str]:
+def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> list[str]:
     binding = required(brief)
     paths = _clean_paths(lines)
     if binding.repository.listed_head:
         _require_known(binding.repository, [path for path in paths if path not in binding.paths])
-    _change(binding, paths=paths, takes_named_paths=False, held_warning=_warning(binding))
+    is_again = session_id and binding.paths_chosen_in == session_id
+    current_choice = {"paths": binding.paths, "takes_named_paths": binding.takes_named_paths}
+    _change(
+        binding,
+        paths=paths,
+        takes_named_paths=False,
+        held_warning=_warning(binding),
+        paths_chosen_in=session_id,
+        former_choice=binding.former_choice if is_again else current_choice,
+    )
     return paths
 
 
@@ -88,12 +97,19 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
         take_new_baseline(brief)
 
 
-def withdraw_verification(brief: Brief, session_id: str) -> None:
-    """For when the text that a session verified is taken back."""
+def take_back(brief: Brief, session_id: str) -> bool:
+    """The paths that a session chose and its verification, unless others have replaced them. False if there is none."""
+    if binding := Binding.objects.filter(brief=brief, paths_chosen_in=session_id).first():
+        _change(binding, paths_chosen_in="", held_warning=_warning(binding), **binding.former_choice)
+    return withdraw_verification(brief, session_id) or binding is not None
+
+
+def withdraw_verification(brief: Brief, session_id: str) -> bool:
     if binding := Binding.objects.filter(brief=brief, verified_in=session_id).exclude(former_baseline="").first():
         _change(
             binding, baseline=binding.former_baseline, awaited="", verified_by=None, verified_in="", verified_at=None
         )
+    return binding is not None
 
 
 def take_new_baseline(brief: Brief) -> bool:

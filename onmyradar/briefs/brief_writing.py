@@ -91,7 +91,7 @@ def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None, co
 def choose_paths(actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None) -> list[str]:
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
-    return bindings.choose_paths(brief, paths)
+    return bindings.choose_paths(brief, paths, actor.session_id)
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from django.db.models import OuterRef, QuerySet
 from django.urls import reverse
 
 from onmyradar.agents import sessions
-from onmyradar.agents.access import Right
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.documents import Change, DocumentKind
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.briefs import bindings, brief_reading, brief_writing
@@ -61,7 +61,11 @@ class BriefKind(DocumentKind):
 
     def reverse(self, actor: Actor, document: Brief, change: Change, note: str) -> None:
         super().reverse(actor, document, change, note)
-        bindings.withdraw_verification(document, change.session_id)
+        bindings.take_back(document, change.session_id)
+
+    def take_back_vouching(self, rights: Access, session_id: str) -> list[Brief]:
+        briefs = self.of_agent(rights.actor, rights.agent) if rights.edits_prompt else []
+        return [brief for brief in briefs if bindings.take_back(brief, session_id)]
 
     def stands_out(self, document: Brief) -> bool:
         return True

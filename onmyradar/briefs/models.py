@@ -77,6 +77,8 @@ class Binding(models.Model):
 
     is_by_link = models.BooleanField(default=False, help_text="It ends when its agent is unlinked.")
     takes_named_paths = models.BooleanField(default=False, help_text="From the body, until someone chooses others.")
+    paths_chosen_in = models.CharField(max_length=32, blank=True, default="", help_text="The load session, if any.")
+    former_choice = models.JSONField(default=dict, help_text="Of paths, before that session. For undoing it.")
     baseline_branch = models.CharField(max_length=limits.BRANCH_CHARS, blank=True, default="")
     awaited = models.CharField(max_length=64, blank=True, default="", help_text="The baseline, once the branch has it.")
     former_baseline = models.CharField(max_length=64, blank=True, default="", help_text="For undoing a session.")

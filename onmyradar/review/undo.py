@@ -11,6 +11,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal
+from onmyradar.core.revisions import Revisioned
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
 
@@ -21,6 +22,7 @@ class Outcome:
 
     reversed: list[tuple[Edit, str]] = field(default_factory=list)
     left: list[tuple[Edit, str]] = field(default_factory=list)
+    unvouched: list[Revisioned] = field(default_factory=list)  # Of these, no text was taken back.
 
 
 @transaction.atomic
@@ -40,6 +42,8 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
                     outcome.reversed.append((edit, _reverse(actor, edit)))
             except Refusal as refusal:
                 outcome.left.append((edit, str(refusal)))
+    for kind in documents.kinds():
+        outcome.unvouched += kind.take_back_vouching(rights, session.pk)
     sessions.end(session)
     changes.mark_reviewed(actor, agent, [change.pk for change in made])
     transaction.set_rollback(dry_run)

@@ -108,6 +108,37 @@ def test_undoing_a_session_takes_back_its_verification(owner, agent, bot, repo, 
     assert label() == "1 commit behind"
 
 
+def test_undoing_a_session_takes_back_the_paths_that_it_chose(owner, agent, bot, call, brief):
+    before = Binding.objects.values("paths", "takes_named_paths").get()
+    call("save_agent_brief", name="deploy", old="10", new="20", paths=["deploy"])
+    call("save_agent_brief", name="deploy", paths=["."])
+    undo.undo_session(owner.actor, agent, session_id=bot.session_id)
+    assert Binding.objects.values("paths", "takes_named_paths").get() == before
+
+
+def test_undo_leaves_the_paths_that_a_person_has_chosen_since(owner, agent, bot, call, brief):
+    call("save_agent_brief", name="deploy", old="10", new="20", paths=["."])
+    brief_writing.choose_paths(owner.actor, agent, name="deploy", paths=["deploy"])
+    undo.undo_session(owner.actor, agent, session_id=bot.session_id)
+    assert Binding.objects.get().paths == ["deploy"]
+
+
+def test_undo_shows_and_takes_back_a_verification_without_a_change_of_text(
+    web, teammate, agent, bot, repo, call, behind, label
+):
+    build.memory(bot, agent)
+    call("save_agent_brief", name="deploy", paths=["deploy"], verified_at=repo.head)
+    address = f"/agents/owner/backend/review/sessions/{bot.session_id}/undo/"
+    assert "That will be taken back too." in web.get(address).text
+    build.share(agent, teammate, "view", "edit")
+    undo.undo_session(teammate.actor, agent, session_id=bot.session_id)
+    assert label() == "up to date"  # The teammate may not change briefs.
+    assert "Take back the rest" in web.get(address).text
+    web.post(address)
+    assert label() == "1 commit behind"
+    assert "Take back the rest" not in web.get(address).text
+
+
 def test_a_verified_brief_follows_a_covered_path_that_moved(repo, call, brief, label):
     call("save_agent_brief", name="deploy", paths=["src/api.py"])
     repo.move("src/api.py", "src/server.py")

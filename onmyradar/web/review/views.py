@@ -73,6 +73,7 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
         "is_done": found.ended_at is not None,
         "taken_back": taken_back,
         "to_take_back": outcome.reversed if is_preview else [],
+        "to_unvouch": outcome.unvouched if is_preview else [],
         "left": [(edit, why) for edit, why in outcome.left if not settled.issuperset(edit.ids)],
     }
     return _show(request, rights, "review/undo.html", context)
