@@ -21,7 +21,7 @@ test-wheel: | $(UV)
 	for versions in "-r $$folder/locked.txt" "--resolution lowest-direct -r pyproject.toml --extra semantic"; do \
 		echo "Installing with $$versions" && \
 		$(UV) venv --quiet --clear --python $(PYTHON) "$$folder/venv" && \
-		$(UV) pip install --quiet --python "$$folder/venv" $$versions "$$folder"/*.whl && \
+		$(UV) pip install --quiet --no-compile-bytecode --python "$$folder/venv" $$versions "$$folder"/*.whl && \
 		ONMYRADAR_INSTALLED="$$folder/venv/bin/onmyradar" \
 			$(UV) run --locked pytest tests/cli/test_shipping.py -k installed || exit 1; \
 	done
