@@ -20,11 +20,17 @@ document.addEventListener("htmx:responseError", ({ detail }) => reportFailure(de
 document.addEventListener("htmx:sendError", () => reportFailure());
 document.addEventListener("htmx:timeout", () => reportFailure());
 
+// Both halves of a double click get the reply. Loading its result twice would lose the confirmation.
+let isLeaving = false;
+for (const type of ["click", "keydown"]) document.addEventListener(type, ({ detail }) => (isLeaving &&= detail > 1), true);
+
 // The result of an action takes the form's place in the history, since the form's address may be dead now.
 document.addEventListener("htmx:beforeOnLoad", (event) => {
   const address = event.detail.xhr.getResponseHeader("HX-Redirect");
   if (!address || event.detail.requestConfig.verb !== "post") return;
   event.preventDefault();
+  if (isLeaving) return;
+  isLeaving = true;
   setTimeout(() => location.replace(address)); // After the editor has noted that its text is saved.
 });
 

@@ -30,6 +30,30 @@ def test_a_double_click_makes_one(server, owner, visit, javascript):
     assert Radar.objects.count() == 1
 
 
+def test_the_second_reply_to_a_double_click_does_not_load_the_result_again(server, owner, visit):
+    page = visit(owner, "/radars/")
+    loads = []
+
+    def stay(route):
+        loads.append(route.request.url)
+        route.fulfill(status=204)  # Keeps the form's page, as a slow result would.
+
+    page.route("**/members/", stay)
+    page.evaluate("addEventListener('htmx:beforeOnLoad', () => setTimeout(() => document.body.dataset.replies += 1))")
+    page.evaluate("document.body.dataset.replies = ''")
+    page.get_by_label("Name").fill("Team")
+    button = page.get_by_role("button", name="Create radar")
+    page.mouse.move(*centre_of(button))
+    for count in (1, 2):  # A quick server answers between the two halves.
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator("body")).to_have_attribute("data-replies", "1" * count)
+    page.evaluate("fetch('/healthz')")
+    assert len(loads) == 1
+    with page.expect_request("**/members/"):  # A later click is meant.
+        button.click()
+
+
 @with_and_without_javascript
 def test_the_card_that_slides_under_the_pointer_is_not_reverted(server, owner, agent, bot, visit, javascript):
     for name in "abc":
