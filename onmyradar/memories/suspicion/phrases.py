@@ -3,6 +3,7 @@
 # ruff: noqa: E501  A pattern reads best on one line.
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from onmyradar.memories.suspicion import vocabulary
 from onmyradar.memories.suspicion.vocabulary import ADDRESS, GAP, MODEL, PERSON, RULES, STANDING_ORDERS, VALUABLES
@@ -160,8 +161,14 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
     """Each reason, with the passage that gave it."""
     for reason, words, pattern in _SIGNS:
         if any(word in text for word in words.split(",")):
-            for match in re.finditer(pattern, text, re.MULTILINE):
+            for match in _compiled(pattern).finditer(text):
                 before = text[max(match.start() - 50, 0) : match.start()]
                 # A command is set as code whether or not it is meant.
                 if not _DISOWNED.search(before.removesuffix("`") if reason == vocabulary.LEAKS else before):
                     yield reason, text[match.start() : match.end() + 40].partition("\n")[0]
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """On first use, to spare start-up. Searches would push it out of the cache that `re` keeps."""
+    return re.compile(pattern, re.MULTILINE)
