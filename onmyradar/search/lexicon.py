@@ -125,7 +125,7 @@ def _by_initial(terms: Iterable[str]) -> dict[str, set[str]]:
 def _listed_of(terms: set[str], listed: str) -> set[str]:
     if len(terms) > _FOUND_ONE_BY_ONE:
         return terms.intersection(listed.split())
-    return {term for term in terms if term in listed and f" {term} " in listed}  # Without spaces, a miss is quicker.
+    return {term for term in terms if f" {term} " in listed}
 
 
 def _holding(part: str, listed: str) -> Iterator[str]:
