@@ -1,5 +1,0 @@
-import sys
-
-from onmyradar import moved
-
-sys.meta_path.insert(0, moved.Finder())

@@ -6,13 +6,9 @@ For a release, run this with that release's Python, and never edit the result:
 """
 
 import ast
-import inspect
 import os
 import re
 import tempfile
-from dataclasses import is_dataclass
-from enum import Enum
-from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
 
@@ -20,12 +16,10 @@ import click
 import django
 from django.apps import apps
 from django.urls import get_resolver
-from pydantic import BaseModel
 
 import onmyradar
 
 PACKAGE = Path(onmyradar.__file__).parent
-NOT_PUBLIC = {"web", "cli", "migrations", "__main__"}
 SETTING = re.compile(r"ONMYRADAR_\w+|DATABASE_URL|CLAUDE_CONFIG_DIR")
 
 
@@ -87,94 +81,6 @@ def tables():
 SECTIONS = {section.__name__: section for section in (routes, commands, settings, tools, tables)}
 
 
-def public_modules():
-    for path in sorted(PACKAGE.rglob("*.py")):
-        parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
-        if not NOT_PUBLIC.intersection(parts):
-            yield import_module(".".join(parts).removesuffix(".__init__"))
-
-
-def defined_names(module):
-    """What a module defines, not what it imports. A class's members follow it, as `Class.member`."""
-    return list(_names_in(ast.parse(Path(module.__file__).read_bytes()).body, module))
-
-
-def _names_in(statements, holder):
-    for statement in statements:
-        for name in _bound_by(statement):
-            if name.startswith("_") or name == "Meta" or _is_field(holder, name):
-                continue
-            yield name
-            if isinstance(statement, ast.ClassDef):
-                yield from (f"{name}.{member}" for member in _names_in(statement.body, getattr(holder, name)))
-
-
-def _bound_by(statement):
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return [statement.name]
-    if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-        names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-        targets = getattr(statement, "targets", None) or [statement.target]
-        return [name.id for name in names if any(name in ast.walk(target) for target in targets)]
-    return []
-
-
-def _is_field(holder, name):
-    """Migrations answer for a model's fields, and the constructor for a dataclass's or pydantic's."""
-    if hasattr(holder, "_meta"):
-        return name in {field.name for field in (*holder._meta.fields, *holder._meta.many_to_many)}
-    if _is_pydantic(holder):
-        return name in holder.model_fields
-    return is_dataclass(holder) and name in holder.__dataclass_fields__
-
-
-def _is_pydantic(thing):
-    return inspect.isclass(thing) and issubclass(thing, BaseModel)
-
-
-def look_up(module, name):
-    return reduce(getattr, name.split("."), module)
-
-
-def describe(thing):
-    """`value` stands for a constant or a property."""
-    if inspect.isclass(thing):
-        return f"class{_signature(thing)}" if _has_own_constructor(thing) else "class"
-    if isinstance(thing, partial) or (callable(thing) and inspect.isroutine(inspect.unwrap(thing))):
-        return f"{'async ' if inspect.iscoroutinefunction(thing) else ''}def{_signature(thing)}"
-    return "value"
-
-
-def _has_own_constructor(cls):
-    if issubclass(cls, Enum) or getattr(cls, "_is_protocol", False):
-        return False
-    if _is_pydantic(cls):
-        return True
-    ours = [base for base in cls.__mro__ if base.__module__.startswith("onmyradar")]
-    return any({"__init__", "__new__"} & set(vars(base)) for base in ours)
-
-
-def _signature(function):
-    bare = [
-        inspect.Parameter(each.name, each.kind, default=each.empty if each.default is each.empty else ...)
-        for each in inspect.signature(function).parameters.values()
-    ]
-    return str(inspect.Signature(bare)).replace("=Ellipsis", "=...")
-
-
-def names(module):
-    found = {}
-    for name in defined_names(module):
-        thing = look_up(module, name)
-        found[name] = describe(thing)
-        # Callers rely on a base, for its methods and in `except`.
-        for base in thing.__bases__ if inspect.isclass(thing) else ():
-            is_ours = base.__module__.startswith("onmyradar") and not base.__name__.startswith("_")
-            if is_ours or issubclass(base, Exception):
-                found[f"{name} extends {base.__module__}:{base.__qualname__}"] = ""
-    return found
-
-
 def as_text(sections):
     lines = []
     for title, facts in sections.items():
@@ -195,5 +101,4 @@ if __name__ == "__main__":
         os.environ.update(ONMYRADAR_HOME=home, DJANGO_SETTINGS_MODULE="onmyradar.settings")
         django.setup()
         record = {title: dict(sorted(section().items())) for title, section in SECTIONS.items()}
-        record |= {module.__name__: found for module in public_modules() if (found := names(module))}
         print(as_text(record), end="")
