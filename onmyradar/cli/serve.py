@@ -9,6 +9,7 @@ from onmyradar import installation, jobs
 from onmyradar.accounts import invitations
 from onmyradar.cli.base import DatabaseCommand, prepare_database
 from onmyradar.core.refusals import Invalid
+from onmyradar.search import embedding_model
 
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -26,6 +27,8 @@ def serve(host: str, port: int, workers: int) -> None:
     click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
     if not settings.PUBLIC_URL and not installation.is_loopback_only():
         click.echo("Only localhost addresses will be answered until you set ONMYRADAR_URL.", err=True)
+    if missing := embedding_model.why_not_installed():
+        click.echo(f"Search uses words alone, because {missing}.")
     if secret := invitations.issue_first_run():
         link = address + reverse("join", args=[secret])
         click.echo(f"\nCreate the first administrator with this one-time link:\n\n  {link}\n")

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import sys
 import threading
 from importlib.util import find_spec
 from pathlib import Path
@@ -50,13 +51,24 @@ def why_unavailable() -> str:
     """Blank when search has the model."""
     if not settings.SEMANTIC:
         return "ONMYRADAR_SEMANTIC is off"
-    if not is_wanted():
-        return "the extra “semantic” is not installed"
+    if missing := why_not_installed():
+        return missing
     if not _is_present():
         return (
             "ONMYRADAR_MODEL_DIR does not hold the model" if settings.MODEL_DIR else "the model is not downloaded yet"
         )
     return "the model’s files could not be loaded" if _has_failed(_folder()) else ""
+
+
+def why_not_installed() -> str:
+    """Say which packages the model lacks. Blank if it has them, or if it is switched off."""
+    if not settings.SEMANTIC or is_wanted():
+        return ""
+    missing = [package for package in _PACKAGES if not find_spec(package)]
+    # The extra leaves onnxruntime out where it has no wheel, so installing it again would not help.
+    if missing == ["onnxruntime"] and sys.platform == "darwin":
+        return "onnxruntime is not available for this Mac and this version of Python"
+    return "the extra “semantic” is not installed"
 
 
 def needs_fetching() -> bool:
