@@ -45,6 +45,11 @@ class Source:
     is_export: bool = False  # It may then be as large as a full agent.
     is_one_folder: bool = False  # Of memories, whatever else lies among them.
 
+    @property
+    def is_left_out(self) -> bool:
+        """Say whether it was found in a project and has only skipped paths to report."""
+        return bool(self.place and self.skipped and not self.files and not self.is_whole)
+
     def admits(self, path: str, size: int, *, is_named: bool = False) -> bool:
         """Whether to read a file. Refuses the whole import once it passes a limit."""
         if is_clutter(path):

@@ -128,7 +128,10 @@ class Batch:
         siblings: list[str] = []
         for source in part.sources:
             report = Report()
-            if why := part.left_because or (RULES_LEFT if _is_found_rules(source) and not choices.takes_rules else ""):
+            if source.is_left_out:
+                for path, reason in source.skipped:
+                    report.skip(path, reason)
+            elif why := part.left_because or _why_rules_are_left(source, choices):
                 for file in source.files:
                     report.add(file.path, Outcome.LEFT, details=[why])
             else:
@@ -142,6 +145,12 @@ class Batch:
 
 def _is_found_rules(source: Source) -> bool:
     return source.holds_rules and bool(source.place)
+
+
+def _why_rules_are_left(source: Source, choices: Choices) -> str:
+    if _is_found_rules(source) and not choices.takes_rules:
+        return RULES_LEFT
+    return ""
 
 
 def _prefix(source: Source) -> str:

@@ -13,6 +13,7 @@ from onmyradar.transfer import project_layout
 from onmyradar.transfer.formats import index_file, tree_layout
 from onmyradar.transfer.importer import archives, projects
 from onmyradar.transfer.local import claude_folders
+from onmyradar.transfer.local.claude_folders import Boundary, LeftOut
 from onmyradar.transfer.project_layout import Place, Sort
 from onmyradar.transfer.source import (
     MANIFEST,
@@ -27,6 +28,8 @@ from onmyradar.transfer.source import (
 )
 
 _TOOLS_FOLDERS = (TREE_FOLDER, ".claude", ".cursor", ".github", ".serena", "agent-memory", "agent-memory-local")
+# A linked folder that has or holds one of these names would have been searched, were it no link.
+_SIGNS_OF_PLACES = (*_TOOLS_FOLDERS, ".windsurf", "memory-bank", "memory", "CLAUDE.md", "AGENTS.md")
 _NOTES_SAMPLED = 20
 
 
@@ -48,14 +51,16 @@ def find(paths: list[Path], *, as_one: bool = False, unsplit: Collection[Path] =
     The folders and zips in `unsplit` are read as memories, even if they look like a project.
     """
     finder = _Finder(as_one, unsplit)
-    for path in paths:
-        if not path.exists():
-            raise NotFound(f"There is no file or folder at {path}.")
-        try:
-            finder.add(path.resolve())
-        except OSError as error:
-            raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-    return [part for source in [*finder.plain.values(), *finder.others] for part in projects.in_upload(source)]
+    finder.add_all(paths)
+    sources = [*finder.plain.values(), *finder.others]
+    return [part for source in sources for part in projects.in_upload(source)]
+
+
+def left_out(paths: list[Path]) -> list[str]:
+    """Return a line for each place that the projects lead to and that `find` does not read."""
+    finder = _Finder(as_one=False, unsplit=())
+    finder.add_all(paths)
+    return [text.one_line(f"Left out {each.path}. {each.reason}") for each in finder.left_out]
 
 
 def looked_for(paths: list[Path]) -> str:
@@ -64,11 +69,12 @@ def looked_for(paths: list[Path]) -> str:
     folders = [path.resolve() for path in paths if path.is_dir() and not _is_one_folder(path.resolve())]
     if not folders:
         return f"There is nothing to import in {where}: no Markdown file there holds a memory."
-    return (
+    searched = (
         f"There is nothing to import in {where}. Looked for {project_layout.LOOKED_FOR}. "
         f"Claude Code's memory would be at {claude_folders.places_for(folders[0])[0]}. "
         "For memory in another place, name its folder or files."
     )
+    return "\n".join([searched, *left_out(folders)])
 
 
 class _Finder:
@@ -77,6 +83,16 @@ class _Finder:
         self._as_one = as_one
         self.plain: dict[object, Source] = {}
         self.others: list[Source] = []
+        self.left_out: list[LeftOut] = []
+
+    def add_all(self, paths: list[Path]) -> None:
+        for path in paths:
+            if not path.exists():
+                raise NotFound(f"There is no file or folder at {path}.")
+            try:
+                self.add(path.resolve())
+            except OSError as error:
+                raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
 
     def add(self, path: Path) -> None:
         holds_rules = project_layout.sort_of_folder(path.as_posix()) is Sort.RULE_FOLDER
@@ -109,26 +125,47 @@ class _Finder:
         """False if it turns out to be a folder of notes."""
         if folder.name in _TOOLS_FOLDERS:
             project = next(parent for parent in folder.parents if parent.name not in _TOOLS_FOLDERS)
-            return self._add_places(project, project_layout.places(_listing(folder, project)))
+            boundary = Boundary(project)
+            places = project_layout.places(_listing(folder, boundary))
+            self._add_places(project, places)
+            self._report(boundary)
+            return bool(places or boundary.left_out)
         is_project = claude_folders.is_project(folder)
         has_notes = bool(_notes_in(folder) or any(folder.glob(f"*/{index_file.INDEX_NAME}")))
-        places = project_layout.places(_listing(folder, folder))
+        boundary = Boundary(folder)
+        places = project_layout.places(_listing(folder, boundary))
         memories = [place for place in places if not place.holds_rules]
         if has_notes and not is_project and not any(place.is_the_projects_own for place in memories):
             memories = []
         # A folder with nothing of its own may be a part of a project, such as its `src`.
         project = folder if is_project or has_notes or memories else claude_folders.checkout_of(folder)
-        claudes = [place for place in claude_folders.places_for(project) if place.is_dir()]
+        around = boundary if project == folder else Boundary(project)
+        claudes = [place for place in claude_folders.places_for(project, around) if place.is_dir()]
         # A memory folder may be under git too, but it has no package or instructions of its own.
         is_notes_in_git = folder.name == "memory" or any(map(index_file.is_index, _notes_in(folder)))
         if not (claudes or memories or claude_folders.is_project(folder, by_git=not is_notes_in_git)):
-            has_rules_folder = any(place.sort is Sort.RULE_FOLDER for place in places)
-            return has_rules_folder and self._add_places(folder, places)
-        if claudes:
+            if not any(place.sort is Sort.RULE_FOLDER for place in places):
+                return False
+        elif claudes:
             self._add_claudes(project, claudes)
         read_already = {place.resolve() for place in claudes}
         self._add_places(folder, [place for place in places if (folder / place.path).resolve() not in read_already])
+        self._report(boundary)
+        if around is not boundary:
+            self._report(around)
         return True
+
+    def _report(self, boundary: Boundary) -> None:
+        """Add a source without files, which carries what was left out into the import's report."""
+        if not boundary.left_out:
+            return
+        project = boundary.project
+        owner, name = claude_folders.owner_of(project, project)
+        source = Source(name, root=str(project), project=owner, place=projects.TOP, is_whole=False)
+        for path, reason in boundary.left_out:
+            source.skipped.append((path.relative_to(project).as_posix(), reason))
+        self.others.append(source)
+        self.left_out += boundary.left_out
 
     def _add_claudes(self, project: Path, folders: list[Path]) -> None:
         is_keyed = folders[0].is_relative_to(claude_folders.config_folder() / "projects")
@@ -140,7 +177,7 @@ class _Finder:
         for folder in folders:
             add_folder(source, folder)
 
-    def _add_places(self, project: Path, places: list[Place]) -> bool:
+    def _add_places(self, project: Path, places: list[Place]) -> None:
         def fill(source: Source, place: Place) -> None:
             path = project / place.path
             if source.is_side:
@@ -153,7 +190,6 @@ class _Finder:
 
         owner, name = claude_folders.owner_of(project, project)
         self.others += projects.sources_at(places, name=name, project=owner, fill=fill)
-        return bool(places)
 
 
 def _named_after(folder: Path, *, holds_rules: bool = False) -> Source:
@@ -181,16 +217,39 @@ def _start_of(note: Path) -> bytes:
     return b""
 
 
-def _listing(folder: Path, project: Path) -> list[str]:
-    """The paths, from the project's top, that could be memory or rules. Other checkouts inside it are left alone."""
+def _listing(folder: Path, boundary: Boundary) -> list[str]:
+    """Return the paths, from the project's top, that could be memory or rules.
+
+    Other checkouts inside it are left alone, and no link to a folder is followed.
+    """
     paths = []
+    links = []
     for parent, folders, files in os.walk(folder):
-        inside = Path(parent).relative_to(project)
+        inside = Path(parent).relative_to(boundary.project)
         paths += [(inside / name).as_posix() for name in files if is_importable(name)]
-        wanted = (name for name in folders if not is_clutter(name) and name not in project_layout.FOREIGN_FOLDERS)
+        not_foreign = [name for name in folders if name not in project_layout.FOREIGN_FOLDERS]
+        wanted = [name for name in not_foreign if not is_clutter(name)]
+        links += [inside / name for name in wanted if Path(parent, name).is_symlink()]
         own = [name for name in wanted if not os.path.exists(f"{parent}/{name}/.git")]  # noqa: PTH110
         folders[:] = own if len(inside.parts) < limits.PROJECT_DEPTH else []
-    return paths
+    return _within(boundary, paths, links)
+
+
+def _within(boundary: Boundary, paths: list[str], linked_folders: list[Path]) -> list[str]:
+    """Drop the places that leave the project, and have the boundary report them."""
+    found = [place.path for place in project_layout.places(paths)]
+    for link in sorted(linked_folders):
+        is_in_a_place = any(map(link.is_relative_to, found))  # Reading that place reports the link.
+        if not is_in_a_place and _may_hide_places(boundary.project, link):
+            boundary.admits(boundary.project / link)
+    outside = {path for path in found if not boundary.admits(boundary.project / path)}
+    return [path for path in paths if path not in outside]
+
+
+def _may_hide_places(project: Path, link: Path) -> bool:
+    if link.name in _SIGNS_OF_PLACES or project_layout.sort_of_folder(link.as_posix()):
+        return True
+    return any(os.path.lexists(project / link / name) for name in _SIGNS_OF_PLACES)
 
 
 def add_folder(source: Source, root: Path, *, within: Path | None = None) -> None:
@@ -211,13 +270,15 @@ def add_folder(source: Source, root: Path, *, within: Path | None = None) -> Non
             if not path.is_dir():
                 _add_file(source, path, relative, root=within or root)
             elif path.is_symlink():
-                source.skipped.append((relative, "It is a link to a folder."))
+                advice = claude_folders.how_to_import(path)
+                source.skipped.append((relative, f"It is a link to a folder. {advice}"))
 
 
 def _add_file(source: Source, path: Path, relative: str, *, root: Path, is_named: bool = False) -> None:
     try:
         if not path.resolve().is_relative_to(root.resolve()):
-            source.skipped.append((relative, "It is a link that leaves the folder."))
+            advice = claude_folders.how_to_import(path)
+            source.skipped.append((relative, f"It is a link that leaves the folder. {advice}"))
         elif not path.is_file():
             source.skipped.append((relative, "It is a broken link, or not an ordinary file."))
         elif source.admits(relative, (status := path.stat()).st_size, is_named=is_named):

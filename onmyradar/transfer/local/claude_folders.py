@@ -1,15 +1,17 @@
-"""Where Claude Code keeps memory on this machine."""
+"""Where Claude Code keeps memory on this machine, and which places a project may lead to."""
 
 import hashlib
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from onmyradar.core.refusals import Invalid
 from onmyradar.transfer import project_layout
+from onmyradar.transfer.local import checkouts
 
 _KEY_CHARS = 200  # A longer key is cut, and given a hash that differs between builds.
 _TRANSCRIPT_BYTES = 64_000
@@ -26,21 +28,114 @@ class Folder(NamedTuple):
         return hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
 
 
+class LeftOut(NamedTuple):
+    path: Path  # The link or file in the project that leads elsewhere.
+    reason: str  # The cause, and how to import the place all the same.
+
+
+class Boundary:
+    """Decides which places a project may lead to, and keeps those that it turns down.
+
+    A cloned repository chooses its own links and settings. So what it leads to must lie inside
+    the project, or in the memory that the client keeps for this very project.
+    """
+
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self.left_out: list[LeftOut] = []
+
+    def admits(self, place: Path) -> bool:
+        """Check a path in the project, any part of which may be a link."""
+        if self._contains(place):
+            return True
+        link = place
+        while link.parent != self.project and not self._contains(link.parent):
+            link = link.parent
+        self._leave_out(link, "It is a link that leaves the project.", place)
+        return False
+
+    def moved_memories(self) -> list[Path]:
+        """Return the admitted folders that the project's settings name, the one in force first."""
+        places = []
+        for name in ("settings.local.json", "settings.json"):
+            file = self.project / ".claude" / name
+            place = moved_memory(file)
+            if place is None:
+                continue
+            if self._contains(place) or self._is_persons_own(file):
+                places.append(place)
+            else:
+                cause = "It may have come with the project, and its autoMemoryDirectory is outside."
+                self._leave_out(file, cause, place)
+        return places
+
+    def check_worktree(self) -> None:
+        """Report the memory of a repository that the project only claims to be a worktree of."""
+        claimed = checkouts.claimed_repository(self.project)
+        if claimed != checkouts.repository_of(self.project):
+            cause = "It names a repository that does not list this folder as its worktree."
+            self._leave_out(self.project / ".git", cause, _keyed_memory(claimed))
+
+    def _contains(self, place: Path) -> bool:
+        allowed = [self.project, *_keyed_memories(self.project)]
+        if shared := moved_memory(config_folder() / "settings.json"):
+            allowed.append(shared)
+        if self._holds_config():
+            allowed.append(config_folder())
+        target = checkouts.real(place)
+        return any(target.is_relative_to(checkouts.real(folder)) for folder in allowed)
+
+    def _holds_config(self) -> bool:
+        """Say whether the project's `.claude` is the client's own, as the home folder's is."""
+        config = config_folder()
+        is_in_project = checkouts.real(config.parent) == checkouts.real(self.project)
+        return is_in_project and config.name == ".claude"
+
+    def _is_persons_own(self, settings_file: Path) -> bool:
+        if self._holds_config():
+            return True
+        is_local = settings_file.name == "settings.local.json"
+        return is_local and checkouts.is_untracked(self.project, settings_file)
+
+    def _leave_out(self, path: Path, cause: str, place: Path) -> None:
+        is_reported = any(each.path == path for each in self.left_out)
+        if os.path.exists(place) and not is_reported:  # noqa: PTH110
+            self.left_out.append(LeftOut(path, f"{cause} {how_to_import(place)}"))
+
+
+def how_to_import(place: Path) -> str:
+    """Name the place that a link ends at, so that the person sees what they would be sending."""
+    target = shlex.quote(str(checkouts.real(place)))
+    return f"If you want what it leads to, name that: onmyradar import {target}"
+
+
 def discover() -> list[Folder]:
     """Every project's and subagent's memory folder on this machine."""
+    return survey()[0]
+
+
+def survey() -> tuple[list[Folder], list[LeftOut]]:
+    """Return this machine's memory folders, and the places that projects lead to and may not."""
     config = config_folder()
-    found = _subagents(config, "every project") + _moved(config / "settings.json", "shared", "Every project")
+    found = _subagents(config, "every project")
+    if shared := moved_memory(config / "settings.json"):
+        found.append(Folder(shared, "shared", "Every project"))
+    left_out = []
     for entry in sorted(config.glob("projects/*/")):
         project = _project_of(entry)
         name = name_for(entry / "memory")
         where = str(project or entry.name)
         found.append(Folder(entry / "memory", name, f"Project {where}"))
         if project:
-            found += _subagents(project / ".claude", where)
-            for file in ("settings.json", "settings.local.json"):
-                found += _moved(project / ".claude" / file, name, f"Project {where}")
+            boundary = Boundary(project)
+            for folder in _subagents(project / ".claude", where):
+                if boundary.admits(folder.path):
+                    found.append(folder)
+            for place in boundary.moved_memories():
+                found.append(Folder(place, name, f"Project {where}"))
+            left_out += boundary.left_out
     distinct = {os.path.realpath(folder.path): folder for folder in reversed(found) if os.path.isdir(folder.path)}  # noqa: PTH112
-    return sorted(distinct.values(), key=lambda folder: (folder.name, folder.path))
+    return sorted(distinct.values(), key=lambda folder: (folder.name, folder.path)), left_out
 
 
 def name_for(folder: Path) -> str:
@@ -50,7 +145,7 @@ def name_for(folder: Path) -> str:
 
 def owner_of(folder: Path, project: Path | None = None) -> tuple[str, str]:
     """The project that a folder of memories belongs to, and the name for its agent; "" if nothing suggests one."""
-    project = _repository(project or _project_around(folder))
+    project = checkouts.repository_of(project or _project_around(folder))
     title = "" if project in (Path.home(), config_folder()) else project.name
     return str(project), project_layout.agent_name(title, folder)
 
@@ -72,32 +167,46 @@ def checkout_of(folder: Path) -> Path:
     return next((parent for parent in folder.parents if (parent / ".git").exists()), folder)
 
 
-def places_for(project: Path) -> list[Path]:
-    """Every folder that may hold the project's memory, the current scheme's first."""
-    settings = [project / ".claude" / "settings.local.json", project / ".claude" / "settings.json"]
-    moved = [moved_memory(file) for file in (*settings, config_folder() / "settings.json")]
-    keys = [project_key(path)[:_KEY_CHARS] for path in (_repository(project), project)]
-    keyed = [config_folder() / "projects" / key / "memory" for key in keys]
+def places_for(project: Path, boundary: Boundary | None = None) -> list[Path]:
+    """Return every folder that may hold the project's memory, the current scheme's first.
+
+    Pass the project's `boundary` to learn what was left out.
+    """
+    boundary = boundary or Boundary(project)
+    boundary.check_worktree()
+    moved = boundary.moved_memories()
+    if shared := moved_memory(config_folder() / "settings.json"):
+        moved.append(shared)
     # The user-wide setting names one folder for every project, so it says nothing about any other folder.
-    first_moved = [place for place in moved if place][:1] if is_project(project) else []
+    places = moved[:1] if is_project(project) else []
+    places += _keyed_memories(project)
+    if boundary.admits(project / ".claude" / "memory"):
+        places.append(project / ".claude" / "memory")
     is_package = is_project(project) and not (project / ".git").exists()
-    repository = _repository(checkout_of(project) if is_package else project)
+    repository = checkouts.repository_of(checkout_of(project) if is_package else project)
     # Last, because an import knows its files again by the order of their folders.
-    otherwise_keyed = [entry / "memory" for path in (repository, project) for entry in _entries_of(path)]
-    return list(dict.fromkeys([*first_moved, *keyed, project / ".claude" / "memory", *otherwise_keyed]))
+    places += [entry / "memory" for path in (repository, project) for entry in _entries_of(path)]
+    return list(dict.fromkeys(places))
 
 
 def moved_memory(settings_file: Path) -> Path | None:
     try:
+        if not settings_file.is_file():  # Reading a link to a device might never end.
+            return None
         place = json.loads(settings_file.read_bytes())["autoMemoryDirectory"]
-        return settings_file.parent.parent / Path(place).expanduser() if place else None
+        if not place or b"\0" in os.fsencode(place):
+            return None
+        return settings_file.parent.parent / Path(place).expanduser()
     except (OSError, ValueError, KeyError, TypeError, RuntimeError):
         return None
 
 
-def _moved(settings_file: Path, name: str, belongs_to: str) -> list[Folder]:
-    place = moved_memory(settings_file)
-    return [Folder(place, name, belongs_to)] if place else []
+def _keyed_memories(project: Path) -> list[Path]:
+    return [_keyed_memory(checkouts.repository_of(project)), _keyed_memory(project)]
+
+
+def _keyed_memory(project: Path) -> Path:
+    return config_folder() / "projects" / project_key(project)[:_KEY_CHARS] / "memory"
 
 
 def _subagents(config: Path, where: str) -> list[Folder]:
@@ -171,13 +280,3 @@ def _search(key: str, within: Path) -> Path | None:
             if leads_there and child.is_dir() and (found := _search(key, child)):
                 return found
     return None
-
-
-def _repository(project: Path) -> Path:
-    """The main checkout, which its worktrees share."""
-    marker = project / ".git"
-    if marker.is_file():
-        git_folder = (project / marker.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
-        if git_folder.parent.name == "worktrees":
-            return git_folder.parents[2]
-    return project

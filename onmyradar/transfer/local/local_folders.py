@@ -24,7 +24,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal, quoted
 from onmyradar.transfer.formats import decoding, index_file
 from onmyradar.transfer.local import claude_folders
-from onmyradar.transfer.local.claude_folders import Folder
+from onmyradar.transfer.local.claude_folders import Folder, LeftOut
 from onmyradar.transfer.source import is_clutter
 
 _FILE_NAME = re.compile(r'[^./\\<>:"|?*][^/\\<>:"|?*]*')
@@ -75,6 +75,13 @@ def folders(actor: Actor) -> list[Folder]:
     if not is_on(actor):
         raise NotFound("There is no such page.")
     return claude_folders.discover()
+
+
+def left_out(actor: Actor) -> list[LeftOut]:
+    """Return the places outside themselves that projects lead to, which are not listed."""
+    if not is_on(actor):
+        raise NotFound("There is no such page.")
+    return claude_folders.survey()[1]
 
 
 def with_files(actor: Actor) -> list[tuple[Folder, list[File]]]:
