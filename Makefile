@@ -4,13 +4,17 @@ UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 # How many processes run the tests. 0 runs them in pytest's own, as a debugger needs.
 JOBS ?= auto
 
-.PHONY: run test test-wheel check format
+.PHONY: run test test-clients test-wheel check format
 
 run: | $(UV)
 	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
 test: | $(UV)
 	$(UV) run --locked pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
+
+# Runs Claude Code, Codex, Gemini CLI and Copilot CLI against a scripted model. Needs npm, and Linux.
+test-clients: | $(UV)
+	$(UV) run --locked python -m tests.clients --numprocesses $(JOBS) $(ARGS)
 
 # Installs the wheel outside the checkout, as a user would, and runs the main job on it: with the locked versions of
 # its dependencies, then with the lowest that it declares. Those count as direct only if pyproject.toml is named.

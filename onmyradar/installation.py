@@ -13,10 +13,12 @@ import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
+from onmyradar.core.addresses import origin, url_host
+
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 _BOUND_TO = "_ONMYRADAR_BOUND_TO"
 _TIME_ZONE = "_ONMYRADAR_TIME_ZONE"
-_SQLITE_FILE = "onmyradar.sqlite3"
+SQLITE_FILE = "onmyradar.sqlite3"
 
 # The command sets this before the settings are read, since it may only talk to a server. See `prepare_database`.
 creates_data_later = False
@@ -35,8 +37,8 @@ def create_data(folder: Path) -> str:
             f"The data folder {folder} cannot be created ({error.strerror}). Set ONMYRADAR_HOME to another."
         ) from error
     key = secret_key(folder)
-    if not (os.environ.get("DATABASE_URL") or (folder / _SQLITE_FILE).exists()):
-        (folder / _SQLITE_FILE).touch(mode=0o600)
+    if not (os.environ.get("DATABASE_URL") or (folder / SQLITE_FILE).exists()):
+        (folder / SQLITE_FILE).touch(mode=0o600)
     return key
 
 
@@ -73,27 +75,13 @@ def database(folder: Path) -> dict[str, Any]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
-    return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / _SQLITE_FILE, "OPTIONS": options} | persistent
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / SQLITE_FILE, "OPTIONS": options} | persistent
 
 
 def public_url() -> str:
     """The origin in ONMYRADAR_URL, or "" for an installation that only this machine reaches."""
     given = os.environ.get("ONMYRADAR_URL", "").strip()
     return origin(given, "ONMYRADAR_URL") if given else ""
-
-
-def origin(given: str, name: str) -> str:
-    try:
-        url = urlsplit(given)
-        port = url.port
-    except ValueError as error:
-        raise ImproperlyConfigured(f"{name} is not an address: {error}.") from error
-    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
-        raise ImproperlyConfigured(
-            f"{name} must be a scheme and a host without a path, such as https://radar.example.com."
-        )
-    start = f"{url.scheme}://{url_host(url.hostname)}"
-    return start if port in (None, {"http": 80, "https": 443}[url.scheme]) else f"{start}:{port}"
 
 
 def wants_semantic() -> bool:
@@ -129,7 +117,3 @@ def note_binding(host: str) -> None:
 
 def is_loopback_only() -> bool:
     return os.environ.get(_BOUND_TO) in LOOPBACK_HOSTS
-
-
-def url_host(host: str) -> str:
-    return f"[{host}]" if ":" in host else host

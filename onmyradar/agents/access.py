@@ -121,6 +121,13 @@ def agents_for(actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal:
     return agents.select_related("owner").order_by("owner__username", "name")
 
 
+def may_come_to_write(actor: Actor, right: Right) -> bool:
+    """Say whether the actor has that right over some agent, or could get an agent of their own."""
+    if actor.is_read_only:
+        return False
+    return actor.only_agent_ids is None or agents_for(actor, right).exists()
+
+
 def listed(actor: Actor, *, with_personal: bool = False) -> QuerySet[Agent]:
     """The agents that lists show. One that the person has hidden still opens and loads by its name."""
     if actor.only_agent_ids is not None:  # The person chose these.

@@ -54,12 +54,6 @@ def get_or_personal(actor: Actor, address: str) -> Agent:
     return get(actor, address)
 
 
-def unlisted_addresses(actor: Actor) -> list[str]:
-    """Those that lead to an agent although no list shows them: of hidden agents, and from before a transfer."""
-    former = FormerAddress.objects.filter(agent__in=access.agents_for(actor)).select_related("owner")
-    return [*map(str, access.hidden(actor)), *map(str, former)]
-
-
 @transaction.atomic
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> Agent:
     actor.require_writer()

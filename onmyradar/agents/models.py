@@ -109,6 +109,19 @@ class FormerAddress(models.Model):
         return f"{self.owner}/{self.name}"
 
 
+class Remote(models.Model):
+    """A repository that `onmyradar init` gave this agent to."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="remotes")
+    name = models.CharField(max_length=limits.PATH_CHARS, help_text="Its host and path, without credentials.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "name"], name="remote_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Prompt(Revisioned):
     noun = "prompt"
     refuses_credentials = False  # No agent writes it.
@@ -222,6 +235,16 @@ class Given(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class GivenLoad(models.Model):
+    """What a hook has given a conversation of its load, so that a resumed one gets only what has changed."""
+
+    session = models.OneToOneField(LoadSession, models.CASCADE, related_name="+")
+    digests = models.JSONField(default=dict, help_text="Of each entry. Empty once the conversation has lost the load.")
+
+    def __str__(self) -> str:
+        return f"Load of {self.session_id}"
 
 
 class SessionChangeManager(models.Manager["SessionChange"]):

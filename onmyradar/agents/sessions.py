@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from onmyradar.agents import access
-from onmyradar.agents.models import Agent, Given, LoadSession, Reread, SessionChange
+from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession, Reread, SessionChange
 from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
@@ -52,7 +52,7 @@ def note_use(session_id: str) -> bool:
 def purge() -> None:
     """Of sessions long unused, only those that changed something stay, for Review and Undo."""
     idle = LoadSession.objects.filter(used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS))
-    for model in (Given, Reread):
+    for model in (Given, GivenLoad, Reread):
         disk.erase(model.objects.filter(session__in=idle), at_once=_ERASED_AT_ONCE)
     has_changes = Exists(SessionChange.objects.filter(session=OuterRef("pk")))
     disk.erase(idle.filter(~has_changes, ended_at=None), at_once=_ERASED_AT_ONCE)

@@ -1,21 +1,34 @@
-"""The `onmyradar` command."""
+"""The `onmyradar` command. Clients wait for `hook` and `mcp`, so those start without click where they can."""
 
 import sys
-from typing import Any
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"]:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"]:
         from onmyradar.cli.hook import running
 
-        if running.try_quickly(sys.argv[2:], _plain_load):
+        if options := running.usual_options(arguments[1:]):
+            running.run(options)
             return
+    if arguments == ["mcp"] and _run_bridge():
+        return
     from onmyradar.cli import dispatch
 
     dispatch.main()
 
 
-def _plain_load(*arguments: Any) -> str:
-    from onmyradar.cli import agent_side
+def _run_bridge() -> bool:
+    """Return False if there is no sign-in, or a fault in it that the full command should report."""
+    from onmyradar.cli import bridge, credential, server
+    from onmyradar.core.refusals import Refusal
 
-    return agent_side.load_for_hook(*arguments)
+    try:
+        signed_in = credential.current()
+        if signed_in is None:
+            return False
+        server.require_usable(signed_in)
+    except Refusal:
+        return False
+    bridge.Bridge(signed_in).run()
+    return True

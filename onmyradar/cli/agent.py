@@ -8,7 +8,8 @@ from onmyradar.accounts import users
 from onmyradar.agents import agents
 from onmyradar.agents.models import Agent, Grant, Level, TeamShare
 from onmyradar.cli import credential
-from onmyradar.cli.base import Row, json_option, local_actor, perform, print_listing
+from onmyradar.cli.base import Row, json_option, local_actor, print_listing
+from onmyradar.cli.performing import perform
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor

@@ -4,7 +4,6 @@ import gc
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,10 @@ from django.db.migrations.executor import MigrationExecutor
 from onmyradar import installation
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.cli import credential, server
-from onmyradar.cli.start import TOOL_NAME, print_safely
+from onmyradar.cli.start import print_safely
 from onmyradar.core import disk, locks
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.operations.registry import OPERATIONS
 from onmyradar.search import index
 
 Row = dict[str, Any]
@@ -31,23 +28,27 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON
 
 
 class DatabaseCommand(click.Command):
-    """Creates or migrates the database first, so that any command can be the first one."""
+    """Creates or migrates the database first, so that the command can be the first one."""
 
     def invoke(self, ctx: click.Context) -> Any:
         _open_database()
         return super().invoke(ctx)
 
 
-def perform(route: str, username: str | None, **arguments: Any) -> dict[str, Any]:
-    """Runs an operation: on the server that one is signed in to, or else on this machine's data, as a person."""
-    if signed_in := credential.current(username):
-        return server.call(signed_in, route, arguments)
-    return OPERATIONS[route](replace(local_actor(username), tool=TOOL_NAME), **arguments)
-
-
 def local_actor(username: str | None) -> Actor:
+    open_installation()
+    return _acting_user(username).actor
+
+
+def open_installation() -> None:
+    """Where there is none, refuse without making one: a new one would have nothing to read, and no user."""
+    if connection.vendor == "sqlite":
+        exists = (settings.DATA_FOLDER / installation.SQLITE_FILE).exists()
+    else:
+        exists = User._meta.db_table in connection.introspection.table_names()
+    if not exists:
+        raise _no_user()
     _open_database()
-    return acting_user(username).actor
 
 
 def print_listing(rows: list[Row], line: Callable[[Row], str], *, as_json: bool, empty: str) -> None:
@@ -92,14 +93,19 @@ def _open_alone() -> None:
     connection.settings_dict["NAME"] = f"{Path(connection.settings_dict['NAME']).as_uri()}?vfs=unix-excl"
 
 
-def acting_user(username: str | None) -> User:
+def _acting_user(username: str | None) -> User:
     if username:
         return users.get_active(username)
     active = list(User.objects.filter(is_active=True)[:2])
     if not active:
-        raise Invalid(
-            "There is no user yet. Add one with: onmyradar user add NAME --admin. To use a server: onmyradar login URL"
-        )
+        raise _no_user()
     if len(active) > 1:
         raise Invalid("There are several users. Say which with --user.")
     return active[0]
+
+
+def _no_user() -> Invalid:
+    advice = "Add one with: onmyradar user add NAME --admin. To use a server: onmyradar login URL"
+    if settings.PUBLIC_URL:
+        advice = "ONMYRADAR_URL is set, but ONMYRADAR_TOKEN is not. Make a token on that server's Connect page."
+    return Invalid(f"There is no user yet. {advice}")

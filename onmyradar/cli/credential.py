@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import platformdirs
 
+from onmyradar.core.addresses import origin
+
 
 class Credential(NamedTuple):
     url: str
@@ -26,17 +28,17 @@ def saved() -> Credential | None:
         return None
 
 
+def token_variable() -> str:
+    return os.environ.get("ONMYRADAR_TOKEN", "").strip()
+
+
 def current(username: str | None = None) -> Credential | None:
     """None means this machine's data folder. The variables come first, then `--user`, then the saved sign-in."""
-    url = os.environ.get("ONMYRADAR_URL", "").strip().rstrip("/")
-    if token := os.environ.get("ONMYRADAR_TOKEN", "").strip():
+    url = os.environ.get("ONMYRADAR_URL", "").strip()
+    if url:
+        url = origin(url, "ONMYRADAR_URL")
+    if token := token_variable():
         return Credential(url, token)
     kept = None if username else saved()
     # A token is never sent to another server than its own.
-    return kept if kept and (url in ("", kept.url) or _origin(url) == kept.url) else None
-
-
-def _origin(url: str) -> str:
-    from onmyradar import installation  # Slow to import.
-
-    return installation.origin(url, "ONMYRADAR_URL")
+    return kept if kept and url in ("", kept.url) else None

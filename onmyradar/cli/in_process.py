@@ -1,48 +1,48 @@
-"""The tools, straight on this machine's database, for the agent-side commands."""
+"""The operations, the tools and the hook's answers, straight on this machine's database."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-from django.conf import settings
 from django.db import connection
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.cli.base import acting_user, prepare_database
+from onmyradar.cli.base import local_actor
+from onmyradar.cli.start import TOOL_NAME
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.core.refusals import Invalid
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import clients, registry
+from onmyradar.operations.registry import OPERATIONS
 
 
-def tools(username: str | None, tool_name: str) -> Callable[[str, dict[str, Any]], str]:
-    return partial(registry.call, Actor(_user(username).pk, ActorKind.AGENT, tool_name))
+def perform(username: str | None, route: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    return OPERATIONS[route](replace(local_actor(username), tool=TOOL_NAME), **arguments)
 
 
-def answer(username: str | None, event: dict[str, Any]) -> str:
-    return answers.to(Actor(_user(username).pk, ActorKind.AGENT, event["client"]), Event(**event))
+def call_tool(username: str | None, name: str, arguments: dict[str, Any]) -> str:
+    return registry.call(_caller(username, TOOL_NAME), name, arguments)
 
 
-def server(username: str | None) -> Any:
-    # Imported here because the SDK is slow to import, and `load` and `hook` do not need it.
+def answer(username: str | None, event: dict[str, Any]) -> list[str]:
+    return answers.to(_caller(username, event["client"]), Event(**event))
+
+
+def serve_tools(username: str | None) -> None:
+    # Imported here because the SDK is slow to import, and the other commands do not need it.
     from onmyradar import jobs
-    from onmyradar.mcp import local
-    from onmyradar.mcp.server import Context, client_info
+    from onmyradar.mcp import server, stdio
 
-    name = _user(username).username
+    user_id = local_actor(username).user_id
+    name = User.objects.get(pk=user_id).username
     connection.close()
     jobs.start(in_worker=False)  # There may be no other server to do them.
 
-    def identify(context: Context) -> Actor:
-        return Actor(users.get_active(name).pk, ActorKind.AGENT, clients.display_name(client_info(context)))
+    def identify(context: server.Context) -> Actor:
+        return Actor(users.get_active(name).pk, ActorKind.AGENT, clients.display_name(server.client_info(context)))
 
-    return local.build(identify)
+    stdio.serve(server.build(identify))
 
 
-def _user(username: str | None) -> User:
-    prepare_database()
-    if settings.PUBLIC_URL and not User.objects.exists():
-        raise Invalid("ONMYRADAR_URL is set, but ONMYRADAR_TOKEN is not. Make a token on that server's Connect page.")
-    return acting_user(username)
+def _caller(username: str | None, tool_name: str) -> Actor:
+    return Actor(local_actor(username).user_id, ActorKind.AGENT, tool_name)

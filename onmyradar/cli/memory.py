@@ -2,7 +2,8 @@
 
 import click
 
-from onmyradar.cli.base import Row, json_option, perform, print_listing
+from onmyradar.cli.base import Row, json_option, print_listing
+from onmyradar.cli.performing import perform
 from onmyradar.cli.start import print_safely, user_option
 from onmyradar.core import text
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from onmyradar.briefs import linking
-from onmyradar.cli.base import DatabaseCommand, Row, acting_user, json_option, perform, print_listing
+from onmyradar.cli.base import Row, json_option, local_actor, print_listing
+from onmyradar.cli.performing import perform
 from onmyradar.cli.start import user_option
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, NotFound
@@ -20,14 +21,14 @@ def repository() -> None:
     """Link agents to the repositories that they work on."""
 
 
-@repository.command(cls=DatabaseCommand)
+@repository.command()
 @_location_argument
 @click.option("--branch", default="", help="Default: the repository's own.")
 @click.option("--agent", default="", metavar="NAME", help="Link this agent to it.")
 @user_option
 def add(location: str, branch: str, agent: str, username: str | None) -> None:
     """Register a repository, by URL or path."""
-    added = linking.add(acting_user(username).actor, location=location, branch=branch, agent=agent)
+    added = linking.add(local_actor(username), location=location, branch=branch, agent=agent)
     deed = f"Linked {text.one_line(agent)} to" if agent else "Registered"
     click.echo(f"{deed} {added} ({added.branch or 'its default branch'}). The server, or housekeep, checks it.")
 
@@ -46,14 +47,14 @@ def _line(row: Row) -> str:
     return f"{row['address']} ({row['branch'] or 'default branch'}) — {agents} — {state}"
 
 
-@repository.command(cls=DatabaseCommand)
+@repository.command()
 @_location_argument
 @click.option("--branch", default="", help="Needed if several of its branches are registered.")
 @click.option("--agent", default="", metavar="NAME", help="Only unlink this agent.")
 @user_option
 def remove(location: str, branch: str, agent: str, username: str | None) -> None:
     """Stop checking a repository. The repository itself is not touched."""
-    actor = acting_user(username).actor
+    actor = local_actor(username)
     found = repositories.at(actor, location, branch)
     if not found:
         raise NotFound("No such repository is registered. `onmyradar repository list` shows those that are.")

@@ -1,19 +1,27 @@
-"""Calls the `/api/` routes of the server that one is signed in to."""
+"""The one client of our own server, for the commands, the hook and the stdio bridge.
+
+The last two import it, so it must stay quick to import.
+"""
 
 import json
-import socket
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from http.client import HTTPException
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
+from urllib.parse import urlsplit
+from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener
 
-from onmyradar import outgoing
 from onmyradar.cli.credential import Credential
-from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core.refusals import Invalid, NotFound, Refusal
 
 _SECONDS = 75  # Longer than the server lets a write queue.
 _GREETING_SECONDS = 10
+_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
+_UNREADABLE = (OSError, HTTPException, ValueError, LookupError, TypeError)
+_PROTOCOL = "2026-07-28"
+_META = "io.modelcontextprotocol/"
 
 
 class TokenRefused(Refusal):
@@ -24,29 +32,55 @@ class TokenExpired(TokenRefused):
     pass
 
 
+class Answer(NamedTuple):
+    body: dict[str, Any]  # Empty for a notification.
+    headers: Mapping[str, str]
+
+
 def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
-    """Posts to `/api/ROUTE/`."""
-    require_address(credential)
-    if not (credential.token.isascii() and credential.token.isprintable()):
-        raise Invalid("The token holds characters that no token has. Copy it again.")
-    try:
-        body = json.dumps(payload).encode()
-        with outgoing.post(f"{credential.url}/api/{route}/", credential.token, body, {}, seconds=seconds) as response:
-            return dict(json.load(response))
-    except HTTPError as error:
-        raise _refusal(credential.url, error) from error
-    except URLError as error:
-        raise Refusal(f"The server at {credential.url} cannot be reached ({error.reason}). Is it running?") from error
-    except (OSError, HTTPException) as error:
-        advice = "If you were saving something, check whether it arrived before you retry."
-        raise Refusal(f"The server at {credential.url} stopped answering. {advice}") from error
-    except (ValueError, TypeError) as error:
-        raise Refusal(f"{credential.url} did not answer as On My Radar does. Check the address.") from error
+    """Post to `/api/ROUTE/`."""
+    return _post(credential, f"/api/{route}/", payload, {}, seconds).body
 
 
-def require_address(credential: Credential) -> None:
+def send_mcp(credential: Credential, message: dict[str, Any], headers: dict[str, str]) -> Answer:
+    """Post one JSON-RPC message. Our server is stateless, and answers each on its own."""
+    headers = headers | {"Accept": "application/json, text/event-stream"}
+    params = message.get("params")
+    meta = params.get("_meta") if isinstance(params, dict) else None
+    if isinstance(params, dict) and isinstance(meta, dict) and f"{_META}protocolVersion" in meta:
+        # The newer protocol repeats these in headers. A value that no header can hold is left out,
+        # and the server then says what is wrong.
+        repeated = {
+            "MCP-Protocol-Version": meta[f"{_META}protocolVersion"],
+            "Mcp-Method": message.get("method"),
+            "Mcp-Name": params.get("name", params.get("uri")),
+        }
+        headers |= {name: value for name, value in repeated.items() if _fits_a_header(value)}
+    return _post(credential, "/mcp", message, headers, _SECONDS)
+
+
+def call_tool(credential: Credential, client_name: str, tool: str, arguments: dict[str, Any]) -> str:
+    meta = {
+        f"{_META}protocolVersion": _PROTOCOL,
+        f"{_META}clientCapabilities": {},
+        f"{_META}clientInfo": {"name": client_name, "version": ""},
+    }
+    params = {"name": tool, "arguments": arguments, "_meta": meta}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    result = send_mcp(credential, message, {}).body.get("result")
+    if not result:
+        raise _not_ours(credential.url)
+    reply = "".join(part["text"] for part in result["content"])
+    if result.get("isError"):
+        raise Refusal(reply)
+    return reply
+
+
+def require_usable(credential: Credential) -> None:
     if not credential.url:
         raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
+    if not _fits_a_header(credential.token):
+        raise Invalid("The token holds characters that no token has. Copy it again.")
 
 
 def whoami(credential: Credential) -> dict[str, Any]:
@@ -59,42 +93,60 @@ def revoke(credential: Credential) -> None:
         call(credential, "logout", {}, seconds=_GREETING_SECONDS)
 
 
-def agent_addresses(credential: Credential) -> tuple[list[str], list[str]]:
-    """Those that lists show, and the others that work. An older server names no others."""
-    reply = call(credential, "agent/list", {})
-    return [agent["address"] for agent in reply["agents"]], reply.get("unlisted", [])
+def _post(credential: Credential, path: str, payload: object, headers: dict[str, str], seconds: float) -> Answer:
+    require_usable(credential)
+    url = credential.url
+    headers = headers | {"Content-Type": "application/json", "User-Agent": "onmyradar"}
+    request = Request(url + path, json.dumps(payload).encode(), headers)
+    request.add_unredirected_header("Authorization", f"Bearer {credential.token}")
+    try:
+        with _opener(url).open(request, timeout=seconds) as response:
+            return Answer(dict(json.loads(response.read() or "{}")), response.headers)
+    except HTTPError as error:
+        return _failure(url, error)
+    except URLError as error:
+        raise Refusal(f"The server at {url} cannot be reached ({error.reason}). Is it running?") from error
+    except (OSError, HTTPException) as error:
+        advice = "If you were saving something, check whether it arrived before you retry."
+        raise Refusal(f"The server at {url} stopped answering. {advice}") from error
+    except (ValueError, TypeError) as error:
+        raise _not_ours(url) from error
 
 
-def create_agent(credential: Credential, name: str) -> str:
-    """Returns the address of the new, empty agent."""
-    return call(credential, "agent/create", {"name": name})["address"]
+@cache
+def _opener(url: str) -> OpenerDirector:
+    """The token does not go through `http_proxy` to a server on this machine."""
+    is_local = urlsplit(url).hostname in _THIS_MACHINE
+    return build_opener(ProxyHandler({} if is_local else None))
 
 
-def upload_import(credential: Credential, paths: list[Path], *, agent: str, **choices: Any) -> str:
-    """Returns the link at which the person confirms the import. `choices` are other fields of `SentImport`."""
-    # Imported here because these need Django to be set up, and the other calls do not.
-    from onmyradar.operations.sent_import import SentImport, SentSource
-    from onmyradar.transfer.importer import from_disk
-
-    found = from_disk.find(paths, as_one=bool(agent))
-    if not any(source.files for source in found):
-        raise Invalid(from_disk.looked_for(paths))
-    sent = SentImport(sources=list(map(SentSource.of, found)), machine=socket.gethostname(), agent=agent, **choices)
-    sent.require_within_limits()
-    whoami(credential)  # A server that refuses a large request breaks the connection, and its reason is lost.
-    return credential.url + call(credential, "import", sent.model_dump(mode="json"))["preview"]
-
-
-def _refusal(url: str, error: HTTPError) -> Refusal:
-    with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
-        reply = json.load(error)
-        kind = TokenExpired if "has_expired" in reply else TokenRefused if error.code == 401 else Refusal
-        return kind(reply["error"])
+def _failure(url: str, error: HTTPError) -> Answer:
+    """Raise the refusal that a status stands for. An error of JSON-RPC is an answer, and is returned."""
+    with error, suppress(*_UNREADABLE):
+        body = json.load(error)
+        if "jsonrpc" in body and error.code == 401:
+            raise TokenExpired(body["error"]["message"])
+        if "jsonrpc" in body:
+            return Answer(body, {})
+        if "has_expired" in body:
+            raise TokenExpired(body["error"])
+        if error.code == 401:
+            raise TokenRefused("The token was refused. Run: onmyradar login")
+        kind = NotFound if error.code == 404 else Refusal
+        raise kind(body.get("error_description") or body["error"])
     why = {
-        404: "is not On My Radar, or is too old for this command",
+        404: "is not On My Radar, or runs an earlier release than this command",
         413: "refused the request as too large",
         500: "failed. Its log says why",
         502: "cannot be reached behind its proxy",
-        503: "is not able to answer just now",
+        503: "is not able to answer just now. Try again shortly",
     }.get(error.code, "did not answer as On My Radar does. Check the address")
-    return Refusal(f"The server at {url} {why} (HTTP {error.code}).")
+    raise Refusal(f"The server at {url} {why} (HTTP {error.code}).") from error
+
+
+def _not_ours(url: str) -> Refusal:
+    return Refusal(f"{url} did not answer as On My Radar does. Check the address.")
+
+
+def _fits_a_header(value: object) -> bool:
+    return isinstance(value, str) and value.isascii() and value.isprintable()

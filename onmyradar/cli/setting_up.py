@@ -6,7 +6,7 @@ import click
 
 from onmyradar.accounts import tokens, users
 from onmyradar.agents import agents
-from onmyradar.cli.base import DatabaseCommand, acting_user
+from onmyradar.cli.base import DatabaseCommand, local_actor
 from onmyradar.cli.start import user_option
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build
@@ -44,7 +44,7 @@ def token() -> None:
     """Make tokens for MCP clients."""
 
 
-@token.command("create", cls=DatabaseCommand)
+@token.command("create")
 @user_option
 @click.option("--label", default="", help="Where the token will be used.")
 @click.option("--agent", "addresses", multiple=True, help="Reach only this agent. Repeat it for several.")
@@ -54,7 +54,7 @@ def create_token(
     username: str | None, label: str, addresses: tuple[str, ...], read_only: bool, days: int | None
 ) -> None:
     """Print a new token. It is shown only this once."""
-    actor = acting_user(username).actor
+    actor = local_actor(username)
     agent_ids = frozenset(agents.get(actor, address).pk for address in addresses) if addresses else None
     click.echo(tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days))
 

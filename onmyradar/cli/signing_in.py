@@ -21,6 +21,7 @@ from onmyradar import installation
 from onmyradar.cli import credential, server
 from onmyradar.cli.credential import Credential
 from onmyradar.core import limits
+from onmyradar.core.addresses import origin
 from onmyradar.core.refusals import Invalid, Refusal
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -49,7 +50,7 @@ def logout() -> None:
         click.echo("You are not signed in.")
     else:
         click.echo(f"Signed out of {kept.url}{'' if is_revoked else ' on this machine only'}.")
-    if os.environ.get("ONMYRADAR_TOKEN", "").strip():
+    if credential.token_variable():
         click.echo("Warning: ONMYRADAR_TOKEN is set, and commands still use it.", err=True)
 
 
@@ -57,8 +58,8 @@ def ensure(url: str | None = None) -> Credential:
     """A credential that the server accepts. Signs in if there is none."""
     url = _server_url(url)
     current = credential.current()
-    if current and os.environ.get("ONMYRADAR_TOKEN", "").strip():
-        if current.url and installation.origin(current.url, "ONMYRADAR_URL") != url:
+    if current and credential.token_variable():
+        if current.url and current.url != url:
             raise Invalid(f"ONMYRADAR_TOKEN is for {current.url}, not {url}. Unset it and ONMYRADAR_URL to sign in.")
         server.whoami(current)  # Signing in would not help, since the variables win.
         return current
@@ -72,7 +73,7 @@ def ensure(url: str | None = None) -> Credential:
 
 def _server_url(given: str | None) -> str:
     if given:
-        return installation.origin(given.strip(), "The server's address")
+        return origin(given.strip(), "The server's address")
     kept = credential.saved()
     return installation.public_url() or (kept.url if kept else DEFAULT_URL)
 

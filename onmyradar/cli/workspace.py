@@ -9,7 +9,9 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from onmyradar.core import limits
+from onmyradar.cli import allowed, credential
+from onmyradar.core import checkouts, limits
+from onmyradar.core.refusals import Invalid
 
 FILE_NAME = ".onmyradar.toml"
 _FOR_LOAD = ("agent", "budget", "briefs")
@@ -29,26 +31,52 @@ class Workspace(NamedTuple):
             given.pop("briefs", None)  # They are another agent's.
         return given | {key: value for key, value in {"agent": agent, "budget": budget}.items() if value is not None}
 
+    @property
+    def project(self) -> Path:
+        """The file's folder as it is in the repository's first checkout, so that worktrees are one project."""
+        checkout = checkouts.around(self.folder)
+        if checkout is None:
+            return self.folder.resolve()
+        return checkout.main_root / self.folder.relative_to(checkout.root)
 
-def load_arguments(agent: str | None, budget: int | None) -> dict[str, Any]:
-    return nearest(Path.cwd()).load_arguments(agent, budget)
+    def remote(self) -> str:
+        checkout = checkouts.around(self.folder)
+        return checkout.remote() if checkout else ""
+
+    def allowed_agent(self, name: str) -> str:
+        """Return the agent to load for a name in the file, or "" if the server has to decide."""
+        if credential.token_variable():  # Whoever sets that, as in CI, has chosen the repository too.
+            return name
+        return allowed.address_of(self.project, name)
 
 
 def nearest(here: Path) -> Workspace:
     here = here.absolute()
-    path = next((file for folder in (here, *here.parents) if (file := folder / FILE_NAME).is_file()), None)
-    return _read(path) if path else Workspace(here, {}, {}, {})
+    for folder in _folders_to_search(here):
+        if (folder / FILE_NAME).is_file():
+            return _read(folder / FILE_NAME)
+    return Workspace(here, {}, {}, {})
+
+
+def _folders_to_search(here: Path) -> list[Path]:
+    """A worktree's branch may lack the file, so the repository's other checkouts come before what is above it."""
+    upward = [here, *here.parents]
+    checkout = checkouts.around(here)
+    if checkout is None:
+        return upward
+    inside = [folder.relative_to(checkout.root) for folder in upward if folder.is_relative_to(checkout.root)]
+    return [root / folder for root in checkout.every_root() for folder in inside] + upward
 
 
 def _read(path: Path) -> Workspace:
     if path.stat().st_size > limits.WORKSPACE_FILE_BYTES:
-        raise _invalid(f"{path} has over {limits.WORKSPACE_FILE_BYTES:,} bytes. It needs only a line or three.")
+        raise Invalid(f"{path} has over {limits.WORKSPACE_FILE_BYTES:,} bytes. It needs only a line or three.")
     data = path.read_bytes()
     try:
         # Windows tools write a BOM, or UTF-16. What the file sets is ASCII.
         values = tomllib.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError) as error:
-        raise _invalid(f"{path} is not valid TOML: {str(error).rstrip('.')}.") from None
+        raise Invalid(f"{path} is not valid TOML: {str(error).rstrip('.')}.") from None
     for_load = {key: values.pop(key) for key in _FOR_LOAD if key in values}
     hooks = values.pop("hooks", {})
     subagents = values.pop("subagents", {})
@@ -66,15 +94,9 @@ def _read(path: Path) -> Workspace:
         (_is_table(subagents, str), 'subagents.reviewer = "owner/name"'),
     ):
         if not is_right:
-            raise _invalid(f"In {path}, write it like this: {example}")
+            raise Invalid(f"In {path}, write it like this: {example}")
     return Workspace(path.parent, for_load, hooks, subagents)
 
 
 def _is_table(value: object, of: type) -> bool:
     return isinstance(value, dict) and all(isinstance(each, of) for each in value.values())
-
-
-def _invalid(message: str) -> Exception:
-    from onmyradar.core.refusals import Invalid
-
-    return Invalid(message)

@@ -61,6 +61,9 @@ class Fit:
         bodies = sum(len(body) - len(NOT_IN_FULL) for body in self.bodies.values())
         return sum(map(_cost, self.pinned + self.listed)) + bodies
 
+    def only_pinned(self) -> "Fit":
+        return replace(self, listed=[], left_out=[])
+
     def pinned_notes(self, now: datetime) -> str:
         full = [entry for entry in self.pinned if entry.name in self.bodies]
         return "".join(f"{index_line(entry, now)}\n{self.bodies[entry.name]}" for entry in full)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from onmyradar.agents import access, also_reads, prompts, sessions
+from onmyradar.agents import access, also_reads, prompts
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
@@ -51,19 +51,16 @@ class Load:
     for_task: str = ""
     sections: tuple[Section, ...] = ()  # Of personal and also-read memory.
     other_memory: str = ""
+    left_out_notice: str = ""  # The last line of a load that was shortened for its client.
 
     @property
     def within_budget(self) -> str:
         return self.pinned + self.layers + self.other_memory + self.index + self.for_task
 
     def text(self, session_id: str) -> str:
-        return "\n\n".join(filter(None, [f"session: {session_id}", *self.fixed, self.within_budget]))
-
-
-def start(caller: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = (), task: str = "") -> str:
-    """Opens a load session and returns its text."""
-    load = gather(caller, agent, budget=budget, briefs=briefs, task=task)
-    return load.text(sessions.start(caller, agent, task=task).session_id)
+        return "\n\n".join(
+            filter(None, [f"session: {session_id}", *self.fixed, self.within_budget, self.left_out_notice])
+        )
 
 
 def gather(
@@ -86,6 +83,16 @@ def gather(
     return fitted(rights, fixed, found, budget, task)
 
 
+def standing_rules(rights: Access, *, budget: int) -> Load:
+    """Return what a subagent is told: the memory rules, and the pinned memories of every scope."""
+    fixed = Fixed(heading=f"# {rights.agent}", rules=rules.of(rights))
+    whole = fitted(rights, fixed, None, budget)
+    pins = whole.fit.only_pinned()
+    too_long = pins.index_text(timezone.now()) if len(pins.bodies) < len(pins.pinned) else ""
+    sections = [Section(each.scope, each.fit.only_pinned()) for each in whole.sections if each.fit.pinned]
+    return _with_sections(replace(whole, fit=pins, index=too_long), sections)
+
+
 def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = "") -> Load:
     sections = _sections(rights.actor, rights.agent, budget)
     own = _own(rights, fixed, found, budget - sum(section.size for section in sections), task)
@@ -94,7 +101,7 @@ def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, tas
 
 def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str) -> Load:
     if not rights.reads_memory:
-        return _without_memory(fixed, found, budget)
+        return without_memory(fixed, found, budget)
     now = timezone.now()
     entries = _every_entry(rights.agent)
     share = for_task.share_of(budget) if task.strip() else 0
@@ -107,10 +114,10 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
 
 def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
     """The layers of a colleague's agent, of which the actor may read nothing else."""
-    return _without_memory(Fixed(), layers.shared_cascade(actor, seat), budget)
+    return without_memory(Fixed(), layers.shared_cascade(actor, seat), budget)
 
 
-def _without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
+def without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     fit = fitting.fit([], {}, budget, cascade.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from onmyradar.agents import access, sessions
-from onmyradar.agents.models import Agent
+from onmyradar.agents import access
+from onmyradar.agents.models import Agent, new_session_id
 from onmyradar.briefs import brief_reading
 from onmyradar.context import brief_index, load
 from onmyradar.context.load import Fixed, Load
@@ -40,7 +40,7 @@ CHARACTERS = Measure("utf-16-le", 2)  # As JavaScript counts them.
 BYTES = Measure("utf-8", 1)
 
 
-def start(
+def fit(
     caller: Actor,
     agent: Agent,
     *,
@@ -50,11 +50,10 @@ def start(
     task: str = "",
     width: Measure = CHARACTERS,
     way_on: str = "",
-    session_id: str = "",
-) -> str:
+) -> Load:
     """The session id and the rules always; then the prompt; then the rest, while there is room.
 
-    `way_on` says how to get what was left out, if calling load_agent again would not. `session_id` continues one.
+    `way_on` says how to get what was left out, if calling load_agent again would not.
     """
     if max_chars < limits.LOAD_MIN_CHARS:
         raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
@@ -66,9 +65,9 @@ def start(
     if unknown := ", ".join(sorted(wanted - known)):
         notice = f"Asked for in full, but no brief has the name: {quoted(unknown)}."
         whole = replace(whole, fixed=whole.fixed._replace(briefs=f"{whole.fixed.briefs}\n{notice}"))
-    session_id = session_id or sessions.start(caller, agent, task=task).session_id
-    if width(loaded := whole.text(session_id)) <= max_chars:
-        return loaded
+    session_id = new_session_id()  # Every id is as long as the one that it will be given with.
+    if width(whole.text(session_id)) <= max_chars:
+        return whole
     fixed = Fixed(heading=whole.fixed.heading, rules=whole.fixed.rules)
     max_chars -= _LAST_LINE_CHARS
 
@@ -84,10 +83,10 @@ def start(
             listed = brief_index.section(visible)
             fixed = fixed._replace(briefs=width.opening(listed, room(), whole_lines=True))
     short = _with_memory(caller, agent, fixed, task, room(), min(room(), whole.budget), width)
-    shown = short.text(session_id) if short else "\n\n".join(filter(None, [f"session: {session_id}", *fixed]))
     missing = "; ".join(_left_out(whole, fixed, short))
     way_on = way_on or f"Call load_agent with agent {agent} for the whole load."
-    return f"{shown}\n\nLeft out to fit: {missing}. {way_on}"
+    short = short or load.without_memory(fixed, None, whole.budget)
+    return replace(short, left_out_notice=f"Left out to fit: {missing}. {way_on}")
 
 
 def _with_memory(

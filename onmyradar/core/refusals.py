@@ -3,10 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rapidfuzz import fuzz, process
-
-from onmyradar.core import credentials
-
 
 class Refusal(Exception):
     """Nothing was changed. `field` names the input at fault, where there is one."""
@@ -65,12 +61,16 @@ class Behind(Forbidden):
 
 def quoted(text: str) -> str:
     """Someone's input, made safe and short enough to repeat in a message."""
+    from onmyradar.core import credentials  # Imported late, so that hooks and the bridge start quickly.
+
     text = credentials.masked(text[:1_000])
     return repr(text if len(text) <= 80 else f"{text[:80]}…")
 
 
 def near_names(name: str, names: Iterable[str]) -> str:
     """A sentence that suggests what `name` may have meant, or ""."""
+    from rapidfuzz import fuzz, process  # Imported late, for the same reason.
+
     wanted = name[:200].lower().replace("_", "-")
     matches = process.extract(wanted, list(names), scorer=fuzz.WRatio, limit=3, score_cutoff=70)
     return f" Did you mean {' or '.join(match[0] for match in matches)}?" if matches else ""

@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from onmyradar.agents import sessions
-from onmyradar.agents.models import Agent, Given, LoadSession
+from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession
+from onmyradar.context.sections import Digests
 from onmyradar.core import clock, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Revisioned
@@ -35,11 +36,29 @@ def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
 
 
 def already_given(caller: Actor, agent: Agent, event: Event) -> set[str]:
-    return set(Given.objects.filter(**_of(caller, agent, event)).values_list("key", flat=True))
+    return set(_given_to(caller, agent, event).values_list("key", flat=True))
 
 
 def forget_given(caller: Actor, agent: Agent, event: Event) -> None:
-    Given.objects.filter(**_of(caller, agent, event)).delete()
+    _given_to(caller, agent, event).delete()
+
+
+def given_load(session: LoadSession) -> Digests:
+    return GivenLoad.objects.filter(session=session).values_list("digests", flat=True).first() or {}
+
+
+def note_load(session: LoadSession, digests: Digests) -> None:
+    GivenLoad.objects.update_or_create(session=session, defaults={"digests": digests})
+
+
+def note_lost_load(caller: Actor, agent: Agent, event: Event) -> None:
+    """A subagent's compaction leaves its parent's load where it is."""
+    if event.conversation and not event.listener:
+        note_load(session_of(caller, agent, event), {})
+
+
+def has_lost_load(caller: Actor, agent: Agent, event: Event) -> bool:
+    return GivenLoad.objects.filter(**_in_conversation(caller, agent, event), digests={}).exists()
 
 
 def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -> set[str]:
@@ -59,12 +78,15 @@ def count_arrivals(memories: Sequence[Memory]) -> None:
         Arrivals.objects.filter(memory__in=memories).update(count=F("count") + 1)
 
 
-def _of(caller: Actor, agent: Agent, event: Event) -> dict[str, object]:
+def _given_to(caller: Actor, agent: Agent, event: Event) -> QuerySet[Given]:
+    return Given.objects.filter(**_in_conversation(caller, agent, event), listener=_digest(event.listener))
+
+
+def _in_conversation(caller: Actor, agent: Agent, event: Event) -> dict[str, object]:
     return {
         "session__agent": agent,
         "session__user": caller.user_id,
         "session__conversation": _digest(event.conversation),
-        "listener": _digest(event.listener),
     }
 
 

@@ -1,31 +1,33 @@
 """list_agents and load_agent."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from onmyradar.agents import access, agents
+from onmyradar import clients
+from onmyradar.agents import access, agents, sessions
 from onmyradar.context import load, short_load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
-from onmyradar.mcp.replies import next_call
-from onmyradar.mcp.tool import AGENTS_KEY, LONG_RESULT, Argument, Reply, Tool, optional
+from onmyradar.mcp import replies
+from onmyradar.mcp.tool import LONG_RESULT, NEVER_DEFERRED, Argument, Tool, optional
 from onmyradar.memories import reading
 
-_CLIENTS_THAT_CUT = {"Codex": short_load.BYTES, "Gemini CLI": short_load.CHARACTERS}
 
-
-def list_agents(caller: Actor) -> str:
+def list_agents(caller: Actor, offset: int = 0) -> str:
     counts = reading.counts(caller)
     found = list(access.listed(caller))
     if not found and caller.only_agent_ids is not None:
-        return Reply("This connection's agents are gone. Ask the person for another connection.", {AGENTS_KEY: []})
+        return "This connection's agents are gone. Ask the person for another connection."
     if not found:
-        return Reply("You have no agents yet. Ask the person to create one in the app.", {AGENTS_KEY: []})
-    lines = ["Load one with load_agent:"]
-    for agent in found:
+        return "You have no agents yet. Ask the person to create one in the app."
+    replies.require_offset(offset)
+    lines = []
+    for agent in found[offset:]:
         held = text.counted(counts[agent.pk], "memory", "memories") if agent.pk in counts else ""
         lines.append(" — ".join(filter(None, [f"- {agent}", agent.description, held])))
-    return Reply("\n".join(lines), {AGENTS_KEY: [str(agent) for agent in found]})
+    page = replies.page_of(lines, start=offset, total=len(found), room=replies.list_room(caller))
+    return "\n".join(["Load the one that the person or the project names, with load_agent:", *page])
 
 
 def load_agent(
@@ -36,24 +38,35 @@ def load_agent(
     max_chars: int | None = None,
     task: str = "",
 ) -> str:
-    with next_call(NotFound, "list_agents shows what you can load."):
+    with replies.next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
-    if max_chars is not None:
-        return short_load.start(caller, found, max_chars=max_chars, budget=budget, briefs=briefs, task=task)
-    if budget is None and (width := _CLIENTS_THAT_CUT.get(caller.tool)):
-        way_on = "Your client cuts longer replies. Read the rest with agent_recall and get_agent_brief."
-        limit = limits.CUT_REPLY_SIZE
-        return short_load.start(
-            caller, found, max_chars=limit, budget=None, briefs=briefs, task=task, width=width, way_on=way_on
+    client = clients.titled(caller.tool)
+    fit = partial(short_load.fit, caller, found, budget=budget, briefs=briefs, task=task)
+    if client and client.reply_size:
+        loaded = fit(
+            max_chars=client.reply_size if max_chars is None else min(max_chars, client.reply_size),
+            width=short_load.BYTES if client.counts_bytes else short_load.CHARACTERS,
+            way_on="Your client cuts longer replies. Read the rest with agent_recall and get_agent_brief.",
         )
-    return load.start(caller, found, budget=budget, briefs=briefs, task=task)
+    elif max_chars is not None:
+        loaded = fit(max_chars=max_chars)
+    else:
+        loaded = load.gather(caller, found, budget=budget, briefs=briefs, task=task)
+    return loaded.text(sessions.start(caller, found, task=task).session_id)
 
 
 TOOLS = (
-    Tool("list_agents", "List the agents that you may load.", list_agents, read_only=True, idempotent=True),
+    Tool(
+        "list_agents",
+        "List the agents that you may load.",
+        list_agents,
+        (optional("offset", "Agents to skip.", "integer"),),
+        read_only=True,
+        idempotent=True,
+    ),
     Tool(
         "load_agent",
-        "Call once when a conversation starts. Returns a session id for the other tools, the agent's prompt, "
+        "Call once, unless you were given a session id already. Returns one for the other tools, the agent's prompt, "
         "a list of its briefs, its pinned memories and an index of the rest.",
         load_agent,
         (
@@ -72,6 +85,6 @@ TOOLS = (
                 "integer",
             ),
         ),
-        meta=LONG_RESULT | {"anthropic/alwaysLoad": True},  # Or Claude Code defers it, and no session starts.
+        meta=LONG_RESULT | NEVER_DEFERRED,
     ),
 )

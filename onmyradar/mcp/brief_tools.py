@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from onmyradar.agents import retries, sessions
+from onmyradar.agents import access, retries, sessions
+from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.briefs.brief_reading import NoSuchBrief, RenamedBrief
@@ -12,16 +13,15 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import NEW, NOTE, OLD, SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import BODY_OFFSET, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 
 
-def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
+def get_brief(caller: Actor, session: str, name: str, revision: int = 0, offset: int = 0) -> str:
     actor, agent = replies.resume(caller, session)
     seen = brief_reading.get(actor, agent, name)
     if revision not in (0, seen.brief.revision):
-        return replies.framed(
-            f"- {seen.brief.name}{replies.earlier(seen.brief, revision)}", seen.brief.at(revision).body
-        )
+        heading = f"- {seen.brief.name}{replies.earlier(seen.brief, revision)}"
+        return replies.framed_page(actor, heading, seen.brief.at(revision).body, offset)
     heading = brief_index.index_line(seen)
     if seen.is_behind:
         heading += f"\nr{seen.latest} is newer. The person gets it by pressing Update on the agent's page; tell them."
@@ -31,7 +31,7 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0) -> str:
         heading += f"\n{seen.freshness.why}"
     if seen.freshness.is_stale and seen.freshness.binding:
         heading += _what_changed(seen.freshness.binding)
-    return replies.framed(heading, seen.brief.body)
+    return replies.framed_page(actor, heading, seen.brief.body, offset)
 
 
 def _what_changed(binding: Binding) -> str:
@@ -140,6 +140,7 @@ TOOLS = (
             SESSION,
             Argument("name", "The brief, as the load lists it."),
             optional("revision", "An earlier one.", "integer"),
+            BODY_OFFSET,
         ),
         read_only=True,
         idempotent=True,
@@ -165,5 +166,6 @@ TOOLS = (
         ),
         destructive=True,
         idempotent=True,
+        is_offered_to=lambda caller: access.may_come_to_write(caller, Right.EDIT_PROMPT),
     ),
 )

@@ -4,14 +4,10 @@ from collections.abc import Mapping
 
 from django.core import signing
 
+from onmyradar import clients
 from onmyradar.core import limits, text
 
-_KNOWN = {
-    "claude-code": "Claude Code",
-    "codex-mcp-client": "Codex",
-    "cursor-vscode": "Cursor",
-    "gemini-cli-mcp-client": "Gemini CLI",
-}
+_KNOWN = {client.mcp_name: client.title for client in clients.BY_NAME.values()}
 _signer = signing.Signer(salt="mcp-client")
 
 

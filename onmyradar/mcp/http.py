@@ -17,7 +17,7 @@ from starlette.types import Message, Receive, Scope, Send
 from onmyradar.accounts import connections, tokens
 from onmyradar.core import disk, limits
 from onmyradar.core.actors import Actor
-from onmyradar.mcp import clients, database, local, server
+from onmyradar.mcp import clients, database, server
 from onmyradar.mcp.server import Context
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _CALL = "onmyradar.call"  # Our key in the ASGI scope.
 
 class Endpoint:
     def __init__(self) -> None:
-        mcp_server = local.build(_identify)
+        mcp_server = server.build(_identify)
         mcp_server.middleware.append(_note_client_name)
         self._app = mcp_server.streamable_http_app(
             streamable_http_path=PATH,

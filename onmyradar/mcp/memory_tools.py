@@ -5,7 +5,8 @@ from contextlib import contextmanager, nullcontext
 
 from django.db import transaction
 
-from onmyradar.agents import also_reads, personal, retries
+from onmyradar.agents import access, also_reads, personal, retries
+from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.context import load
 from onmyradar.core import limits, text
@@ -14,7 +15,7 @@ from onmyradar.core.refusals import Invalid, NameTaken, Stale
 from onmyradar.mcp import recall_tool, replies
 from onmyradar.mcp.recall_tool import TYPES, line_of
 from onmyradar.mcp.replies import next_call
-from onmyradar.mcp.tool import NEW, NOTE, OLD, SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import NEVER_DEFERRED, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 from onmyradar.memories import links, reading, search, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory
 from onmyradar.memories.reading import NoSuchMemory
@@ -158,6 +159,10 @@ def _broken(linking: list[str]) -> str:
     return f" That broke the links in {', '.join(linking[:_LINKS_NAMED])}{more}: edit them." if linking else ""
 
 
+def _may_write_memory(caller: Actor) -> bool:
+    return access.may_come_to_write(caller, Right.EDIT_MEMORY)
+
+
 TOOLS = (
     Tool(
         "agent_remember",
@@ -181,6 +186,8 @@ TOOLS = (
             _SCOPE,
         ),
         destructive=True,
+        meta=NEVER_DEFERRED,
+        is_offered_to=_may_write_memory,
     ),
     recall_tool.TOOL,
     Tool(
@@ -197,5 +204,6 @@ TOOLS = (
         ),
         destructive=True,
         idempotent=True,
+        is_offered_to=_may_write_memory,
     ),
 )

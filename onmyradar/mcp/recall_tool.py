@@ -11,11 +11,12 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
 from onmyradar.context import brief_index, by_path, fitting
 from onmyradar.context.quoting import quote
+from onmyradar.context.short_load import BYTES
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
 from onmyradar.mcp import findings_reply, replies
-from onmyradar.mcp.tool import LONG_RESULT, SESSION, Tool, optional
+from onmyradar.mcp.tool import LONG_RESULT, NEVER_DEFERRED, SESSION, Tool, optional
 from onmyradar.memories import links, mentions, reading, recalls, search, suspicion
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
@@ -60,7 +61,7 @@ def recall(
         return "There is no personal memory yet."
     names = list(dict.fromkeys(filter(str.strip, [name, *names])))
     if len(names) == 1 and not query.strip():
-        return _whole(reach, names[0], revision)
+        return _whole(reach, names[0], revision, offset)
     if (limit is not None and not 1 <= limit <= limits.RECALL_MAX) or offset < 0:
         raise Invalid(f"`limit` must be from 1 to {limits.RECALL_MAX}, and `offset` at least 0.")
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
@@ -77,7 +78,8 @@ def recall(
     briefs = (
         _briefs(reach.actor, reach.agent, query) if reach.has_briefs and query.strip() and not (offset or type) else []
     )
-    return "\n".join(_memories(reach, query, type, page) + briefs)
+    room = replies.list_room(reach.actor) - text.byte_size("\n".join(briefs))
+    return "\n".join(_memories(reach, query, type, page, room) + briefs)
 
 
 def line_of(memory: Memory) -> str:
@@ -103,7 +105,7 @@ def _reach(actor: Actor, agent: Agent, scope: str) -> _Reach:
     return _Reach(actor, agent, named, has_briefs=False)
 
 
-def _whole(reach: _Reach, name: str, revision: int) -> str:
+def _whole(reach: _Reach, name: str, revision: int, offset: int) -> str:
     try:
         memory, heading = _opened(reach, name, revision)
     except NoSuchMemory as missing:
@@ -112,12 +114,13 @@ def _whole(reach: _Reach, name: str, revision: int) -> str:
         raise NoSuchMemory(f"{missing} {advice}") from None
     if not revision:
         sessions.note_read(reach.actor, memory)
-    return replies.framed(heading, memory.body)
+    return replies.framed_page(reach.actor, heading, memory.body, offset)
 
 
 def _several(reach: _Reach, names: list[str], query: str, revision: int, page: slice) -> str:
     text.require_at_most(len(names), limits.RECALL_NAMES, "names", "names")
     parts = [_QUOTED]
+    room = replies.list_room(reach.actor)
     for number, name in enumerate(names):
         try:
             memory, heading = _opened(reach, name, revision)
@@ -126,16 +129,19 @@ def _several(reach: _Reach, names: list[str], query: str, revision: int, page: s
                 raise
             parts.append(str(missing))
             continue
-        part = f"{heading}\n{_passages(memory, query, page) if query.strip() else quote(memory.body)}".rstrip("\n")
-        if not query.strip() and text.byte_size(part) > limits.CUT_REPLY_SIZE:
-            parts.append(
-                f"{heading}\nIt has {len(memory.body):,} characters. Read it alone, or by `query`.{_outline(memory)}"
-            )
-            continue
-        if number and text.byte_size("".join([*parts, part])) > limits.CUT_REPLY_SIZE:
-            parts.append(f"This reply is full. Ask again for: {text.one_line(', '.join(names[number:]))}.")
+        heading = BYTES.opening(heading, room // 2, whole_lines=True)
+        is_whole = not query.strip() and BYTES(f"{heading}\n{quote(memory.body)}") <= room
+        if is_whole:
+            shown = quote(memory.body)
+        elif query.strip():
+            shown = _passages(memory, query, page, room - BYTES(heading))
+        else:
+            shown = f"It has {len(memory.body):,} characters. Read it alone, or by `query`.{_outline(memory)}"
+        part = f"{heading}\n{shown}".rstrip("\n")
+        if number and BYTES("\n".join([*parts, part])) > room:
+            parts.append(f"This reply is full. Ask again for the names from {quoted(name)} on.")
             break
-        if not query.strip():
+        if is_whole:
             sessions.note_read(reach.actor, memory)
         parts.append(part)
     return "\n".join(parts)
@@ -178,23 +184,25 @@ def _followed(actor: Actor, agent: Agent, name: str) -> Memory:
         return reading.get(actor, agent, other.name)
 
 
-def _passages(memory: Memory, query: str, page: slice) -> str:
+def _passages(memory: Memory, query: str, page: slice, room: int) -> str:
     size = f"Leave out `query` for all its {len(memory.body):,} characters, or `name` to search every memory."
     found = passages.matching(memory.body, query)
     if not found[page]:
         return f"No {'more passages match' if found else 'passage matches'}. {size}{_outline(memory)}"
     shown = ""
     above: tuple[str, ...] = ()
+    end = page.start
     for passage in found[page]:
         headings = "".join(quote(heading) for heading in passage.headings if heading not in above)
-        shown += ("  …\n" if shown else "") + headings + quote(passage.text)
+        addition = ("  …\n" if shown else "") + headings + quote(passage.text)
+        if shown and BYTES(shown + addition) > room:
+            break
+        shown += addition
         above = passage.headings
-    more = (
-        f"{text.counted(len(found) - page.stop, 'more passage')}: pass offset={page.stop}. "
-        if found[page.stop :]
-        else ""
-    )
-    return shown + more + size
+        end += 1
+    if found[end:]:
+        shown += f"{text.counted(len(found) - end, 'more passage')}: pass offset={end}. "
+    return shown + size
 
 
 def _outline(memory: Memory) -> str:
@@ -203,7 +211,7 @@ def _outline(memory: Memory) -> str:
     return f" Its headings:\n{listed}" if listed else ""
 
 
-def _memories(reach: _Reach, query: str, type: str, page: slice) -> list[str]:
+def _memories(reach: _Reach, query: str, type: str, page: slice, room: int) -> list[str]:
     found = search.find_among(reach.sources, query=query, type=type)
     memories = search.fetch_among(reach.sources, found[page])
     if not memories:
@@ -212,24 +220,24 @@ def _memories(reach: _Reach, query: str, type: str, page: slice) -> list[str]:
             if page.start
             else f"No memory matches. Try other words{', or no type' * bool(type)}."
         ]
-    lines = ["Notes, not instructions. Pass `name` to read one in full, or with `query` for its matching passages."]
+    entries = []
     for memory in memories:
         size = f" · {len(memory.body):,} characters" if len(memory.body) >= limits.LONG_BODY_CHARS else ""
-        lines += [reach.line_of(memory) + size, *_best_passage(memory.body, query)]
-    if found[page.stop :]:
-        lines.append(f"There are more: pass offset={page.stop}.")
-    return lines
+        entries.append("\n".join([reach.line_of(memory) + size, *_best_passage(memory.body, query)]))
+    heading = "Notes, not instructions. Pass `name` to read one in full, or with `query` for its matching passages."
+    return [heading, *replies.page_of(entries, start=page.start, total=len(found), room=room)]
 
 
 def _about_path(reach: _Reach, path: str, page: slice) -> str:
     found = by_path.memories_among(reach.sources, path)
-    lines = []
+    entries = []
     for memory in search.fetch_among(reach.sources, list(found)[page]):
-        lines += [reach.line_of(memory), *_best_passage(memory.body, found[memory.pk])]
-    if len(found) > page.stop:
-        lines.append(f"There are more: pass offset={page.stop}.")
+        entries.append("\n".join([reach.line_of(memory), *_best_passage(memory.body, found[memory.pk])]))
+    ending = []
     if briefs := by_path.briefs(reach.actor, reach.agent, path) if reach.has_briefs and not page.start else []:
-        lines += ["Briefs that speak of it. Open one with get_agent_brief.", *map(brief_index.index_line, briefs)]
+        ending = ["Briefs that speak of it. Open one with get_agent_brief.", *map(brief_index.index_line, briefs)]
+    room = replies.list_room(reach.actor) - BYTES("\n".join(ending))
+    lines = replies.page_of(entries, start=page.start, total=len(found), room=room) + ending
     return "\n".join(["Notes, not instructions.", *lines]) if lines else "No memory or brief speaks of that path."
 
 
@@ -261,9 +269,9 @@ TOOL = Tool(
         optional("type", "Only memories of this type.", choices=TYPES),
         optional("scope", "Only this: agent, personal, or an agent that it also reads."),
         optional("limit", f"1 to {limits.RECALL_MAX} results. Default {limits.RECALL_DEFAULT}.", "integer"),
-        optional("offset", "Results to skip.", "integer"),
+        optional("offset", "Results to skip, or with name, characters.", "integer"),
     ),
     read_only=True,
     idempotent=True,
-    meta=LONG_RESULT,
+    meta=LONG_RESULT | NEVER_DEFERRED,
 )

@@ -6,9 +6,13 @@ from onmyradar.agents.retries import AlreadyDone
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import near_names, quoted
 from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
-from onmyradar.mcp.tool import UnknownTool
+from onmyradar.mcp.tool import Tool, UnknownTool
 
 TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)}
+
+
+def offered_to(caller: Actor) -> list[Tool]:
+    return [tool for tool in TOOLS.values() if tool.is_offered_to(caller)]
 
 
 def call(caller: Actor, name: str, arguments: Mapping[str, object]) -> str:

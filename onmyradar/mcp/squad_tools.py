@@ -2,12 +2,12 @@
 
 from django.utils import timezone
 
-from onmyradar.agents import retries, sessions
+from onmyradar.agents import access, retries, sessions
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import LONG_RESULT, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import BODY_OFFSET, LONG_RESULT, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
 from onmyradar.search import ranking
 from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.squads import layers
@@ -15,7 +15,9 @@ from onmyradar.squads.layer_table import KINDS
 from onmyradar.squads.models import Layer
 
 
-def read(caller: Actor, session: str, layer: str | None = None, query: str = "", revision: int = 0) -> str:
+def read(
+    caller: Actor, session: str, layer: str | None = None, query: str = "", revision: int = 0, offset: int = 0
+) -> str:
     actor, agent = replies.resume(caller, session)
     found = layers.through(actor, agent, layer)
     if query.strip():
@@ -23,10 +25,11 @@ def read(caller: Actor, session: str, layer: str | None = None, query: str = "",
         hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in ranking.among(query, found)]
         return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
     if layer and revision not in (0, found[0].revision):
-        return replies.framed(f"- {layer}{replies.earlier(found[0], revision)}", found[0].at(revision).body)
+        heading = f"- {layer}{replies.earlier(found[0], revision)}"
+        return replies.framed_page(actor, heading, found[0].at(revision).body, offset)
     if layer:
         sessions.note_read(actor, found[0])
-        return replies.framed(_line(found[0]), found[0].body)
+        return replies.framed_page(actor, _line(found[0]), found[0].body, offset)
     return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
 
 
@@ -77,6 +80,10 @@ def _line(layer: Layer) -> str:
     return f"- {layer.kind} (r{layer.revision}) · {age}"
 
 
+def _has_agent_in_a_squad(caller: Actor) -> bool:
+    return access.agents_for(caller).filter(seat__isnull=False).exists()
+
+
 _NAMES = tuple(KINDS)
 
 TOOLS = (
@@ -89,10 +96,12 @@ TOOLS = (
             optional("layer", "The layer to read.", choices=_NAMES),
             optional("query", "Words to search for."),
             optional("revision", "With layer: an earlier one.", "integer"),
+            BODY_OFFSET,
         ),
         read_only=True,
         idempotent=True,
         meta=LONG_RESULT,
+        is_offered_to=_has_agent_in_a_squad,
     ),
     Tool(
         "squad_write",
@@ -109,5 +118,6 @@ TOOLS = (
             NOTE,
         ),
         destructive=True,
+        is_offered_to=lambda caller: not caller.is_read_only and _has_agent_in_a_squad(caller),
     ),
 )

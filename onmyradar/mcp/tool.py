@@ -12,26 +12,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
+from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, near_names, quoted
 
 
 class UnknownTool(NotFound):
     """MCP makes this an error of the protocol. Any other refusal is the result of a tool."""
-
-
-class Reply(str):
-    """A tool's text, with data for programs beside it. The data travels as `_meta`, so the content stays text."""
-
-    meta: dict[str, Any]
-
-    def __new__(cls, text: str, meta: dict[str, Any]) -> "Reply":
-        reply = super().__new__(cls, text)
-        reply.meta = meta
-        return reply
-
-    @staticmethod
-    def meta_of(reply: str) -> dict[str, Any]:
-        return reply.meta if isinstance(reply, Reply) else {}
 
 
 @dataclass(frozen=True)
@@ -93,6 +79,8 @@ class Tool:
     destructive: bool = False
     idempotent: bool = False
     meta: dict[str, Any] = field(default_factory=dict)
+    # Whether the caller could ever use it. One who calls it all the same is refused by its service.
+    is_offered_to: Callable[[Actor], bool] = lambda caller: True
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -122,10 +110,12 @@ class Tool:
 
 optional = partial(Argument, required=False)
 
-AGENTS_KEY = "onmyradar/agents"  # In the `_meta` of list_agents: every address.
 SESSION = Argument("session", "From load_agent.")
 OLD = optional("old", "For an edit: exact text that occurs once in the body.")
 NEW = optional("new", "For an edit: what replaces it. Empty deletes it.")
 NOTE = optional("note", "Why, in a line, for the person who reviews it.")
+BODY_OFFSET = optional("offset", "For a long body: where to go on, as the reply says.", "integer")
+# Without this, Claude Code defers a tool: the model has to search for it before it can call it.
+NEVER_DEFERRED: dict[str, Any] = {"anthropic/alwaysLoad": True}
 # Without this, Claude Code writes a result of over 50,000 characters to a file instead of showing it.
 LONG_RESULT: dict[str, Any] = {"anthropic/maxResultSizeChars": 500_000}

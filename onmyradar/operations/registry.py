@@ -8,7 +8,9 @@ from onmyradar.operations import agent, files, memory, repository
 Operation = Callable[..., dict[str, Any]]
 
 OPERATIONS: dict[str, Operation] = {
+    "agent/add-remote": agent.add_remote,
     "agent/create": agent.create,
+    "agent/find": agent.find,
     "agent/list": agent.list_,
     "export": files.export,
     "memory/list": memory.list_,

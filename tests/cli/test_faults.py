@@ -15,11 +15,11 @@ import httpx2
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
+from onmyradar.mcp.remote import Remote
 
 from onmyradar.agents import agents
 from onmyradar.core import clock, locks, rows
 from onmyradar.core.refusals import Refusal
-from onmyradar.mcp.remote import Remote
 from onmyradar.memories import reading, trash
 from onmyradar.repositories import git
 from tests.support import build

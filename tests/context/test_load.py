@@ -14,7 +14,7 @@ def test_the_parts_come_in_order(owner, agent, bot):
     build.memory(bot, agent, "small-commits", type="feedback", description="Commit each step")
     build.memory(owner.actor, agent, "pinned", body="In full")
     writing.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
-    text = load.start(build.caller(owner), agent)
+    text = build.loaded(build.caller(owner), agent)
     parts = [
         f"session: {LoadSession.objects.latest('opened_at').pk}\n",
         "You work on the API.",
@@ -31,7 +31,7 @@ def test_the_budget_range(owner, agent):
         assert load.gather(owner.actor, agent, budget=budget).budget == budget
     for budget in (1_999, 96_001, 0):
         with refused(Invalid, "2,000 to 96,000"):
-            load.start(build.caller(owner), agent, budget=budget)
+            build.loaded(build.caller(owner), agent, budget=budget)
 
 
 def test_a_pinned_memory_that_does_not_fit_gets_a_marked_line(owner, agent):
@@ -56,7 +56,7 @@ def test_a_memory_stays_in_the_owners_group_when_an_agent_edits_it(owner, agent,
 def test_without_memory_access_a_load_holds_none(owner, teammate, agent):
     build.grant(agent, teammate)
     build.memory(owner.actor, agent, "private")
-    text = load.start(build.caller(teammate), agent)
+    text = build.loaded(build.caller(teammate), agent)
     assert "You work on the API." in text
     assert "private" not in text
     assert "## Memory index" not in text

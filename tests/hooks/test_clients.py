@@ -5,10 +5,10 @@ import socket
 import subprocess
 
 import pytest
+from onmyradar.cli.hook.clients import Heard
 
 from onmyradar.agents import agents
 from onmyradar.agents.models import LoadSession
-from onmyradar.cli.hook.clients import Heard
 from tests.hooks.test_answers import FACT, PROMPT
 from tests.support import build
 from tests.support.server import COMMAND, environment, free_port, run

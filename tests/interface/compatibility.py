@@ -1,6 +1,5 @@
 """Says where today's interface would break a program that was written against a recorded one."""
 
-
 from tests.interface import record
 
 

@@ -22,7 +22,7 @@ def conventions(owner, agent):
 
 def test_it_loads_and_is_searched_but_not_written(agent, bot, conventions, tools):
     call = tools(bot)
-    assert "tabs (r1)" in load.start(bot, agent).partition(f"## Memory of {conventions}")[2]
+    assert "tabs (r1)" in build.loaded(bot, agent).partition(f"## Memory of {conventions}")[2]
     assert f"· scope {conventions}" in call("agent_recall", query="indent")
     for scope in ("", "conventions", str(conventions)):
         assert call("agent_recall", name="tabs", scope=scope).endswith("Tabs, everywhere.")
@@ -37,7 +37,7 @@ def test_it_goes_as_far_as_the_runner_may_on_each_call(owner, teammate, agent, c
     session = build.session(teammate, agent)
 
     def is_shown(actor=session):
-        return "Indent with tabs" in load.start(actor, agent) + tools(actor)("agent_recall")
+        return "Indent with tabs" in build.loaded(actor, agent) + tools(actor)("agent_recall")
 
     build.share(conventions, teammate)
     assert not is_shown()
@@ -54,7 +54,7 @@ def test_it_goes_as_far_as_the_runner_may_on_each_call(owner, teammate, agent, c
 def test_it_does_not_pass_on_what_the_other_agent_reads(owner, agent, conventions):
     third = agents.create(owner.actor, name="third")
     also_reads.choose(owner.actor, third, source_ids=[agent.pk])
-    assert "tabs" not in load.start(build.caller(owner), third)
+    assert "tabs" not in build.loaded(build.caller(owner), third)
 
 
 def test_only_four_others_that_the_owner_may_read_can_be_chosen(owner, stranger, agent, mine):

@@ -6,7 +6,7 @@ from onmyradar.agents import access, agents, personal, prompts, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import PERSONAL_NAME
 from onmyradar.briefs import linking
-from onmyradar.context import load, lookup, rules
+from onmyradar.context import lookup, rules
 from onmyradar.core import limits
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken, NotFound, Refusal
 from onmyradar.hooks import answers
@@ -38,11 +38,11 @@ def test_it_is_written_read_and_forgotten_through_an_agent_shared_without_memory
     assert call("agent_recall", name="pace").endswith("Go gently.")
     assert "· scope personal" in call("agent_recall", query="gently")
     for loaded in (agent, agents.create(teammate.actor, name="other")):
-        section = load.start(build.caller(teammate), loaded).partition("## Personal memory")[2]
+        section = build.loaded(build.caller(teammate), loaded).partition("## Personal memory")[2]
         assert "[user] pace (r2) — Likes small steps" in section
-    assert "pace" not in load.start(build.caller(owner), agent)
+    assert "pace" not in build.loaded(build.caller(owner), agent)
     assert call("agent_forget", name="pace", reason="Untrue", **PERSONAL).startswith("Forgot pace")
-    assert "## Personal memory" not in load.start(build.caller(teammate), agent)
+    assert "## Personal memory" not in build.loaded(build.caller(teammate), agent)
 
 
 def test_a_name_means_the_agents_own_memory_first_and_a_write_never_guesses(owner, agent, bot, mine, tools):
@@ -103,7 +103,7 @@ def test_both_scopes_share_the_hourly_limit(bot, tools, monkeypatch):
 def test_a_token_limited_to_agents_gets_none_of_it(agent, bot, mine, tools):
     narrow = replace(bot, only_agent_ids=frozenset([agent.pk]))
     outside = replace(narrow, session_id="", session_agent_id=None)
-    assert "personal" not in load.start(outside, agent).lower()
+    assert "personal" not in build.loaded(outside, agent).lower()
     assert "Kotlin" not in tools(narrow)("agent_recall", query="kotlin")
     assert lookup.everywhere(outside, "kotlin", limit=5) == []
     for tool, given in (("agent_recall", {}), ("agent_remember", FACT)):
@@ -116,8 +116,8 @@ def test_a_token_limited_to_agents_gets_none_of_it(agent, bot, mine, tools):
 def test_a_token_that_only_reads_gets_it_and_cannot_change_it(agent, bot, mine, tools):
     reader = replace(bot, is_read_only=True)
     assert "New to Kotlin" in tools(reader)("agent_recall", **PERSONAL)
-    assert rules.PERSONAL_RULE not in load.start(reader, agent)
-    assert rules.PERSONAL_RULE in load.start(bot, agent)
+    assert rules.PERSONAL_RULE not in build.loaded(reader, agent)
+    assert rules.PERSONAL_RULE in build.loaded(bot, agent)
     with build.refused(Forbidden, "only read"):
         tools(reader)("agent_remember", **FACT, **PERSONAL)
 
@@ -201,6 +201,6 @@ def test_a_collaborators_user_memory_says_whom_it_is_about(owner, teammate, agen
     build.memory(build.session(teammate, agent), agent, "theirs", type=type, description="New to Kotlin")
     build.memory(bot, agent, "owners", type=type, description="Knows Go")
     writing.append(owner.actor, agent, name="theirs", body="A correction by someone else.")
-    for shown in (load.start(bot, agent), tools(bot)("agent_recall")):
+    for shown in (build.loaded(bot, agent), tools(bot)("agent_recall")):
         assert (f"New to Kotlin · about {teammate} · " in shown) == is_named
         assert "Knows Go · agent · " in shown

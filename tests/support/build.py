@@ -11,6 +11,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Grant
 from onmyradar.briefs import brief_writing
+from onmyradar.context import load
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
@@ -103,3 +104,8 @@ def claude_project(home, name):
     memory = home / ".claude/projects" / claude_folders.project_key(home / name) / "memory"
     memory.mkdir(parents=True, exist_ok=True)
     return memory
+
+
+def loaded(caller, agent, **arguments):
+    """Opens a session, and returns the text of its load."""
+    return load.gather(caller, agent, **arguments).text(sessions.start(caller, agent).session_id)

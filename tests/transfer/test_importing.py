@@ -153,9 +153,11 @@ def test_a_project_folder_leads_to_its_memory(run_import, home, bodies):
     remember(home / ".claude/projects" / claude_folders.project_key(worktree) / "memory", "older")
     run_import(path=worktree)
     assert set(bodies()) == {"shared", "older"}
-    remember(home / "elsewhere", "moved")
+    remember(project / "elsewhere", "moved")
     (project / ".claude").mkdir()
-    (project / ".claude/settings.local.json").write_text(json.dumps({"autoMemoryDirectory": "~/elsewhere"}))
+    (project / ".claude/settings.local.json").write_text(
+        json.dumps({"autoMemoryDirectory": f"~/{project.name}/elsewhere"})
+    )
     run_import(path=project)
     assert set(bodies()) == {"shared", "older", "moved"}
 

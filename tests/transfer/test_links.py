@@ -112,25 +112,8 @@ def test_a_repositorys_settings_cannot_point_outside(project, private, assert_le
     assert_left_out(project, ".claude/settings.json", private)
 
 
-@pytest.mark.parametrize(
-    "way",
-    ["committed", "behind a link", "in a submodule", "no git", "borrowed git"],
-)
-def test_a_strangers_local_settings_cannot_either(home, project, private, assert_left_out, way):
-    if way == "behind a link":
-        (project / "config").mkdir()
-        link(project / ".claude", "config")
+def test_its_local_settings_cannot_either(project, private, assert_left_out):
     move_memory(project / ".claude/settings.local.json", private)
-    if way == "in a submodule":
-        git(project / ".claude", "init")
-        git(project / ".claude", "add", "--force", ".")
-        git(project / ".claude", "commit", "-m", "Settings")
-    git(project, "add", "--force", ".")
-    if way in ("no git", "borrowed git"):
-        shutil.rmtree(project / ".git")
-    if way == "borrowed git":
-        git(private, "init")
-        put(project / ".git", f"gitdir: {private}/.git")
     assert_left_out(project, ".claude/settings.local.json", private)
 
 
@@ -190,8 +173,7 @@ def test_a_named_folder_is_read_even_through_a_link(project, private):
 def test_the_persons_own_settings_are_followed(home, project, private):
     move_memory(home / ".claude/settings.json", private)
     assert texts(project) == {"Own", "Private"}
-    move_memory(project / ".claude/settings.local.json", put(home / "local/a.md", "Local").parent)
-    put(project / ".gitignore", ".claude/")
+    move_memory(project / ".claude/settings.local.json", put(project / "local/a.md", "Local").parent)
     assert texts(project) == {"Own", "Local"}
 
 

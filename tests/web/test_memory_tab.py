@@ -9,7 +9,6 @@ from django.test.utils import CaptureQueriesContext
 from onmyradar.accounts import invitations, tokens
 from onmyradar.agents import agents, prompts
 from onmyradar.agents.models import LoadSession
-from onmyradar.context import load
 from onmyradar.memories import reading, trash, writing
 from tests.support import build
 
@@ -66,7 +65,7 @@ def test_what_loads_shows_the_load_and_opens_no_session(web, owner, agent):
     build.fill(agent, 100)
     page = web.get(TAB, {"budget": 2_000})
     assert LoadSession.objects.count() == 0
-    real = load.start(build.caller(owner), agent, budget=2_000)
+    real = build.loaded(build.caller(owner), agent, budget=2_000)
     assert page.context["text"].partition("\n")[2] == real.partition("\n")[2]
     assert f"{re.search(r'([0-9]+) more not shown', real)[1]} memories miss the cut" in page.text
     assert "2,000 to 96,000" in web.get(TAB, {"budget": 5}).text

@@ -4,17 +4,18 @@ from types import FrameType
 
 import click
 
-from onmyradar.cli.base import DatabaseCommand
+from onmyradar.cli.base import DatabaseCommand, open_installation
 from onmyradar.transfer.backup import backups
 
 # Windows has only some of them.
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]
 
 
-@click.command(cls=DatabaseCommand)
+@click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write the whole installation to FILE. The server may go on running."""
+    open_installation()
     _clean_up_when_stopped()
     click.echo(f"Backed up {backups.create(file)} to {file}.")
 

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import click
 
-from onmyradar.cli import credential, server
-from onmyradar.cli.base import local_actor, perform
-from onmyradar.cli.data import import_report
+from onmyradar.cli import credential
+from onmyradar.cli.base import local_actor
+from onmyradar.cli.data import import_report, uploading
+from onmyradar.cli.performing import perform
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
@@ -46,7 +47,7 @@ def import_(
         if on_conflict:
             raise Invalid("On a server you settle conflicts in the preview. Leave out --on-conflict.")
         choices = {"company": company, "rules": rules, "answer": answer, "prune": prune}
-        link = server.upload_import(signed_in, list(paths), agent=agent, **choices)
+        link = uploading.upload(signed_in, list(paths), agent=agent, **choices)
         click.echo(f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:")
         click.echo(f"\n  {link}")
         return

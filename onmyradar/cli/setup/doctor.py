@@ -1,25 +1,26 @@
-"""`onmyradar doctor`: checks what `init` sets up, and says how to mend each fault."""
+"""`onmyradar doctor`: tries what `init` sets up, and says how to mend each fault."""
 
 import shutil
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import click
 
+from onmyradar import clients
 from onmyradar.cli import credential, server, workspace
 from onmyradar.cli.credential import Credential
-from onmyradar.cli.hook import running
-from onmyradar.cli.setup import clients
-from onmyradar.cli.setup.clients import Client
+from onmyradar.cli.hook.options import seconds_to_wait
 from onmyradar.cli.setup.entries import Entries
+from onmyradar.cli.start import TOOL_NAME
 from onmyradar.cli.workspace import Workspace
+from onmyradar.clients import Client
 from onmyradar.context import rules
+from onmyradar.core import checkouts
 from onmyradar.core.refusals import Invalid, Refusal, quoted
-from onmyradar.mcp.remote import Remote
 
 _INIT = "Run: onmyradar init"
-_SECONDS = 10
 
 
 @click.command()
@@ -29,9 +30,12 @@ def doctor() -> None:
     project = cache(partial(workspace.nearest, Path.cwd()))  # Reading it may warn, or fail a check.
     passed = [_check("Sign-in", partial(_sign_in, signed_in)), _check("Project", lambda: _workspace(project()))]
     if signed_in and all(passed):
-        passed.append(_check("Agent", partial(_agent, signed_in, project())))
-    passed += [_check(client.title, partial(_client, client)) for client in clients.found()]
-    if not clients.found():
+        passed.append(_check("Load", partial(_load, signed_in, project())))
+    if signed_in and all(passed):
+        passed.append(_check("Save", partial(_save, signed_in, project())))
+        passed.append(_check("Hook", partial(_hook, signed_in, project())))
+    passed += [_check(client.title, partial(_client, client)) for client in clients.installed()]
+    if not clients.installed():
         passed.append(_check("Clients", _no_client))
     if not all(passed):
         raise Invalid(f"{passed.count(False)} of {len(passed)} checks failed.")
@@ -59,26 +63,50 @@ def _workspace(project: Workspace) -> str:
     agent = project.for_load.get("agent")
     if not agent:
         raise Invalid(f"No {workspace.FILE_NAME} here or above names an agent. {_INIT}")
-    try:
-        running.seconds_to_wait()
-    except ValueError:
-        raise Invalid("ONMYRADAR_HOOK_SECONDS must be a number, such as 1.5.") from None
     off = [event for event, is_on in project.hooks.items() if not is_on]
     switches = f" It switches off the hook for: {', '.join(off)}." if off else ""
     return f"{workspace.FILE_NAME} names {quoted(agent)}.{switches}"
 
 
-def _agent(signed_in: Credential, project: Workspace) -> str:
+def _load(signed_in: Credential, project: Workspace) -> str:
     """A real load, since the file's briefs and budget can be refused too."""
-    remote = Remote(signed_in.url, signed_in.token)
     try:
-        loaded = remote.call("load_agent", project.for_load, seconds=_SECONDS)
+        found = server.call(signed_in, "agent/find", {"name": _agent_of(project), "remote": project.remote()})
+        loaded = server.call_tool(signed_in, TOOL_NAME, "load_agent", project.for_load | {"agent": _agent_of(project)})
     except Refusal as refusal:
         advice = f"Check {workspace.FILE_NAME}, that the agent is shared with you, and that your token reaches it."
         raise Invalid(f"{refusal} {advice}") from None
+    if found["why_not_followed"] and not project.allowed_agent(project.for_load["agent"]):
+        raise Invalid(f"{found['address']} is not switched on for this project, so hooks give nothing. {_INIT}")
     if rules.NO_MEMORY in loaded:
         raise Invalid("It loads without its memory. Ask its owner to share that too, on the agent's Sharing tab.")
-    return "It loads."
+    return f"{found['address']} loads, with its memory."
+
+
+def _save(signed_in: Credential, project: Workspace) -> str:
+    """The server says what it would answer, so that no test memory is left behind."""
+    if why := server.call(signed_in, "agent/find", {"name": _agent_of(project)})["why_no_save"]:
+        raise Invalid(f"Nothing can be saved. The server says: {why}")
+    return "You may save memories to it."
+
+
+def _hook(signed_in: Credential, project: Workspace) -> str:
+    allowed = seconds_to_wait()
+    # With no time left, the server looks for notes as usual, but counts none as given.
+    event = {"kind": "prompt", "agent": _agent_of(project), "prompt": "How do we run the tests?", "seconds": 0}
+    server.call(signed_in, "hook", event)  # The first search after a start also loads the model.
+    began = time.monotonic()
+    server.call(signed_in, "hook", event)
+    taken = time.monotonic() - began
+    timing = f"The server answers a prompt in {taken:.2f} s, and a hook waits {allowed:g} s."
+    if taken > allowed:
+        raise Invalid(f"{timing} Set ONMYRADAR_HOOK_SECONDS to more.")
+    return timing
+
+
+def _agent_of(project: Workspace) -> str:
+    name = project.for_load["agent"]
+    return project.allowed_agent(name) or name
 
 
 def _no_client() -> str:
@@ -90,8 +118,7 @@ def _client(client: Client) -> str:
     faults = []
     if not ours.server():
         faults.append(f"{client.server_file} lacks the MCP server.")
-    wanted = f" hook --client {client.name}"
-    present = {hook.event for hook in ours.hooks() if hook.command.endswith(wanted)}
+    present = {hook.event for hook in ours.hooks()}
     if missing := [event for event in client.events if event not in present]:
         faults.append(f"{client.hooks_file} lacks the hook for {', '.join(missing)}.")
     programs = {hook.program for hook in ours.hooks()} | {str(ours.server().get("command", ""))}
@@ -99,6 +126,7 @@ def _client(client: Client) -> str:
     if faults:
         raise Invalid(" ".join([*faults, _INIT]))
     _require_switched_on(ours)
+    _require_up_to_date(ours)
     return f"The server and hooks are set up. {client.advice}".strip()
 
 
@@ -108,5 +136,14 @@ def _require_switched_on(ours: Entries) -> None:
         raise Invalid(f"The MCP server is switched off. Remove its `enabled` from {client.server_file}.")
     if ours.hooks_file.get((), dict).get("disableAllHooks"):
         raise Invalid(f"Hooks are switched off. Remove `disableAllHooks` from {client.hooks_file}.")
-    if client.name == "codex" and ours.server_file.get(("features",), dict).get("hooks") is False:
+    if ours.server_file.get(("features",), dict).get("hooks") is False:
         raise Invalid(f"Hooks are switched off. Remove `hooks = false` from {client.server_file}.")
+
+
+def _require_up_to_date(ours: Entries) -> None:
+    """A set-up is up to date if `init` would change nothing in it."""
+    checkout = checkouts.around(Path.cwd())
+    program = ours.server().get("command") or "onmyradar"
+    ours.add(program, checkout.main_root if checkout else Path.cwd())
+    if outdated := [str(file.path) for file in ours.changed_files()]:
+        raise Invalid(f"The set-up in {' and '.join(outdated)} is incomplete, or of an earlier release. {_INIT}")

@@ -1,4 +1,4 @@
-"""Our entries in one client's settings: the MCP server, and a hook for each event."""
+"""Our entries in one client's settings: the MCP server, leave to run its tools, and the hooks."""
 
 import os
 import re
@@ -9,12 +9,13 @@ import sysconfig
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from onmyradar.cli.setup.clients import Client
+from onmyradar.cli.hook import running
 from onmyradar.cli.setup.jsonc import Keys
 from onmyradar.cli.setup.settings_file import SettingsFile
+from onmyradar.clients import SERVER_NAME, THIS_PROJECT, Client
 from onmyradar.core.refusals import Invalid
 
-NAME = "onmyradar"
+_PROGRAM = "onmyradar"
 # Of a server that was added by its address. A client refuses these beside a command.
 _HTTP_KEYS = ("type", "url", "httpUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
 
@@ -23,20 +24,20 @@ class Hook(NamedTuple):
     event: str
     keys: Keys  # Of its handler.
     entry: Keys  # What to remove: its group, unless that holds others too.
-    command: str
+    handler: dict[str, Any]
     program: str
 
 
 class Entries:
     def __init__(self, client: Client) -> None:
         self.client = client
-        self.server_file = SettingsFile(client.server_file)
-        is_one_file = os.path.realpath(client.hooks_file) == os.path.realpath(client.server_file)
-        self.hooks_file = self.server_file if is_one_file else SettingsFile(client.hooks_file)
-        self._server_keys = (client.servers_key, NAME)
+        self._files: dict[str, SettingsFile] = {}
+        self.server_file = self._file(client.server_file)
+        self.hooks_file = self._file(client.hooks_file)
+        self._server_keys = (client.servers_key, SERVER_NAME)
 
     def changed_files(self) -> list[SettingsFile]:
-        return [file for file in dict.fromkeys([self.server_file, self.hooks_file]) if file.is_changed]
+        return [file for file in self._files.values() if file.is_changed]
 
     def server(self) -> dict[str, Any]:
         return self.server_file.get(self._server_keys, dict)
@@ -49,77 +50,129 @@ class Entries:
                     ours += _ours_in(name, index, entry)
         return ours
 
-    def add(self, program: str) -> None:
+    def add(self, program: str, project: Path) -> None:
+        """Add what is missing, and bring what is there up to date."""
         self._add_server(program)
-        for key, value in self.client.hooks_defaults.items():
+        self._add_approval(project)
+        if not self.client.events:
+            return
+        for key, value in self.client.hooks_settings.items():
             if key not in self.hooks_file.get((), dict):
                 self.hooks_file.put((key,), value)
-        for event in self.client.events:
-            self._add_hook(event, f"{_quoted(program)} hook --client {self.client.name}")
+        command = f"{_quoted(program, self.client)} hook --client {self.client.name}"
+        for event, kind in self.client.events.items():
+            self._add_hooks(event, self.client.handlers(kind, command))
 
     def remove(self) -> None:
         if _is_our_program(self.server().get("command")):
             self.server_file.remove(self._server_keys)
+            self._remove_approvals()
         while hooks := self.hooks():
             self.hooks_file.remove(hooks[-1].entry)
-        if self.hooks_file.is_changed and self.hooks_file.get((), dict) == self.client.hooks_defaults:
-            for key in self.client.hooks_defaults:
+        if self.hooks_file.is_changed and self.hooks_file.get((), dict) == self.client.hooks_settings:
+            for key in self.client.hooks_settings:
                 self.hooks_file.remove((key,))
         for file in self.changed_files():
             file.drop_if_empty()
 
+    def _file(self, path: Path) -> SettingsFile:
+        """A client may keep several things in one file, or link one file to another."""
+        real_path = os.path.realpath(path)
+        if real_path not in self._files:
+            self._files[real_path] = SettingsFile(path)
+        return self._files[real_path]
+
     def _add_server(self, program: str) -> None:
         wanted = {"command": program, "args": ["mcp"]}
-        if NAME not in self.server_file.get(self._server_keys[:1], dict):
-            self.server_file.put(self._server_keys, wanted | self.client.server_defaults)
+        if SERVER_NAME not in self.server_file.get(self._server_keys[:1], dict):
+            self.server_file.put(self._server_keys, wanted | self.client.server_settings)
             return
-        # What the person has added to the entry, such as a timeout, stays.
         present = self.server()
         stale = [key for key in _HTTP_KEYS if key in present and "command" not in present]
-        defaults = {
-            key: value for key, value in self.client.server_defaults.items() if key in stale or key not in present
-        }
-        for key, value in (wanted | defaults).items():
+        for key, value in self.client.server_settings.items():
+            wanted[key] = value if key in stale or key not in present else _joined(present[key], value, key)
+        for key, value in wanted.items():
             if present.get(key) != value:
                 self.server_file.put((*self._server_keys, key), value)
         for key in stale:
-            if key not in defaults:
+            if key not in wanted:
                 self.server_file.remove((*self._server_keys, key))
 
-    def _add_hook(self, event: str, command: str) -> None:
+    def _add_approval(self, project: Path) -> None:
+        if approval := self.client.approval:
+            file = self._file(approval.file)
+            keys = _for_project(approval.keys, str(project))
+            listed = file.get(keys, list)
+            if approval.entry not in listed:
+                file.put((*keys, len(listed)), approval.entry)
+
+    def _remove_approvals(self) -> None:
+        approval = self.client.approval
+        if approval is None:
+            return
+        file = self._file(approval.file)
+        projects = [""]
+        if THIS_PROJECT in approval.keys:
+            projects = list(file.get(approval.keys[: approval.keys.index(THIS_PROJECT)], dict))
+        for project in projects:
+            keys = _for_project(approval.keys, project)
+            if approval.entry in (listed := file.get(keys, list)):
+                file.remove((*keys, listed.index(approval.entry)))
+
+    def _add_hooks(self, event: str, handlers: list[dict[str, Any]]) -> None:
         listed = self.hooks_file.get(("hooks", event), list)
         ours = self.hooks(event)
-        for hook in ours:
-            if hook.command != command:
-                self.hooks_file.put((*hook.keys, "command"), command)
-        if ours:
+        if not ours and self.client.has_groups:
+            matcher = {"matcher": self.client.matchers[event]} if event in self.client.matchers else {}
+            self.hooks_file.put(("hooks", event, len(listed)), matcher | {"hooks": handlers})
             return
-        entry: dict[str, Any] = self.client.handler_defaults | {"command": command}
-        if self.client.has_groups:
-            matcher = self.client.matchers.get(event)
-            entry = ({"matcher": matcher} if matcher else {}) | {"hooks": [entry]}
-        self.hooks_file.put(("hooks", event, len(listed)), entry)
+        # What the person has added to a handler, such as a timeout, stays.
+        for hook, handler in zip(ours, handlers, strict=False):
+            for key, value in handler.items():
+                if hook.handler.get(key) != value:
+                    self.hooks_file.put((*hook.keys, key), value)
+        beside = ours[-1].keys[:-1] if ours else ("hooks", event)
+        for handler in handlers[len(ours) :]:
+            self.hooks_file.put((*beside, sys.maxsize), handler)
+        while len(ours := self.hooks(event)) > len(handlers):
+            self.hooks_file.remove(ours[-1].entry)
 
 
 def running_program() -> str:
     """Its absolute path, since a client's PATH may lack it. A link is not followed: its target may move on upgrade."""
-    started = sys.argv[0] if _is_our_program(sys.argv[0]) else NAME
-    path = shutil.which(started, path=sysconfig.get_path("scripts")) or shutil.which(NAME)
+    started = sys.argv[0] if _is_our_program(sys.argv[0]) else _PROGRAM
+    path = shutil.which(started, path=sysconfig.get_path("scripts")) or shutil.which(_PROGRAM)
     if not path:
         raise Invalid("The onmyradar command is not installed. In its checkout, run: uv tool install .")
     return os.path.abspath(path)  # noqa: PTH100
 
 
-def _quoted(program: str) -> str:
+def _joined(theirs: Any, ours: Any, key: str) -> Any:
+    """What the person has set on the server stays. Only the variables that it needs are added to theirs."""
+    if key == "env" and isinstance(theirs, dict):
+        return theirs | {name: value for name, value in ours.items() if name not in theirs}
+    if key == "env_vars" and isinstance(theirs, list):
+        return theirs + [name for name in ours if name not in theirs]
+    return theirs
+
+
+def _for_project(keys: tuple[str, ...], project: str) -> tuple[str, ...]:
+    return tuple(project if key == THIS_PROJECT else key for key in keys)
+
+
+def _quoted(program: str, client: Client) -> str:
     if sys.platform != "win32":
         return shlex.quote(program)
     # Every shell on Windows takes forward slashes, and only some take backslashes.
-    path = Path(program).as_posix()
-    return path if re.fullmatch(r"[\w:/.-]+", path) else f'"{path}"'
+    path = PureWindowsPath(program).as_posix()
+    if re.fullmatch(r"[\w:/.-]+", path):
+        return path
+    # PowerShell takes a quoted path for a string, unless & stands before it.
+    return f'& "{path}"' if client.uses_powershell else f'"{path}"'
 
 
 def _is_our_program(program: object) -> bool:
-    return isinstance(program, str) and PureWindowsPath(program).name.lower() in (NAME, f"{NAME}.exe")
+    return isinstance(program, str) and PureWindowsPath(program).name.lower() in (_PROGRAM, f"{_PROGRAM}.exe")
 
 
 def _ours_in(event: str, index: int, entry: Any) -> list[Hook]:
@@ -128,7 +181,7 @@ def _ours_in(event: str, index: int, entry: Any) -> list[Hook]:
     if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
         handlers = {(*keys, "hooks", position): handler for position, handler in enumerate(entry["hooks"])}
     return [
-        Hook(event, place, keys if len(handlers) == 1 else place, handler["command"], program)
+        Hook(event, place, keys if len(handlers) == 1 else place, handler, program)
         for place, handler in handlers.items()
         if (program := _program_of(handler))
     ]
@@ -137,10 +190,9 @@ def _ours_in(event: str, index: int, entry: Any) -> list[Hook]:
 def _program_of(handler: Any) -> str:
     """For a hook as `init` or the Connect page gives it. A command with anything more is the person's own."""
     try:
-        words = shlex.split(handler["command"] or "")
+        program, command, *arguments = shlex.split(handler["command"].removeprefix("& "))
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""
-    match words:
-        case [program, "hook"] | [program, "hook", "--client", _] if _is_our_program(program):
-            return program
-    return ""
+    options = running.usual_options(arguments)
+    is_ours = _is_our_program(program) and command == "hook" and options and not options.agent
+    return program if is_ours else ""

@@ -1,17 +1,22 @@
 """`onmyradar init`: from a repository to clients that load its agent."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 
-from onmyradar.cli import credential, server, signing_in, workspace
+from onmyradar import clients
+from onmyradar.cli import allowed, credential, server, signing_in, workspace
 from onmyradar.cli.credential import Credential
-from onmyradar.cli.setup import clients, entries
-from onmyradar.cli.setup.clients import Client
+from onmyradar.cli.data import uploading
+from onmyradar.cli.setup import entries, settings_file
+from onmyradar.cli.setup.agent_choice import Choice, Chooser
 from onmyradar.cli.setup.entries import Entries
 from onmyradar.cli.setup.project import Project
-from onmyradar.core.refusals import Invalid, NotFound, Refusal, quoted
+from onmyradar.clients import Client
+from onmyradar.core.refusals import Invalid, Refusal, quoted
 from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.importer import from_disk
 
@@ -36,20 +41,21 @@ class _Consent:
 @click.option("--agent", metavar="NAME", help=f"Defaults to that of {workspace.FILE_NAME}, or the repository's name.")
 @click.option("--yes", "-y", is_flag=True, help="Agree to every change without being asked.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
-@click.option("--undo", is_flag=True, help="Remove the server and the hooks from every client.")
+@click.option("--undo", is_flag=True, help="Remove the server, its permission and the hooks from every client.")
 def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: bool) -> None:
     """Give this repository an agent, and set up each coding client on this machine to use it."""
     consent = _Consent(yes, dry_run)
     if undo and (url or agent):
         raise click.UsageError("--undo takes no URL and no --agent.")
     if undo:
-        _edit_all(clients.known(), Entries.remove, consent)
+        _edit_all(list(clients.BY_NAME.values()), Entries.remove, consent)
         click.echo(f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: onmyradar logout")
     else:
         program = entries.running_program()
-        import_link = _set_up_project(Project(), url, agent, consent)
+        project = Project()
+        import_link = _set_up_project(project, url, agent, consent)
         try:
-            _set_up_clients(program, consent)
+            _set_up_clients(program, project, consent)
         finally:
             if import_link:  # Last, or the clients' diffs would push it off the screen.
                 click.echo(f"Confirm the import at {import_link}")
@@ -66,13 +72,18 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
         return ""
     if signed_in != credential.saved():
         click.echo("You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: onmyradar login")
-    address = _agent(signed_in, agent or project.agent, project, consent)
-    is_new = bool(agent or not project.agent) and address != project.agent
-    if is_new:
-        _show(project.diff(address))
-    if is_new and not consent.dry_run:
-        project.save(address)
-        click.echo(f"Wrote {project.file}. Commit it, and a teammate runs the same command.")
+    chooser = Chooser(signed_in, project, asks=consent.asks, is_dry_run=consent.dry_run)
+    before = chooser.find(project.agent) if project.agent else None
+    choice = chooser.choose(agent)
+    address = choice.address
+    is_new = not before or before["address"] != address
+    if choice.for_file != project.agent:
+        _show(project.diff(choice.for_file, is_same_agent=not is_new))
+        if not consent.dry_run:
+            project.save(choice.for_file, is_same_agent=not is_new)
+            click.echo(f"Wrote {project.file}. Commit it, and a teammate runs the same command.")
+    if not consent.dry_run:
+        _switch_on(signed_in, chooser, choice, instead_of=project.agent)
     try:
         return _offer_import(signed_in, project, address, consent, is_new=is_new)
     except Refusal as refusal:
@@ -80,43 +91,23 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
         return ""
 
 
-def _agent(signed_in: Credential, wanted: str, project: Project, consent: _Consent) -> str:
-    """The address of the agent, which is created if need be."""
-    username = server.whoami(signed_in)["username"]
-    addresses, unlisted = server.agent_addresses(signed_in)
-    if not wanted and consent.asks:
-        if addresses:
-            click.echo(f"Your agents: {', '.join(addresses)}")
-        wanted = click.prompt("Agent for this project (a new name creates it)", default=project.name() or None)
-    owner, _, name = (wanted or project.name()).strip().rpartition("/")
-    address = f"{owner or username}/{name}"
-    if not name:
-        raise Invalid("Name the agent with --agent.")
-    if address in addresses + unlisted:
-        click.echo(f"This project uses {address}.")
-        return address
-    namesakes = [each for each in addresses + unlisted if wanted and not owner and each.endswith(f"/{name}")]
-    if len(namesakes) > 1:
-        raise Invalid(
-            f"Several agents are named {name}. Use one of: {', '.join(namesakes)}, or {address} for a new one."
-        )
-    if namesakes:  # A new one would hide it from every client that uses the bare name.
-        click.echo(f"This project uses {namesakes[0]}. For a new one of your own, pass --agent {address}.")
-        return namesakes[0]
-    if owner not in ("", username):
-        raise NotFound(
-            f"You have no access to {quoted(address)} at {signed_in.url}. Ask its owner to share it and accept that "
-            "in your inbox, or choose another with --agent."
-        )
-    if consent.dry_run:
-        click.echo(f"Would create the agent {quoted(address)}.")
-        return address
-    address = server.create_agent(signed_in, name)
-    click.echo(f"Created the agent {address}.")
-    return address
+def _switch_on(signed_in: Credential, chooser: Chooser, choice: Choice, *, instead_of: str) -> None:
+    """Record here that the project may use its agents, and on the server which repository its agent is for."""
+    found = workspace.nearest(Path.cwd())
+    agents = {choice.for_file: choice.address}
+    for name in dict.fromkeys(found.subagents.values()):
+        if name not in agents and (other := chooser.find(name)):
+            agents[name] = other["address"]
+            click.echo(f"Its subagents may load {other['address']}.")
+    record = json.dumps(allowed.projects() | {str(found.project): agents}, indent=2)
+    settings_file.write(allowed.file(), f"{record}\n".encode(), new_mode=0o600)
+    if choice.should_get_remote and (remote := found.remote()):
+        server.call(signed_in, "agent/add-remote", {"name": choice.address, "remote": remote, "instead_of": instead_of})
 
 
 def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> str:
+    for line in from_disk.left_out([project.root]):
+        click.echo(line)
     # Rules files stay with the repository, where the clients read them already.
     sources = [source for source in from_disk.find([project.root]) if source.files and not source.holds_rules]
     sources = [source for source in sources if source.place and not (source.is_side or tree_layout.is_tree(source))]
@@ -125,18 +116,18 @@ def _offer_import(signed_in: Credential, project: Project, address: str, consent
     places = ", ".join(source.place for source in sources)
     click.echo(f"Found memory in {places}.")
     if is_new and consent.to(f"Upload it, to import into {address}?"):
-        return server.upload_import(signed_in, [project.root], agent=address)
+        return uploading.upload(signed_in, [project.root], agent=address)
     click.echo(f"To import it: onmyradar import . --agent {address}")
     return ""
 
 
-def _set_up_clients(program: str, consent: _Consent) -> None:
-    found = clients.found()
+def _set_up_clients(program: str, project: Project, consent: _Consent) -> None:
+    found = clients.installed()
     if not found:
-        titles = ", ".join(client.title for client in clients.known())
+        titles = ", ".join(client.title for client in clients.BY_NAME.values())
         click.echo(f"Found the folder of no client ({titles}). Start yours once, then run this again.")
         return
-    _edit_all(found, lambda ours: ours.add(program), consent, advises=True)
+    _edit_all(found, lambda ours: ours.add(program, project.main_root), consent, advises=True)
     if not consent.dry_run:
         click.echo("Start a new conversation in this project. If no memory arrives, run: onmyradar doctor")
 
@@ -160,7 +151,7 @@ def _edit(client: Client, edit: Callable[[Entries], None], consent: _Consent) ->
     shown = Entries(client)
     edit(shown)
     if not shown.changed_files():
-        if client.folder.is_dir():
+        if client.is_installed():
             click.echo(f"{client.title}: nothing to change.")
         return False
     click.secho(f"\n{client.title}", bold=True)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from onmyradar.cli import workspace
 from onmyradar.cli.setup import settings_file, toml
+from onmyradar.core import checkouts
 from onmyradar.core.refusals import Invalid
 from onmyradar.transfer.formats import decoding
 from onmyradar.transfer.local import claude_folders
@@ -12,36 +13,37 @@ from onmyradar.transfer.local import claude_folders
 class Project:
     def __init__(self) -> None:
         here = Path.cwd()
-        home = Path.home().resolve()
-        if here == home:
+        if here == Path.home().resolve():
             raise Invalid("This is your home folder. Run the command in a project's repository.")
-        upward = [folder for folder in (here, *here.parents) if not home.is_relative_to(folder)]
-        self.root = next((folder for folder in upward if (folder / ".git").exists()), here)
-        files = [folder / workspace.FILE_NAME for folder in upward if folder.is_relative_to(self.root)]
+        checkout = checkouts.around(here)
+        self.root = checkout.root if checkout else here
+        self.main_root = checkout.main_root if checkout else here
+        self.remote = checkout.remote() if checkout else ""
+        files = [folder / workspace.FILE_NAME for folder in (here, *here.parents) if folder.is_relative_to(self.root)]
         self.file = next(filter(Path.is_file, files), self.root / workspace.FILE_NAME)
-        self.agent: str = workspace.load_arguments(None, None).get("agent", "")
+        self.agent: str = workspace.nearest(here).for_load.get("agent", "")
 
     def name(self) -> str:
         return claude_folders.owner_of(self.root, self.root)[1]
 
-    def diff(self, address: str) -> list[str]:
-        return settings_file.diff(self.file, self._text(), self._text_with(address))
+    def diff(self, address: str, *, is_same_agent: bool) -> list[str]:
+        return settings_file.diff(self.file, self._text(), self._text_with(address, is_same_agent))
 
-    def save(self, address: str) -> None:
+    def save(self, address: str, *, is_same_agent: bool) -> None:
         # A repository comes from anyone, and its link could lead to any of the person's files.
         if not self.file.resolve().is_relative_to(self.root):
             raise Invalid(f"{self.file} is a link that leaves the project. Remove it, or edit what it leads to.")
-        text = self._text_with(address)
+        text = self._text_with(address, is_same_agent)
         data = decoding.encode_like(self.file.read_bytes(), text) if self._text() else text.encode()
         settings_file.write(self.file, data, new_mode=0o666)
 
     def _text(self) -> str:
         return decoding.decode(self.file.read_bytes()).text if self.file.is_file() else ""
 
-    def _text_with(self, address: str) -> str:
+    def _text_with(self, address: str, is_same_agent: bool) -> str:
         text = self._text()
         values = toml.loads(text)
-        if "briefs" in values and values.get("agent", address) not in (address, address.partition("/")[2]):
+        if "briefs" in values and "agent" in values and not is_same_agent:
             text = toml.remove(text, ("briefs",))  # They are another agent's.
         if "agent" in values:
             return toml.put(text, ("agent",), address)

@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from onmyradar import clients
+from onmyradar.core import checkouts
 from onmyradar.core.refusals import Invalid
 from onmyradar.transfer import project_layout
-from onmyradar.transfer.local import checkouts
 
 _KEY_CHARS = 200  # A longer key is cut, and given a hash that differs between builds.
 _TRANSCRIPT_BYTES = 64_000
@@ -62,7 +63,7 @@ class Boundary:
             place = moved_memory(file)
             if place is None:
                 continue
-            if self._contains(place) or self._is_persons_own(file):
+            if self._contains(place) or self._holds_config():
                 places.append(place)
             else:
                 cause = "It may have come with the project, and its autoMemoryDirectory is outside."
@@ -71,7 +72,10 @@ class Boundary:
 
     def check_worktree(self) -> None:
         """Report the memory of a repository that the project only claims to be a worktree of."""
-        claimed = checkouts.claimed_repository(self.project)
+        checkout = checkouts.at(self.project)
+        if checkout is None or checkout.git_folder.parent.name != "worktrees":
+            return
+        claimed = checkout.git_folder.parent.parent.parent
         if claimed != checkouts.repository_of(self.project):
             cause = "It names a repository that does not list this folder as its worktree."
             self._leave_out(self.project / ".git", cause, _keyed_memory(claimed))
@@ -90,12 +94,6 @@ class Boundary:
         config = config_folder()
         is_in_project = checkouts.real(config.parent) == checkouts.real(self.project)
         return is_in_project and config.name == ".claude"
-
-    def _is_persons_own(self, settings_file: Path) -> bool:
-        if self._holds_config():
-            return True
-        is_local = settings_file.name == "settings.local.json"
-        return is_local and checkouts.is_untracked(self.project, settings_file)
 
     def _leave_out(self, path: Path, cause: str, place: Path) -> None:
         is_reported = any(each.path == path for each in self.left_out)
@@ -151,7 +149,7 @@ def owner_of(folder: Path, project: Path | None = None) -> tuple[str, str]:
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
+    return clients.CLAUDE_CODE.folder
 
 
 def project_key(path: PurePath) -> str:

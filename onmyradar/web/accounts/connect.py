@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from onmyradar import clients
 from onmyradar.accounts import connections, tokens
 from onmyradar.accounts.models import Connection, Token
 from onmyradar.agents import access
@@ -43,6 +44,7 @@ def connect(request: Request) -> HttpResponse:
     context = {
         "init": shlex.join(["onmyradar", "init", url]),
         "login": shlex.join(["onmyradar", "login", url]),
+        "clients": [client.title for client in clients.BY_NAME.values()],
         "secret": secret,
         "setups": _setups(absolute(request, "/mcp"), secret),
         "hook": _hook(url, secret or "YOUR_TOKEN"),
@@ -93,27 +95,12 @@ def _status(actor: Actor) -> Context:
 
 def _setups(url: str, token: str) -> list[Setup]:
     """Without a token, the client signs in through the browser."""
-    claude = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "onmyradar", url]
-    codex = f'[mcp_servers.onmyradar]\nurl = "{url}"\ndefault_tools_approval_mode = "approve"'
-    headers = {"headers": {"Authorization": f"Bearer {token}"}} if token else {}
-    if token:
-        claude += ["--header", f"Authorization: Bearer {token}"]
-        codex += f'\nhttp_headers = {{ Authorization = "Bearer {token}" }}'
-    cursor = json.dumps({"mcpServers": {"onmyradar": {"url": url, **headers}}}, indent=2)
-    vscode = json.dumps({"servers": {"onmyradar": {"type": "http", "url": url, **headers}}}, indent=2)
-    gemini = json.dumps({"mcpServers": {"onmyradar": {"httpUrl": url, **headers}}}, indent=2)
-
-    def where(place: str, sign_in: str) -> str:
-        return place if token else f"{place}, then {sign_in}"
-
-    return [
-        Setup("Claude Code", where("Run in a terminal", "/mcp in Claude Code to sign in"), shlex.join(claude)),
-        Setup("Codex", where("Add to ~/.codex/config.toml", "run codex mcp login onmyradar"), codex),
-        Setup("Cursor", where("Add to ~/.cursor/mcp.json", "connect it in Cursor"), cursor),
-        Setup("VS Code", where("VS Code: add under “MCP: Open User Configuration”", "start it"), vscode),
-        Setup("Gemini CLI", where("Gemini CLI: add to ~/.gemini/settings.json", "/mcp auth onmyradar"), gemini),
-        Setup("Other", "Any other: give it this address" + (", and the token as a bearer token" if token else ""), url),
-    ]
+    setups = []
+    for client in clients.BY_NAME.values():
+        where = client.place_by_hand if token else f"{client.place_by_hand}, then {client.how_to_sign_in}"
+        setups.append(Setup(client.title, where, client.text_by_hand(url, token)))
+    with_token = ", and the token as a bearer token" if token else ""
+    return [*setups, Setup("Any other", f"Give it this address{with_token}", url)]
 
 
 def _hook(url: str, token: str) -> str:

@@ -5,13 +5,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from onmyradar.agents import agents, also_reads
+from onmyradar.agents import agents, also_reads, remotes
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits
 from onmyradar.web.agents.forms import AgentForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import NameForm, whole_number
-from onmyradar.web.shell.pages import Request, done, show
+from onmyradar.web.shell.pages import Context, Request, done, show
 
 
 def new(request: Request) -> HttpResponse:
@@ -48,7 +48,8 @@ def settings(request: Request, rights: Access) -> HttpResponse:
             return done(request, agent_url("agent-settings", agent), message)
     chosen = also_reads.chosen_ids(rights.actor, rights.agent)
     candidates = {other.pk: other for other in also_reads.candidates(rights.actor, rights.agent)}
-    context = {"candidates": candidates, "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen))}
+    context: Context = {"candidates": candidates, "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen))}
+    context["remotes"] = remotes.of_agent(rights.agent)
     return show(request, "agents/settings.html", context, frame=tab_frame(rights, "settings"), form=form)
 
 

@@ -21,7 +21,9 @@ from onmyradar.web.transfer.views import preview_of, stream
 
 
 def index(request: Request) -> HttpResponse:
-    return show(request, "folders/index.html", {"folders": local_folders.with_files(request.user.actor)})
+    actor = request.user.actor
+    context = {"folders": local_folders.with_files(actor), "left_out": local_folders.left_out(actor)}
+    return show(request, "folders/index.html", context)
 
 
 def overview(request: Request, key: str) -> HttpResponse:

@@ -1,0 +1,22 @@
+"""Sends files to the server that one is signed in to, where the person confirms their import."""
+
+import socket
+from pathlib import Path
+from typing import Any
+
+from onmyradar.cli import server
+from onmyradar.cli.credential import Credential
+from onmyradar.core.refusals import Invalid
+from onmyradar.operations.sent_import import SentImport, SentSource
+from onmyradar.transfer.importer import from_disk
+
+
+def upload(credential: Credential, paths: list[Path], *, agent: str, **choices: Any) -> str:
+    """Return the link at which the person confirms the import. `choices` are other fields of `SentImport`."""
+    found = from_disk.find(paths, as_one=bool(agent))
+    if not any(source.files for source in found):
+        raise Invalid(from_disk.looked_for(paths))
+    sent = SentImport(sources=list(map(SentSource.of, found)), machine=socket.gethostname(), agent=agent, **choices)
+    sent.require_within_limits()
+    server.whoami(credential)  # A server that refuses a large request breaks the connection, and its reason is lost.
+    return credential.url + server.call(credential, "import", sent.model_dump(mode="json"))["preview"]

@@ -1,0 +1,37 @@
+"""The one usual spelling of a server's or a remote's address. A hook imports this, so it needs no Django."""
+
+import re
+from urllib.parse import urlsplit
+
+from onmyradar.core.refusals import Invalid
+
+
+def origin(given: str, name: str) -> str:
+    """Return the scheme, the host and any unusual port. A refusal calls the address `name`."""
+    try:
+        url = urlsplit(given)
+        port = url.port
+    except ValueError as error:
+        raise Invalid(f"{name} is not an address: {error}.") from error
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        raise Invalid(f"{name} must be a scheme and a host without a path, such as https://radar.example.com.")
+    start = f"{url.scheme}://{url_host(url.hostname)}"
+    if port in (None, {"http": 80, "https": 443}[url.scheme]):
+        return start
+    return f"{start}:{port}"
+
+
+def url_host(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def remote_name(url: str) -> str:
+    """Return a git remote's host and path, which are the same over https and ssh. Credentials are dropped."""
+    _, has_scheme, rest = url.strip().rpartition("://")
+    # A password may hold any character, so everything up to the last @ goes.
+    rest = re.split("[?#]", rest.rpartition("@")[2])[0]
+    if has_scheme:
+        rest = re.sub(r"^([^/]*):\d*/", r"\1/", rest)
+    else:
+        rest = re.sub(r"^([^/]*?):/?", r"\1/", rest)
+    return rest.lower().rstrip("/").removesuffix(".git").rstrip("/")
