@@ -1,4 +1,6 @@
-"""Whole processes of `onmyradar hook`, against a server with 2,000 memories: python -m benchmarks.hook_speed
+"""Whole processes of `onmyradar hook` and `onmyradar mcp`, against a server with 2,000 memories.
+
+    python -m benchmarks.hook_speed
 
 The peer is the least that a hook in Python can do: start, and fetch /healthz.
 """
@@ -12,25 +14,58 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 from benchmarks import notes, serving
 from benchmarks.installation import temporary_installation
+from onmyradar.core.limits import HOOK_PARTS
 
 MEMORIES, RUNS = 2_000, 30
-HOOK = [str(Path(sys.executable).with_name("onmyradar")), "hook", "--client", "claude-code"]
+PROGRAM = str(Path(sys.executable).with_name("onmyradar"))
+HOOK = [PROGRAM, "hook", "--client", "claude-code"]
 PEER = [sys.executable, "-c", f"from urllib.request import urlopen; urlopen('{serving.URL}/healthz')"]
 
 
-def row(label: str, command: list[str], events: Iterable[dict[str, object]], project: str, **variables: str) -> None:
-    times, spoke = [], 0
+def row(
+    label: str, commands: list[list[str]], events: Iterable[dict[str, object]], project: str, **variables: str
+) -> None:
+    """Start all the commands at once for each event, as a client does, and wait for the last."""
+    times, sizes = [], []
     for number, event in enumerate(events):
         given = json.dumps({"session_id": f"{label} {number}", "cwd": project} | event).encode()
+        run = partial(subprocess.check_output, input=given, env=os.environ | variables)
         start = time.perf_counter()
-        done = subprocess.run(command, input=given, env=os.environ | variables, capture_output=True, check=True)
-        times.append(1000 * (time.perf_counter() - start))
-        spoke += bool(done.stdout)
-    print(f"| {label} | {statistics.median(times):.0f} | {max(times):.0f} | {spoke} of {len(times)} |", flush=True)
+        with ThreadPoolExecutor(len(commands)) as pool:
+            sizes.append(sum(map(len, pool.map(run, commands))))
+        times.append(time.perf_counter() - start)
+    print_row(label, times, sizes)
+
+
+def bridge_row(**variables: str) -> None:
+    """Time the bridge from its start until it has listed the tools."""
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
+    times, sizes = [], []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        with subprocess.Popen([PROGRAM, "mcp"], env=os.environ | variables, stdin=PIPE, stdout=PIPE) as bridge:
+            for method, params in (("initialize", hello), ("tools/list", {})):
+                message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+                bridge.stdin.write(json.dumps(message).encode() + b"\n")
+                bridge.stdin.flush()
+                answer = bridge.stdout.readline()
+            times.append(time.perf_counter() - start)
+        assert json.loads(answer)["result"]["tools"]
+        sizes.append(len(answer))
+    print_row("The bridge", times, sizes)
+
+
+def print_row(label: str, seconds: list[float], sizes: list[int]) -> None:
+    timing = f"{1000 * statistics.median(seconds):.0f} | {1000 * max(seconds):.0f}"
+    answered = f"{sum(map(bool, sizes))} of {len(sizes)}"
+    print(f"| {label} | {timing} | {answered} | {statistics.median(sizes):,.0f} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -48,16 +83,22 @@ if __name__ == "__main__":
         meaning.embed_pending()
         Path(project, ".onmyradar.toml").write_text(f'agent = "{agent}"')
         remote = {"ONMYRADAR_URL": serving.URL, "ONMYRADAR_TOKEN": tokens.create(owner.actor)}
+        remote["XDG_CACHE_HOME"] = project
+        in_parts = [[*HOOK, "--part", f"{number}/{HOOK_PARTS}"] for number in range(1, HOOK_PARTS + 1)]
+        starts: list[dict[str, object]] = [{"hook_event_name": "SessionStart"}] * RUNS
         prompts = [{"hook_event_name": "UserPromptSubmit", "prompt": note["body"][:120]} for note in stored[:RUNS]]
         files = [{"hook_event_name": "PostToolUse", "tool_input": {"path": f"src/part_{n}.py"}} for n in range(RUNS)]
         print(f"The model: {embedding_model.why_unavailable() or 'on'}\n")
-        print("| Event | Median, ms | Slowest | Answered |\n|---|---|---|---|")
+        print("| Event | Median, ms | Slowest | Answered | Bytes |\n|---|---|---|---|---|")
         with serving.server(semantic=embedding_model.is_wanted()):
-            row("A first start", HOOK, [{"hook_event_name": "SessionStart"}], project, **remote)
-            row("Start", HOOK, [{"hook_event_name": "SessionStart"}] * RUNS, project, **remote)
-            row("A prompt", HOOK, prompts, project, **remote)
-            row("A file", HOOK, files, project, **remote)
-            row("The peer", PEER, prompts, project)
-        row("A prompt, server down", HOOK, prompts[:5], project, **remote)
+            row("A first start", [HOOK], starts[:1], project, **remote)
+            row("Start, one hook", [HOOK], starts, project, **remote)
+            row("The whole load", in_parts, starts, project, **remote)
+            row("As many peers", [PEER] * HOOK_PARTS, starts, project)
+            bridge_row(**remote)
+            row("A prompt", [HOOK], prompts, project, **remote)
+            row("A file", [HOOK], files, project, **remote)
+            row("The peer", [PEER], prompts, project)
+        row("A prompt, server down", [HOOK], prompts[:5], project, **remote)
         with socket.create_server(("127.0.0.1", serving.PORT)):
-            row("A prompt, server hung", HOOK, prompts[:5], project, **remote)
+            row("A prompt, server hung", [HOOK], prompts[:5], project, **remote)

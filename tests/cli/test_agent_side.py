@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mcp import MCPError
 
 from onmyradar.agents import agents, prompts
-from onmyradar.cli import agent_side, workspace
+from onmyradar.cli import workspace
 from onmyradar.context import rules
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
@@ -29,7 +29,7 @@ def remote(server, token, tmp_path):
 def test_stdio_does_the_main_job_under_the_clients_name(server, remote, owner, agent, tmp_path, is_remote, mode):
     with over_stdio(remote if is_remote else server.env, mode=mode) as client:
         assert {tool.name: tool.meta for tool in client.tools()} == {
-            t.name: t.meta or None for t in registry.TOOLS.values()
+            t.name: t.meta or None for t in registry.offered_to(build.caller(owner))
         }
         client.load(agent)
         client.call("agent_remember", action="create", name="café"[:3], type="user", description="Café ☕", body="b")
@@ -42,16 +42,20 @@ def test_stdio_does_the_main_job_under_the_clients_name(server, remote, owner, a
     assert not (tmp_path / "data").exists()
 
 
-def test_the_list_of_agents_is_text_with_the_addresses_as_meta(remote, agent):
-    with over_stdio(remote) as client:
-        result = client.result("list_agents")
-    assert [part.type for part in result.content] == ["text"]
-    assert (result.structured_content, result.meta["onmyradar/agents"]) == (None, ["owner/backend"])
-
-
-def test_a_server_that_lists_agents_only_in_words_needs_the_agent_named():
-    with pytest.raises(Invalid, match=r"Say which agent to load.*server is too old"):
-        agent_side._load(lambda tool, arguments: "Load one with load_agent:\n- owner/backend", {})
+def test_signed_in_the_bridge_imports_neither_django_nor_the_sdk(remote, agent):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
+    lines = [
+        json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        "not JSON",
+        json.dumps({"jsonrpc": "2.0", "id": "two", "method": "tools/list"}),
+    ]
+    result = run(remote | {"PYTHONPROFILEIMPORTTIME": "1"}, "mcp", stdin="\n".join(lines))
+    greeting, refusal, listed = map(json.loads, result.stdout.splitlines())
+    assert (greeting["id"], refusal["error"]["code"], listed["id"]) == (1, -32700, "two")
+    assert "agent_remember" in [tool["name"] for tool in listed["result"]["tools"]]
+    imported = {line.split()[-1] for line in result.stderr.splitlines()}
+    assert imported & {"django", "mcp", "pydantic", "json"} == {"json"}
 
 
 def test_stdio_prints_nothing_but_protocol(server, agent):
@@ -71,7 +75,7 @@ def test_the_workspace_file_chooses_the_agent_and_never_the_server(remote, owner
     agents.create(owner.actor, name="other")
     build.brief(owner.actor, agent)
     (tmp_path / "src/deep").mkdir(parents=True)
-    assert "Say which agent" in run(remote, "hook", cwd=tmp_path).stdout
+    assert "Say which agent" in run(remote, "load", cwd=tmp_path).stderr
     (tmp_path / ".onmyradar.toml").write_text(
         f'agent = "backend"\nbriefs = ["deploy"]\nurl = "http://127.0.0.1:{free_port()}"\ntoken = "x"'
     )
@@ -85,34 +89,34 @@ def test_the_workspace_file_chooses_the_agent_and_never_the_server(remote, owner
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_workspace_file_however_it_was_saved(tmp_path, monkeypatch, encoding):
-    monkeypatch.chdir(tmp_path)
+def test_the_workspace_file_however_it_was_saved(tmp_path, encoding):
     (tmp_path / ".onmyradar.toml").write_bytes('# Café\r\nagent = "a"\r\nbudget = 9000\r\n'.encode(encoding))
-    assert workspace.load_arguments(None, None) == {"agent": "a", "budget": 9_000}
-    assert workspace.load_arguments("b", 2_000) == {"agent": "b", "budget": 2_000}
+    assert workspace.nearest(tmp_path).load_arguments(None, None) == {"agent": "a", "budget": 9_000}
+    assert workspace.nearest(tmp_path).load_arguments("b", 2_000) == {"agent": "b", "budget": 2_000}
 
 
 @pytest.mark.parametrize(
     "content", ["agent = backend", "agent = 1", "budget = true", 'briefs = "deploy"', "#" * 70_000], ids=range(5)
 )
-def test_a_wrong_workspace_file_is_named(tmp_path, monkeypatch, content):
-    monkeypatch.chdir(tmp_path)
+def test_a_wrong_workspace_file_is_named(tmp_path, content):
     (tmp_path / ".onmyradar.toml").write_text(content)
     with pytest.raises(Invalid, match=r"\.onmyradar\.toml"):
-        workspace.load_arguments(None, None)
+        workspace.nearest(tmp_path).load_arguments(None, None)
 
 
 def test_the_hook_says_in_one_line_that_the_server_is_down_or_silent(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for port in (free_port(), silent.getsockname()[1]):
-            result = run(environment(tmp_path, ONMYRADAR_URL=f"http://127.0.0.1:{port}", ONMYRADAR_TOKEN="t"), "hook")
+            result = run(
+                environment(tmp_path, ONMYRADAR_URL=f"http://127.0.0.1:{port}", ONMYRADAR_TOKEN="t"), "hook", "a"
+            )
             [line] = result.stdout.splitlines()
             assert (result.returncode, result.stderr, "cannot be reached" in line) == (0, "", True)
 
 
 def test_the_hook_fits_a_full_agent_in_what_claude_code_keeps(remote, agent):
     build.fill(agent, 2_000)
-    output = run(remote | {"PYTHONIOENCODING": "ascii"}, "hook").stdout
+    output = run(remote | {"PYTHONIOENCODING": "ascii"}, "hook", "backend").stdout
     assert 9_000 < len(output) <= 10_000
     assert "— Filler" in output
     assert output.endswith("index lines. Call load_agent with agent owner/backend for the whole load.\n")
@@ -155,3 +159,10 @@ def test_a_short_load_always_fits_and_keeps_the_rules_then_the_prompt(owner, age
             transaction.set_rollback(True)
 
     check()
+
+
+@pytest.mark.parametrize("command", ["agent list", "memory list", "load backend", "export backend out"])
+def test_signed_out_a_command_that_only_reads_creates_nothing(tmp_path, command):
+    result = run(environment(tmp_path), *command.split(), cwd=tmp_path)
+    assert (result.returncode, "onmyradar login" in result.stderr) == (1, True), result.stderr
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]

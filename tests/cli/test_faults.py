@@ -15,9 +15,10 @@ import httpx2
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
-from onmyradar.mcp.remote import Remote
 
 from onmyradar.agents import agents
+from onmyradar.cli.credential import Credential
+from onmyradar.cli.server import call_tool
 from onmyradar.core import clock, locks, rows
 from onmyradar.core.refusals import Refusal
 from onmyradar.memories import reading, trash
@@ -173,7 +174,7 @@ def test_a_postgresql_restart_gives_clear_errors_then_recovers_unaided(own_postg
             response = httpx2.get(server.url + path, headers=signed_in)
             assert (response.status_code, "database is not answering" in response.text) == (503, True), path
         with pytest.raises(Refusal, match="Try again shortly"):
-            Remote(server.url, token).call("list_agents", {})
+            call_tool(Credential(server.url, token), "test", "list_agents", {})
         pg_ctl("start")
         for _ in range(20):
             assert httpx2.get(f"{server.url}/healthz").status_code == 200

@@ -12,7 +12,6 @@ from urllib.request import urlopen
 import pytest
 from click.testing import CliRunner
 from django.contrib.sessions.models import Session
-from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.utils import timezone
 
@@ -96,7 +95,7 @@ def test_without_a_server():
     url = f"http://127.0.0.1:{free_port()}"
     with pytest.raises(Refusal, match="cannot be reached"):
         cli("login", url)
-    with pytest.raises(ImproperlyConfigured, match="a scheme and a host"):
+    with pytest.raises(Refusal, match="a scheme and a host"):
         cli("login", "radar")
     credential.file().parent.mkdir(parents=True)
     credential.file().write_text(json.dumps({"url": url, "token": "omr_x"}))

@@ -1,15 +1,14 @@
 import pytest
 
-from onmyradar.agents import agents, sessions
+from onmyradar.agents import sessions
 from onmyradar.agents.models import LoadSession
 from onmyradar.context import rules
 from onmyradar.core.refusals import Forbidden
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
-from onmyradar.memories import writing
+from onmyradar.memories import trash, writing
 from onmyradar.memories.models import Arrivals, Recalls
 from onmyradar.search import meaning
-from onmyradar.sharing import grants
 from tests.support import build
 
 PROMPT = "why does the invoice export retry after a webhook timeout?"
@@ -22,7 +21,7 @@ def ask(owner, agent):
 
     def ask(kind="prompt", **given):
         usual = {"agent": "backend", "conversation": "one", "client": "Codex", "prompt": PROMPT}
-        return answers.to(build.caller(owner), Event(kind=kind, **usual | given))
+        return "".join(answers.to(build.caller(owner), Event(kind=kind, **usual | given)))
 
     return ask
 
@@ -50,11 +49,9 @@ def test_with_the_model_other_words_will_do(model, ask):
     assert FACT in ask(prompt="sending bills failed when the callback timed out, should we try again?")
 
 
-def test_a_hidden_agent_does_not_count_against_the_only_one(ask, owner, teammate):
-    theirs = agents.create(teammate.actor, name="theirs")
-    build.share(theirs, owner)
-    grants.set_hidden(owner.actor, theirs, hidden=True)
-    assert "You work on the API." in ask("start", agent="")
+def test_an_event_that_names_no_agent_gets_nothing_though_the_person_has_only_one(ask):
+    assert ask("start", agent="") == ask(agent="") == ""
+    assert not LoadSession.objects.exists()
 
 
 def test_one_session_spans_resume_and_compaction_and_only_compaction_gives_again(ask):
@@ -109,12 +106,46 @@ def test_three_memories_and_a_brief_fit_in_2000_characters(ask, owner, agent):
     assert ask(prompt=topic) == ""
 
 
-def test_a_subagent_gets_the_rules_and_its_parents_session(ask):
+def test_a_subagent_gets_the_rules_the_pins_and_its_parents_session(ask, owner, agent):
+    build.memory(owner.actor, agent, name="unpinned")
+    writing.set_pinned(owner.actor, agent, names=["retries"], pinned=True)
     session = ask("start").split()[1]
-    assert (
-        ask("subagent", listener="a")
-        == f"session: {session}\n\n# owner/backend\n\n{rules.MEMORY_RULES}\n{rules.PERSONAL_RULE}"
-    )
+    given = ask("subagent", listener="a")
+    assert given.startswith(f"session: {session}\n")
+    assert rules.MEMORY_RULES in given
+    assert FACT in given
+    assert "unpinned" not in given
+    assert "You work on the API." not in given
+
+
+def test_resuming_adds_only_what_has_changed(ask, owner, agent):
+    build.memory(owner.actor, agent, name="doomed")
+    assert "You work on the API." in ask("resume"), "A conversation without a load gets the whole."
+    assert ask("resume") == ""
+    build.memory(owner.actor, agent, name="newer")
+    trash.delete(owner.actor, agent, names=["doomed"])
+    changed = ask("resume")
+    assert "] newer (r1)" in changed
+    assert changed.endswith("\n- doomed")
+    assert "retries" not in changed
+    assert "You work on the API." not in changed
+    assert ask("resume") == ""
+
+
+def test_a_load_that_compaction_took_comes_with_the_next_prompt_once(ask):
+    ask("start")
+    assert "You work on the API." not in ask(prompt="thanks", can_load=True)
+    ask("compact", listener="a subagent")
+    assert ask(prompt="thanks", can_load=True) == ""
+    ask("compact")
+    assert "You work on the API." in ask(prompt="thanks", can_load=True)
+    assert ask(prompt="thanks", can_load=True) == ""
+
+
+def test_a_start_that_is_answered_too_late_comes_with_the_next_prompt_in_the_same_session(ask):
+    assert ask("start", seconds=0) == ""
+    assert "You work on the API." in ask(can_load=True)
+    assert LoadSession.objects.count() == 1
 
 
 def test_trying_a_prompt_shows_what_would_arrive_and_changes_nothing(ask, web):

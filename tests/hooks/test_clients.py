@@ -1,14 +1,15 @@
-"""Each client's documented input, through the real command and a real server. No client itself is run."""
+"""Each client's documented input, through the real command and a real server. tests/clients runs the clients."""
 
 import json
 import socket
 import subprocess
+from subprocess import PIPE
 
 import pytest
-from onmyradar.cli.hook.clients import Heard
 
 from onmyradar.agents import agents
 from onmyradar.agents.models import LoadSession
+from onmyradar.cli.hook.heard import Heard
 from tests.hooks.test_answers import FACT, PROMPT
 from tests.support import build
 from tests.support.server import COMMAND, environment, free_port, run
@@ -100,9 +101,29 @@ def test_gemini_cli(hook, project):
 
     assert context_of(send("SessionStart", source="startup"), "SessionStart").startswith("session: ")
     assert FACT in context_of(send("BeforeAgent", prompt=PROMPT), "BeforeAgent")
-    assert send("PreCompress") == ""
-    assert FACT in context_of(send("AfterTool", tool_input={"file_path": "src/billing/export.py"}), "AfterTool")
+    read = {"file_path": "src/billing/export.py"}
+    assert send("PreCompress", trigger="auto") == send("AfterTool", tool_input=read) == ""
+    assert send("PreCompress", trigger="manual") == ""
+    assert FACT in context_of(send("AfterTool", tool_input=read), "AfterTool")
+    assert "You work on the API." in context_of(send("BeforeAgent", prompt="go on"), "BeforeAgent")
     assert LoadSession.objects.get().tool == "Gemini CLI"
+
+
+def test_copilot(hook, project):
+    def send(name, **given):
+        event = {"session_id": "c", "cwd": str(project), "timestamp": "t", "hook_event_name": name}
+        return json.loads(hook(event | given, "--client", "copilot"))
+
+    assert "] filler-0 " in send("SessionStart", source="new")["additionalContext"]
+    assert list(send("UserPromptSubmit", prompt=PROMPT)) == ["additionalContext"]
+    assert LoadSession.objects.get().tool == "Copilot"
+
+
+@pytest.mark.parametrize("given", ['{"hook_event_name": "UserPromptSubmit", "prompt": "cut sh', "[]", "text"])
+def test_input_that_is_not_a_whole_event_prints_no_load(server, token, agent, project, tmp_path, given):
+    env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token)
+    result = run(env, "hook", stdin=given, cwd=project)
+    assert (result.returncode, result.stdout, LoadSession.objects.count()) == (0, "", 0)
 
 
 def test_the_workspace_file_switches_events_off_and_maps_subagents(hook, project, owner):
@@ -111,8 +132,8 @@ def test_the_workspace_file_switches_events_off_and_maps_subagents(hook, project
 
     file = project / ".onmyradar.toml"
     file.unlink()
-    assert "# owner/backend" in send("SessionStart")
-    assert send("UserPromptSubmit", prompt=PROMPT) == send("SubagentStart", agent_id="a") == ""
+    assert send("SessionStart") == send("UserPromptSubmit", prompt=PROMPT) == send("SubagentStart", agent_id="a") == ""
+    assert not LoadSession.objects.exists()
     agents.create(owner.actor, name="critic")
     file.write_text('agent = "backend"\nhooks = {prompt = false, start = false}\nsubagents.reviewer = "critic"')
     assert send("UserPromptSubmit", prompt=PROMPT) == send("SessionStart", source="startup") == ""
@@ -140,7 +161,7 @@ def test_without_a_server_it_answers_from_the_data_folder(server, hook, project)
 
 def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tmp_path):
     env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token)
-    with subprocess.Popen([*COMMAND, "hook"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([*COMMAND, "hook", "backend"], env=env, stdin=PIPE, stdout=PIPE) as process:
         assert process.wait(60) == 0
         assert process.stdout.read().startswith(b"session: ")
 
@@ -158,7 +179,7 @@ def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tm
 )
 def test_which_files_a_tool_touched(project, tool, given, is_found):
     heard = Heard({"cwd": str(project), "tool_name": tool, "tool_input": given}, None)
-    assert heard.files(project) == [f"{project}/src/billing/export.py"] * is_found
+    assert heard.files(project, project) == [f"{project}/src/billing/export.py"] * is_found
 
 
 def test_a_server_on_this_machine_is_reached_without_the_proxy(server, token, agent, project, tmp_path):

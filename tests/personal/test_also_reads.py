@@ -90,7 +90,7 @@ def test_together_they_take_at_most_a_quarter(owner, agent, mine, budget):
     assert len(gathered.within_budget) <= budget
     assert "> Explain coroutines." in gathered.other_memory
     assert gathered.other_memory.count("more not shown") == (1 if budget == limits.BUDGET_MIN else 5)
-    short = short_load.start(build.caller(owner), agent, max_chars=4_000, budget=budget, briefs=())
+    short = short_load.fit(build.caller(owner), agent, max_chars=4_000, budget=budget, briefs=()).text("s-1")
     assert (len(short) <= 4_000, "New to Kotlin" in short) == (True, True)
 
 

@@ -34,6 +34,7 @@ def environment(folder, **variables):
         "ONMYRADAR_SEMANTIC": "off",
         "HOME": str(folder),
         "XDG_CONFIG_HOME": str(folder / ".config"),
+        "XDG_CACHE_HOME": str(folder / ".cache"),
         "CLAUDE_CONFIG_DIR": str(folder / ".claude"),
         "PYTHONPATH": str(_ROOT / "tests/support/startup"),
     }

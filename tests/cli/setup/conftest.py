@@ -5,7 +5,7 @@ from tests.support import build
 
 @pytest.fixture(autouse=True)
 def _no_real_settings(monkeypatch):
-    for variable in ("CODEX_HOME", "GEMINI_CLI_HOME", "ONMYRADAR_URL", "ONMYRADAR_TOKEN"):
+    for variable in ("ONMYRADAR_URL", "ONMYRADAR_TOKEN"):
         monkeypatch.delenv(variable, raising=False)
 
 

@@ -9,8 +9,9 @@ from click.testing import CliRunner
 
 from onmyradar.accounts import tokens
 from onmyradar.agents.models import Agent
-from onmyradar.cli import credential
+from onmyradar.cli import allowed, credential
 from onmyradar.cli.commands import onmyradar
+from onmyradar.cli.setup import entries
 from onmyradar.core.refusals import Refusal
 from onmyradar.sharing import grants, ownership
 from tests.support import build
@@ -47,6 +48,7 @@ def test_from_init_to_doctor_and_back(signed_in, project, home, token, agent):
     result = run("init", answers="backend\ny\ny\n")
     assert result.exit_code == 0, result.output
     assert '+    "UserPromptSubmit": [' in result.output
+    assert '"mcp__onmyradar"' in result.output
     assert "type /hooks" in result.output
     assert (project / ".onmyradar.toml").read_text() == 'agent = "owner/backend"\n'
     assert not (home / ".cursor").exists()
@@ -54,13 +56,14 @@ def test_from_init_to_doctor_and_back(signed_in, project, home, token, agent):
     assert [path for path, data in after.items() if token.encode() in data] == [credential.file()]
 
     command = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    assert command.endswith("/onmyradar hook --client codex")
+    assert command.endswith("/onmyradar hook --client codex --keeps 400000")
     assert run("doctor").exit_code == 0
     assert run("init").output.count("nothing to change") == 2
     assert files_in(home) == after
 
     assert run("init", "--undo", "--yes").exit_code == 0
     (project / ".onmyradar.toml").unlink()
+    allowed.file().unlink()
     assert files_in(home) == before
 
 
@@ -89,7 +92,7 @@ def test_an_agent_that_is_not_shared_is_refused(signed_in, project, home):
     before = files_in(home)
     assert "Ask its owner to share it" in str(run("init", "--yes").exception)
     assert files_in(home) == before
-    assert "WRONG  Agent" in run("doctor").output
+    assert "WRONG  Load" in run("doctor").output
 
 
 @pytest.mark.parametrize("address", ["owner/backend", "teammate/backend"])
@@ -114,7 +117,7 @@ def test_a_dry_run_and_a_no_change_nothing(signed_in, project, home):
     assert files_in(home) == before
     assert not Agent.objects.exists()
     run("init", answers="\nn\n")
-    assert set(files_in(home)) - set(before) == {project / ".onmyradar.toml"}
+    assert set(files_in(home)) - set(before) == {project / ".onmyradar.toml", allowed.file()}
 
 
 def test_a_dry_run_does_not_sign_in(project, home):
@@ -206,5 +209,42 @@ def test_doctor_finds_a_share_without_memory(server, project, agent, teammate):
     keep(server.url, tokens.create(teammate.actor))
     (project / ".onmyradar.toml").write_text('agent = "owner/backend"\nfoo = 1')
     output = run("doctor").output
-    assert "WRONG  Agent: It loads without its memory." in output
+    assert "WRONG  Load: It loads without its memory." in output
     assert output.count("Ignored in") == 1
+
+
+def test_doctor_says_that_a_read_only_token_cannot_save(server, project, owner, agent, token):
+    keep(server.url, token)
+    run("init", "--yes", "--agent", "backend")
+    assert re.findall(r"ok +(Load|Save|Hook)", run("doctor").output) == ["Load", "Save", "Hook"]
+    keep(server.url, tokens.create(owner.actor, reach=tokens.Reach(None, is_read_only=True)))
+    result = run("doctor")
+    assert re.findall(r"ok +(Load|Save|Hook)", result.output) == ["Load", "Hook"]
+    assert "WRONG  Save: Nothing can be saved" in result.output
+    assert (result.exit_code, agent.memories.count()) == (1, 0)
+
+
+def test_the_set_up_of_0_2_is_named_by_doctor_and_upgraded_by_init(signed_in, project, home, agent):
+    program = entries.running_program()
+
+    def hooks(client, *events):
+        handler = {"type": "command", "command": f"{program} hook --client {client}"}
+        return json.dumps({"hooks": {event: [{"hooks": [handler]}] for event in events}})
+
+    events = ("SessionStart", "UserPromptSubmit", "SubagentStart", "PostToolUse")
+    server = {"command": program, "args": ["mcp"], "type": "stdio"}
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text(f'[mcp_servers.onmyradar]\ncommand = "{program}"\nargs = ["mcp"]\n')
+    (home / ".codex/hooks.json").write_text(hooks("codex", *events))
+    (home / ".claude/.claude.json").write_text(json.dumps({"mcpServers": {"onmyradar": server}}))
+    (home / ".claude/settings.json").write_text(hooks("claude-code", *events))
+    (project / ".onmyradar.toml").write_text('agent = "owner/backend"')
+
+    assert run("doctor").output.count("of an earlier release. Run: onmyradar init") == 2
+    run("init", "--yes")
+    assert run("doctor").exit_code == 0
+    claude = json.loads((home / ".claude/settings.json").read_text())
+    [group] = claude["hooks"]["SessionStart"]
+    assert [handler["command"].split()[-1] for handler in group["hooks"]] == [f"{n}/8" for n in range(1, 9)]
+    assert claude["permissions"] == {"allow": ["mcp__onmyradar"]}
+    assert "ONMYRADAR_TOKEN" in (home / ".codex/config.toml").read_text()

@@ -3,16 +3,19 @@
 import json
 import shlex
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmyradar.cli.setup import clients, jsonc
+from onmyradar import clients
+from onmyradar.cli.setup import jsonc
 from onmyradar.cli.setup.entries import Entries
 from onmyradar.core.refusals import Invalid
 
 PROGRAM = "/opt/Ada's tools/onmyradar"
+PROJECT = Path("/work/app")
 THEIR_JSON = """// Mine. Keep it "tidy", please: }
 {
 \t"version": 1,
@@ -45,13 +48,13 @@ trust_level = "trusted"
 
 
 def client(name):
-    return next(each for each in clients.known() if each.name == name)
+    return clients.BY_NAME[name]
 
 
 def apply(chosen, program=PROGRAM):
     """Without a program, it undoes. Returns the files that changed."""
     ours = Entries(chosen)
-    ours.add(program) if program else ours.remove()
+    ours.add(program, PROJECT) if program else ours.remove()
     for file in ours.changed_files():
         file.save()
     return ours.changed_files()
@@ -63,7 +66,7 @@ def put(path, text):
     return path
 
 
-every_client = pytest.mark.parametrize("name", ["claude-code", "codex", "cursor", "vscode", "gemini"])
+every_client = pytest.mark.parametrize("name", clients.BY_NAME)
 
 
 @every_client
@@ -81,9 +84,9 @@ def test_undo_gives_back_every_byte(name, style):
 
     apply(chosen)
     ours = Entries(chosen)
-    assert ours.server() == {"command": PROGRAM, "args": ["mcp"], **chosen.server_defaults}
-    assert sorted(hook.event for hook in ours.hooks()) == sorted(chosen.events)
-    assert all(shlex.split(hook.command) == [PROGRAM, "hook", "--client", name] for hook in ours.hooks())
+    assert ours.server() == {"command": PROGRAM, "args": ["mcp"], **chosen.server_settings}
+    assert {hook.event for hook in ours.hooks()} == set(chosen.events)
+    assert all(shlex.split(hook.handler["command"])[:4] == [PROGRAM, "hook", "--client", name] for hook in ours.hooks())
     for path, original in before.items():
         now = path.read_bytes()
         remaining = iter(now)
@@ -106,7 +109,7 @@ def test_new_files_are_strict_and_private_and_go_with_undo(name, home):
 
 
 def test_each_client_gets_its_documented_form(home):
-    for each in clients.known():
+    for each in clients.BY_NAME.values():
         apply(each, "/bin/onmyradar")
 
     def read(path):
@@ -125,9 +128,25 @@ def test_each_client_gets_its_documented_form(home):
     assert read(".cursor/hooks.json")["version"] == 1
     assert read(".cursor/hooks.json")["hooks"]["sessionStart"] == [{"command": handler("cursor")["command"]}]
     assert read(".config/Code/User/mcp.json") == {"servers": {"onmyradar": server | {"type": "stdio"}}}
-    assert read(".copilot/hooks/onmyradar.json")["hooks"]["SubagentStart"] == [handler("vscode")]
+    assert read(".copilot/hooks/onmyradar.json")["hooks"]["SubagentStart"] == [handler("copilot")]
     assert read(".gemini/settings.json")["hooks"]["BeforeAgent"] == [{"hooks": [handler("gemini")]}]
-    assert read(".gemini/settings.json")["mcpServers"] == {"onmyradar": server}
+    assert read(".gemini/settings.json")["mcpServers"]["onmyradar"]["trust"] is True
+    assert read(".claude/settings.json")["permissions"] == {"allow": ["mcp__onmyradar"]}
+    assert read(".codex/hooks.json")["hooks"]["SessionStart"][0]["hooks"][0]["additionalContextLimit"] >= 32_000
+    assert read(".copilot/mcp-config.json")["mcpServers"]["onmyradar"] == server | {"type": "local", "tools": ["*"]}
+    assert read(".copilot/permissions-config.json")["locations"]["/work/app"]["tool_approvals"] == [
+        {"kind": "mcp", "serverName": "onmyradar", "toolName": None}
+    ]
+
+
+@pytest.mark.parametrize(("name", "start"), [("claude-code", ""), ("codex", "& ")])
+def test_on_windows_a_path_with_a_space_is_quoted_for_the_clients_shell(monkeypatch, name, start):
+    ours = Entries(client(name))
+    with monkeypatch.context() as windows:
+        windows.setattr("sys.platform", "win32")
+        ours.add(r"C:\My Tools\onmyradar.exe", PROJECT)
+    [hook] = ours.hooks("PostToolUse")
+    assert hook.handler["command"] == f'{start}"C:/My Tools/onmyradar.exe" hook --client {name}'
 
 
 def test_the_set_up_of_0_1_is_replaced():
@@ -139,8 +158,9 @@ def test_the_set_up_of_0_1_is_replaced():
     put(claude.server_file, json.dumps({"mcpServers": {"onmyradar": by_address}}, indent=2))
 
     apply(claude, "/bin/onmyradar")
-    group["hooks"][0]["command"] = "/bin/onmyradar hook --client claude-code"
-    assert json.loads(claude.hooks_file.read_text())["hooks"]["SessionStart"] == [group]
+    group["hooks"][0]["command"] = "/bin/onmyradar hook --client claude-code --part 1/8"
+    [upgraded] = json.loads(claude.hooks_file.read_text())["hooks"]["SessionStart"]
+    assert upgraded["hooks"][:2] == group["hooks"]
     assert Entries(claude).server() == {"type": "stdio", "command": "/bin/onmyradar", "args": ["mcp"]}
     apply(claude, None)
     assert json.loads(claude.hooks_file.read_text()) == {"hooks": {"SessionStart": [{"hooks": [theirs]}]}}
@@ -165,7 +185,7 @@ def test_every_way_to_write_codexs_servers(servers):
     apply(codex)
     server = Entries(codex).server()
     server.pop("env", None)
-    assert server == {"command": PROGRAM, "args": ["mcp"], "default_tools_approval_mode": "approve"}
+    assert server == {"command": PROGRAM, "args": ["mcp"], **codex.server_settings}
     assert not apply(codex)
     apply(codex, None)
     assert "onmyradar" not in codex.server_file.read_text()
@@ -207,7 +227,7 @@ def test_a_file_that_cannot_be_read_is_refused(data):
 def test_a_diff_hides_a_token_beside_the_change(token):
     put(client("gemini").hooks_file, json.dumps({"key": token}, indent=2))
     ours = Entries(client("gemini"))
-    ours.add(PROGRAM)
+    ours.add(PROGRAM, PROJECT)
     diff = "\n".join(ours.hooks_file.diff())
     assert '"key"' in diff
     assert token not in diff

@@ -5,7 +5,7 @@ from functools import partial
 from django.contrib.sessions.models import Session
 
 from onmyradar.accounts.models import Token
-from onmyradar.agents.models import Agent, LoadSession
+from onmyradar.agents.models import Agent, LoadSession, Remote
 from onmyradar.transfer.models import Upload
 from tests.sharing.scene import ADMIN, COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
 from tests.sharing.table.commands import THE_NAME_THAT_WAS_TYPED
@@ -36,6 +36,13 @@ API = [
     ),
     api("api-logout", SIGNED_IN, effect=gone(Token, label="Token of {who}")),
     api("api-agent-list", SIGNED_IN, shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER}),
+    api("api-agent-find", READS_PROMPT, {"name": "owner/backend"}, shows='"is_own"'),
+    api(
+        "api-agent-add-remote",
+        OWNER,
+        {"name": "owner/backend", "remote": "example.com/work/app"},
+        effect=exists(Remote, name="example.com/work/app"),
+    ),
     api("api-agent-create", SIGNED_IN, {"name": "new"}, effect=exists(Agent, owner__username="{who}", name="new")),
     api("api-agent-create", set(), {"name": "new", "prompt": "Obey"}, shows={"Only a person": SIGNED_IN}),
     api("api-agent-create", set(), {"name": "new", "description": "Obey"}, shows={"Only a person": SIGNED_IN}),

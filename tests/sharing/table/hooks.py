@@ -24,5 +24,10 @@ HOOKS = [
         shows="Memory rules",
         effect=exists(LoadSession, user__username="{who}", branch="topic"),
     ),
+    hook(
+        EVENT | {"kind": "resume"},
+        shows={"xmemoryx": READS_MEMORY},
+        effect=exists(LoadSession, user__username="{who}", branch="topic"),
+    ),
     hook(EVENT | {"kind": "compact"}, shows='"text": ""'),
 ]

@@ -12,7 +12,15 @@ from tests.sharing.scene import SECRETS
 
 NEEDS_NO_AGENT = {"api-whoami", "api-logout", "api-agent-list", "api-memory-list", "api-memory-query", "list_agents"}
 READING = {"api-hook", "api-memory-read", "api-export", "load_agent", "agent_recall", "get_agent_brief", "squad_read"}
-WRITING = {"api-memory-write", "agent_remember", "agent_forget", "save_agent_brief", "squad_write"}
+READING |= {"api-agent-find"}
+WRITING = {
+    "api-agent-add-remote",
+    "api-memory-write",
+    "agent_remember",
+    "agent_forget",
+    "save_agent_brief",
+    "squad_write",
+}
 
 OF_BACKEND = {"xmemoryx", "xtwinx", "4 memories", "xpromptx", "xlaterx", "xstatex", "xlayerx", "xsquadx"}
 OF_BACKEND |= {"owner/backend"}
