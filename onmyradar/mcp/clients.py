@@ -8,7 +8,7 @@ from onmyradar import clients
 from onmyradar.core import limits, text
 
 _KNOWN = {client.mcp_name: client.title for client in clients.BY_NAME.values()}
-_signer = signing.Signer(salt="mcp-client")
+_SALT = "mcp-client"
 
 
 def display_name(client_info: object) -> str:
@@ -22,11 +22,11 @@ def display_name(client_info: object) -> str:
 # Before protocol 2026-07-28 a client says its name only once, in `initialize`. It does echo the
 # Mcp-Session-Id header, so the name travels there and the server stays stateless.
 def to_session_header(name: str) -> str:
-    return _signer.sign_object(name)
+    return signing.Signer(salt=_SALT).sign_object(name)
 
 
 def from_session_header(header: str) -> str:
     try:
-        return _signer.unsign_object(header)
+        return signing.Signer(salt=_SALT).unsign_object(header)
     except signing.BadSignature:
         return ""

@@ -161,7 +161,7 @@ def test_a_short_load_always_fits_and_keeps_the_rules_then_the_prompt(owner, age
     check()
 
 
-@pytest.mark.parametrize("command", ["agent list", "memory list", "load backend", "export backend out"])
+@pytest.mark.parametrize("command", ["agent list", "memory list", "load backend", "export out --agent backend"])
 def test_signed_out_a_command_that_only_reads_creates_nothing(tmp_path, command):
     result = run(environment(tmp_path), *command.split(), cwd=tmp_path)
     assert (result.returncode, "onmyradar login" in result.stderr) == (1, True), result.stderr

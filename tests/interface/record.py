@@ -18,6 +18,7 @@ from django.apps import apps
 from django.urls import get_resolver
 
 import onmyradar
+from onmyradar import clients
 
 PACKAGE = Path(onmyradar.__file__).parent
 SETTING = re.compile(r"ONMYRADAR_\w+|DATABASE_URL|CLAUDE_CONFIG_DIR")
@@ -71,6 +72,7 @@ def settings():
     nodes = (node for path in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes())))
     firsts = (node.args[0] for node in nodes if isinstance(node, ast.Call) and node.args)
     texts = {str(first.value) for first in firsts if isinstance(first, ast.Constant)}
+    texts |= {client.folder_variable for client in clients.BY_NAME.values()}
     return dict.fromkeys(filter(SETTING.fullmatch, texts), "")
 
 

@@ -6,6 +6,7 @@ from mcp import MCPError
 
 from onmyradar.accounts.models import Token
 from onmyradar.memories import trash
+from onmyradar.squads import companies
 from tests.support import mcp
 from tests.support.server import Server, environment, migrated, run
 
@@ -37,7 +38,9 @@ def test_an_unknown_tool_is_a_protocol_error(server, token, mode):
         assert client.attempt("agent_recall", nonsense=1).is_error
 
 
-def test_the_definitions_suit_real_clients(server, token):
+def test_the_definitions_suit_real_clients(server, token, owner, agent):
+    company = companies.create(owner.actor, name="acme")
+    companies.seat(owner.actor, agent, companies.create_squad(owner.actor, company.pk, name="core"), role="lead")
     with mcp.connect(server, token) as client:
         tools, instructions = {tool.name: tool for tool in client.tools()}, client.client.instructions
     assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values()) < 10_000

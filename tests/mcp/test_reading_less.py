@@ -32,7 +32,7 @@ def test_names_reads_several_and_says_which_are_missing(owner, agent, call):
     assert ("  > Commit each working step." in reply, "no memory named 'gone'" in reply) == (True, True)
     for name in "ab":
         build.memory(owner.actor, agent, name, body="x" * 30_000)
-    assert call("agent_recall", names='["a", "b"]').endswith("Ask again for: b.")
+    assert call("agent_recall", names='["a", "b"]').endswith("Ask again for the names from 'b' on.")
 
 
 def test_name_with_query_gives_passages_under_their_headings(owner, agent, call):
@@ -167,7 +167,7 @@ def test_a_task_stays_inside_the_budget_and_moves_no_cut(owner, agent, bot, crow
 def test_the_reply_fits_what_the_client_keeps(owner, crowded):
     assert len(loaded(owner).encode()) > 40_000
     assert 35_000 < len(loaded(owner, "Codex").encode()) < 40_000
-    assert len(loaded(owner, "Codex", budget=32_000).encode()) > 40_000
+    assert len(loaded(owner, "Codex", budget=32_000).encode()) < 40_000
     assert "Left out to fit" not in loaded(owner, "Gemini CLI")
 
 

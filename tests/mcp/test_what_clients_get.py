@@ -54,7 +54,7 @@ def test_a_long_body_comes_whole_in_pages(owner, agent, client_title):
 @every_cutting_client
 def test_a_long_search_comes_whole_in_pages(owner, agent, client_title):
     for number in range(50):
-        build.memory(owner.actor, agent, name=f"n{number}", description="описание " * 25, body="заметка " * 60)
+        build.memory(owner.actor, agent, name=f"n{number}", description="説明" * 100, body="заметка " + "本文" * 200)
     found = list(pages(owner, agent, client_title, query="заметка", limit=50))
     assert len(found) > 1
     assert sorted(map(int, re.findall(r"\] n(\d+) ", "".join(found)))) == list(range(50))

@@ -157,7 +157,8 @@ def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
     build.memory(owner.actor, mine, "dispatchers", body=body)
 
     def ask(kind, **given):
-        return answers.to(build.caller(owner), Event(kind=kind, **{"conversation": "one"} | given))
+        event = Event(kind=kind, agent="backend", **{"conversation": "one"} | given)
+        return "".join(answers.to(build.caller(owner), event))
 
     assert "## Personal memory" in ask("start")
     assert "· scope personal\n" in ask("prompt", prompt="draw a diagram of the dispatcher, thread pool and queue")

@@ -208,6 +208,7 @@ def test_doctor_finds_a_share_without_memory(server, project, agent, teammate):
     build.share(agent, teammate, memory="none")
     keep(server.url, tokens.create(teammate.actor))
     (project / ".onmyradar.toml").write_text('agent = "owner/backend"\nfoo = 1')
+    run("init", "--yes")
     output = run("doctor").output
     assert "WRONG  Load: It loads without its memory." in output
     assert output.count("Ignored in") == 1
