@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from onmyradar.agents.models import Given, LoadSession
+from onmyradar.agents.models import Given, GivenLoad, LoadSession
 from tests.sharing.scene import READS_MEMORY, READS_PROMPT
 from tests.sharing.table.effects import exists
 from tests.sharing.table.row import Row
@@ -29,5 +29,5 @@ HOOKS = [
         shows={"xmemoryx": READS_MEMORY},
         effect=exists(LoadSession, user__username="{who}", branch="topic"),
     ),
-    hook(EVENT | {"kind": "compact"}, shows='"text": ""'),
+    hook(EVENT | {"kind": "compact"}, shows='"text": ""', effect=exists(GivenLoad, session__user__username="{who}")),
 ]
