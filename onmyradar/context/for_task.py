@@ -25,7 +25,8 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
     """`but` names the memories that the load already has in full."""
     query = text.one_line(task[: limits.QUERY_CHARS])
     ids = search.find(rights.actor, rights.agent, query=query)[: limits.TASK_MEMORIES + len(but)] if query else []
-    found = [memory for memory in search.fetch(reading.of(rights.agent), ids) if memory.name not in but]
+    trusted = reading.of(rights.agent).filter(suspect="")
+    found = [memory for memory in search.fetch(trusted, ids) if memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
     room -= len(HEADING) + len(notes)
     for rank, memory in enumerate(found[: limits.TASK_MEMORIES]):
@@ -38,7 +39,6 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
         room -= fitting.width(fitting.line_of(memory))
         if room < 0:
             break
-        passage = None if memory.suspect else passage
         quoted = (
             quote(text.shorten(text.one_line(passage.text), room - len(quote(" ")) - 1))
             if passage and room > 40

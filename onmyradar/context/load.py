@@ -158,9 +158,9 @@ def _default_fit(actor: Actor, agent: Agent, entries: list[IndexLine], bodies: d
 
 
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
-    """Whether the memory, if pinned, loads in full at the default budget."""
+    """Whether the memory, if pinned and not suspect, loads in full at the default budget."""
     others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
-    entries = [*entries_of(others), fitting.line_of(memory)._replace(pinned=True)]
+    entries = [*entries_of(others), fitting.line_of(memory)._replace(pinned=True, suspect="")]
     bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
     return memory.name in _default_fit(actor, agent, entries, bodies).bodies
 

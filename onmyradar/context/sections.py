@@ -12,7 +12,7 @@ from onmyradar.context.short_load import Measure
 _CONTINUED = " · continued"
 _OPENING_CHARS = 300  # The most that the lines above a part take.
 _AGE = re.compile(r" · (now|\d+[mhdy])(?= · |$)", re.MULTILINE)
-_NAME = re.compile(r"- (?:\[\w+\] )?(\S+) \(r\d+\)")
+_NAME = re.compile(r"- (?:\[\w+\] )?(\S+) \((?:r\d+|suspect)\)")
 
 # The digest of each entry that a conversation was given, with the name of its memory or brief, if any.
 Digests = dict[str, str]

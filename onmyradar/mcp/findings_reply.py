@@ -1,13 +1,14 @@
 """Health's findings, worded for an agent to work through."""
 
 from onmyradar.agents.models import Agent
+from onmyradar.context.fitting import SUSPECT
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.mcp import replies
 from onmyradar.memories import reading
 from onmyradar.review import health
-from onmyradar.review.health import Kind
+from onmyradar.review.health import Finding, Kind
 
 _EVERY_KIND = ("all", "true", "yes", "1")
 _LONG = "long"
@@ -31,9 +32,10 @@ def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
         raise Invalid(f"{quoted(wanted)} is not a kind of finding. Use all, or one of: {', '.join(Kind)}, {_LONG}.")
     kinds = [kind for kind in Kind if wanted in (*_EVERY_KIND, kind)]
     listed: dict[str, list[str]] = {}
-    for kind, found in health.findings(actor, agent, kinds).items():
-        listed[kind] = [f"- {' and '.join(each.names)} — {text.one_line(each.detail)}" for each in found]
     memories = reading.live(actor, agent)
+    suspect = set(memories.exclude(suspect="").values_list("name", flat=True))
+    for kind, found in health.findings(actor, agent, kinds).items():
+        listed[kind] = [_line(kind, finding, suspect) for finding in found]
     if wanted in (*_EVERY_KIND, _LONG):
         longest = memories.filter(size__gte=_WORTH_SHORTENING).order_by("-size", "name")
         listed[_LONG] = [f"- {name} — {size:,} bytes" for name, size in longest.values_list("name", "size")]
@@ -47,3 +49,11 @@ def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
         ask_with = f'findings="{name}" and '
         lines += replies.page_of(entries[page], start=page.start, total=len(entries), room=room, ask_with=ask_with)
     return "\n".join(lines)
+
+
+def _line(kind: Kind, finding: Finding, suspect: set[str]) -> str:
+    """Most details quote the memory: its description, a link or a path. A suspect one gives none."""
+    if kind in (Kind.SUSPECT, Kind.STALE_BRIEF) or suspect.isdisjoint(finding.names):
+        return f"- {' and '.join(finding.names)} — {text.one_line(finding.detail)}"
+    names = [name + SUSPECT if name in suspect else name for name in finding.names]
+    return f"- {' and '.join(names)}"

@@ -11,7 +11,8 @@ from onmyradar.agents.models import Agent
 from onmyradar.context import load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NameTaken, Stale
+from onmyradar.core.editing import NoSuchPassage
+from onmyradar.core.refusals import Invalid, NameTaken, Refusal, Stale
 from onmyradar.mcp import recall_tool, replies
 from onmyradar.mcp.recall_tool import TYPES, line_of
 from onmyradar.mcp.replies import next_call
@@ -42,16 +43,38 @@ def remember(
     if agent.is_personal:
         reply += " It is in personal memory."
     if memory.suspect:
-        reply += f" It is marked suspect until its owner clears it. {memory.suspect}."
+        reply += f" It is marked suspect, so loads give only its name until its owner clears it. {memory.suspect}."
     if action == "create" and (other := search.resembling(memory)):
-        reply += (
-            f" It closely resembles {other}. Read that one: if they say the same or contradict each other, "
-            "put what is true in one, and forget the other with `merged_into`."
-        )
+        reply += _resemblance(agent, other)
     if load.misses_the_cut(actor, agent, memory):
         ways = "name or search" if agent.is_personal else "name, search or task"
         reply += f" It misses the cut of the default load, so later sessions find it by {ways}."
     return reply
+
+
+def _resemblance(agent: Agent, other: str) -> str:
+    if _is_suspect(agent, other):
+        return f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
+    return (
+        f" It closely resembles {other}. Read that one: if they say the same or contradict each other, "
+        "put what is true in one, and forget the other with `merged_into`."
+    )
+
+
+def _is_suspect(agent: Agent, name: str) -> bool:
+    return reading.of(agent).filter(name=text.one_line(name)).exclude(suspect="").exists()
+
+
+@contextmanager
+def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
+    """A refused write usually quotes the current text, which the writer has not asked for."""
+    try:
+        yield
+    except (Stale, NoSuchPassage) as refusal:
+        if _is_suspect(agent, name):
+            advice = "Nothing was saved. It is marked suspect, so its text is not repeated here."
+            raise Refusal(f"{refusal} {advice}") from refusal
+        raise
 
 
 @contextmanager
@@ -97,9 +120,10 @@ def _update(actor: Actor, agent: Agent, name: str, revision: int | None, content
     if not (changes := _filled(content, _FIELDS)):
         raise Invalid("An update needs a new type, description or body.")
     try:
-        memory = writing.update(
-            actor, agent, name=name, base=revision, at=None, note=content.get("note", ""), **changes
-        )
+        with _quoting_nothing_suspect(agent, name):
+            memory = writing.update(
+                actor, agent, name=name, base=revision, at=None, note=content.get("note", ""), **changes
+            )
     except Stale as refusal:
         raise replies.stale(refusal, heading=line_of(refusal.current), reader="agent_recall") from refusal
     if memory.revision == revision:
@@ -114,12 +138,12 @@ def _edit(actor: Actor, agent: Agent, name: str, revision: int | None, content: 
         memory = writing.update(actor, agent, name=name, base=None, at=None, note=note, **others)
     else:
         edit = replies.edit_of(content.get("old", ""), content.get("new"), content.get("body", ""))
-        with replies.showing_nearest("agent_recall"):
+        with replies.showing_nearest("agent_recall"), _quoting_nothing_suspect(agent, name):
             memory = writing.edit(actor, agent, name=name, note=note, **edit, **others)
-    reminder = (
-        "" if "description" in others else f" Pass `description` if this is no longer true: “{memory.description}”"
-    )
-    return memory, f"Edited {memory.name} (r{memory.revision}).{reminder}"
+    reply = f"Edited {memory.name} (r{memory.revision})."
+    if "description" not in others and not memory.suspect:
+        reply += f" Pass `description` if this is no longer true: “{memory.description}”"
+    return memory, reply
 
 
 def _append(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:

@@ -16,6 +16,8 @@ from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import LEARNINGS
 from onmyradar.squads.models import Layer, Squad
 
+_WITHHELD = "(withheld until the owner clears the mark in the app)"
+
 
 def list_(actor: Actor) -> dict[str, Any]:
     memories = reading.everywhere(actor).select_related("agent__owner").defer("body").order_by("agent", "name")
@@ -25,7 +27,7 @@ def list_(actor: Actor) -> dict[str, Any]:
 def query(actor: Actor, *, words: str) -> dict[str, Any]:
     found = lookup.everywhere(actor, words, limit=limits.RECALL_MAX)
     excerpts = Excerpts(words)
-    return {"documents": [_facts(hit) | {"excerpt": excerpts.of(hit.body)} for hit in found]}
+    return {"documents": [_facts(hit) | {"excerpt": excerpts.of(_given(hit, hit.body))} for hit in found]}
 
 
 def read(actor: Actor, *, target: str) -> dict[str, Any]:
@@ -37,7 +39,9 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
     else:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
         documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]
-    written = [_facts(document) | {"body": document.body} for document in documents if document.revision]
+    written = [
+        _facts(document) | {"body": _given(document, document.body)} for document in documents if document.revision
+    ]
     return {"target": str(found), "documents": written}
 
 
@@ -97,4 +101,12 @@ def _facts(document: Any) -> dict[str, Any]:
         return {"holder": str(document.holder), "name": document.kind, **facts, "bytes": document.size}
     if isinstance(document, Memory):
         facts |= {"type": document.type, "suspect": document.suspect, "missing_file": document.missing_file}
-    return {"holder": str(document.agent), "name": document.name, **facts, "description": document.description}
+    description = _given(document, document.description)
+    return {"holder": str(document.agent), "name": document.name, **facts, "description": description}
+
+
+def _given(document: Any, words: str) -> str:
+    """Agents run these commands too, and none of them asks for one memory by name."""
+    if isinstance(document, Memory) and document.suspect:
+        return _WITHHELD
+    return words

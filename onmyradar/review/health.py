@@ -181,7 +181,7 @@ class _Checks:
         fit = load.gather(self.actor, self.agent).fit
         ids = {line.name: pk for pk, line in self._lines.items()}
         for entry in fit.pinned:
-            if entry.name not in fit.bodies:
+            if entry.name not in fit.bodies and not entry.suspect:
                 yield from self._about(ids.get(entry.name, 0), detail="Pinned, but too long to load in full.")
         for entry in fit.left_out:
             yield from self._about(ids.get(entry.name, 0))

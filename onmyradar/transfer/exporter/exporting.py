@@ -115,7 +115,7 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
         memory = by_name[entry.name]
         path = paths[entry.name]
         export.files[path] = memory_file(memory)
-        lines.append(index_file.pointer_line(_title(memory), path, memory.full_description or memory.description))
+        lines.append(_index_line(memory, path))
         from_file = links.alias_keys([path, _title(memory)])
         if aliases := sorted({alias.key for alias in memory.aliases.all()} - from_file):
             manifest.aliases[path] = aliases
@@ -128,6 +128,12 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
     export.files[index_file.INDEX_NAME] = "\n".join(lines).rstrip() + "\n"
     if warning := index_file.cut_warning(export.files[index_file.INDEX_NAME]):
         export.warnings.append(warning)
+
+
+def _index_line(memory: Memory, path: str) -> str:
+    if memory.suspect:
+        return index_file.suspect_line(memory.name, path)
+    return index_file.pointer_line(_title(memory), path, memory.full_description or memory.description)
 
 
 def _title(memory: Memory) -> str:

@@ -62,9 +62,18 @@ def mentioned(content: str, pointers: list[Pointer]) -> set[str]:
 
 def pointer_line(title: str, path: str, hint: str) -> str:
     label = text.shorten(text.one_line(re.sub(r"[\[\]]", " ", title)), _TITLE_CHARS)
-    line = f"- [{label}]({path.replace(' ', '%20').replace('(', '%28').replace(')', '%29')})"
+    line = _link_line(label, path)
     room = LINE_CHARS - len(line) - len(" - ")
     return f"{line} - {text.shorten(text.one_line(hint), room)}" if room > 1 else line
+
+
+def suspect_line(name: str, path: str) -> str:
+    """The mark is in the label, because an import would keep a hint as the memory's own."""
+    return _link_line(f"{name} (suspect)", path)
+
+
+def _link_line(label: str, path: str) -> str:
+    return f"- [{label}]({path.replace(' ', '%20').replace('(', '%28').replace(')', '%29')})"
 
 
 def cut_warning(content: str) -> str:

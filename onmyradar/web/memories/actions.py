@@ -35,7 +35,10 @@ def act(request: Request, rights: Access) -> HttpResponse:
     message = _report(outcome, wording)
     if outcome.receipt and outcome.receipt.action == "pin":
         in_full = load.gather(rights.actor, rights.agent).fit.bodies
-        message += _listed("Too long to load in full", [name for name in outcome.names if name not in in_full])
+        suspect = [memory.name for memory in outcome.memories if memory.suspect]
+        too_long = [name for name in outcome.names if name not in in_full and name not in suspect]
+        message += _listed("Too long to load in full", too_long)
+        message += _listed("Not loaded while marked suspect", suspect)
     undo = undo_of(rights, outcome.receipt) if outcome.receipt else None
     shown = list(selection.names) if len(selection.names) == 1 else request.POST.getlist("show")
     return done_in_pane(request, _first_live(rights, shown), message, undo=undo)
