@@ -118,6 +118,7 @@ def test_init_follows_a_rename(enter, owner):
 def test_a_worktree_without_the_file_gets_its_repositorys_agent(enter, home, server, agent, teammate):
     build.share(agent, teammate)
     keep(server.url, tokens.create(teammate.actor))
+    agents.create(teammate.actor, name="another")
     repo = enter("app")
     run("init", "--yes", "--agent", "owner/backend")
     repo.git("worktree", "add", "-b", "topic", home / "elsewhere")
