@@ -3,17 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts import users
-from onmyradar.briefs.models import Binding, Brief, State
-from onmyradar.core import limits, text
+from onmyradar.agents.models import Agent
+from onmyradar.briefs.models import Binding, Brief, Coverage, FormerBinding, State
+from onmyradar.core import limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
-from onmyradar.repositories import repositories
+from onmyradar.repositories import locations, repositories
 from onmyradar.repositories.layout import Layout
 from onmyradar.repositories.models import AgentLink, Repository
 
@@ -28,29 +30,43 @@ def bindable(actor: Actor) -> QuerySet[Brief]:
 
 @transaction.atomic
 def bind(actor: Actor, *, repository_id: int, brief_id: int, paths: str = "") -> Brief:
-    """`paths` has one file, folder or glob a line. A brief that is bound to another repository moves."""
+    """Bind the brief, which leaves any other repository.
+
+    `paths` has one file, folder or glob a line. Without any, the brief keeps those that it has.
+    """
     repository = repositories.get(actor, repository_id)
     brief = bindable(actor).filter(pk=brief_id).first()
     if brief is None:
         raise Invalid("Choose a brief to bind.", field="brief")
-    Binding.objects.filter(brief=brief).exclude(repository=repository).delete()
-    Binding.objects.get_or_create(brief=brief, repository=repository)
-    choose_paths(brief, paths.splitlines())
+    rows.locked(Agent, brief.agent_id)
+    end(Binding.objects.filter(brief=brief).exclude(repository=repository))
+    binding = _begin(brief, repository, is_by_link=False)
+    if paths.strip() and _clean_paths(paths.splitlines()) != binding.paths:
+        choose_paths(brief, paths.splitlines())
     return brief
 
 
 def bind_by_link(brief: Brief) -> None:
     """To its agent's repository, if it has one and the brief is not bound yet."""
     if link := AgentLink.objects.filter(agent=brief.agent_id).first():
-        defaults = {"repository_id": link.repository_id, "is_by_link": True, "takes_named_paths": True}
-        Binding.objects.get_or_create(brief=brief, defaults=defaults)
-        repositories.queue_check(link.repository_id)
+        _begin(brief, link.repository, is_by_link=True)
 
 
+@transaction.atomic
 def unbind(actor: Actor, *, repository_id: int, brief_id: int) -> None:
-    deleted, _ = repositories.get(actor, repository_id).bindings.filter(brief_id=brief_id).delete()
-    if not deleted:
+    if not end(repositories.get(actor, repository_id).bindings.filter(brief_id=brief_id)):
         raise NotFound("That brief is not bound to this repository.")
+
+
+def end(bindings: QuerySet[Binding]) -> int:
+    """Delete the bindings and return their number. Each brief remembers its baseline and paths."""
+    ended = list(bindings.select_related("repository").select_for_update(of=["self"]))
+    for binding in ended:
+        place = {"brief_id": binding.brief_id, "location": locations.identity(binding.repository.location)}
+        FormerBinding.objects.filter(**place).delete()
+        FormerBinding.objects.create(**place, **_coverage(binding) | {"held_warning": warning(binding)})
+        binding.delete()
+    return len(ended)
 
 
 def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> list[str]:
@@ -64,7 +80,7 @@ def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> li
         binding,
         paths=paths,
         takes_named_paths=False,
-        held_warning=_warning(binding),
+        held_warning=warning(binding),
         paths_chosen_in=session_id,
         former_choice=binding.former_choice if is_again else current_choice,
     )
@@ -74,7 +90,7 @@ def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> li
 def keep_warning(brief: Brief) -> None:
     """After a save. The new text may name other paths, but nobody has said that they checked it."""
     if binding := Binding.objects.filter(brief=brief).first():
-        _change(binding, held_warning=_warning(binding))
+        _change(binding, held_warning=warning(binding))
 
 
 def verify(actor: Actor, brief: Brief, commit: str) -> None:
@@ -100,7 +116,7 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
 def take_back(brief: Brief, session_id: str) -> bool:
     """The paths that a session chose and its verification, unless others have replaced them. False if there is none."""
     if binding := Binding.objects.filter(brief=brief, paths_chosen_in=session_id).first():
-        _change(binding, paths_chosen_in="", held_warning=_warning(binding), **binding.former_choice)
+        _change(binding, paths_chosen_in="", held_warning=warning(binding), **binding.former_choice)
     return withdraw_verification(brief, session_id) or binding is not None
 
 
@@ -132,13 +148,34 @@ def repository_path(path: str) -> str | None:
     return None if path.partition("/")[0] == ".." else path
 
 
+def _begin(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding:
+    """Return the brief's binding. A new one goes on from where the brief was in that repository."""
+    values: dict[str, Any] = {"takes_named_paths": is_by_link}
+    former = FormerBinding.objects.filter(brief=brief).order_by("pk")
+    if same_place := former.filter(location=locations.identity(repository.location)).last():
+        values = _coverage(same_place)
+    elif (latest := former.last()) and latest.paths and not latest.takes_named_paths:
+        values = {"paths": latest.paths}  # Someone chose them. Another repository's baseline means nothing here.
+    defaults = values | {"repository": repository, "is_by_link": is_by_link}
+    binding, _ = Binding.objects.get_or_create(brief=brief, defaults=defaults)
+    repositories.queue_check(repository.pk)
+    return binding
+
+
+def _coverage(source: Coverage) -> dict[str, Any]:
+    return {field.attname: getattr(source, field.attname) for field in Coverage._meta.fields}
+
+
 def _change(binding: Binding, **values: object) -> None:
     """A check that is running meanwhile sees the new generation, and stores nothing."""
     Binding.objects.filter(pk=binding.pk).update(generation=F("generation") + 1, **values)
     repositories.queue_check(binding.repository_id)
 
 
-def _warning(binding: Binding) -> dict[str, object]:
+def warning(binding: Binding) -> dict[str, object]:
+    """Return the findings that must stand until someone verifies the brief."""
+    if binding.state == State.NOT_CHECKED:
+        return binding.held_warning
     is_stale = binding.state in (State.BEHIND, State.DRIFT)
     return {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")} if is_stale else {}
 

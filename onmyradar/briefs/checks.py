@@ -11,13 +11,14 @@ from onmyradar.briefs.models import Binding, State
 from onmyradar.core import limits, paths
 from onmyradar.memories import mentions
 from onmyradar.repositories import listing, repositories
-from onmyradar.repositories.git import GitError, Mirror
+from onmyradar.repositories.git import Commit, GitError, Mirror
 from onmyradar.repositories.layout import Layout
 from onmyradar.repositories.models import AgentLink, Repository
 
 _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
 _CHECKED_FIELDS = ["baseline", "baseline_branch", "awaited", "paths", "held_warning", "checked_generation", "head"]
 _CHECKED_FIELDS += ["state", "behind", "commits", "rewritten", "missing_paths"]
+_SHORTEST_ID = 7
 _PLACE_IN_FILE = re.compile(r"(:\d+([:-]\d+)?|#L\d+(-L\d+)?|::\S+)$")
 
 
@@ -57,6 +58,8 @@ def _check(repository: Repository) -> str:
                 unchanged = Binding.objects.filter(pk=binding.pk, generation=binding.generation)
                 _settle_baseline(mirror, layout, binding, head)
                 _compare(mirror, layout, binding, head, repository.branch)
+                if _follow_body(mirror, layout, binding):
+                    _compare(mirror, layout, binding, head, repository.branch)
                 binding.checked_generation = binding.generation
                 unchanged.update(**{field: getattr(binding, field) for field in _CHECKED_FIELDS})
         for link in repository.links.exclude(checked_head=head):
@@ -79,6 +82,25 @@ def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str
         binding.paths = _few_enough(_named_and_present(mirror, layout, binding))
     elif binding.verified_at:
         binding.paths = _following_moves(mirror, layout, binding)
+
+
+def _follow_body(mirror: Mirror, layout: Layout, binding: Binding) -> bool:
+    """Cover what the body names now, and hold what was just found. Return whether the paths changed."""
+    if not binding.takes_named_paths or binding.rewritten:
+        return False
+    mentioned = paths.named_in(binding.brief.body)
+    # A path that is gone, or whose tail another file now shares, stays for as long as the body names it.
+    still_named = [path for path in binding.paths if _is_among(path, mentioned)]
+    named = _few_enough(sorted({*still_named, *_named_and_present(mirror, layout, binding)}))
+    if named == binding.paths:
+        return False
+    binding.held_warning = bindings.warning(binding)
+    binding.paths = named
+    return True
+
+
+def _is_among(path: str, mentioned: list[str]) -> bool:
+    return any(paths.ends_with(path, each) or paths.ends_with(each, path) for each in mentioned)
 
 
 def _named_and_present(mirror: Mirror, layout: Layout, binding: Binding) -> list[str]:
@@ -118,9 +140,20 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
     behind = mirror.count(baseline, head, watched)
     binding.rewritten = False
     binding.missing_paths = _absent(layout, {*binding.paths, *named, *held.get("missing_paths", [])})
+    commits = mirror.log(baseline, head, watched)
+    if behind == len(commits):  # Of a list that was cut short, nobody can say what it lacks.
+        only_held = _others(held.get("commits", []), commits)
+        behind += len(only_held)
+        commits += only_held
     binding.behind = max(behind, held.get("behind", 0))
-    binding.commits = held["commits"] if binding.behind > behind else mirror.log(baseline, head, watched)
+    binding.commits = commits[: limits.COMMITS_LISTED]
     binding.state = State.DRIFT if binding.missing_paths else State.BEHIND if binding.behind else State.UP_TO_DATE
+
+
+def _others(commits: list[Commit], known: list[Commit]) -> list[Commit]:
+    """git lengthens short ids as a repository grows, so only their start is compared."""
+    known_ids = {commit["id"][:_SHORTEST_ID] for commit in known}
+    return [commit for commit in commits if commit["id"][:_SHORTEST_ID] not in known_ids]
 
 
 def _absent(layout: Layout, expected: Iterable[str]) -> list[str]:

@@ -70,9 +70,20 @@ def unlink(actor: Actor, repository_id: int, *, agent: str) -> Agent:
     return found
 
 
+@transaction.atomic
+def remove(actor: Actor, repository_id: int) -> None:
+    """Remove a repository, with its links and bindings."""
+    repository = repositories.get(actor, repository_id)
+    for link in repository.links.select_related("agent").order_by("agent"):
+        rows.locked(Agent, link.agent_id)
+        _cut(link.agent)
+    bindings.end(repository.bindings.all())
+    repository.delete()
+
+
 def _cut(agent: Agent) -> None:
     AgentLink.objects.filter(agent=agent).delete()
-    Binding.objects.filter(brief__agent=agent, is_by_link=True).delete()
+    bindings.end(Binding.objects.filter(brief__agent=agent, is_by_link=True))
     mentions.check(agent.pk)
 
 

@@ -66,16 +66,11 @@ class State(models.TextChoices):
     NOT_CHECKED = "not-checked", "not checked"
 
 
-class Binding(models.Model):
-    """A brief's tie to a repository, and what the last check found."""
+class Coverage(models.Model):
+    """What a brief covers in a repository, and the commit at which it was last verified."""
 
-    brief = models.OneToOneField(Brief, models.CASCADE, related_name="binding")
-    repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
     paths = models.JSONField(default=list, help_text="What the brief covers; empty for everything.")
     baseline = models.CharField(max_length=64, blank=True, help_text="Blank until a check has taken one.")
-    generation = models.PositiveIntegerField(default=0, help_text="Counts the changes that call for a new check.")
-
-    is_by_link = models.BooleanField(default=False, help_text="It ends when its agent is unlinked.")
     takes_named_paths = models.BooleanField(default=False, help_text="From the body, until someone chooses others.")
     paths_chosen_in = models.CharField(max_length=32, blank=True, default="", help_text="The load session, if any.")
     former_choice = models.JSONField(default=dict, help_text="Of paths, before that session. For undoing it.")
@@ -88,6 +83,18 @@ class Binding(models.Model):
     verified_at = models.DateTimeField(null=True)
     held_warning = models.JSONField(default=dict, help_text="Findings that a change of text or paths must not lift.")
 
+    class Meta:
+        abstract = True
+
+
+class Binding(Coverage):
+    """A brief's tie to a repository, and what the last check found."""
+
+    brief = models.OneToOneField(Brief, models.CASCADE, related_name="binding")
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
+    generation = models.PositiveIntegerField(default=0, help_text="Counts the changes that call for a new check.")
+    is_by_link = models.BooleanField(default=False, help_text="It ends when its agent is unlinked.")
+
     checked_generation = models.PositiveIntegerField(null=True)
     head = models.CharField(max_length=64, blank=True, help_text="The commit that the findings describe.")
     state = models.CharField(max_length=12, choices=State, default=State.NOT_CHECKED)
@@ -98,3 +105,13 @@ class Binding(models.Model):
 
     def __str__(self) -> str:
         return f"{self.brief} in {self.repository}"
+
+
+class FormerBinding(Coverage):
+    """What an ended binding knew, so that binding the brief again does not vouch for it."""
+
+    brief = models.ForeignKey(Brief, models.CASCADE, related_name="former_bindings")
+    location = models.TextField(help_text="As `locations.identity` gives it, without credentials.")
+
+    def __str__(self) -> str:
+        return f"{self.brief}, formerly in {self.location}"

@@ -63,7 +63,7 @@ def remove(location: str, branch: str, agent: str, username: str | None) -> None
     if agent:
         click.echo(f"Unlinked {linking.unlink(actor, found[0].pk, agent=agent)} from {found[0]}.")
     else:
-        repositories.remove(actor, found[0].pk)
+        linking.remove(actor, found[0].pk)
         click.echo(f"Removed {found[0]}.")
 
 

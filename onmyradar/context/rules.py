@@ -34,7 +34,10 @@ FIRST_MEMORIES = (
     " Worth saving first: how the person wants you to work, each correction they make, decisions and their reasons, "
     "and where things are outside the repository."
 )
-NO_MEMORY = "Its owner has not shared this agent's memory with you, so the memory tools will refuse."
+NO_MEMORY = (
+    "Its owner has not shared this agent's memory with you, "
+    "so the memory tools will refuse, except to search its briefs."
+)
 READ_ONLY_MEMORY = "You may read this agent's memory, but not change it."
 PERSONAL_STILL_WORKS = ' That does not hold for scope "personal".'
 

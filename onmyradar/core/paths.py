@@ -1,7 +1,7 @@
 """Finds what may be the paths of files and folders in a text. Only a repository can say which of them are."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S*"
 _SEGMENT = r"[A-Za-z0-9_@$+.~-]{1,255}+"
@@ -17,19 +17,7 @@ _LONGEST_NAME = 255
 
 def named_in(text: str) -> list[str]:
     """In the order of their first mention. One that starts with `/` is absolute: only its end is in a repository."""
-    return list(dict.fromkeys(path for path, _, _ in _mentions(text)))
-
-
-def rewritten(text: str, moves: Mapping[str, str], *, tails: Collection[str] = ()) -> str:
-    """With the new path in place of each mention of an old one. A `../` or `@/` goes with the tail that it led to."""
-    pieces = []
-    done = 0
-    for path, start, end in sorted(_mentions(text), key=lambda mention: mention[1]):
-        if start >= done and (new := moves.get(path)):
-            before = text[done:start]
-            pieces += [before[: _lead_start(before)] if path in tails else before, new]
-            done = end
-    return "".join(pieces) + text[done:]
+    return list(dict.fromkeys(path for path, _, _ in located_in(text)))
 
 
 def last_name(path: str) -> str:
@@ -46,14 +34,8 @@ def cleaned(path: str) -> str:
     return re.sub(r"^(?:[A-Za-z]:(?=/)|(?:\.\.?/)+)", "", path)
 
 
-def _lead_start(before: str) -> int:
-    end = len(before)
-    while lead := next((each for each in ("../", "./", "@/") if before.endswith(each, 0, end)), ""):
-        end -= len(lead)
-    return end
-
-
-def _mentions(text: str) -> Iterator[tuple[str, int, int]]:
+def located_in(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield each mention with its start and end in the text. A leading `../` or `@/` is left outside."""
     found = [(match[1], match.start(1)) for match in _IN_BACKTICKS.finditer(text)] if "`" in text else []
     found = [
         (written, start) for written, start in found if not written.isascii() or ("/" in written and " " in written)

@@ -10,6 +10,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden
 from onmyradar.hooks import conversations, loads, notes
 from onmyradar.hooks.events import Event
+from onmyradar.memories import recalls
 
 
 def to(caller: Actor, event: Event) -> list[str]:
@@ -65,5 +66,5 @@ def _notes(rights: Access, event: Event, is_late: Callable[[], bool]) -> list[st
         return []
     session = conversations.session_of(rights.actor, rights.agent, event)
     found = found.keeping(conversations.claim(session, event, found.documents))
-    conversations.count_arrivals([memory for memory, _ in found.memories])
+    recalls.note_given([memory for memory, _ in found.memories])
     return [found.text("" if session.ended_at else session.pk)] if found.documents else []

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession
@@ -13,7 +13,6 @@ from onmyradar.core import clock, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks.events import Event
-from onmyradar.memories.models import Arrivals, Memory
 from onmyradar.search.index import key_of
 
 
@@ -70,12 +69,6 @@ def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -
             for key in sorted(map(key_of, documents))
             if Given.objects.get_or_create(session=session, listener=listener, key=key)[1]
         }
-
-
-def count_arrivals(memories: Sequence[Memory]) -> None:
-    with transaction.atomic():
-        Arrivals.objects.bulk_create([Arrivals(memory=memory) for memory in memories], ignore_conflicts=True)
-        Arrivals.objects.filter(memory__in=memories).update(count=F("count") + 1)
 
 
 def _given_to(caller: Actor, agent: Agent, event: Event) -> QuerySet[Given]:

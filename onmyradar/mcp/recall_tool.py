@@ -63,9 +63,13 @@ def recall(
     scope: str = "",
 ) -> str:
     reach = _reach(*replies.resume(caller, session), text.one_line(scope).lower())
-    if not reach.sources:
+    if not (reach.sources or reach.has_briefs):
         return "There is no personal memory yet."
     names = list(dict.fromkeys(filter(str.strip, [name, *names])))
+    wants_findings = findings.strip().lower() not in ("", "false", "0")
+    is_search = bool(query.strip() or path.strip()) and not (names or wants_findings)
+    if not (reach.sources or is_search):  # Only a search has anything to find where the briefs alone are shared.
+        access.require(reach.actor, reach.agent, Right.READ_MEMORY)
     if len(names) == 1 and not query.strip():
         return _whole(reach, names[0], revision, offset)
     if (limit is not None and not 1 <= limit <= limits.RECALL_MAX) or offset < 0:
@@ -76,7 +80,7 @@ def recall(
     if names:
         return _several(reach, names, query, revision, slice(offset, offset + (limit or limits.RECALL_PASSAGES)))
     page = slice(offset, offset + (limit or limits.RECALL_DEFAULT))
-    if findings.strip().lower() not in ("", "false", "0"):
+    if wants_findings:
         rights = reach.sources[0] if scope.strip() else access.require(reach.actor, reach.agent)
         return findings_reply.of(rights.actor, rights.agent, findings, page)
     if path.strip():
@@ -98,11 +102,10 @@ def _reach(actor: Actor, agent: Agent, scope: str) -> _Reach:
     if scope == personal.SCOPE:
         personal.require_reach(actor)
         return _Reach(actor, agent, [source for source in sources if source.agent.is_personal], has_briefs=False)
-    if sources and not scope:
+    if not scope:
         return _Reach(actor, agent, sources, has_briefs=True)
-    if scope in ("", AGENT_SCOPE, agent.name, str(agent)):
-        rights.require(Right.READ_MEMORY)
-        return _Reach(actor, agent, [rights], has_briefs=True)
+    if scope in (AGENT_SCOPE, agent.name, str(agent)):
+        return _Reach(actor, agent, [rights] if rights.reads_memory else [], has_briefs=True)
     named = [source for source in sources if scope in (str(source.agent), source.agent.name)]
     if not named:
         others = (also_reads.scope_of(source.agent) for source in sources if source is not rights)
@@ -219,6 +222,8 @@ def _outline(memory: Memory) -> str:
 
 
 def _memories(reach: _Reach, query: str, type: str, page: slice, room: int) -> list[str]:
+    if not reach.sources:
+        return ["This agent's memory is not shared with you, so only its briefs were searched."]
     found = search.find_among(reach.sources, query=query, type=type)
     memories = search.fetch_among(reach.sources, found[page])
     if not memories:

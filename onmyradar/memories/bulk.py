@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from onmyradar.agents import access, personal
+from onmyradar.agents import access, documents, personal
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
@@ -117,6 +117,11 @@ def receipt_of_deletion(ids: Collection[int]) -> Receipt:
     return Receipt("delete", [Step(pk) for pk in ids], time.time())
 
 
+def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
+    """Return the receipt for a remedy that has just written one revision of each memory."""
+    return Receipt("rewrite", [Step(memory.pk, memory.revision) for memory in memories], time.time())
+
+
 @transaction.atomic
 def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
     """Leaves each memory that has had later work, which the undo would overwrite."""
@@ -132,6 +137,12 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
         _undo_copies(actor, agent, holder, receipt, outcome)
     elif receipt.action == "delete":
         _restore(actor, agent, receipt, outcome)
+    elif receipt.action == "rewrite":
+        outcome.leave(_GONE, lambda memory: memory.deleted_at)
+        outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
+        for memory in outcome.memories:
+            before = memory.at(memory.revision - 1).content
+            documents.write(actor.carrying(memory.words), memory, before, note=f"Undid r{memory.revision}")
     elif receipt.action == "retype":
         outcome.leave(_GONE, lambda memory: memory.deleted_at)
         outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)

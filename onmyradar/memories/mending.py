@@ -2,41 +2,38 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cache
+from typing import NamedTuple
 
 from django.db import transaction
 
 from onmyradar.agents import access, documents
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import limits, paths, text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import NotFound
-from onmyradar.memories import mentions, reading
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.memories import mentions, path_spelling, reading
 from onmyradar.memories.models import Memory, Mention
+from onmyradar.memories.path_spelling import Move
+from onmyradar.repositories.layout import Layout
+from onmyradar.repositories.models import KnownPath
+
+
+class Updated(NamedTuple):
+    memory: Memory
+    replaced: list[tuple[str, str]]  # Each spelling, before and after.
 
 
 @transaction.atomic
-def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> list[Memory]:
-    """Writes the new path in place of each that has moved. The memories keep their writer."""
-    moves = defaultdict[int, dict[str, str]](dict)
-    tails = set()
+def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> list[Updated]:
+    """Write the new path in place of each spelling of one that has moved. The memories keep their writer."""
+    chosen = defaultdict[int, list[KnownPath]](list)
     for mention in _locked(actor, agent, mention_ids):
         if mention.missing and mention.missing.now_at:
-            outside = mention.path.removesuffix(mention.missing.path) if mention.path.startswith("/") else ""
-            moves[mention.memory_id][mention.path] = outside + mention.missing.now_at
-            if not mention.path.endswith(mention.missing.path):
-                tails.add(mention.path)
-    memories = list(reading.of(agent).filter(pk__in=moves).order_by("name"))
-    for memory in memories:
-        changes = {
-            field: paths.rewritten(memory.content[field], moves[memory.pk], tails=tails)
-            for field in mentions.TEXT_FIELDS
-        }
-        if len(changes["description"]) > limits.DESCRIPTION_CHARS:
-            changes["full_description"] = changes["full_description"] or changes["description"]
-            changes["description"] = text.shorten(changes["description"], limits.DESCRIPTION_CHARS)
-        documents.write(actor.carrying(memory.words), memory, changes, note="Updated paths that have moved")
-    return memories
+            chosen[mention.memory_id].append(mention.missing)
+    memories = reading.of(agent).filter(pk__in=chosen).order_by("name")
+    return [_update(actor, memory, chosen[memory.pk]) for memory in memories]
 
 
 @transaction.atomic
@@ -55,3 +52,34 @@ def _locked(actor: Actor, agent: Agent, mention_ids: Collection[int]) -> list[Me
     if not found:
         raise NotFound("Those paths are no longer marked. Reload the page.")
     return found
+
+
+def _update(actor: Actor, memory: Memory, chosen: list[KnownPath]) -> Updated:
+    layout = Layout(chosen[0].repository_id)
+    moves = _moves(memory, chosen, layout)
+    place_of = cache(lambda folder: layout.successor(folder) or folder)
+    changes = {}
+    replaced = []
+    for field in mentions.TEXT_FIELDS:
+        changes[field], in_field = path_spelling.rewritten(memory.content[field], moves, place_of)
+        replaced += in_field
+    if len(changes["description"]) > limits.DESCRIPTION_CHARS:
+        changes["full_description"] = changes["full_description"] or changes["description"]
+        changes["description"] = text.shorten(changes["description"], limits.DESCRIPTION_CHARS)
+    if not documents.write(actor.carrying(memory.words), memory, changes, note="Updated paths that have moved"):
+        raise Invalid(f"The paths in {memory.name} could not be rewritten. Edit it by hand.")
+    return Updated(memory, list(dict.fromkeys(replaced)))
+
+
+def _moves(memory: Memory, chosen: list[KnownPath], layout: Layout) -> list[Move]:
+    """Return a move for each place that the chosen paths have had.
+
+    A folder above one is mended with it, since a command may enter the folder and name the file from there.
+    """
+    formers = layout.former_places({each.now_at for each in chosen})
+    spellings: dict[KnownPath, list[str]] = {former: [] for former in formers}
+    for mention in mentions.marked([memory]):
+        gone = mention.missing
+        if gone and gone.now_at and any(f"{former.path}/".startswith(f"{gone.path}/") for former in formers):
+            spellings.setdefault(gone, []).append(mention.path)
+    return [Move(gone.path, gone.now_at, written) for gone, written in spellings.items()]

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
@@ -152,10 +153,11 @@ def with_about(memories: "models.QuerySet[Memory]") -> "models.QuerySet[Any]":
 
 
 class Arrivals(models.Model):
-    """How often hooks have given a memory unasked."""
+    """How often hooks have given a memory unasked, and when it was last given."""
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="arrivals")
     count = models.PositiveIntegerField(default=0)
+    last_at = models.DateTimeField(default=timezone.now, help_text="By a hook, or as a pinned memory.")
 
     class Meta:
         verbose_name_plural = "arrivals"

@@ -1,14 +1,15 @@
-"""Counts each time that an agent opens a memory."""
+"""Counts each time that an agent opens a memory or is given one."""
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 
 from django.db import DatabaseError, transaction
 from django.db.models import F
 from django.utils import timezone
 
 from onmyradar.core import disk
-from onmyradar.memories.models import Memory, Recalls
+from onmyradar.memories.models import Arrivals, Memory, Recalls
 
 _lock = threading.Lock()
 _unsaved = Counter[int]()
@@ -20,6 +21,12 @@ def note(memory: Memory) -> None:
         _unsaved[memory.pk] += 1
     if not _saves_later.is_set():
         save()
+
+
+@transaction.atomic
+def note_given(memories: Sequence[Memory], *, times: int = 1) -> None:
+    Arrivals.objects.bulk_create([Arrivals(memory=memory) for memory in memories], ignore_conflicts=True)
+    Arrivals.objects.filter(memory__in=memories).update(count=F("count") + times, last_at=timezone.now())
 
 
 def save_later() -> None:

@@ -13,7 +13,7 @@ from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base, restoration_note, save_changed, save_new, stamp
-from onmyradar.memories import links, mentions, reading, suspicion
+from onmyradar.memories import links, mentions, reading, recalls, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Link, Memory, MemoryType
 from onmyradar.search import index
 
@@ -140,6 +140,8 @@ def set_pinned(actor: Actor, agent: Agent, *, names: Collection[str], pinned: bo
     actor.require_person("pin or unpin a memory")
     chosen = locked_selection(actor, agent, names)
     Memory.objects.filter(pk__in=[memory.pk for memory in chosen]).update(pinned=pinned)
+    if not pinned:  # Every load has given them until now, uncounted.
+        recalls.note_given([memory for memory in chosen if memory.pinned], times=0)
 
 
 def may_adopt(memory: Memory) -> bool:

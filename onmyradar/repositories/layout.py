@@ -50,6 +50,10 @@ class Layout:
         """Where a removed path is now, or ""."""
         return self._known.filter(name=paths.last_name(path), path=path).values_list("now_at", flat=True).first() or ""
 
+    def former_places(self, present: Collection[str]) -> list[KnownPath]:
+        """Return the removed paths that have become one of these, in one move or several."""
+        return list(self._known.filter(now_at__in=present).order_by("path"))
+
     def near(self, path: str) -> list[str]:
         same_name = [each for each in self._present if paths.ends_with(each, paths.last_name(path))]
         alike = process.extract(path, self._present, scorer=fuzz.ratio, limit=3, score_cutoff=70)

@@ -7,7 +7,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock
@@ -64,15 +63,6 @@ def _require_new(actor: Actor, repository: Repository) -> None:
     if others := [other for other in at(actor, repository.location, repository.branch) if other != repository]:
         branch = f"The branch {others[0].branch}" if others[0].branch else "The default branch"
         raise Invalid(f"{branch} of that repository is registered already.", field="location")
-
-
-@transaction.atomic
-def remove(actor: Actor, repository_id: int) -> None:
-    repository = get(actor, repository_id)
-    # The marks are on rows that only point to the repository, so deleting it would leave them.
-    for link in repository.links.select_related("agent"):
-        link.agent.memories.update(missing_file=False)
-    repository.delete()
 
 
 def check_now(actor: Actor, repository_id: int) -> None:

@@ -191,7 +191,8 @@ class _Checks:
         # By when it was stored here: an import keeps a file's own date, and no one could have recalled it then.
         written = Memory.history.filter(id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since)
         old = reading.of(self.agent).filter(~Exists(written), pinned=False, changed_at__lte=since)
-        for pk in old.exclude(recalls__last_at__gt=since).order_by("changed_at", "name").values_list("pk", flat=True):
+        unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
+        for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):
             yield from self._about(pk)
 
 

@@ -162,3 +162,23 @@ def test_search_filters_and_sort(web, owner, agent, bot, query, names):
     build.brief(owner.actor, agent, body="Use the blue pool.")
     build.brief(bot, agent, "testing")
     assert [seen.brief.name for seen in web.get(f"{TAB}?{query}").context["briefs"]] == names
+
+
+def test_every_page_of_a_renamed_brief_leads_to_its_new_address(web, owner, agent):
+    build.brief(owner.actor, agent)
+    brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
+    for page in ("", "history/?to=1", "rename/", "delete/", "paths/", "freshness/"):
+        response = web.get(f"/agents/owner/backend/briefs/deploy/{page}", follow=True)
+        assert response.status_code == 200
+        assert response.redirect_chain == [(f"/agents/owner/backend/briefs/release/{page}", 302)]
+
+
+def test_a_prompt_only_share_finds_briefs_without_personal_memory(owner, teammate, agent):
+    build.brief(owner.actor, agent, body="A canary goes first. See `deploy/run.sh`.")
+    build.memory(owner.actor, agent, "private", body="A canary goes first. See `deploy/run.sh`.")
+    build.share(agent, teammate)
+    session = build.session(teammate, agent).session_id
+    for asked in ({"query": "canary"}, {"query": "canary", "scope": "agent"}, {"path": "deploy/run.sh"}):
+        reply = registry.call(build.caller(teammate), "agent_recall", {"session": session} | asked)
+        assert "- deploy (r1)" in reply
+        assert "private" not in reply

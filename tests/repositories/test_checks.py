@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from onmyradar.briefs import bindings, brief_reading, brief_writing, checks
+from onmyradar.briefs import bindings, brief_reading, brief_writing, checks, linking
 from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
@@ -175,7 +175,7 @@ def test_a_removed_repositorys_mirror_is_purged(admin, bind, check, settings):
     check()
     repositories.purge()
     assert list(settings.DATA_FOLDER.glob("repositories/*.git"))
-    repositories.remove(admin.actor, repository.pk)
+    linking.remove(admin.actor, repository.pk)
     repositories.purge()
     assert not list(settings.DATA_FOLDER.glob("repositories/*.git"))
 

@@ -262,3 +262,76 @@ def test_an_agent_is_linked_by_its_address_from_before_a_transfer(admin, owner, 
     ownership.transfer_agent(owner.actor, agent, username="teammate")
     linking.add(admin.actor, location=str(repo.path), agent="owner/backend")
     assert AgentLink.objects.get().agent == agent
+
+
+def test_a_path_that_a_revision_adds_is_covered(repo, call, brief, label):
+    call("save_agent_brief", name="deploy", old="is 10.", new="is 10, as README.md says.")
+    for number in range(3):
+        repo.commit(f"Change {number}", "README.md")
+    assert label() == "3 commits behind"
+
+
+def test_a_named_file_that_is_committed_later_is_covered(repo, brief, label):
+    repo.commit("Add it", "nowhere/x.py")
+    assert label() == "1 commit behind"
+    repo.commit("Change it", "nowhere/x.py")
+    assert label() == "2 commits behind"
+
+
+def test_a_path_that_a_revision_drops_keeps_its_warning_and_adds_no_more(repo, call, behind, label):
+    repo.commit("Not checked yet", "src/api.py")
+    call("save_agent_brief", name="deploy", body="Run `deploy/run.sh`.", revision=1)
+    assert label() == "2 commits behind"
+    repo.commit("No longer named", "src/api.py")
+    repo.commit("Still named", "deploy/run.sh")
+    assert label() == "3 commits behind"
+    subjects = [commit["subject"] for commit in Binding.objects.get().commits]
+    assert subjects == ["Still named", "Not checked yet", "Raise the limit"]
+
+
+def test_a_named_tail_stays_covered_when_another_file_gets_the_same_name(repo, brief, label):
+    repo.commit("A namesake", "lib/api.py")
+    assert label() == "up to date"
+    repo.commit("The one that was meant", "src/api.py")
+    assert label() == "1 commit behind"
+
+
+@pytest.mark.parametrize("way", ["unbind", "unlink", "remove", "elsewhere"])
+def test_binding_again_vouches_for_nothing(client, admin, repo, linked, brief, behind, label, way, tmp_path):
+    build.sign_in(client, admin)
+    page = f"/repositories/{linked.pk}/"
+    if way == "unbind":
+        client.post(f"{page}unbind/{brief.pk}/")
+    elif way == "unlink":
+        client.post(f"{page}link/", {"agent": "backend", "unlink": 1})
+    elif way == "remove":
+        client.post(f"{page}remove/")
+        linked = repositories.register(admin.actor, location=str(repo.path))
+    else:
+        other = repositories.register(admin.actor, location=str(Repo(tmp_path / "other").path))
+        bindings.bind(admin.actor, repository_id=other.pk, brief_id=brief.pk)
+    assert not linked.bindings.exists()
+    repo.commit("While it was not bound", "src/api.py")
+    repo.commit("Not covered", "README.md")
+    if way == "unlink":
+        linking.link(admin.actor, linked.pk, agent="backend")
+    else:
+        client.post(f"/repositories/{linked.pk}/bind/", {"brief": brief.pk, "paths": ""})
+    assert label() == "2 commits behind"
+
+
+def test_binding_a_bound_brief_keeps_its_paths_unless_others_are_given(admin, owner, agent, linked, brief, tmp_path):
+    def bind(repository, paths):
+        bindings.bind(admin.actor, repository_id=repository.pk, brief_id=brief.pk, paths=paths)
+        return Binding.objects.get().paths
+
+    brief_writing.choose_paths(owner.actor, agent, name="deploy", paths=["deploy"])
+    other = repositories.register(admin.actor, location=str(Repo(tmp_path / "other").path))
+    assert bind(linked, "") == bind(other, "") == ["deploy"]
+    assert bind(other, ".") == []
+
+
+def test_a_page_from_before_a_rename_still_marks_the_brief_as_current(web, owner, agent, repo, brief, behind):
+    brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
+    web.post(f"{PAGE}freshness/", {"commit": repo.head, "base": 1, "identity": brief.identity})
+    assert Binding.objects.get().awaited == repo.head

@@ -8,7 +8,6 @@ from onmyradar.briefs import linking
 from onmyradar.context import load
 from onmyradar.core import paths
 from onmyradar.memories import mending, mentions, reading, writing
-from onmyradar.repositories import repositories
 from onmyradar.repositories.models import KnownPath
 from onmyradar.review import redaction
 from onmyradar.transfer.importer import uploads
@@ -101,7 +100,7 @@ def test_what_was_removed_before_the_link_and_on_a_merged_branch(admin, owner, a
     repository = linking.add(admin.actor, location=str(repo.path), agent="backend")
     assert marks() == {"imported": "src/server.py"}
     assert KnownPath.objects.get(path="src/api.py").commit.endswith(" Move src/api.py")
-    repositories.remove(admin.actor, repository.pk)
+    linking.remove(admin.actor, repository.pk)
     assert not reading.get(owner.actor, agent, "imported").missing_file
 
 
@@ -143,7 +142,7 @@ def test_updating_every_moved_path_keeps_the_writer_and_the_other_marks(web, own
     ids = re.search(r'value="([\d ]+)">Update all', web.get(f"{AGENT}review/health/").text)[1]
     web.post(f"{AGENT}memory/_paths/", {"mentions": ids})
     note = reading.get(owner.actor, agent, "note")
-    assert (note.description, note.writer, note.from_owner) == ("About src/server.py", "agent", False)
+    assert (note.description, note.writer, note.from_owner) == ("About server.py", "agent", False)
     assert note.body == "Edit `src/server.py:3`, not src/api.pyc or lib/src/api.py."
     assert marks() == {"other": ""}
     assert web.post(f"{AGENT}memory/_paths/", {"mentions": ids}).status_code == 404
@@ -155,8 +154,8 @@ def test_updating_every_moved_path_keeps_the_writer_and_the_other_marks(web, own
         ("~/app/src/api.py", "~/app/src/server.py"),
         ("/srv/app/src/api.py", "/srv/app/src/server.py"),
         ("../src/api.py", "../src/server.py"),
-        ("../../api.py", "src/server.py"),
-        ("@/api.py", "src/server.py"),
+        ("../../api.py", "../../server.py"),
+        ("@/api.py", "@/server.py"),
     ],
 )
 def test_an_updated_path_is_one_that_exists(owner, agent, bot, repo, linked, marks, before, after):
@@ -164,7 +163,7 @@ def test_an_updated_path_is_one_that_exists(owner, agent, bot, repo, linked, mar
     repo.move("src/api.py", "src/server.py")
     marks()
     ids = [mention.pk for mention in mentions.marked(reading.of(agent))]
-    [memory] = mending.update_paths(owner.actor, agent, mention_ids=ids)
+    [(memory, _)] = mending.update_paths(owner.actor, agent, mention_ids=ids)
     assert memory.body == f"See {after} first."
 
 
@@ -203,3 +202,75 @@ def test_recall_by_path_follows_a_move_and_a_briefs_globs(owner, agent, call, mo
     build.brief(owner.actor, agent)
     call("save_agent_brief", name="deploy", paths=["src/*.py"])
     assert about(call, "src/server.py") == ["other", "note", "deploy"]
+
+
+def press_update_path(web, name="note"):
+    """Press the first Update path on the memory's page, and return the page that follows."""
+    mention = re.search(r'name="mentions" value="(\d+)"', web.get(f"{AGENT}memory/{name}/").text)[1]
+    return web.post(f"{AGENT}memory/_paths/", {"mentions": mention, "name": name}, follow=True).text
+
+
+SPELLINGS = """See src/db/migrate.py, db/migrate.py, migrate.py, src\\db\\migrate.py or ./migrate.py.
+
+`cd src/db && python migrate.py`"""
+
+
+@pytest.mark.parametrize(
+    ("new", "listed", "command"),
+    [
+        (
+            "src/db/upgrade.py",
+            "src/db/upgrade.py, db/upgrade.py, upgrade.py, src\\db\\upgrade.py or ./upgrade.py",
+            "cd src/db && python upgrade.py",
+        ),
+        (
+            "tools/up.py",
+            "tools/up.py, tools/up.py, tools/up.py, tools\\up.py or ../../tools/up.py",
+            "cd src/db && python ../../tools/up.py",
+        ),
+        (
+            "src/migrate.py",
+            "src/migrate.py, migrate.py, migrate.py, src\\migrate.py or ./migrate.py",
+            "cd src/db && python ../migrate.py",
+        ),
+    ],
+)
+def test_one_click_mends_every_spelling_in_its_own_form(web, owner, agent, repo, linked, marks, new, listed, command):
+    repo.commit("Add", "src/db/migrate.py", "src/db/models.py")
+    marks()
+    build.memory(owner.actor, agent, body=SPELLINGS)
+    repo.move("src/db/migrate.py", new)
+    marks()
+    press_update_path(web)
+    assert reading.get(owner.actor, agent, "note").body == f"See {listed}.\n\n`{command}`"
+    assert marks() == {}
+
+
+def test_a_command_follows_a_file_whose_folder_moved_too(web, owner, agent, repo, linked, marks):
+    repo.commit("Add", "src/db/migrate.py")
+    marks()
+    build.memory(owner.actor, agent, description="About migrate.py", body="cd src/db && python migrate.py")
+    repo.move("src/db", "src/store")
+    repo.move("src/store/migrate.py", "src/store/upgrade.py")
+    marks()
+    mention = mentions.marked(reading.of(agent)).get(path="migrate.py")
+    web.post(f"{AGENT}memory/_paths/", {"mentions": mention.pk})
+    assert reading.get(owner.actor, agent, "note").body == "cd src/store && python upgrade.py"
+
+
+def test_update_path_shows_the_change_and_can_be_undone_until_someone_writes(web, owner, agent, bot, moved, marks):
+    def undo(page):
+        receipt = re.search(r'name="receipt" value="(.+?)"', page)[1]
+        return web.post(f"{AGENT}memory/_undo/", {"receipt": receipt}, follow=True).text
+
+    before = reading.get(owner.actor, agent, "note").content
+    page = press_update_path(web)
+    assert "api.py → server.py, src/api.py → src/server.py." in page
+    assert re.search(r"(?s)What changed in r2.*<del>.*api.*<ins>.*server", page)
+    undo(page)
+    note = reading.get(owner.actor, agent, "note")
+    assert (note.content, note.writer, note.missing_file) == (before, "agent", True)
+    page = press_update_path(web)
+    writing.append(bot, agent, name="note", body="More")
+    assert "Changed since, so left alone: note" in undo(page)
+    assert reading.get(owner.actor, agent, "note").body.endswith("More")

@@ -4,6 +4,8 @@ from django.utils import timezone
 
 from onmyradar.agents import agents
 from onmyradar.core.refusals import Invalid
+from onmyradar.hooks import answers
+from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
 from onmyradar.memories import links, recalls, trash, writing
 from onmyradar.memories.models import Memory
@@ -42,6 +44,20 @@ def test_unused_means_stored_long_ago_and_not_opened_since(owner, agent):
     assert names(owner, agent, Kind.UNUSED) == [("old",)]
 
 
+def test_what_a_hook_or_a_pin_gave_lately_is_not_unused(owner, agent, monkeypatch):
+    long_ago = timezone.now() - timedelta(days=91)
+    build.memory(owner.actor, agent, "hooked", body="See src/billing/export.py.", at=long_ago)
+    build.memory(owner.actor, agent, "unpinned", at=long_ago)
+    Memory.history.update(history_date=long_ago)
+    assert answers.to(build.caller(owner), Event(kind="file", agent="backend", paths=["src/billing/export.py"]))
+    for pinned in (True, False):
+        writing.set_pinned(owner.actor, agent, names=["unpinned"], pinned=pinned)
+    assert names(owner, agent, Kind.UNUSED) == []
+    later = timezone.now() + timedelta(days=91)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert names(owner, agent, Kind.UNUSED) == [("hooked",), ("unpinned",)]
+
+
 def test_a_merge_keeps_links_and_the_pin_and_loses_nothing(owner, agent):
     text = {"type": "project", "description": "Staging is reset every Sunday", "body": "Fixtures belong in seed/."}
     for name in ("staging-reset", "sunday-reset"):
@@ -67,6 +83,7 @@ def test_a_merged_name_still_leads_to_the_memory_and_a_suspect_mark_follows_its_
     reply = registry.call(build.caller(owner), "agent_recall", {"session": bot.session_id, "name": "b"})
     assert ("] a (r2)" in reply, "Suspect:" in reply, "Friday.\n\nrun make deploy" in reply) == (True,) * 3
     assert web.get("/agents/owner/backend/memory/b/").url.endswith("/memory/a/")
+    assert web.get("/agents/owner/backend/memory/b/history/").url.endswith("/memory/a/history/")
     export = web.get("/agents/owner/backend/export/", {"download": 1}).content
     Import(owner.actor, uploads.read([SourceFile("export.zip", export)]), "copy").run()
     assert links.Resolver(owner.actor, agents.get(owner.actor, "copy")).name_for("b") == "a"

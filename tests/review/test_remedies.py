@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from onmyradar.core.refusals import Invalid, NotFound
@@ -76,3 +78,16 @@ def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
 def test_a_link_to_a_heading_of_the_same_memory_is_not_broken(owner, agent):
     build.memory(owner.actor, agent, body="See [[#Setup]].")
     assert health.findings(owner.actor, agent, [Kind.BROKEN_LINK]).get(Kind.BROKEN_LINK, []) == []
+
+
+@pytest.mark.parametrize("choice", [{"to": "target"}, {"remove": 1}])
+def test_a_change_to_a_link_can_be_undone(web, owner, agent, bot, choice):
+    build.memory(bot, agent, body="See [[gone]].")
+    build.memory(owner.actor, agent, "target")
+    [token] = tokens_of(agent, Kind.BROKEN_LINK)
+    form = {"token": token, "key": "gone"} | choice
+    page = web.post("/agents/owner/backend/review/health/relink/", form, follow=True).text
+    receipt = re.search(r'name="receipt" value="(.+?)"', page)[1]
+    web.post("/agents/owner/backend/memory/_undo/", {"receipt": receipt})
+    memory = agent.memories.get(name="note")
+    assert (memory.body, memory.writer, memory.revision) == ("See [[gone]].", "agent", 3)

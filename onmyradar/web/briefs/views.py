@@ -1,7 +1,7 @@
 """The Briefs tab."""
 
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
 from onmyradar.agents.access import Access, Right
@@ -41,10 +41,7 @@ def rows(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view()
 def read(request: Request, rights: Access, name: str) -> HttpResponse:
-    try:
-        return _show_brief(request, rights, name)
-    except RenamedBrief as renamed:
-        return redirect(agent_url("brief", rights.agent, renamed.name))
+    return _show_brief(request, rights, name)
 
 
 @agent_view(Right.EDIT_PROMPT)
@@ -100,6 +97,7 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_PROMPT)
 def paths(request: Request, rights: Access, name: str) -> HttpResponse:
+    name = _name_now(request, rights, name)
     binding = brief_reading.get(rights.actor, rights.agent, name).freshness.binding
     form = PathsForm.of(request, paths="\n".join(binding.paths if binding else []))
     if form.is_bound:
@@ -125,6 +123,7 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
 @agent_view()
 def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
+    name = _name_now(request, rights, name)
     form = Form.of(request)
     if form.is_bound:
         with editing.unless_changed(form, "mark it"):

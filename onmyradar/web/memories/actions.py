@@ -20,6 +20,7 @@ _UNDONE = {
     "pin": "Unpinned {}.",
     "unpin": "Pinned {} again.",
     "retype": "Changed back the type of {}.",
+    "rewrite": "Changed back the text of {}.",
     "copy": "Took back the copy of {}.",
     "move": "Moved {} back.",
     "delete": "Restored {}.",

@@ -1,24 +1,25 @@
 """One memory in the Memory tab's pane."""
 
 from django.http import HttpResponse
-from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
-from onmyradar.core.refusals import Refusal
-from onmyradar.memories import links, mending, mentions, reading, search, suspicion, writing
+from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.memories import bulk, links, mending, mentions, reading, search, suspicion, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
 from onmyradar.web.documents.editing import Document
+from onmyradar.web.memories import actions
 from onmyradar.web.memories.forms import MemoryForm, NewMemoryForm
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
 from onmyradar.web.shell.forms import Form, whole_number
 from onmyradar.web.shell.pages import Request, done_in_pane, show
 
+_REPLACEMENTS_NAMED = 4
 _STARTERS = {
     MemoryType.FEEDBACK: "**Rule:** \n\n**Why:** \n\n**How to apply:** \n",
     MemoryType.USER: "**Role:** \n\n**Knows well:** \n\n**Prefers:** \n",
@@ -30,10 +31,7 @@ _TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type 
 
 @agent_view(Right.READ_MEMORY)
 def read(request: Request, rights: Access, name: str) -> HttpResponse:
-    try:
-        memory = reading.get(rights.actor, rights.agent, name)
-    except reading.KnownByAnotherName as other:
-        return redirect(agent_url("memory", rights.agent, other.name))
+    memory = reading.get(rights.actor, rights.agent, name)
     document = _document(request, rights, memory)
     plain = f"{memory.description}\n\n{memory.body}"
     context = {
@@ -43,6 +41,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "missing": mentions.marked([memory]) if memory.missing_file else [],
+        "changes": _just_changed(request, memory),
         "may_adopt": writing.may_adopt(memory),
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }
@@ -87,15 +86,36 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 def settle_paths(request: Request, rights: Access) -> HttpResponse:
     """Updates moved paths or confirms them, from a memory's page (with `name`) or from Health."""
     ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
-    if "deliberate" in request.POST:
-        mending.confirm(rights.actor, rights.agent, mention_ids=ids)
-        message = "Noted as deliberate."
-    else:
-        updated = mending.update_paths(rights.actor, rights.agent, mention_ids=ids)
-        message = f"Updated the paths in {text.counted(len(updated), 'memory', 'memories')}."
     name = reading.get(rights.actor, rights.agent, request.POST["name"]).name if "name" in request.POST else ""
     url = agent_url("memory", rights.agent, name) if name else agent_url("review-health", rights.agent)
-    return done_in_pane(request, url, message)
+    if "deliberate" in request.POST:
+        mending.confirm(rights.actor, rights.agent, mention_ids=ids)
+        return done_in_pane(request, url, "Noted as deliberate.")
+    updated = mending.update_paths(rights.actor, rights.agent, mention_ids=ids)
+    if not updated:
+        raise Invalid("None of those paths has a new place. Edit the memory by hand.")
+    memories = [each.memory for each in updated]
+    if name:
+        url += f"?changed={memories[0].revision}"
+    undo = actions.undo_of(rights, bulk.receipt_of_rewrite(memories))
+    return done_in_pane(request, url, _report_of_paths(updated), undo=undo)
+
+
+def _report_of_paths(updated: list[mending.Updated]) -> str:
+    replaced: dict[tuple[str, str], None] = {}
+    for each in updated:
+        replaced |= dict.fromkeys(each.replaced)
+    named = [f"{old} → {new}" for old, new in replaced][:_REPLACEMENTS_NAMED]
+    if more := len(replaced) - len(named):
+        named.append(f"and {more:,} more")
+    return f"Updated the paths in {text.counted(len(updated), 'memory', 'memories')}: {', '.join(named)}."
+
+
+def _just_changed(request: Request, memory: Memory) -> list[editing.Change]:
+    """Return what the current revision changed, if the address asks for it, as it does after Update path."""
+    if memory.revision == 1 or request.GET.get("changed") != str(memory.revision):
+        return []
+    return editing.changes(memory.at(memory.revision - 1).content, memory.content)
 
 
 def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:

@@ -71,7 +71,7 @@ def check(request: Request, repository_id: int) -> HttpResponse:
 
 @require_POST
 def remove(request: Request, repository_id: int) -> HttpResponse:
-    repositories.remove(request.user.actor, repository_id)
+    linking.remove(request.user.actor, repository_id)
     return done(request, reverse("repositories"), "Removed. Its briefs and memories are no longer checked.")
 
 

@@ -1,7 +1,5 @@
 """The Review tab's Health page, and the merge editor."""
 
-from collections.abc import Sequence
-
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -27,7 +25,7 @@ _SECTIONS = {
     Kind.MISSING_FILE: ("Missing files", "They name a file or folder that has left the repository."),
     Kind.BROKEN_LINK: ("Broken links", "They link to memories that do not exist."),
     Kind.OVER_BUDGET: ("Outside the default budget", "Sessions find these only by searching."),
-    Kind.UNUSED: (f"Not recalled for {limits.UNUSED_DAYS} days", "No agent has opened or changed these."),
+    Kind.UNUSED: (f"Not recalled for {limits.UNUSED_DAYS} days", "No agent has opened, changed or been given these."),
 }
 
 
@@ -85,7 +83,7 @@ def delete(request: Request, rights: Access) -> HttpResponse:
     message = f"Deleted {deleted[0] if len(deleted) == 1 else f'{len(deleted):,} memories'}."
     if left := len(tokens) - len(deleted):
         message += f" Left {left:,} that had changed since the page was made."
-    return _back(request, rights, message, deleted)
+    return _back(request, rights, message, bulk.receipt_of_deletion([memory.pk for memory in deleted]))
 
 
 @require_POST
@@ -100,7 +98,7 @@ def clear_mark(request: Request, rights: Access) -> HttpResponse:
 def keep_one(request: Request, rights: Access) -> HttpResponse:
     token, _, name = request.POST.get("keep", "").partition(" ")
     loser = remedies.keep_one(rights.actor, rights.agent, token=token, name=name)
-    return _back(request, rights, f"Kept {name}, and deleted {loser}.", [loser])
+    return _back(request, rights, f"Kept {name}, and deleted {loser}.", bulk.receipt_of_deletion([loser.pk]))
 
 
 @require_POST
@@ -108,7 +106,8 @@ def keep_one(request: Request, rights: Access) -> HttpResponse:
 def relink(request: Request, rights: Access) -> HttpResponse:
     to = None if "remove" in request.POST else request.POST.get("to", "")
     memory = remedies.relink(rights.actor, rights.agent, to=to, **posted(request, "token", "key"))
-    return _back(request, rights, f"{'Removed' if to is None else 'Repointed'} the link in {memory}.")
+    message = f"{'Removed' if to is None else 'Repointed'} the link in {memory}."
+    return _back(request, rights, message, bulk.receipt_of_rewrite([memory]))
 
 
 @require_POST
@@ -155,9 +154,8 @@ def _tokens(request: Request) -> set[str]:
     return set(request.POST.get("findings", "").split() or request.POST.getlist("ticked"))
 
 
-def _back(request: Request, rights: Access, message: str, deleted: Sequence[Memory] = ()) -> HttpResponse:
-    ids = [memory.pk for memory in deleted]
-    undo = actions.undo_of(rights, bulk.receipt_of_deletion(ids)) if ids else None
+def _back(request: Request, rights: Access, message: str, receipt: bulk.Receipt | None = None) -> HttpResponse:
+    undo = actions.undo_of(rights, receipt) if receipt else None
     opened = f"?all={request.POST['all']}" if request.POST.get("all") in list(Kind) else ""
     return done_in_pane(request, agent_url("review-health", rights.agent) + opened, message, undo=undo)
 

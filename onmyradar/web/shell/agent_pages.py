@@ -12,10 +12,12 @@ from django.utils.safestring import SafeString
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
+from onmyradar.briefs.brief_reading import RenamedBrief
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import NotFound
 from onmyradar.memories import links
+from onmyradar.memories.reading import KnownByAnotherName
 from onmyradar.sharing import updates
 from onmyradar.squads import layers
 from onmyradar.web.shell.pages import Context, Frame, Request, acting
@@ -42,7 +44,12 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
                 found = renamed.agent
             if str(found) != f"{owner}/{agent}":
                 return to_present_address(request, f"{owner}/{agent}", found)
-            return view(request, access.require(actor, found, right), **rest)
+            try:
+                return view(request, access.require(actor, found, right), **rest)
+            except (RenamedBrief, KnownByAnotherName) as moved:
+                if request.method == "POST" or list(rest) != ["name"]:
+                    raise
+                return _to_present_name(request, found, moved.name)
 
         return with_access
 
@@ -53,6 +60,13 @@ def to_present_address(request: Request, former: str, agent: Agent) -> HttpRespo
     """Sends the same request, with any form in it, to the agent's present address."""
     moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{agent}/", 1)
     return redirect(moved, preserve_request=True)
+
+
+def _to_present_name(request: Request, agent: Agent, name: str) -> HttpResponse:
+    """Lead to the same page of a brief that was renamed, or of the memory that another was merged into."""
+    assert request.resolver_match
+    url = agent_url(request.resolver_match.view_name, agent, name)
+    return redirect(f"{url}?{request.GET.urlencode()}" if request.GET else url)
 
 
 def tab_frame(

@@ -85,7 +85,8 @@ def done(request: Request, url: str, message: str) -> HttpResponse:
 def done_in_pane(request: Request, url: str, message: str, *, undo: Context | None = None) -> HttpResponse:
     """Confirms an action, swaps the pane, and has the list refresh itself where it stands."""
     messages.success(request, message, extra_tags=json.dumps(undo) if undo else "")
-    url += kept_filters(request)
+    filters = kept_filters(request)
+    url += filters.replace("?", "&") if "?" in url else filters
     if not request.htmx:
         return redirect(url)
     # The result takes the form's place in the history, since the form's address may be dead now.

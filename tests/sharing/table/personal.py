@@ -58,12 +58,17 @@ PERSONAL = [
     # Tools
     tool("load_agent", READS_PROMPT, {"agent": "owner/backend"}, shows=LOAD, effect=session_is_opened),
     tool("load_agent", set(), {"agent": THEIRS}, shows={"You have no agent": SIGNED_IN}),
-    tool("agent_recall", READS_MEMORY, {"query": "aside findable"}, shows=BESIDE | {"xmemoryx": READS_MEMORY}),
     tool(
         "agent_recall",
-        READS_MEMORY,
+        READS_PROMPT,
+        {"query": "aside findable"},
+        shows=BESIDE | {"xmemoryx": READS_MEMORY, "only its briefs": READS_PROMPT - READS_MEMORY},
+    ),
+    tool(
+        "agent_recall",
+        READS_PROMPT,
         {"path": "src/aside.py"},
-        shows=BESIDE | {"No memory": READS_MEMORY - ALSO_READS - PERSON},
+        shows=BESIDE | {"No memory": READS_PROMPT - ALSO_READS - PERSON},
     ),
     tool(
         "agent_recall",

@@ -41,7 +41,12 @@ TOOLS = [
     ),
     # Memory
     tool("agent_recall", READS_MEMORY, shows=["xmemoryx", "xtwinx"]),
-    tool("agent_recall", READS_MEMORY, {"query": "findable"}, shows="xmemoryx"),
+    tool(
+        "agent_recall",
+        READS_PROMPT,
+        {"query": "findable"},
+        shows={"xmemoryx": READS_MEMORY, "only its briefs": READS_PROMPT - READS_MEMORY},
+    ),
     tool(
         "agent_recall",
         READS_MEMORY,
