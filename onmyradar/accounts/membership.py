@@ -23,6 +23,8 @@ def require_owner(actor: Actor, group: Group) -> None:
 def add(actor: Actor, group: Group, username: str) -> User:
     require_owner(actor, group)
     user = users.to_add(username)
+    if group.members.filter(pk=user.pk).exists():
+        raise Invalid(f"{user} is a member of {group} already.", field="username")
     group.members.add(user)
     return user
 

@@ -95,3 +95,15 @@ class Token(Credential):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class Notice(models.Model):
+    """A line in someone's inbox about what another person did, such as making them an owner."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    text = models.TextField()
+    address = models.TextField(help_text="The path of the page that it is about.")
+    sent_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.text

@@ -6,7 +6,7 @@ import click
 
 from onmyradar.accounts import users
 from onmyradar.agents import agents
-from onmyradar.agents.models import Agent, Grant, Level, TeamShare
+from onmyradar.agents.models import Agent, Grant, TeamShare
 from onmyradar.cli import credential
 from onmyradar.cli.base import Row, json_option, local_actor, print_listing
 from onmyradar.cli.performing import perform
@@ -55,16 +55,23 @@ def _agent_line(row: Row) -> str:
 @click.argument("name")
 @_with_option
 @click.option("--prompt", type=click.Choice([level.value for level in levels.PROMPT_LEVELS]), help="At first: view.")
-@click.option("--memory", type=click.Choice([level.value for level in levels.MEMORY_LEVELS]), help="At first: none.")
+@click.option(
+    "--memory",
+    type=click.Choice([level.value for level in levels.MEMORY_LEVELS]),
+    help="At first: view for a team, none for a person.",
+)
 @user_option
 def share(name: str, audience: str, prompt: str | None, memory: str | None, username: str | None) -> None:
     """Share an agent with a team, or invite a person. Run it again to change a level."""
     actor, found = _as_person(name, username)
     existing = _existing_share(actor, found, audience)
-    chosen = {
-        "prompt_access": prompt or (existing.prompt_access if existing else Level.VIEW),
-        "memory_access": memory or (existing.memory_access if existing else Level.NONE),
-    }
+    if existing:
+        start = levels.cleaned(existing.prompt_access, existing.memory_access)
+    elif teams.is_team(audience):
+        start = levels.FOR_A_TEAM
+    else:
+        start = levels.FOR_A_PERSON
+    chosen = {"prompt_access": prompt or start["prompt_access"], "memory_access": memory or start["memory_access"]}
     given = f"prompt: {chosen['prompt_access']}, memory: {chosen['memory_access']}"
     if teams.is_team(audience):
         click.echo(f"Shared {found} with {teams.share(actor, found, audience=audience, **chosen)} ({given}).")

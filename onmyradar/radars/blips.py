@@ -1,7 +1,7 @@
 """Posts on a radar, with their tags and mentions."""
 
 import re
-from collections import Counter
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -10,18 +10,12 @@ from django.utils import timezone
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.markdown import syntax
 from onmyradar.core.matching import holds
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading
-from onmyradar.radars import radars
+from onmyradar.radars import radars, tags
 from onmyradar.radars.models import Blip, Mention, Tag
 
-# Not inside a word, an address or an entity; and #42 is an issue, not a tag.
-_TAG = re.compile(r"(?<![\w/&#=\\])(?<!\]\()#([^\W\d_](?:[\w-]|\.(?=\w))*)")
-_COLOUR = re.compile(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}")
-_WORD_IN_HEX = re.compile(r"[a-f]2[b-e]|ec2|db2|ace|add|bad|bee|fee|beef|cafe|dead|face|fade|feed|decade|facade")
-_ADDRESS = re.compile(r"https?://\S+")
 _MENTION = re.compile(
     r"(?<![a-z0-9@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9]|/[a-z0-9])", re.IGNORECASE | re.ASCII
 )
@@ -33,7 +27,7 @@ def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
     blips = radars.get(actor, radar_id).blips.all()
     for word in text.one_line(query).split()[: limits.QUERY_WORDS]:
-        if _TAG.fullmatch(word) and _hash_words(word):
+        if tags.is_tag(word):
             blips = blips.filter(pk__in=Tag.objects.filter(name=word[1:].lower()).values("blip"))
         else:
             blips = blips.filter(holds("body", word))
@@ -74,7 +68,7 @@ def copy_memory(actor: Actor, agent: Agent, *, name: str, body: str, radar_id: i
     radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
     source = f"{agent} · {memory.name} (r{memory.revision})"
     blip = Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory)
-    return _save(blip, body, copied=_hash_words(f"{memory.description}\n\n{memory.body}"))
+    return _save(blip, body, copied=tags.hash_words(f"{memory.description}\n\n{memory.body}"))
 
 
 @transaction.atomic
@@ -82,9 +76,8 @@ def edit(actor: Actor, radar_id: int, blip_id: int, *, body: str) -> Blip:
     radars.lock(actor, radar_id)
     blip = own(actor, radar_id, blip_id)
     blip.edited_at = timezone.now()
-    copied = _hash_words(blip.body)
-    for tag in blip.tags.all():
-        del copied[tag.name]
+    filed = {tag.name for tag in blip.tags.all()}
+    copied = [word for word in tags.hash_words(blip.body) if word.name not in filed]
     return _save(blip, body, copied=copied)
 
 
@@ -109,15 +102,14 @@ def not_members(blip: Blip) -> list[str]:
     return sorted(_mentioned(blip.body) - set(blip.radar.members.values_list("username", flat=True)))
 
 
-def _save(blip: Blip, body: str, copied: Counter[str] | None = None) -> Blip:
-    """`copied` counts the `#words` that came with a memory's text."""
+def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
+    """`copied` has the `#words` that came with a memory's text."""
     blip.body = text.clean_body(body)
     if not blip.body.strip():
         raise Invalid("The blip is empty. Write something first.", field="body")
     blip.save()
     Tag.objects.filter(blip=blip).delete()
-    tags = _hash_words(blip.body) - Counter(copied)
-    Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags)
+    Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags.typed_in(blip.body, copied))
     named = _mentioned(blip.body)
     notified = [user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named]
     # Someone who was mentioned before an edit is not told again.
@@ -126,14 +118,5 @@ def _save(blip: Blip, body: str, copied: Counter[str] | None = None) -> Blip:
     return blip
 
 
-def _hash_words(body: str) -> Counter[str]:
-    words = (word.lower()[: limits.NAME_CHARS] for word in _TAG.findall(_prose(body)))
-    return Counter(word for word in words if _WORD_IN_HEX.fullmatch(word) or not _COLOUR.fullmatch(word))
-
-
 def _mentioned(body: str) -> set[str]:
-    return {name.lower() for name in _MENTION.findall(_prose(body))}
-
-
-def _prose(body: str) -> str:
-    return _ADDRESS.sub("", syntax.without_code(body))
+    return {name.lower() for name in _MENTION.findall(tags.prose(body))}

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts import users
-from onmyradar.agents import access
+from onmyradar.agents import access, choices
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, Grant, Level, Prompt
 from onmyradar.briefs.models import Brief
@@ -62,8 +62,13 @@ def invite_several(actor: Actor, agent: Agent, *, usernames: str, **offered: str
 
 
 @transaction.atomic
-def change(actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str) -> None:
-    _locked_grant(actor, agent, username).update(**levels.cleaned(prompt_access, memory_access))
+def change(
+    actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str, shown: str = ""
+) -> None:
+    """Set a person's levels. `shown` is the `levels.version` of the share that the page showed."""
+    grant = _locked_grant(actor, agent, username)
+    levels.require_unchanged(grant.get(), shown, audience=username)
+    grant.update(**levels.cleaned(prompt_access, memory_access))
 
 
 @transaction.atomic
@@ -72,7 +77,9 @@ def revoke(actor: Actor, agent: Agent, *, username: str) -> None:
 
 
 def invitations(actor: Actor) -> QuerySet[Grant]:
-    pending = _invited().filter(user_id=actor.user_id, accepted_at=None, agent__deleted_at=None)
+    """Return what the actor may accept. Nobody may take up an offer of someone who is deactivated."""
+    pending = _invited().filter(user_id=actor.user_id, accepted_at=None)
+    pending = pending.filter(agent__deleted_at=None, agent__owner__is_active=True)
     return pending.select_related("agent__owner").order_by("-invited_at")
 
 
@@ -117,6 +124,12 @@ def set_hidden(actor: Actor, agent: Agent, *, hidden: bool) -> None:
     grant.save()
 
 
+def withdraw_invitations(agent: Agent) -> None:
+    """End every invitation that is still unanswered. The caller holds the agent's lock."""
+    for grant in _invited().filter(agent=agent, accepted_at=None):
+        _end(grant)
+
+
 def _invited() -> QuerySet[Grant]:
     return Grant.objects.exclude(prompt_access=Level.NONE)
 
@@ -124,8 +137,7 @@ def _invited() -> QuerySet[Grant]:
 def _end(grant: Grant) -> None:
     """Someone who still has the agent through a team keeps their choices about it."""
     Grant.objects.filter(pk=grant.pk).update(prompt_access=Level.NONE, memory_access=Level.NONE, accepted_at=None)
-    if not access.agents_for(Actor(grant.user_id)).filter(pk=grant.agent_id).exists():
-        grant.delete()
+    choices.forget_lapsed([grant.agent_id])
 
 
 def _invitation(actor: Actor, grant_id: int) -> Grant:

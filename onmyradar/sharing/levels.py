@@ -1,6 +1,6 @@
-"""The two levels of a share, and the names of their usual pairs."""
+"""The two levels of a share, the names of their usual pairs, and what a new share starts with."""
 
-from onmyradar.agents.models import Level
+from onmyradar.agents.models import Grant, Level, TeamShare
 from onmyradar.core.refusals import Invalid
 
 PROMPT_LEVELS = (Level.VIEW, Level.EDIT)
@@ -11,6 +11,10 @@ PAIRS: dict[tuple[str, str], str] = {
     (Level.VIEW, Level.NONE): "Prompt only",
 }
 
+FOR_A_TEAM: dict[str, str] = {"prompt_access": Level.VIEW, "memory_access": Level.VIEW}
+FOR_A_PERSON: dict[str, str] = {"prompt_access": Level.VIEW, "memory_access": Level.NONE}
+NOT_SHARED = "none"
+
 
 def cleaned(prompt_access: str, memory_access: str) -> dict[str, str]:
     if prompt_access not in PROMPT_LEVELS or memory_access not in MEMORY_LEVELS:
@@ -20,3 +24,21 @@ def cleaned(prompt_access: str, memory_access: str) -> dict[str, str]:
 
 def name(prompt_access: str, memory_access: str) -> str:
     return PAIRS.get((prompt_access, memory_access), f"Prompt: {prompt_access}, memory: {memory_access}")
+
+
+def version(share: Grant | TeamShare | None) -> str:
+    """Describe a share for a form to send back, so that an old page cannot undo a later decision."""
+    if share is None:
+        return NOT_SHARED
+    return f"{share.prompt_access} {share.memory_access}"
+
+
+def require_unchanged(share: Grant | TeamShare | None, shown: str, *, audience: str) -> None:
+    """Refuse if a page showed the share differently. A caller without a page passes no `shown`."""
+    if not shown or shown == version(share):
+        return
+    if share is None:
+        now = "has been revoked"
+    else:
+        now = f"has been set to {name(share.prompt_access, share.memory_access)}"
+    raise Invalid(f"Nothing was changed: the share with {audience} {now} since you opened this page.")

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Q
+from django.urls import reverse
 from django.utils import timezone
 
-from onmyradar.accounts import membership, users
+from onmyradar.accounts import membership, notices, users
 from onmyradar.accounts.models import Invitation, User
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
@@ -18,7 +19,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken
 from onmyradar.radars import radars
 from onmyradar.radars.models import Radar
-from onmyradar.sharing import teams
+from onmyradar.sharing import grants, teams, withholding
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 
@@ -30,11 +31,12 @@ class Holding(NamedTuple):
 
     owned: Owned
     user_count: int
-    heirs: list[User]  # Those who can already read all of it.
+    heirs: list[User]  # Those who can already read all that they would get.
+    withholds_memory: bool = False  # No heir reads this agent's memory, so it would stay behind.
 
     @property
     def noun(self) -> str:
-        return type(self.owned).__name__.lower()
+        return _noun(self.owned)
 
     @property
     def key(self) -> str:
@@ -45,6 +47,7 @@ class Holding(NamedTuple):
 def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
     agent = access.lock(actor, agent, Right.OWN).agent
     _give_agent(agent, _new_owner(agent, username))
+    _tell_new_owner(actor, agent)
     return agent
 
 
@@ -53,6 +56,7 @@ def transfer_company(actor: Actor, company_id: int, *, username: str) -> Company
     company = companies.lock(actor, company_id)
     membership.require_owner(actor, company)
     _give_group(company, _new_owner(company, username))
+    _tell_new_owner(actor, company)
     return company
 
 
@@ -61,6 +65,7 @@ def transfer_radar(actor: Actor, radar_id: int, *, username: str) -> Radar:
     radar = radars.lock(actor, radar_id)
     membership.require_owner(actor, radar)
     _give_group(radar, _new_owner(radar, username))
+    _tell_new_owner(actor, radar)
     return radar
 
 
@@ -94,10 +99,16 @@ def deactivate_and_hand_over(actor: Actor, *, username: str, heirs: Mapping[str,
         heir = next((person for person in holding.heirs if person.username == heir_name), None)
         if heir is None:
             raise Invalid(f"{holding.owned} can go only to someone who can already read all of it.", field=key)
+        remark = ""
         if isinstance(holding.owned, Agent):
+            grants.withdraw_invitations(holding.owned)  # With an active owner, they could be accepted again.
+            if holding.withholds_memory:
+                withholding.leave_memory_behind(holding.owned)
+                remark = f"Its memory was not shared with you, so it stays with {leaver}."
             _give_agent(holding.owned, heir)
         else:
             _give_group(holding.owned, heir)
+        _tell_new_owner(actor, holding.owned, remark)
         handed.append(holding.owned)
     return handed
 
@@ -114,8 +125,10 @@ def _holding(owned: Owned) -> Holding:
         members = list(owned.members.filter(is_active=True).exclude(pk=owned.owner_id).order_by("username"))
         return Holding(owned, len(members), members)
     holders = teams.holders(owned)
-    readers = [person for person, rights in holders.items() if rights.reads_memory]
-    return Holding(owned, len(holders), [person for person in readers if not _squad_closed_to(person, owned)])
+    eligible = [person for person in holders if not _obstacle(person, owned)]
+    if any(rights.reads_memory for rights in holders.values()):
+        return Holding(owned, len(holders), [person for person in eligible if holders[person].reads_memory])
+    return Holding(owned, len(holders), eligible, withholds_memory=True)
 
 
 def _new_owner(owned: Owned, username: str) -> User:
@@ -125,16 +138,38 @@ def _new_owner(owned: Owned, username: str) -> User:
     return person
 
 
-def _squad_closed_to(person: User, agent: Agent) -> bool:
-    seat = companies.seat_of(agent)
-    return seat is not None and not seat.squad.company.members.filter(pk=person.pk).exists()
+def _obstacle(person: User, agent: Agent) -> str:
+    """Say why the person cannot own the agent, if so. Its owner must be in each company that has it."""
+    closed = Company.objects.exclude(members=person)
+    if closed.filter(squads__seats__agent=agent).exists():
+        advice = "Add them to the company first, or take the agent out of the squad."
+        return f"{agent} is in a squad of a company that {person} is not in. {advice}"
+    if share := agent.team_shares.filter(company__in=closed).first():
+        advice = "Add them to the company first, or revoke that share."
+        return f"{agent} is shared with {share}, which {person} is not in. {advice}"
+    return ""
+
+
+def _tell_new_owner(actor: Actor, owned: Owned, remark: str = "") -> None:
+    if owned.owner_id == actor.user_id:
+        return
+    if isinstance(owned, Agent):
+        address = reverse("agent", args=[owned.owner.username, owned.name])
+    else:
+        address = reverse(_noun(owned), args=[owned.pk])
+    giver = User.objects.get(pk=actor.user_id)
+    news = f"{giver} made you the owner of the {_noun(owned)} {owned}. {remark}"
+    notices.send(owned.owner, news.strip(), address=address)
+
+
+def _noun(owned: Owned) -> str:
+    return type(owned).__name__.lower()
 
 
 def _give_agent(agent: Agent, heir: User) -> None:
     """The former owner stays on as an editor, so that their clients keep working. No document changes."""
-    if _squad_closed_to(heir, agent):
-        advice = "Add them to the company first, or take the agent out of the squad."
-        raise Invalid(f"{agent} is in a squad of a company that {heir} is not in. {advice}", field="username")
+    if obstacle := _obstacle(heir, agent):
+        raise Invalid(obstacle, field="username")
     name = _name_for(heir, agent)
     FormerAddress.objects.get_or_create(agent=agent, owner=agent.owner, name=agent.name)
     Grant.objects.filter(agent=agent, user=heir).delete()

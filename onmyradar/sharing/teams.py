@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from onmyradar.accounts.models import User
-from onmyradar.agents import access
+from onmyradar.agents import access, choices
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant, Level, TeamShare
 from onmyradar.core.actors import Actor
@@ -33,11 +33,8 @@ def of_agent(actor: Actor, agent: Agent) -> QuerySet[TeamShare]:
 
 
 def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
-    """Also a share with a company that the owner has left since."""
+    """A bare name that several companies have means the one that the agent is shared with."""
     shares = list(of_agent(actor, agent))
-    for share in shares:
-        if audience_of(share.company) == audience:
-            return share
     named = [share for share in shares if share.company and audience == f"{_COMPANY}{share.company}"]
     if len(named) == 1:
         return named[0]
@@ -46,11 +43,19 @@ def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
 
 
 @transaction.atomic
-def share(actor: Actor, agent: Agent, *, audience: str, prompt_access: str, memory_access: str) -> TeamShare:
-    """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels."""
+def share(
+    actor: Actor, agent: Agent, *, audience: str, prompt_access: str, memory_access: str, shown: str = ""
+) -> TeamShare:
+    """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels.
+
+    `shown` is the `levels.version` of the share that the page showed.
+    """
     agent = access.lock(actor, agent, Right.OWN).agent
     existing = find(actor, agent, audience)
     company = existing.company if existing else _company(actor, audience)
+    if company:  # The lock keeps the owner from leaving it meanwhile.
+        companies.lock(actor, company.pk)
+    levels.require_unchanged(existing, shown, audience=str(company or EVERYONE))
     chosen = levels.cleaned(prompt_access, memory_access)
     team_share, _ = TeamShare.objects.update_or_create(agent=agent, company=company, defaults=chosen)
     return team_share
@@ -61,6 +66,8 @@ def share_several(actor: Actor, agents: Iterable[Agent], **chosen: str) -> list[
     in_lock_order = sorted(set(agents), key=lambda agent: agent.pk)
     if not in_lock_order:
         raise Invalid("Tick the agents to share.", field="agents")
+    for agent in in_lock_order:  # Every agent is locked before the company is.
+        access.lock(actor, agent, Right.OWN)
     return [share(actor, agent, **chosen) for agent in in_lock_order]
 
 
@@ -71,17 +78,18 @@ def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
     if ended is None:
         raise NotFound(f"{agent} is not shared with {audience}.")
     TeamShare.objects.filter(pk=ended.pk).delete()
+    choices.forget_lapsed([agent.pk])
     return ended
 
 
 def holders(agent: Agent) -> dict[User, Access]:
     """Every active person but the owner who has access, and through what. The caller has checked who asks."""
-    accepted = {grant.user_id: grant for grant in Grant.objects.filter(agent=agent, accepted_at__isnull=False)}
+    grants = {grant.user_id: grant for grant in Grant.objects.filter(agent=agent)}
     team_shares = list(agent.team_shares.select_related("company").prefetch_related("company__members").order_by("pk"))
     found = {}
     for person in User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username"):
         theirs = [each for each in team_shares if each.company is None or person in each.company.members.all()]
-        grant = accepted.get(person.pk) or Grant(prompt_access=Level.NONE)
+        grant = grants.get(person.pk) or Grant(prompt_access=Level.NONE)
         rights = Access(person.actor, agent, grant, theirs)
         if any(rights.shares):
             found[person] = rights

@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 
 from onmyradar.accounts import membership
 from onmyradar.accounts.models import User
-from onmyradar.agents import access
+from onmyradar.agents import access, choices
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, TeamShare
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
@@ -92,19 +92,31 @@ def add_member(actor: Actor, company_id: int, *, username: str) -> User:
 
 @transaction.atomic
 def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
-    """Their agents leave its squads."""
+    """Their agents leave its squads, and are no longer shared with it."""
     company = lock(actor, company_id)
     member = membership.remove(actor, company, username)
     Seat.objects.filter(squad__company=company, agent__owner=member).delete()
+    shared_ids = _shared_agent_ids(company)
+    TeamShare.objects.filter(company=company, agent__owner=member).delete()
+    choices.forget_lapsed(shared_ids)
 
 
 @transaction.atomic
 def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
     """Erases its layers with their history. Its agents stay, with their states."""
-    membership.require_owner(actor, lock(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk))
+    company = lock(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk)
+    membership.require_owner(actor, company)
     if typed_name.strip() != doomed.name:
         raise Invalid(f"Type {doomed.name} to confirm.", field="typed_name")
+    shared_ids = _shared_agent_ids(company)
     doomed.delete()
+    choices.forget_lapsed(shared_ids)
+
+
+def shares(actor: Actor, company_id: int) -> QuerySet[TeamShare]:
+    """Return the shares of live agents with a company, which each of its members has."""
+    live = TeamShare.objects.filter(company=get(actor, company_id), agent__deleted_at=None)
+    return live.select_related("agent__owner").order_by("agent__name")
 
 
 def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
@@ -130,3 +142,7 @@ def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
 def unseat(actor: Actor, agent: Agent, squad: Squad) -> None:
     access.lock(actor, agent, Right.OWN)
     Seat.objects.filter(agent=agent, squad=squad).delete()
+
+
+def _shared_agent_ids(company: Company) -> list[int]:
+    return list(TeamShare.objects.filter(company=company).values_list("agent_id", flat=True))

@@ -38,6 +38,7 @@ def test_a_memory_write_notifies_nobody_and_a_blip_does(owner, teammate, agent, 
         ("`@teammate #a`\n\n```\n@teammate #b\n```", [], []),
         ("Fixes #42, https://example.com/a#part, [x](#anchor), &#x27;\n\n# Heading", [], []),
         ("Use #fff on #A1B2C3, #f00 or #ffcc0080. #feed #e2e #design", [], ["feed", "e2e", "design"]),
+        ("#feb #2FA #dec #b2b #facade, not #c33 #0af #333 #1a2b3c4", [], ["feb", "2fa", "dec", "b2b", "facade"]),
         ("Run:\n\n    #include @teammate\n\n\t#define\n\n#c", [], ["c"]),
         ("# Title\n    #code\n\n>     #quoted", [], []),
         ("- a\n    - #nested\n\n      #more\n\n          #code", [], ["nested", "more"]),
@@ -157,3 +158,16 @@ def test_script_stays_text(web, owner, teammate, agent):
         page = web.get(address).text
         assert "alert(1)" in page
         assert "<script>alert" not in page
+
+
+@pytest.mark.parametrize("body", ["Ask the designers. #design", "Use #fff for #sidebar. #design", "#design"])
+def test_a_typed_tag_is_filed_though_the_memory_held_that_word(owner, agent, radar, body):
+    build.memory(owner.actor, agent, body="Use #fff for #sidebar, and ask in #design.")
+    blip = blips.copy_memory(owner.actor, agent, name="note", body=body, radar_id=radar.pk)
+    assert list(blips.feed(owner.actor, radar.pk, query="#design")) == [blip]
+    assert blips.common_tags(owner.actor, radar.pk) == ["design"]
+
+
+def test_adding_a_member_again_says_that_they_are_one(web, radar):
+    response = web.post(f"/radars/{radar.pk}/members/", {"username": "teammate"}, follow=True)
+    assert "teammate is a member of Team already." in response.text

@@ -1,14 +1,14 @@
 import pytest
 
-from onmyradar.accounts import invitations
+from onmyradar.accounts import invitations, users
 from onmyradar.agents import access, agents
 from onmyradar.agents.models import Agent
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.mcp import registry
-from onmyradar.memories import writing
+from onmyradar.memories import reading, trash, writing
 from onmyradar.radars import radars
-from onmyradar.sharing import ownership, teams
-from onmyradar.squads import companies
+from onmyradar.sharing import grants, ownership, teams
+from onmyradar.squads import companies, layers
 from tests.support import build
 from tests.support.build import refused
 
@@ -106,11 +106,11 @@ def leaver(owner, teammate, stranger, agent):
 
 def test_holdings_are_what_others_use_and_heirs_read_all_of_it(admin, leaver):
     found = {holding.owned.name: list(map(str, holding.heirs)) for holding in ownership.holdings(admin.actor, leaver)}
-    assert found == {"backend": ["teammate"], "prompted": [], "acme": ["stranger"], "Team": ["teammate"]}
+    assert found == {"backend": ["teammate"], "prompted": ["teammate"], "acme": ["stranger"], "Team": ["teammate"]}
 
 
 @pytest.mark.parametrize(
-    ("name", "heir"), [("backend", "admin"), ("backend", "stranger"), ("prompted", "teammate"), ("private", "admin")]
+    ("name", "heir"), [("backend", "admin"), ("backend", "stranger"), ("prompted", "stranger"), ("private", "admin")]
 )
 def test_a_hand_over_opens_nothing_that_was_closed(admin, leaver, name, heir):
     key = f"agent-{Agent.objects.get(name=name).pk}"
@@ -122,7 +122,71 @@ def test_a_leavers_things_are_handed_over_later_and_can_be_shared_again(admin, l
     ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={})
     heirs = {each.key: each.heirs[0].username for each in ownership.holdings(admin.actor, leaver) if each.heirs}
     handed = ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs=heirs)
-    assert [str(owned.owner) for owned in handed] == ["teammate", "stranger", "teammate"]
+    assert [str(owned.owner) for owned in handed] == ["teammate", "teammate", "stranger", "teammate"]
     assert not access.agents_for(admin.actor)
     teams.share(teammate.actor, agent, audience="everyone", prompt_access="view", memory_access="view")
     assert list(access.agents_for(admin.actor)) == [agent]
+
+
+def test_a_leavers_invitation_cannot_be_accepted_even_after_a_hand_over(admin, owner, teammate, stranger, agent):
+    build.share(agent, teammate, "view", "view")
+    invited = grants.invite(owner.actor, agent, username="stranger", prompt_access="view", memory_access="view")
+    for heirs in ({}, {f"agent-{agent.pk}": "teammate"}):
+        ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs=heirs)
+        assert not grants.invitations(stranger.actor)
+        with refused(NotFound, "withdrawn"):
+            grants.accept(stranger.actor, invited.pk, follow=True)
+
+
+def test_an_agent_that_a_company_has_goes_only_to_a_member(owner, teammate, agent):
+    companies.create(owner.actor, name="acme")
+    teams.share(owner.actor, agent, audience="company:acme", prompt_access="view", memory_access="view")
+    with refused(Invalid, "shared with acme, which teammate is not in"):
+        transfer(agent)
+
+
+def test_a_prompt_only_agent_is_handed_on_without_its_memory(client, admin, owner, teammate, stranger, agent, bot):
+    build.brief(bot, agent)
+    build.memory(bot, agent, "zebra-live", body="Zebrafish")
+    build.memory(build.session(owner, agent), agent, "zebra-gone", body="Zebrafish")
+    trash.delete(owner.actor, agent, names=["zebra-gone"])
+    layers.save(owner.actor, agent, "state", body="Zebrafish", base=0)
+    teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="none")
+    open_session = build.session(stranger, agent).session_id
+    build.loaded(build.caller(owner), agent)  # The worker now holds the memory in its cache.
+
+    ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"})
+
+    load = registry.call(build.caller(teammate), "load_agent", {"agent": "owner/backend"})
+    assert "You work on the API." in load
+    assert "- deploy (r1)" in load
+    assert "zebra" not in load.lower()
+    call = {"session": open_session, "name": "deploy"}
+    assert "Body of deploy" in registry.call(build.caller(stranger), "get_agent_brief", call)
+    build.sign_in(client, teammate)
+    home = "/agents/teammate/backend/"
+    pages = ["memory/", "memory/_deleted/", "review/?all", f"review/sessions/{bot.session_id}/", "state/"]
+    for address in ["/review/", "/search/?q=zebr", "/inbox/", *(home + page for page in pages)]:
+        response = client.get(address)
+        assert response.status_code == 200, address
+        assert "zebra" not in response.text.lower(), address
+    assert "so it stays with owner" in client.get("/inbox/").text
+
+    users.set_active(admin.actor, username="owner", active=True)
+    keeper = agents.get(owner.actor, "backend-memory")
+    assert reading.get(owner.actor, keeper, "zebra-live").at(1).body == "Zebrafish"
+    assert trash.recently_deleted(owner.actor, keeper).get().name == "zebra-gone"
+    call = {"session": build.session(owner, keeper).session_id, "query": "zebrafish"}
+    assert "zebra-live" in registry.call(build.caller(owner), "agent_recall", call)
+
+
+def test_a_new_owner_is_told_in_their_inbox(client, owner, teammate, agent):
+    transfer(agent)
+    ownership.transfer_company(owner.actor, companies.create(owner.actor, name="acme").pk, username="teammate")
+    ownership.transfer_radar(owner.actor, radars.create(owner.actor, name="Team").pk, username="teammate")
+    build.sign_in(client, teammate)
+    inbox = client.get("/inbox/")
+    for owned in ("agent teammate/backend", "company acme", "radar Team"):
+        assert f"owner made you the owner of the {owned}." in inbox.text
+    assert inbox.context["inbox_count"]() == 3
+    assert "Nothing waiting" in client.post("/inbox/", follow=True).text

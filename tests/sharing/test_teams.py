@@ -1,8 +1,14 @@
+import re
+from importlib import import_module
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from onmyradar.accounts import invitations
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents, prompts
+from onmyradar.agents.models import Grant
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
 from onmyradar.mcp import registry
@@ -10,6 +16,10 @@ from onmyradar.sharing import grants, teams, updates
 from onmyradar.squads import companies
 from tests.support import build
 from tests.support.build import refused
+from tests.support.forms import form_on
+
+TAB = "/agents/owner/backend/sharing/"
+READER = {"prompt_access": "view", "memory_access": "view"}
 
 
 @pytest.fixture
@@ -63,7 +73,7 @@ def test_the_widest_of_each_level_holds_and_the_tab_says_why(web, teammate, stra
     build.share(agent, teammate, "edit", "none")
     assert levels_of(teammate, agent) == ("edit", "edit")
     assert levels_of(stranger, agent) == ("view", "none")
-    assert "invited, through everyone, through acme" in web.get("/agents/owner/backend/sharing/").text
+    assert "in person, through everyone, through acme" in web.get("/agents/owner/backend/sharing/").text
 
 
 def test_an_unanswered_invitation_adds_nothing_to_a_team_share(owner, teammate, agent):
@@ -117,12 +127,86 @@ def test_only_a_company_that_the_owner_is_in_can_be_named(stranger, company):
         share(theirs, "company:owner/acme")
 
 
-def test_an_owner_who_left_the_company_can_still_end_its_share(teammate, company):
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_companys_share_ends_with_the_owners_membership(owner, teammate, company, is_deleted):
     theirs = agents.create(teammate.actor, name="theirs")
     share(theirs, "company:acme")
-    companies.remove_member(teammate.actor, company.pk, username="teammate")
-    teams.unshare(teammate.actor, theirs, audience="company:acme")
-    assert not teams.of_agent(teammate.actor, theirs)
+    if is_deleted:
+        agents.delete(teammate.actor, theirs)
+    companies.remove_member(owner.actor, company.pk, username="teammate")
+    if is_deleted:
+        agents.restore(teammate.actor, agent_id=theirs.pk)
+    assert not access.agents_for(owner.actor)
+
+
+@pytest.mark.parametrize("is_invited", [False, True])
+@pytest.mark.parametrize("ending", ["leave", "unshare", "delete the company"])
+def test_a_share_that_is_made_again_follows_updates(owner, teammate, agent, company, ending, is_invited):
+    share(agent, "company:acme")
+    updates.set_following(teammate.actor, agent, follow=False)
+    if is_invited:
+        grants.invite(owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit")
+    if ending == "leave":
+        companies.remove_member(teammate.actor, company.pk, username="teammate")
+    elif ending == "unshare":
+        teams.unshare(owner.actor, agent, audience="company:acme")
+    else:
+        companies.delete(owner.actor, company, typed_name="acme")
+    prompts.save(owner.actor, agent, body="Second", base=1)
+    share(agent)
+    assert prompts.get(teammate.actor, agent).body == "Second"
+    assert len(grants.invitations(teammate.actor)) == is_invited
+
+
+def test_someone_who_keeps_the_agent_stays_frozen_and_the_owner_sees_it(web, owner, teammate, agent, company):
+    share(agent, "company:acme")
+    share(agent)
+    updates.set_following(teammate.actor, agent, follow=False)
+    teams.unshare(owner.actor, agent, audience="company:acme")
+    assert "through everyone · updates by hand" in web.get(TAB).text
+
+
+@pytest.mark.parametrize("meanwhile", ["revoked", "narrowed", "made"])
+def test_an_old_tab_changes_no_teams_share(web, owner, agent, meanwhile):
+    if meanwhile != "made":
+        share(agent)
+    form = form_on(web.get(TAB), "/teams/") | {"audience": "everyone", **READER}
+    if meanwhile == "revoked":
+        teams.unshare(owner.actor, agent, audience="everyone")
+    else:
+        share(agent, memory="none")
+    assert "Nothing was changed" in web.post(f"{TAB}teams/", form, follow=True).text
+    assert not agent.team_shares.filter(memory_access="view")
+    assert web.post(f"{TAB}teams/", form_on(web.get(TAB), "/teams/") | {"audience": "everyone", **READER}).url == TAB
+
+
+def test_an_old_tab_does_not_widen_a_persons_share(web, owner, teammate, agent):
+    build.share(agent, teammate, "view", "view")
+    form = form_on(web.get(TAB), "/people/teammate/") | READER
+    grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
+    assert "has been set to Prompt only" in web.post(f"{TAB}people/teammate/", form, follow=True).text
+    assert levels_of(teammate, agent) == ("view", "none")
+
+
+def test_the_command_starts_from_the_levels_that_the_form_does(web, owner, teammate, agent):
+    offered = re.findall(r'value="(\w+)" selected>Memory', web.get(TAB).text)
+    command("share", "backend", "--with", "everyone")
+    command("share", "backend", "--with", "teammate")
+    assert [agent.team_shares.get().memory_access, agent.grants.get().memory_access] == offered == ["view", "none"]
+
+
+def test_the_upgrade_ends_what_outlived_a_membership(owner, teammate, stranger, agent, company):
+    theirs = agents.create(teammate.actor, name="theirs")
+    for shared, user in ((agent, teammate), (theirs, owner)):
+        build.brief(shared.owner.actor, shared)
+        share(shared, "company:acme")
+        updates.set_following(user.actor, shared, follow=False)
+    share(agents.create(stranger.actor, name="open"))
+    company.members.remove(teammate)  # This is all that release 0.2 did.
+    import_module("onmyradar.squads.migrations.0003_end_lapsed_shares").end_lapsed(apps, connection.schema_editor())
+    assert [each.name for each in access.agents_for(owner.actor)] == ["backend", "open"]
+    assert agent.team_shares.get().company == company
+    assert not Grant.objects.exists()
 
 
 def test_several_are_invited_at_once_or_nobody_is(owner, teammate, stranger, agent):

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from onmyradar.accounts import notices
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render, render_all
@@ -122,9 +123,11 @@ def inbox(request: Request) -> HttpResponse:
     actor = request.user.actor
     if request.method == "POST":
         blips.mark_read(actor)
+        notices.mark_read(actor)
         return done(request, reverse("inbox"), "Marked as read.")
     page = page_of(request, blips.mentions(actor), _PER_PAGE)
-    return show(request, "radars/inbox.html", {"invitations": grants.invitations(actor), "page": page})
+    context = {"invitations": grants.invitations(actor), "notices": notices.unread(actor), "page": page}
+    return show(request, "radars/inbox.html", context)
 
 
 def _show(request: Request, radar_id: int, template: str, context: Context, form: Form | None = None) -> HttpResponse:

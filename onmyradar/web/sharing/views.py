@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.agents import access, agents
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Level
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render
 from onmyradar.sharing import grants, levels, teams, updates
@@ -22,8 +21,6 @@ from onmyradar.web.shell.pages import Context, Request, done, show
 from onmyradar.web.shell.tags import level_name
 
 _SHOWN = "shown-"
-_READER = {"prompt_access": Level.VIEW, "memory_access": Level.VIEW}
-_PROMPT_ONLY = {"prompt_access": Level.VIEW, "memory_access": Level.NONE}
 
 
 @agent_view()
@@ -48,8 +45,11 @@ def invite(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def share_with_team(request: Request, rights: Access) -> HttpResponse:
-    share = teams.share(rights.actor, rights.agent, **TeamForm.of(request).values)
-    return _done(request, rights, f"Shared with {share} ({level_name(share)}).")
+    form = TeamForm.of(request)
+    with form.catching():
+        share = teams.share(rights.actor, rights.agent, **form.values, **posted(request, "shown"))
+        return _done(request, rights, f"Shared with {share} ({level_name(share)}).")
+    return _show_shares(request, rights, form)
 
 
 @require_POST
@@ -61,7 +61,7 @@ def unshare_with_team(request: Request, rights: Access) -> HttpResponse:
 
 def share_several(request: Request) -> HttpResponse:
     actor = request.user.actor
-    form = TeamForm.of(request, **_READER)
+    form = TeamForm.of(request, **levels.FOR_A_TEAM)
     ticked = request.POST.getlist("agents")
     if form.is_bound:
         with form.catching():
@@ -74,8 +74,11 @@ def share_several(request: Request) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def change(request: Request, rights: Access, username: str) -> HttpResponse:
-    grants.change(rights.actor, rights.agent, username=username, **AccessForm.of(request).values)
-    return _done(request, rights, f"Changed the access of {username}.")
+    form = AccessForm.of(request)
+    with form.catching():
+        grants.change(rights.actor, rights.agent, username=username, **form.values, **posted(request, "shown"))
+        return _done(request, rights, f"Changed the access of {username}.")
+    return _show_shares(request, rights, form)
 
 
 @require_POST
@@ -150,8 +153,8 @@ def _show_shares(request: Request, rights: Access, form: Form | None = None) -> 
         "grants": grants.of_agent(rights.actor, rights.agent),
         "team_shares": team_shares,
         "holders": teams.holders(rights.agent) if team_shares else {},
-        "for_team": _READER,
-        "for_people": form.values if form else _PROMPT_ONLY,
+        "for_team": levels.FOR_A_TEAM,
+        "for_people": form.values if isinstance(form, InviteForm) else levels.FOR_A_PERSON,
         **_choices(request, but=[share.company for share in team_shares]),
     }
     return show(request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form)

@@ -19,7 +19,7 @@ from django.utils.functional import SimpleLazyObject
 from django_htmx.http import HttpResponseClientRedirect, push_url, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
-from onmyradar.accounts import users
+from onmyradar.accounts import notices, users
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, personal
 from onmyradar.agents.models import PERSONAL_NAME
@@ -112,7 +112,9 @@ def sidebar(request: HttpRequest) -> Context:
     actor = user.actor
 
     def inbox_count() -> int:
-        return grants.invitations(actor).count() + blips.mentions(actor).filter(is_read=False).count()
+        waiting = (grants.invitations(actor), blips.mentions(actor).filter(is_read=False), notices.unread(actor))
+        first, *others = (items.order_by().values("pk") for items in waiting)
+        return first.union(*others, all=True).count()
 
     return {
         "limits": limits,

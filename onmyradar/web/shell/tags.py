@@ -112,6 +112,11 @@ def made_by(revision: Revisioned, owner_id: int | None = None) -> str:
 
 
 @register.filter
+def share_version(share: Grant | TeamShare | None) -> str:
+    return levels.version(share)
+
+
+@register.filter
 def level_name(share: Access | Grant | TeamShare) -> str:
     return levels.name(share.prompt_access, share.memory_access)
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents
+from onmyradar.agents.models import TeamShare
 from onmyradar.core import kinds, limits
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import KINDS, Role
@@ -121,14 +122,18 @@ def _with_query(request: Request, query: Context) -> str:
 def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
     seats = [seat for squad in found.squads.order_by("name") for seat in companies.seats(request.user.actor, squad)]
-    members = [(member, _unseating(member, seats)) for member in found.members.order_by("username")]
+    shares = list(companies.shares(request.user.actor, company_id))
+    members = [(member, _unseating(member, seats, shares)) for member in found.members.order_by("username")]
     context = {"company": found, "members": members, **_layers(request, found)}
     return show(request, "squads/company.html", context, form=form)
 
 
-def _unseating(member: User, seats: list[Seat]) -> str:
+def _unseating(member: User, seats: list[Seat], shares: list[TeamShare]) -> str:
     """What becomes of a member's agents if the member goes."""
     leaving = [f"{seat.agent} leaves {seat.squad.name}." for seat in seats if seat.agent.owner_id == member.pk]
+    for share in shares:
+        if share.agent.owner_id == member.pk:
+            leaving.append(f"{share.agent} is no longer shared with the company.")
     return " ".join(leaving) or "No agent leaves a squad."
 
 

@@ -47,7 +47,7 @@ SHARING = [
     form("invitation", {"pending"}, effect=share("pending", accepted_at__isnull=False)),
     form("invitation", {"pending"}, {"decline": 1}, effect=share_gone("pending")),
     form("share-hide", SHARED, {"hidden": 1}, effect=share("{who}", is_hidden=True)),
-    page("sharing", SHARED | OWNER, shows={"overlap invited, through crew": OWNER, "shares this agent": SHARED}),
+    page("sharing", SHARED | OWNER, shows={"overlap in person, through crew": OWNER, "shares this agent": SHARED}),
     form("share-team", OWNER, WITH_EVERYONE, effect=shared_with_everyone),
     form("share-team-revoke", OWNER, {"audience": "company:crew"}, effect=unshared_with_crew),
     page("share-several", SIGNED_IN, shows={"Share with a team": SIGNED_IN, "backend crew · Reader": OWNER}),

@@ -1,0 +1,67 @@
+"""Keeping a leaver's memory unread when the rest of their agent is handed on.
+
+The agent keeps its row, so that everyone's shares, tokens and open sessions go on working. Its memory moves to a new
+agent of the leaver's, which is shared with nobody.
+"""
+
+from itertools import chain
+
+from django.db.models import ManyToOneRel, Q
+
+from onmyradar.agents import agents, documents
+from onmyradar.agents.access import Right
+from onmyradar.agents.models import Agent, FormerAddress, LoadSession, SessionChange
+from onmyradar.core import text
+from onmyradar.memories import mentions
+from onmyradar.search import index, lexicon
+
+# The rows of every other table go with the memory. So a table that is added later stays private until it is listed.
+_HANDED_ON = {
+    *("prompt", "historicalprompt", "brief", "historicalbrief"),
+    *("grant", "teamshare", "token_agents", "connection_agents"),
+    *("formername", "formeraddress", "remote", "agentlink", "alsoread", "seat", "treeagent"),
+    *("loadsession", "bookmark"),
+}
+
+
+def leave_memory_behind(agent: Agent) -> None:
+    """Move the memories and the state, with their history, out of the agent. The caller holds its lock."""
+    private_kinds = [kind for kind in documents.kinds() if kind.read_right is Right.READ_MEMORY]
+    if not any(kind.held_by(agent).exists() for kind in private_kinds):
+        return
+    description = f"The memory of {agent.name}, which stayed here when that agent was handed on."
+    keeper = agents.create(agent.owner.actor, name=_free_name(agent), description=description)
+    former_scopes = {index.scope_of(document) for kind in private_kinds for document in kind.held_by(agent)[:1]}
+
+    _move_sessions(agent, keeper, private_kinds)
+    for relation in Agent._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.related_model._meta.model_name not in _HANDED_ON:
+            column = relation.field.name
+            relation.related_model._base_manager.filter(**{column: agent}).update(**{column: keeper})
+
+    for kind in private_kinds:
+        index.replace_all(list(kind.live().filter(agent=keeper)))
+    for scope in former_scopes:  # Or a search would still complete the memory's words.
+        lexicon.list_anew(scope)
+    mentions.check(keeper.pk)
+
+
+def _move_sessions(agent: Agent, keeper: Agent, private_kinds: list[documents.DocumentKind]) -> None:
+    """A session's title may say what the memory is about, so it goes along unless others could see it already."""
+    is_private = Q()
+    for kind in private_kinds:
+        is_private |= Q(subject=kind.noun, subject_id__in=kind.held_by(agent).values("pk"))
+    changes = SessionChange.objects.filter(session__agent=agent)
+    with_memory = Q(user=agent.owner) | Q(pk__in=changes.filter(is_private).values("session"))
+    seen_by_others = changes.exclude(is_private).values("session")
+    LoadSession.objects.filter(with_memory, agent=agent).exclude(pk__in=seen_by_others).update(agent=keeper)
+    changes.filter(is_private).delete()  # These are of the sessions that stayed.
+
+
+def _free_name(agent: Agent) -> str:
+    taken = {
+        *Agent.objects.filter(owner=agent.owner).values_list("name", flat=True),
+        *FormerAddress.objects.filter(owner=agent.owner).values_list("name", flat=True),
+    }
+    wanted = text.with_suffix(agent.name, "-memory")
+    return next(name for name in chain([wanted], text.numbered(wanted)) if name not in taken)
