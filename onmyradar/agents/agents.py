@@ -13,6 +13,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress, FormerName, Grant, Prompt
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.core.revisions import save_revision
 from onmyradar.search import engines
@@ -67,7 +68,9 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
     )
     with _unique_name(agent):
         agent.save()
-    save_revision(Prompt(agent=agent), actor, Prompt.cleaned({"body": prompt}), owner_id=actor.user_id)
+    save_revision(
+        Prompt(agent=agent), actor, Prompt.cleaned({"body": prompt}), owner_id=actor.user_id, redacted=Redacted()
+    )
     return agent
 
 

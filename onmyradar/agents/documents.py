@@ -9,7 +9,7 @@ from django.db.models import Case, Exists, F, Model, OuterRef, QuerySet, Subquer
 from django.urls import reverse
 
 from onmyradar.accounts import time_zones
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, redactions, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core import guard, text
@@ -45,8 +45,9 @@ class DocumentKind(Kind):
     def address(self, document: Any) -> str:
         return reverse("document", args=[document.agent.owner.username, document.agent.name, self.noun, document.pk])
 
-    def owner_id(self, document: Any) -> int:
-        return document.agent.owner_id
+    def holder_of(self, document: Any) -> Any:
+        """Return the agent or company that the document belongs to."""
+        return document.agent
 
     def held_by(self, holder: Model) -> QuerySet[Any]:
         """Deleted ones too, and without a check of access."""
@@ -205,9 +206,12 @@ def write(
     """False if nothing changed. The caller has checked access, and holds the lock under which it read the document."""
     kind = kind_of(document)
     changes = document.cleaned(changes)
-    sessions.require_reread(actor, document, changes, base)
+    holder = kind.holder_of(document)
+    redacted = redactions.of(holder)
     texts_before = index.texts_of(document) if document.revision else None
-    if not save_revision(document, actor, changes, owner_id=kind.owner_id(document), base=base, note=note, at=at):
+    if not save_revision(
+        document, actor, changes, owner_id=holder.owner_id, redacted=redacted, base=base, note=note, at=at
+    ):
         return False
     kind.log(actor, document, action)
     if index.texts_of(document) != texts_before:

@@ -8,6 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from onmyradar.accounts.models import User
 from onmyradar.core import clock, limits, rows
+from onmyradar.core.redacted import Digest
 from onmyradar.core.revisions import Revisioned, Revisions
 
 # Of the row that holds a person's own memory. No agent can be given a name with a dot.
@@ -281,12 +282,19 @@ class SessionChange(models.Model):
         return f"{self.action} {self.subject}"
 
 
-class Reread(models.Model):
-    """That a session has read a document since text was redacted from it."""
+class RedactedString(models.Model):
+    """A string that may not be written to an agent, or to a company's layers, again. Only digests of it are kept."""
 
-    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
-    subject = models.CharField(max_length=12)
-    identity = models.CharField(max_length=48)
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    company = models.ForeignKey("squads.Company", models.CASCADE, null=True, related_name="+")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    digest = models.JSONField(help_text="A `core.redacted.Digest` of the string.")
+    slug_digest = models.JSONField(help_text="One of the string as a name would spell it, or an empty list.")
 
     def __str__(self) -> str:
-        return f"{self.subject} {self.identity}"
+        return f"Redacted string {self.pk}"
+
+    @property
+    def length(self) -> int:
+        return Digest(*self.digest).length

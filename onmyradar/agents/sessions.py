@@ -1,6 +1,5 @@
 """Load sessions: how an agent's calls are tied to one user, one agent and one tool."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -9,12 +8,12 @@ from django.db import DatabaseError
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from onmyradar.agents import access
-from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession, Reread, SessionChange
+from onmyradar.agents import access, redactions
+from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession, SessionChange
 from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, Redacted, quoted
-from onmyradar.core.revisions import Base, Revisioned
+from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
+from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
 _ERASED_AT_ONCE = 5_000
@@ -26,9 +25,17 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
     access.require(caller, agent)
     if agent.is_personal:
         raise Forbidden("Personal memory is not an agent. It loads with every agent that you run.")
-    title = text.shorten(credentials.masked(text.one_line(task[: limits.BODY_CHARS])), limits.DESCRIPTION_CHARS)
+    title = as_title(agent, task)
     session = LoadSession.objects.create(agent=agent, user_id=caller.user_id, tool=caller.tool, task=title)
     return _inside(caller, session)
+
+
+def as_title(agent: Agent, given: str) -> str:
+    """Return a session's task or branch as it is stored. A load is never refused for it, so secrets are masked."""
+    if not given:
+        return ""
+    line = redactions.of(agent).masked(text.one_line(given[: limits.BODY_CHARS]))
+    return text.shorten(credentials.masked(line), limits.DESCRIPTION_CHARS)
 
 
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
@@ -52,7 +59,7 @@ def note_use(session_id: str) -> bool:
 def purge() -> None:
     """Of sessions long unused, only those that changed something stay, for Review and Undo."""
     idle = LoadSession.objects.filter(used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS))
-    for model in (Given, GivenLoad, Reread):
+    for model in (Given, GivenLoad):
         disk.erase(model.objects.filter(session__in=idle), at_once=_ERASED_AT_ONCE)
     has_changes = Exists(SessionChange.objects.filter(session=OuterRef("pk")))
     disk.erase(idle.filter(~has_changes, ended_at=None), at_once=_ERASED_AT_ONCE)
@@ -61,8 +68,9 @@ def purge() -> None:
 def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
     """It is a session of its own, so that no review, count or undo of the loaded agent can reach it."""
     whole = LoadSession.objects.select_related("agent__owner").get(pk=actor.session_id)
-    title = text.shorten(": ".join(filter(None, [str(whole.agent), whole.task])), limits.DESCRIPTION_CHARS)
-    facts = {"agent": held_by, "user_id": actor.user_id, "tool": whole.tool, "task": title, "branch": whole.branch}
+    title = as_title(held_by, ": ".join(filter(None, [str(whole.agent), whole.task])))
+    branch = as_title(held_by, whole.branch)
+    facts = {"agent": held_by, "user_id": actor.user_id, "tool": whole.tool, "task": title, "branch": branch}
     part, _ = LoadSession.objects.get_or_create(pk=whole.pk + _PERSONAL_PART, defaults=facts)
     return _inside(actor, part)
 
@@ -77,20 +85,6 @@ def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
 def end(session: LoadSession) -> None:
     """Call under the agent's lock."""
     LoadSession.objects.filter(pk=session.pk, ended_at=None).update(ended_at=timezone.now())
-
-
-def note_read(actor: Actor, document: Revisioned) -> None:
-    if document.redacted_at and not _has_reread(actor, document):
-        with suppress(DatabaseError):  # A read works on a full disk too.
-            Reread.objects.create(session_id=actor.session_id, subject=document.noun, identity=document.identity)
-
-
-def require_reread(actor: Actor, document: Revisioned, changes: Mapping[str, str], base: Base) -> None:
-    """Redact keeps revision numbers, so an agent's number does not show whether it read the erased text."""
-    if not (actor.is_agent and document.redacted_at and base == document.revision):
-        return
-    if document.loses_redaction_marks(changes) and not _has_reread(actor, document):
-        raise Redacted(document, document.revision)
 
 
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
@@ -118,11 +112,6 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
     _log(actor, brief, "create" if brief.revision == 1 else "update")
-
-
-def _has_reread(actor: Actor, document: Revisioned) -> bool:
-    rereads = Reread.objects.filter(session__in=_parts(actor.session_id))
-    return rereads.filter(subject=document.noun, identity=document.identity).exists()
 
 
 def _parts(session_id: str) -> tuple[str, str]:

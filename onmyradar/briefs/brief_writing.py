@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents
+from onmyradar.agents import access, documents, redactions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import bindings, brief_reading
@@ -70,6 +70,7 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
     if new_name.strip() == brief.name:
         return brief.name
     new_name = _free_name(rights, new_name)
+    redactions.of(agent).require_clean_name(new_name)
     FormerBriefName.objects.create(brief=brief, name=brief.name)
     Brief.objects.filter(pk=brief.pk).update(name=new_name)
     brief.name = new_name

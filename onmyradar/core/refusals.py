@@ -27,6 +27,14 @@ class HoldsCredential(Invalid):
     overridable = True
 
 
+class HoldsRedacted(Invalid):
+    """Nobody may override it. `where` opens the message, as in "The name"."""
+
+    def __init__(self, where: str, *, field: str = "") -> None:
+        advice = "Take it out. If the redaction was a mistake, the owner can lift it on the Redact page."
+        super().__init__(f"{where} holds text that was redacted, so nothing was saved. {advice}", field=field)
+
+
 class LimitReached(Refusal):
     pass
 
@@ -46,13 +54,6 @@ class Stale(Refusal):
         super().__init__(f"This {current.noun} is at r{current.revision}, but the change was based on r{base}.")
         self.current = current
         self.base = base
-
-
-class Redacted(Stale):
-    """The revision is the current one, but text has been erased from it since it was read."""
-
-    def __str__(self) -> str:
-        return f"Text has been redacted from this {self.current.noun}, and the change may bring it back."
 
 
 class Behind(Forbidden):

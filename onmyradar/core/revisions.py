@@ -13,14 +13,12 @@ from simple_history.models import HistoricalRecords
 
 from onmyradar.core import guard, limits, text
 from onmyradar.core.actors import Actor, ActorKind, Writer
-from onmyradar.core.refusals import NotFound, Redacted, Stale
-
-REDACTION_MARK = "REDACTED"  # Plain in Markdown and in YAML.
-SHORT_REDACTION_MARK = "X" * limits.REDACT_MIN_CHARS
+from onmyradar.core.redacted import Redacted
+from onmyradar.core.refusals import NotFound, Stale
 
 
 class Version(NamedTuple):
-    """What a page showed. A revision number alone cannot tell a namesake, or a redaction, from what was read."""
+    """What a page showed. A revision number alone cannot tell a namesake from what was read."""
 
     revision: int
     identity: str
@@ -34,7 +32,7 @@ class Revisions(HistoricalRecords):
 
     def __init__(self, *, excluded_fields: list[str]) -> None:
         super().__init__(
-            excluded_fields=[*excluded_fields, "redacted_at"],
+            excluded_fields=excluded_fields,
             cascade_delete_history=True,
             history_id_field=models.BigAutoField(),
             history_change_reason_field=models.TextField(blank=True, default=""),
@@ -69,7 +67,6 @@ class Revisioned(models.Model):
     words_kind = models.CharField(max_length=12, choices=ActorKind, default=ActorKind.PERSON)
     words_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     words_tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
-    redacted_at = models.DateTimeField(null=True, help_text="When text was last erased from the current revision.")
     size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
     body = models.TextField(blank=True)
 
@@ -96,21 +93,15 @@ class Revisioned(models.Model):
 
     @property
     def identity(self) -> str:
-        return f"{self.pk}-{self.redacted_at.timestamp()}" if self.redacted_at else str(self.pk or 0)
+        return str(self.pk or 0)
 
     def require_unchanged(self, base: Base) -> None:
         """`base` is what the writer saw."""
         if base is None:
             return
         revision, identity = base if isinstance(base, Version) else Version(base, identity="")
-        if revision != self.revision:
+        if revision != self.revision or identity not in ("", self.identity):
             raise Stale(self, revision)
-        if identity and identity != self.identity:
-            is_same_document = identity.partition("-")[0] == str(self.pk)
-            raise (Redacted if is_same_document else Stale)(self, revision)
-
-    def loses_redaction_marks(self, changes: Mapping[str, str]) -> bool:
-        return any(_count_marks(new) < _count_marks(getattr(self, field)) for field, new in changes.items())
 
     @property
     def revisions(self) -> "models.QuerySet[Any]":
@@ -133,6 +124,7 @@ def save_revision(
     changes: Mapping[str, str],
     *,
     owner_id: int,
+    redacted: Redacted,
     base: Base = None,
     note: str = "",
     at: datetime | None = None,
@@ -145,16 +137,26 @@ def save_revision(
     note = clean_note(note)
     if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
         return False
-    stamp(document, actor, changes, owner_id=owner_id, note=note, at=at)
+    stamp(document, actor, changes, owner_id=owner_id, redacted=redacted, note=note, at=at)
     document.save()
     return True
 
 
 def stamp(
-    document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str, at: datetime | None
+    document: Revisioned,
+    actor: Actor,
+    changes: Mapping[str, str],
+    *,
+    owner_id: int,
+    redacted: Redacted,
+    note: str,
+    at: datetime | None,
 ) -> None:
-    """Makes the instance its next revision, in memory only."""
-    note = clean_note(note)
+    """Makes the instance its next revision, in memory only. Every write passes the guards here."""
+    note = redacted.checked(actor, "note", clean_note(note))
+    changes = {f: redacted.checked(actor, f, new, getattr(document, f)) for f, new in changes.items()}
+    if not document.revision:
+        redacted.require_clean_name(getattr(document, "name", ""))
     if document.refuses_credentials:
         changes = {f: guard.without_credentials(actor, f, new, getattr(document, f)) for f, new in changes.items()}
         note = guard.without_credentials(actor, "note", note)
@@ -173,7 +175,6 @@ def stamp(
     document.words_kind = words.kind
     document.words_author_id = words.user_id
     document.words_tool = words.tool
-    document.redacted_at = None
     document.size = text.byte_size(document.body)
 
 
@@ -197,11 +198,6 @@ def save_changed(documents: Sequence[Revisioned]) -> None:
 @cache
 def _history_of(model: Any) -> Any:
     return model.history  # Each reading of it builds a manager class.
-
-
-def _count_marks(content: str) -> int:
-    # In lower case too, as the link to a renamed memory has them.
-    return sum(content.upper().count(mark) for mark in (REDACTION_MARK, SHORT_REDACTION_MARK))
 
 
 def clean_note(note: str) -> str:

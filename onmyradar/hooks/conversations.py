@@ -20,7 +20,7 @@ def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
     """Opens it if need be. One that a person undid stays ended, so that compaction is no way round Undo."""
     facts = {
         "tool": text.shorten(text.one_line(event.client), limits.TOOL_NAME_CHARS),
-        "branch": text.shorten(text.one_line(event.branch), limits.DESCRIPTION_CHARS),
+        "branch": sessions.as_title(agent, event.branch),
     }
     if not event.conversation:
         return LoadSession.objects.create(agent=agent, user_id=caller.user_id, **facts)

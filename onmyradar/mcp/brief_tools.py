@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from onmyradar.agents import access, retries, sessions
+from onmyradar.agents import access, retries
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading, brief_writing
@@ -25,8 +25,6 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0, offset:
     heading = brief_index.index_line(seen)
     if seen.is_behind:
         heading += f"\nr{seen.latest} is newer. The person gets it by pressing Update on the agent's page; tell them."
-    else:
-        sessions.note_read(actor, seen.brief)
     if seen.freshness.state != State.UP_TO_DATE:
         heading += f"\n{seen.freshness.why}"
     if seen.freshness.is_stale and seen.freshness.binding:

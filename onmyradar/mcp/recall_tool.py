@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from onmyradar.agents import access, also_reads, personal, sessions
+from onmyradar.agents import access, also_reads, personal
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
@@ -121,8 +121,6 @@ def _whole(reach: _Reach, name: str, revision: int, offset: int) -> str:
         is_brief = any(seen.brief.name == name for seen in brief_reading.visible(reach.actor, reach.agent))
         advice = "That is a brief: read it with get_agent_brief." if is_brief else "Pass `query` to search by words."
         raise NoSuchMemory(f"{missing} {advice}") from None
-    if not revision:
-        sessions.note_read(reach.actor, memory)
     return replies.framed_page(reach.actor, heading, memory.body, offset)
 
 
@@ -150,8 +148,6 @@ def _several(reach: _Reach, names: list[str], query: str, revision: int, page: s
         if number and BYTES("\n".join([*parts, part])) > room:
             parts.append(f"This reply is full. Ask again for the names from {quoted(name)} on.")
             break
-        if is_whole:
-            sessions.note_read(reach.actor, memory)
         parts.append(part)
     return "\n".join(parts)
 

@@ -10,7 +10,7 @@ from onmyradar.context.short_load import BYTES
 from onmyradar.core import editing, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.editing import NoSuchPassage
-from onmyradar.core.refusals import Invalid, NotFound, Redacted, Refusal, Stale
+from onmyradar.core.refusals import Invalid, NotFound, Refusal, Stale
 from onmyradar.core.revisions import Revisioned
 
 _ERROR_BODY_BYTES = 9_000  # Claude Code drops the middle of an error of over about 11,000 characters.
@@ -34,8 +34,6 @@ def resume(caller: Actor, session: str) -> tuple[Actor, Agent]:
 def stale(refusal: Stale, *, heading: str, reader: str) -> Refusal:
     current = refusal.current
     advice = f"{refusal} Nothing was saved. Merge your change into it and retry with revision={current.revision}."
-    if isinstance(refusal, Redacted):
-        advice = f"{refusal} Nothing was saved. Read it again with {reader}, and base your change on that text."
     if text.byte_size(current.body) > _ERROR_BODY_BYTES:
         return Refusal(f"{advice} The current text is too long to repeat here: read it with {reader}.")
     return Refusal(f"{advice}\n{framed(heading, current.body)}")

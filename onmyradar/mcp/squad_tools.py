@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from onmyradar.agents import access, retries, sessions
+from onmyradar.agents import access, retries
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
@@ -28,7 +28,6 @@ def read(
         heading = f"- {layer}{replies.earlier(found[0], revision)}"
         return replies.framed_page(actor, heading, found[0].at(revision).body, offset)
     if layer:
-        sessions.note_read(actor, found[0])
         return replies.framed_page(actor, _line(found[0]), found[0].body, offset)
     return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
 

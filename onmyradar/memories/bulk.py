@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, personal
+from onmyradar.agents import access, documents, personal, redactions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, NotFound
 from onmyradar.memories import moving, reading, search, trash, writing
 from onmyradar.memories.models import Memory, clean_type
@@ -206,11 +207,18 @@ def _select_for(actor: Actor, agent: Agent, selection: Selection, to: Agent, *, 
     outcome = _select(actor, agent, selection, to)
     taken = set(reading.of(to).values_list("name", flat=True))
     outcome.leave("The name is taken there", lambda memory: memory.name in taken)
+    redacted = redactions.of(to)
+    outcome.leave("Left out for holding redacted text", lambda memory: _holds(redacted, memory))
     if checks_credentials:
         outcome.leave("Left out for holding a credential", lambda memory: writing.holding_credentials([memory]))
     beyond = set(outcome.names[max(limits.MEMORIES_PER_AGENT - len(taken), 0) :])
     outcome.leave(_FULL, lambda memory: memory.name in beyond)
     return outcome
+
+
+def _holds(redacted: Redacted, memory: Memory) -> bool:
+    is_in_text = any(redacted.masked(value) != value for value in memory.content.values())
+    return is_in_text or redacted.masked_name(memory.name) != memory.name
 
 
 def _record_copies(outcome: Outcome, action: str, to: Agent) -> None:

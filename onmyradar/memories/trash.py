@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, redactions, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import clock, disk, guard, limits, rows, text
@@ -33,6 +33,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
     memories = writing.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
     reason = guard.without_credentials(actor, "reason", reason)
+    reason = redactions.of(agent).checked(actor, "reason", reason)
     if actor.is_agent and not reason:
         raise Invalid("The reason is blank. Say why, for the person who reviews it.", field="reason")
     for memory in memories:
@@ -84,6 +85,8 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     access.lock(actor, agent, Right.EDIT_MEMORY)
     memory = get(actor, agent, memory_id)
     name = text.clean_name(name or memory.name, MEMORY_NAME)
+    if name != memory.name:
+        redactions.of(agent).require_clean_name(name)
     if displace and reading.of(agent).filter(name=name).exists():
         delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
     try:

@@ -6,11 +6,12 @@ from typing import NotRequired, TypedDict, Unpack, cast
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, sessions
+from onmyradar.agents import access, documents, redactions, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
+from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base, restoration_note, save_changed, save_new, stamp
 from onmyradar.memories import links, mentions, reading, recalls, suspicion
@@ -36,7 +37,8 @@ def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
 @transaction.atomic
 def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    memories = [_first_revision(actor, agent, draft) for draft in drafts]
+    redacted = redactions.of(agent)
+    memories = [_first_revision(actor, agent, draft, redacted) for draft in drafts]
     require_free_names(agent, [memory.name for memory in memories])
     require_room(agent, len(memories))
     save_new(memories)
@@ -77,10 +79,19 @@ def update_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     """For an import, which has compared each draft with its memory under the lock."""
     actor.require_person("import files")
     memories = locked_selection(actor, agent, [draft["name"] for draft in drafts]) if drafts else []
+    redacted = redactions.of(agent)
     for memory, draft in zip(memories, drafts, strict=True):
         content = _content_of(draft)
         writer = _attribute(actor, memory, content)
-        stamp(memory, writer, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
+        stamp(
+            memory,
+            writer,
+            content,
+            owner_id=agent.owner_id,
+            redacted=redacted,
+            note=draft.get("note", ""),
+            at=draft.get("at"),
+        )
     save_changed(memories)
     _rederive_all(memories)
     return memories
@@ -262,12 +273,20 @@ def _content_of(draft: Draft) -> dict[str, str]:
     return Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
 
 
-def _first_revision(actor: Actor, agent: Agent, draft: Draft) -> Memory:
+def _first_revision(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted) -> Memory:
     memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
     content = _content_of(draft)
     original = draft.get("original")
     actor = actor.carrying(original.words) if original else actor
-    stamp(memory, actor, content, owner_id=agent.owner_id, note=draft.get("note", ""), at=draft.get("at"))
+    stamp(
+        memory,
+        actor,
+        content,
+        owner_id=agent.owner_id,
+        redacted=redacted,
+        note=draft.get("note", ""),
+        at=draft.get("at"),
+    )
     memory.created_at = memory.changed_at
     if original and original.agent.owner_id == agent.owner_id:
         memory.from_owner = original.from_owner

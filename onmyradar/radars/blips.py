@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from onmyradar.agents import redactions
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
@@ -65,6 +66,7 @@ def copy_memory(actor: Actor, agent: Agent, *, name: str, body: str, radar_id: i
     A `#word` in a memory was not written as a tag, so only those that the person adds become tags.
     """
     memory = reading.get(actor, agent, name)
+    redactions.of(agent).checked(actor, "body", body, before=f"{memory.description}\n{memory.body}")
     radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
     source = f"{agent} · {memory.name} (r{memory.revision})"
     blip = Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory)

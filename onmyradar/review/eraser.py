@@ -8,14 +8,13 @@ from itertools import chain
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from onmyradar.agents import documents
 from onmyradar.agents.documents import DocumentKind
 from onmyradar.agents.models import Agent
-from onmyradar.core import kinds, limits, text
+from onmyradar.core import kinds, limits, redacted, text
 from onmyradar.core.refusals import Invalid
-from onmyradar.core.revisions import REDACTION_MARK, Revisioned
+from onmyradar.core.revisions import Revisioned
 from onmyradar.radars.models import Blip
 from onmyradar.review.renames import Renames
 from onmyradar.search import index
@@ -40,14 +39,14 @@ class Eraser:
         self.string = text.clean_body(string).strip()
         if len(self.string) < limits.REDACT_MIN_CHARS:
             raise Invalid(f"Give at least {limits.REDACT_MIN_CHARS} characters to erase.", field="string")
-        # Never longer than the string, so that every text stays within its limit.
-        self.mark = REDACTION_MARK if len(self.string) >= len(REDACTION_MARK) else "X" * len(self.string)
+        self.mark = redacted.mark_for(len(self.string))
         if self.string in self.mark:
             raise Invalid("That is the text which redaction leaves behind.", field="string")
         pattern = re.escape(self.string)
         # A name holds it as whole words of a slug, unless so much is punctuation that the slug says something else.
         slug = text.slugify(self.string)
-        if len(slug) >= 0.8 * min(len(self.string), limits.NAME_CHARS):
+        self.slug = slug if len(slug) >= 0.8 * min(len(self.string), limits.NAME_CHARS) else ""
+        if self.slug:
             pattern += f"|(?<![a-z0-9]){slug}(?![a-z0-9])"
         self.in_name = re.compile(pattern)
 
@@ -155,8 +154,6 @@ def _overwrite(row: Any, fields: Collection[str], change: Callable[[str], str]) 
     values: dict[str, Any] = {f: new for f in fields if (new := change(getattr(row, f))) != getattr(row, f)}
     if "body" in values:
         values["size"] = text.byte_size(values["body"])
-    if isinstance(row, Revisioned) and values.keys() & set(row.content_fields):
-        values["redacted_at"] = timezone.now()
     return bool(values) and bool(type(row)._base_manager.filter(pk=row.pk).update(**values))
 
 

@@ -1,4 +1,4 @@
-"""Erases a string from every revision. The one change that cannot be taken back."""
+"""Erases a string from every revision, and keeps it from being written again. The erasing cannot be taken back."""
 
 import logging
 from collections.abc import Collection
@@ -8,12 +8,12 @@ from django.core.cache import cache
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Max, QuerySet
 
-from onmyradar.agents import access
+from onmyradar.agents import access, redactions
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, RedactedString
 from onmyradar.core import disk
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid
+from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories.models import Memory
 from onmyradar.radars.models import Blip
 from onmyradar.review.eraser import Eraser, Place
@@ -69,6 +69,7 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
         if not found:
             raise Invalid("Nothing that is ticked holds that text, so nothing was erased.")
         eraser.erase_all([place.document for place in found])
+        redactions.record(actor, holder, string=eraser.string, slug=eraser.slug)
         uploads.discard(actor)
         engines.drop_removed_terms()
         Redaction.objects.create(user_id=actor.user_id)
@@ -79,6 +80,20 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
     copies = _blips_from(found)
     seen = list(copies.filter(radar__members=actor.user_id))
     return Result(found, seen, copies.count() - len(seen), _wipe_free_space(), elsewhere(actor, holder, string=string))
+
+
+def in_force(actor: Actor, holder: Agent | Company) -> QuerySet[RedactedString]:
+    require_owner(actor, holder)
+    return redactions.stored(holder).select_related("user").order_by("-pk")
+
+
+@transaction.atomic
+def lift(actor: Actor, holder: Agent | Company, *, redaction_id: int) -> None:
+    """Lets the string be written again. What was erased stays erased."""
+    require_owner(actor, holder, lock=True)
+    lifted, _ = redactions.stored(holder).filter(pk=redaction_id).delete()
+    if not lifted:
+        raise NotFound("That redaction has been lifted already.")
 
 
 def drop_outdated_cache() -> None:

@@ -25,9 +25,9 @@ class LayerKind(DocumentKind):
             return reverse("squad-layer", args=[document.squad.company_id, document.squad.name, document.kind])
         return reverse("company-layer", args=[document.company_id, document.kind])
 
-    def owner_id(self, document: Layer) -> int:
+    def holder_of(self, document: Layer) -> Model:
         holder = document.holder
-        return holder.company.owner_id if isinstance(holder, Squad) else holder.owner_id
+        return holder.company if isinstance(holder, Squad) else holder
 
     def held_by(self, holder: Model) -> QuerySet[Layer]:
         if isinstance(holder, Company):

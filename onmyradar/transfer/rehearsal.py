@@ -14,7 +14,7 @@ from django.apps import apps
 from django.db import connection, transaction
 
 from onmyradar.agents import access, documents
-from onmyradar.agents.models import Agent, Given, LoadSession, Reread, SessionChange
+from onmyradar.agents.models import Agent, Given, LoadSession, SessionChange
 from onmyradar.core import rows
 from onmyradar.core.actors import Actor
 from onmyradar.memories.models import Alias, Memory, Mention
@@ -25,7 +25,7 @@ from onmyradar.transfer.models import Fingerprint, Origin, Upload, UploadResult
 
 _COPIED_APPS = {"agents", "briefs", "squads", "transfer"}
 _EMPTY_APPS = {"memories", "search"}  # Until `bring_memories`.
-_NEVER_WRITTEN = {LoadSession, Given, Reread, SessionChange, Upload, UploadResult}
+_NEVER_WRITTEN = {LoadSession, Given, SessionChange, Upload, UploadResult}
 _TABLE_THEN_INDEXES = """
     SELECT sql FROM sqlite_master WHERE tbl_name = %s AND type != 'trigger' AND sql IS NOT NULL ORDER BY type DESC
 """

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from onmyradar import jobs
 from onmyradar.agents import sessions
-from onmyradar.agents.models import Agent, Given, LoadSession, Reread
+from onmyradar.agents.models import Agent, Given, LoadSession
 from onmyradar.core import clock, disk, limits, rows
 from onmyradar.core.refusals import Refusal
 from onmyradar.hooks import answers
@@ -40,7 +40,6 @@ def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
     told = answers.to(build.caller(owner), hook)
     for session in LoadSession.objects.all():
         Given.objects.create(session=session, key="memory1")
-        Reread.objects.create(session=session, subject="memory", identity="1")
     leave_unused(limits.SESSION_IDLE_DAYS)
     sessions.purge()
     assert LoadSession.objects.count() == 4
@@ -50,8 +49,7 @@ def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
     jobs.run_once()
     in_use = {reader.session_id, told.split()[1]}
     assert set(LoadSession.objects.values_list("pk", flat=True)) == {writer.session_id, *in_use}
-    for model in (Given, Reread):
-        assert set(model.objects.values_list("session", flat=True)) == in_use
+    assert set(Given.objects.values_list("session", flat=True)) == in_use
     assert "note" in recall(owner, writer)
     with build.refused(Refusal, "Call load_agent for a new session"):
         recall(owner, idle)

@@ -139,6 +139,9 @@ def test_an_editor_left_open_over_a_redaction(server, owner, agent, visit):
     page = visit(owner, f"{AGENT}memory/note/edit/")
     redaction.redact(owner.actor, agent, string="47114711", keys=[f"memory{memory.pk}"])
     press(page, "Save as r2")
-    expect(page.get_by_role("dialog")).to_contain_text("Text was redacted from it")
-    press(page, "Take the new one")
-    expect(pane(page)).to_contain_text("The pin is REDACTED.")
+    expect(pane(page)).to_contain_text("Line 1 of the body holds text that was redacted")
+    page.goto(f"{server.url}{AGENT}review/redact/")
+    press(page, "Lift")
+    page.get_by_role("dialog").get_by_role("button", name="Lift").click()
+    confirmed(page, "Lifted. That text can be written again.")
+    assert build.memory(owner.actor, agent, "again", body="47114711").body == "47114711"

@@ -186,14 +186,13 @@ def test_its_export_imports_into_a_personal_memory_that_was_never_used(owner, te
     assert reading.of(personal.holder(teammate.actor)).get().body == "Explain coroutines."
 
 
-def test_after_a_redaction_an_agent_updates_what_it_has_read_again(owner, bot, mine, tools):
+def test_an_agent_cannot_bring_back_what_was_redacted_from_it(owner, bot, mine, tools):
     keys = [place.key for place in redaction.places(owner.actor, mine, string="coroutines")]
     redaction.redact(owner.actor, mine, string="coroutines", keys=keys)
-    update = {"action": "update", "name": "kotlin", "revision": 1, "body": "Explain flows.", **PERSONAL}
-    with build.refused(Refusal, "Read it again"):
-        tools(bot)("agent_remember", **update)
-    assert tools(bot)("agent_recall", name="kotlin").endswith("Explain REDACTED.")
-    assert tools(bot)("agent_remember", **update).startswith("Updated kotlin")
+    update = {"action": "update", "name": "kotlin", "revision": 1, **PERSONAL}
+    with build.refused(Refusal, "was redacted"):
+        tools(bot)("agent_remember", **update, body="Explain coroutines and flows.")
+    assert tools(bot)("agent_remember", **update, body="Explain flows.").startswith("Updated kotlin")
 
 
 @pytest.mark.parametrize(("type", "is_named"), [("user", True), ("project", False)])

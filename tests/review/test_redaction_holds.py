@@ -1,14 +1,16 @@
 import pytest
 from django.conf import settings
 
-from onmyradar.agents import agents
+from onmyradar.agents import agents, prompts, sessions
 from onmyradar.briefs import brief_writing
-from onmyradar.memories import links, reading, writing
+from onmyradar.core.refusals import Invalid, NotFound
+from onmyradar.memories import bulk, links, reading, trash, writing
 from onmyradar.radars import blips
-from onmyradar.review import merging, redaction
+from onmyradar.review import changes, merging, redaction
 from onmyradar.squads import companies, layers
 from tests.support import build, mcp
 from tests.support.forms import form_on, opened
+from tests.support.importing import import_files
 
 AGENT = "/agents/owner/backend/"
 SECRET = "Acme Corp"
@@ -40,10 +42,11 @@ def leaked(owner, agent):
         "review/merge/note/other/",
     ],
 )
-def test_an_editor_that_was_left_open_is_stale(web, owner, agent, leaked, editor):
+def test_an_editor_that_was_left_open_is_refused(web, owner, agent, leaked, editor):
     form = opened(web, AGENT + editor)
     redact(owner, agent)
-    assert web.post(AGENT + editor, form | {"name": "Team"}).status_code in (409, 422)
+    page = web.post(AGENT + editor, form | {"name": "Team"})
+    assert (page.status_code, "holds text that was redacted" in page.text) == (422, True)
     assert SECRET not in str(build.every_row())
     editor = AGENT + editor.replace("acme-corp", "redacted")
     assert web.post(editor, opened(web, editor) | {"body": "Rewritten", "name": "Team"}).status_code == 302
@@ -57,7 +60,7 @@ def test_an_editor_that_was_left_open_is_stale(web, owner, agent, leaked, editor
         ("squad_read", "squad_write", {"layer": "state"}, {"action": "update"}),
     ],
 )
-def test_an_agent_must_read_it_again(server, token, owner, agent, leaked, reader, writer, which, action):
+def test_an_agent_that_read_it_before_is_refused(server, token, owner, agent, leaked, reader, writer, which, action):
     with mcp.connect(server, token) as client:
         client.load(agent)
         client.call(reader, **which)
@@ -65,8 +68,7 @@ def test_an_agent_must_read_it_again(server, token, owner, agent, leaked, reader
         for _ in range(2):  # A client may retry by itself.
             reply = client.attempt(writer, **which, **action, revision=1, body=f"For {SECRET}. More.")
             assert reply.is_error
-            assert f"Read it again with {reader}" in reply.text
-        assert "(r1)" in client.call(reader, **which)
+            assert "Line 1 of the body holds text that was redacted" in reply.text
         assert "r2" in client.call(writer, **which, **action, revision=1, body="Rewritten")
 
 
@@ -89,7 +91,7 @@ def test_links_follow_a_renamed_memory_and_its_old_name_is_nowhere(owner, agent)
     assert reading.get(actor, agent, "source").body.startswith(
         "[[redacted-deal-2]], [[redacted-deal-2|the deal]] and [redacted-deal-2](redacted-deal-2.md); [[twin]]"
     )
-    assert "acme" not in str(build.every_row()).lower()
+    assert [table for table, rows in build.every_row().items() if "acme" in str(rows).lower()] == []
 
 
 def test_a_former_name_is_searched_and_other_agents_are_named(web, owner, agent):
@@ -122,3 +124,100 @@ def test_what_a_killed_backup_left_goes_too(owner, agent, leaked):
     (left / "database.sqlite3").write_text(SECRET)
     redact(owner, agent)
     assert not left.exists()
+
+
+WRITES = {
+    "a new memory": lambda actor, agent: build.memory(actor, agent, "new", body=f"One\nx{SECRET}y"),
+    "a description": lambda actor, agent: build.memory(actor, agent, "new", description=SECRET),
+    "a name": lambda actor, agent: build.memory(actor, agent, "the-acme-corp", description="d", body="b"),
+    "a link": lambda actor, agent: writing.append(actor, agent, name="note", body="[[Acme_Corp_Deal]]"),
+    "a note": lambda actor, agent: writing.append(actor, agent, name="note", body="More", note=SECRET),
+    "two edits": lambda actor, agent: writing.edit(actor, agent, name="half", old=".", new=" Corp"),
+    "a reason": lambda actor, agent: trash.delete(actor, agent, names=["note"], reason=SECRET),
+    "a prompt": lambda actor, agent: prompts.save(actor, agent, body=SECRET, base=1),
+    "a renamed brief": lambda actor, agent: brief_writing.rename(actor, agent, name="deploy", new_name="acme-corp"),
+    "an override": lambda actor, agent: build.brief(actor.keeping_credentials(), agent, "new", body=SECRET),
+}
+
+
+@pytest.mark.parametrize("write", WRITES)
+def test_no_write_brings_it_back(owner, agent, leaked, write):
+    build.memory(owner.actor, agent, "half", body="Acme.")
+    redact(owner, agent)
+    with build.refused(Invalid, "holds text that was redacted") as refusal:
+        WRITES[write](owner.actor, agent)
+    assert "acme" not in str(refusal.value).lower()
+
+
+def test_a_company_refuses_it_and_other_agents_do_not(owner, agent):
+    company = companies.create(owner.actor, name="firm")
+    squad = companies.create_squad(owner.actor, company.pk, name="core")
+    layers.save(owner.actor, company, "system", body=SECRET, base=0)
+    redact(owner, company)
+    with build.refused(Invalid, "was redacted"):
+        layers.save(owner.actor, squad, "goals", body=SECRET, base=0)
+    assert build.memory(owner.actor, agent, body=SECRET).body == SECRET
+
+
+def test_a_task_is_masked_and_a_copy_is_left_out(owner, agent, leaked):
+    redact(owner, agent)
+    sessions.start(build.caller(owner), agent, task=f"Bill {SECRET}")
+    assert agent.sessions.get().task == "Bill REDACTED"
+    other = agents.create(owner.actor, name="other")
+    copied = [build.memory(owner.actor, other, name, body=body).pk for name, body in (("a", SECRET), ("b", "Clean"))]
+    outcome = bulk.copy(owner.actor, other, bulk.Selection(copied), to=agent)
+    assert (outcome.names, list(outcome.left.values())) == (["b"], [["a"]])
+
+
+@pytest.mark.parametrize("editor", ["card", "forgotten", "keep both", "merge"])
+def test_an_open_editor_cannot_insist(web, owner, agent, bot, leaked, editor):
+    writing.append(bot, agent, name="note", body="First")
+    card = f"review/change/?changes={changes.visible(owner.actor, agent).get().pk}&edit"
+    opening = AGENT + {"card": card, "merge": "review/merge/note/other/"}.get(editor, "memory/note/edit/")
+    address = opening.partition("?")[0]
+    form = form_on(web.get(opening), address) | {"type": "project"}
+    redact(owner, agent)
+    if editor == "forgotten":
+        trash.delete(bot, agent, names=["note"], reason="Old")
+        address = f"{AGENT}memory/_new/"
+        form |= {"name": "note"}
+    if editor == "keep both":
+        writing.append(bot, agent, name="note", body="Second")
+        form |= {"both": 3}
+    page = web.post(address, form)
+    assert "holds text that was redacted" in page.text
+    web.post(address, form_on(page, address))
+    assert SECRET not in str(build.every_row())
+
+
+def test_an_import_masks_it_and_says_so(owner, agent, tmp_path):
+    files = {"acme_corp_deal.md": f"---\nclient: {SECRET}\n---\nFor {SECRET}.", "same.md": f"Of {SECRET}."}
+    import_files(owner, agent, tmp_path, files)
+    redact(owner, agent)
+    writing.append(owner.actor, agent, name="same", body="Changed here")
+    files["acme_corp_deal.md"] += " Changed."
+    files["Acme Corp.md"] = f"New, for {SECRET}: [[acme_corp_deal]]"
+    files["_agent/briefs/billing.md"] = f"Bill {SECRET}."
+    lines = import_files(owner, agent, tmp_path, files)
+    assert lines.pop("same.md").outcome == "unchanged"
+    assert ["masked text that was redacted" in line.details for line in lines.values()] == [True] * 3
+    assert reading.get(owner.actor, agent, "redacted-deal").body == "For REDACTED. Changed."
+    assert reading.get(owner.actor, agent, "redacted").body == "New, for REDACTED: [[redacted_deal]]"
+    assert [table for table, rows in build.every_row().items() if "acme" in str(rows).lower()] == []
+
+
+def test_a_document_that_was_left_unticked_can_still_change(owner, agent, leaked):
+    redaction.redact(owner.actor, agent, string=SECRET, keys=[f"memory{reading.get(owner.actor, agent, 'note').pk}"])
+    assert writing.append(owner.actor, agent, name="other", body="More").body.startswith(f"For {SECRET}.")
+    redact(owner, agent)
+    assert redaction.in_force(owner.actor, agent).count() == 1
+
+
+def test_only_its_own_holder_lifts_it(owner, agent, leaked):
+    redact(owner, agent)
+    lifted = redaction.in_force(owner.actor, agent).get().pk
+    other = agents.create(owner.actor, name="other")
+    with build.refused(NotFound):
+        redaction.lift(owner.actor, other, redaction_id=lifted)
+    redaction.lift(owner.actor, agent, redaction_id=lifted)
+    assert build.memory(owner.actor, agent, "new", body=SECRET).body == SECRET

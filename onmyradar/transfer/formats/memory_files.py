@@ -7,7 +7,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
@@ -16,12 +16,14 @@ from django.utils import timezone
 
 from onmyradar.core import credentials, limits, text
 from onmyradar.core.memo import remembered
+from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
 from onmyradar.transfer.formats import decoding, descriptions, frontmatter, index_file
 from onmyradar.transfer.report import Outcome, Report
 from onmyradar.transfer.source import SourceFile
 
+MASKED = "masked text that was redacted"
 NOTES_NAME = "memory-notes"
 _HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
 _MASKS_NAMED = 10
@@ -43,11 +45,27 @@ class MemoryFile:
     adjustments: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
     digest_in_0_1: str = ""  # That release read some files less well, and recorded what it made of them.
+    digest_unmasked: str = ""
 
     @property
     def digests(self) -> list[str]:
         """By which the file is known again. The first is the one to record."""
-        return [_digest_of(self.type, self.description, self.body), self.digest_in_0_1]
+        return [self.digest_unmasked or _digest_of(self.type, self.description, self.body), self.digest_in_0_1]
+
+    def mask(self, redacted: Redacted) -> None:
+        """Take out what has been redacted. The digests stay, so that a redaction does not look like a changed file."""
+        masked = replace(
+            self,
+            name=redacted.masked_name(self.name).lower(),
+            description=redacted.masked_name(self.description),  # It may have been made from a name or a link.
+            body=redacted.masked(self.body),
+            title=redacted.masked_name(self.title),
+            extra=redacted.masked(self.extra),
+            aliases=[redacted.masked_name(alias) for alias in self.aliases],
+        )
+        if masked != self:
+            vars(self).update(vars(masked), digest_unmasked=self.digests[0])
+            self.adjustments.append(MASKED)
 
     @property
     def stem(self) -> str:

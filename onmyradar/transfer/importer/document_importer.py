@@ -8,7 +8,7 @@ from typing import Protocol, cast
 
 from django.db import transaction
 
-from onmyradar.agents import documents
+from onmyradar.agents import documents, redactions
 from onmyradar.agents.documents import DocumentKind
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
@@ -114,6 +114,8 @@ def _take(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported
     kind = cast(DocumentKind, _kind_at(file.path))
     name = text.slugify(PurePosixPath(file.path).stem) if kind.has_name else ""
     content, notes = _read(kind, file)
+    if any(redactions.of(agent).masked(value) != value for value in content.values()):
+        notes.append(memory_files.MASKED)
     current = kind.find(actor, agent, name)
 
     def write() -> Revisioned:

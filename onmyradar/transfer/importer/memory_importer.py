@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import cast
 
+from onmyradar.agents import redactions
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
@@ -36,6 +37,9 @@ class MemoryImporter:
         self.actor = actor
         self.agent = agent
         self.report = report
+        self.redacted = redactions.of(agent)
+        for entry in found:
+            entry.mask(self.redacted)
         live = dict(reading.of(agent).values_list("pk", "name"))
         self.live_ids = set(live)
         self.taken = set(live.values())
@@ -142,7 +146,7 @@ class MemoryImporter:
             if part in held:
                 changed |= self._update(entry, part, held[part], content)
             elif part not in prints:  # A part that was deleted here stays deleted.
-                note = memory_files.note_for(entry.path)
+                note = memory_files.note_for(self.redacted.masked_name(entry.path))
                 draft = {"name": names[part], "note": note, "at": entry.modified, **content}
                 self._drafts.append((entry, part, cast(Draft, draft)))
                 changed = True
@@ -177,7 +181,12 @@ class MemoryImporter:
             self._matches.append((entry, part, memory))
             return False
         at = entry.modified if entry.modified > memory.changed_at else None
-        draft = {"name": memory.name, "note": memory_files.note_for(entry.path), "at": at, **content}
+        draft = {
+            "name": memory.name,
+            "note": memory_files.note_for(self.redacted.masked_name(entry.path)),
+            "at": at,
+            **content,
+        }
         self._updates.append((entry, part, cast(Draft, draft)))
         return True
 
@@ -195,13 +204,18 @@ class MemoryImporter:
         firsts = {memory: entry for memory, entry in self._unchanged.items() if memory.pk not in redacted}
         firsts |= {memory: entry for entry, part, memory in self._matches + new if part == 0}
         origins = [
-            Origin(memory=memory, path=entry.path, title=entry.title, extra=entry.extra)
+            Origin(memory=memory, path=self.redacted.masked_name(entry.path), title=entry.title, extra=entry.extra)
             for memory, entry in firsts.items()
         ]
         Origin.objects.bulk_create(
             origins, update_conflicts=True, unique_fields=["memory"], update_fields=["path", "title", "extra"]
         )
-        links.add_aliases({memory: (entry.stem, entry.title, *entry.aliases) for memory, entry in firsts.items()})
+        links.add_aliases(
+            {
+                memory: (self.redacted.masked_name(entry.stem), entry.title, *entry.aliases)
+                for memory, entry in firsts.items()
+            }
+        )
         self._drafts.clear()
         self._updates.clear()
         self._matches.clear()

@@ -12,7 +12,7 @@ from django.http import HttpResponse, QueryDict
 from onmyradar.agents import documents
 from onmyradar.agents.access import Access
 from onmyradar.core import diff, kinds, text
-from onmyradar.core.refusals import Behind, HoldsCredential, Redacted, Refusal, Stale
+from onmyradar.core.refusals import Behind, HoldsCredential, Refusal, Stale
 from onmyradar.core.revisions import Revisioned, Version
 from onmyradar.sharing import updates
 from onmyradar.web.shell.forms import Form, number, posted, whole_number
@@ -36,7 +36,7 @@ class Document:
 
     @cached_property
     def owner_id(self) -> int:
-        return documents.kind_of(self.current).owner_id(self.current)
+        return documents.kind_of(self.current).holder_of(self.current).owner_id
 
 
 class Change(NamedTuple):
@@ -143,15 +143,12 @@ def _conflict(request: Request, document: Document, refusal: Refusal | None) -> 
         latest = newer.latest
     else:
         return None
-    if isinstance(refusal, Redacted):
-        what_happened = "Text was redacted from it, and yours may still hold that text."
-    else:
-        what_happened = f"r{latest.revision} was saved by {made_by(latest)}, and stays in History."
+    what_happened = f"r{latest.revision} was saved by {made_by(latest)}, and stays in History."
     mine = {field: text.unix_lines(request.POST[field]) for field in latest.content if field in request.POST}
     difference = changes(latest.content, mine)
     needs_update = latest.pk == document.current.pk and _newer(document) is not None
     conflict = Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
-    if not (needs_update or isinstance(refusal, Redacted)):
+    if not needs_update:
         with suppress(Stale):
             return conflict._replace(can_keep_both=_with_both(request, latest, mine) != mine)
     return conflict
@@ -200,7 +197,7 @@ def version_if_shown(values: QueryDict) -> Version | None:
 
 def shown_id(values: QueryDict) -> int:
     """The document that a form was opened on, whatever its name is now; 0 if the form does not say."""
-    given = values.get("identity", "").partition("-")[0]
+    given = values.get("identity", "")
     return whole_number(given, "identity") if given else 0
 
 

@@ -8,7 +8,6 @@ from onmyradar.accounts import notices
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.markdown.render import render, render_all
-from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
 from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip
@@ -112,8 +111,6 @@ def copy_memory(request: Request, rights: Access, name: str) -> HttpResponse:
         context["chosen"] = number(request.POST, "radar", 0)
         copy = {"radar_id": context["chosen"], "new_radar": form.values["name"], "body": form.values["body"]}
         with form.catching():
-            if request.POST.get("identity") not in (None, memory.identity):
-                raise Invalid(f"Text may have been redacted from {name} since you opened it. Check yours, then post.")
             blip = blips.copy_memory(rights.actor, rights.agent, name=name, **copy)
             return _blip_done(request, blip, f"Copied to {blip.radar}.")
     return show(request, "radars/copy.html", context, frame=memory_frame(request, rights, name), form=form)

@@ -9,7 +9,8 @@ from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.web.review.forms import RedactForm
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
-from onmyradar.web.shell.pages import Context, Frame, Request, show
+from onmyradar.web.shell.forms import number
+from onmyradar.web.shell.pages import Context, Frame, Request, done_in_pane, show
 from onmyradar.web.squads.layer_pages import url_of_holder
 
 _LISTED = 500  # The rest share one tick box, since a form can send only so many fields.
@@ -28,6 +29,9 @@ def in_company(request: Request, company_id: int) -> HttpResponse:
 
 def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpResponse:
     actor = request.user.actor
+    if "lift" in request.POST:
+        redaction.lift(actor, holder, redaction_id=number(request.POST, "lift"))
+        return done_in_pane(request, request.path, "Lifted. That text can be written again.")
     form = RedactForm.of(request)
     context: Context = {"holder": holder, "back": url_of_holder(holder)}
     with form.catching():
@@ -40,4 +44,5 @@ def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpRespon
             context["other_keys"] = [place.key for place in places[_LISTED:]]
             context["elsewhere"] = redaction.elsewhere(actor, holder, **form.values)
             context["has_looked"] = True
+    context["in_force"] = redaction.in_force(actor, holder)
     return show(request, "review/redact.html", context, frame=frame, form=form)

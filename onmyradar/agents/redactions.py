@@ -1,0 +1,45 @@
+"""Remembers what was redacted from an agent or a company, as digests that every write is checked against."""
+
+import secrets
+
+from django.db.models import Model, QuerySet
+
+from onmyradar.agents.models import Agent, RedactedString
+from onmyradar.core.actors import Actor
+from onmyradar.core.redacted import Digest, Redacted
+
+
+def of(holder: Model) -> Redacted:
+    """Return what may not be written to an agent or a company. Read it once, and use it for many texts."""
+    strings = []
+    slugs = []
+    for digest, slug_digest in stored(holder).values_list("digest", "slug_digest"):
+        strings.append(Digest(*digest))
+        if slug_digest:
+            slugs.append(Digest(*slug_digest))
+    return Redacted(strings, slugs)
+
+
+def stored(holder: Model) -> QuerySet[RedactedString]:
+    return RedactedString.objects.filter(**_place(holder))
+
+
+def record(actor: Actor, holder: Model, *, string: str, slug: str) -> None:
+    """`slug` is the string as a name would spell it, or "". Call under the holder's lock.
+
+    The key is kept with the digest, because a backup is restored without the server's own key.
+    """
+    for earlier in of(holder).strings:
+        if earlier == Digest.of(string, earlier.key):
+            return
+    key = secrets.token_hex(16)
+    RedactedString.objects.create(
+        **_place(holder),
+        user_id=actor.user_id,
+        digest=Digest.of(string, key),
+        slug_digest=Digest.of(f"-{slug}-", key) if slug else (),
+    )
+
+
+def _place(holder: Model) -> dict[str, int]:
+    return {"agent_id" if isinstance(holder, Agent) else "company_id": holder.pk}
