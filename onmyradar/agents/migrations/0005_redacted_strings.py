@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0004_remotes_and_given_loads"),
-        ("squads", "0003_redacted_strings"),
+        ("squads", "0004_redacted_strings"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

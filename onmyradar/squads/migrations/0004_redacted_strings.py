@@ -5,7 +5,7 @@ from django.db import migrations
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("squads", "0002_release_0_2"),
+        ("squads", "0003_end_lapsed_shares"),
     ]
 
     operations = [
