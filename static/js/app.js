@@ -1,5 +1,6 @@
 // Everything here is an enhancement: reading and saving work without it.
 import "./requests.js";
+import "./typeahead.js";
 import "./dialogs.js";
 import "./fields.js";
 import "./editor.js";

@@ -34,9 +34,20 @@ function place(list, body) {
   twin.remove();
 }
 
+/** Until the server answers, Enter must not take a name that was offered for fewer letters. */
+function dropMismatches(body, typed) {
+  const list = find("#completions");
+  if (list.hidden) return;
+  const wanted = typed.toLowerCase().replaceAll("_", "-");
+  for (const option of findAll("li", list)) if (!option.dataset.name.includes(wanted)) option.remove();
+  if (list.firstChild) highlight(body, list.firstChild);
+  else close(body);
+}
+
 on("input", BODY, async (body) => {
   const typed = typedName(body);
   if (typed === undefined) return close(body);
+  dropMismatches(body, typed);
   const address = `${body.form.dataset.completions}?${new URLSearchParams({ q: typed })}`;
   const { memories } = await fetch(address).then((response) => response.json()).catch(() => ({ memories: [] }));
   if (typedName(body) !== typed || !body.isConnected) return;

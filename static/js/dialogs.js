@@ -35,6 +35,9 @@ onPane((pane) => {
   }
 });
 
+// The second half of a double click may land on the question that the first half opened.
+on("click", "#confirm button", (_, event) => event.detail > 1 && event.preventDefault());
+
 on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 

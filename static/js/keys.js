@@ -47,6 +47,7 @@ function act(event) {
   // Beside an open editor, a letter that missed its field must not change a memory.
   const onSelection = (!find("[data-editor]") || target.closest(".list")) && selectionAction(event);
   const control = findAll("[data-key]:not([hidden])").find((element) => element.dataset.key === key);
+  if (event.repeat) return undefined; // A key that is held down acts once.
   return onSelection || (control && (() => control.click()));
 }
 

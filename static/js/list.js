@@ -13,9 +13,12 @@ function withFilters(address) {
   return url.pathname + url.search;
 }
 
+let opening; // The request for the row that was chosen last, until it ends. That row is marked at once.
+
 function markSelected() {
+  const path = opening?.requestConfig.elt.pathname ?? location.pathname;
   for (const link of findAll("[data-row], [data-place]")) {
-    const isHere = link.dataset.row === "exact" ? location.pathname === link.pathname : location.pathname.startsWith(link.pathname);
+    const isHere = link.dataset.row === "exact" ? path === link.pathname : path.startsWith(link.pathname);
     link.ariaCurrent = isHere ? "true" : null;
   }
 }
@@ -45,6 +48,19 @@ onRows(restoreCursor);
 onPane(() => {
   markSelected();
   if (openRow() && !find("#rows").contains(document.activeElement)) setCursor(openRow());
+});
+
+on("htmx:beforeSend", "[data-row]", (_, { detail: request }) => {
+  opening = request;
+  markSelected();
+  request.xhr.addEventListener("loadend", () => {
+    if (opening !== request) return;
+    opening = undefined;
+    markSelected();
+    // If the row did not come, the cursor goes back with the mark, so that the next key acts on what is shown.
+    const chosen = request.requestConfig.elt;
+    if (chosen === document.activeElement && !chosen.ariaCurrent) openRow()?.focus({ preventScroll: true });
+  });
 });
 
 on("htmx:beforeSwap", "#rows", (rows, { detail }) => {

@@ -14,6 +14,9 @@ export function reportFailure(status, text) {
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   // Signing in again, in another tab, replaces the token that the form was rendered with.
   if (detail.verb === "post" && csrfToken()) detail.formData.set("csrfmiddlewaretoken", csrfToken());
+  // HTMX forgets which button was pressed once it loses the focus, as it may while a question or a queue holds the request.
+  const { name, value } = detail.triggeringEvent?.submitter ?? {};
+  if (name && !detail.formData.getAll(name).includes(value)) detail.formData.append(name, value);
 });
 
 document.addEventListener("htmx:responseError", ({ detail }) => reportFailure(detail.xhr.status, detail.xhr.responseText));

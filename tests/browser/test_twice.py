@@ -8,7 +8,7 @@ from onmyradar.memories import reading
 from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip, Radar
 from onmyradar.review import redaction
-from onmyradar.sharing import grants
+from onmyradar.sharing import grants, teams
 from tests.browser.steps import body, confirmed, pane, press
 from tests.support import build
 
@@ -145,3 +145,16 @@ def test_an_editor_left_open_over_a_redaction(server, owner, agent, visit):
     page.get_by_role("dialog").get_by_role("button", name="Lift").click()
     confirmed(page, "Lifted. That text can be written again.")
     assert build.memory(owner.actor, agent, "again", body="47114711").body == "47114711"
+
+
+def test_a_double_click_asks_once_and_the_answer_sends_the_buttons_value(server, owner, agent, visit):
+    teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="view")
+    page = visit(owner, f"{AGENT}sharing/")
+    revoke = page.get_by_role("button", name="Revoke")
+    page.mouse.dblclick(*centre_of(revoke))
+    press(page.get_by_role("dialog"), "Cancel")
+    # Whether the button gets the focus back from the dialog depends on timing. Here it never does.
+    revoke.evaluate("button => { button.blur(); button.form.requestSubmit(button); }")
+    press(page.get_by_role("dialog"), "Revoke")
+    confirmed(page, "No longer shared with everyone.")
+    assert not agent.team_shares.exists()
