@@ -8,7 +8,7 @@ from itertools import chain
 
 from django.db.models import ManyToOneRel, Q
 
-from onmyradar.agents import agents, documents
+from onmyradar.agents import agents, documents, redactions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, FormerAddress, LoadSession, SessionChange
 from onmyradar.core import text
@@ -20,7 +20,7 @@ _HANDED_ON = {
     *("prompt", "historicalprompt", "brief", "historicalbrief"),
     *("grant", "teamshare", "token_agents", "connection_agents"),
     *("formername", "formeraddress", "remote", "agentlink", "alsoread", "seat", "treeagent"),
-    *("loadsession", "bookmark"),
+    *("loadsession", "bookmark", "redactedstring"),
 }
 
 
@@ -38,6 +38,10 @@ def leave_memory_behind(agent: Agent) -> None:
         if isinstance(relation, ManyToOneRel) and relation.related_model._meta.model_name not in _HANDED_ON:
             column = relation.field.name
             relation.related_model._base_manager.filter(**{column: agent}).update(**{column: keeper})
+    for redacted in redactions.stored(agent):  # What was redacted may be written to neither agent.
+        redacted.pk = None
+        redacted.agent = keeper
+        redacted.save()
 
     for kind in private_kinds:
         index.replace_all(list(kind.live().filter(agent=keeper)))

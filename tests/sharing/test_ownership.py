@@ -7,6 +7,7 @@ from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.mcp import registry
 from onmyradar.memories import reading, trash, writing
 from onmyradar.radars import radars
+from onmyradar.review import redaction
 from onmyradar.sharing import grants, ownership, teams
 from onmyradar.squads import companies, layers
 from tests.support import build
@@ -190,3 +191,14 @@ def test_a_new_owner_is_told_in_their_inbox(client, owner, teammate, agent):
         assert f"owner made you the owner of the {owned}." in inbox.text
     assert inbox.context["inbox_count"]() == 3
     assert "Nothing waiting" in client.post("/inbox/", follow=True).text
+
+
+def test_what_was_redacted_stays_out_of_both_parts_of_an_agent_that_is_handed_on(admin, owner, teammate, agent):
+    memory = build.memory(owner.actor, agent, body="The pin is 47114711.")
+    redaction.redact(owner.actor, agent, string="47114711", keys=[f"memory{memory.pk}"])
+    build.share(agent, teammate)
+    ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"})
+    users.set_active(admin.actor, username="owner", active=True)
+    for address in ("teammate/backend", "owner/backend-memory"):
+        with refused(Invalid, "redacted"):
+            build.memory(owner.actor, agents.get(owner.actor, address), "again", body="47114711")
