@@ -28,6 +28,8 @@ class Change(NamedTuple):
     forgot: bool
     revision_before: int
     revision_after: int
+    only_vouched: bool = False
+    merged: Mapping[str, str] | None = None  # The text without this change, if others have written since.
 
 
 class DocumentKind(Kind):
@@ -127,7 +129,10 @@ class DocumentKind(Kind):
         return ""
 
     def reverse(self, actor: Actor, document: Any, change: Change, note: str) -> None:
-        if change.revision_before:
+        if change.merged:
+            revision = document.revision
+            self.restore(actor, document, number=revision, base=revision, note=note, content=change.merged)
+        elif change.revision_before:
             self.restore(actor, document, number=change.revision_before, base=document.revision, note=note)
         else:
             self.save(actor, document, dict.fromkeys(document.content_fields, ""), base=document.revision, note=note)

@@ -13,6 +13,8 @@ from onmyradar.core.revisions import Revisioned, Revisions
 
 # Of the row that holds a person's own memory. No agent can be given a name with a dot.
 PERSONAL_NAME = "personal.memory"
+# The actions by which a session says something of a brief, and writes no revision.
+VOUCHING = ("verify", "choose_paths")
 
 
 class AgentManager(models.Manager["Agent"]):
@@ -280,6 +282,10 @@ class SessionChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
+
+    @property
+    def revision_before(self) -> int:
+        return self.revision if self.action in ("forget", *VOUCHING) else self.revision - 1
 
 
 class RedactedString(models.Model):

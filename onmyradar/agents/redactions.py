@@ -41,5 +41,13 @@ def record(actor: Actor, holder: Model, *, string: str, slug: str) -> None:
     )
 
 
+def copy(agent: Agent, *, to: Agent) -> None:
+    """Keep the redactions in force for documents that go to another agent."""
+    for redacted in stored(agent):
+        redacted.pk = None
+        redacted.agent = to
+        redacted.save()
+
+
 def _place(holder: Model) -> dict[str, int]:
     return {"agent_id" if isinstance(holder, Agent) else "company_id": holder.pk}

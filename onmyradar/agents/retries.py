@@ -12,7 +12,7 @@ from django.utils.crypto import salted_hmac
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, SessionChange
+from onmyradar.agents.models import VOUCHING, Agent, SessionChange
 from onmyradar.core import kinds, limits, text
 from onmyradar.core.actors import Actor
 
@@ -44,8 +44,19 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
 
 
 def _still_stands(change: SessionChange) -> bool:
-    is_live = kinds.named(change.subject).live().filter(pk=change.subject_id).exists()
-    return not change.is_taken_back and is_live != (change.action == "forget")
+    """Say whether the document is as that call left it. Otherwise the same call is meant anew."""
+    if change.is_taken_back or change.action in VOUCHING:
+        return False
+    document = kinds.named(change.subject).live().filter(pk=change.subject_id).first()
+    if document is None or change.action == "forget":
+        return document is None and change.action == "forget"
+    after = document.at(change.revision)
+    if change.action != "append":
+        return document.content == after.content
+    # Others may write around an appended paragraph. It stands for as long as it is there.
+    before = document.at(change.revision_before).body if change.revision_before else ""
+    paragraph = after.body.removeprefix(before.rstrip("\n")).strip("\n")
+    return document.body.count(paragraph) >= after.body.count(paragraph)
 
 
 def _digest(value: object) -> str:

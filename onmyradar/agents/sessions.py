@@ -1,5 +1,6 @@
 """Load sessions: how an agent's calls are tied to one user, one agent and one tool."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +10,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from onmyradar.agents import access, redactions
-from onmyradar.agents.models import Agent, Given, GivenLoad, LoadSession, SessionChange
+from onmyradar.agents.models import VOUCHING, Agent, Given, GivenLoad, LoadSession, SessionChange
 from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
@@ -17,6 +18,7 @@ from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
 _ERASED_AT_ONCE = 5_000
+_MOVED = "moved"  # The subject of a change to a memory that has since left the session's agent.
 _PERSONAL_PART = "-personal"  # Ends the id of the part of a session that writes personal memory.
 
 
@@ -87,6 +89,16 @@ def end(session: LoadSession) -> None:
     LoadSession.objects.filter(pk=session.pk, ended_at=None).update(ended_at=timezone.now())
 
 
+def follow_move(noun: str, ids: Collection[int], *, to: Agent) -> None:
+    """Put the changes to documents that have moved out of reach of Review and Undo, until the documents come back.
+
+    The rows stay, so that a move resets no session's allowance.
+    """
+    changes = SessionChange.objects.filter(subject__in=[noun, _MOVED], subject_id__in=ids)
+    changes.exclude(session__agent=to).update(subject=_MOVED, request="")
+    changes.filter(session__agent=to).update(subject=noun)
+
+
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
     if not actor.is_agent:
@@ -106,12 +118,25 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
     if not actor.is_agent:
         return
     last_day = SessionChange.objects.filter(at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF)
-    if last_day.filter(session__agent=actor.session_agent_id).count() >= limits.BRIEF_REVISIONS_PER_DAY:
+    if (
+        last_day.filter(session__agent=actor.session_agent_id).exclude(action__in=VOUCHING).count()
+        >= limits.BRIEF_REVISIONS_PER_DAY
+    ):
         raise LimitReached(
             f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} revisions of this agent's briefs in the last "
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
     _log(actor, brief, "create" if brief.revision == 1 else "update")
+
+
+def record_vouching(actor: Actor, brief: Revisioned, action: str) -> None:
+    """Log that an agent verified a brief or chose its paths, unless Review will show this call as it is."""
+    if not actor.is_agent:
+        return
+    waiting = SessionChange.objects.filter(session=actor.session_id, is_settled=False, is_taken_back=False)
+    of_this_call = waiting.filter(subject=_BRIEF, subject_id=brief.pk, revision=brief.revision, request=actor.request)
+    if not of_this_call.filter(action__in=["create", "update", action]).exists():
+        _log(actor, brief, action)
 
 
 def _parts(session_id: str) -> tuple[str, str]:

@@ -113,6 +113,15 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
         take_new_baseline(brief)
 
 
+def is_vouched_in(brief: Brief, session_id: str) -> bool:
+    """Say whether `take_back` would find anything."""
+    binding = getattr(brief, "binding", None)
+    if binding is None:
+        return False
+    is_verified = binding.verified_in == session_id and binding.former_baseline != ""
+    return is_verified or binding.paths_chosen_in == session_id
+
+
 def take_back(brief: Brief, session_id: str) -> bool:
     """The paths that a session chose and its verification, unless others have replaced them. False if there is none."""
     if binding := Binding.objects.filter(brief=brief, paths_chosen_in=session_id).first():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, redactions
+from onmyradar.agents import access, documents, redactions, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import bindings, brief_reading
@@ -86,12 +86,14 @@ def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None, co
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
     bindings.verify(actor, brief, commit)
+    sessions.record_vouching(actor, brief, "verify")
 
 
 @transaction.atomic
 def choose_paths(actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None) -> list[str]:
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
+    sessions.record_vouching(actor, brief, "choose_paths")
     return bindings.choose_paths(brief, paths, actor.session_id)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import OuterRef, QuerySet
 from django.urls import reverse
 
-from onmyradar.agents import sessions
+from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.documents import Change, DocumentKind
 from onmyradar.agents.models import Agent, Grant
@@ -21,6 +21,7 @@ kinds.register_beside(kinds.Beside(Brief, FormerBriefName, "brief", other_name="
 class BriefKind(DocumentKind):
     model = Brief
     is_freezable = True
+    read_by_obstacle = ("binding",)
     read_right = Right.READ_PROMPT
     edit_right = Right.EDIT_PROMPT
     export_path = "briefs/{name}.md"
@@ -59,8 +60,16 @@ class BriefKind(DocumentKind):
     def share_key(self, document: Brief) -> str:
         return str(document.pk)
 
+    def obstacle(self, document: Brief, change: Change) -> str:
+        if change.only_vouched and not bindings.is_vouched_in(document, change.session_id):
+            return "It has been verified or given other paths since, or there is no earlier state to go back to."
+        return super().obstacle(document, change)
+
     def reverse(self, actor: Actor, document: Brief, change: Change, note: str) -> None:
-        super().reverse(actor, document, change, note)
+        if change.only_vouched:
+            access.lock(actor, document.agent, self.edit_right)
+        else:
+            super().reverse(actor, document, change, note)
         bindings.take_back(document, change.session_id)
 
     def take_back_vouching(self, rights: Access, session_id: str) -> list[Brief]:

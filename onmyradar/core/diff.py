@@ -55,12 +55,40 @@ def merged(base: str, mine: str, theirs: str) -> str | None:
         return None
     result: list[str] = []
     last_start, last_end = -1, 0
-    for start, end, new in sorted(change for side in sides for change in _line_changes(lines, side)):
+    changes = sorted(change for side in sides for change in _line_changes(lines, side))
+    for (start, end, new), _ in groupby(changes):  # A change that both sides made counts once.
         if start < last_end or start == last_start:
             return None
         result += lines[last_end:start] + new
         last_start, last_end = start, end
     return "\n".join(result + lines[last_end:])
+
+
+def taken_back(before: str, after: str, now: str) -> str | None:
+    """Return `now` without the change that turned `before` into `after`. None if those lines have changed again."""
+    if now == after or before == after:
+        return before if now == after else now
+    before, after = before.rstrip("\n"), after.rstrip("\n")
+    if before.startswith(after) and f"{now}\n".startswith(f"{before}\n"):
+        return now  # Someone has put back the ending that the change cut off.
+    # Paragraphs that were added at the end stay there, whatever the change did to the last lines.
+    rest, appended = _without_appended(after, now.rstrip("\n"))
+    result = merged(after, before, rest)
+    if result is None:
+        return None
+    ending = now[len(now.rstrip("\n")) :]
+    return "\n\n".join(filter(None, [result, appended])) + ending
+
+
+def _without_appended(old: str, new: str) -> tuple[str, str]:
+    """Split `new` where the paragraphs begin that follow the last line of `old`."""
+    if not old:
+        return "", new
+    if new.startswith(f"{old}\n\n"):
+        return old, new[len(old) :].lstrip("\n")
+    last_line = old.rpartition("\n")[2]
+    rest, found, appended = new.rpartition(f"\n{last_line}\n\n")
+    return (f"{rest}\n{last_line}", appended) if found else (new, "")
 
 
 def _line_changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:

@@ -42,12 +42,21 @@ class Kind(ABC):
     def save(self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = "") -> Any:
         """Checks access, writes the next revision and returns the document as it is then."""
 
-    def restore(self, actor: Actor, document: Any, *, number: int, base: Base, note: str = "") -> Any:
-        """Writes an earlier revision's words anew. They keep their writer."""
+    def restore(
+        self,
+        actor: Actor,
+        document: Any,
+        *,
+        number: int,
+        base: Base,
+        note: str = "",
+        content: Mapping[str, str] | None = None,
+    ) -> Any:
+        """Writes a revision's words anew, or `content` in their place. They keep their writer."""
         actor.require_person("restore a revision")
         old = document.at(number)
         note = note or restoration_note(number)
-        return self.save(actor.carrying(old.words), document, old.content, base=base, note=note)
+        return self.save(actor.carrying(old.words), document, content or old.content, base=base, note=note)
 
     def live(self) -> QuerySet[Any]:
         return self.model.objects.all()

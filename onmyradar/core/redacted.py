@@ -63,6 +63,9 @@ class Redacted:
         """Do the same for a name, a title or a file's path, where case and punctuation make no difference."""
         return _replaced(name, [*self._as_slug(name), *self._as_typed(name)])
 
+    def is_in(self, *texts: str, name: str = "") -> bool:
+        return any(map(self._in_text, texts)) or self.masked_name(name) != name
+
     def checked(self, actor: Actor, field: str, text: str, before: str = "") -> str:
         """Return the text to store. An import masks redacted text, and anyone else is refused.
 

@@ -88,8 +88,8 @@ class Revisioned(models.Model):
     def words(self) -> Actor:
         """Who wrote the text."""
         if self.words_author_id is None:
-            return Actor(self.author_id, ActorKind(self.author_kind), self.tool)
-        return Actor(self.words_author_id, ActorKind(self.words_kind), self.words_tool)
+            return Actor(self.author_id, ActorKind(self.author_kind), self.tool, written_as=self.writer)
+        return Actor(self.words_author_id, ActorKind(self.words_kind), self.words_tool, written_as=self.writer)
 
     @property
     def identity(self) -> str:
@@ -171,7 +171,7 @@ def stamp(
     document.tool = actor.tool
     document.session_id = actor.session_id
     words = actor.words_of or actor
-    document.writer = words.writer_for(owner_id)
+    document.writer = words.written_as or words.writer_for(owner_id)
     document.words_kind = words.kind
     document.words_author_id = words.user_id
     document.words_tool = words.tool

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, personal, redactions
-from onmyradar.agents.access import Right
+from onmyradar.agents import documents, personal, redactions
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, NotFound
 from onmyradar.memories import moving, reading, search, trash, writing
 from onmyradar.memories.models import Memory, clean_type
@@ -20,6 +18,7 @@ from onmyradar.memories.models import Memory, clean_type
 NAME_TAKEN = "Still in Recently deleted, as the name is taken"
 _GONE = "Deleted meanwhile"
 _CHANGED = "Changed since, so left alone"
+_REDACTED = "Left out for holding redacted text"
 _FULL = "No room for"
 
 
@@ -31,7 +30,7 @@ class Selection(NamedTuple):
 
 
 class Step(NamedTuple):
-    """How an action left one memory. A copy or a move also has the id of the copy that it made."""
+    """How an action left one memory. A copy also has the id of the copy that it made."""
 
     pk: int
     revision: int = 0
@@ -97,20 +96,26 @@ def delete(actor: Actor, agent: Agent, selection: Selection) -> Outcome:
 
 @transaction.atomic
 def copy(actor: Actor, agent: Agent, selection: Selection, *, to: Agent) -> Outcome:
-    outcome = _select_for(actor, agent, selection, to, checks_credentials=not actor.keeps_credentials)
+    outcome = _select(actor, agent, selection, to)
+    redacted = redactions.of(to)
+    outcome.leave(_REDACTED, lambda memory: redacted.is_in(*memory.content.values(), name=memory.name))
+    if not actor.keeps_credentials:
+        outcome.leave("Left out for holding a credential", lambda memory: writing.holding_credentials([memory]))
+    _leave_without_place(outcome, to)
     if outcome.memories:
         writing.copy(actor, agent, names=outcome.names, to=to)
-        _record_copies(outcome, "copy", to)
+        _record_copies(outcome, to)
     return outcome
 
 
 @transaction.atomic
 def move_to_personal(actor: Actor, agent: Agent, selection: Selection) -> Outcome:
     to = personal.holder(actor)
-    outcome = _select_for(actor, agent, selection, to, checks_credentials=False)
+    outcome = _select(actor, agent, selection, to)
+    _leave_unmovable(actor, outcome, to)
     if outcome.memories:
         moving.to_personal(actor, agent, names=outcome.names)
-        _record_copies(outcome, "move", to)
+        outcome.record("move", lambda memory: Step(memory.pk, memory.revision))
     return outcome
 
 
@@ -127,15 +132,17 @@ def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
 def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
     """Leaves each memory that has had later work, which the undo would overwrite."""
     actor.require_person("undo that")
+    if receipt.action == "move":
+        return _move_back(actor, agent, receipt)
     steps = {step.pk: step for step in receipt.steps}
     copies = Memory.objects.filter(pk__in=[step.copy_pk for step in receipt.steps])
     holder = Agent.objects.filter(pk__in=copies.values("agent")).first() or agent
-    _lock(actor, agent, holder)
+    moving.lock_in_order(actor, agent, holder)
     outcome = Outcome(search.fetch(Memory.objects.filter(agent=agent).defer("body"), list(steps)))
     if not outcome.memories:
         raise NotFound("There is nothing to undo: those memories are not here.")
-    if receipt.action in ("copy", "move"):
-        _undo_copies(actor, agent, holder, receipt, outcome)
+    if receipt.action == "copy":
+        _undo_copies(actor, holder, receipt, outcome)
     elif receipt.action == "delete":
         _restore(actor, agent, receipt, outcome)
     elif receipt.action == "rewrite":
@@ -158,18 +165,30 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
     return outcome
 
 
-def _undo_copies(actor: Actor, agent: Agent, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
-    is_move = receipt.action == "move"
+def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
     originals = {step.copy_pk: step.pk for step in receipt.steps}
-    copies = reading.of(holder).filter(pk__in=originals, revision=1).values_list("pk", "pinned")
-    pins = {originals[pk]: pinned for pk, pinned in copies}  # Only a move takes the pin along.
-    outcome.leave(_CHANGED, lambda memory: pins.get(memory.pk) != (is_move and memory.pinned))
-    if is_move:
-        _restore(actor, agent, receipt, outcome)
-    undone = {memory.pk for memory in outcome.memories}
-    unwanted = reading.of(holder).filter(pk__in=[pk for pk, original in originals.items() if original in undone])
-    if names := list(unwanted.values_list("name", flat=True)):
-        trash.delete(actor, holder, names=names, reason=f"The {receipt.action} was undone")
+    untouched = reading.of(holder).filter(pk__in=originals, revision=1, pinned=False)
+    names = {originals[pk]: name for pk, name in untouched.values_list("pk", "name")}
+    outcome.leave(_CHANGED, lambda memory: memory.pk not in names)
+    if outcome.memories:
+        unwanted = [names[memory.pk] for memory in outcome.memories]
+        trash.delete(actor, holder, names=unwanted, reason="The copy was undone")
+
+
+def _move_back(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
+    holder = personal.holder(actor)
+    moving.lock_in_order(actor, agent, holder)
+    revisions = {step.pk: step.revision for step in receipt.steps}
+    outcome = Outcome(search.fetch(Memory.objects.filter(agent__in=[agent, holder]), list(revisions)))
+    if not outcome.memories:
+        raise NotFound("There is nothing to undo: those memories are not here.")
+    outcome.leave("Already moved back", lambda memory: memory.agent_id == agent.pk)
+    outcome.leave(_GONE, lambda memory: memory.deleted_at)
+    outcome.leave(_CHANGED, lambda memory: memory.revision != revisions[memory.pk])
+    _leave_unmovable(actor, outcome, agent)
+    if outcome.memories:
+        moving.move(actor, holder, names=outcome.names, to=agent)
+    return outcome
 
 
 def _restore(actor: Actor, agent: Agent, receipt: Receipt, outcome: Outcome) -> None:
@@ -185,7 +204,7 @@ def _restore(actor: Actor, agent: Agent, receipt: Receipt, outcome: Outcome) -> 
 
 
 def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) -> Outcome:
-    _lock(actor, agent, *others)
+    moving.lock_in_order(actor, agent, *others)
     names = dict.fromkeys(map(text.one_line, selection.names))
     if not (names or selection.ids):
         raise Invalid("No memory is selected. Tick at least one.")
@@ -202,31 +221,20 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
     return outcome
 
 
-def _select_for(actor: Actor, agent: Agent, selection: Selection, to: Agent, *, checks_credentials: bool) -> Outcome:
-    """Those that `to` can take."""
-    outcome = _select(actor, agent, selection, to)
+def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
+    redacted = redactions.of(to)
+    outcome.leave("Others wrote it, so only the owner can move", lambda memory: not moving.may_move(actor, memory))
+    outcome.leave(_REDACTED, lambda memory: moving.ever_held(redacted, memory))
+    _leave_without_place(outcome, to)
+
+
+def _leave_without_place(outcome: Outcome, to: Agent) -> None:
     taken = set(reading.of(to).values_list("name", flat=True))
     outcome.leave("The name is taken there", lambda memory: memory.name in taken)
-    redacted = redactions.of(to)
-    outcome.leave("Left out for holding redacted text", lambda memory: _holds(redacted, memory))
-    if checks_credentials:
-        outcome.leave("Left out for holding a credential", lambda memory: writing.holding_credentials([memory]))
     beyond = set(outcome.names[max(limits.MEMORIES_PER_AGENT - len(taken), 0) :])
     outcome.leave(_FULL, lambda memory: memory.name in beyond)
-    return outcome
 
 
-def _holds(redacted: Redacted, memory: Memory) -> bool:
-    is_in_text = any(redacted.masked(value) != value for value in memory.content.values())
-    return is_in_text or redacted.masked_name(memory.name) != memory.name
-
-
-def _record_copies(outcome: Outcome, action: str, to: Agent) -> None:
+def _record_copies(outcome: Outcome, to: Agent) -> None:
     ids = dict(reading.of(to).values_list("name", "pk"))
-    outcome.record(action, lambda original: Step(original.pk, copy_pk=ids[original.name]))
-
-
-def _lock(actor: Actor, *agents: Agent) -> None:
-    """Always in one order, so that copies in opposite directions cannot wait for each other."""
-    for agent in sorted(set(agents), key=lambda agent: agent.pk):
-        access.lock(actor, agent, Right.EDIT_MEMORY)
+    outcome.record("copy", lambda original: Step(original.pk, copy_pk=ids[original.name]))

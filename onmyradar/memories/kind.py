@@ -45,9 +45,20 @@ class MemoryKind(DocumentKind):
     def save(self, actor: Actor, document: Memory, changes: Mapping[str, Any], *, base: Base, note: str = "") -> Memory:
         return writing.update(actor, document.agent, name=document.name, base=base, note=note, **changes)
 
-    def restore(self, actor: Actor, document: Memory, *, number: int, base: Base, note: str = "") -> Memory:
+    def restore(
+        self,
+        actor: Actor,
+        document: Memory,
+        *,
+        number: int,
+        base: Base,
+        note: str = "",
+        content: Mapping[str, str] | None = None,
+    ) -> Memory:
         note = note or restoration_note(number)
-        return writing.bring_back(actor, document.agent, name=document.name, number=number, base=base, note=note)
+        return writing.bring_back(
+            actor, document.agent, name=document.name, number=number, base=base, note=note, content=content
+        )
 
     def rederive(self, document: Memory) -> None:
         writing.rederive(document)

@@ -1,27 +1,86 @@
-"""Moving memories from an agent to the person's own memory."""
+"""Moving memories between an agent and the person's own memory. The row itself moves, so no copy stays behind."""
 
 from collections.abc import Collection
 
 from django.db import transaction
 
-from onmyradar.agents import personal
+from onmyradar.agents import access, personal, redactions, sessions
+from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NameTaken
-from onmyradar.memories import trash, writing
+from onmyradar.core.redacted import Redacted
+from onmyradar.core.refusals import Forbidden, Invalid
+from onmyradar.memories import mentions, writing
+from onmyradar.memories.models import Alias, Memory, MemoryType
+from onmyradar.search import index, lexicon
 
 
 @transaction.atomic
 def to_personal(actor: Actor, agent: Agent, *, names: Collection[str]) -> None:
-    """The originals go to the agent's Recently deleted, with their history."""
-    actor.require_person("move a memory")
     if agent.is_personal:
         raise Invalid("That is in your personal memory already.")
-    held_by = personal.holder(actor)
-    originals = writing.locked_selection(actor, agent, names)
-    # The text was stored before, and now gets fewer readers, so a credential in it passes.
-    if taken := writing.copy(actor.keeping_credentials(), agent, names=names, to=held_by):
-        raise NameTaken(f"Nothing was moved, because your personal memory already has {', '.join(taken)}.")
-    if pinned := [memory.name for memory in originals if memory.pinned]:
-        writing.set_pinned(actor, held_by, names=pinned, pinned=True)
-    trash.delete(actor, agent, names=names, reason="Moved out of this agent")
+    move(actor, agent, names=names, to=personal.holder(actor))
+
+
+@transaction.atomic
+def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> None:
+    """Move memories with their history, and with the deleted memories that were merged into them."""
+    actor.require_person("move a memory")
+    lock_in_order(actor, agent, to)
+    memories = writing.locked_selection(actor, agent, names)
+    redacted = redactions.of(to)
+    for memory in memories:
+        if not may_move(actor, memory):
+            raise Forbidden(f"Others wrote {memory.name}, so only {agent.owner} can move it.")
+        if ever_held(redacted, memory):
+            raise Invalid(f"Nothing was moved, because {memory.name} holds text that was redacted from {to}.")
+    writing.require_free_names(to, [memory.name for memory in memories])
+    writing.require_room(to, len(memories))
+
+    merged = [each for each in _merged_into(memories) if may_move(actor, each) and not ever_held(redacted, each)]
+    ids = [memory.pk for memory in memories + merged]
+    Memory.objects.filter(pk__in=ids).update(agent=to)
+    Memory.history.filter(id__in=ids).update(agent=to)
+    sessions.follow_move(Memory.noun, ids, to=to)
+    for memory in memories + merged:
+        memory.agent = to
+        if agent.owner_id != to.owner_id:
+            writing.reattribute(memory)
+    index.replace_all(memories)
+    lexicon.list_anew(index.memories_scope(agent.pk))  # Or a search there would still complete their words.
+    mentions.check(to.pk)
+
+
+def may_move(actor: Actor, memory: Memory) -> bool:
+    """Nobody can restore what has moved away. So an editor takes only what they wrote alone, or what is about them."""
+    if memory.agent.owner_id == actor.user_id:
+        return True
+    revisions = memory.revisions
+    if memory.type == MemoryType.USER:
+        revisions = revisions.filter(revision=1)
+    return not revisions.exclude(words_author=actor.user_id).exists()
+
+
+def ever_held(redacted: Redacted, memory: Memory) -> bool:
+    """Say whether the memory's name, or any of its revisions, holds text that was redacted."""
+    if not redacted.strings:
+        return False
+    texts = memory.revisions.values_list(*Memory.content_fields, "history_change_reason")
+    return any(redacted.is_in(*row, name=memory.name) for row in texts)
+
+
+def lock_in_order(actor: Actor, *agents: Agent) -> None:
+    """The order is always the same, so that moves and copies in opposite directions cannot wait for each other."""
+    for agent in sorted(set(agents), key=lambda agent: agent.pk):
+        access.lock(actor, agent, Right.EDIT_MEMORY)
+
+
+def _merged_into(memories: list[Memory]) -> list[Memory]:
+    """Return the deleted memories whose text went into these, directly or by way of another."""
+    deleted = Memory.objects.filter(agent=memories[0].agent_id).exclude(deleted_at=None)
+    found: list[Memory] = []
+    while memories:
+        losers = Alias.objects.filter(memory__in=memories).values("merged_from")
+        memories = list(deleted.filter(pk__in=losers).exclude(pk__in=[memory.pk for memory in found]))
+        found += memories
+    return found

@@ -112,6 +112,16 @@ def restore_all(actor: Actor, agent: Agent, *, memory_ids: Collection[int]) -> l
     return [restore(actor, agent, memory_id=memory_id) for memory_id in memory_ids]
 
 
+def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
+    """Erase a deleted memory with its history, ahead of the purge, and return its name. There is no undo."""
+    with transaction.atomic():
+        access.lock(actor, agent, Right.CURATE)
+        memory = get(actor, agent, memory_id)
+        memory.delete()
+    engines.drop_removed_terms()
+    return memory.name
+
+
 def purge() -> int:
     """Erases the memories that can no longer be restored, with their history."""
     cutoff = clock.restore_cutoff()

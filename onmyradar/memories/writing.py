@@ -1,6 +1,7 @@
 """Creating and changing memories."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NotRequired, TypedDict, Unpack, cast
 
@@ -132,17 +133,27 @@ def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base
 
 
 @transaction.atomic
-def bring_back(actor: Actor, agent: Agent, *, name: str, number: int, base: Base, note: str) -> Memory:
-    """Writes an earlier revision's text anew, with the writer, group and mark that belong to it."""
+def bring_back(
+    actor: Actor,
+    agent: Agent,
+    *,
+    name: str,
+    number: int,
+    base: Base,
+    note: str,
+    content: Mapping[str, str] | None = None,
+) -> Memory:
+    """Writes a revision's text anew, or `content` in its place, with the writer, group and mark that belong to it."""
     actor.require_person("restore a revision")
     memory = _locked(actor, agent, name)
     old = memory.at(number)
+    content = dict(content or old.content)
     if memory.suspect:
-        memory.suspect = suspicion.reason_in(old.content)
+        memory.suspect = suspicion.reason_in(content)
     elif old.revisions.exclude(writer=Writer.OWNER).exists():
-        memory.suspect = suspicion.reason_in(old.content, memory.content)
+        memory.suspect = suspicion.reason_in(content, memory.content)
     memory.from_owner = old.from_owner
-    documents.write(actor.carrying(old.words), memory, old.content, base=base, note=note)
+    documents.write(actor.carrying(old.words), memory, content, base=base, note=note)
     return memory
 
 
@@ -220,6 +231,21 @@ def carry_mark(memory: Memory, reason: str) -> None:
         Memory.objects.filter(pk=memory.pk, suspect="").update(suspect=reason)
 
 
+def reattribute(memory: Memory) -> None:
+    """Work out the writers, group and mark anew for a memory that has moved to another owner."""
+    revisions = list(memory.history.defer("body"))
+    for record in revisions:
+        words = Actor(record.words_author_id or record.author_id, record.words_kind)
+        record.writer = words.writer_for(memory.agent.owner_id)
+        record.from_owner = _is_owners(words, memory.agent)
+    Memory.history.bulk_update(revisions, ["writer", "from_owner"])
+    Memory.objects.filter(pk=memory.pk).update(
+        writer=revisions[0].writer,
+        from_owner=revisions[0].from_owner,
+        suspect=memory.suspect or _mark(memory.words, memory, memory.content, {}),
+    )
+
+
 def rederive(memory: Memory) -> None:
     _rederive_all([memory])
 
@@ -277,7 +303,10 @@ def _first_revision(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted
     memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
     content = _content_of(draft)
     original = draft.get("original")
-    actor = actor.carrying(original.words) if original else actor
+    if original and original.agent.owner_id == agent.owner_id:
+        actor = actor.carrying(original.words)
+    elif original:  # To another owner, the same person is another kind of writer.
+        actor = actor.carrying(replace(original.words, written_as=""))
     stamp(
         memory,
         actor,

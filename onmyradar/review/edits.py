@@ -11,12 +11,20 @@ from django.db.models import Q
 
 from onmyradar.agents import documents
 from onmyradar.agents.access import Access
-from onmyradar.agents.models import SessionChange
-from onmyradar.core import editing
+from onmyradar.agents.models import VOUCHING, SessionChange
+from onmyradar.core import diff, editing
 from onmyradar.memories import suspicion
 
 _BATCH = 100  # SQLite refuses a condition of a thousand parts.
-_VERBS = {"create": "created", "update": "updated", "edit": "edited", "append": "appended to", "forget": "forgot"}
+_VERBS = {
+    "create": "created",
+    "update": "updated",
+    "edit": "edited",
+    "append": "appended to",
+    "forget": "forgot",
+    "verify": "verified",
+    "choose_paths": "chose the paths of",
+}
 
 
 @dataclass
@@ -45,6 +53,11 @@ class Edit:
         return self.changes[-1].action == "forget"
 
     @property
+    def only_vouched(self) -> bool:
+        """The session verified a brief or chose its paths, and left its text alone."""
+        return all(change.action in VOUCHING for change in self.changes)
+
+    @property
     def is_plain_creation(self) -> bool:
         """Its risk can be told without its text."""
         return self.created and len(self.changes) == 1 and self.kind.suspect_mark(self.subject) is not None
@@ -58,7 +71,7 @@ class Edit:
 
     @property
     def revision_before(self) -> int:
-        return _revision_before(self.changes[0])
+        return self.changes[0].revision_before
 
     @property
     def revision_after(self) -> int:
@@ -81,7 +94,20 @@ class Edit:
     @property
     def change(self) -> documents.Change:
         session_id = self.changes[0].session_id
-        return documents.Change(session_id, self.created, self.forgot, self.revision_before, self.revision_after)
+        return documents.Change(
+            session_id, self.created, self.forgot, self.revision_before, self.revision_after, self.only_vouched
+        )
+
+    @cached_property
+    def without_it(self) -> dict[str, str] | None:
+        """The document's text of now without this edit's lines. None if someone has changed those lines since."""
+        content = {}
+        for name, now in self.subject.content.items():
+            result = diff.taken_back(self.before[name], self.after[name], now)
+            if result is None:
+                return None
+            content[name] = result
+        return content
 
     @property
     def stands_out(self) -> bool:
@@ -107,7 +133,7 @@ def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
     latest: dict[tuple[str, str, int], list[SessionChange]] = {}
     for change in sorted(changes, key=lambda change: change.pk):
         run = latest.get(key := (change.session_id, change.subject, change.subject_id))
-        if run and run[-1].action != "forget" and run[-1].revision == _revision_before(change):
+        if run and run[-1].action != "forget" and run[-1].revision == change.revision_before:
             run.append(change)
         else:
             latest[key] = [change]
@@ -158,7 +184,3 @@ def _any_of(spans: list[tuple[int, int, int]]) -> Q:
     for pk, first, last in spans:
         ids[first, last].append(pk)
     return Q(*(Q(id__in=pks, revision__range=span) for span, pks in ids.items()), _connector=Q.OR)
-
-
-def _revision_before(change: SessionChange) -> int:
-    return change.revision if change.action == "forget" else change.revision - 1

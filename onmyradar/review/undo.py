@@ -35,6 +35,7 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
     runs = edits.runs_of(made)
     if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.of(runs)):
         raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
+    dealt_with = []
     for run in runs:
         for edit in edits.of([run]):  # Read afresh: reversing a later edit may have changed its subject.
             try:
@@ -42,10 +43,13 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
                     outcome.reversed.append((edit, _reverse(actor, edit)))
             except Refusal as refusal:
                 outcome.left.append((edit, str(refusal)))
+                if not _is_taken_back(edit):
+                    continue  # It stays in the queue.
+            dealt_with += edit.ids
     for kind in documents.kinds():
         outcome.unvouched += kind.take_back_vouching(rights, session.pk)
     sessions.end(session)
-    changes.mark_reviewed(actor, agent, [change.pk for change in made])
+    changes.mark_reviewed(actor, agent, dealt_with)
     transaction.set_rollback(dry_run)
     return outcome
 
@@ -72,32 +76,53 @@ def may_undo(rights: Access) -> bool:
 def obstacle(actor: Actor, edit: Edit) -> str:
     """Why the edit cannot be reversed without overwriting someone's later work, or ""."""
     subject = edit.subject
+    if _is_taken_back(edit):
+        return "It has been taken back already."
     if reason := edit.kind.obstacle(subject, edit.change):
         return reason
     if edit.kind.is_freezable and documents.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
-    if not edit.kind.is_deleted(subject) and subject.content == edit.before != edit.after:
-        return "It has been taken back already."
-    if subject.content != edit.after:
+    if subject.content != edit.after and (edit.created or edit.without_it is None):
         by = f"{subject.tool or 'an agent'} for {subject.author}" if subject.session_id else subject.author
         return f"It has been changed since, by {by} (r{subject.revision})."
     return ""
 
 
+def _is_taken_back(edit: Edit) -> bool:
+    """Say whether the edit is gone from the document, by a revert or by anyone's later edit."""
+    subject = edit.subject
+    was_reverted = all(change.is_taken_back for change in edit.changes)
+    if edit.only_vouched:
+        return was_reverted
+    if edit.created or edit.kind.is_deleted(subject):
+        return was_reverted and edit.created and edit.kind.is_deleted(subject)
+    if subject.content == edit.after:  # Even a revert can have been taken back.
+        return was_reverted and edit.forgot
+    return was_reverted or (edit.before != edit.after and edit.without_it == subject.content)
+
+
 def _reverse(actor: Actor, edit: Edit) -> str:
     if reason := obstacle(actor, edit):
         raise Invalid(reason)
+    change = edit.change
+    if edit.subject.content != edit.after:
+        change = change._replace(merged=edit.without_it)
     # What comes back was stored before, so a credential in it passes.
-    edit.kind.reverse(actor.keeping_credentials(), edit.subject, edit.change, _note(edit))
+    edit.kind.reverse(actor.keeping_credentials(), edit.subject, change, _note(edit))
     SessionChange.objects.filter(pk__in=edit.ids).update(is_taken_back=True)
     return _result_of(edit)
 
 
 def _result_of(edit: Edit) -> str:
+    """It reads the same before the reversal and after it."""
     if edit.created:
         return "It stays in Recently deleted." if edit.forgot else "To Recently deleted."
+    if edit.only_vouched:
+        return "Its verification and paths are as they were before."
     if edit.forgot:
         return f"Out of Recently deleted, as at r{edit.revision_before}."
+    if edit.subject.content not in (edit.before, edit.after):
+        return "Its own lines are reversed. What was written since stays."
     return f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
 
 

@@ -33,6 +33,7 @@ def leave_memory_behind(agent: Agent) -> None:
     keeper = agents.create(agent.owner.actor, name=_free_name(agent), description=description)
     former_scopes = {index.scope_of(document) for kind in private_kinds for document in kind.held_by(agent)[:1]}
 
+    redactions.copy(agent, to=keeper)
     _move_sessions(agent, keeper, private_kinds)
     for relation in Agent._meta.get_fields(include_hidden=True):
         if isinstance(relation, ManyToOneRel) and relation.related_model._meta.model_name not in _HANDED_ON:

@@ -50,3 +50,18 @@ def test_texts_too_unlike_to_align_count_as_replaced():
 )
 def test_changes_to_different_lines_are_merged(mine, theirs, both):
     assert diff.merged("a\nb\nc", mine, theirs) == diff.merged("a\nb\nc", theirs, mine) == both
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "now", "result"),
+    [
+        ("a\nb\nc", "a\nb", "A\nb\n\nlater", "A\nb\nc\n\nlater"),
+        ("a\nb\nc\n", "a\nB\nc\n", "top\na\nB\nc\n", "top\na\nb\nc\n"),
+        ("", "mine", "mine\n\nlater", "later"),
+        ("a\n\nb", "a", "a\n\nb\n\nlater", "a\n\nb\n\nlater"),
+        ("a\nb\nc", "a\nB\nc", "a\nb\nc\n\nlater", "a\nb\nc\n\nlater"),
+        ("a\nb\nc", "a\nB\nc", "a\nB!\nc", None),
+    ],
+)
+def test_a_change_is_taken_back_from_under_later_ones(before, after, now, result):
+    assert diff.taken_back(before, after, now) == result

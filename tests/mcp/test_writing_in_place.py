@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from onmyradar.accounts import time_zones
 from onmyradar.agents.models import SessionChange
 from onmyradar.briefs.models import Brief
-from onmyradar.core import editing, limits
+from onmyradar.core import editing, kinds, limits
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
@@ -226,6 +226,25 @@ def test_what_is_not_a_retry_is_stored_again(owner, agent, bot, call):
     call(tool, **create)
     trash.delete(owner.actor, agent, names=["new"])
     assert call(tool, **create).startswith("Created")
+
+
+def test_an_edit_that_someone_changed_back_is_made_again(owner, agent, subject, edit):
+    edit(old="Tuesdays", new="Fridays")
+    kinds.of(subject.row).save(owner.actor, subject.row, {"body": BODY}, base=None)
+    assert edit(old="Tuesdays", new="Fridays").startswith("Edited")
+    assert "Fridays" in subject.row.body
+
+
+def test_an_append_is_a_retry_for_as_long_as_its_paragraph_is_there(owner, agent, call):
+    def append():
+        call("agent_remember", action="append", name="small-commits", body="Again")
+        return reading.get(owner.actor, agent, "small-commits").body.count("Again")
+
+    append()
+    writing.append(owner.actor, agent, name="small-commits", body="Between")
+    assert append() == 1
+    writing.update(owner.actor, agent, name="small-commits", base=None, body="Rewritten")
+    assert append() == 1
 
 
 def test_forgetting_names_broken_links_or_leads_them_on_until_it_is_undone(owner, agent, bot, call):

@@ -29,7 +29,7 @@ def ids(owner, agent, bot, other):
 
 
 def state():
-    return set(Memory.objects.filter(deleted_at=None).values_list("pk", "type", "pinned", "body", "writer"))
+    return set(Memory.objects.filter(deleted_at=None).values_list("pk", "agent", "type", "pinned", "body", "writer"))
 
 
 def toast(page):
@@ -99,7 +99,7 @@ def test_undo_does_not_bring_back_what_was_forgotten_later(web, owner, agent, bo
 def test_a_move_is_not_undone_onto_a_taken_name(web, owner, agent, bot, ids):
     done = act(web, "move", ids)
     build.memory(bot, agent, "a")
-    assert "as the name is taken: a." in toast(undo(web, done))
+    assert "The name is taken there: a." in toast(undo(web, done))
     assert [memory.name for memory in reading.of(personal.holder(owner.actor))] == ["a"]
 
 

@@ -7,6 +7,7 @@ from onmyradar.briefs import brief_writing
 from onmyradar.context import load
 from onmyradar.memories import reading, search, writing
 from onmyradar.review import changes, undo
+from onmyradar.sharing import ownership
 from onmyradar.squads import layers
 from tests.support import build
 from tests.support.credentials import TOKEN
@@ -83,3 +84,13 @@ def test_a_bulk_copy_names_and_leaves_a_memory_with_a_credential(web, owner, age
     page = web.post("/agents/owner/backend/memory/_act/", form, follow=True)
     assert "Copied 1 memory to owner/other. Left out for holding a credential: leaky." in page.text
     assert [memory.name for memory in reading.of(other)] == ["plain"]
+
+
+@pytest.mark.parametrize("writer", ["owner", "agent", "collaborator"])
+def test_a_transfer_does_not_make_a_retype_or_a_restore_change_the_writer(owner, teammate, agent, bot, writer):
+    build.share(agent, teammate, memory="edit")
+    build.memory({"owner": owner.actor, "agent": bot, "collaborator": teammate.actor}[writer], agent)
+    agent = ownership.transfer_agent(owner.actor, agent, username="teammate")
+    writing.retype(teammate.actor, agent, names=["note"], type="user")
+    writing.restore_revision(teammate.actor, agent, name="note", number=1, base=2)
+    assert [old.writer for old in reading.get(teammate.actor, agent, "note").revisions] == [writer] * 3

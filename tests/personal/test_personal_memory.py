@@ -174,8 +174,8 @@ def test_a_move_keeps_text_and_pin_and_loses_nothing(owner, teammate, agent):
     build.memory(teammate.actor, agent, "kotlin", body="Another")
     moved = reading.of(personal.holder(teammate.actor)).get()
     assert (moved.body, moved.pinned, moved.about) == ("Body of kotlin.", True, "")
-    assert "personal" not in trash.recently_deleted(owner.actor, agent).get().deleted_reason
-    with build.refused(NameTaken, "already has kotlin"):
+    assert not trash.recently_deleted(owner.actor, agent).exists()
+    with build.refused(NameTaken, "kotlin already exists"):
         moving.to_personal(teammate.actor, agent, names=["kotlin"])
 
 

@@ -10,7 +10,7 @@ from onmyradar.briefs.models import Binding
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.repositories import repositories
 from onmyradar.repositories.models import AgentLink
-from onmyradar.review import undo
+from onmyradar.review import changes, undo
 from onmyradar.sharing import ownership
 from tests.support import build
 from tests.support.build import refused
@@ -129,7 +129,7 @@ def test_undo_shows_and_takes_back_a_verification_without_a_change_of_text(
     build.memory(bot, agent)
     call("save_agent_brief", name="deploy", paths=["deploy"], verified_at=repo.head)
     address = f"/agents/owner/backend/review/sessions/{bot.session_id}/undo/"
-    assert "That will be taken back too." in web.get(address).text
+    assert "chose the paths of, verified this brief" in web.get(address).text
     build.share(agent, teammate, "view", "edit")
     undo.undo_session(teammate.actor, agent, session_id=bot.session_id)
     assert label() == "up to date"  # The teammate may not change briefs.
@@ -137,6 +137,17 @@ def test_undo_shows_and_takes_back_a_verification_without_a_change_of_text(
     web.post(address)
     assert label() == "1 commit behind"
     assert "Take back the rest" not in web.get(address).text
+
+
+def test_a_session_that_only_verified_is_listed_and_can_be_undone(web, owner, agent, bot, repo, call, behind, label):
+    for _ in range(2):
+        call("save_agent_brief", name="deploy", verified_at=repo.head)
+    assert label() == "up to date"
+    assert "Verified" in web.get("/review/").text
+    assert f"{bot.session_id}/undo/" in web.get("/agents/owner/backend/review/").text
+    assert changes.counts(owner.actor) == {agent.pk: 1}
+    undo.undo_session(owner.actor, agent, session_id=bot.session_id)
+    assert (label(), changes.counts(owner.actor), agent.briefs.get().revision) == ("1 commit behind", {}, 1)
 
 
 def test_a_verified_brief_follows_a_covered_path_that_moved(repo, call, brief, label):

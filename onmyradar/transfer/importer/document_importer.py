@@ -114,7 +114,7 @@ def _take(actor: Actor, agent: Agent, file: SourceFile, report: Report, exported
     kind = cast(DocumentKind, _kind_at(file.path))
     name = text.slugify(PurePosixPath(file.path).stem) if kind.has_name else ""
     content, notes = _read(kind, file)
-    if any(redactions.of(agent).masked(value) != value for value in content.values()):
+    if redactions.of(agent).is_in(*content.values()):
         notes.append(memory_files.MASKED)
     current = kind.find(actor, agent, name)
 

@@ -77,8 +77,7 @@ def _perform(request: Request, rights: Access, selection: Selection) -> tuple[Ou
         target = agents.get(actor, choice or request.POST.get("to", ""))
         return bulk.copy(actor, agent, selection, to=target), f"Copied {{}} to {target}."
     if action == "move":
-        wording = "Moved {} to your personal memory. A copy stays in Recently deleted here."
-        return bulk.move_to_personal(actor, agent, selection), wording
+        return bulk.move_to_personal(actor, agent, selection), "Moved {} to your personal memory."
     if action == "delete":
         return bulk.delete(actor, agent, selection), "Deleted {}."
     raise Invalid("Choose an action: delete, pin, unpin, retype, copy or move.")

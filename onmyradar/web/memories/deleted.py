@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from django.http import HttpResponse
+from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.memories import reading, trash
@@ -39,6 +40,13 @@ def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
     html = with_chips(rights, memory.body)
     context = {"memory": memory, "html": html, "is_name_taken": _is_name_taken(rights, memory)}
     return show(request, "memories/restore.html", context, frame=memory_frame(request, rights, "_deleted"), form=form)
+
+
+@require_POST
+@agent_view(Right.CURATE)
+def erase(request: Request, rights: Access, memory_id: int) -> HttpResponse:
+    name = trash.erase_now(rights.actor, rights.agent, memory_id=memory_id)
+    return done_in_pane(request, agent_url("memory-deleted", rights.agent), f"Erased {name}.")
 
 
 def _is_name_taken(rights: Access, memory: Memory) -> bool:

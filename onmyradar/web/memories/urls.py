@@ -13,6 +13,7 @@ urlpatterns = [
     path(f"{AGENT}/memory/_undo/", actions.undo, name="memory-undo"),
     path(f"{AGENT}/memory/_deleted/", deleted.index, name="memory-deleted"),
     path(f"{AGENT}/memory/_deleted/<id:memory_id>/", deleted.restore, name="memory-restore"),
+    path(f"{AGENT}/memory/_deleted/<id:memory_id>/erase/", deleted.erase, name="memory-erase"),
     path(f"{AGENT}/memory/<name:name>/", views.read, name="memory"),
     path(f"{AGENT}/memory/<name:name>/edit/", views.edit, name="memory-edit"),
     path(f"{AGENT}/memory/<name:name>/history/", views.history, name="memory-history"),

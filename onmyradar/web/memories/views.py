@@ -7,7 +7,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import bulk, links, mending, mentions, reading, search, suspicion, writing
+from onmyradar.memories import bulk, links, mending, mentions, moving, reading, search, suspicion, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
@@ -42,6 +42,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "missing": mentions.marked([memory]) if memory.missing_file else [],
         "changes": _just_changed(request, memory),
+        "may_move": memory.type == MemoryType.USER and moving.may_move(rights.actor, memory),
         "may_adopt": writing.may_adopt(memory),
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }

@@ -7,6 +7,7 @@ from django.contrib.sessions.models import Session
 from onmyradar.accounts.models import Connection, Invitation, Token, User
 from onmyradar.agents.models import Agent, LoadSession
 from onmyradar.briefs.models import Binding, Brief
+from onmyradar.memories.models import Memory
 from onmyradar.memories.models import Mention as NamedPath
 from onmyradar.radars.models import Blip, Mention, Radar
 from onmyradar.repositories.models import AgentLink, Repository
@@ -128,6 +129,7 @@ FORMS = [
     form("memory-history", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
     form("document", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),
     form("memory-restore", EDITS_MEMORY, NEW, effect=memory("new", pk="{memory_id}")),
+    form("memory-erase", OWNER, effect=gone(Memory, pk="{memory_id}")),
     form(
         "memory-paths",
         EDITS_MEMORY,

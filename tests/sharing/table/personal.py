@@ -5,7 +5,7 @@ from functools import partial
 from onmyradar.agents.models import PERSONAL_NAME, AlsoRead, LoadSession
 from onmyradar.memories.models import Memory
 from tests.sharing.scene import ALSO_READS, EDITS_MEMORY, OWNER, PERSON, READS_MEMORY, READS_PROMPT, SIGNED_IN
-from tests.sharing.table.effects import all_of, exists, gone, memory_deleted
+from tests.sharing.table.effects import all_of, exists, gone
 from tests.sharing.table.row import Row
 from tests.sharing.table.tools import session_is_opened
 
@@ -50,7 +50,8 @@ PERSONAL = [
         "memory-act",
         EDITS_MEMORY,
         {"action": "move", "names": "xtwinx-one"},
-        effect=all_of(in_own(name="xtwinx-one"), memory_deleted("xtwinx-one")),
+        effect=all_of(in_own(name="xtwinx-one"), gone(Memory, agent__name="backend", name="xtwinx-one")),
+        no_effect_for=EDITS_MEMORY - OWNER,
     ),
     Row("POST", "agent-also-reads", OWNER, {"sources": ""}, effect=gone(AlsoRead)),
     Row("GET", "memories", READS_PROMPT, {"budget": 9000}, shows=BESIDE | {"Memory": READS_PROMPT}),
