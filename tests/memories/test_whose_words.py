@@ -43,7 +43,7 @@ def test_an_agent_s_suspect_words_stay_so(web, owner, agent, bot, deed):
         else:
             undo.revert(actor, agent, change_ids=[changes.visible(actor, agent).latest("pk").pk])
     assert standing(agent) == ("agent", False, True)
-    assert " · agent · suspect · " in load.gather(actor, agent).index
+    assert "- note (suspect)" in load.gather(actor, agent).index
     assert search.find(actor, agent, writer="people") == []
     history = web.get(f"/agents/{agent}/memory/note/history/").text
     assert '<p>owner <span class="muted small">words by agent · Claude Code' in history
