@@ -75,7 +75,7 @@ def database(folder: Path) -> dict[str, Any]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
-    return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / SQLITE_FILE, "OPTIONS": options} | persistent
+    return {"ENGINE": "onmyradar.core.sqlite", "NAME": folder / SQLITE_FILE, "OPTIONS": options} | persistent
 
 
 def public_url() -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # Every command imports this module, and the models are slow 
 # SHMSIZE: SQLite found no room for the small file through which its connections share the database.
 _SQLITE = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 _POSTGRESQL = "53100"
-_RETRY_SECONDS = 0.1  # How often a waiting writer asks SQLite for the lock.
+_PAUSE_SECONDS = 0.1
 _INCREMENTAL = 2
 _PAGES_AT_ONCE = 2_000
 _READER_MILLISECONDS = 500
@@ -33,9 +33,9 @@ def is_full(error: BaseException | None) -> bool:
 
 
 def give_way() -> None:
-    """Between transactions. SQLite has no queue, so without a pause nobody else would get the lock."""
+    """Pause between the transactions of a long job, so that others get more than one write in at a time."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        time.sleep(_RETRY_SECONDS)
+        time.sleep(_PAUSE_SECONDS)
 
 
 def erase(expired: "QuerySet[Any]", *, at_once: int, lock: Callable[[], object] = lambda: None) -> int:
