@@ -116,6 +116,8 @@ def move_to_personal(actor: Actor, agent: Agent, selection: Selection) -> Outcom
     if outcome.memories:
         moving.to_personal(actor, agent, names=outcome.names)
         outcome.record("move", lambda memory: Step(memory.pk, memory.revision))
+    else:
+        transaction.set_rollback(True)  # Personal memory may have been made just for this.
     return outcome
 
 

@@ -55,10 +55,9 @@ def may_move(actor: Actor, memory: Memory) -> bool:
     """Nobody can restore what has moved away. So an editor takes only what they wrote alone, or what is about them."""
     if memory.agent.owner_id == actor.user_id:
         return True
-    revisions = memory.revisions
-    if memory.type == MemoryType.USER:
-        revisions = revisions.filter(revision=1)
-    return not revisions.exclude(words_author=actor.user_id).exists()
+    by_others = memory.revisions.exclude(words_author=actor.user_id)
+    is_about_them = memory.revisions.filter(revision=1, type=MemoryType.USER, words_author=actor.user_id).exists()
+    return is_about_them or not by_others.exists()
 
 
 def ever_held(redacted: Redacted, memory: Memory) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from onmyradar.agents import prompts
-from onmyradar.memories import reading
+from onmyradar.memories import reading, trash
 from onmyradar.radars import blips, radars
 from onmyradar.radars.models import Blip, Radar
 from onmyradar.review import redaction
@@ -158,3 +158,15 @@ def test_a_double_click_asks_once_and_the_answer_sends_the_buttons_value(server,
     press(page.get_by_role("dialog"), "Revoke")
     confirmed(page, "No longer shared with everyone.")
     assert not agent.team_shares.exists()
+
+
+def test_erase_now_asks_first_and_a_stale_page_erases_nothing(server, owner, agent, visit):
+    restored, _ = (build.memory(owner.actor, agent, name) for name in ("a", "b"))
+    trash.delete(owner.actor, agent, names=["a", "b"])
+    page = visit(owner, f"{AGENT}memory/_deleted/")
+    trash.restore(owner.actor, agent, memory_id=restored.pk)
+    for row, reply in ((0, "It may have been restored already."), (1, "Erased b.")):
+        pane(page).get_by_role("button", name="Erase now").nth(row).press("Enter")
+        page.get_by_role("dialog").get_by_role("button", name="Erase now").click()
+        expect(page.get_by_text(reply)).to_be_visible()
+    assert list(agent.memories.all()) == [restored]

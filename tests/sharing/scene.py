@@ -122,7 +122,7 @@ def build_scene():
 
     company = companies.create(owner, name="acme")
     squad = companies.create_squad(owner, company.pk, name="xsquadx")
-    for name in COMPANY:
+    for name in COMPANY - OWNER:
         companies.add_member(owner, company.pk, username=name)
     sibling = agents.create(owner, name="sibling")
     # Each layer has a draft before it, so that restoring the first revision changes something.
