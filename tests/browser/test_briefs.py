@@ -118,6 +118,10 @@ def test_link_write_rename_see_both_marks_mend_and_verify(
         expect(page.locator("#rows")).to_contain_text("missing file")
         assert serious_faults(page) + serious_faults(admins) == []
         press(page, "Update path")
+        expect(page.get_by_label("What changed").locator("ins")).to_contain_text("server")
+        press(page, "Undo")
+        expect(pane(page).locator(".prose")).to_have_text("The limit is in src/api.py.")
+        press(page, "Update path")
         expect(pane(page).locator(".prose")).to_have_text("The limit is in src/server.py.")
         expect(page.locator("#rows")).not_to_contain_text("missing file")
 
