@@ -36,9 +36,9 @@ def leave_memory_behind(agent: Agent) -> None:
     redactions.copy(agent, to=keeper)
     _move_sessions(agent, keeper, private_kinds)
     for relation in Agent._meta.get_fields(include_hidden=True):
-        if isinstance(relation, ManyToOneRel) and relation.related_model._meta.model_name not in _HANDED_ON:
+        if isinstance(relation, ManyToOneRel) and str(relation.field.model._meta.model_name) not in _HANDED_ON:
             column = relation.field.name
-            relation.related_model._base_manager.filter(**{column: agent}).update(**{column: keeper})
+            relation.field.model._base_manager.filter(**{column: agent}).update(**{column: keeper})
     for redacted in redactions.stored(agent):  # What was redacted may be written to neither agent.
         redacted.pk = None
         redacted.agent = keeper

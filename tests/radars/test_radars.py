@@ -1,4 +1,8 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories import reading, trash, writing
@@ -171,3 +175,10 @@ def test_a_typed_tag_is_filed_though_the_memory_held_that_word(owner, agent, rad
 def test_adding_a_member_again_says_that_they_are_one(web, radar):
     response = web.post(f"/radars/{radar.pk}/members/", {"username": "teammate"}, follow=True)
     assert "teammate is a member of Team already." in response.text
+
+
+def test_the_upgrade_files_the_tags_that_were_missed(owner, radar):
+    blip = blips.post(owner.actor, radar.pk, body="#auth #2fa")
+    Tag.objects.filter(name="2fa").delete()
+    import_module("onmyradar.radars.migrations.0002_file_missed_tags").file_missed(apps, connection.schema_editor())
+    assert [tag.name for tag in blip.tags.order_by("pk")] == ["auth", "2fa"]
