@@ -3,6 +3,7 @@
 import pytest
 
 from onmyradar.agents import personal
+from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Refusal
 from onmyradar.hooks import answers
@@ -52,7 +53,7 @@ def hook(owner, kind):
 
 def test_a_load_has_only_the_name_and_the_mark_until_the_owner_clears_it(owner, agent, planted):
     def loads():
-        with_task = build.loaded(build.caller(owner), agent, task="invoice export retries")
+        with_task = load.gather(owner.actor, agent, task="invoice export retries").text("")
         return [with_task, hook(owner, "start"), hook(owner, "subagent")]
 
     for text in loads():

@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
 
-def check_again(apps, schema_editor):
+def check_again(apps: Any, schema_editor: Any) -> None:
     """Paths now follow the body, so a finding may be wrong although neither brief nor branch has changed."""
     bindings = apps.get_model("briefs", "Binding").objects.using(schema_editor.connection.alias)
     bindings.filter(takes_named_paths=True).update(checked_generation=None)
