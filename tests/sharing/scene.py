@@ -124,6 +124,7 @@ def build_scene():
     squad = companies.create_squad(owner, company.pk, name="xsquadx")
     for name in COMPANY - OWNER:
         companies.add_member(owner, company.pk, username=name)
+    build.user("heir").companies.set(people["owner"].companies.all())  # Only a member of both may get the agent.
     sibling = agents.create(owner, name="sibling")
     # Each layer has a draft before it, so that restoring the first revision changes something.
     for seated, role, state in ((agent, "lead", "xstatex"), (sibling, "scanner", "xsiblingx")):

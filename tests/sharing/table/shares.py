@@ -20,7 +20,7 @@ TO_A_MEMBER = {"username": "view-view"}
 own_share_is_over = gone(Grant, agent__name="backend", user__username="{who}", accepted_at__isnull=False)
 shared_with_everyone = exists(TeamShare, agent__name="backend", company=None)
 unshared_with_crew = gone(TeamShare, agent__name="backend", company__name="crew")
-transferred = exists(Agent, name="backend", owner__username="view-view")
+transferred = exists(Agent, name="backend", owner__username="heir")
 
 SHARING = [
     form(
@@ -56,8 +56,8 @@ SHARING = [
     command("agent unshare", OWNER, ["owner/backend", "--with", "company:crew"], effect=unshared_with_crew),
     # A new owner
     page("agent-transfer", OWNER, shows="Transfer this agent"),
-    form("agent-transfer", OWNER, TO_A_MEMBER, effect=transferred),
-    command("agent transfer", OWNER, ["owner/backend", "--to", "view-view"], effect=transferred),
+    form("agent-transfer", OWNER, {"username": "heir"}, effect=transferred),
+    command("agent transfer", OWNER, ["owner/backend", "--to", "heir"], effect=transferred),
     form("company-transfer", OWNER, TO_A_MEMBER, effect=exists(Company, name="acme", owner__username="view-view")),
     form("radar-transfer", OWNER, TO_A_MEMBER, effect=exists(Radar, name="Team", owner__username="view-view")),
     page("person-hand-over", ADMIN, shows="view-none owns nothing that others use"),
