@@ -304,3 +304,14 @@ class RedactedString(models.Model):
     @property
     def length(self) -> int:
         return Digest(*self.digest).length
+
+
+class Reread(models.Model):
+    """Only release 0.2 used this table. It stays because a release drops nothing that an earlier one stored."""
+
+    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
+    subject = models.CharField(max_length=12)
+    identity = models.CharField(max_length=48)
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.identity}"

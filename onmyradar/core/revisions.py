@@ -32,7 +32,7 @@ class Revisions(HistoricalRecords):
 
     def __init__(self, *, excluded_fields: list[str]) -> None:
         super().__init__(
-            excluded_fields=excluded_fields,
+            excluded_fields=[*excluded_fields, "redacted_at"],
             cascade_delete_history=True,
             history_id_field=models.BigAutoField(),
             history_change_reason_field=models.TextField(blank=True, default=""),
@@ -67,6 +67,8 @@ class Revisioned(models.Model):
     words_kind = models.CharField(max_length=12, choices=ActorKind, default=ActorKind.PERSON)
     words_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     words_tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
+    # Only release 0.2 used this column. It stays because a release drops nothing that an earlier one stored.
+    redacted_at = models.DateTimeField(null=True, help_text="When text was last erased from the current revision.")
     size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
     body = models.TextField(blank=True)
 

@@ -2,16 +2,13 @@
 
 from tests.interface import record
 
-# Tables that held nothing of a user's, and whose job has ended.
-RETIRED = {"agents_reread"}
-
 
 def breaks_in(title, recorded):
     return section_breaks(recorded, record.SECTIONS[title]())
 
 
 def section_breaks(recorded, today):
-    found = [f"{key} is gone" for key in recorded if key not in today and key not in RETIRED]
+    found = [f"{key} is gone" for key in recorded if key not in today]
     for key, facts in today.items():
         if recorded.get(key) and not _takes_the_same_input(recorded[key], facts):
             found.append(f"{key} was `{recorded[key]}` and is `{facts}`")

@@ -1,12 +1,14 @@
 import pytest
 from django.conf import settings
 
-from onmyradar.agents import agents, prompts, sessions
+from onmyradar.agents import agents, prompts, redactions, sessions
+from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.memories import bulk, links, reading, trash, writing
 from onmyradar.radars import blips
 from onmyradar.review import changes, merging, redaction
+from onmyradar.sharing import ownership
 from onmyradar.squads import companies, layers
 from tests.support import build, mcp
 from tests.support.forms import form_on, opened
@@ -221,3 +223,11 @@ def test_only_its_own_holder_lifts_it(owner, agent, leaked):
         redaction.lift(owner.actor, other, redaction_id=lifted)
     redaction.lift(owner.actor, agent, redaction_id=lifted)
     assert build.memory(owner.actor, agent, "new", body=SECRET).body == SECRET
+
+
+def test_it_holds_on_both_sides_when_only_the_prompt_is_handed_on(admin, owner, teammate, agent):
+    build.memory(owner.actor, agent, body=SECRET)
+    redact(owner, agent)
+    build.share(agent, teammate)
+    ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"})
+    assert [redactions.of(each).is_in(SECRET) for each in Agent.objects.live()] == [True, True]

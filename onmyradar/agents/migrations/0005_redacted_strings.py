@@ -8,15 +8,11 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("agents", "0004_remotes_and_given_loads"),
-        ("squads", "0004_redacted_strings"),
+        ("squads", "0002_release_0_2"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
-        migrations.RemoveField(
-            model_name="prompt",
-            name="redacted_at",
-        ),
         migrations.CreateModel(
             name="RedactedString",
             fields=[
@@ -46,8 +42,5 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.DeleteModel(
-            name="Reread",
         ),
     ]

@@ -33,7 +33,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("review", "0002_fill_words_and_settled"),
         ("agents", "0005_redacted_strings"),
-        ("memories", "0006_redacted_strings"),
+        ("memories", "0005_when_last_given"),
     ]
 
     operations = [migrations.RunPython(finish_past_moves, migrations.RunPython.noop)]
