@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.installation import temporary_installation
+from benchmarks.installation import import_found, temporary_installation
 
 CASES, HELD_OUT = (
     json.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
@@ -38,11 +38,10 @@ def labelled(owner: Any) -> None:
 def real(owner: Any, folders: list[Path]) -> None:
     from onmyradar.memories import search
     from onmyradar.memories.models import Memory
-    from onmyradar.transfer.importer import from_disk
-    from onmyradar.transfer.importer.importing import Import
+    from onmyradar.transfer.finding import from_disk
 
     reports = [
-        Import(owner.actor, from_disk.from_paths([folder]), f"real-{n}").run() for n, folder in enumerate(folders)
+        import_found(owner.actor, from_disk.find([folder]), f"real-{n}").reports[0] for n, folder in enumerate(folders)
     ]
     lines = [line for report in reports for line in report.lines]
     memories = list(Memory.objects.filter(agent__name__startswith="real-"))

@@ -15,7 +15,7 @@ from typing import Any
 
 from django.test import override_settings
 
-from benchmarks.installation import temporary_installation
+from benchmarks.installation import import_found, temporary_installation
 
 PEER_COSINE = 0.3
 
@@ -56,8 +56,7 @@ if __name__ == "__main__":
         from onmyradar.search import embedding_model, index, meaning, ranking
         from onmyradar.search.corpus import Corpus
         from onmyradar.search.language import terms
-        from onmyradar.transfer.importer import from_disk
-        from onmyradar.transfer.importer.importing import Import
+        from onmyradar.transfer.finding import from_disk
 
         if embedding_model.needs_fetching():
             embedding_model.fetch()
@@ -66,7 +65,7 @@ if __name__ == "__main__":
         cases = []
         for number, folder in enumerate(json.loads(Path(sys.argv[1]).read_bytes())["folders"]):
             agent = agents.create(owner.actor, name=f"agent-{number}")
-            Import(owner.actor, from_disk.from_paths([Path(folder["path"])]), str(agent)).run()
+            import_found(owner.actor, from_disk.find([Path(folder["path"])]), str(agent)).reports[0]
             cases += [(access.require(owner.actor, agent), prompt) for prompt in folder["prompts"]]
         meaning.embed_pending()
         print("| | The right memory arrived | Spoke when nothing was needed | Memories given |\n|---|---|---|---|")

@@ -60,3 +60,15 @@ def signed_in_client(user: Any) -> Client:
     client = Client(headers={"host": "localhost"})
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
     return client
+
+
+def import_found(actor: Any, found: list[Any], address: str = "") -> Any:
+    """Import these file sets as the command does, and return the plan."""
+    from onmyradar.transfer.importer import applying, planning
+    from onmyradar.transfer.importer.choices import Choices
+
+    choices = Choices()
+    choices.aim(found, agent=address, company="", answer="")
+    plan = planning.make(actor, found, choices)
+    applying.apply(plan)
+    return plan

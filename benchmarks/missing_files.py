@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path, PurePosixPath
 
-from benchmarks.installation import temporary_installation
+from benchmarks.installation import import_found, temporary_installation
 
 
 def git(folder: Path, *arguments: str) -> set[str]:
@@ -43,15 +43,13 @@ def main(folders: list[Path]) -> None:
     with temporary_installation() as (owner, _):
         from onmyradar.agents import agents
         from onmyradar.briefs import checks, linking
-        from onmyradar.transfer.importer import batch, from_disk
+        from onmyradar.transfer.finding import from_disk
 
         print(
             "| Repository | Memories | Name a removed path | Of those, marked | Others marked |\n|---|---|---|---|---|"
         )
         for folder in folders:
-            parts = [part for part in batch.parts_of(owner.actor, from_disk.find([folder])) if not part.is_tree]
-            job = batch.Batch(owner.actor, parts)
-            list(job.steps())
+            job = import_found(owner.actor, [each for each in from_disk.find([folder]) if each.sort != "tree"])
             addresses = {report.target for report in job.reports if report.target}
             for address in addresses:
                 linking.add(owner.actor, location=str(folder), agent=address)

@@ -15,7 +15,7 @@ from typing import Any
 from mcp import Client
 
 from benchmarks import serving
-from benchmarks.installation import temporary_installation
+from benchmarks.installation import import_found, temporary_installation
 
 TRIALS = 20
 QUERY_WORDS = 4
@@ -85,10 +85,9 @@ async def measure(token: str, name: str, body: str) -> None:
 if __name__ == "__main__":
     with temporary_installation() as (owner, agent):
         from onmyradar.accounts import tokens
-        from onmyradar.transfer.importer import from_disk
-        from onmyradar.transfer.importer.importing import Import
+        from onmyradar.transfer.finding import from_disk
 
-        Import(owner.actor, from_disk.from_paths([Path(sys.argv[1])]), str(agent)).run()
+        import_found(owner.actor, from_disk.find([Path(sys.argv[1])]), str(agent)).reports[0]
         longest = agent.memories.order_by("-size").first()
         with serving.server():
             asyncio.run(measure(tokens.create(owner.actor), longest.name, longest.body))

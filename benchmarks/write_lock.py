@@ -61,15 +61,15 @@ def row(label: str, owner: Any, bystander: Any) -> Iterator[None]:
 
 
 def source_of(count: int, ending: str = "") -> Any:
-    from onmyradar.transfer.source import Source, SourceFile
+    from onmyradar.transfer.file_set import File, FileSet
 
     files = []
     for number in range(count):
         note = notes.note(number, IMPORT_BYTES // count)
         body = note["body"].replace(". ", ".\n") + f"\nSee [[note-{number // 2}]] and `src/part_{number}.py`.{ending}"
         text = f"---\nname: {note['name']}\ndescription: {note['description']}\ntype: {note['type']}\n---\n{body}"
-        files.append(SourceFile(f"{note['name']}.md", text.encode()))
-    return Source(name="large", root="/large", files=files)
+        files.append(File(f"{note['name']}.md", text.encode()))
+    return FileSet(name="large", place="/large", files={file.path: file for file in files})
 
 
 def main(count: int) -> None:
@@ -79,7 +79,8 @@ def main(count: int) -> None:
         from onmyradar.agents.models import Agent
         from onmyradar.memories import writing
         from onmyradar.review import redaction
-        from onmyradar.transfer.importer import batch
+        from onmyradar.transfer.importer import applying, planning
+        from onmyradar.transfer.importer.choices import Choices
 
         actor = owner.actor
         print("| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n|---|---|---|---|")
@@ -88,9 +89,11 @@ def main(count: int) -> None:
             ("Their import", "", False),
             ("Importing them again, all changed", " Changed.", False),
         ):
-            job = batch.Batch(actor, batch.parts_of(actor, [source_of(count, ending)]), dry_run=dry_run)
+            found = [source_of(count, ending)]
             with row(label, owner, bystander):
-                list(job.steps())
+                plan = planning.make(actor, found, Choices())
+                if not dry_run:
+                    applying.apply(plan)
         large = agents.get(actor, "large")
         with row("Redacting a string from one of them", owner, bystander):
             keys = [place.key for place in redaction.places(actor, large, string="part_7.py")]

@@ -6,8 +6,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onmyradar.core.memo import remembered
-
 MASK = "(masked)"  # Safe in YAML, Markdown and a URL.
 
 
@@ -89,7 +87,6 @@ _PLACEHOLDER_PASSWORD = re.compile(
 )
 
 
-@remembered
 def find(text: str) -> list[Credential]:
     """In order, without overlaps."""
     found: list[Credential] = []

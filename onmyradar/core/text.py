@@ -10,7 +10,6 @@ from anyascii import anyascii
 from django.utils import timezone
 
 from onmyradar.core import credentials, limits
-from onmyradar.core.memo import remembered
 from onmyradar.core.refusals import Invalid, LimitReached, quoted
 
 KEBAB_CASE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
@@ -38,7 +37,6 @@ def require_at_most(size: int, limit: int, field: str, unit: str = "characters")
         )
 
 
-@remembered
 def clean_body(body: str) -> str:
     body = unix_lines(body)
     require_at_most(len(body), limits.BODY_CHARS, "body")

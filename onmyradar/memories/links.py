@@ -69,12 +69,14 @@ def repointed(body: str, key: str, name: str | None) -> str:
     return syntax.outside_code(body, rewrite)
 
 
-def record(memories: Iterable[Memory]) -> None:
+def keys_in(body: str) -> set[str]:
+    # `[[#Heading]]` has a blank key, and leads nowhere else.
+    return {key_of(text.one_line(target)) for target in syntax.link_targets(body)} - {""}
+
+
+def record(keys_by_memory: Mapping[Memory, set[str]]) -> None:
     Link.objects.bulk_create(
-        Link(memory=memory, key=key, slug=text.slugify(key))
-        for memory in memories
-        for key in {key_of(text.one_line(target)) for target in syntax.link_targets(memory.body)}
-        if key  # `[[#Heading]]` leads nowhere else.
+        Link(memory=memory, key=key, slug=text.slugify(key)) for memory, keys in keys_by_memory.items() for key in keys
     )
 
 

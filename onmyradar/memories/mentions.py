@@ -1,6 +1,6 @@
 """The files and folders that memories name, and marking those that have left the agent's repository."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -8,7 +8,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits, paths, rows
 from onmyradar.core.actors import ActorKind
-from onmyradar.core.memo import remembered
 from onmyradar.memories.models import Memory, Mention
 from onmyradar.repositories.layout import Layout, Meaning
 from onmyradar.repositories.models import AgentLink, KnownPath
@@ -17,15 +16,15 @@ TEXT_FIELDS = ("description", "full_description", "body")
 _BATCH = 500
 
 
-@remembered
 def named_in(content: Mapping[str, str]) -> list[str]:
     found = paths.named_in("\n".join(content[field] for field in TEXT_FIELDS))
     return [path for path in found if len(path) <= limits.PATH_CHARS][: limits.PATHS_PER_MEMORY]
 
 
-def record(memories: Sequence[Memory], *, are_new: bool = False) -> None:
+def record(paths_by_memory: Mapping[Memory, list[str]], *, are_new: bool = False) -> None:
     """Brings the mentions and marks of one agent's memories up to their text. Call under its lock."""
-    wanted = {(memory.pk, path) for memory in memories for path in named_in(memory.content)}
+    memories = list(paths_by_memory)
+    wanted = {(memory.pk, path) for memory, named in paths_by_memory.items() for path in named}
     held = Mention.objects.none() if are_new else Mention.objects.filter(memory__in=memories)
     stored = {(memory_id, path): pk for pk, memory_id, path in held.values_list("pk", "memory", "path")}
     added = [

@@ -1,9 +1,10 @@
 """Creating and changing memories."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy as shallow_copy
 from dataclasses import replace
 from datetime import datetime
-from typing import NotRequired, TypedDict, Unpack, cast
+from typing import NamedTuple, NotRequired, Self, TypedDict, Unpack, cast
 
 from django.db import transaction
 
@@ -13,7 +14,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.redacted import Redacted
-from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken
+from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken, Stale
 from onmyradar.core.revisions import Base, restoration_note, save_changed, save_new, stamp
 from onmyradar.memories import links, mentions, reading, recalls, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Link, Memory, MemoryType
@@ -31,6 +32,18 @@ class Draft(TypedDict):
     original: NotRequired[Memory]  # For a copy, which keeps its writer, group and mark.
 
 
+class Prepared(NamedTuple):
+    """A revision that has passed the guards, with what is derived from its text. It is not stored yet."""
+
+    memory: Memory
+    link_keys: set[str]
+    paths: list[str]
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        return cls(memory, links.keys_in(memory.body), mentions.named_in(memory.content))
+
+
 def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
     return create_all(actor, agent, [draft])[0]
 
@@ -39,16 +52,58 @@ def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
 def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
     access.lock(actor, agent, Right.EDIT_MEMORY)
     redacted = redactions.of(agent)
-    memories = [_first_revision(actor, agent, draft, redacted) for draft in drafts]
+    prepared = [prepare(actor, agent, draft, redacted) for draft in drafts]
+    _store_new(actor, agent, prepared)
+    return [each.memory for each in prepared]
+
+
+def prepare(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, current: Memory | None = None) -> Prepared:
+    """Make a memory's first revision, or the one after `current`. This is the slow part, and needs no lock."""
+    if current is None:
+        return Prepared.of(_first_revision(actor, agent, draft, redacted))
+    memory = shallow_copy(current)
+    memory.agent = agent
+    content = _content_of(draft)
+    writer = _attribute(actor, memory, content)
+    note = draft.get("note", "")
+    stamp(memory, writer, content, owner_id=agent.owner_id, redacted=redacted, note=note, at=draft.get("at"))
+    return Prepared.of(memory)
+
+
+@transaction.atomic
+def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
+    """Store what `prepare` made. A memory that has changed since then is refused as stale."""
+    actor.require_person("import files")
+    access.lock(actor, agent, Right.EDIT_MEMORY)
+    changed = [each for each in prepared if each.memory.pk]
+    stored = Memory.objects.defer("body").in_bulk([each.memory.pk for each in changed])
+    for memory, _, _ in changed:
+        now = stored.get(memory.pk)
+        if now is None or (now.agent_id, now.deleted_at, now.revision) != (agent.pk, None, memory.revision - 1):
+            raise Stale(now or memory, memory.revision - 1)
+        # These change without a revision.
+        memory.pinned = now.pinned
+        memory.missing_file = now.missing_file
+        memory.from_owner |= now.from_owner
+    _store_new(actor, agent, [each for each in prepared if not each.memory.pk])
+    save_changed([each.memory for each in changed])
+    _rederive_all(changed)
+
+
+def _store_new(actor: Actor, agent: Agent, prepared: list[Prepared]) -> None:
+    memories = [each.memory for each in prepared]
+    if not memories:
+        return
     require_free_names(agent, [memory.name for memory in memories])
     require_room(agent, len(memories))
+    for memory in memories:
+        memory.agent = agent  # An import prepares memories before their agent exists.
     save_new(memories)
     for memory in memories:
         sessions.record_change(actor, memory, "create")
-    links.record(memories)
-    mentions.record(memories, are_new=True)
+    links.record({each.memory: each.link_keys for each in prepared})
+    mentions.record({each.memory: each.paths for each in prepared}, are_new=True)
     index.add(memories)
-    return memories
 
 
 @transaction.atomic
@@ -73,29 +128,6 @@ def update(
     changes = {field: value for field, value in given.items() if value is not None}
     _save(actor, memory, changes, action="update", base=base, note=note, at=at)
     return memory
-
-
-@transaction.atomic
-def update_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
-    """For an import, which has compared each draft with its memory under the lock."""
-    actor.require_person("import files")
-    memories = locked_selection(actor, agent, [draft["name"] for draft in drafts]) if drafts else []
-    redacted = redactions.of(agent)
-    for memory, draft in zip(memories, drafts, strict=True):
-        content = _content_of(draft)
-        writer = _attribute(actor, memory, content)
-        stamp(
-            memory,
-            writer,
-            content,
-            owner_id=agent.owner_id,
-            redacted=redacted,
-            note=draft.get("note", ""),
-            at=draft.get("at"),
-        )
-    save_changed(memories)
-    _rederive_all(memories)
-    return memories
 
 
 @transaction.atomic
@@ -183,16 +215,6 @@ def adopt(actor: Actor, agent: Agent, *, name: str, base: Base) -> None:
 
 
 @transaction.atomic
-def leave_owners_group(actor: Actor, agent: Agent, *, names: Collection[str]) -> None:
-    """For an imported export: what agents had written keeps its place after the owner's in the load."""
-    actor.require_person("change the load order")
-    access.lock(actor, agent, Right.EDIT_MEMORY)
-    memories = reading.of(agent).filter(name__in=names)
-    Memory.history.filter(id__in=memories.values("pk")).update(from_owner=False)
-    memories.update(from_owner=False)
-
-
-@transaction.atomic
 def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = "") -> None:
     """`revision` and `identity` are those that the owner read."""
     access.lock(actor, agent, Right.CURATE)
@@ -247,14 +269,15 @@ def reattribute(memory: Memory) -> None:
 
 
 def rederive(memory: Memory) -> None:
-    _rederive_all([memory])
+    _rederive_all([Prepared.of(memory)])
 
 
-def _rederive_all(memories: list[Memory]) -> None:
-    """Brings their links, mentions and search entries up to their text."""
+def _rederive_all(prepared: list[Prepared]) -> None:
+    """Bring their links, mentions and search entries up to their text."""
+    memories = [each.memory for each in prepared]
     Link.objects.filter(memory__in=memories).delete()
-    links.record(memories)
-    mentions.record(memories)
+    links.record({each.memory: each.link_keys for each in prepared})
+    mentions.record({each.memory: each.paths for each in prepared})
     index.replace_all([memory for memory in memories if not memory.deleted_at])
 
 
@@ -264,8 +287,11 @@ def require_free_names(agent: Agent, names: list[str]) -> None:
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    held = Memory.objects.count_live(agent)
-    if held + more > limits.MEMORIES_PER_AGENT:
+    require_room_among(Memory.objects.count_live(agent), more)
+
+
+def require_room_among(held: int, more: int) -> None:
+    if more and held + more > limits.MEMORIES_PER_AGENT:
         raise LimitReached(
             f"This agent has {held:,} memories, and {more:,} more would pass the limit of "
             f"{limits.MEMORIES_PER_AGENT:,}. Consolidate or forget some first."

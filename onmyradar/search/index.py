@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from onmyradar.core import kinds, memo
+from onmyradar.core import kinds
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import lexicon
 from onmyradar.search.language import terms
@@ -48,13 +48,8 @@ def texts_of(document: Revisioned) -> tuple[str, str, str]:
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
-    return _weights_in(texts_of(document))
-
-
-@memo.remembered
-def _weights_in(texts: tuple[str, str, str]) -> Counter[str]:
     weights = Counter[str]()
-    for text, weight in zip(texts, _FIELD_WEIGHTS, strict=True):
+    for text, weight in zip(texts_of(document), _FIELD_WEIGHTS, strict=True):
         for term, times in terms.counted(text).items():
             weights[term] += times * weight
     return weights
@@ -85,9 +80,12 @@ def postponed() -> Iterator[None]:
 
 
 def add(documents: Sequence[Revisioned]) -> None:
-    if _is_postponed.get():
-        return
-    entries = Entry.objects.bulk_create(map(entry_for, documents), batch_size=_BATCH)
+    if not _is_postponed.get():
+        _store(list(map(entry_for, documents)))
+
+
+def _store(entries: list[Entry]) -> None:
+    Entry.objects.bulk_create(entries, batch_size=_BATCH)
     Embedding.objects.bulk_create(Embedding(entry_id=entry.pk) for entry in entries)
     lexicon.add(entries)
 
@@ -126,12 +124,11 @@ def catch_up() -> None:
             _index_anew(kind.live().filter(pk__in=missing[start : start + _BATCH]).order_by("pk"))
 
 
-@memo.remembering()
 def _index_anew(batch: QuerySet[Any]) -> None:
-    for document in batch:
-        weights_of(document)  # The slow part, for which nobody has to wait.
+    """Make the entries before taking the lock, since that is the slow part."""
+    entries = {(document.pk, texts_of(document)): entry_for(document) for document in batch}
     with transaction.atomic():
         # Locked, so that none is deleted or rewritten before its entry is there.
         documents = list(batch.select_for_update())
         remove(documents)
-        add(documents)
+        _store([entries.get((each.pk, texts_of(each))) or entry_for(each) for each in documents])

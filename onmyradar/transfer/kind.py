@@ -5,7 +5,7 @@ from collections.abc import Callable
 from onmyradar.agents.models import Prompt
 from onmyradar.core import kinds
 from onmyradar.memories.models import Memory
-from onmyradar.transfer.models import Origin, TreeAgent
+from onmyradar.transfer.models import Origin, Source, TreeAgent
 
 
 def _mark_redacted(origin: Origin, holds_the_text: Callable[[str], bool]) -> None:
@@ -20,4 +20,5 @@ def _mark_redacted(origin: Origin, holds_the_text: Callable[[str], bool]) -> Non
 kinds.register_beside(
     kinds.Beside(Memory, Origin, "memory", texts=("path", "title", "extra"), after_redaction=_mark_redacted),
     kinds.Beside(Prompt, TreeAgent, "agent__prompt", texts=("extra",)),
+    kinds.Beside(Prompt, Source, "agent__prompt", texts=("name", "place")),
 )

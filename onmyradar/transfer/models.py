@@ -20,20 +20,39 @@ class Origin(models.Model):
         return self.path
 
 
+class Source(models.Model):
+    """A folder, a zip or an upload that has been imported into an agent, or into a company."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="import_sources")
+    company = models.ForeignKey(Company, models.CASCADE, null=True, related_name="+")
+    name = models.TextField()
+    place = models.TextField(blank=True, help_text="Its path. An upload has none.")
+    imported_at = models.DateTimeField(help_text="When an import of it last changed anything.")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def holder(self) -> Agent | Company | None:
+        return self.agent or self.company
+
+
 class Fingerprint(models.Model):
     """That a file was imported, as hashes only. It outlives the memory, which therefore stays deleted."""
 
+    source = models.ForeignKey(Source, models.CASCADE, related_name="fingerprints")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
-    folder = models.TextField(help_text="Where the import came from.")
     path_digest = models.CharField(max_length=64)
+    name_digest = models.CharField(max_length=64, default="", help_text="Of the path without its folders.")
     part = models.PositiveIntegerField()
     content_digest = models.CharField(max_length=64)
+    body_digest = models.CharField(max_length=64, default="", help_text="Of the type and the body.")
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
-    revision = models.PositiveIntegerField(help_text="The memory's, when it last matched the file.")
+    revision = models.PositiveIntegerField(help_text="The memory's, as the file wrote it. 0 if the file did not.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["agent", "folder", "path_digest", "part"], name="one_print_per_part")
+            models.UniqueConstraint(fields=["source", "agent", "path_digest", "part"], name="one_print_of_a_part")
         ]
 
     def __str__(self) -> str:
@@ -44,22 +63,11 @@ class DocumentPrint(models.Model):
     """As `Fingerprint`, for a document that has one fixed place, such as a prompt or a brief."""
 
     key_digest = models.CharField(max_length=64, unique=True)
-    folder = models.TextField(blank=True, default="", help_text="Where the file came from. Release 0.1 did not say.")
+    source = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="+")
     content_digest = models.CharField(max_length=64)
-    revision = models.PositiveIntegerField()
 
     def __str__(self) -> str:
         return self.key_digest
-
-
-class TreeOrigin(models.Model):
-    """Where a company's tree came from, so that another project of the same name is not taken for it."""
-
-    company = models.OneToOneField(Company, models.CASCADE, related_name="+")
-    folder = models.TextField()
-
-    def __str__(self) -> str:
-        return self.folder
 
 
 class TreeAgent(models.Model):

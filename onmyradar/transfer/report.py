@@ -1,25 +1,16 @@
-"""What an import did with every file."""
+"""What an import does with every file. The preview, a dry run and the result all show this."""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from onmyradar.core import text
-from onmyradar.transfer.source import is_manifest
 
-CHANGED_IN_BOTH = "It changed both in the file and here, so both were left as they are."
 DELETED_HERE = "It was deleted here."
 RULES_LEFT = "A rule, which your client loads already."
-KEPT_MINE = "The text here was kept."
-
-
-class Progress(NamedTuple):
-    done: int
-    total: int
 
 
 class Outcome(StrEnum):
@@ -29,13 +20,12 @@ class Outcome(StrEnum):
     CONFLICT = "conflict"
     SKIPPED = "skipped"
     INDEX = "index"
-    LEFT = "left"  # Found, and not asked for.
-    GONE = "gone"  # Deleted at the source, and still here.
+    LEFT = "left"  # It was found, and not asked for.
+    GONE = "gone"  # Its file was deleted, and it is still here.
     PRUNED = "pruned"
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(NamedTuple):
     """A document's content here and in its file."""
 
     here: dict[str, str]
@@ -43,77 +33,68 @@ class Versions:
 
     @property
     def key(self) -> str:
-        """A choice holds only for the two texts that the person compared."""
-        return hashlib.sha256(json.dumps([self.here, self.file], sort_keys=True).encode()).hexdigest()[:24]
+        """Identify both texts, because a choice holds only for the two that the person compared."""
+        return digest(json.dumps(self, sort_keys=True))[:24]
 
 
-@dataclass(frozen=True)
-class Namesake:
-    """An earlier import that the source may repeat."""
-
-    address: str
-    phrase: str
-
-
-@dataclass(frozen=True)
-class Question:
-    why: str
-    namesakes: list[Namesake]
-    needs_name: bool
-
-
-@dataclass(frozen=True)
+@dataclass
 class Line:
-    path: str
+    path: str  # One note of a file that holds several is written `MEMORY.md/hosting.md`.
     outcome: Outcome
-    names: list[str]
-    details: list[str]  # How it was adjusted, or why it was left.
-    versions: Versions | None = None  # Of a conflict.
+    details: list[str] = field(default_factory=list)  # These say how it was adjusted, or why it was left.
+    names: list[str] = field(default_factory=list)
+    versions: Versions | None = None  # These are set for a conflict, also once a side is chosen.
 
     @property
     def adjusted(self) -> bool:
         return self.outcome in (Outcome.CREATED, Outcome.UPDATED) and bool(self.details)
 
 
+class Option(NamedTuple):
+    """A stored source that some files may be an update of."""
+
+    source_id: int
+    address: str
+    phrase: str
+
+
+@dataclass
+class Question:
+    """Whether some files are a new source, or an update of which."""
+
+    number: int  # This is their place among the import's file sets.
+    label: str
+    options: list[Option]
+    chosen: int | None  # The plan takes them for this source, and None stands for a new one.
+    is_open: bool  # The person has not said, so `chosen` is only the likely answer.
+
+
 @dataclass
 class Report:
-    target: str = ""  # The agent's address, or the company's name.
+    """The part of an import that goes into one agent or company."""
+
+    number: int  # This is the place of its first file set.
+    title: str = ""
+    is_tree: bool = False
+    target: str = ""  # This is the agent's address, or the company's name.
     company_id: int | None = None
     is_new_target: bool = False
+    why_no_target: str = ""  # If this is set, the person has to give a name.
+    questions: list[Question] = field(default_factory=list)
+    file_count: int = 0
     lines: list[Line] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    question: Question | None = None
-
-    def add(
-        self,
-        path: str,
-        outcome: Outcome,
-        *,
-        names: Iterable[str] = (),
-        details: Iterable[str] = (),
-        versions: Versions | None = None,
-    ) -> None:
-        versions = versions if outcome == Outcome.CONFLICT else None
-        self.lines.append(Line(text.one_line(path), outcome, list(names), list(details), versions))
-
-    def skip(self, path: str, reason: object) -> None:
-        self.add(path, Outcome.SKIPPED, details=[str(reason)])
 
     def count(self, outcome: Outcome) -> int:
         return sum(line.outcome == outcome for line in self.lines)
 
     @property
-    def brings_nothing(self) -> bool:
-        """Nothing was read that is, or once was, a document here."""
-        passed_over = (Outcome.SKIPPED, Outcome.LEFT, Outcome.INDEX)
-        is_export = any(is_manifest(line.path) and line.outcome == Outcome.INDEX for line in self.lines)
-        return not is_export and all(
-            line.outcome in passed_over and DELETED_HERE not in line.details for line in self.lines
-        )
+    def needs_an_answer(self) -> bool:
+        return bool(self.why_no_target) or any(question.is_open for question in self.questions)
 
     @property
     def target_phrase(self) -> str:
-        noun = "company" if self.company_id else "agent"
+        noun = "company" if self.is_tree else "agent"
         return f"the new {noun} {self.target}" if self.is_new_target else self.target
 
     @property
@@ -121,5 +102,9 @@ class Report:
         counts = Counter(line.outcome for line in self.lines)
         parts = [f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]]
         adjusted = sum(line.adjusted for line in self.lines)
-        summary = f"{text.counted(len(self.lines), 'file')}: {', '.join(parts)}"
+        summary = f"{text.counted(self.file_count, 'file')}: {', '.join(parts)}"
         return f"{summary} ({adjusted:,} adjusted)" if adjusted else summary
+
+
+def digest(value: str) -> str:
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()

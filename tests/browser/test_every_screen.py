@@ -8,9 +8,10 @@ from onmyradar.radars.models import Blip
 from onmyradar.repositories import repositories
 from onmyradar.sharing import grants
 from onmyradar.squads.models import Company
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from onmyradar.transfer.importer import uploads
 from onmyradar.transfer.local.claude_folders import Folder
-from onmyradar.transfer.source import SourceFile
 from tests.support import build
 
 MEMORY, BRIEF = "memory/webhooks-at-least-once/", "briefs/deploy/"
@@ -42,7 +43,7 @@ def screens(server, repo):
     memory_folder = build.claude_project(server.home, "app")
     (memory_folder / "MEMORY.md").write_text("- [Gone](gone.md)")
     folder = f"folders/{Folder(memory_folder, '', '').key}/"
-    upload = uploads.keep(owner.actor, uploads.read([SourceFile("a.md", b"Text"), SourceFile("b.png", b"")]))
+    upload = uploads.keep(owner.actor, from_upload.find([File("a.md", b"Text"), File("b.png", b"")]))
     radar = f"radars/{blip.radar_id}/"
     more = [radar, f"{radar}members/", f"{radar}blips/{blip.pk}/edit/", f"repositories/{repository.pk}/"]
     company = f"squads/{Company.objects.get().pk}/"

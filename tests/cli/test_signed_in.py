@@ -135,11 +135,11 @@ def test_a_large_upload_with_odd_names(signed_in, owner, tmp_path):
     for name in ("a.md", os.fsdecode(b"\xff.md"), os.fsdecode(b"\xff.png")):
         (folder / name).write_bytes(b"\xe9" * 3_000_000)
     uploading.upload(signed_in, [folder], agent="api")
-    kept = uploads.get(owner.actor, Upload.objects.get().pk)
-    assert [file.data for file in kept.files] == [b"\xe9" * 3_000_000] * 2
-    assert not Path(kept.root).is_absolute()
+    [kept] = uploads.get(owner.actor, Upload.objects.get().pk)
+    assert [file.data for file in kept.files.values()] == [b"\xe9" * 3_000_000] * 2
+    assert not Path(kept.place).is_absolute()
     with pytest.raises(Refusal, match="no Markdown file"):
-        client.call(signed_in, "import", {"sources": [{"files": [["../a.md", "VGV4dA==", None]]}]})
+        client.call(signed_in, "import", {"sources": [{"files": {"a": ["../a.md", "VGV4dA==", None]}}]})
 
 
 def test_no_data_folder_is_made(signed_in, agent, home, project):

@@ -2,13 +2,16 @@
 
 from tests.interface import record
 
+# A migration has moved the rows of these tables into another. The tests of stored formats follow them there.
+MIGRATED = {"transfer_treeorigin"}
+
 
 def breaks_in(title, recorded):
     return section_breaks(recorded, record.SECTIONS[title]())
 
 
 def section_breaks(recorded, today):
-    found = [f"{key} is gone" for key in recorded if key not in today]
+    found = [f"{key} is gone" for key in recorded if key not in today and key not in MIGRATED]
     for key, facts in today.items():
         if recorded.get(key) and not _takes_the_same_input(recorded[key], facts):
             found.append(f"{key} was `{recorded[key]}` and is `{facts}`")

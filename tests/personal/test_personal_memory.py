@@ -15,10 +15,11 @@ from onmyradar.mcp import registry
 from onmyradar.memories import moving, reading, trash, writing
 from onmyradar.operations import files
 from onmyradar.review import changes, redaction, undo
-from onmyradar.transfer.importer import importing, uploads
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from onmyradar.web.shell.agent_pages import agent_url
 from tests.support import build
+from tests.support.importing import imported
 
 FACT = {"action": "create", "name": "pace", "type": "user", "description": "Likes small steps", "body": "Go slowly."}
 PERSONAL = {"scope": "personal"}
@@ -181,8 +182,8 @@ def test_a_move_keeps_text_and_pin_and_loses_nothing(owner, teammate, agent):
 
 def test_its_export_imports_into_a_personal_memory_that_was_never_used(owner, teammate, mine):
     exported = files.export(owner.actor, agent=PERSONAL_NAME)["files"]
-    source = uploads.read([SourceFile(path, content.encode()) for path, content in exported.items()])
-    importing.Import(teammate.actor, source, PERSONAL_NAME).run()
+    source = from_upload.find([File(path, content.encode()) for path, content in exported.items()])
+    imported(teammate.actor, source, PERSONAL_NAME)
     assert reading.of(personal.holder(teammate.actor)).get().body == "Explain coroutines."
 
 

@@ -10,10 +10,9 @@ from onmyradar.core import paths
 from onmyradar.memories import mending, mentions, reading, writing
 from onmyradar.repositories.models import KnownPath
 from onmyradar.review import redaction
-from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import SourceFile
-from tests.support import build
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
+from tests.support import build, importing
 
 AGENT = "/agents/owner/backend/"
 
@@ -30,7 +29,7 @@ def marks(agent, run_checks):
 
 
 def imported(owner, body):
-    Import(owner.actor, uploads.read([SourceFile("imported.md", body.encode())]), "backend").run()
+    importing.imported(owner.actor, from_upload.find([File("imported.md", body.encode())]), "backend")
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ from onmyradar.mcp import registry
 from onmyradar.memories import reading, suspicion, writing
 from onmyradar.memories.suspicion.dangers import DANGERS
 from onmyradar.squads import companies
-from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from tests.support import build
 from tests.support.build import refused
 from tests.support.credentials import PARTS, TOKEN
+from tests.support.importing import imported
 from tests.support.mcp import connect
 
 AGENT = "/agents/owner/backend/"
@@ -38,8 +38,8 @@ def call(owner, bot):
 
 
 def run_import(owner, **files):
-    source = uploads.read([SourceFile(path, content.encode()) for path, content in files.items()])
-    return Import(owner.actor, source, "backend").run()
+    source = from_upload.find([File(path, content.encode()) for path, content in files.items()])
+    return imported(owner.actor, source, "backend")
 
 
 def test_every_kind_is_refused_by_every_tool_and_neither_echoed_nor_logged(server, token, agent, documents):

@@ -11,11 +11,11 @@ from onmyradar.memories import links, recalls, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import health, merging
 from onmyradar.review.health import Kind
-from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from tests.support import build
 from tests.support.build import refused
+from tests.support.importing import imported
 
 
 def names(owner, agent, kind):
@@ -85,5 +85,5 @@ def test_a_merged_name_still_leads_to_the_memory_and_a_suspect_mark_follows_its_
     assert web.get("/agents/owner/backend/memory/b/").url.endswith("/memory/a/")
     assert web.get("/agents/owner/backend/memory/b/history/").url.endswith("/memory/a/history/")
     export = web.get("/agents/owner/backend/export/", {"download": 1}).content
-    Import(owner.actor, uploads.read([SourceFile("export.zip", export)]), "copy").run()
+    imported(owner.actor, from_upload.find([File("export.zip", export)]), "copy")
     assert links.Resolver(owner.actor, agents.get(owner.actor, "copy")).name_for("b") == "a"

@@ -15,11 +15,12 @@ from onmyradar.radars import blips
 from onmyradar.review import redaction
 from onmyradar.review.models import Redaction
 from onmyradar.squads import companies, layers
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import SourceFile
 from tests.support import build
 from tests.support.build import refused
+from tests.support.importing import imported
 
 SECRET = "Qzvkwx7731jjq"
 
@@ -48,9 +49,9 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
     prompts.save(actor, agent, body=SECRET, base=1)
     for holder, kind in ((agent, "state"), (company, "system")):
         layers.save(actor, holder, kind, body=SECRET, base=0)
-    source = uploads.read([SourceFile("imported.md", f"---\nname: {SECRET}\nkey: {SECRET}\n---\nText".encode())])
+    source = from_upload.find([File("imported.md", f"---\nname: {SECRET}\nkey: {SECRET}\n---\nText".encode())])
     uploads.keep(actor, source)
-    Import(actor, source, "backend").run()
+    imported(actor, source, "backend")
     blip = blips.copy_memory(actor, agent, name="note", body="A copy", radar_id=None, new_radar="Team")
     assert SECRET in web.get("/agents/owner/backend/memory/note/").text
     assert SECRET.encode() in b"".join(cache._cache.values())
@@ -67,7 +68,7 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
     held += [path.read_bytes() for path in settings.DATA_FOLDER.glob("onmyradar.sqlite3*")]
     assert b"password redacted" in held[0]
     assert [n for n, data in enumerate(held) if SECRET.lower()[:6].encode() in data.lower()] == []
-    assert {line.outcome for line in Import(actor, source, "backend").run().lines} == {"unchanged"}
+    assert {line.outcome for line in imported(actor, source, "backend").lines} == {"unchanged"}
     assert SECRET.lower() not in every_table()
 
 
@@ -101,7 +102,7 @@ def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(ow
 
     build.memory(owner.actor, agent, "production-db", body="Prod#$%!")
     build.memory(owner.actor, agent, "redacted-deal")
-    Import(owner.actor, uploads.read([SourceFile("acme_corp_deal.md", b"Clean")]), "backend").run()
+    imported(owner.actor, from_upload.find([File("acme_corp_deal.md", b"Clean")]), "backend")
     build.grant(agent, teammate, memory="view")
     blips.copy_memory(teammate.actor, agent, name="production-db", body="A copy", radar_id=None, new_radar="Private")
     result = redact("Prod#$%!")

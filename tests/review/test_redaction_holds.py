@@ -121,7 +121,7 @@ def test_more_places_than_a_form_has_fields(web, owner, agent, settings):
 
 
 def test_what_a_killed_backup_left_goes_too(owner, agent, leaked):
-    left = settings.DATA_FOLDER / "backup-k1ll3d_9"
+    left = settings.DATA_FOLDER / ".onmyradar-scratch-0123456789abcdef"
     left.mkdir()
     (left / "database.sqlite3").write_text(SECRET)
     redact(owner, agent)

@@ -13,10 +13,10 @@ from onmyradar.memories import reading, writing
 from onmyradar.operations import memory as memory_commands
 from onmyradar.review import health
 from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from tests.support import build
+from tests.support.importing import imported
 
 # Every part of the memory has the word "zebra", and no request does.
 DESCRIPTION = "Zebra rules for the invoice export"
@@ -117,8 +117,8 @@ def test_an_exports_index_has_the_name_and_the_mark_and_imports_back_the_same(ow
     build.memory(bot, agent, name, description=ORDER)
     files = exporting.of_agent(owner.actor, agent).files
     assert files["MEMORY.md"] == f"# Memory index\n\n- [{name} (suspect)]({name}.md)\n"
-    sent = [SourceFile(path, content.encode()) for path, content in files.items()]
-    Import(owner.actor, uploads.read(sent), "other").run()
+    sent = [File(path, content.encode()) for path, content in files.items()]
+    imported(owner.actor, from_upload.find(sent), "other")
     copy = reading.everywhere(owner.actor).get(agent__name="other")
     again = exporting.of_agent(owner.actor, copy.agent).files
     assert (again["MEMORY.md"], again[f"{name}.md"]) == (files["MEMORY.md"], files[f"{name}.md"])

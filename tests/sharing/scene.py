@@ -22,8 +22,9 @@ from onmyradar.repositories.models import AgentLink, KnownPath, Repository
 from onmyradar.review import health
 from onmyradar.sharing import grants, teams, updates
 from onmyradar.squads import companies, layers
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.source import SourceFile
 from tests.support import build
 
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
@@ -137,7 +138,7 @@ def build_scene():
     layers.save(owner, squad, "goals", body="Draft xlayerx", base=0)
     goals = layers.save(bot, squad, "goals", body="findable xlayerx", base=1)
     writing.append(bot, agent, name="xmemoryx", body="[[nowhere]] in `pay/invoice.py`")
-    writing.leave_owners_group(owner, agent, names=["xmemoryx"])  # So that it can be adopted.
+    agent.memories.filter(name="xmemoryx").update(from_owner=False)  # So that it can be adopted.
 
     radar = radars.create(owner, name="Team")
     radars.add_member(owner, radar.pk, username="view-none")
@@ -172,7 +173,7 @@ def build_scene():
         "personal_session": _plant_other_memory(people, agent, bot, sessions),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
-        "upload_id": uploads.keep(owner, uploads.read([SourceFile("uploaded.md", b"Text")])),
+        "upload_id": uploads.keep(owner, from_upload.find([File("uploaded.md", b"Text")])),
         "company_id": company.pk,
         "squad": squad.name,
         "grant_id": offer.pk,

@@ -7,8 +7,8 @@ from onmyradar.agents import access
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
 from onmyradar.memories import reading
-from onmyradar.transfer.importer import from_disk
-from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.finding import from_disk
+from tests.support.importing import imported
 
 
 class Result(NamedTuple):
@@ -31,7 +31,7 @@ def run_import(owner, agent, folder):
         for name, content in dict(files).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        report = Import(actor, from_disk.from_paths([path]), **{"address": str(agent)} | options).run()
+        report = imported(actor, from_disk.find([path]), **{"address": str(agent)} | options)
         return {line.path: line for line in report.lines}
 
     return run

@@ -5,6 +5,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -126,12 +127,12 @@ def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(server, own
     assert set(tmp_path.iterdir()) == before
 
 
-def test_the_next_backup_sweeps_up_what_0_1_left_and_nothing_of_a_persons(transactional_db, owner, settings, tmp_path):
+def test_the_upgrade_sweeps_up_what_0_1_left_and_nothing_of_a_persons(settings, tmp_path):
     data = settings.DATA_FOLDER = tmp_path / "data"
     left = data / "backup-k3_x9a0q/database.sqlite3"
     own = ["backup-20260101/database.sqlite3", "backup-20260101/onmyradar-backup.json", "backup-old/database.sqlite3"]
     for file in [left, *(data / name for name in own), data / "backup-20260102"]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    backups.create(tmp_path / "backup.zip")
+    import_module("onmyradar.transfer.migrations.0005_sources_of_past_imports").remove_scratch_folders(None, None)
     assert sorted(path.name for path in data.iterdir()) == ["backup-20260101", "backup-20260102", "backup-old"]

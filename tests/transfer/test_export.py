@@ -21,11 +21,11 @@ from onmyradar.memories import reading, trash, writing
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.importer import from_disk
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.source import EXPORT_RECORD
+from onmyradar.transfer.file_set import EXPORT_RECORD
+from onmyradar.transfer.finding import from_disk
 from tests.support import build
 from tests.support.build import refused
+from tests.support.importing import imported
 
 FORMS = Path(__file__).parent / "forms/memory"
 AWKWARD = [
@@ -62,7 +62,7 @@ def through_files(actor, agent, name="copy", target="folder"):
     """Exports, and imports into another agent."""
     with tempfile.TemporaryDirectory() as scratch:
         exporting.of_agent(actor, agent).write_to(Path(scratch, target))
-        report = Import(actor, from_disk.from_paths([Path(scratch, target)]), name).run()
+        report = imported(actor, from_disk.find([Path(scratch, target)]), name)
     return agents.get(actor, name), report
 
 

@@ -7,9 +7,10 @@ import pytest
 from django.utils import timezone
 
 from onmyradar.core import limits
-from onmyradar.core.refusals import Forbidden, LimitReached, NotFound
+from onmyradar.core.refusals import Forbidden, Invalid, LimitReached
 from onmyradar.memories import links, reading, trash, writing
 from onmyradar.memories.models import Memory
+from onmyradar.transfer.finding import from_disk
 from onmyradar.transfer.local import claude_folders
 from tests.support import build
 from tests.support.build import refused
@@ -147,8 +148,8 @@ def test_a_project_folder_leads_to_its_memory(run_import, home, bodies):
     subprocess.run([*git, "-C", project, "commit", "-qm", "First", "--allow-empty"], check=True)
     subprocess.run([*git, "-C", project, "worktree", "add", "-q", worktree], check=True)
     (project / "README.md").write_text("Not a memory")
-    with refused(NotFound, "my-app-v2-0/memory"):
-        run_import(path=project)
+    assert run_import(path=project) == {}
+    assert "my-app-v2-0/memory" in from_disk.looked_for([project])
     remember(home / ".claude/projects" / claude_folders.project_key(project) / "memory", "shared")
     remember(home / ".claude/projects" / claude_folders.project_key(worktree) / "memory", "older")
     run_import(path=worktree)
@@ -169,15 +170,19 @@ def test_a_renamed_file_makes_no_duplicate(run_import, folder, bodies):
     assert list(bodies()) == ["a"]
 
 
-def test_an_unrelated_folder_replaces_nothing_and_a_moved_one_is_recognised(run_import, folder, tmp_path, bodies):
+def test_an_unrelated_folder_replaces_nothing_and_a_moved_one_is_followed_once_the_person_says_so(
+    run_import, folder, tmp_path, bodies
+):
     run_import({"status.md": entry("First project"), "a.md": entry("A"), "b.md": entry("B")})
     other = tmp_path / "other"
     other.mkdir()
     (other / "status.md").write_text(entry("Second project"))
-    run_import(path=other)
+    with refused(Invalid, "Say where"):
+        run_import(path=other)
+    run_import(path=other, answer="new")
     moved = folder.rename(tmp_path / "moved")
     (moved / "status.md").write_text(entry("First project, later"))
-    run_import(path=moved)
+    run_import(path=moved, answer="update")
     assert bodies() == {"a": "A", "b": "B", "status": "First project, later", "status-2": "Second project"}
 
 
@@ -190,7 +195,9 @@ def test_two_projects_that_share_most_files_stay_apart(run_import, folder, tmp_p
     run_import({"role.md": entry("Role"), "style.md": entry("Style"), "stack.md": entry("PostgreSQL")})
     other = shutil.copytree(folder, tmp_path / "other")
     (other / "stack.md").write_text(entry("MongoDB"))
-    run_import(path=other)
+    run_import(path=other, answer="new")
+    (other / "role.md").write_text(entry("Another role"))
+    assert run_import(path=other)["role.md"].outcome == "conflict"
     assert bodies() == {"role": "Role", "style": "Style", "stack": "PostgreSQL", "stack-2": "MongoDB"}
 
 

@@ -10,7 +10,7 @@ from onmyradar.memories import reading, trash, writing
 from onmyradar.squads import layers
 from onmyradar.squads.models import Company
 from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.importer import archives
+from onmyradar.transfer.finding import archives
 from tests.support import build
 
 
@@ -68,10 +68,12 @@ def test_an_upload_that_has_grown_asks_whether_it_is_the_same(agent, command, zi
     assert "7 unchanged" in command("import", grown).text
 
 
-def test_a_project_that_has_moved_and_grown_is_recognised(command, write, stored, tmp_path):
+def test_a_project_that_has_moved_and_grown_is_asked_about(command, write, stored, tmp_path):
     command("import", write("old/shop", {f"memory-bank/{name}.md": name for name in "abc"}))
     shutil.move(tmp_path / "old", tmp_path / "new")
-    command("import", write("new/shop", {f"memory-bank/{name}.md": name.upper() for name in "cdefghi"}))
+    moved = write("new/shop", {f"memory-bank/{name}.md": name.upper() for name in "cdefghi"})
+    assert "--update --agent owner/shop to update shop/memory-bank" in asks(command, moved)
+    command("import", moved, "--update")
     assert "".join(body for _, body in sorted(stored()["shop"].items())) == "abCDEFGHI"
     shutil.move(write("new/shop", {"memory-bank/a.md": "Last"}), tmp_path / "store")
     assert "--update --agent owner/shop" in asks(command, tmp_path / "store")

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
-from onmyradar.operations.sent_import import SentSource
-from onmyradar.transfer.importer import batch, from_disk
+from onmyradar.operations.sent_import import SentImport
+from onmyradar.transfer.finding import from_disk
 from onmyradar.transfer.local import claude_folders, local_folders
+from tests.support.importing import imported
 
 
 def git(folder, *arguments):
@@ -38,7 +39,7 @@ def keyed(project):
 
 def texts(project):
     """Return the text of every file that `init` and `import` would send."""
-    return {file.data.decode() for source in from_disk.find([project]) for file in source.files}
+    return {file.data.decode() for source in from_disk.find([project]) for file in source.files.values()}
 
 
 @pytest.fixture
@@ -137,15 +138,12 @@ def test_an_import_of_nothing_says_what_was_left_out(project, private, command, 
     link(project / ".claude/memory", private)
     assert command("import", project, "--agent", "app").status == 1
     assert stored() == {}
-    assert f"onmyradar import {private}" in from_disk.looked_for([project])
+    assert f"onmyradar import {private}" in "".join(from_disk.left_out(from_disk.find([project])))
 
 
 def test_a_server_reports_what_was_left_out(owner, project, private):
     link(project / ".claude/memory", private)
-    received = [SentSource.of(source).received("laptop") for source in from_disk.find([project])]
-    job = batch.Batch(owner.actor, batch.parts_in_upload(owner.actor, received))
-    list(job.steps())
-    [report] = job.reports
+    report = imported(owner.actor, SentImport(sources=from_disk.find([project]), machine="laptop").received())
     assert sorted(line.outcome for line in report.lines) == ["created", "skipped"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from onmyradar.agents import agents, prompts
 from onmyradar.memories.models import Memory
-from onmyradar.transfer.importer import archives
+from onmyradar.transfer.finding import archives
 
 NOTE = "---\ntitle: Tea\ntype: note\npermalink: tea\n---\nSteep it briefly."
 ENTITY = {"name": "Kiln", "entityType": "tool", "observations": [{"text": "1. Fires **hot** pots", "at": "noon"}]}
@@ -75,7 +75,7 @@ def test_an_index_with_notes_and_a_pointer_out_of_its_folder(command, write):
     index = "# Memory\n\n- [Guide](../../GUIDE.md)\n\n## Ports\n\nUse 81.\n\n## The `ci` job\n\nIt is slow."
     text = command("import", write("app", {".claude/memory/MEMORY.md": index})).text
     assert "../../GUIDE.md, which is outside the folder" in text
-    assert Memory.objects.get().description == "Notes from MEMORY.md: Ports; The ci job"
+    assert dict(Memory.objects.values_list("name", "description")) == {"ports": "Use 81.", "the-ci-job": "It is slow."}
 
 
 def test_a_rule_in_a_memory_folder_is_the_projects(command, write):

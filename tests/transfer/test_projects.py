@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,9 @@ import pytest
 from onmyradar.agents import agents, prompts
 from onmyradar.core.markdown.render import render
 from onmyradar.memories import links, reading
+from onmyradar.memories.models import Memory
 from onmyradar.squads.models import Company
-from onmyradar.transfer.importer import archives
+from onmyradar.transfer.finding import archives
 from onmyradar.transfer.local import claude_folders
 from tests.support import build
 
@@ -20,6 +22,17 @@ BLOG = {"project-overview": "# Project Overview\n\nThe blog is built with Hugo."
 SUBAGENTS = {
     "subagent-project": {"main": "The main note."},
     "subagent-project-reviewer": {"style": "Ask for tests with each fix."},
+}
+DAILY = {
+    "hosting": "## Hosting\n\nThe site is static, and is published from the `pages` branch.",
+    "photographs": "## Photographs\n\nScans are kept at full size outside the repository. "
+    "Only 1600 px copies are committed.",
+    "wording": "## Wording\n\nDates are written day first.",
+    "2026-03-04": (SAMPLES / "daily-logs/memory/2026-03-04.md").read_text().strip(),
+}
+CODEX = {
+    "build": "# Build\n\nThe solver needs the Fortran compiler module loaded first.",
+    "2026-05-02-queue-limits": next(SAMPLES.glob("codex-home/memories/*/*.md")).read_text().strip(),
 }
 STYLE = {"cursor": {"style": "Applies to `src/**/*.tsx`.\n\nOne component per file."}}
 
@@ -48,6 +61,9 @@ def samples(tmp_path):
         (["subagent-project"], ["--agent", "one"], {"one": {"main": "The main note."}}),
         (["server-memory/memory.jsonl"], [], {"server-memory": {"shop": "- Deploys on Tuesdays"}}),
         (["server-memory"], [], {"server-memory": {"shop": "- Deploys on Tuesdays"}}),
+        (["daily-logs"], [], {"daily-logs": DAILY}),
+        (["codex-home"], [], {"codex-home": CODEX}),
+        (["kiro/.kiro/steering"], [], {"kiro": {"tech": "Use the standard library's test runner."}}),
         (["cursor"], ["--rules"], STYLE),
         (["cursor/.cursor/rules"], [], STYLE),
         (["cursor/.cursor/rules/style.mdc"], [], STYLE),
@@ -63,7 +79,10 @@ def test_the_sample_projects(command, samples, stored, paths, options, expected)
     assert build.every_row() == before
 
 
-@pytest.mark.parametrize("name", ["flat-agents-memory", "subagent-project", "server-memory", "two-serena-projects"])
+@pytest.mark.parametrize(
+    "name",
+    ["flat-agents-memory", "subagent-project", "server-memory", "two-serena-projects", "daily-logs", "codex-home"],
+)
 def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored, tmp_path, name):
     files = {
         str(path.relative_to(samples)): path.read_bytes() for path in (samples / name).rglob("*") if path.is_file()
@@ -77,7 +96,8 @@ def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored
 
 
 def test_the_sample_notes(owner, agent, command, samples):
-    command("import", samples / "notes", "--agent", "backend")
+    text = command("import", samples / "notes", "--agent", "backend").text
+    assert "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 278, on line 6, is not valid" in text
     notes = {memory.name: memory for memory in reading.of(agent)}
     assert notes["active-context"].description == "We are moving checkout to the new payment service."
     assert ("☑</span> Card payments" in render(notes["active-context"].body), "[ ]" in render("- [ ] Refunds")) == (
@@ -94,6 +114,34 @@ def test_the_sample_notes(owner, agent, command, samples):
     assert (second.description, second.body) == ("Moved the queue.", "# What we did\n\nMoved the queue.")
     assert "status: open" in second.origin.extra
     assert notes["false-suspect"].suspect == ""
+    [japanese] = [note for note in notes.values() if note.body.startswith("# よく使う")]
+    assert japanese.description == "よく使うコマンド: 開発中に使うコマンドをまとめたものです。"
+
+
+def test_a_log_is_dated_by_its_name_and_a_summary_is_described_by_its_sentence(command, samples):
+    command("import", samples / "daily-logs", samples / "codex-home")
+    assert Memory.objects.get(name="2026-03-04").changed_at.date() == date(2026, 3, 4)
+    summary = Memory.objects.get(name="2026-05-02-queue-limits")
+    assert summary.description == "Jobs on the short queue are stopped after two hours."
+    assert "left      .kiro/steering/tech.md" in command("import", samples / "kiro").text
+
+
+def test_a_memory_bank_among_rules_is_memory(command, write, stored):
+    files = {".kilocode/rules/memory-bank/brief.md": "A shop.", ".kilocode/rules/style.md": "Use tabs."}
+    assert "2 files: 1 created, 1 left" in command("import", write("shop", files)).text
+    assert stored() == {"shop": {"brief": "A shop."}}
+
+
+def test_notes_in_an_index_stay_as_they_were_first_imported(command, write, stored):
+    pointers = "- [A](a.md)\n- [B](b.md)\n\n"
+    sections = "## One\n\nFirst.\n\n## Two\n\nSecond."
+    for name, texts in {"whole": (pointers + sections, sections), "apart": (sections, pointers + sections)}.items():
+        for index in texts:
+            command("import", write(name, {"MEMORY.md": index, "a.md": name, "b.md": name * 2}))
+    assert {name: set(bodies) - {"a", "b"} for name, bodies in stored().items()} == {
+        "whole": {"memory-notes"},
+        "apart": {"one", "two"},
+    }
 
 
 def test_what_is_found_and_not_asked_for_is_listed_and_left(command, samples, stored):

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 
 from onmyradar.memories import links, reading
 from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.formats import decoding, memory_files
-from onmyradar.transfer.importer.importing import Import
-from onmyradar.transfer.report import Report
-from onmyradar.transfer.source import Source, SourceFile
+from onmyradar.transfer.formats import decoding
+from onmyradar.transfer.importer import contents
+from tests.support.importing import imported, uploaded
 
 FORMS = Path(__file__).parent / "forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text())
@@ -23,11 +22,9 @@ CLEAN = "---\nname: Café\ndescription: Déjà vu: it’s step #2\ntype: feedbac
 
 
 def read(content, path="note.md"):
-    report = Report()
-    found = memory_files.read_all(
-        [SourceFile(path, content if isinstance(content, bytes) else content.encode())], report
-    )
-    return found[0] if found else report.lines[0]
+    [found] = uploaded({path: content})
+    read = contents.read(found, takes_rules=False, left_because="")
+    return read.notes[0] if read.notes else read.lines[0]
 
 
 @pytest.mark.parametrize("path", EXPECTED)
@@ -99,6 +96,17 @@ def test_legacy_encodings_are_guessed_and_reported(encoding, sentence):
     entry = read(f"---\ndescription: d\ntype: user\n---\n{sentence}".encode(encoding))
     assert entry.body == sentence
     assert "encoding guessed" in entry.adjustments[0]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["Vérifiez la préproduction.", "Use the cache — it’s quick — first.", "Запускайте тесты.", "必须使用中文回答。"],
+)
+def test_utf8_with_a_damaged_byte_is_skipped_with_the_place(sentence):
+    good = f"{sentence}\n".encode() * 3
+    line = read(good + b"A \x92 is here.\n" + good)
+    assert line.outcome == "skipped"
+    assert f"byte {len(good) + 3}, on line 4, is not valid utf-8" in line.details[0]
 
 
 def test_a_title_above_the_frontmatter_stays_in_the_body():
@@ -268,12 +276,12 @@ graph_lines = st.builds(
 @settings(max_examples=150)
 @given(headers | st.just(""), jumbles, st.lists(graph_lines | jumbles, max_size=4))
 def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives(owner, agent, header, body, lines):
-    contents = dict.fromkeys(("odd.md", "MEMORY.md", "rule.mdc"), header + body)
-    contents |= {"memory.jsonl": "\n".join(lines), "good.md": "Good"}
-    source = Source(files=[SourceFile(path, content.encode()) for path, content in contents.items()])
+    files = dict.fromkeys(("odd.md", "MEMORY.md", "rule.mdc"), header + body)
+    files |= {"memory.jsonl": "\n".join(lines), "good.md": "Good"}
+    source = uploaded(files)
     with transaction.atomic():
-        report = Import(owner.actor, source, "backend").run()
-        assert {line.path.partition("/")[0] for line in report.lines} == set(contents)
+        report = imported(owner.actor, source, "backend")
+        assert {line.path.partition("/")[0] for line in report.lines} == set(files)
         assert reading.get(owner.actor, agent, "good").body == "Good"
         for memory in reading.of(agent):
             assert isinstance(yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0]), dict)

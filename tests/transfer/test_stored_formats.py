@@ -37,6 +37,10 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
                 opened.execute(dump)
     assert "scan-lock-order" in succeeds(env, "memory", "query", "deadlock", "--user", "demo")
     now = contents(env)
+    # An import's folder is now its source's place.
+    places = {source["id"]: source["place"] for source in now["transfer.Source"]}
+    now["transfer.Fingerprint"] = [row | {"folder": places[row["source_id"]]} for row in now["transfer.Fingerprint"]]
+    now["transfer.TreeOrigin"] = [source for source in now["transfer.Source"] if source["company_id"]]
     # A later release may add tables and columns, but keeps every value.
     for label, rows in json.loads(gzip.decompress((folder / "contents.json.gz").read_bytes())).items():
         assert [{key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)] == rows, label

@@ -8,9 +8,9 @@ from onmyradar.memories import reading, writing
 from onmyradar.sharing import ownership
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.exporter import tree_export
-from onmyradar.transfer.importer import from_disk
-from onmyradar.transfer.importer.importing import Import
+from onmyradar.transfer.finding import from_disk
 from tests.support import build
+from tests.support.importing import imported
 
 DOCUMENTED = {
     "config/SYSTEM.md": "Be careful.",
@@ -53,7 +53,8 @@ def import_tree(owner, tmp_path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(content)
         return {
-            line.path: line for line in Import(owner.actor, from_disk.from_paths([tmp_path / "My Project"])).run().lines
+            line.path.removeprefix(".agents/"): line
+            for line in imported(owner.actor, from_disk.find([tmp_path / "My Project"])).lines
         }
 
     return run
@@ -126,7 +127,7 @@ def test_a_tree_imports_once_and_survives_export_and_import(owner, teammate, imp
     writing.set_pinned(owner.actor, agent, names=["state"], pinned=True)
     exported = tree_export.of_company(owner.actor, companies.named(owner.actor, "my-project"))
     exported.write_to(tmp_path / target)
-    report = Import(teammate.actor, from_disk.from_paths([tmp_path / target])).run()
+    report = imported(teammate.actor, from_disk.find([tmp_path / target]))
     assert "skipped" not in report.summary
     assert loads(teammate) == loads(owner)
     assert tree_export.of_company(teammate.actor, companies.named(teammate.actor, "my-project")).files == exported.files
@@ -159,7 +160,7 @@ def test_shared_learnings_an_unknown_role_and_a_prompts_own_frontmatter_go_in_an
     assert exported.files[".agents/memory/core/shared/learnings.md"] == "Learned.\n"
     assert exported.files[".agents/squads/core/boss.md"].startswith("---\nrole: coo\n---\n")
     exported.write_to(tmp_path / "copy")
-    Import(teammate.actor, from_disk.from_paths([tmp_path / "copy"])).run()
+    imported(teammate.actor, from_disk.find([tmp_path / "copy"]))
     assert prompts.get(teammate.actor, agents.get(teammate.actor, "boss")).body == prompt
 
 

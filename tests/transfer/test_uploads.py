@@ -1,26 +1,20 @@
 import io
-import json
-import os
-import pty
 import re
 import stat
-import subprocess
 import tracemalloc
 import zipfile
-import zlib
 from datetime import UTC, datetime
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import reverse
 
 from onmyradar.core.refusals import Invalid, LimitReached
-from onmyradar.memories import reading
+from onmyradar.memories import reading, writing
+from onmyradar.transfer.file_set import File
+from onmyradar.transfer.finding import from_upload
 from onmyradar.transfer.importer import uploads
-from onmyradar.transfer.models import Upload
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.models import Source, Upload
 from tests.support import build
-from tests.support.server import COMMAND
 
 MB = 2**20
 
@@ -34,18 +28,23 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 
 
 def read(data):
-    return uploads.read([SourceFile("upload.zip", data)])
+    [found] = from_upload.find([File("upload.zip", data)])
+    return found
+
+
+def plan_in(preview):
+    return re.search(r'name="plan" value="(\w+)"', preview)[1]
 
 
 def test_a_zip_from_macos_or_windows_reads_as_its_folder():
     names = ["app/memory/", "app/memory/a.md", "app\\memory\\sub\\b.MD", "__MACOSX/app/._a.md", "app/.DS_Store"]
     source = read(zipped((name, "Text") for name in names))
-    assert (source.name, [file.path for file in source.files], source.skipped) == ("app", ["a.md", "sub/b.MD"], [])
+    assert (source.name, list(source.files), source.skipped) == ("app", ["a.md", "sub/b.MD"], [])
 
 
 def test_an_export_zipped_beside_another_file_is_still_one():
     source = read(zipped([("app/_agent/agent.json", "{}"), ("app/a.md", "Text"), ("README.txt", "Text")]))
-    assert [file.path for file in source.files] == ["_agent/agent.json", "a.md"]
+    assert list(source.files) == ["_agent/agent.json", "a.md"]
 
 
 def test_paths_and_links_that_leave_the_folder_are_skipped():
@@ -53,7 +52,7 @@ def test_paths_and_links_that_leave_the_folder_are_skipped():
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
     outside = ["../up.md", "/absolute.md", "a/../../up.md", "C:\\drive.md", link]
     source = read(zipped((name, "Text") for name in ["a.md", *outside]))
-    assert ([file.path for file in source.files], len(source.skipped)) == (["a.md"], 5)
+    assert (list(source.files), len(source.skipped)) == (["a.md"], 5)
 
 
 def test_the_limits_on_a_zip():
@@ -93,29 +92,49 @@ def test_an_unusable_zip_names_the_cause(data, cause):
 
 
 def test_an_upload_is_previewed_then_imported_then_forgotten(web, owner, agent):
-    files = [SimpleUploadedFile("a.md", b"<script>One"), SimpleUploadedFile("a.md", b"Two")]
+    files = [SimpleUploadedFile("a.md", b"<script>One"), SimpleUploadedFile("b.md", b"Two")]
     address = web.post("/agents/_import/", {"files": files, "agent": "backend"}).url
-    assert "2 files: 2 created" in web.get(address).getvalue().decode()
+    preview = web.get(address).getvalue().decode()
+    assert "2 files: 2 created" in preview
     assert not reading.live(owner.actor, agent)
-    page = web.post(address, {"agent": "owner/backend"}).getvalue().decode()
+    page = web.post(address, {"agent": "owner/backend", "plan": plan_in(preview)}).getvalue().decode()
     assert page.index("<progress") < page.index("Imported into")
     assert sorted(reading.live(owner.actor, agent).values_list("body", flat=True)) == ["<script>One", "Two"]
     assert not Upload.objects.exists()
 
 
-def test_an_upload_is_kept_exactly_as_a_zip(owner):
-    files = [SourceFile("app/contents.json.md", b"\xff\x00", datetime(1975, 1, 2, 3, 4, 5, tzinfo=UTC))]
-    source = uploads.read([*files, SourceFile("app/é.md", b""), SourceFile("app/\udcff.png", b"")])
-    kept = uploads.get(owner.actor, uploads.keep(owner.actor, source))
-    assert zipfile.is_zipfile(io.BytesIO(Upload.objects.get().packed))
-    assert (kept.name, kept.files, list(map(tuple, kept.skipped))) == ("app", source.files, source.skipped)
+def test_an_upload_is_kept_exactly(owner):
+    found = from_upload.find([File("app/a.md", b"\xff\x00"), File("app/é.md", b""), File("app/\udcff.png", b"")])
+    found[0].files["old.md"] = File("old.md", b"Old", datetime(1975, 1, 2, 3, 4, 5, tzinfo=UTC))
+    assert uploads.get(owner.actor, uploads.keep(owner.actor, found)) == found
 
 
-def test_an_upload_that_0_1_kept_asks_for_the_files_again(web, owner):
-    packed = zlib.compress(json.dumps(["app", "", [], [["a.md", "T25l", None]]]).encode(), level=1)
-    upload = Upload.objects.create(user=owner, packed=packed)
-    page = web.get(reverse("import-upload", args=[upload.pk]))
-    assert (page.status_code, "Choose the files again" in page.text) == (404, True)
+def test_of_two_files_with_one_path_the_second_is_reported():
+    [found] = from_upload.find([File("a.md", b"One"), File("a.md", b"Two")])
+    assert found.files["a.md"].data == b"One"
+    assert found.skipped == [("a.md", "Another file has this path. Rename one, or import it by itself.")]
+
+
+def test_an_import_applies_only_the_plan_that_was_shown(web, owner, agent):
+    def upload(body):
+        folder = {"folder": [SimpleUploadedFile("a.md", body)], "paths": '["notes/a.md"]', "agent": "backend"}
+        return web.post("/agents/_import/", folder).url
+
+    def press_import(address, page, **choices):
+        return web.post(address, {"agent": "backend", "plan": plan_in(page), **choices}).getvalue().decode()
+
+    address = upload(b"One")
+    assert "Imported into" in press_import(address, web.get(address).getvalue().decode())
+    writing.update(owner.actor, agent, name="a", base=1, body="Mine")
+    address = upload(b"Two")
+    as_new = web.get(f"{address}&source-0=new").getvalue().decode()
+    update = {"source-0": Source.objects.get().pk}
+    again = press_import(address, as_new, **update)
+    assert "the plan has changed" in again
+    assert reading.get(owner.actor, agent, "a").body == "Mine"
+    side = re.search(r'name="(side-\w+)"', again)[1]
+    assert "1 updated" in press_import(address, again, **update, **{side: "file"})
+    assert dict(agent.memories.values_list("name", "body")) == {"a": "Two"}
 
 
 def test_a_refused_import_says_so_on_the_page(web, owner, teammate, agent):
@@ -129,20 +148,3 @@ def test_a_refused_import_says_so_on_the_page(web, owner, teammate, agent):
 def test_an_upload_that_declares_too_much_is_refused_unread(web):
     page = web.post("/agents/_import/", {}, CONTENT_LENGTH=str(60 * MB))
     assert (page.status_code, "50 MB" in page.text) == (413, True)
-
-
-def test_an_import_that_is_killed_midway_leaves_nothing(server, owner, folder):
-    """It is killed once its progress bar shows that it has written some of the files."""
-    for number in range(2_000):
-        (folder / f"{number}.md").write_text(f"Memory {number}")
-    before = build.every_row()
-    screen, terminal = pty.openpty()
-    with subprocess.Popen([*COMMAND, "import", folder], env=server.env, stderr=terminal) as process:
-        os.close(terminal)
-        shown = b""
-        while not re.search(rb" [1-7]\d%", shown):
-            shown += (more := os.read(screen, 1_000))
-            assert more, shown
-        process.kill()
-    os.close(screen)
-    assert build.every_row() == before

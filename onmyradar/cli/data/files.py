@@ -9,11 +9,14 @@ from onmyradar.cli.data import import_report, uploading
 from onmyradar.cli.performing import perform
 from onmyradar.cli.start import user_option
 from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.transfer.exporter import exporting
-from onmyradar.transfer.importer import archives, as_before, batch, from_disk
-from onmyradar.transfer.importer.again import Answer, Choices, Side
-from onmyradar.transfer.importer.batch import Batch
+from onmyradar.transfer.file_set import FileSet
+from onmyradar.transfer.finding import archives, from_disk
+from onmyradar.transfer.importer import applying, planning
+from onmyradar.transfer.importer.choices import Answer, Choices, Side
+from onmyradar.transfer.importer.planning import Plan
 
 
 @click.command("import")
@@ -46,23 +49,25 @@ def import_(
     if signed_in := credential.current(username):
         if on_conflict:
             raise Invalid("On a server you settle conflicts in the preview. Leave out --on-conflict.")
-        choices = {"company": company, "rules": rules, "answer": answer, "prune": prune}
-        link = uploading.upload(signed_in, list(paths), agent=agent, **choices)
+        options = {"company": company, "rules": rules, "answer": answer, "prune": prune}
+        link = uploading.upload(signed_in, list(paths), agent=agent, **options)
         click.echo(f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:")
         click.echo(f"\n  {link}")
         return
     actor = local_actor(username)
-    parts = batch.parts_of(actor, as_before.find(actor, list(paths), agent))
-    batch.aim(parts, agent=agent, company=company, answer=answer or "")
-    job = Batch(actor, parts, Choices(side=on_conflict or "", prunes=prune, takes_rules=rules), dry_run)
-    _run_with_progress(job)
-    for part in parts:
-        if part.report.question:
-            raise Invalid(import_report.question(part))
-    import_report.show(job)
-    if job.brings_nothing:
-        found = " Found only rules, which need --rules." if job.has_rules_to_offer and not rules else ""
-        raise Invalid(from_disk.looked_for(list(paths)) + found)
+    found = from_disk.find(list(paths))
+    choices = Choices(side=on_conflict or "", prunes=prune, takes_rules=rules)
+    choices.aim(found, agent=agent, company=company, answer=answer or "")
+    plan = _planned(actor, found, choices)
+    while plan.needs_an_answer:
+        import_report.ask(plan, choices)
+        plan = _planned(actor, found, choices)
+    if not dry_run:
+        applying.apply(plan)
+    import_report.show(plan, dry_run=dry_run)
+    if plan.brings_nothing:
+        only_rules = " Found only rules, which need --rules." if plan.leaves_rules else ""
+        raise Invalid(from_disk.looked_for(list(paths)) + only_rules)
 
 
 @click.command()
@@ -92,8 +97,7 @@ def export(target: Path, username: str | None, agent: str | None, company: str |
         click.echo(f"Warning: {warning}", err=True)
 
 
-def _run_with_progress(job: Batch) -> None:
-    with click.progressbar(length=100, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        for done, total in job.steps():
-            bar.update(100 * done // total - bar.pos)
-        bar.update(100 - bar.pos)
+def _planned(actor: Actor, found: list[FileSet], choices: Choices) -> Plan:
+    count = sum(len(each.files) for each in found)
+    with click.progressbar(length=count, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        return planning.make(actor, found, choices, on_file=lambda: bar.update(1))

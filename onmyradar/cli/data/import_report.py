@@ -1,10 +1,14 @@
 """What an import did, or needs to know, in the terminal's words."""
 
+import sys
+
 import click
 
 from onmyradar.core import text
-from onmyradar.transfer.importer.batch import Batch, Part
-from onmyradar.transfer.report import Line, Outcome, Versions
+from onmyradar.core.refusals import Invalid
+from onmyradar.transfer.importer.choices import Answer, Choices
+from onmyradar.transfer.importer.planning import Plan
+from onmyradar.transfer.report import Line, Outcome, Question, Report, Versions
 
 _COLOURS = {
     Outcome.CREATED: "green",
@@ -20,34 +24,55 @@ _ADVICE = {
 _DIFFERING_LINES = 10
 
 
-def show(job: Batch) -> None:
-    for report in job.reports:
+def show(plan: Plan, *, dry_run: bool) -> None:
+    for report in plan.reports:
         for line in report.lines:
             _show_line(line)
         for warning in report.warnings:
             click.echo(f"{click.style('warning  ', fg='yellow')} {text.one_line(warning)}")
     for outcome, advice in _ADVICE.items():
-        if any(report.count(outcome) for report in job.reports):
+        if plan.count(outcome):
             click.echo(advice)
-    if not job.choices.takes_rules and job.has_rules_to_offer:
+    if plan.leaves_rules:
         click.echo("To import the rules too, add --rules.")
-    deed = "Dry run; nothing changed. Would import" if job.dry_run else "Imported"
-    for report in job.reports:
+    deed = "Dry run; nothing changed. Would import" if dry_run else "Imported"
+    for report in plan.reports:
         if report.target:
             click.echo(f"{deed} into {report.target_phrase}. {report.summary}.")
 
 
-def question(part: Part) -> str:
-    asked = part.report.question
-    assert asked
-    option = "--company" if part.is_tree else "--agent"
-    ways = [f"add --update {option} {each.address} to update what came from {each.phrase}" for each in asked.namesakes]
-    if asked.needs_name:
-        ways.append(f"say where they go with {option} NAME")
+def ask(plan: Plan, choices: Choices) -> None:
+    """Put the plan's first question. Where no one can answer, refuse and name the options that would."""
+    report = next(report for report in plan.reports if report.needs_an_answer)
+    question = next((question for question in report.questions if question.is_open), None)
+    if not sys.stdin.isatty():
+        raise Invalid(_refusal(report, question))
+    if question is None:
+        click.echo(f"{text.one_line(report.title)}: {report.why_no_target}")
+        choices.addresses[report.number] = click.prompt("Import into (a new name creates it)").strip()
+        return
+    click.echo(f"What is {text.one_line(question.label)}?\n  0. A new source")
+    answers: list[str] = [Answer.NEW]
+    for number, option in enumerate(question.options, start=1):
+        click.echo(f"  {number}. An update of {text.one_line(option.phrase)}")
+        answers.append(str(option.source_id))
+    likely = answers.index(str(question.chosen or Answer.NEW))
+    chosen = click.prompt("Number", type=click.IntRange(0, len(answers) - 1), default=likely)
+    choices.answers[question.number] = answers[chosen]
+
+
+def _refusal(report: Report, question: Question | None) -> str:
+    flag = "--company" if report.is_tree else "--agent"
+    ways = []
+    for option in question.options if question else []:
+        ways.append(f"add --update {flag} {option.address} to update {option.phrase}")
+    if report.why_no_target:
+        ways.append(f"say where they go with {flag} NAME")
     else:
         ways.append("add --add-as-new to import them beside it")
-    where = part.sources[0].root or part.sources[0].project
-    return f"Nothing was imported from {where}. {asked.why} To go on, {'; or '.join(ways)}."
+    why = report.why_no_target or "These files may be a source that was imported before."
+    subject = question.label if question else report.title
+    return f"Nothing was imported from {subject}. {why} To go on, {'; or '.join(ways)}."
 
 
 def _show_line(line: Line) -> None:
@@ -56,7 +81,7 @@ def _show_line(line: Line) -> None:
     label = "adjusted: " if line.adjusted else ""
     details = f"({label}{'; '.join(line.details)})" if line.details else ""
     click.echo(f"{outcome} {text.one_line(f'{line.path} {names} {details}')}")
-    if line.versions:
+    if line.versions and line.outcome == Outcome.CONFLICT:
         _show_difference(line.versions)
 
 

@@ -7,16 +7,16 @@ from typing import Any
 from onmyradar.cli import server
 from onmyradar.cli.credential import Credential
 from onmyradar.core.refusals import Invalid
-from onmyradar.operations.sent_import import SentImport, SentSource
-from onmyradar.transfer.importer import from_disk
+from onmyradar.operations.sent_import import SentImport
+from onmyradar.transfer.finding import from_disk
 
 
 def upload(credential: Credential, paths: list[Path], *, agent: str, **choices: Any) -> str:
     """Return the link at which the person confirms the import. `choices` are other fields of `SentImport`."""
-    found = from_disk.find(paths, as_one=bool(agent))
+    found = from_disk.find(paths)
     if not any(source.files for source in found):
-        raise Invalid(from_disk.looked_for(paths))
-    sent = SentImport(sources=list(map(SentSource.of, found)), machine=socket.gethostname(), agent=agent, **choices)
+        raise Invalid("\n".join([from_disk.looked_for(paths), *from_disk.left_out(found)]))
+    sent = SentImport(sources=found, machine=socket.gethostname(), agent=agent, **choices)
     sent.require_within_limits()
     server.whoami(credential)  # A server that refuses a large request breaks the connection, and its reason is lost.
     return credential.url + server.call(credential, "import", sent.model_dump(mode="json"))["preview"]

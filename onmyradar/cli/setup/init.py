@@ -17,8 +17,8 @@ from onmyradar.cli.setup.entries import Entries
 from onmyradar.cli.setup.project import Project
 from onmyradar.clients import Client
 from onmyradar.core.refusals import Invalid, Refusal, quoted
-from onmyradar.transfer.formats import tree_layout
-from onmyradar.transfer.importer import from_disk
+from onmyradar.transfer.finding import from_disk
+from onmyradar.transfer.layouts import Sort
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -106,14 +106,14 @@ def _switch_on(signed_in: Credential, chooser: Chooser, choice: Choice, *, inste
 
 
 def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> str:
-    for line in from_disk.left_out([project.root]):
+    found = from_disk.find([project.root])
+    for line in from_disk.left_out(found):
         click.echo(line)
     # Rules files stay with the repository, where the clients read them already.
-    sources = [source for source in from_disk.find([project.root]) if source.files and not source.holds_rules]
-    sources = [source for source in sources if source.place and not (source.is_side or tree_layout.is_tree(source))]
+    sources = [each for each in found if each.files and each.is_found and each.sort == Sort.MEMORY and not each.is_side]
     if not sources:
         return ""
-    places = ", ".join(source.place for source in sources)
+    places = ", ".join(source.prefix.rstrip("/") or source.label for source in sources)
     click.echo(f"Found memory in {places}.")
     if is_new and consent.to(f"Upload it, to import into {address}?"):
         return uploading.upload(signed_in, [project.root], agent=address)

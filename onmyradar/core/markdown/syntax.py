@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
-from onmyradar.core.memo import remembered
-
 WIKI_LINK = r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{1,200}))?\]\]"
 FILE_LINK = re.compile(r"(?<!!)\[[^\[\]\n]{0,300}\]\(\s?(?:<([^<>\n]{1,300})>|([^()\n]{1,300}))\)")
 FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
@@ -82,7 +80,6 @@ def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
     return "".join(pieces)
 
 
-@remembered
 def link_targets(text: str) -> set[str]:
     """What the text's `[[links]]` and `[links](file.md)` point at, outside code."""
     prose = without_code(text)

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 
-from onmyradar.core.memo import remembered
 from onmyradar.memories.suspicion import orders, phrases
 from onmyradar.memories.suspicion.vocabulary import INVISIBLE
 
@@ -27,7 +26,6 @@ def reason_for(text: str, before: str = "") -> str:
     return next((reason for reason, passage in signs if (reason, passage) not in judged), "")
 
 
-@remembered
 def reason_in(content: Mapping[str, str], before: Mapping[str, str] | None = None) -> str:
     return reason_for("\n\n".join(content.values()), "\n\n".join((before or {}).values()))
 

@@ -20,8 +20,6 @@ logger = logging.getLogger(__name__)
 
 _PREFIX = ".onmyradar-scratch-"
 _NAME = re.compile(rf"{re.escape(_PREFIX)}[0-9a-f]{{16}}")
-_NAME_IN_0_1 = re.compile(r"backup-[a-z0-9_]{8}")
-_FILES_IN_0_1 = {"database.sqlite3", "database.sqlite3-journal"}
 
 
 @contextmanager
@@ -42,7 +40,7 @@ def sweep(*parents: Path) -> None:
             found.add(Path(os.fsdecode(note.read_bytes())))
     # A noted folder may be on a disk that is not attached now.
     folders = [path for path in found if _NAME.fullmatch(path.name) and path.parent.is_dir()]
-    for folder in [*folders, *filter(_was_left_by_0_1, settings.DATA_FOLDER.glob("backup-*"))]:
+    for folder in folders:
         try:
             with suppress(Timeout), _owning(folder):
                 pass
@@ -67,10 +65,3 @@ def _owning(folder: Path) -> Iterator[None]:
 
 def _note(folder: Path) -> Path:
     return settings.DATA_FOLDER / f"{folder.name}.note"
-
-
-def _was_left_by_0_1(path: Path) -> bool:
-    """A person's own folder may have such a name too, so its contents must fit."""
-    if not _NAME_IN_0_1.fullmatch(path.name) or path.is_symlink() or not path.is_dir():
-        return False
-    return {file.name for file in path.glob("*")} <= _FILES_IN_0_1

@@ -19,10 +19,11 @@ from onmyradar.memories import links, reading
 from onmyradar.memories.models import Memory, with_about
 from onmyradar.transfer.exporter import folder_copy
 from onmyradar.transfer.exporter.folder_copy import Refreshed
+from onmyradar.transfer.file_set import AGENT_FOLDER, MANIFEST
+from onmyradar.transfer.finding import archives
 from onmyradar.transfer.formats import index_file, memory_files
 from onmyradar.transfer.formats.manifest import Manifest
-from onmyradar.transfer.importer import archives, document_importer
-from onmyradar.transfer.source import AGENT_FOLDER, MANIFEST, TREE_FOLDER
+from onmyradar.transfer.formats.tree_layout import TREE_FOLDER
 
 _UNPORTABLE = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029<>:"\\|?*#%]')
 _NOT_A_FOLDER = re.compile(r"\.md|\.jsonl?/", re.IGNORECASE)
@@ -104,7 +105,7 @@ def _add_document(export: Export, manifest: Manifest, document: Revisioned, path
         export.files[path] = content["body"]
     else:
         return
-    manifest.digests[path] = document_importer.digest_of(content)
+    manifest.digests[path] = memory_files.digest_of(content)
 
 
 def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:

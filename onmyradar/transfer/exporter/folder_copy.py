@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from onmyradar.core.refusals import Invalid
+from onmyradar.transfer.file_set import EXPORT_RECORD, MANIFEST, is_clutter, is_manifest
 from onmyradar.transfer.formats.manifest import Manifest
-from onmyradar.transfer.source import EXPORT_RECORD, MANIFEST, is_clutter, is_manifest
 
 _MARKS_OF_AN_EXPORT = (MANIFEST, "config/SYSTEM.md")
 

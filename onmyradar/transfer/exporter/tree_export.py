@@ -11,11 +11,10 @@ from onmyradar.squads.layer_table import STATE
 from onmyradar.squads.models import Company, Seat
 from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.exporter.exporting import Export
+from onmyradar.transfer.file_set import AGENT_FOLDER
 from onmyradar.transfer.formats import tree_layout
-from onmyradar.transfer.formats.tree_layout import LAYER_FILES, STATE_FILE, is_agent_name
-from onmyradar.transfer.importer import document_importer
+from onmyradar.transfer.formats.tree_layout import LAYER_FILES, STATE_FILE, TREE_FOLDER, is_agent_name
 from onmyradar.transfer.models import TreeAgent
-from onmyradar.transfer.source import TREE_FOLDER
 
 _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
 
@@ -62,7 +61,7 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
     if not (_ROLE_KEY.search(extra) and tree_layout.role_of(name, extra) == seat.role):
         header = {"role": seat.role} | header
         extra = _ROLE_KEY.sub("role_description:", extra)
-    prompt = own.files.pop(document_importer.PROMPT_FILE, "")
+    prompt = own.files.pop(f"{AGENT_FOLDER}prompt.md", "")
     export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(header, prompt, extra)
     export.files |= {f"{folder}/{path}": content for path, content in own.files.items()}
     state = layers.get(actor, agent, STATE.name).body if access.require(actor, agent).reads_memory else ""

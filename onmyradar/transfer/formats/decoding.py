@@ -15,6 +15,7 @@ _USUAL = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r", "mac-roman"),
     *("big5", "cp932", "cp949", "euc-jp", "gb18030"),
 )
+_SURE_ENOUGH = 0.02
 
 
 class Decoded(NamedTuple):
@@ -28,10 +29,13 @@ def decode(data: bytes) -> Decoded:
     found = chardet.detect(data, include_encodings=_USUAL, compat_names=False, max_bytes=len(data) + 1)
     # ASCII must be able to take any letter. chardet names no encoding for a text that starts like a binary, as "BM25".
     encoding = "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
+    if not encoding.startswith("utf") and (found["confidence"] < _SURE_ENOUGH or _is_mostly_utf8(data)):
+        encoding = "utf-8"  # Decoding it as that says where the damage is.
     try:
         content = splicing.as_shown(data.decode(encoding))
     except UnicodeDecodeError as error:
-        cause = f"byte {error.start:,} is not valid {error.encoding}"
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = f"byte {error.start + 1:,}, on line {line:,}, is not valid {error.encoding}"
         raise Invalid(f"It is damaged, or is not a text file: {cause}.") from None
     if "\x00" in content:
         raise Invalid("It holds NUL bytes, so it is not a text file.")
@@ -44,3 +48,9 @@ def encode_like(original: bytes, content: str) -> bytes:
     if codec in ("utf-16", "utf-32"):  # Under these names, Python would put a byte order mark before each edit.
         codec += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
     return splicing.splice(original, codec, content)
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """chardet gives damaged UTF-8 in a Western language as much confidence as a true legacy file."""
+    beyond_ascii = [character for character in data.decode(errors="replace") if not character.isascii()]
+    return 0 < 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii)

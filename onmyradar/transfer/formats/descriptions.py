@@ -16,7 +16,7 @@ _PARAGRAPH_CHARS = 1_000
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
 _HEADING = re.compile(r"\s*#{1,6}\s+")
 _UNDERLINE = re.compile(r"\s*(={3,}|-{3,})\s*")
-_NOT_PROSE = re.compile(r"\s*(\||</?\w|[-*_=\s]{3,}$|@\S+\s*$)")
+_NOT_PROSE = re.compile(r"\s*(\||</?\w|[-*_=\s]{3,}$|@\S+\s*$|[a-z_]+: \S+\s*$)")
 _ITEM = re.compile(r"[\s>]*(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+|\[\w{1,30}\]\s+(?=\w))?")
 _LABEL = re.compile(r"[\s>]*\*\*[^*]{1,40}(:\*\*|\*\*:)")
 _MARKUP = {
@@ -57,8 +57,14 @@ def first_sentence(body: str, *, known: Iterable[str]) -> str:
     return next(iter(fields + labels), "")
 
 
+def title(body: str) -> str:
+    """Return the heading with which a note starts, or ""."""
+    passage, is_heading = next(_passages(body))
+    return _plain(passage) if is_heading else ""
+
+
 def topics(body: str) -> str:
-    """For a note on many things: the headings below its title; "" if it has none."""
+    """List the headings below the title of a note on many things. Return "" if it has none."""
     headings = [_plain(passage) for passage, is_heading in _passages(body) if is_heading]
     below_title = headings[1:] if body.startswith("# ") else headings
     return text.shorten("; ".join(filter(None, below_title)), _TOPICS_CHARS)

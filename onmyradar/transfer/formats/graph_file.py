@@ -9,11 +9,10 @@ import yaml
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from onmyradar.core import limits, text
-from onmyradar.core.memo import remembered
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import MemoryType
+from onmyradar.transfer.file_set import File, require_within_limits
 from onmyradar.transfer.formats import decoding, descriptions, index_file
-from onmyradar.transfer.source import SourceFile, require_within_limits
 
 _LINES_NAMED = 10
 _NOT_IN_A_LINK = re.compile(r"[\[\]|#/\\]")
@@ -54,8 +53,7 @@ class _Graph(BaseModel):
 _LINE: TypeAdapter[_Entity | _Relation] = TypeAdapter(_Entity | _Relation)
 
 
-@remembered
-def as_files(file: SourceFile) -> tuple[list[SourceFile], list[str]]:
+def as_files(file: File) -> tuple[list[File], list[str]]:
     """Markdown files, and warnings of what was left out."""
     entities: dict[str, _Entity] = {}
     links = defaultdict(list)
@@ -101,7 +99,7 @@ def _title(name: str) -> str:
     return f"{title} entity" if index_file.is_index(f"{title}.md") else title
 
 
-def _as_file(graph: SourceFile, title: str, entity: _Entity, links: list[str]) -> SourceFile:
+def _as_file(graph: File, title: str, entity: _Entity, links: list[str]) -> File:
     sort = text.one_line(entity.sort)[: limits.NAME_CHARS]
     texts = (each if isinstance(each, str) else each.text for each in entity.observations)
     observations = [each.strip() for each in texts if each.strip()]
@@ -115,4 +113,4 @@ def _as_file(graph: SourceFile, title: str, entity: _Entity, links: list[str]) -
     lists = ["".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items) for items in (observations, links)]
     body = "\nRelations:\n\n".join(lists) if links else lists[0]
     content = f"---\n{yaml.safe_dump(header, allow_unicode=True, width=10**9)}---\n{body}"
-    return graph._replace(path=f"{title}.md", data=content.encode())
+    return graph._replace(path=f"{graph.path}/{title}.md", data=content.encode())

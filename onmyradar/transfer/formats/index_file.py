@@ -1,9 +1,10 @@
 """Reads Claude Code's `MEMORY.md`: its pointers, and whatever else was written there."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -53,6 +54,20 @@ def read(content: str, exists: Callable[[str], bool]) -> Index:
         elif notes and notes[-1].strip():
             notes.append("\n")
     return Index(pointers, "".join(notes).strip("\n"))
+
+
+def sections(notes: str) -> list[str]:
+    """Cut the notes before each heading of the highest level that occurs twice, or else before the last heading."""
+    lines = list(syntax.lines_with_code_flag(notes))
+    levels = {}
+    for number, (line, is_code) in enumerate(lines):
+        if not is_code and (heading := _HEADING.match(line)):
+            levels[number] = len(heading[0])
+    repeated = [level for level, uses in Counter(levels.values()).items() if uses > 1]
+    deepest = min(repeated, default=max(levels.values(), default=0))
+    starts = sorted({0, len(lines), *(number for number, level in levels.items() if level <= deepest)})
+    pieces = ["".join(line for line, _ in lines[start:end]).strip("\n") for start, end in pairwise(starts)]
+    return [piece for piece in pieces if "\n" in piece or not _HEADING.match(piece)]
 
 
 def mentioned(content: str, pointers: list[Pointer]) -> set[str]:

@@ -1,103 +1,81 @@
-"""Turns a folder's files into entries: what each would be as a memory. No database."""
+"""Reads what a file would be as a memory. It needs no database."""
 
-import hashlib
 import json
 import posixpath
 import re
 import unicodedata
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import yaml
 from django.utils import timezone
 
 from onmyradar.core import credentials, limits, text
-from onmyradar.core.memo import remembered
-from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
+from onmyradar.transfer.file_set import File
 from onmyradar.transfer.formats import decoding, descriptions, frontmatter, index_file
-from onmyradar.transfer.report import Outcome, Report
-from onmyradar.transfer.source import SourceFile
+from onmyradar.transfer.report import digest
 
-MASKED = "masked text that was redacted"
-NOTES_NAME = "memory-notes"
-_HINT_KEY = "index_hint"  # Keeps what only the index said of a file.
+_NOTES_NAME = "memory-notes"
+_HINT_KEY = "index_hint"  # This key keeps what only the index said of a file.
 _MASKS_NAMED = 10
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})")
+# Transliterating Chinese, Japanese, Korean or Thai gives a name that nobody can read.
+_UNREADABLE_AS_A_NAME = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]{2}")
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@dataclass
+class Digests(NamedTuple):
+    """The hashes by which a file is known again. The fields are those of a `Fingerprint`."""
+
+    path_digest: str
+    name_digest: str
+    content_digest: str
+    body_digest: str
+
+
+@dataclass(eq=False)
 class MemoryFile:
     path: str
     name: str
     type: str
-    description: str  # Whole, however long.
-    body: str  # Likewise.
+    description: str  # This and the body are whole, however long.
+    body: str
     modified: datetime
     title: str = ""
     extra: str = ""
-    is_exported: bool = False
+    states_description: bool = True  # Otherwise it was made from the body.
+    states_date: bool = False
     adjustments: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
-    digest_in_0_1: str = ""  # That release read some files less well, and recorded what it made of them.
-    digest_unmasked: str = ""
+    # The notes in an index are one memory, or else one for each of these.
+    sections: list["MemoryFile"] = field(default_factory=list)
+    prefers_sections: bool = False
 
-    @property
-    def digests(self) -> list[str]:
-        """By which the file is known again. The first is the one to record."""
-        return [self.digest_unmasked or _digest_of(self.type, self.description, self.body), self.digest_in_0_1]
+    @cached_property
+    def digests(self) -> Digests:
+        content = json.dumps([self.type, self.description, self.body])
+        without_description = json.dumps([self.type, self.body])
+        return Digests(*map(digest, [self.path, posixpath.basename(self.path), content, without_description]))
 
-    def mask(self, redacted: Redacted) -> None:
-        """Take out what has been redacted. The digests stay, so that a redaction does not look like a changed file."""
-        masked = replace(
-            self,
-            name=redacted.masked_name(self.name).lower(),
-            description=redacted.masked_name(self.description),  # It may have been made from a name or a link.
-            body=redacted.masked(self.body),
-            title=redacted.masked_name(self.title),
-            extra=redacted.masked(self.extra),
-            aliases=[redacted.masked_name(alias) for alias in self.aliases],
-        )
-        if masked != self:
-            vars(self).update(vars(masked), digest_unmasked=self.digests[0])
-            self.adjustments.append(MASKED)
-
-    @property
+    @cached_property
     def stem(self) -> str:
         return PurePosixPath(self.path).stem.strip()
 
 
-def read_all(files: list[SourceFile], report: Report, *, is_export: bool = False) -> list[MemoryFile]:
-    """Files that give no entry get their line in the report."""
-    entries, noted = deepcopy(_read_all(tuple(files), is_export))
-    report.lines += noted.lines
-    report.warnings += noted.warnings
-    return entries
+class ReadIndex(NamedTuple):
+    hints: dict[str, str]  # Each is under the folded path of its file.
+    notes: MemoryFile | None
+    details: list[str]
+    warnings: list[str]
 
 
-@remembered
-def _read_all(files: tuple[SourceFile, ...], is_export: bool) -> tuple[list[MemoryFile], Report]:
-    report = Report()
-    entries: list[MemoryFile] = []
-    present = {folded(file.path) for file in files}
-    hints: dict[str, str] = {}
-    for file in sorted(files, key=lambda file: (not index_file.is_index(file.path), file.path)):
-        try:
-            if index_file.is_index(file.path):
-                entries += filter(None, [_read_index(file, present, hints, report)])
-            else:
-                entries.append(read_one(file, hints.get(folded(file.path), ""), is_exported=is_export))
-        except Invalid as refusal:
-            report.skip(file.path, refusal)
-    return entries, report
-
-
-def read_text(file: SourceFile) -> tuple[str, list[str]]:
+def read_text(file: File) -> tuple[str, list[str]]:
     """The file's text, and what the report should say of reading it."""
     decoded = decoding.decode(file.data)
     notes = [f"encoding guessed: {decoded.encoding}"] if decoded.guessed else []
@@ -112,13 +90,13 @@ def as_read(content: dict[str, str]) -> dict[str, str]:
     return {field: trimmed(value) if field == "body" else text.one_line(value) for field, value in content.items()}
 
 
+def digest_of(content: dict[str, str]) -> str:
+    return digest(json.dumps(as_read(content)))
+
+
 def name_for(path: str) -> str:
     stem = PurePosixPath(path).stem.strip()
     return stem if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS else text.slugify(stem)
-
-
-def digest(value: str) -> str:
-    return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
 def note_for(path: str) -> str:
@@ -131,36 +109,50 @@ def trimmed(body: str) -> str:
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 
 
-def _read_index(file: SourceFile, present: set[str], hints: dict[str, str], report: Report) -> MemoryFile | None:
+def read_index(file: File, present: set[str]) -> ReadIndex:
+    """`present` are the folded paths of the files beside it."""
+
     def located(path: str) -> str:
         return folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
 
-    content, notes = read_text(file)
+    content, details = read_text(file)
     header, content_below = frontmatter.split(content)
     index = index_file.read(content_below, exists=lambda path: located(path) in present)
+    hints = {located(pointer.path): pointer.hint for pointer in reversed(index.pointers)}
+    warnings = []
     for pointer in index.pointers:
-        target = located(pointer.path)
-        hints.setdefault(target, pointer.hint)
-        if target not in present:
+        if located(pointer.path) not in present:
             hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
-            where = "outside the folder" if target.startswith("../") else "not there"
-            report.warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
+            where = "outside the folder" if located(pointer.path).startswith("../") else "not there"
+            warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
     if not index.notes:
-        report.add(file.path, Outcome.INDEX, details=[text.counted(len(index.pointers), "pointer"), *notes])
-        return None
-    stated = text.one_line(header.values.get("description", ""))
-    label = f"Notes from {index_file.INDEX_NAME}"
-    notes.append("its text beyond headings and pointers became a memory")
+        return ReadIndex(hints, None, [text.counted(len(index.pointers), "pointer"), *details], warnings)
     body = trimmed(index.notes)
-    topics = descriptions.topics(body)
-    description = stated or (f"{label}: {topics}" if topics else label)
-    entry = MemoryFile(file.path, NOTES_NAME, MemoryType.PROJECT, description, body, _modified(file, ""))
-    entry.adjustments = notes
-    entry.digest_in_0_1 = _digest_of(entry.type, stated or label, body)
-    return entry
+    stated = text.one_line(header.values.get("description", ""))
+    made_up = ": ".join(filter(None, [f"Notes from {index_file.INDEX_NAME}", descriptions.topics(body)]))
+    notes = MemoryFile(file.path, _NOTES_NAME, MemoryType.PROJECT, stated or made_up, body, _modified(file, ""))
+    notes.states_description = bool(stated)
+    notes.adjustments = [*details, "its text beyond headings and pointers became a memory"]
+    notes.sections = _sections_of(notes, details)
+    headed = [section for section in notes.sections if section.title]
+    notes.prefers_sections = len(headed) > len(present & hints.keys())
+    return ReadIndex(hints, notes, [], warnings)
 
 
-def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True, is_exported: bool = False) -> MemoryFile:
+def _sections_of(notes: MemoryFile, details: list[str]) -> list[MemoryFile]:
+    sections: dict[str, MemoryFile] = {}
+    for body in index_file.sections(notes.body):
+        title = text.shorten(descriptions.title(body), limits.DESCRIPTION_CHARS)
+        wish = text.slugify(title) or _NOTES_NAME
+        name = wish if wish not in sections else next(each for each in text.numbered(wish) if each not in sections)
+        section = replace(notes, path=f"{notes.path}/{name}.md", name=name, title=title, body=body, adjustments=details)
+        section.description = _made_up_description(section, written_name=title)
+        section.states_description = False
+        sections[name] = section
+    return list(sections.values())
+
+
+def read_one(file: File, hint: str = "", *, has_type: bool = True, is_exported: bool = False) -> MemoryFile:
     """Without `has_type`, the file is of a document that has none, such as a brief."""
     content, notes = read_text(file)
     if not content:
@@ -171,26 +163,34 @@ def read_one(file: SourceFile, hint: str = "", *, has_type: bool = True, is_expo
     name = name_for(file.path) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
     entry = MemoryFile(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
-    entry.is_exported = is_exported
+    entry.states_date = "modified" in values
     entry.aliases = [text.one_line(header.others[key]) for key in ("title", "permalink") if key in header.others]
     entry.adjustments += filter(None, [*notes, header.problem])
     if has_type:
         _settle_type(entry, values.get("type", ""))
-    hint = text.one_line(hint)
-    opening = (hint or _first_line(entry.body) or title or name)[: limits.FRONTMATTER_CHARS].strip()
-    entry.digest_in_0_1 = _digest_of(entry.type, entry.description or opening, entry.body)
     if header.extra and not header.describes_a_memory:
         _take_second_header(entry)
     if entry.stem.isalnum() and not is_exported:
         entry.name = text.slugify(_CAMEL_HUMP.sub("-", entry.stem)) or name
+    hint = text.one_line(hint)
     if not entry.description:
-        sentence = "" if hint else descriptions.first_sentence(entry.body, known=[entry.name, title, *entry.aliases])
-        entry.description = sentence or opening
+        entry.states_description = bool(hint)
+        entry.description = hint[: limits.FRONTMATTER_CHARS].strip() or _made_up_description(entry, entry.stem)
         entry.adjustments.append(f"description taken from {'the index' if hint else 'its text'}")
     elif hint.rstrip("…") not in entry.description + entry.body and _HINT_KEY not in entry.extra:
         kept = {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}
         entry.extra = f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
     return entry
+
+
+def _made_up_description(entry: MemoryFile, written_name: str) -> str:
+    """Where the memory's name cannot be read, the description starts with the title."""
+    title = ""
+    if _UNREADABLE_AS_A_NAME.search(unicodedata.normalize("NFC", written_name)):
+        title = descriptions.title(entry.body) or text.one_line(entry.title or written_name)
+    sentence = descriptions.first_sentence(entry.body, known=[entry.name, entry.title, title, *entry.aliases])
+    described = ": ".join(filter(None, [title, sentence])) or _first_line(entry.body) or entry.title or entry.name
+    return described[: limits.FRONTMATTER_CHARS].strip()
 
 
 def _take_second_header(entry: MemoryFile) -> None:
@@ -199,11 +199,6 @@ def _take_second_header(entry: MemoryFile) -> None:
     if entry.body.startswith("---") and second.others and not second.problem:
         entry.body = trimmed(body)
         entry.extra = frontmatter.joined(entry.extra, second.extra)
-
-
-@remembered
-def _digest_of(type: str, description: str, body: str) -> str:
-    return digest(json.dumps([type, description, body]))
 
 
 def _settle_type(entry: MemoryFile, stated: str) -> None:
@@ -222,11 +217,13 @@ def _first_line(body: str) -> str:
     return text.one_line(re.sub(r"^\s*(#+|[-*+>])\s+", "", line))
 
 
-def _modified(file: SourceFile, stated: str) -> datetime:
+def _modified(file: File, stated: str) -> datetime:
+    """A daily log, such as `2026-03-04.md`, is dated by its name, since a clone gives every file a new time."""
     now = timezone.now()
     moment = file.modified or now
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(stated.upper())
+    for written in (f"{posixpath.basename(file.path)[:10]}T12:00", stated.upper()):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(written)
     return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), _EARLIEST), now)
 
 

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from onmyradar.core import text
 from onmyradar.memories.models import MemoryType
+from onmyradar.transfer.file_set import File
 from onmyradar.transfer.formats import frontmatter, memory_files
 from onmyradar.transfer.formats.memory_files import MemoryFile
-from onmyradar.transfer.source import SourceFile
 
-_SCOPE_KEYS = ("globs", "paths", "applyto", "applies_to")
+_SCOPE_KEYS = ("globs", "paths", "applyto", "applies_to", "filematchpattern")
 _GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+""")  # A comma inside braces belongs to the glob.
 _EVERYWHERE = {"**", "**/*", "*", "**/*.*"}
 
@@ -22,6 +22,11 @@ class Rule:
     notes: list[str]  # What the report should say of reading it.
     always_applies: bool
 
+    @property
+    def only_points(self) -> bool:
+        """Say whether it is empty, an include, or a link that was checked out as text."""
+        return bool(re.fullmatch(r"(@?[\w./-]+\.md\s*)*", self.text))
+
 
 def is_rule(path: str) -> bool:
     return path.lower().endswith(".mdc")
@@ -31,10 +36,9 @@ def is_dot_file(path: str) -> bool:
     return path.lower().endswith((".clinerules", ".cursorrules", ".windsurfrules"))
 
 
-def read(file: SourceFile, place: str) -> Rule:
+def read(file: File, place: str) -> Rule:
     """`place` is the folder that the file's path starts from, within the project."""
     entry = memory_files.read_one(file, has_type=False)
-    entry.digest_in_0_1 = memory_files.read_one(file).digest_in_0_1
     content, notes = memory_files.read_text(file)
     header = frontmatter.split(content)[0]
     path = PurePosixPath(place, file.path)
@@ -42,6 +46,7 @@ def read(file: SourceFile, place: str) -> Rule:
     stated = _globs(" ".join(header.others.get(key, "") for key in _SCOPE_KEYS))
     # Cursor, Copilot and Windsurf load a rule only on request, unless its header says otherwise.
     is_on_request = is_rule(file.path) or file.path.endswith(".instructions.md") or "trigger" in header.others
+    is_on_request |= header.others.get("inclusion", "always") != "always"  # This is Kiro's key.
     says_always = header.others.get("alwaysapply", "").lower() == "true" or header.others.get("trigger") == "always_on"
     is_everywhere = says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
     globs = [f"{package}/**"] if package and is_everywhere else [] if is_everywhere else stated

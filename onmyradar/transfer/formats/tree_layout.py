@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from onmyradar.core import text
 from onmyradar.squads.layer_table import Role
-from onmyradar.transfer.source import TREE_FOLDER, Source, SourceFile
+from onmyradar.transfer.file_set import File, FileSet
+from onmyradar.transfer.layouts import Sort
 
+TREE_FOLDER = ".agents"
 # Where an export writes each layer. `{}` is the squad.
 LAYER_FILES = {
     "system": "config/SYSTEM.md",
@@ -30,32 +31,28 @@ _COMPANY_PLACES = ((), ("config",), ("memory",), ("memory", "company"), ("memory
 _SQUAD_STEMS = {"priorities": "goals"} | {kind: kind for kind in ("goals", "active-work", "feedback", "learnings")}
 ROLE_LINE = re.compile(rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE)
 _ROLE_HINTS = {"lead": Role.LEAD, "scanner": Role.SCANNER, "eval": Role.EVALUATOR}
-_TELLING = re.compile(rf"{re.escape(TREE_FOLDER)}/|config/system\.md$|squads/[^/]+/[^/]+\.md$", re.IGNORECASE)
+_TELLING = re.compile(r"config/system\.md$|squads/[^/]+/[^/]+\.md$", re.IGNORECASE)
 
 
 @dataclass
 class AgentFiles:
-    prompt: SourceFile | None = None
-    state: SourceFile | None = None
-    others: dict[str, SourceFile] = field(default_factory=dict)  # By path inside the agent's folder.
-
-    @property
-    def paths(self) -> list[str]:
-        return [file.path for file in (self.prompt, self.state, *self.others.values()) if file]
+    prompt: File | None = None
+    state: File | None = None
+    folder: str = ""
+    others: dict[str, File] = field(default_factory=dict)  # Their paths start in that folder.
 
 
 @dataclass
 class Tree:
-    layers: dict[tuple[str, str], list[SourceFile]] = field(default_factory=lambda: defaultdict(list))  # (squad, kind)
+    layers: dict[tuple[str, str], list[File]] = field(default_factory=lambda: defaultdict(list))  # (squad, kind)
     agents: dict[tuple[str, str], AgentFiles] = field(default_factory=lambda: defaultdict(AgentFiles))  # (squad, name)
     strays: list[str] = field(default_factory=list)
 
 
-def is_tree(source: Source) -> bool:
-    paths = [file.path for file in source.files]
-    if "MEMORY.md" in paths or source.holds_rules:
-        return PurePosixPath(source.root).name == TREE_FOLDER and any(map(_TELLING.match, paths))
-    return PurePosixPath(source.root).name == TREE_FOLDER or any(map(_TELLING.match, paths))
+def is_tree(found: FileSet) -> bool:
+    """A tree's folder may have another name than `.agents`, and is then known by its files."""
+    may_be_one = found.sort == Sort.MEMORY and not found.is_found and "MEMORY.md" not in found.files
+    return found.sort == Sort.TREE or (may_be_one and any(map(_TELLING.match, found.files)))
 
 
 def is_agent_name(stem: str) -> bool:
@@ -69,18 +66,17 @@ def role_of(name: str, frontmatter: str) -> str:
     return next((role for hint, role in _ROLE_HINTS.items() if hint in name), Role.WORKER)
 
 
-def read(files: list[SourceFile], *, with_agent_named_shared: Collection[str] = ()) -> Tree:
-    """Release 0.1 took a squad's `shared` folder for an agent's. In those squads it stays one."""
+def read(files: list[File]) -> Tree:
     tree = Tree()
     for file in sorted(files):
-        if not _place(tree, file, with_agent_named_shared):
+        if not _place(tree, file):
             tree.strays.append(file.path)
     for (_, kind), joined in tree.layers.items():
         joined.sort(key=lambda file: PurePosixPath(file.path).stem.lower() != kind)  # The layer's own file first.
     return tree
 
 
-def loaded(kind: str, files: list[SourceFile]) -> list[SourceFile]:
+def loaded(kind: str, files: list[File]) -> list[File]:
     """Which of a layer's files make up its text."""
     if kind not in _FIRST_OF:
         return files
@@ -90,7 +86,7 @@ def loaded(kind: str, files: list[SourceFile]) -> list[SourceFile]:
     ]
 
 
-def _place(tree: Tree, file: SourceFile, with_agent_named_shared: Collection[str]) -> bool:
+def _place(tree: Tree, file: File) -> bool:
     path = PurePosixPath(file.path.rpartition(f"{TREE_FOLDER}/")[2])
     folders = tuple(part.lower() for part in path.parent.parts)
     stem = text.slugify(path.stem)
@@ -99,12 +95,12 @@ def _place(tree: Tree, file: SourceFile, with_agent_named_shared: Collection[str
         return True
     if len(folders) < 2 or folders[0] not in ("memory", "squads") or not (squad := _name(folders[1])):
         return False
-    is_shared = folders[2:3] == (SHARED_FOLDER,) and squad not in with_agent_named_shared
+    is_shared = folders[2:3] == (SHARED_FOLDER,)
     if (is_shared or folders[2:] in ((), ("_squad",), ("_shared",))) and stem in _SQUAD_STEMS:
         tree.layers[squad, _SQUAD_STEMS[stem]].append(file)
         return True
     if folders[0] == "squads":
-        is_prompt = len(folders) == 2 and (is_agent_name(_name(path.stem)) or stem == SHARED_FOLDER)
+        is_prompt = len(folders) == 2 and is_agent_name(_name(path.stem))
         if not is_prompt or tree.agents[squad, stem].prompt:
             return False
         tree.agents[squad, stem].prompt = file
@@ -116,7 +112,10 @@ def _place(tree: Tree, file: SourceFile, with_agent_named_shared: Collection[str
     if inner.lower() == STATE_FILE and not agent.state:
         agent.state = file
         return True
-    return agent.others.setdefault(inner, file) is file
+    agent.folder = file.path.removesuffix(inner)
+    is_first = inner not in agent.others
+    agent.others.setdefault(inner, file._replace(path=inner))
+    return is_first
 
 
 def _name(folder: str) -> str:

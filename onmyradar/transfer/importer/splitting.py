@@ -1,13 +1,12 @@
 """Splits a body that is too long for one memory."""
 
-from onmyradar.core import limits
+from onmyradar.core import limits, text
 from onmyradar.core.markdown import syntax
-from onmyradar.core.memo import remembered
+from onmyradar.transfer.formats.memory_files import MemoryFile
 
 _ROOM = limits.BODY_CHARS - 2 * (limits.NAME_CHARS + 30)  # Less the links to the part before and after.
 
 
-@remembered
 def split(body: str) -> list[str]:
     if len(body) <= limits.BODY_CHARS:
         return [body]
@@ -20,10 +19,24 @@ def split(body: str) -> list[str]:
     return [*parts, body[start:].strip("\n")]
 
 
-def link_up(parts: list[str], names: list[str]) -> list[str]:
-    before = ["", *(f"Continued from [[{name}]].\n\n" for name in names[:-1])]
-    after = [*(f"\n\nContinued in [[{name}]]." for name in names[1:]), ""]
-    return ["".join(pieces) for pieces in zip(before, parts, after, strict=True)]
+def part_name(name: str, part: int) -> str:
+    return text.with_suffix(name, f"-part-{part + 1}") if part else name
+
+
+def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict[str, str]]:
+    """Return the content of each part's memory, with links to the part before and after it."""
+    parts = []
+    for part, body in enumerate(bodies):
+        whole = note.description
+        if part:
+            whole = f"Part {part + 1} of {len(bodies)}: {whole}"
+            body = f"Continued from [[{names[part - 1]}]].\n\n{body}"
+        if part + 1 < len(bodies):
+            body += f"\n\nContinued in [[{names[part + 1]}]]."
+        short = text.shorten(whole, limits.DESCRIPTION_CHARS)
+        full = whole if short != whole and not part else ""
+        parts.append({"type": note.type, "description": short, "full_description": full, "body": body})
+    return parts
 
 
 def _best_cut(window: str) -> int:

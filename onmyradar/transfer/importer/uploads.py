@@ -1,86 +1,43 @@
-"""Files from a browser or a terminal, kept for the time between an import's preview and its confirmation."""
+"""Keeps an import's files from its preview until it is confirmed, and then its report."""
 
-import io
-import json
-import zipfile
-from collections.abc import Sequence
+import zlib
 from datetime import datetime, timedelta
-from pathlib import PurePosixPath
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.transfer.importer import archives
+from onmyradar.core.refusals import NotFound
+from onmyradar.transfer.file_set import FileSet
 from onmyradar.transfer.models import Upload, UploadResult
 from onmyradar.transfer.report import Report
-from onmyradar.transfer.source import Source, SourceFile, agent_name, is_clutter, is_graph, require_within_limits
 
-# In a kept upload the files are numbered, and this describes them: a zip cannot hold every path and time exactly.
-_CONTENTS = "contents.json"
+AS_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+_FILE_SETS = TypeAdapter(list[FileSet], config=AS_JSON)
 _REPORTS = TypeAdapter(list[Report])
 
 
-def read(files: Sequence[SourceFile]) -> Source:
-    if not files:
-        raise Invalid("Choose Markdown files, a zip or a folder.")
-    files = [file for file in files if not is_clutter(file.path)]
-    require_within_limits(files=len(files), size=sum(len(file.data) for file in files))
-    source = Source(
-        is_whole=any("/" in file.path or archives.is_zip(file.path) or is_graph(file.path) for file in files)
-    )
-    for path, file in source.without_wrapper([(file.path, file) for file in files]):
-        if archives.is_zip(path) and "/" not in file.path:
-            source.name = source.name or agent_name(PurePosixPath(path).stem)
-            archives.add_zip(source, path, file.data)
-        elif source.admits(path, len(file.data), is_named="/" not in file.path):
-            source.add(file._replace(path=path))
-    source.require_files("the upload")
-    return source
-
-
-def keep(actor: Actor, source: Source, *others: Source) -> int:
-    """In the database, since the confirmation may reach another host. A person has one at a time."""
+def keep(actor: Actor, found: list[FileSet]) -> int:
+    """Store them in the database, since the confirmation may reach another host. A person has one at a time."""
     actor.require_writer()
     actor.require_every_agent("upload an import")
-    contents = []
-    numbered: dict[str, bytes] = {}
-    for index, each in enumerate([source, *others]):
-        listed = [(file.path, file.modified and file.modified.isoformat()) for file in each.files]
-        fields = {name: value for name, value in vars(each).items() if name != "files" and not name.startswith("_")}
-        contents.append([fields, listed])
-        numbered |= {f"{index}/{number}": file.data for number, file in enumerate(each.files)}
-    packed = archives.pack({_CONTENTS: json.dumps(contents), **numbered})
+    packed = zlib.compress(_FILE_SETS.dump_json(found), level=1)
     Upload.objects.filter(user_id=actor.user_id).delete()
     return Upload.objects.create(user_id=actor.user_id, packed=packed).pk
 
 
-def get(actor: Actor, upload_id: int) -> Source:
-    """The first source. An upload from a browser has no other."""
-    return sources_in(actor, upload_id)[0]
-
-
-def sources_in(actor: Actor, upload_id: int) -> list[Source]:
+def get(actor: Actor, upload_id: int) -> list[FileSet]:
     upload = Upload.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
-    if upload is None or not zipfile.is_zipfile(io.BytesIO(upload.packed)):  # Release 0.1 kept it in another form.
+    if upload is None:
         raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
-    sources = []
-    with zipfile.ZipFile(io.BytesIO(upload.packed)) as archive:
-        for index, (fields, listed) in enumerate(json.loads(archive.read(_CONTENTS))):
-            files = [
-                SourceFile(path, archive.read(f"{index}/{number}"), modified and datetime.fromisoformat(modified))
-                for number, (path, modified) in enumerate(listed)
-            ]
-            sources.append(Source(files=files, **fields))
-    return sources
+    return _FILE_SETS.validate_json(zlib.decompress(upload.packed))
 
 
 @transaction.atomic
 def finish(actor: Actor, upload_id: int, reports: list[Report]) -> None:
-    """Keeps the reports in place of the files, without the texts of conflicts."""
+    """Keep the reports in place of the files, without the texts of conflicts."""
     Upload.objects.filter(user_id=actor.user_id, pk=upload_id).delete()
     dumped = _REPORTS.dump_python(reports, mode="json", exclude={"__all__": {"lines": {"__all__": {"versions"}}}})
     UploadResult.objects.update_or_create(upload_id=upload_id, defaults={"user_id": actor.user_id, "report": dumped})

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from onmyradar import clients
 from onmyradar.core import checkouts
 from onmyradar.core.refusals import Invalid
-from onmyradar.transfer import project_layout
+from onmyradar.transfer import layouts
 
 _KEY_CHARS = 200  # A longer key is cut, and given a hash that differs between builds.
 _TRANSCRIPT_BYTES = 64_000
-_PROJECT_MARKS = (".claude", "CLAUDE.md", "AGENTS.md", "pyproject.toml", "package.json")
 
 
 class Folder(NamedTuple):
@@ -145,7 +144,7 @@ def owner_of(folder: Path, project: Path | None = None) -> tuple[str, str]:
     """The project that a folder of memories belongs to, and the name for its agent; "" if nothing suggests one."""
     project = checkouts.repository_of(project or _project_around(folder))
     title = "" if project in (Path.home(), config_folder()) else project.name
-    return str(project), project_layout.agent_name(title, folder)
+    return str(project), layouts.agent_name(title, folder)
 
 
 def config_folder() -> Path:
@@ -156,9 +155,8 @@ def project_key(path: PurePath) -> str:
     return _dashed(str(path))
 
 
-def is_project(folder: Path, *, by_git: bool = True) -> bool:
-    marks = (*_PROJECT_MARKS, ".git") if by_git else _PROJECT_MARKS
-    return any((folder / mark).exists() for mark in marks)
+def is_project(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in (*layouts.PROJECT_MARKS, ".git"))
 
 
 def checkout_of(folder: Path) -> Path:
@@ -182,7 +180,6 @@ def places_for(project: Path, boundary: Boundary | None = None) -> list[Path]:
         places.append(project / ".claude" / "memory")
     is_package = is_project(project) and not (project / ".git").exists()
     repository = checkouts.repository_of(checkout_of(project) if is_package else project)
-    # Last, because an import knows its files again by the order of their folders.
     places += [entry / "memory" for path in (repository, project) for entry in _entries_of(path)]
     return list(dict.fromkeys(places))
 
@@ -216,7 +213,7 @@ def _project_around(folder: Path) -> Path:
     entry = folder.parent if folder.name == "memory" else folder
     if entry.parent.name == "projects" and (keyed := _project_of(entry)):
         return keyed
-    project = project_layout.project_of(folder.parent if folder.suffix in (".json", ".jsonl") else folder)
+    project = layouts.project_of(folder.parent if folder.suffix in (".json", ".jsonl") else folder)
     checkout = checkout_of(folder)  # It may have a name that says nothing, such as `docs`.
     return checkout if checkout != folder and checkout.is_relative_to(project) else project
 

@@ -22,10 +22,10 @@ from onmyradar.accounts import users
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, Refusal, quoted
+from onmyradar.transfer.file_set import is_clutter
 from onmyradar.transfer.formats import decoding, index_file
 from onmyradar.transfer.local import claude_folders
 from onmyradar.transfer.local.claude_folders import Folder, LeftOut
-from onmyradar.transfer.source import is_clutter
 
 _FILE_NAME = re.compile(r'[^./\\<>:"|?*][^/\\<>:"|?*]*')
 _INDEX_TEMPLATE = f"""\

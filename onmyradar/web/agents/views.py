@@ -1,5 +1,6 @@
 """Creating and restoring an agent, and its settings."""
 
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -50,6 +51,8 @@ def settings(request: Request, rights: Access) -> HttpResponse:
     candidates = {other.pk: other for other in also_reads.candidates(rights.actor, rights.agent)}
     context: Context = {"candidates": candidates, "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen))}
     context["remotes"] = remotes.of_agent(rights.agent)
+    files = Count("fingerprints", filter=Q(fingerprints__part=0))
+    context["sources"] = rights.agent.import_sources.annotate(file_count=files).order_by("-imported_at")
     return show(request, "agents/settings.html", context, frame=tab_frame(rights, "settings"), form=form)
 
 

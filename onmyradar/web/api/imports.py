@@ -10,8 +10,8 @@ from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.operations.sent_import import SentImport
-from onmyradar.transfer.importer import batch, uploads
-from onmyradar.transfer.importer.again import Choices
+from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer.choices import Choices
 from onmyradar.web.api.bearer import bearer_view
 from onmyradar.web.shell.middleware import declared_size
 from onmyradar.web.transfer import forms
@@ -23,11 +23,11 @@ def upload(request: HttpRequest, actor: Actor) -> dict[str, Any]:
         raise RequestDataTooBig
     sent = SentImport.model_validate_json(request.read())  # `body` has the limit of an ordinary request.
     sent.require_within_limits()
-    sources = [source.received(sent.machine) for source in sent.sources]
+    sources = sent.received()
     if not any(source.files for source in sources):
         raise Invalid("There is no Markdown file to import in the upload.")
-    parts = batch.parts_in_upload(actor, sources)
-    batch.aim(parts, agent=sent.agent, company=sent.company, answer=sent.answer or "")
-    query = forms.preselecting(parts, Choices(prunes=sent.prune, takes_rules=sent.rules))
-    preview = reverse("import-upload", args=[uploads.keep(actor, *sources)])
+    choices = Choices(prunes=sent.prune, takes_rules=sent.rules)
+    choices.aim(sources, agent=sent.agent, company=sent.company, answer=sent.answer or "")
+    query = forms.preselecting(choices)
+    preview = reverse("import-upload", args=[uploads.keep(actor, sources)])
     return {"preview": f"{preview}?{query}" if query else preview}

@@ -7,17 +7,16 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from onmyradar.core import text
-from onmyradar.core.refusals import NotFound, Refusal
-from onmyradar.transfer.importer import from_disk
-from onmyradar.transfer.local import claude_folders, local_folders
+from onmyradar.core.refusals import Invalid, NotFound, Refusal
+from onmyradar.transfer.finding import from_disk
+from onmyradar.transfer.local import local_folders
 from onmyradar.transfer.local.claude_folders import Folder
 from onmyradar.transfer.local.local_folders import ChangedOnDisk, File
-from onmyradar.transfer.source import Source
 from onmyradar.web.documents import editing
 from onmyradar.web.folders.forms import FileForm
 from onmyradar.web.shell.forms import Form
 from onmyradar.web.shell.pages import Context, Frame, Request, done, done_in_pane, show
-from onmyradar.web.transfer.views import preview_of, stream
+from onmyradar.web.transfer.views import import_at_once, preview_of
 
 
 def index(request: Request) -> HttpResponse:
@@ -95,12 +94,13 @@ def reveal(request: Request, key: str) -> HttpResponse:
 def import_folder(request: Request, key: str) -> HttpResponseBase:
     """With `at_once` there is no preview: a person with no agent yet has nothing to overwrite."""
     folder = local_folders.get(request.user.actor, key)
-    source = Source(folder.name, project=claude_folders.owner_of(folder.path)[0])
-    from_disk.add_folder(source, folder.path.resolve())
-    source.require_files(str(folder.path))
+    found = from_disk.read_folder(folder.path.resolve())
+    found.name = folder.name
+    if not found.files:
+        raise Invalid(f"There is no Markdown file to import in {folder.path}.")
     if "at_once" in request.POST:
-        return stream(request, source)
-    return preview_of(request, source)
+        return import_at_once(request, [found])
+    return preview_of(request, [found])
 
 
 def _editor(request: Request, folder: Folder, file: File | None, form: Form, **context: object) -> HttpResponse:

@@ -75,7 +75,7 @@ API = [
     api(
         "api-import",
         SIGNED_IN,
-        {"sources": [{"files": [["a.md", "VGV4dA==", None]]}]},
+        {"sources": [{"files": {"a.md": ["a.md", "VGV4dA==", None]}}]},
         effect=exists(Upload, user__username="{who}", pk__gt="{upload_id}"),
     ),
     api("api-repository-list", ADMIN, shows="/srv/app"),

@@ -1,6 +1,6 @@
 """Made-up files, and in `rows.json` what release 0.1 stored when it imported them.
 
-`python -m tests.transfer.imported_by_0_1 COMMAND` records the rows again, where COMMAND is 0.1's `onmyradar`.
+`python -m tests.transfer.record_imports 0_1 COMMAND` records the rows again, where COMMAND is 0.1's `onmyradar`.
 """
 
 import zipfile

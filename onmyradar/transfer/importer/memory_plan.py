@@ -1,0 +1,271 @@
+"""Plans what becomes of the memories of one agent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from onmyradar.core import limits, text
+from onmyradar.core.actors import Actor
+from onmyradar.memories import writing
+from onmyradar.memories.models import Memory
+from onmyradar.memories.writing import Draft, Prepared
+from onmyradar.transfer.formats import memory_files
+from onmyradar.transfer.formats.memory_files import Digests, MemoryFile
+from onmyradar.transfer.importer import splitting
+from onmyradar.transfer.importer.choices import Choices
+from onmyradar.transfer.importer.stored import Held
+from onmyradar.transfer.importer.targets import Intake
+from onmyradar.transfer.models import Fingerprint, Origin
+from onmyradar.transfer.report import DELETED_HERE, Line, Outcome, Versions
+
+MASKED = "masked text that was redacted"
+_GONE_BUT_CHANGED = "Its file was deleted at the source, but it has been changed or pinned here, so it stays."
+
+Prints = list[Fingerprint]  # A long file has one for each of its parts.
+
+
+@dataclass
+class MemoryChanges:
+    prepared: list[Prepared] = field(default_factory=list)
+    deletions: list[tuple[Memory, str]] = field(default_factory=list)  # Each has its reason.
+    old_prints: Prints = field(default_factory=list)
+    new_prints: Prints = field(default_factory=list)
+    origins: list[tuple[Origin, list[str]]] = field(default_factory=list)  # Each has the names that links may use.
+
+
+class MemoryPlanner:
+    def __init__(self, actor: Actor, agent: Any, held: Held, exported: dict[Any, Any], choices: Choices) -> None:
+        self._actor = actor
+        self._agent = agent
+        self._held = held
+        self._exported = exported
+        self._choices = choices
+        self._by_name = {memory.name: memory for memory in held.memories.values()}
+        self._taken = set(self._by_name)
+        self._deleted = {each.content_digest for each in held.fingerprints if each.memory_id not in held.memories}
+        # These are the files of each source that no file at hand has been matched with yet.
+        self._unmatched: dict[int | None, dict[str, Prints]] = defaultdict(lambda: defaultdict(list))
+        for each in held.fingerprints:
+            self._unmatched[each.source_id][each.path_digest].append(each)
+
+    def plan(self, intake: Intake, changes: MemoryChanges, on_file: Callable[[], None]) -> list[Line]:
+        notes = intake.contents.notes
+        matched = self._match(intake, [each for note in notes for each in (note, *note.sections)])
+        notes = [each for note in notes for each in _as_imported(note, matched)]
+        wanted = {note.name for note in notes}
+        first_paths: dict[object, str] = {}
+        lines = []
+        for note in notes:
+            on_file()
+            line = Line(intake.contents.prefix + note.path, Outcome.SKIPPED)
+            first_path = first_paths.setdefault((note.name, note.digests.content_digest), note.path)
+            if first_path != note.path and note not in matched:
+                line.details = [f"It is a copy of {first_path}."]
+            else:
+                self._plan_note(intake, note, matched.get(note, []), wanted, line, changes)
+            lines.append(line)
+        return lines
+
+    def plan_gone(self, intake: Intake, changes: MemoryChanges) -> list[Line]:
+        """List the memories whose file is no longer there. Call it when all files have been planned."""
+        lines = []
+        unread = tuple(f"{line.path}/" for line in intake.contents.lines)
+        for prints in self._unmatched.pop(intake.source.pk, {}).values():
+            held = list(self._memories_of(prints).values())
+            origin = held and self._held.origins.get(held[0].pk)
+            path = intake.contents.prefix + (origin.path if origin else "".join(map(str, held[:1])))
+            if not held or f"{path}/".startswith(unread):
+                continue
+            line = Line(path, Outcome.GONE, ["Its file was deleted at the source."], list(map(str, held)))
+            if any(memory.pinned or not _wrote(prints, memory) for memory in held):
+                line = replace(line, outcome=Outcome.LEFT, details=[_GONE_BUT_CHANGED])
+            elif self._choices.prunes:
+                line = replace(line, outcome=Outcome.PRUNED, details=["Moved to Recently deleted."])
+                changes.deletions += [(memory, "Its file was deleted") for memory in held]
+                changes.old_prints += prints  # The file is then new if it comes back.
+            lines.append(line)
+        return lines
+
+    def _match(self, intake: Intake, notes: list[MemoryFile]) -> dict[MemoryFile, Prints]:
+        """Within a source, a file is known by its path. One that has moved is known by its text, or its name."""
+        unmatched = self._unmatched[intake.earlier and intake.earlier.pk]
+        keys = Digests._fields if intake.is_whole else ("path_digest", "content_digest")
+        matched = {}
+        for key in sorted(keys, key=lambda key: key == "name_digest"):
+            paths: dict[Hashable, str] = {getattr(prints[0], key): path for path, prints in unmatched.items()}
+            for note in notes:
+                if note not in matched and (path := paths.pop(getattr(note.digests, key), None)):
+                    matched[note] = unmatched.pop(path)
+        return matched
+
+    def _memories_of(self, prints: Prints) -> dict[int, Memory]:
+        return {each.part: memory for each in prints if (memory := self._held.memories.get(each.memory_id))}
+
+    def _plan_note(
+        self, intake: Intake, note: MemoryFile, prints: Prints, wanted: set[str], line: Line, changes: MemoryChanges
+    ) -> None:
+        digests = note.digests  # These stay unmasked, or a redaction would look like a changed file.
+        exported = self._as_exported(intake, note)
+        held = self._memories_of(prints or exported)
+        if not held and (prints or exported or digests.content_digest in self._deleted):
+            line.details = [DELETED_HERE]
+            return
+        is_same = [_is_same(note, each) for each in (*prints[:1], *exported)]
+        note = self._masked(note)
+        if any(is_same):
+            line.outcome = Outcome.UNCHANGED
+            line.names = list(map(str, held.values()))
+            if prints and is_same[0]:
+                self._follow(intake, note, digests, prints, changes)
+            return
+        bodies = splitting.split(note.body)
+        held = held or self._twins(note, bodies)
+        for part in range(len(bodies)):
+            wish = splitting.part_name(line.names[0], part) if part else note.name
+            line.names.append(held[part].name if part in held else self._free_name(wish, wanted - {note.name}))
+        contents = splitting.contents(note, bodies, line.names)
+        line.outcome = Outcome.CREATED
+        line.details = _adjustments(note, line.names, is_new=not held)
+        if held:
+            versions = Versions(_joined([memory.content for memory in held.values()]), _joined(contents))
+            changed_here = not all(_wrote(prints + exported, memory) for memory in held.values())
+            self._choices.settle(line, versions, changed_here=changed_here)
+        if line.outcome == Outcome.CONFLICT:
+            return
+        if line.outcome == Outcome.UNCHANGED:
+            # A memory that this source did not write is never its own to change or to prune unasked.
+            is_own = bool(prints or exported) and not line.versions
+            revisions = {part: memory.revision if is_own else 0 for part, memory in held.items()}
+        else:
+            held = self._write(intake, note, contents, held, prints, line, changes)
+            revisions = {part: memory.revision for part, memory in held.items()}
+        changes.old_prints += [each for each in prints if each.part in held or each.part >= len(bodies)]
+        for part, memory in held.items():
+            place = {"source": intake.source, "part": part, "memory": memory, "revision": revisions[part]}
+            changes.new_prints.append(Fingerprint(**place, **digests._asdict()))
+        if revisions.get(0):
+            self._keep_origin(intake, note, held[0], changes)
+
+    def _write(
+        self,
+        intake: Intake,
+        note: MemoryFile,
+        contents: list[dict[str, str]],
+        held: dict[int, Memory],
+        prints: Prints,
+        line: Line,
+        changes: MemoryChanges,
+    ) -> dict[int, Memory]:
+        """Prepare a revision for each part that needs one, and return the memories as they will be."""
+        for memory in [memory for part, memory in held.items() if part >= len(contents)]:
+            changes.deletions.append((memory, "Its file became shorter"))
+            line.details.append(f"{memory} moved to Recently deleted, as the file is shorter")
+        written = {}
+        manifest = intake.contents.manifest
+        for part, content in enumerate(contents):
+            current = held.get(part)
+            if current and memory_files.as_read(current.content) == content:
+                written[part] = current
+            elif current or part not in [each.part for each in prints]:  # A part that was deleted here stays deleted.
+                at = note.modified if current is None or note.modified > current.changed_at else None
+                draft = {"name": line.names[part], "note": memory_files.note_for(note.path), "at": at, **content}
+                prepared = writing.prepare(self._actor, self._agent, cast(Draft, draft), self._held.redacted, current)
+                changes.prepared.append(prepared)
+                written[part] = memory = prepared.memory
+                if memory.suspect:
+                    line.details.append(f"marked suspect: {memory.suspect}")
+                if manifest and not current:  # Importing again leaves what a person has pinned or unpinned since.
+                    memory.pinned = note.path in manifest.pinned
+                    memory.from_owner &= note.path not in manifest.not_from_owner
+        return written
+
+    def _follow(
+        self, intake: Intake, note: MemoryFile, digests: Digests, prints: Prints, changes: MemoryChanges
+    ) -> None:
+        """An unchanged file may have moved, and its other frontmatter may differ."""
+        if (prints[0].source_id, prints[0].path_digest) != (intake.source.pk, digests.path_digest):
+            changes.old_prints += prints
+            for each in prints:
+                place = {"source": intake.source, "part": each.part, "memory_id": each.memory_id}
+                changes.new_prints.append(Fingerprint(**place, revision=each.revision, **digests._asdict()))
+        origin = self._held.origins.get(prints[0].memory_id)
+        memory = self._held.memories.get(prints[0].memory_id)
+        has_changed = origin and (origin.path, origin.title, origin.extra) != (note.path, note.title, note.extra)
+        if memory and origin and has_changed and prints[0].revision and not origin.is_redacted:
+            self._keep_origin(intake, note, memory, changes)
+
+    def _keep_origin(self, intake: Intake, note: MemoryFile, memory: Memory, changes: MemoryChanges) -> None:
+        manifest = intake.contents.manifest
+        listed = manifest.aliases.get(note.path, []) if manifest else []
+        aliases = [self._held.redacted.masked_name(text.one_line(each)) for each in (*note.aliases, *listed)]
+        origin = Origin(memory=memory, path=note.path, title=note.title, extra=note.extra)
+        changes.origins.append((origin, [note.stem, note.title, *aliases]))
+
+    def _as_exported(self, intake: Intake, note: MemoryFile) -> Prints:
+        """An exported file has the time of the revision that it was made from, which serves as its fingerprint."""
+        revision = self._exported.get((self._agent.pk, note.name, note.modified))
+        if not (revision and intake.contents.manifest):
+            return []
+        description = text.one_line(revision.full_description or revision.description)
+        then = replace(note, type=revision.type, description=description, body=memory_files.trimmed(revision.body))
+        return [Fingerprint(part=0, memory_id=revision.id, revision=revision.revision, **then.digests._asdict())]
+
+    def _masked(self, note: MemoryFile) -> MemoryFile:
+        redacted = self._held.redacted
+        if not redacted.strings:
+            return note
+        names = {key: redacted.masked_name(getattr(note, key)) for key in ("path", "name", "description", "title")}
+        masked = names | {key: redacted.masked(getattr(note, key)) for key in ("body", "extra")}
+        if all(getattr(note, key) == value for key, value in masked.items()):
+            return note
+        return replace(note, **masked | {"name": names["name"].lower(), "adjustments": [*note.adjustments, MASKED]})
+
+    def _twins(self, note: MemoryFile, bodies: list[str]) -> dict[int, Memory]:
+        """Return the memories that already say exactly what this file says."""
+        names = [splitting.part_name(note.name, part) for part in range(len(bodies))]
+        twins = [self._by_name[name] for name in names if name in self._by_name]
+        if twins and [memory_files.as_read(each.content) for each in twins] == splitting.contents(note, bodies, names):
+            return dict(enumerate(twins))
+        return {}
+
+    def _free_name(self, wish: str, wanted_by_others: set[str]) -> str:
+        name = wish
+        options = text.numbered(wish)
+        while name in self._taken or name in wanted_by_others:
+            name = next(options)
+        self._taken.add(name)
+        return name
+
+
+def _as_imported(note: MemoryFile, matched: dict[MemoryFile, Prints]) -> list[MemoryFile]:
+    """The notes in an index stay whole, or stay apart, as they were first imported."""
+    is_apart = note.prefers_sections or any(section in matched for section in note.sections)
+    return note.sections if is_apart and note not in matched else [note]
+
+
+def _is_same(note: MemoryFile, mark: Fingerprint) -> bool:
+    """A description that was made from the body is not the file's, so a better one is no change."""
+    if note.states_description:
+        return mark.content_digest == note.digests.content_digest
+    return mark.content_digest == note.digests.content_digest or mark.body_digest == note.digests.body_digest
+
+
+def _wrote(prints: Prints, memory: Memory) -> bool:
+    """Say whether the memory is as the file last left it."""
+    return any((each.memory_id, each.revision) == (memory.pk, memory.revision) for each in prints)
+
+
+def _joined(parts: list[dict[str, str]]) -> dict[str, str]:
+    return parts[0] | {"body": "\n\n".join(part["body"] for part in parts)}
+
+
+def _adjustments(note: MemoryFile, names: list[str], *, is_new: bool) -> list[str]:
+    adjustments = list(note.adjustments)
+    if is_new and names[0] != note.name:
+        adjustments.append(f"the name {note.name} was taken")
+    if len(note.description) > limits.DESCRIPTION_CHARS:
+        adjustments.append("description shortened; the full text is kept")
+    if len(names) > 1:
+        adjustments.append(f"body split into {len(names)} linked parts")
+    return adjustments

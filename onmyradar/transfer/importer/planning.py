@@ -1,0 +1,157 @@
+"""Makes the plan of an import: a line for every file, and the changes that those lines stand for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from onmyradar.agents.access import Access, Right
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.memories import writing
+from onmyradar.transfer.file_set import FileSet
+from onmyradar.transfer.formats import tree_layout
+from onmyradar.transfer.importer import contents, stored
+from onmyradar.transfer.importer.choices import Choices
+from onmyradar.transfer.importer.contents import Contents
+from onmyradar.transfer.importer.document_plan import DocumentChange, DocumentPlanner
+from onmyradar.transfer.importer.memory_plan import MemoryChanges, MemoryPlanner
+from onmyradar.transfer.importer.stored import Directory, Held
+from onmyradar.transfer.importer.targets import Assigner, Intake, Target
+from onmyradar.transfer.report import RULES_LEFT, Line, Outcome, Report, digest
+
+_WITHOUT_EFFECT = (Outcome.UNCHANGED, Outcome.SKIPPED)
+
+
+@dataclass
+class Step:
+    """What the files of one source change in one target."""
+
+    intake: Intake
+    held: Held
+    documents: list[DocumentChange] = field(default_factory=list)
+    memories: MemoryChanges = field(default_factory=MemoryChanges)
+
+
+@dataclass
+class Plan:
+    actor: Actor
+    reports: list[Report]
+    steps: list[Step]
+
+    @property
+    def needs_an_answer(self) -> bool:
+        return any(report.needs_an_answer for report in self.reports)
+
+    @property
+    def brings_nothing(self) -> bool:
+        return not any(report.target or report.why_no_target for report in self.reports)
+
+    @property
+    def leaves_rules(self) -> bool:
+        return any(RULES_LEFT in line.details for report in self.reports for line in report.lines)
+
+    def count(self, *outcomes: Outcome) -> int:
+        return sum(report.count(outcome) for report in self.reports for outcome in outcomes)
+
+    @property
+    def key(self) -> str:
+        """Identify what a person sees of the plan. Settling a conflict or pruning, beside its line, keeps the key."""
+        seen: list[object] = [(report.target, report.is_new_target) for report in self.reports]
+        for line in (line for report in self.reports for line in report.lines):
+            outcome = Outcome.GONE if line.outcome == Outcome.PRUNED else line.outcome
+            seen.append((line.path, line.versions.key if line.versions else (outcome, line.names)))
+        return digest(repr(seen))
+
+
+def make(actor: Actor, found: list[FileSet], choices: Choices, on_file: Callable[[], None] = lambda: None) -> Plan:
+    """Read the files and what is stored, and plan. It takes no lock and writes nothing."""
+    actor.require_person("import files")
+    actor = replace(actor, kind=ActorKind.IMPORT)
+    read = [
+        contents.read(each, takes_rules=choices.takes_rules, left_because=choices.left_because.get(number, ""))
+        for number, each in enumerate(found)
+    ]
+    typed = {(tree_layout.is_tree(found[number]), address) for number, address in choices.addresses.items()}
+    directory = stored.directory(actor, read, typed)
+    assigner = Assigner(found, read, directory, choices)
+    assigner.assign()
+    held = {}
+    for target in dict.fromkeys(intake.target for intake in assigner.intakes if intake.target.holder):
+        wanted = [intake.contents for intake in assigner.intakes if intake.target is target]
+        held[target] = stored.held_by(actor, target.holder, wanted)
+    return Plan(actor, assigner.reports, plan(actor, assigner.intakes, directory, held, choices, on_file))
+
+
+def plan(
+    actor: Actor,
+    intakes: list[Intake],
+    directory: Directory,
+    held: dict[Target, Held],
+    choices: Choices,
+    on_file: Callable[[], None],
+) -> list[Step]:
+    """Give each intake's report its lines, and return the changes. It queries nothing."""
+    documents = {target: DocumentPlanner(each, choices) for target, each in held.items()}
+    memories = {
+        target: MemoryPlanner(actor, target.holder, each, directory.exported, choices) for target, each in held.items()
+    }
+    steps = []
+    asked_about = []
+    # Files that are certainly a source's come first, so that no others take their records.
+    for intake in sorted(intakes, key=lambda intake: intake.question is not None):
+        note_paths = [intake.contents.prefix + note.path for note in intake.contents.notes]
+        if intake.target not in held:
+            paths = [path for file in intake.contents.documents for path in file.paths] + note_paths
+            intake.report.lines += _skipped(paths, "Its agent was deleted here, or is not yours.")
+            continue
+        step = Step(intake, held[intake.target])
+        lines = documents[intake.target].plan(intake, step.documents)
+        if _may_write_memory(step.held.rights, intake.contents):
+            lines += memories[intake.target].plan(intake, step.memories, on_file)
+        else:
+            lines += _skipped(note_paths, "You may not change this agent's memory.")
+        _add_lines(step, lines)
+        steps.append(step)
+        if any(line.outcome not in _WITHOUT_EFFECT for line in lines):
+            asked_about.append(intake.question)
+    steps = [step for step in steps if _matters(step.intake, asked_about, choices)]
+    for step in steps:
+        if step.intake.is_whole and _may_write_memory(step.held.rights, step.intake.contents):
+            _add_lines(step, memories[step.intake.target].plan_gone(step.intake, step.memories))
+    for target, each in held.items():
+        _require_room(each, [step.memories for step in steps if step.intake.target is target])
+    for report in {id(intake.report): intake.report for intake in intakes}.values():
+        report.lines.sort(key=lambda line: line.path.lower())
+    return steps
+
+
+def _may_write_memory(rights: Access | None, contents: Contents) -> bool:
+    """Someone who may edit only the prompt still imports that part of an export."""
+    if rights and not (contents.documents and rights.edits_prompt):
+        rights.require(Right.EDIT_MEMORY)
+    return rights is None or rights.edits_memory
+
+
+def _skipped(paths: Iterable[str], reason: str) -> list[Line]:
+    return [Line(path, Outcome.SKIPPED, [reason]) for path in paths]
+
+
+def _add_lines(step: Step, lines: list[Line]) -> None:
+    for line in lines:
+        line.path = step.held.redacted.masked_name(line.path)
+        if step.intake.report.is_tree:
+            line.names = [f"{name} of {step.intake.target.holder.name}" for name in line.names]
+    step.intake.report.lines += lines
+
+
+def _matters(intake: Intake, asked_about: list[object], choices: Choices) -> bool:
+    """Files that are all here already need no answer, and leave the stored sources as they are."""
+    question = intake.question
+    if question and question.is_open and intake.earlier and question not in asked_about and not choices.prunes:
+        intake.report.questions = [each for each in intake.report.questions if each is not question]
+        return False
+    return True
+
+
+def _require_room(held: Held, changes: list[MemoryChanges]) -> None:
+    more = sum(each.memory.pk is None for change in changes for each in change.prepared)
+    fewer = sum(len(change.deletions) for change in changes)
+    writing.require_room_among(len(held.memories) - fewer, more)
