@@ -107,6 +107,8 @@ def test_two_projects_and_a_grown_one_end_as_two_agents(server, owner, visit, tm
         expect(pane(page)).to_contain_text("Where do these files go?")
         page.get_by_label("Into agent").fill(project)
         press(page, "Import")
+        expect(pane(page)).to_contain_text("Nothing has been imported yet, because the plan has changed")
+        press(page, "Import")
         expect(pane(page)).to_contain_text(f"Imported into the new agent owner/{project}")
 
     added = {f"new-{number}": "Learnt since." for number in range(5)}
@@ -114,7 +116,7 @@ def test_two_projects_and_a_grown_one_end_as_two_agents(server, owner, visit, tm
     assert serious_faults(page) == []
     press(page, "Import")
     expect(pane(page)).to_contain_text("Nothing has been imported yet")
-    page.get_by_label("Update what came from an upload into owner/shop").check()
+    page.get_by_label("An update of memory in owner/shop").check()
     page.get_by_label("Into agent").press("Enter")
     expect(pane(page)).to_contain_text("Would import into owner/shop")
     press(page, "Import")
@@ -134,6 +136,7 @@ def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit
     page = visit(owner, "/agents/")
     upload(page, tmp_path / "shop")
     page.get_by_label("Another agent").fill("store")
+    press(page, "Preview again")
     press(page, "Import")
     expect(pane(page)).to_contain_text("Imported into the new agent owner/store")
 
@@ -145,7 +148,7 @@ def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit
     upload(page, tmp_path / "shop")
     page.get_by_label("Another agent").fill("store")
     press(page, "Preview again")
-    page.get_by_label("Update what came from").check()
+    page.get_by_label("An update of shop/.claude/memory in owner/store").check()
     press(page, "Preview again")
     for name, label in (("taken", "Take the file’s"), ("kept", "Keep mine"), ("overtaken", "Take the file’s")):
         conflict = page.get_by_role("radiogroup", name=f"Conflict in .claude/memory/{name}.md")

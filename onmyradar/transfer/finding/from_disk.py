@@ -129,7 +129,7 @@ def _read_places(top: Path, places: dict[str, Place]) -> list[FileSet]:
     """The last set has no files. It is for the lines about the project as a whole."""
     owner, name = claude_folders.owner_of(top, top)
     project = FileSet(name, name, project=storable(owner))
-    listed = {}
+    listed: dict[str, Listed] = {}
     for start, place in places.items():
         # Rules are often links to one another's files. Memory stays within its own folder.
         within = top if place.sort == Sort.RULES else top / place.folder

@@ -99,7 +99,7 @@ def _take(actor: Actor, step: Step) -> None:
 def _existing(actor: Actor, target: Target, description: str = "") -> Any:
     """Return the target's agent, squad or company, after creating it if it is new."""
     new = target.holder
-    parent = target.parent and _existing(actor, target.parent)
+    parent: Any = _existing(actor, target.parent) if target.parent else None
     if new.pk is None and isinstance(new, Company):
         target.holder = companies.create(actor, name=new.name)
     elif new.pk is None and not isinstance(new, Agent):

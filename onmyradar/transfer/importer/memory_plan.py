@@ -89,7 +89,7 @@ class MemoryPlanner:
 
     def _match(self, intake: Intake, notes: list[MemoryFile]) -> dict[MemoryFile, Prints]:
         """Within a source, a file is known by its path. One that has moved is known by its text, or its name."""
-        unmatched = self._unmatched[intake.earlier and intake.earlier.pk]
+        unmatched = self._unmatched[intake.earlier.pk if intake.earlier else None]
         keys = Digests._fields if intake.is_whole else ("path_digest", "content_digest")
         matched = {}
         for key in sorted(keys, key=lambda key: key == "name_digest"):
@@ -216,10 +216,11 @@ class MemoryPlanner:
         if not redacted.strings:
             return note
         names = {key: redacted.masked_name(getattr(note, key)) for key in ("path", "name", "description", "title")}
-        masked = names | {key: redacted.masked(getattr(note, key)) for key in ("body", "extra")}
+        masked: dict[str, Any] = names | {key: redacted.masked(getattr(note, key)) for key in ("body", "extra")}
         if all(getattr(note, key) == value for key, value in masked.items()):
             return note
-        return replace(note, **masked | {"name": names["name"].lower(), "adjustments": [*note.adjustments, MASKED]})
+        masked |= {"name": names["name"].lower(), "adjustments": [*note.adjustments, MASKED]}
+        return replace(note, **masked)
 
     def _twins(self, note: MemoryFile, bodies: list[str]) -> dict[int, Memory]:
         """Return the memories that already say exactly what this file says."""

@@ -15,7 +15,7 @@ from onmyradar.transfer.importer.document_plan import DocumentChange, DocumentPl
 from onmyradar.transfer.importer.memory_plan import MemoryChanges, MemoryPlanner
 from onmyradar.transfer.importer.stored import Directory, Held
 from onmyradar.transfer.importer.targets import Assigner, Intake, Target
-from onmyradar.transfer.report import RULES_LEFT, Line, Outcome, Report, digest
+from onmyradar.transfer.report import RULES_LEFT, Line, Outcome, Question, Report, digest
 
 _WITHOUT_EFFECT = (Outcome.UNCHANGED, Outcome.SKIPPED)
 
@@ -142,7 +142,7 @@ def _add_lines(step: Step, lines: list[Line]) -> None:
     step.intake.report.lines += lines
 
 
-def _matters(intake: Intake, asked_about: list[object], choices: Choices) -> bool:
+def _matters(intake: Intake, asked_about: list[Question | None], choices: Choices) -> bool:
     """Files that are all here already need no answer, and leave the stored sources as they are."""
     question = intake.question
     if question and question.is_open and intake.earlier and question not in asked_about and not choices.prunes:

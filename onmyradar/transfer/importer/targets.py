@@ -108,7 +108,8 @@ class Assigner:
         for number in sorted(numbers, key=lambda number: self._homes[number] is None):
             if not self._contents[number].is_empty:
                 earlier, _ = decided[number] = self._earlier(number, holder)
-                holder = holder or (earlier and earlier.holder)
+                if earlier:
+                    holder = holder or earlier.holder
         if decided:
             target = self._target(holder or self._by_name(report, numbers))
             self._projects.setdefault(target, first.project)
@@ -136,12 +137,9 @@ class Assigner:
         best = candidates[0]
         if len({each.source.holder for each in candidates}) == 1:
             answers[Answer.UPDATE] = best.source
-        has_same_name = found.name and not found.place and best.source.name == found.label
-        evidence = best.same_names if has_same_name else best.same_texts
-        has_all_texts = 0 < len(self._contents[number].notes) <= best.same_texts
-        is_likely = 2 * evidence > best.source.file_count or has_all_texts or (has_same_name and best.source.company)
+        likely = best.source if _is_likely(best, found, len(self._contents[number].notes)) else None
         answer = self._choices.answers.get(number, "")
-        source = answers.get(answer, best.source if is_likely else None)
+        source = answers.get(answer, likely)
         options = list(map(_option, candidates))
         return source, Question(number, found.label, options, source and source.pk, is_open=answer not in answers)
 
@@ -251,6 +249,16 @@ class Assigner:
 def _is_of(source: Source, found: FileSet) -> bool:
     """Say whether a source lies in the same project as these files."""
     return bool(found.place) and f"{source.place}/".startswith(f"{found.project}/")
+
+
+def _is_likely(likeness: _Likeness, found: FileSet, note_count: int) -> bool:
+    """This only preselects an answer. Two paths that differ count against it, unless most of the text is the same."""
+    source = likeness.source
+    if 2 * likeness.same_texts > source.file_count or 0 < note_count <= likeness.same_texts:
+        return True
+    if not found.name or (found.place and source.place):
+        return False
+    return bool(source.company) or (source.name == found.label and 2 * likeness.same_names > source.file_count)
 
 
 def _option(likeness: _Likeness) -> Option:

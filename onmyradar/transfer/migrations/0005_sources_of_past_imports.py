@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.conf import settings
 from django.db import migrations
@@ -17,29 +19,29 @@ _JOINED_LAYER = re.compile(r"(?:\A|\n\n)## (System|Strategy|Company|Directives)\
 _LOADED_FIRST = ["System", "Strategy", "Company", "Directives"]
 
 
-def digest(value):
+def digest(value: str) -> str:
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()
 
 
-def trimmed(body):
+def trimmed(body: str) -> str:
     body = body.rstrip()
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 
 
-def layer_digest(body):
+def layer_digest(body: str) -> str:
     return digest(json.dumps({"body": trimmed(body)}))
 
 
 class Upgrade:
-    def __init__(self, apps, alias):
+    def __init__(self, apps: Any, alias: str) -> None:
         self.apps = apps
         self.alias = alias
-        self.sources = {}
+        self.sources: dict[object, Any] = {}
 
-    def rows(self, label):
+    def rows(self, label: str) -> Any:
         return self.apps.get_model(label)._base_manager.using(self.alias)
 
-    def source_for(self, agent_id, folder):
+    def source_for(self, agent_id: int | None, folder: str) -> Any:
         """An agent's source is known by its folder. A tree's is known by its company."""
         company_id = int(folder.removeprefix(_TREE)) if re.fullmatch(rf"{_TREE}\d+", folder) else None
         key = folder if company_id else (agent_id, folder)
@@ -61,9 +63,9 @@ class Upgrade:
             )
         return self.sources[key]
 
-    def move_fingerprints(self):
-        written_by = {}
-        dates = {}
+    def move_fingerprints(self) -> None:
+        written_by: dict[int, int] = {}
+        dates: dict[int, list[Any]] = {}
         places = self.rows("transfer.Fingerprint").order_by("pk").values_list("agent_id", "folder", "path_digest")
         for agent_id, folder, path_digest in dict.fromkeys(places):
             source = self.source_for(agent_id, folder)
@@ -93,7 +95,7 @@ class Upgrade:
         for source_id, written_at in dates.items():
             self.rows("transfer.Source").filter(pk=source_id).update(imported_at=max(written_at))
 
-    def move_document_prints(self):
+    def move_document_prints(self) -> None:
         """A print names its document only by a digest, so every document that exists is tried."""
         marks = {mark.key_digest: mark for mark in self.rows("transfer.DocumentPrint")}
         trees = dict(self.rows("transfer.TreeAgent").values_list("agent_id", "squad__company_id"))
@@ -110,7 +112,8 @@ class Upgrade:
                 mark.source = self.source_for(agent_id, mark.folder or (f"{_TREE}{company_id}" if company_id else ""))
             mark.save()
 
-    def documents(self):
+    def documents(self) -> Iterator[tuple[str, Any, Any, Any]]:
+        """Yield each document's key, its agent's and its company's id, and the document if it is a layer."""
         for agent_id, body in self.rows("agents.Prompt").values_list("agent_id", "body"):
             yield f"prompt/{agent_id}", agent_id, None, None
             for label in re.findall(r"\*\*Rules from `(.*)`\*\*", body):
@@ -124,7 +127,7 @@ class Upgrade:
             holder_id = layer.agent_id or layer.squad_id or layer.company_id
             yield f"layer/{layer.kind}/{holder_id}", layer.agent_id, company_id, layer
 
-    def keep_only_the_loaded_file(self, mark, layer):
+    def keep_only_the_loaded_file(self, mark: Any, layer: Any) -> None:
         """Release 0.1 joined all of a layer's files under headings, where now only the first counts."""
         revision = self.rows("squads.HistoricalLayer").filter(id=layer.pk, revision=mark.revision).first()
         before, *pieces = _JOINED_LAYER.split(revision.body if revision else "")
@@ -132,7 +135,7 @@ class Upgrade:
             files = list(zip(pieces[::2], pieces[1::2], strict=True))
             mark.content_digest = layer_digest(min(files, key=lambda file: _LOADED_FIRST.index(file[0]))[1])
 
-    def record_shared_learnings(self):
+    def record_shared_learnings(self) -> None:
         """Release 0.1 took a squad's `shared` folder for an agent's, so its learnings are here as a memory."""
         for shared in self.rows("transfer.TreeAgent").filter(folder="shared").select_related("squad"):
             learnings = self.rows("transfer.Fingerprint").filter(agent=shared.agent_id, part=0)
@@ -145,7 +148,7 @@ class Upgrade:
                     )
 
 
-def upgrade(apps, schema_editor):
+def upgrade(apps: Any, schema_editor: Any) -> None:
     past = Upgrade(apps, schema_editor.connection.alias)
     for company_id in past.rows("transfer.TreeOrigin").values_list("company_id", flat=True):
         past.source_for(None, f"{_TREE}{company_id}")
@@ -157,7 +160,7 @@ def upgrade(apps, schema_editor):
     past.rows("transfer.UploadResult").delete()
 
 
-def remove_scratch_folders(apps, schema_editor):
+def remove_scratch_folders(apps: Any, schema_editor: Any) -> None:
     """A backup that was killed under release 0.1 left a plain copy of the database, which Redact cannot reach."""
     for folder in settings.DATA_FOLDER.glob("backup-*"):
         is_ours = re.fullmatch(r"backup-[a-z0-9_]{8}", folder.name) and folder.is_dir() and not folder.is_symlink()

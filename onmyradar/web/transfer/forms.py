@@ -50,7 +50,9 @@ def preselecting(choices: Choices) -> str:
 
 
 def for_another_preview(values: QueryDict) -> str:
-    return urlencode({name: value for name, value in values.items() if value and not name.startswith(_NOT_CHOICES)})
+    return urlencode(
+        {name: str(value) for name, value in values.items() if value and not name.startswith(_NOT_CHOICES)}
+    )
 
 
 def as_shown(plan: Plan, choices: Choices) -> list[ShownPart]:
