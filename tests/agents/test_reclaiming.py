@@ -36,8 +36,8 @@ def recall(owner, session):
 def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
     idle, writer, reader = (build.session(owner, agent) for _ in range(3))
     build.memory(writer, agent)
-    hook = Event(kind="subagent", conversation="long")
-    told = answers.to(build.caller(owner), hook)
+    hook = Event(kind="subagent", agent="backend", conversation="long")
+    [told] = answers.to(build.caller(owner), hook)
     for session in LoadSession.objects.all():
         Given.objects.create(session=session, key="memory1")
     leave_unused(limits.SESSION_IDLE_DAYS)

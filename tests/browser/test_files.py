@@ -159,6 +159,9 @@ def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit
     assert serious_faults(page) == []
     writing.update(build.session(owner, agent), agent, name="overtaken", base=2, body="Unseen")
     press(page, "Import")
+    expect(pane(page)).to_contain_text("the plan has changed")
+    expect(page.get_by_role("radiogroup", name="overtaken.md").get_by_role("radio", checked=True)).to_have_count(0)
+    press(page, "Import")
     expect(pane(page)).to_contain_text("1 conflict")
     assert stored(owner) == {"store": {"taken": "Two", "kept": "Mine, kept", "overtaken": "Unseen"}}
     assert "Use tabs." in prompts.get(owner.actor, agent).body

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import time
 
@@ -59,11 +60,11 @@ def test_the_empty_agents_page_shows_projects_only_to_an_administrator(web, admi
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_save_keeps_line_ends_encoding_and_mode(folder, encoding, end):
     path = folder.path / "a.md"
-    path.write_bytes(f"Déjà{end}vu{end}".encode(encoding))
+    path.write_bytes(f"Le café est déjà{end}vu{end}".encode(encoding))
     path.chmod(0o640)
     file = local_folders.file_named(folder, "a.md")
-    local_folders.save(file, content="Déjà\r\nlu\r\n", version=local_folders.read(file).version)
-    assert path.read_bytes() == f"Déjà{end}lu{end}".encode(encoding)
+    local_folders.save(file, content="Le café est déjà\r\nlu\r\n", version=local_folders.read(file).version)
+    assert path.read_bytes() == f"Le café est déjà{end}lu{end}".encode(encoding)
     assert (path.stat().st_mode & 0o777, list(folder.path.iterdir())) == (0o640, [path])
 
 
@@ -145,12 +146,20 @@ def saved(folder, data, old, new):
         b"\xef\xbb\xbf\xef\xbb\xbfold\nb\r\n",
         b"An old line.\r\n" + b"Another line.\r\n" * 20 + b"\x1a",
         JAPANESE + ROMAN_ONE + b" old " + ROMAN_ONE + b"\n",
-        "Café déjà vu, old ".encode() + b"it\x92s\n",
     ],
-    ids=["mixed line ends", "two marks", "end of file mark", "two spellings", "mixed encodings"],
+    ids=["mixed line ends", "two marks", "end of file mark", "two spellings"],
 )
 def test_a_save_changes_only_the_bytes_that_were_edited(folder, data):
     assert saved(folder, data, "old", "newer") == data.replace(b"old", b"newer")
+
+
+def test_a_damaged_file_is_never_saved(folder):
+    data = "Café déjà vu, old ".encode() + b"it\x92s\n"
+    (folder.path / "a.md").write_bytes(data)
+    file = local_folders.file_named(folder, "a.md")
+    with pytest.raises(Invalid, match="byte 24, on line 1"):
+        local_folders.save(file, content="New", version=hashlib.sha256(data).hexdigest())
+    assert file.path.read_bytes() == data
 
 
 @given(

@@ -97,7 +97,7 @@ def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored
 
 def test_the_sample_notes(owner, agent, command, samples):
     text = command("import", samples / "notes", "--agent", "backend").text
-    assert "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 262, on line 6, is not valid" in text
+    assert "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 267, on line 6, is not valid" in text
     notes = {memory.name: memory for memory in reading.of(agent)}
     assert notes["active-context"].description == "We are moving checkout to the new payment service."
     assert ("☑</span> Card payments" in render(notes["active-context"].body), "[ ]" in render("- [ ] Refunds")) == (
