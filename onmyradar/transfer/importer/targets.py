@@ -173,7 +173,9 @@ class Assigner:
                 is_candidate = source.holder == holder and (has_a_file or source.company)
             elif found.name:
                 is_candidate = source.holder == self._namesake(found) and (has_a_file or not _is_of(source, found))
-                is_candidate = is_candidate or likeness.same_texts > min(source.file_count, len(notes)) / 2
+                # One file that two projects share, such as a note on the person, says too little.
+                needed = min(len(notes) / 2, max(source.file_count / 2, 1))
+                is_candidate = is_candidate or likeness.same_texts > needed
             else:
                 is_candidate = has_a_file or source.company
             if is_candidate:
