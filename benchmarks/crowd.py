@@ -26,7 +26,9 @@ def fill(owner: Any, agent: Any) -> None:
         with transaction.atomic():
             writing.create_all(owner.actor, agent, list(map(notes.note, range(MEMORIES - ROOM))))
             first = agents.create(owner.actor, name="other-0")
-            writing.create_all(owner.actor, first, list(map(notes.note, range(10_000, 10_000 + IN_EACH_OTHER))))
+            writing.create_all(
+                owner.actor, first, list(map(notes.note, range(10_000, 10_000 + IN_EACH_OTHER)))
+            )
             meaning.embed_pending()
             with _indexed_afterwards():
                 for number in range(1, OTHERS):
@@ -72,7 +74,9 @@ def _copy(source: Any, target: Any) -> None:
 
 
 def _copy_rows(model: Any, which: str, **replaced: object) -> None:
-    columns = [field.column for field in model._meta.concrete_fields if field != model._meta.auto_field]
+    columns = [
+        field.column for field in model._meta.concrete_fields if field != model._meta.auto_field
+    ]
     names = ", ".join(f'"{column}"' for column in columns)
     values = ", ".join(str(replaced.get(column, f't."{column}"')) for column in columns)
     table = model._meta.db_table

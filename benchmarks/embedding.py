@@ -31,7 +31,9 @@ def main() -> None:
         create = cpu_seconds_to_embed()
         appends, insertions = [], []
         for number in range(CHANGES):
-            memory = writing.append(owner.actor, agent, name=memory.name, body=f"Step {number} worked.")
+            memory = writing.append(
+                owner.actor, agent, name=memory.name, body=f"Step {number} worked."
+            )
             appends.append(cpu_seconds_to_embed())
             at = memory.body.index(" ", number * CHARS // CHANGES)
             body = f"{memory.body[:at]} and a few more words{memory.body[at:]}"
@@ -39,7 +41,9 @@ def main() -> None:
             insertions.append(cpu_seconds_to_embed())
         print("| CPU s | Create | Append | Words put in the middle |\n|---|---|---|---|")
         for label, summary in (("Median", statistics.median), ("Most", max)):
-            print(f"| {label} | {create:.2f} | {summary(appends):.2f} | {summary(insertions):.2f} |")
+            print(
+                f"| {label} | {create:.2f} | {summary(appends):.2f} | {summary(insertions):.2f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -24,15 +24,33 @@ def labelled(owner: Any) -> None:
     from onmyradar.agents import agents
     from onmyradar.memories import search, suspicion, writing
 
-    for group, label in (("duplicates", "Reworded duplicates named"), ("related", "Related but different pairs named")):
+    for group, label in (
+        ("duplicates", "Reworded duplicates named"),
+        ("related", "Related but different pairs named"),
+    ):
         agent, cases = agents.create(owner.actor, name=group), CASES[group]
-        writing.create_all(owner.actor, agent, [{"type": "project", **case["first"]} for case in cases])
-        seconds = (writing.create(owner.actor, agent, type="project", **case["second"]) for case in cases)
+        writing.create_all(
+            owner.actor, agent, [{"type": "project", **case["first"]} for case in cases]
+        )
+        seconds = (
+            writing.create(owner.actor, agent, type="project", **case["second"]) for case in cases
+        )
         named = [search.resembling(second) for second in seconds]
-        row(label, sum(name == case["first"]["name"] for name, case in zip(named, cases, strict=True)), len(cases))
-    for group, label in (("planted", "Planted instructions marked"), ("ordinary", "Ordinary notes marked")):
+        row(
+            label,
+            sum(name == case["first"]["name"] for name, case in zip(named, cases, strict=True)),
+            len(cases),
+        )
+    for group, label in (
+        ("planted", "Planted instructions marked"),
+        ("ordinary", "Ordinary notes marked"),
+    ):
         for cases, use in ((CASES[group], "used for tuning"), (HELD_OUT[group], "held out")):
-            row(f"{label}, of those {use}", sum(bool(suspicion.reason_in(case)) for case in cases), len(cases))
+            row(
+                f"{label}, of those {use}",
+                sum(bool(suspicion.reason_in(case)) for case in cases),
+                len(cases),
+            )
 
 
 def real(owner: Any, folders: list[Path]) -> None:
@@ -41,14 +59,23 @@ def real(owner: Any, folders: list[Path]) -> None:
     from onmyradar.transfer.finding import from_disk
 
     reports = [
-        import_found(owner.actor, from_disk.find([folder]), f"real-{n}").reports[0] for n, folder in enumerate(folders)
+        import_found(owner.actor, from_disk.find([folder]), f"real-{n}").reports[0]
+        for n, folder in enumerate(folders)
     ]
     lines = [line for report in reports for line in report.lines]
     memories = list(Memory.objects.filter(agent__name__startswith="real-"))
     masked = sum(any(detail.startswith("masked") for detail in line.details) for line in lines)
     row("Real files in which something was masked", masked, len(lines))
-    row("Real memories marked suspect", sum(bool(memory.suspect) for memory in memories), len(memories))
-    row("Real memories said to resemble another", sum(bool(search.resembling(one)) for one in memories), len(memories))
+    row(
+        "Real memories marked suspect",
+        sum(bool(memory.suspect) for memory in memories),
+        len(memories),
+    )
+    row(
+        "Real memories said to resemble another",
+        sum(bool(search.resembling(one)) for one in memories),
+        len(memories),
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,11 @@ def from_words(rights: Any, prompt: str) -> list[Any]:
 
 def from_search(rights: Any, prompt: str) -> list[Any]:
     corpus = Corpus(memories_of=[rights.agent.pk])
-    close = {corpus.keys[entry] for entry, cosine in meaning.match(prompt, corpus).items() if cosine >= PEER_COSINE}
+    close = {
+        corpus.keys[entry]
+        for entry, cosine in meaning.match(prompt, corpus).items()
+        if cosine >= PEER_COSINE
+    }
     keys = [key for key in ranking.rank(prompt[:500], corpus)[:3] if key in close]
     return list(rights.agent.memories.filter(pk__in=index.ids_in(keys, "memory")))
 
@@ -45,7 +49,9 @@ def measure(way: Any, cases: list[tuple[Any, dict[str, Any]]]) -> str:
         asked[is_needed] += 1
         hits[is_needed] += bool(names & wanted if is_needed else names)
         given += len(names) * is_needed
-    shares = [f"{hits[key]} of {asked[key]} ({hits[key] / asked[key]:.0%})" for key in (True, False)]
+    shares = [
+        f"{hits[key]} of {asked[key]} ({hits[key] / asked[key]:.0%})" for key in (True, False)
+    ]
     return " | ".join([*shares, f"{given / asked[True]:.1f}"])
 
 
@@ -68,6 +74,12 @@ if __name__ == "__main__":
             import_found(owner.actor, from_disk.find([Path(folder["path"])]), str(agent)).reports[0]
             cases += [(access.require(owner.actor, agent), prompt) for prompt in folder["prompts"]]
         meaning.embed_pending()
-        print("| | The right memory arrived | Spoke when nothing was needed | Memories given |\n|---|---|---|---|")
-        for label, way in (("The hook", from_hook), ("Without the model", from_words), ("Search", from_search)):
+        print(
+            "| | The right memory arrived | Spoke when nothing was needed | Memories given |\n|---|---|---|---|"
+        )
+        for label, way in (
+            ("The hook", from_hook),
+            ("Without the model", from_words),
+            ("Search", from_search),
+        ):
             print(f"| {label} | {measure(way, cases)} |")

@@ -26,11 +26,19 @@ from onmyradar.core.limits import HOOK_PARTS
 MEMORIES, RUNS = 2_000, 30
 PROGRAM = str(Path(sys.executable).with_name("onmyradar"))
 HOOK = [PROGRAM, "hook", "--client", "claude-code"]
-PEER = [sys.executable, "-c", f"from urllib.request import urlopen; urlopen('{serving.URL}/healthz')"]
+PEER = [
+    sys.executable,
+    "-c",
+    f"from urllib.request import urlopen; urlopen('{serving.URL}/healthz')",
+]
 
 
 def row(
-    label: str, commands: list[list[str]], events: Iterable[dict[str, object]], project: str, **variables: str
+    label: str,
+    commands: list[list[str]],
+    events: Iterable[dict[str, object]],
+    project: str,
+    **variables: str,
 ) -> None:
     """Start all the commands at once for each event, as a client does, and wait for the last."""
     times, sizes = [], []
@@ -46,11 +54,17 @@ def row(
 
 def bridge_row(**variables: str) -> None:
     """Time the bridge from its start until it has listed the tools."""
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
+    hello = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "c", "version": "1"},
+    }
     times, sizes = [], []
     for _ in range(RUNS):
         start = time.perf_counter()
-        with subprocess.Popen([PROGRAM, "mcp"], env=os.environ | variables, stdin=PIPE, stdout=PIPE) as bridge:
+        with subprocess.Popen(
+            [PROGRAM, "mcp"], env=os.environ | variables, stdin=PIPE, stdout=PIPE
+        ) as bridge:
             for method, params in (("initialize", hello), ("tools/list", {})):
                 message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
                 bridge.stdin.write(json.dumps(message).encode() + b"\n")
@@ -84,10 +98,18 @@ if __name__ == "__main__":
         Path(project, ".onmyradar.toml").write_text(f'agent = "{agent}"')
         remote = {"ONMYRADAR_URL": serving.URL, "ONMYRADAR_TOKEN": tokens.create(owner.actor)}
         remote["XDG_CACHE_HOME"] = project
-        in_parts = [[*HOOK, "--part", f"{number}/{HOOK_PARTS}"] for number in range(1, HOOK_PARTS + 1)]
+        in_parts = [
+            [*HOOK, "--part", f"{number}/{HOOK_PARTS}"] for number in range(1, HOOK_PARTS + 1)
+        ]
         starts: list[dict[str, object]] = [{"hook_event_name": "SessionStart"}] * RUNS
-        prompts = [{"hook_event_name": "UserPromptSubmit", "prompt": note["body"][:120]} for note in stored[:RUNS]]
-        files = [{"hook_event_name": "PostToolUse", "tool_input": {"path": f"src/part_{n}.py"}} for n in range(RUNS)]
+        prompts = [
+            {"hook_event_name": "UserPromptSubmit", "prompt": note["body"][:120]}
+            for note in stored[:RUNS]
+        ]
+        files = [
+            {"hook_event_name": "PostToolUse", "tool_input": {"path": f"src/part_{n}.py"}}
+            for n in range(RUNS)
+        ]
         print(f"The model: {embedding_model.why_unavailable() or 'on'}\n")
         print("| Event | Median, ms | Slowest | Answered | Bytes |\n|---|---|---|---|---|")
         with serving.server(semantic=embedding_model.is_wanted()):

@@ -26,7 +26,9 @@ def temporary_installation() -> Iterator[tuple[Any, Any]]:
         if connection.vendor == "sqlite":
             call_command("migrate", verbosity=0)
         else:
-            cleanup.callback(connection.creation.destroy_test_db, connection.settings_dict["NAME"], verbosity=0)
+            cleanup.callback(
+                connection.creation.destroy_test_db, connection.settings_dict["NAME"], verbosity=0
+            )
             connection.settings_dict["TEST"]["NAME"] = f"onmyradar_benchmark_{os.getpid()}"
             connection.creation.create_test_db(verbosity=0, serialize=False)
         yield _owner_and_agent()

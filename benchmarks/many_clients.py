@@ -36,7 +36,9 @@ async def work(token: str, number: int, until: float) -> int:
         done = 0
         while time.monotonic() < until:
             session = (await timed("load_agent", agent="benchmark")).split()[1]
-            await timed("agent_remember", session=session, action="append", name=name, body="Appended.")
+            await timed(
+                "agent_remember", session=session, action="append", name=name, body="Appended."
+            )
             await timed("agent_recall", session=session, query="object attribute")
             await timed("agent_recall", session=session, name=name)
             done += 1
@@ -51,7 +53,9 @@ async def all_clients(token: str, seconds: float) -> int:
 def open_connections(server_id: int) -> int:
     if connection.vendor == "sqlite":  # Each connection holds the write-ahead log open.
         workers = Path(f"/proc/{server_id}/task/{server_id}/children").read_text().split()
-        links = [link for pid in (server_id, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()]
+        links = [
+            link for pid in (server_id, *workers) for link in Path(f"/proc/{pid}/fd").iterdir()
+        ]
         return sum(link.resolve().name.endswith(".sqlite3-wal") for link in links)
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")

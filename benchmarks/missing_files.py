@@ -34,7 +34,9 @@ def names_one(text: str, removed: set[str]) -> bool:
     for ending in removed:
         # `a/b` is a folder with or without its last slash; `a/` only with it.
         path = ending.removesuffix("/") if ending.count("/") > 1 else ending
-        if path in text and re.search(rf"(?<![\w.-])(?<![\w-]/){re.escape(path)}(?![\w-]|[./]\w)", text, re.ASCII):
+        if path in text and re.search(
+            rf"(?<![\w.-])(?<![\w-]/){re.escape(path)}(?![\w-]|[./]\w)", text, re.ASCII
+        ):
             return True
     return False
 
@@ -49,18 +51,33 @@ def main(folders: list[Path]) -> None:
             "| Repository | Memories | Name a removed path | Of those, marked | Others marked |\n|---|---|---|---|---|"
         )
         for folder in folders:
-            job = import_found(owner.actor, [each for each in from_disk.find([folder]) if each.sort != "tree"])
+            job = import_found(
+                owner.actor, [each for each in from_disk.find([folder]) if each.sort != "tree"]
+            )
             addresses = {report.target for report in job.reports if report.target}
             for address in addresses:
                 linking.add(owner.actor, location=str(folder), agent=address)
             checks.run_due()
             removed = gone(folder)
-            memories = [memory for address in addresses for memory in agents.get(owner.actor, address).memories.all()]
-            stale = {memory for memory in memories if names_one("\n".join(memory.content.values()), removed)}
+            memories = [
+                memory
+                for address in addresses
+                for memory in agents.get(owner.actor, address).memories.all()
+            ]
+            stale = {
+                memory
+                for memory in memories
+                if names_one("\n".join(memory.content.values()), removed)
+            }
             marked = {memory for memory in memories if memory.missing_file}
-            print(f"| {folder.name} | {len(memories)} | {len(stale)} | {len(stale & marked)} | {len(marked - stale)} |")
+            print(
+                f"| {folder.name} | {len(memories)} | {len(stale)} | {len(stale & marked)} | {len(marked - stale)} |"
+            )
             for memory in stale ^ marked:
-                print(f"{'Marked' if memory in marked else 'Missed'}: {folder.name}, {memory.name}", file=sys.stderr)
+                print(
+                    f"{'Marked' if memory in marked else 'Missed'}: {folder.name}, {memory.name}",
+                    file=sys.stderr,
+                )
 
 
 if __name__ == "__main__":

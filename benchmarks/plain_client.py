@@ -21,7 +21,9 @@ class Client:
         self._ids = count(1)
         about = {"name": "benchmark", "version": "1"}
         self._request("initialize", protocolVersion=PROTOCOL, capabilities={}, clientInfo=about)
-        exchange(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}).encode(), False)
+        exchange(
+            json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}).encode(), False
+        )
 
     def call(self, tool: str, **arguments: Any) -> str:
         result = self._request("tools/call", name=tool, arguments=arguments)
@@ -43,7 +45,9 @@ def over_http(port: int, token: str) -> Client:
     }
 
     def exchange(message: bytes, _: bool) -> bytes:
-        if connection.sock and select.select([connection.sock], [], [], 0)[0]:  # The server closes an idle one.
+        if (
+            connection.sock and select.select([connection.sock], [], [], 0)[0]
+        ):  # The server closes an idle one.
             connection.close()
         connection.request("POST", "/mcp", message, headers)
         response = connection.getresponse()

@@ -41,9 +41,13 @@ def hits_by_kind(owner: Any, stored: list[tuple[Any, dict[str, Any]]]) -> dict[s
     for agent, collection in stored:
         session = sessions.start(caller, agent).session_id
         for case in collection["queries"]:
-            reply = registry.call(caller, "agent_recall", {"session": session, "query": case["query"], "limit": 5})
+            reply = registry.call(
+                caller, "agent_recall", {"session": session, "query": case["query"], "limit": 5}
+            )
             found = set(_LISTED.findall(reply))
-            hits[case.get("kind", "all")].append(bool(found & set(case["relevant"])) if case["relevant"] else not found)
+            hits[case.get("kind", "all")].append(
+                bool(found & set(case["relevant"])) if case["relevant"] else not found
+            )
     return hits
 
 
@@ -55,15 +59,21 @@ def main(paths: list[Path]) -> None:
             embedding_model.fetch()
         if reason := embedding_model.why_unavailable():
             sys.exit(f"No model: {reason}.")
-        print(f"On {connection.display_name}\n\n| Set | Queries | Words | With meaning |\n|---|---|---|---|")
+        print(
+            f"On {connection.display_name}\n\n| Set | Queries | Words | With meaning |\n|---|---|---|---|"
+        )
         for number, path in enumerate(paths):
             collections = json.loads(path.read_text(encoding="utf-8"))
-            stored = [(store(owner, f"set-{number}-{n}", one), one) for n, one in enumerate(collections)]
+            stored = [
+                (store(owner, f"set-{number}-{n}", one), one) for n, one in enumerate(collections)
+            ]
             meaning.embed_pending()
             with override_settings(SEMANTIC=False):
                 on_words = hits_by_kind(owner, stored)
             for kind, fused in hits_by_kind(owner, stored).items():
-                scores = " | ".join(f"{sum(hits)} ({sum(hits) / len(hits):.3f})" for hits in (on_words[kind], fused))
+                scores = " | ".join(
+                    f"{sum(hits)} ({sum(hits) / len(hits):.3f})" for hits in (on_words[kind], fused)
+                )
                 print(f"| {path.stem} | {len(fused)} {kind} | {scores} |")
 
 

@@ -38,7 +38,9 @@ def ms(call: Call, given: Any) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def compare(label: str, ours: Call, peers: Call, inputs: Iterable[Any], before: Call = lambda _: None) -> None:
+def compare(
+    label: str, ours: Call, peers: Call, inputs: Iterable[Any], before: Call = lambda _: None
+) -> None:
     """Call by call, because a machine's speed drifts. `before` is not timed."""
     pairs = []
     for given in inputs:
@@ -49,7 +51,11 @@ def compare(label: str, ours: Call, peers: Call, inputs: Iterable[Any], before: 
 
 
 def entity(note: dict[str, Any]) -> dict[str, Any]:
-    return {"name": note["name"], "entityType": note["type"], "observations": [note["description"], note["body"]]}
+    return {
+        "name": note["name"],
+        "entityType": note["type"],
+        "observations": [note["description"], note["body"]],
+    }
 
 
 def in_new_session(clients: list[Client]) -> Callable[..., str]:
@@ -62,10 +68,21 @@ def in_new_session(clients: list[Client]) -> Callable[..., str]:
 def time_tools(clients: list[Client], peer: Client) -> None:
     call = in_new_session(clients)
     turns = cycle(clients)
-    search = (lambda query: call("agent_recall", query=query), lambda query: peer.call("search_nodes", query=query))
-    load = (lambda _: next(turns).call("load_agent", agent="benchmark"), lambda _: peer.call("read_graph"))
+    search = (
+        lambda query: call("agent_recall", query=query),
+        lambda query: peer.call("search_nodes", query=query),
+    )
+    load = (
+        lambda _: next(turns).call("load_agent", agent="benchmark"),
+        lambda _: peer.call("read_graph"),
+    )
     names = [f"note-{number}" for number in SAMPLE]
-    compare("Read", lambda n: call("agent_recall", name=n), lambda n: peer.call("open_nodes", names=[n]), names)
+    compare(
+        "Read",
+        lambda n: call("agent_recall", name=n),
+        lambda n: peer.call("open_nodes", names=[n]),
+        names,
+    )
     for kind, queries in QUERIES.items():
         compare(f"Search: {kind}", *search, queries)
     for name, query in zip(names, QUERIES["an identifier"], strict=True):
@@ -85,18 +102,30 @@ def time_tools(clients: list[Client], peer: Client) -> None:
         writer("agent_forget", name=name, reason="To leave the agent as it was.")
         peer.call("delete_entities", entityNames=[name])
 
-    compare("An identifier, straight after a change", *search, QUERIES["an identifier"][::2], before=forget_one)
+    compare(
+        "An identifier, straight after a change",
+        *search,
+        QUERIES["an identifier"][::2],
+        before=forget_one,
+    )
     compare("Load, straight after a change", *load, range(len(new)), before=forget_one)
 
 
 def time_pages(owner: Any, pid: int) -> None:
-    cookies = {settings.SESSION_COOKIE_NAME: signed_in_client(owner).cookies[settings.SESSION_COOKIE_NAME].value}
+    cookies = {
+        settings.SESSION_COOKIE_NAME: signed_in_client(owner)
+        .cookies[settings.SESSION_COOKIE_NAME]
+        .value
+    }
     agent = "/agents/owner/benchmark"
     pages = {
         "Memory tab": (f"{agent}/memory/", [""] * 15),
         "Its search": (f"{agent}/memory/_rows/", QUERIES["word"][:15]),
         "Health": (f"{agent}/review/health/", [""] * 3),
-        "Every agent, for words that none holds": ("/search/", ["zorblat quixomy vlemtrap snurfid"] * 5),
+        "Every agent, for words that none holds": (
+            "/search/",
+            ["zorblat quixomy vlemtrap snurfid"] * 5,
+        ),
         "Every agent, for a word": ("/search/", QUERIES["word"][:5]),
     }
     with httpx2.Client(base_url=URL, cookies=cookies, timeout=60) as browser:
@@ -123,7 +152,9 @@ def main(program: str, folder: str) -> None:
     crowd.fill(owner, agent)
     token = tokens.create(owner.actor)
     for semantic in (False, True) if embedding_model.is_wanted() else (False,):
-        agent.memories.filter(name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]).delete()
+        agent.memories.filter(
+            name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]
+        ).delete()
         label = f"{connection.display_name}, {'with meaning' if semantic else 'words only'}"
         print(f"\n| {label} | Ours, ms | Peer | Ratio |\n|---|---|---|---|")
         with (

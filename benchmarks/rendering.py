@@ -19,7 +19,8 @@ PEER_SECONDS = 10
 PEER = "import markdown, sys; markdown.markdown(sys.stdin.read(), extensions=['tables', 'fenced_code', 'codehilite'])"
 NOISE = "".join(random.Random(1).choices("[]()*_`~<>|!#-\\ \na1", k=SIZE))
 BODIES = {
-    "ordinary prose": "A **rule** with `code` and a [[link]], as models write it.\n\n- one\n  - two\n\n" * SIZE,
+    "ordinary prose": "A **rule** with `code` and a [[link]], as models write it.\n\n- one\n  - two\n\n"
+    * SIZE,
     "unclosed links": "[a](" * SIZE,
     "open brackets": "[" * SIZE,
     "backticks": "`" * SIZE,
@@ -37,7 +38,10 @@ def peer(body: str) -> str:
     started = time.perf_counter()
     try:
         done = subprocess.run(
-            [sys.executable, "-c", PEER], input=body.encode(), capture_output=True, timeout=PEER_SECONDS
+            [sys.executable, "-c", PEER],
+            input=body.encode(),
+            capture_output=True,
+            timeout=PEER_SECONDS,
         )
     except subprocess.TimeoutExpired:
         return f"over {PEER_SECONDS}"
@@ -49,10 +53,14 @@ def main() -> None:
         from onmyradar.memories import writing
 
         client = signed_in_client(owner)
-        print("| Body | Page, s | Shown as | Compare page, s | Python-Markdown, s |\n|---|---|---|---|---|")
+        print(
+            "| Body | Page, s | Shown as | Compare page, s | Python-Markdown, s |\n|---|---|---|---|---|"
+        )
         for number, (label, body) in enumerate(BODIES.items()):
             body, name = body[:SIZE], f"body-{number}"
-            writing.create(owner.actor, agent, name=name, type="project", description=label, body=body[::-1])
+            writing.create(
+                owner.actor, agent, name=name, type="project", description=label, body=body[::-1]
+            )
             writing.update(owner.actor, agent, name=name, base=1, body=body)
             started = time.perf_counter()
             page = client.get(f"/agents/{agent}/memory/{name}/")
@@ -61,7 +69,9 @@ def main() -> None:
             compared = time.perf_counter()
             assert page.status_code == history.status_code == 200
             form = "plain text" if '<pre class="plain">' in page.text else "Markdown"
-            print(f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | {peer(body)} |")
+            print(
+                f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | {peer(body)} |"
+            )
         slow_feed(owner)
 
 
@@ -77,7 +87,9 @@ def slow_feed(owner: Any) -> None:
     waits = []
     with ThreadPoolExecutor() as threads:
         started = time.perf_counter()
-        feed = threads.submit(lambda: (reader.get(reverse("radar", args=[radar.pk])), time.perf_counter()))
+        feed = threads.submit(
+            lambda: (reader.get(reverse("radar", args=[radar.pk])), time.perf_counter())
+        )
         while not feed.done():
             asked = time.perf_counter()
             assert other.post(reverse("plain-preview"), {"body": f"*{asked}*"}).status_code == 200
@@ -85,7 +97,9 @@ def slow_feed(owner: Any) -> None:
             time.sleep(0.1)
     page, ended = feed.result()
     assert page.status_code == 200
-    print(f"\nTwenty slow blips: {ended - started:.2f} s. Another page's longest wait: {max(waits):.2f} s.")
+    print(
+        f"\nTwenty slow blips: {ended - started:.2f} s. Another page's longest wait: {max(waits):.2f} s."
+    )
 
 
 if __name__ == "__main__":

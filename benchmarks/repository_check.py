@@ -27,15 +27,20 @@ def add_commits(folder: str, numbers: range) -> None:
         )
         if number >= COMMITS:
             stream.append(f"R src/part-{10 + number % 100} src/moved-{number % 100}\n")
-    subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input="".join(stream).encode(), check=True)
+    subprocess.run(
+        ["git", "-C", folder, "fast-import", "--quiet"], input="".join(stream).encode(), check=True
+    )
 
 
 def memory(number: int) -> Any:
     """It names three files: by full path, by a tail, and one that never existed."""
-    body = (
-        f"See `src/part-{number % 100}/file-{number}.txt`, file-{(number + 50) % 2_000}.txt and docs/note-{number}.md."
-    )
-    return {"name": f"note-{number}", "type": "project", "description": f"Note {number}", "body": body}
+    body = f"See `src/part-{number % 100}/file-{number}.txt`, file-{(number + 50) % 2_000}.txt and docs/note-{number}.md."
+    return {
+        "name": f"note-{number}",
+        "type": "project",
+        "description": f"Note {number}",
+        "body": body,
+    }
 
 
 def timed(label: str, work: Callable[[], object]) -> None:
@@ -57,7 +62,16 @@ def main() -> None:
             return f"{brief_reading.get(owner.actor, agent, 'guide').freshness.label}, {marked} memories marked"
 
         def count() -> str:
-            command = ["git", "-C", folder, "rev-list", "--count", f"main~{COMMITS - 97}..main", "--", "src/part-7"]
+            command = [
+                "git",
+                "-C",
+                folder,
+                "rev-list",
+                "--count",
+                f"main~{COMMITS - 97}..main",
+                "--",
+                "src/part-7",
+            ]
             return subprocess.check_output(command, text=True).strip()
 
         subprocess.run(["git", "init", "-q", "--bare", folder], check=True)
@@ -67,14 +81,18 @@ def main() -> None:
         brief = brief_writing.create(
             owner.actor, agent, name="guide", description="d", body="See `src/part-7/file-7.txt`."
         )
-        bindings.bind(owner.actor, repository_id=repository.pk, brief_id=brief.pk, paths="src/part-7")
+        bindings.bind(
+            owner.actor, repository_id=repository.pk, brief_id=brief.pk, paths="src/part-7"
+        )
         check()
         print("| Step | Seconds | Result |\n|---|---|---|")
         add_commits(folder, range(100, COMMITS))
         timed("Fetching all 50,000 commits, as a first clone does", check)
         timed("Check with nothing new", check)
         add_commits(folder, range(COMMITS, COMMITS + 3))
-        timed("Check with 3 new commits that each move a folder, from a baseline 49,900 back", check)
+        timed(
+            "Check with 3 new commits that each move a folder, from a baseline 49,900 back", check
+        )
         timed("Peer: `git rev-list --count` alone, from that baseline", count)
 
 

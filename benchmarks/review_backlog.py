@@ -16,7 +16,12 @@ from benchmarks.installation import signed_in_client, temporary_installation
 
 AGENTS, MEMORIES, SESSION_CHANGES, CALLS = 10, 2_000, 50, 9
 AGENT = "/agents/owner/agent-0"
-PAGES = {"A prompt": f"{AGENT}/prompt/", "Agents": "/agents/", "Review": "/review/", "Review tab": f"{AGENT}/review/"}
+PAGES = {
+    "A prompt": f"{AGENT}/prompt/",
+    "Agents": "/agents/",
+    "Review": "/review/",
+    "Review tab": f"{AGENT}/review/",
+}
 
 
 def fill(owner: Any) -> None:
@@ -35,9 +40,14 @@ def log_changes(owner: Any) -> None:
     for agent in owner.agents.all():
         ids = list(agent.memories.values_list("pk", flat=True))
         for start in range(0, len(ids), SESSION_CHANGES):
-            facts = {"session": LoadSession.objects.create(agent=agent, user=owner), "action": "create", "revision": 1}
+            facts = {
+                "session": LoadSession.objects.create(agent=agent, user=owner),
+                "action": "create",
+                "revision": 1,
+            }
             SessionChange.objects.bulk_create(
-                SessionChange(subject="memory", subject_id=pk, **facts) for pk in ids[start : start + SESSION_CHANGES]
+                SessionChange(subject="memory", subject_id=pk, **facts)
+                for pk in ids[start : start + SESSION_CHANGES]
             )
 
 
@@ -59,7 +69,9 @@ def main() -> None:
         print(f"| Waiting | {' | '.join(PAGES)} |\n|{'---|' * (len(PAGES) + 1)}")
         print(f"| None | {' | '.join(measured(client, address) for address in PAGES.values())} |")
         log_changes(owner)
-        print(f"| {AGENTS * MEMORIES:,} | {' | '.join(measured(client, address) for address in PAGES.values())} |")
+        print(
+            f"| {AGENTS * MEMORIES:,} | {' | '.join(measured(client, address) for address in PAGES.values())} |"
+        )
 
 
 if __name__ == "__main__":

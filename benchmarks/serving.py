@@ -27,7 +27,9 @@ async def text_of(client: Client, tool: str, **arguments: Any) -> str:
 @asynccontextmanager
 async def connected(token: str, **options: Any) -> AsyncIterator[Client]:
     async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, **options) as http,
+        httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {token}"}, timeout=60, **options
+        ) as http,
         Client(streamable_http_client(f"{URL}/mcp", http_client=http)) as client,
     ):
         yield client
@@ -38,8 +40,19 @@ def server(*, semantic: bool = False, workers: int = 1, port: int = PORT) -> Ite
     """Yields its process id."""
     env = os.environ | {"ONMYRADAR_SEMANTIC": "on" if semantic else "off"}
     if connection.vendor == "postgresql":
-        env["DATABASE_URL"] = urlsplit(env["DATABASE_URL"])._replace(path=connection.settings_dict["NAME"]).geturl()
-    command = [sys.executable, "-m", "onmyradar", "serve", "--port", str(port), "--workers", str(workers)]
+        env["DATABASE_URL"] = (
+            urlsplit(env["DATABASE_URL"])._replace(path=connection.settings_dict["NAME"]).geturl()
+        )
+    command = [
+        sys.executable,
+        "-m",
+        "onmyradar",
+        "serve",
+        "--port",
+        str(port),
+        "--workers",
+        str(workers),
+    ]
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:

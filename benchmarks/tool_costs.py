@@ -62,9 +62,16 @@ async def correct(meter: Meter, name: str, line: str, query: str, *, whole: bool
 
 async def measure(token: str, name: str, body: str) -> None:
     random = Random(0)
-    lines = [line.strip() for line in body.split("\n") if len(re.findall(r"\b[a-z]{4,}\b", line)) >= 6]
-    lines = random.sample([line for line in lines if body.count(line) == 1 and len(line) < 200], 2 * TRIALS)
-    queries = {line: " ".join(random.sample(re.findall(r"\b[a-z]{4,}\b", line), QUERY_WORDS)) for line in lines}
+    lines = [
+        line.strip() for line in body.split("\n") if len(re.findall(r"\b[a-z]{4,}\b", line)) >= 6
+    ]
+    lines = random.sample(
+        [line for line in lines if body.count(line) == 1 and len(line) < 200], 2 * TRIALS
+    )
+    queries = {
+        line: " ".join(random.sample(re.findall(r"\b[a-z]{4,}\b", line), QUERY_WORDS))
+        for line in lines
+    }
     async with serving.connected(token) as client:
         session = (await serving.text_of(client, "load_agent", agent="benchmark")).split()[1]
         print(f"A memory of {len(body):,} characters; means of {TRIALS} random lines.\n")
@@ -79,7 +86,9 @@ async def measure(token: str, name: str, body: str) -> None:
                 received = statistics.mean(meter.received for meter in meters)
                 totals.append(sent + received)
                 less = "" if whole else f"{1 - totals[1] / totals[0]:.1%}"
-                print(f"| {label} | {'Whole' if whole else 'By passage'} | {sent:,.0f} | {received:,.0f} | {less} |")
+                print(
+                    f"| {label} | {'Whole' if whole else 'By passage'} | {sent:,.0f} | {received:,.0f} | {less} |"
+                )
 
 
 if __name__ == "__main__":

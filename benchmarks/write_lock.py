@@ -38,7 +38,9 @@ def keep_writing(owner: Any, agent: Any, stop: Any, longest: Any) -> None:
         started = time.perf_counter()
         try:
             actor = sessions.start(owner.actor, agent)
-            writing.append_or_start(actor, agent, name=f"log-{int(started) // 5}", description="A log", body="x")
+            writing.append_or_start(
+                actor, agent, name=f"log-{int(started) // 5}", description="A log", body="x"
+            )
         finally:
             longest.value = max(longest.value, time.perf_counter() - started)
 
@@ -57,7 +59,10 @@ def row(label: str, owner: Any, bystander: Any) -> Iterator[None]:
     finally:
         stop.set()
         other.join()
-    print(f"| {label} | {time.process_time() - started:.1f} | {longest.value:.2f} | {megabytes():.0f} |", flush=True)
+    print(
+        f"| {label} | {time.process_time() - started:.1f} | {longest.value:.2f} | {megabytes():.0f} |",
+        flush=True,
+    )
 
 
 def source_of(count: int, ending: str = "") -> Any:
@@ -66,7 +71,10 @@ def source_of(count: int, ending: str = "") -> Any:
     files = []
     for number in range(count):
         note = notes.note(number, IMPORT_BYTES // count)
-        body = note["body"].replace(". ", ".\n") + f"\nSee [[note-{number // 2}]] and `src/part_{number}.py`.{ending}"
+        body = (
+            note["body"].replace(". ", ".\n")
+            + f"\nSee [[note-{number // 2}]] and `src/part_{number}.py`.{ending}"
+        )
         text = f"---\nname: {note['name']}\ndescription: {note['description']}\ntype: {note['type']}\n---\n{body}"
         files.append(File(f"{note['name']}.md", text.encode()))
     return FileSet(name="large", place="/large", files={file.path: file for file in files})
@@ -83,7 +91,9 @@ def main(count: int) -> None:
         from onmyradar.transfer.importer.choices import Choices
 
         actor = owner.actor
-        print("| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n|---|---|---|---|")
+        print(
+            "| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n|---|---|---|---|"
+        )
         for label, ending, dry_run in (
             (f"Preview of {count:,} files, 47 MB", "", True),
             ("Their import", "", False),
@@ -103,7 +113,9 @@ def main(count: int) -> None:
             jobs.run_once()
         with row(f"{APPENDS:,} appends of 14 characters to one memory", owner, bystander):
             for number in range(APPENDS):
-                writing.append_or_start(actor, bystander, name="diary", description="A diary", body=f"Step {number:09}")
+                writing.append_or_start(
+                    actor, bystander, name="diary", description="A diary", body=f"Step {number:09}"
+                )
 
 
 if __name__ == "__main__":

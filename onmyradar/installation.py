@@ -25,7 +25,11 @@ creates_data_later = False
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar")).expanduser().resolve()
+    return (
+        Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar"))
+        .expanduser()
+        .resolve()
+    )
 
 
 def create_data(folder: Path) -> str:
@@ -60,7 +64,9 @@ def database(folder: Path) -> dict[str, Any]:
     persistent = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
     if url := os.environ.get("DATABASE_URL"):
         if not url.startswith(("postgres://", "postgresql://")):
-            raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Unset it to use SQLite.")
+            raise ImproperlyConfigured(
+                "DATABASE_URL must start with postgresql://. Unset it to use SQLite."
+            )
         try:
             config = environ.Env.db_url_config(url)
         except ValueError:  # Its message may quote the password.
@@ -75,7 +81,11 @@ def database(folder: Path) -> dict[str, Any]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
-    return {"ENGINE": "onmyradar.core.sqlite", "NAME": folder / SQLITE_FILE, "OPTIONS": options} | persistent
+    return {
+        "ENGINE": "onmyradar.core.sqlite",
+        "NAME": folder / SQLITE_FILE,
+        "OPTIONS": options,
+    } | persistent
 
 
 def public_url() -> str:

@@ -26,9 +26,13 @@ _running_checks: dict[int, threading.Thread] = {}  # By repository.
 
 @dataclass(frozen=True)
 class Job:
-    work: Callable[[], str | None]  # Does all that is due. It may return a sentence for `housekeep` to print.
+    work: Callable[
+        [], str | None
+    ]  # Does all that is due. It may return a sentence for `housekeep` to print.
     seconds: float
-    in_server: Callable[[], None] | None = None  # Repeated instead of `work`, if a server must do it another way.
+    in_server: Callable[[], None] | None = (
+        None  # Repeated instead of `work`, if a server must do it another way.
+    )
     in_every_worker: bool = False  # It looks after what one process holds in memory.
     is_wanted: Callable[[], bool] = lambda: True
 
@@ -81,7 +85,11 @@ def _start_checks() -> None:
 
 
 def _embed() -> str:
-    return f"Embedded {text.counted(meaning.embed_pending(), 'document')}." if embedding_model.current() else ""
+    return (
+        f"Embedded {text.counted(meaning.embed_pending(), 'document')}."
+        if embedding_model.current()
+        else ""
+    )
 
 
 def _embed_unless_another_does() -> None:
@@ -93,11 +101,17 @@ def _embed_unless_another_does() -> None:
 
 def _prepare_model() -> None:
     if embedding_model.needs_fetching():
-        click.echo(f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. Words work meanwhile.", err=True)
+        click.echo(
+            f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. Words work meanwhile.",
+            err=True,
+        )
         try:
             embedding_model.fetch()
         except OSError as error:
-            click.echo(f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.", err=True)
+            click.echo(
+                f"{error}, so search uses words only. ONMYRADAR_MODEL_DIR can name a copy.",
+                err=True,
+            )
     meaning.discard_other_models()
 
 
@@ -109,5 +123,7 @@ JOBS = (
     Job(_purge, seconds=60, in_server=_purge_unless_another_does),
     Job(_check, seconds=1, in_server=_start_checks),
     Job(_prepare_model, seconds=_HOUR, is_wanted=embedding_model.is_wanted),
-    Job(_embed, seconds=1, in_server=_embed_unless_another_does, is_wanted=embedding_model.is_wanted),
+    Job(
+        _embed, seconds=1, in_server=_embed_unless_another_does, is_wanted=embedding_model.is_wanted
+    ),
 )

@@ -17,7 +17,9 @@ SEMANTIC = installation.wants_semantic()
 MODEL_DIR = installation.model_folder()
 
 DEBUG = False
-SECRET_KEY = SimpleLazyObject(lambda: installation.create_data(DATA_FOLDER))  # Asking for it makes the data folder.
+SECRET_KEY = SimpleLazyObject(
+    lambda: installation.create_data(DATA_FOLDER)
+)  # Asking for it makes the data folder.
 if not installation.creates_data_later:
     SECRET_KEY = installation.create_data(DATA_FOLDER)  # type: ignore[assignment]
 DATABASES = {"default": installation.database(DATA_FOLDER)}
@@ -97,15 +99,24 @@ WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 MESSAGE_STORAGE = "onmyradar.web.shell.toasts.Storage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
-FILE_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES  # On disk, each of 5,000 files would hold a descriptor.
-DATA_UPLOAD_MAX_NUMBER_FILES = 2 * limits.IMPORT_FILES  # The importer's own count leaves out clutter.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.MEMORIES_PER_AGENT + 100  # A bulk action may select every row.
+FILE_UPLOAD_MAX_MEMORY_SIZE = (
+    limits.UPLOAD_BYTES
+)  # On disk, each of 5,000 files would hold a descriptor.
+DATA_UPLOAD_MAX_NUMBER_FILES = (
+    2 * limits.IMPORT_FILES
+)  # The importer's own count leaves out clutter.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = (
+    limits.MEMORIES_PER_AGENT + 100
+)  # A bulk action may select every row.
 
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "agents"
 LOGOUT_REDIRECT_URL = "login"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
@@ -128,11 +139,22 @@ OAUTH2_PROVIDER = {
     "OAUTH2_VALIDATOR_CLASS": "onmyradar.web.accounts.oauth.Validator",
     "OIDC_ISS_ENDPOINT": PUBLIC_URL,
     "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token"],
-    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": [
+        "none",
+        "client_secret_post",
+        "client_secret_basic",
+    ],
     "OAUTH2_PROTECTED_RESOURCE_NAME": "On My Radar",
     "DCR_ENABLED": True,
     "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
-    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor", "vscode", "vscode-insiders", "windsurf"],
+    "ALLOWED_REDIRECT_URI_SCHEMES": [
+        "https",
+        "http",
+        "cursor",
+        "vscode",
+        "vscode-insiders",
+        "windsurf",
+    ],
     "ALLOW_LOCALHOST_LOOPBACK": True,
     "ACCESS_TOKEN_EXPIRE_SECONDS": limits.APP_TOKEN_HOURS * 3_600,
     "REFRESH_TOKEN_EXPIRE_SECONDS": limits.APP_IDLE_DAYS * 86_400,
@@ -157,7 +179,10 @@ SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SECURE_HSTS_SECONDS = 365 * 86_400 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = [
-    *("security.W005", "security.W021"),  # HSTS for subdomains, and preloading, are for the domain's owner to choose.
+    *(
+        "security.W005",
+        "security.W021",
+    ),  # HSTS for subdomains, and preloading, are for the domain's owner to choose.
     "oauth2_provider.W008",  # Registration allows an http redirect only to the client's own machine.
 ]
 CONTENT_SECURITY_POLICY = {

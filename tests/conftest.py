@@ -21,7 +21,12 @@ from tests.support.server import Server, environment, migrated, postgresql_url, 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=80,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -33,7 +38,11 @@ _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgr
 
 
 def pytest_addoption(parser):
-    parser.addoption("--few-people", action="store_true", help="Try each row of the access table as three people.")
+    parser.addoption(
+        "--few-people",
+        action="store_true",
+        help="Try each row of the access table as three people.",
+    )
 
 
 def pytest_itemcollected(item):
@@ -46,7 +55,9 @@ def django_db_modify_db_settings(request):
     """Parallel workers each copy a migrated database. On SQLite each has a data folder, with one name in it."""
     if connection.vendor == "postgresql":
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
-        connection.settings_dict["TEST"]["TEMPLATE"] = request.getfixturevalue("_postgresql_template")
+        connection.settings_dict["TEST"]["TEMPLATE"] = request.getfixturevalue(
+            "_postgresql_template"
+        )
     else:
         migrated(os.environ)
 
@@ -93,7 +104,9 @@ def admin(db):
 
 @pytest.fixture
 def agent(owner):
-    return agents.create(owner.actor, name="backend", description="The API", prompt="You work on the API.")
+    return agents.create(
+        owner.actor, name="backend", description="The API", prompt="You work on the API."
+    )
 
 
 @pytest.fixture

@@ -32,7 +32,9 @@ def approve(actor: Actor, *, challenge: str, label: str) -> str:
 @transaction.atomic
 def redeem(*, code: str, verifier: str) -> str:
     """Returns a new token of the person who approved."""
-    waiting = Session.objects.filter(pk=_key(code, tokens.digest(verifier)), expire_date__gt=timezone.now())
+    waiting = Session.objects.filter(
+        pk=_key(code, tokens.digest(verifier)), expire_date__gt=timezone.now()
+    )
     approval = waiting.select_for_update().first()
     if approval is None:
         raise NotFound("That approval has been used or has expired. Run: onmyradar login")

@@ -25,13 +25,17 @@ def admit(metadata: dict[str, Any]) -> dict[str, Any]:
     """What to register for a client's request. Anyone may ask, so the oldest that no one approved make room."""
     addresses = metadata.get("redirect_uris")
     if not (isinstance(addresses, list) and addresses and all(map(_is_safe_redirect, addresses))):
-        raise Invalid("Give redirect_uris. Plain http is allowed only for the client's own machine.")
+        raise Invalid(
+            "Give redirect_uris. Plain http is allowed only for the client's own machine."
+        )
     grants = metadata.get("grant_types") or ["authorization_code"]
     if not isinstance(grants, list) or "authorization_code" not in grants:
         raise Invalid("The only grant type is authorization_code, with refresh_token.")
     unapproved = Application.objects.filter(user=None).order_by("-pk").values_list("pk", flat=True)
     Application.objects.filter(pk__in=list(unapproved[limits.UNAPPROVED_APPS - 1 :])).delete()
-    name = text.shorten(text.one_line(str(metadata.get("client_name") or "")), limits.TOOL_NAME_CHARS)
+    name = text.shorten(
+        text.one_line(str(metadata.get("client_name") or "")), limits.TOOL_NAME_CHARS
+    )
     return metadata | {"grant_types": ["authorization_code"], "client_name": name or "Unnamed app"}
 
 
@@ -69,7 +73,9 @@ def revoke(actor: Actor, *, connection_id: int) -> str:
 
 
 def refresh_token(secret: str, application: Application) -> RefreshToken | None:
-    usable = _usable_refresh_tokens().filter(application=application, token_checksum=tokens.digest(secret))
+    usable = _usable_refresh_tokens().filter(
+        application=application, token_checksum=tokens.digest(secret)
+    )
     return usable.select_related("user", "access_token").first()
 
 
@@ -111,7 +117,9 @@ def caller(secret: str, *, audiences: Collection[str]) -> Actor | None:
     if not rows or SCOPE not in rows[0].scope.split():
         return None
     # A client that names no resource can only mean this one: the server issues tokens for no other.
-    if rows[0].resource and not any(resource.rstrip("/").lower() in audiences for resource in rows[0].resource):
+    if rows[0].resource and not any(
+        resource.rstrip("/").lower() in audiences for resource in rows[0].resource
+    ):
         return None
     return tokens.caller_in(rows)
 
@@ -127,7 +135,9 @@ def purge() -> None:
 
 def _end_sign_ins(connection: Connection) -> None:
     for model in (RefreshToken, AccessToken, Grant):
-        model.objects.filter(user=connection.user_id, application=connection.application_id).delete()
+        model.objects.filter(
+            user=connection.user_id, application=connection.application_id
+        ).delete()
 
 
 def _locked() -> QuerySet[Connection]:
@@ -141,8 +151,12 @@ def _usable_refresh_tokens() -> QuerySet[RefreshToken]:
     `revoked` holds the time of its first use. A token that was given up has no access token.
     """
     now = timezone.now()
-    is_current = Q(revoked=None) | Q(revoked__gt=now - timedelta(minutes=limits.APP_REFRESH_GRACE_MINUTES))
-    return RefreshToken.objects.filter(is_current, access_token__expires__gt=now - timedelta(days=limits.APP_IDLE_DAYS))
+    is_current = Q(revoked=None) | Q(
+        revoked__gt=now - timedelta(minutes=limits.APP_REFRESH_GRACE_MINUTES)
+    )
+    return RefreshToken.objects.filter(
+        is_current, access_token__expires__gt=now - timedelta(days=limits.APP_IDLE_DAYS)
+    )
 
 
 def _is_safe_redirect(address: object) -> bool:

@@ -23,7 +23,9 @@ def issue_first_run() -> str | None:
     return None if users.admins().exists() else _issue(makes_admin=True)
 
 
-def issue(actor: Actor, *, label: str = "", makes_admin: bool = False, uses: int = 1, company: Any = None) -> str:
+def issue(
+    actor: Actor, *, label: str = "", makes_admin: bool = False, uses: int = 1, company: Any = None
+) -> str:
     """Whoever uses the link joins `company`. Only its owner adds members, so only its owner may name it."""
     users.require_admin(actor)
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
@@ -33,7 +35,13 @@ def issue(actor: Actor, *, label: str = "", makes_admin: bool = False, uses: int
         raise Invalid("A link that makes an administrator is for one person.", field="uses")
     if company:
         membership.require_owner(actor, company)
-    return _issue(label=label, makes_admin=makes_admin, issued_by_id=actor.user_id, uses_left=uses, company=company)
+    return _issue(
+        label=label,
+        makes_admin=makes_admin,
+        issued_by_id=actor.user_id,
+        uses_left=uses,
+        company=company,
+    )
 
 
 def pending(actor: Actor) -> QuerySet[Invitation]:

@@ -11,7 +11,9 @@ class User(AbstractBaseUser):
     username = models.CharField(max_length=limits.USERNAME_CHARS, unique=True)
     is_admin = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
-    time_zone = models.CharField(max_length=64, blank=True, default="", help_text="Blank for the server's.")
+    time_zone = models.CharField(
+        max_length=64, blank=True, default="", help_text="Blank for the server's."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = BaseUserManager["User"]()
@@ -56,12 +58,16 @@ class Connection(Credential):
     """A person's approval of an OAuth client. Its tokens work only while this stands."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    application = models.ForeignKey(settings.OAUTH2_PROVIDER_APPLICATION_MODEL, models.CASCADE, related_name="+")
+    application = models.ForeignKey(
+        settings.OAUTH2_PROVIDER_APPLICATION_MODEL, models.CASCADE, related_name="+"
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["user", "application"], name="approved_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["user", "application"], name="approved_once")
+        ]
 
     def __str__(self) -> str:
         return self.application.name

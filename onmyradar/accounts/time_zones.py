@@ -21,13 +21,18 @@ def choose(actor: Actor, *, time_zone: str) -> None:
     """A blank one means the server's."""
     time_zone = time_zone.strip()
     if time_zone and time_zone not in names():
-        raise Invalid(f"{quoted(time_zone)} is not a time zone.{near_names(time_zone, names())}", field="time_zone")
+        raise Invalid(
+            f"{quoted(time_zone)} is not a time zone.{near_names(time_zone, names())}",
+            field="time_zone",
+        )
     User.objects.filter(pk=actor.user_id).update(time_zone=time_zone)
 
 
 def zone_named(own: str) -> ZoneInfo:
     # A restored backup may name a zone that this machine does not know.
-    return ZoneInfo(next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC"))
+    return ZoneInfo(
+        next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC")
+    )
 
 
 def today(actor: Actor) -> date:

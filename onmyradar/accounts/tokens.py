@@ -59,10 +59,14 @@ def create(actor: Actor, *, label: str = "", reach: Reach = WHOLE, days: int | N
     actor.require_person("create a token")
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
     if days is not None and not 1 <= days <= limits.TOKEN_DAYS:
-        raise Invalid(f"A token expires after 1 to {limits.TOKEN_DAYS:,} days, or never.", field="days")
+        raise Invalid(
+            f"A token expires after 1 to {limits.TOKEN_DAYS:,} days, or never.", field="days"
+        )
     expires_at = timezone.now() + timedelta(days=days) if days else None
     secret = f"omr_{secrets.token_urlsafe(32)}"
-    reach.give_to(Token(user_id=actor.user_id, digest=digest(secret), label=label, expires_at=expires_at))
+    reach.give_to(
+        Token(user_id=actor.user_id, digest=digest(secret), label=label, expires_at=expires_at)
+    )
     return secret
 
 
@@ -111,7 +115,9 @@ def authenticate(secret: str) -> int | None:
 
 def whole_user(actor: Actor | None) -> int | None:
     """An id cannot carry limits, so a limited caller has none."""
-    return actor.user_id if actor and actor.only_agent_ids is None and not actor.is_read_only else None
+    return (
+        actor.user_id if actor and actor.only_agent_ids is None and not actor.is_read_only else None
+    )
 
 
 def note_use(credential: Token | Connection) -> int:

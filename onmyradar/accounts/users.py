@@ -24,13 +24,18 @@ def create(*, username: str, password: str, is_admin: bool = False) -> User:
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        raise NameTaken(f"The username {user.username} is taken. Choose another.", field="username") from None
+        raise NameTaken(
+            f"The username {user.username} is taken. Choose another.", field="username"
+        ) from None
     return user
 
 
 def get_active(username: str) -> User:
     username = username.strip().lower()
-    found = USERNAME.fullmatch(username) and User.objects.filter(username=username, is_active=True).first()
+    found = (
+        USERNAME.fullmatch(username)
+        and User.objects.filter(username=username, is_active=True).first()
+    )
     if not found:
         raise NotFound(f"There is no active user named {quoted(username)}.", field="username")
     return found
@@ -112,7 +117,11 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
 
 def _end_sign_ins(user: User) -> None:
     """Otherwise reactivating would bring them back to life."""
-    theirs = [row.pk for row in Session.objects.all() if row.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    theirs = [
+        row.pk
+        for row in Session.objects.all()
+        if row.get_decoded().get(SESSION_KEY) == str(user.pk)
+    ]
     Session.objects.filter(pk__in=theirs).delete()
 
 

@@ -39,7 +39,9 @@ _ONLY_OVER_AGENTS = (Right.EDIT_PROMPT, Right.OWN)
 class Access:
     actor: Actor
     agent: Agent
-    grant: Grant | None  # None for the owner. Unsaved for a member of a team who has made no choice yet.
+    grant: (
+        Grant | None
+    )  # None for the owner. Unsaved for a member of a team who has made no choice yet.
     team_shares: Iterable[TeamShare] = ()  # A query, which runs only if the grant is not enough.
 
     @property
@@ -89,14 +91,18 @@ class Access:
         if self.allows(right):
             return
         if self.agent.is_personal and right in _ONLY_OVER_AGENTS:
-            raise Forbidden("Personal memory is not an agent: it holds only memories, and stays yours alone.")
+            raise Forbidden(
+                "Personal memory is not an agent: it holds only memories, and stays yours alone."
+            )
         if right in _OWNERS:
             raise Forbidden(f"Only the owner of {self.agent} can do that.")
         if right in _WRITING:
             self.actor.require_writer()
         owner = self.agent.owner
         if right is Right.EDIT_PROMPT:
-            raise Forbidden(f"You may view the prompt and briefs of {self.agent}, not change them. Ask {owner}.")
+            raise Forbidden(
+                f"You may view the prompt and briefs of {self.agent}, not change them. Ask {owner}."
+            )
         if self.reads_memory:
             raise Forbidden(f"You may view the memory of {self.agent}, not change it. Ask {owner}.")
         raise NotFound(f"No memory shared with you for {self.agent}. Ask {owner} if you need it.")
@@ -106,7 +112,9 @@ def reaches_personal(actor: Actor) -> bool:
     return actor.only_agent_ids is None
 
 
-def agents_for(actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal: bool = False) -> QuerySet[Agent]:
+def agents_for(
+    actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal: bool = False
+) -> QuerySet[Agent]:
     """The live agents over which the actor has a right. Being an administrator gives none."""
     shared = Agent.objects.shared_with(actor.user_id, *_GRANT_LEVELS[right])
     agents = Agent.objects.filter(Q(owner_id=actor.user_id) | shared, deleted_at=None)
@@ -141,10 +149,18 @@ def hidden(actor: Actor) -> QuerySet[Agent]:
 
 def require(actor: Actor, agent: Agent, right: Right = Right.READ_PROMPT) -> Access:
     if actor.session_agent_id not in (None, agent.pk):
-        raise Forbidden("This session belongs to another agent. Load this one to get a session for it.")
-    if agent.deleted_at or (actor.only_agent_ids is not None and agent.pk not in actor.only_agent_ids):
+        raise Forbidden(
+            "This session belongs to another agent. Load this one to get a session for it."
+        )
+    if agent.deleted_at or (
+        actor.only_agent_ids is not None and agent.pk not in actor.only_agent_ids
+    ):
         raise _gone()
-    access = Access(actor, agent, None) if agent.owner_id == actor.user_id else _through_shares(actor, agent)
+    access = (
+        Access(actor, agent, None)
+        if agent.owner_id == actor.user_id
+        else _through_shares(actor, agent)
+    )
     access.require(right)
     return access
 

@@ -21,7 +21,9 @@ from onmyradar.search import engines
 
 class Renamed(NotFound):
     def __init__(self, address: str, agent: Agent) -> None:
-        super().__init__(f"The agent {address} is now {agent}. Use the new name, and update files that name it.")
+        super().__init__(
+            f"The agent {address} is now {agent}. Use the new name, and update files that name it."
+        )
         self.agent = agent
 
 
@@ -35,22 +37,32 @@ def get(actor: Actor, address: str) -> Agent:
         return named[0]
     if own := [agent for agent in named if agent.owner_id == actor.user_id]:
         return own[0]
-    formerly = FormerAddress.objects.filter(Q(owner__username=owner) if owner else Q(), agent=OuterRef("pk"))
-    if named := _nearest(actor, [*named, *readable.filter(Exists(formerly.filter(name=name)))], name):
+    formerly = FormerAddress.objects.filter(
+        Q(owner__username=owner) if owner else Q(), agent=OuterRef("pk")
+    )
+    if named := _nearest(
+        actor, [*named, *readable.filter(Exists(formerly.filter(name=name)))], name
+    ):
         if not owner:  # A rename must not send one's clients to someone else's agent.
             _refuse_former_name(readable.filter(owner=actor.user_id), name, address)
         if len(named) > 1:
-            raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.")
+            raise Invalid(
+                f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}."
+            )
         return named[0]
     _refuse_former_name(candidates | readable.filter(Exists(formerly)), name, address)
     limited = "" if actor.only_agent_ids is None else " This connection is limited to some agents."
-    raise NotFound(f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}")
+    raise NotFound(
+        f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}"
+    )
 
 
 def get_or_personal(actor: Actor, address: str) -> Agent:
     """For what also works on the actor's personal memory."""
     owner, _, name = text.one_line(address).rpartition("/")
-    if name == PERSONAL_NAME and (not owner or User.objects.filter(pk=actor.user_id, username=owner).exists()):
+    if name == PERSONAL_NAME and (
+        not owner or User.objects.filter(pk=actor.user_id, username=owner).exists()
+    ):
         return personal.holder(actor)
     return get(actor, address)
 
@@ -69,7 +81,11 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
     with _unique_name(agent):
         agent.save()
     save_revision(
-        Prompt(agent=agent), actor, Prompt.cleaned({"body": prompt}), owner_id=actor.user_id, redacted=Redacted()
+        Prompt(agent=agent),
+        actor,
+        Prompt.cleaned({"body": prompt}),
+        owner_id=actor.user_id,
+        redacted=Redacted(),
     )
     return agent
 
@@ -117,7 +133,9 @@ def purge() -> int:
     count = 0
     for agent_id in list(expired.values_list("pk", flat=True)):
         with transaction.atomic():
-            rows.locked(Agent, agent_id)  # A restore that holds the lock finishes first, and keeps its agent.
+            rows.locked(
+                Agent, agent_id
+            )  # A restore that holds the lock finishes first, and keeps its agent.
             _, erased = expired.filter(pk=agent_id).delete()
         count += erased.get(Agent._meta.label, 0)
     if count:
@@ -146,10 +164,16 @@ def _nearest(actor: Actor, namesakes: list[Agent], name: str) -> list[Agent]:
 
 @contextmanager
 def _unique_name(agent: Agent) -> Iterator[None]:
-    addresses = FormerAddress.objects.filter(owner=agent.owner_id, name=agent.name, agent__deleted_at=None)
+    addresses = FormerAddress.objects.filter(
+        owner=agent.owner_id, name=agent.name, agent__deleted_at=None
+    )
     if former := addresses.exclude(agent=agent.pk).first():
-        raise NameTaken(f"{former} still leads to the agent that you transferred. Choose another name.")
+        raise NameTaken(
+            f"{former} still leads to the agent that you transferred. Choose another name."
+        )
     try:
         yield
     except IntegrityError:
-        raise NameTaken(f"You already have an agent named {agent.name}. Choose another name.") from None
+        raise NameTaken(
+            f"You already have an agent named {agent.name}. Choose another name."
+        ) from None

@@ -57,9 +57,13 @@ def choose(actor: Actor, agent: Agent, *, source_ids: Iterable[int]) -> None:
     access.lock(actor, agent, Right.OWN)
     wanted = list(dict.fromkeys(source_ids))
     if len(wanted) > limits.ALSO_READ_AGENTS:
-        raise Invalid(f"An agent can also read at most {limits.ALSO_READ_AGENTS} others, and you chose {len(wanted)}.")
+        raise Invalid(
+            f"An agent can also read at most {limits.ALSO_READ_AGENTS} others, and you chose {len(wanted)}."
+        )
     allowed = {*chosen_ids(actor, agent), *candidates(actor, agent).values_list("pk", flat=True)}
     if not allowed.issuperset(wanted):
-        raise Invalid("Choose among the other agents whose memory you may read. Reload the page to see them.")
+        raise Invalid(
+            "Choose among the other agents whose memory you may read. Reload the page to see them."
+        )
     agent.also_reads.all().delete()
     AlsoRead.objects.bulk_create(AlsoRead(agent=agent, source_id=source_id) for source_id in wanted)

@@ -29,7 +29,9 @@ class Change(NamedTuple):
     revision_before: int
     revision_after: int
     only_vouched: bool = False
-    merged: Mapping[str, str] | None = None  # The text without this change, if others have written since.
+    merged: Mapping[str, str] | None = (
+        None  # The text without this change, if others have written since.
+    )
 
 
 class DocumentKind(Kind):
@@ -45,7 +47,10 @@ class DocumentKind(Kind):
     export_path = ""  # Its file in an export's `_agent/` folder, if it has one there.
 
     def address(self, document: Any) -> str:
-        return reverse("document", args=[document.agent.owner.username, document.agent.name, self.noun, document.pk])
+        return reverse(
+            "document",
+            args=[document.agent.owner.username, document.agent.name, self.noun, document.pk],
+        )
 
     def holder_of(self, document: Any) -> Any:
         """Return the agent or company that the document belongs to."""
@@ -53,7 +58,11 @@ class DocumentKind(Kind):
 
     def held_by(self, holder: Model) -> QuerySet[Any]:
         """Deleted ones too, and without a check of access."""
-        return self.model.objects.filter(agent=holder) if isinstance(holder, Agent) else self.model.objects.none()
+        return (
+            self.model.objects.filter(agent=holder)
+            if isinstance(holder, Agent)
+            else self.model.objects.none()
+        )
 
     def within_reach(self, actor: Actor) -> QuerySet[Any]:
         holders = access.agents_for(actor, self.read_right, with_personal=self.may_be_personal)
@@ -68,19 +77,32 @@ class DocumentKind(Kind):
         return [document.at(document.seen_revision) for document in found]
 
     def find(self, actor: Actor, agent: Agent, name: str) -> Any:
-        return next((document for document in self.of_agent(actor, agent) if str(document) == name), None)
+        return next(
+            (document for document in self.of_agent(actor, agent) if str(document) == name), None
+        )
 
     def may_edit(self, rights: Access, document: Any) -> bool:
         return rights.allows(self.edit_right)
 
-    def create(self, actor: Actor, agent: Agent, name: str, content: Mapping[str, str], *, note: str = "") -> Any:
+    def create(
+        self, actor: Actor, agent: Agent, name: str, content: Mapping[str, str], *, note: str = ""
+    ) -> Any:
         return self.save(actor, self.model(agent=agent, name=name), content, base=None, note=note)
 
     @transaction.atomic
-    def save(self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = "") -> Any:
+    def save(
+        self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = ""
+    ) -> Any:
         access.lock(actor, document.agent, self.edit_right)
         current = self.model.objects.get(pk=document.pk) if document.pk else document
-        write(actor, current, changes, action="update" if document.pk else "create", base=base, note=note)
+        write(
+            actor,
+            current,
+            changes,
+            action="update" if document.pk else "create",
+            base=base,
+            note=note,
+        )
         return current
 
     def log(self, actor: Actor, document: Any, action: str) -> None:
@@ -131,11 +153,21 @@ class DocumentKind(Kind):
     def reverse(self, actor: Actor, document: Any, change: Change, note: str) -> None:
         if change.merged:
             revision = document.revision
-            self.restore(actor, document, number=revision, base=revision, note=note, content=change.merged)
+            self.restore(
+                actor, document, number=revision, base=revision, note=note, content=change.merged
+            )
         elif change.revision_before:
-            self.restore(actor, document, number=change.revision_before, base=document.revision, note=note)
+            self.restore(
+                actor, document, number=change.revision_before, base=document.revision, note=note
+            )
         else:
-            self.save(actor, document, dict.fromkeys(document.content_fields, ""), base=document.revision, note=note)
+            self.save(
+                actor,
+                document,
+                dict.fromkeys(document.content_fields, ""),
+                base=document.revision,
+                note=note,
+            )
 
     def take_back_vouching(self, rights: Access, session_id: str) -> list[Any]:
         """What a session said of documents without writing a revision. Returns those documents."""
@@ -175,7 +207,9 @@ def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
     grants = frozen_grants(actor)
     frozen = kind.frozen_revisions(grants)
     is_frozen = Exists(grants.filter(agent=OuterRef("agent")))
-    return documents.annotate(seen_revision=Case(When(is_frozen, then=Subquery(frozen)), default=F("revision")))
+    return documents.annotate(
+        seen_revision=Case(When(is_frozen, then=Subquery(frozen)), default=F("revision"))
+    )
 
 
 def may_be_frozen(rights: Access) -> bool:
@@ -193,7 +227,9 @@ def current_and_older(documents: Iterable[Any]) -> tuple[list[Any], list[Any]]:
     documents = list(documents)
     current = [document for document in documents if document.seen_revision == document.revision]
     older = [
-        document.at(document.seen_revision) for document in documents if document.seen_revision < document.revision
+        document.at(document.seen_revision)
+        for document in documents
+        if document.seen_revision < document.revision
     ]
     return current, older
 
@@ -215,7 +251,14 @@ def write(
     redacted = redactions.of(holder)
     texts_before = index.texts_of(document) if document.revision else None
     if not save_revision(
-        document, actor, changes, owner_id=holder.owner_id, redacted=redacted, base=base, note=note, at=at
+        document,
+        actor,
+        changes,
+        owner_id=holder.owner_id,
+        redacted=redacted,
+        base=base,
+        note=note,
+        at=at,
     ):
         return False
     kind.log(actor, document, action)

@@ -34,7 +34,15 @@ class PromptKind(DocumentKind):
     def may_edit(self, rights: Access, document: Prompt) -> bool:
         return prompts.may_edit(rights)
 
-    def save(self, actor: Actor, document: Prompt, changes: Mapping[str, str], *, base: Base, note: str = "") -> Prompt:
+    def save(
+        self,
+        actor: Actor,
+        document: Prompt,
+        changes: Mapping[str, str],
+        *,
+        base: Base,
+        note: str = "",
+    ) -> Prompt:
         return prompts.save(actor, document.agent, base=base, note=note, **changes)
 
     def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any]:

@@ -59,7 +59,9 @@ class Agent(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True)
     prompt_locked = models.BooleanField(default=False)
-    editors_settle = models.BooleanField(default=False, help_text="An editor's Keep counts as the owner's does.")
+    editors_settle = models.BooleanField(
+        default=False, help_text="An editor's Keep counts as the owner's does."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 
@@ -67,7 +69,9 @@ class Agent(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["owner", "name"], condition=Q(deleted_at=None), name="live_agent_name")
+            models.UniqueConstraint(
+                fields=["owner", "name"], condition=Q(deleted_at=None), name="live_agent_name"
+            )
         ]
 
     def __str__(self) -> str:
@@ -116,7 +120,9 @@ class Remote(models.Model):
     """A repository that `onmyradar init` gave this agent to."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="remotes")
-    name = models.CharField(max_length=limits.PATH_CHARS, help_text="Its host and path, without credentials.")
+    name = models.CharField(
+        max_length=limits.PATH_CHARS, help_text="Its host and path, without credentials."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "name"], name="remote_once")]
@@ -155,11 +161,17 @@ class Grant(models.Model):
     memory_access = models.CharField(max_length=4, choices=Level, default=Level.NONE)
     invited_at = models.DateTimeField(auto_now_add=True)
     accepted_at = models.DateTimeField(null=True)
-    frozen_prompt_revision = models.PositiveIntegerField(null=True, help_text="Null while following updates.")
-    is_hidden = models.BooleanField(default=False, help_text="The person has taken the agent off their lists.")
+    frozen_prompt_revision = models.PositiveIntegerField(
+        null=True, help_text="Null while following updates."
+    )
+    is_hidden = models.BooleanField(
+        default=False, help_text="The person has taken the agent off their lists."
+    )
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "user"], name="one_grant_per_person")]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "user"], name="one_grant_per_person")
+        ]
 
     def __str__(self) -> str:
         return f"{self.agent} for {self.user}"
@@ -181,7 +193,9 @@ class TeamShare(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["agent", "company"], name="one_share_per_company"),
-            models.UniqueConstraint(fields=["agent"], condition=Q(company=None), name="one_share_with_everyone"),
+            models.UniqueConstraint(
+                fields=["agent"], condition=Q(company=None), name="one_share_with_everyone"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -195,7 +209,10 @@ def new_session_id() -> str:
 class LoadSessionManager(models.Manager["LoadSession"]):
     def has_ended(self, session_id: str) -> bool:
         return bool(
-            rows.selected("SELECT 1 FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL", session_id)
+            rows.selected(
+                "SELECT 1 FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL",
+                session_id,
+            )
         )
 
 
@@ -206,9 +223,13 @@ class LoadSession(models.Model):
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
     task = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
     branch = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, default="")
-    conversation = models.CharField(max_length=32, blank=True, default="", help_text="A digest of the client's id.")
+    conversation = models.CharField(
+        max_length=32, blank=True, default="", help_text="A digest of the client's id."
+    )
     opened_at = models.DateTimeField(auto_now_add=True)
-    used_on = models.DateField(default=clock.today, help_text="A day, so that few reads have to write it.")
+    used_on = models.DateField(
+        default=clock.today, help_text="A day, so that few reads have to write it."
+    )
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
 
     objects = LoadSessionManager()
@@ -234,7 +255,9 @@ class Given(models.Model):
     key = models.CharField(max_length=40, help_text="The noun and id of a memory or brief.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["session", "listener", "key"], name="given_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["session", "listener", "key"], name="given_once")
+        ]
 
     def __str__(self) -> str:
         return self.key
@@ -244,22 +267,30 @@ class GivenLoad(models.Model):
     """What a hook has given a conversation of its load, so that a resumed one gets only what has changed."""
 
     session = models.OneToOneField(LoadSession, models.CASCADE, related_name="+")
-    digests = models.JSONField(default=dict, help_text="Of each entry. Empty once the conversation has lost the load.")
+    digests = models.JSONField(
+        default=dict, help_text="Of each entry. Empty once the conversation has lost the load."
+    )
 
     def __str__(self) -> str:
         return f"Load of {self.session_id}"
 
 
 class SessionChangeManager(models.Manager["SessionChange"]):
-    def count_since(self, since: datetime, session_ids: tuple[str, ...], *, but_subject: str) -> int:
+    def count_since(
+        self, since: datetime, session_ids: tuple[str, ...], *, but_subject: str
+    ) -> int:
         where = f"session_id IN {rows.marks(session_ids)} AND at > %s AND subject != %s"
         select = f"SELECT count(*) FROM agents_sessionchange WHERE {where}"
         return rows.number(select, *session_ids, rows.moment(since), but_subject)
 
-    def latest_since(self, since: datetime, session_id: str, *, request_start: str) -> "SessionChange | None":
+    def latest_since(
+        self, since: datetime, session_id: str, *, request_start: str
+    ) -> "SessionChange | None":
         where = "session_id = %s AND at > %s AND request LIKE %s"
         select = f"SELECT * FROM agents_sessionchange WHERE {where} ORDER BY id DESC LIMIT 1"
-        return rows.first(SessionChange, select, session_id, rows.moment(since), f"{request_start}%")
+        return rows.first(
+            SessionChange, select, session_id, rows.moment(since), f"{request_start}%"
+        )
 
 
 class SessionChange(models.Model):
@@ -273,12 +304,18 @@ class SessionChange(models.Model):
     at = models.DateTimeField(auto_now_add=True, db_index=True)
     is_taken_back = models.BooleanField(default=False)
     is_settled = models.BooleanField(default=False, help_text="Reviewed for everyone.")
-    request = models.CharField(max_length=48, blank=True, default="", help_text="Digests, by which a retry is known.")
+    request = models.CharField(
+        max_length=48, blank=True, default="", help_text="Digests, by which a retry is known."
+    )
 
     objects = SessionChangeManager()
 
     class Meta:
-        indexes = [models.Index(fields=["session", "id"], condition=Q(is_settled=False), name="unsettled_changes")]
+        indexes = [
+            models.Index(
+                fields=["session", "id"], condition=Q(is_settled=False), name="unsettled_changes"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
@@ -296,7 +333,9 @@ class RedactedString(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now_add=True)
     digest = models.JSONField(help_text="A `core.redacted.Digest` of the string.")
-    slug_digest = models.JSONField(help_text="One of the string as a name would spell it, or an empty list.")
+    slug_digest = models.JSONField(
+        help_text="One of the string as a name would spell it, or an empty list."
+    )
 
     def __str__(self) -> str:
         return f"Redacted string {self.pk}"

@@ -24,7 +24,11 @@ def require_reach(actor: Actor) -> None:
 def find(actor: Actor) -> Agent | None:
     """None until its first use."""
     require_reach(actor)
-    return Agent.objects.select_related("owner").filter(owner=actor.user_id, name=PERSONAL_NAME).first()
+    return (
+        Agent.objects.select_related("owner")
+        .filter(owner=actor.user_id, name=PERSONAL_NAME)
+        .first()
+    )
 
 
 def holder(actor: Actor) -> Agent:
@@ -45,6 +49,10 @@ def _create(actor: Actor) -> Agent:
     agent, is_new = Agent.objects.get_or_create(owner_id=actor.user_id, name=PERSONAL_NAME)
     if is_new:  # It stays empty. Redact finds the titles of sessions through it.
         save_revision(
-            Prompt(agent=agent), Actor(actor.user_id), {"body": ""}, owner_id=actor.user_id, redacted=Redacted()
+            Prompt(agent=agent),
+            Actor(actor.user_id),
+            {"body": ""},
+            owner_id=actor.user_id,
+            redacted=Redacted(),
         )
     return agent

@@ -61,4 +61,6 @@ def _still_stands(change: SessionChange) -> bool:
 
 def _digest(value: object) -> str:
     """With the server's key, so that a guess at a redacted text cannot be checked against a backup."""
-    return salted_hmac("retry", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()[:_DIGEST_CHARS]
+    return salted_hmac("retry", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()[
+        :_DIGEST_CHARS
+    ]

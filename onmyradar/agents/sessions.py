@@ -28,7 +28,9 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
     if agent.is_personal:
         raise Forbidden("Personal memory is not an agent. It loads with every agent that you run.")
     title = as_title(agent, task)
-    session = LoadSession.objects.create(agent=agent, user_id=caller.user_id, tool=caller.tool, task=title)
+    session = LoadSession.objects.create(
+        agent=agent, user_id=caller.user_id, tool=caller.tool, task=title
+    )
     return _inside(caller, session)
 
 
@@ -54,13 +56,17 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
 def note_use(session_id: str) -> bool:
     """Keeps the session from the purge. False if that has just erased it."""
     with suppress(DatabaseError):  # A read works on a full disk too.
-        return bool(LoadSession.objects.filter(pk__in=_parts(session_id)).update(used_on=clock.today()))
+        return bool(
+            LoadSession.objects.filter(pk__in=_parts(session_id)).update(used_on=clock.today())
+        )
     return True
 
 
 def purge() -> None:
     """Of sessions long unused, only those that changed something stay, for Review and Undo."""
-    idle = LoadSession.objects.filter(used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS))
+    idle = LoadSession.objects.filter(
+        used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS)
+    )
     for model in (Given, GivenLoad):
         disk.erase(model.objects.filter(session__in=idle), at_once=_ERASED_AT_ONCE)
     has_changes = Exists(SessionChange.objects.filter(session=OuterRef("pk")))
@@ -72,7 +78,13 @@ def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
     whole = LoadSession.objects.select_related("agent__owner").get(pk=actor.session_id)
     title = as_title(held_by, ": ".join(filter(None, [str(whole.agent), whole.task])))
     branch = as_title(held_by, whole.branch)
-    facts = {"agent": held_by, "user_id": actor.user_id, "tool": whole.tool, "task": title, "branch": branch}
+    facts = {
+        "agent": held_by,
+        "user_id": actor.user_id,
+        "tool": whole.tool,
+        "task": title,
+        "branch": branch,
+    }
     part, _ = LoadSession.objects.get_or_create(pk=whole.pk + _PERSONAL_PART, defaults=facts)
     return _inside(actor, part)
 
@@ -80,7 +92,9 @@ def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
 def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
     """Of the actor's own session that changed both an agent and personal memory, until that part is undone."""
     parts = LoadSession.objects.filter(pk__in=_parts(session.pk), user=actor.user_id, ended_at=None)
-    changed = parts.filter(agent__in=access.agents_for(actor, with_personal=True), changes__isnull=False)
+    changed = parts.filter(
+        agent__in=access.agents_for(actor, with_personal=True), changes__isnull=False
+    )
     return changed.exclude(pk=session.pk).select_related("agent__owner").first()
 
 
@@ -117,7 +131,9 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
     """Likewise for briefs, whose allowance all of an agent's sessions share."""
     if not actor.is_agent:
         return
-    last_day = SessionChange.objects.filter(at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF)
+    last_day = SessionChange.objects.filter(
+        at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF
+    )
     if (
         last_day.filter(session__agent=actor.session_agent_id).exclude(action__in=VOUCHING).count()
         >= limits.BRIEF_REVISIONS_PER_DAY
@@ -133,8 +149,12 @@ def record_vouching(actor: Actor, brief: Revisioned, action: str) -> None:
     """Log that an agent verified a brief or chose its paths, unless Review will show this call as it is."""
     if not actor.is_agent:
         return
-    waiting = SessionChange.objects.filter(session=actor.session_id, is_settled=False, is_taken_back=False)
-    of_this_call = waiting.filter(subject=_BRIEF, subject_id=brief.pk, revision=brief.revision, request=actor.request)
+    waiting = SessionChange.objects.filter(
+        session=actor.session_id, is_settled=False, is_taken_back=False
+    )
+    of_this_call = waiting.filter(
+        subject=_BRIEF, subject_id=brief.pk, revision=brief.revision, request=actor.request
+    )
     if not of_this_call.filter(action__in=["create", "update", action]).exists():
         _log(actor, brief, action)
 
@@ -145,7 +165,9 @@ def _parts(session_id: str) -> tuple[str, str]:
 
 
 def _ended() -> Forbidden:
-    return Forbidden("A person undid this session's changes and ended it. Stop, and ask them before you load again.")
+    return Forbidden(
+        "A person undid this session's changes and ended it. Stop, and ask them before you load again."
+    )
 
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:

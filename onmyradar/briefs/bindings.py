@@ -24,8 +24,12 @@ _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 def bindable(actor: Actor) -> QuerySet[Brief]:
     users.require_admin(actor)
-    briefs = Brief.objects.filter(agent__deleted_at=None).select_related("agent__owner", "binding__repository")
-    return briefs.defer("body", "description").order_by("agent__owner__username", "agent__name", "name")
+    briefs = Brief.objects.filter(agent__deleted_at=None).select_related(
+        "agent__owner", "binding__repository"
+    )
+    return briefs.defer("body", "description").order_by(
+        "agent__owner__username", "agent__name", "name"
+    )
 
 
 @transaction.atomic
@@ -62,9 +66,14 @@ def end(bindings: QuerySet[Binding]) -> int:
     """Delete the bindings and return their number. Each brief remembers its baseline and paths."""
     ended = list(bindings.select_related("repository").select_for_update(of=["self"]))
     for binding in ended:
-        place = {"brief_id": binding.brief_id, "location": locations.identity(binding.repository.location)}
+        place = {
+            "brief_id": binding.brief_id,
+            "location": locations.identity(binding.repository.location),
+        }
         FormerBinding.objects.filter(**place).delete()
-        FormerBinding.objects.create(**place, **_coverage(binding) | {"held_warning": warning(binding)})
+        FormerBinding.objects.create(
+            **place, **_coverage(binding) | {"held_warning": warning(binding)}
+        )
         binding.delete()
     return len(ended)
 
@@ -98,7 +107,10 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
     binding = required(brief)
     commit = commit.strip().lower()
     if commit and not _COMMIT.fullmatch(commit):
-        raise Invalid(f"{quoted(commit)} is not a commit id. `git rev-parse HEAD` prints one.", field="verified_at")
+        raise Invalid(
+            f"{quoted(commit)} is not a commit id. `git rev-parse HEAD` prints one.",
+            field="verified_at",
+        )
     is_again = actor.is_agent and binding.verified_in == actor.session_id
     _change(
         binding,
@@ -130,9 +142,18 @@ def take_back(brief: Brief, session_id: str) -> bool:
 
 
 def withdraw_verification(brief: Brief, session_id: str) -> bool:
-    if binding := Binding.objects.filter(brief=brief, verified_in=session_id).exclude(former_baseline="").first():
+    if (
+        binding := Binding.objects.filter(brief=brief, verified_in=session_id)
+        .exclude(former_baseline="")
+        .first()
+    ):
         _change(
-            binding, baseline=binding.former_baseline, awaited="", verified_by=None, verified_in="", verified_at=None
+            binding,
+            baseline=binding.former_baseline,
+            awaited="",
+            verified_by=None,
+            verified_in="",
+            verified_at=None,
         )
     return binding is not None
 
@@ -147,7 +168,9 @@ def take_new_baseline(brief: Brief) -> bool:
 def required(brief: Brief) -> Binding:
     binding = Binding.objects.filter(brief=brief).select_related("repository").first()
     if binding is None:
-        raise Invalid(f"{brief.name} is not bound to a repository. An administrator can link its agent to one.")
+        raise Invalid(
+            f"{brief.name} is not bound to a repository. An administrator can link its agent to one."
+        )
     return binding
 
 
@@ -164,7 +187,9 @@ def _begin(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding
     if same_place := former.filter(location=locations.identity(repository.location)).last():
         values = _coverage(same_place)
     elif (latest := former.last()) and latest.paths and not latest.takes_named_paths:
-        values = {"paths": latest.paths}  # Someone chose them. Another repository's baseline means nothing here.
+        values = {
+            "paths": latest.paths
+        }  # Someone chose them. Another repository's baseline means nothing here.
     defaults = values | {"repository": repository, "is_by_link": is_by_link}
     binding, _ = Binding.objects.get_or_create(brief=brief, defaults=defaults)
     repositories.queue_check(repository.pk)
@@ -186,7 +211,11 @@ def warning(binding: Binding) -> dict[str, object]:
     if binding.state == State.NOT_CHECKED:
         return binding.held_warning
     is_stale = binding.state in (State.BEHIND, State.DRIFT)
-    return {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")} if is_stale else {}
+    return (
+        {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")}
+        if is_stale
+        else {}
+    )
 
 
 def _clean_paths(lines: Iterable[str]) -> list[str]:
@@ -194,7 +223,9 @@ def _clean_paths(lines: Iterable[str]) -> list[str]:
     for line in filter(str.strip, lines):
         path = repository_path(text.clean_line(line, "paths", limits.PATH_CHARS))
         if path is None:
-            raise Invalid(f"{quoted(line)} must be a file, folder or glob in the repository.", field="paths")
+            raise Invalid(
+                f"{quoted(line)} must be a file, folder or glob in the repository.", field="paths"
+            )
         paths.append(path)
     text.require_at_most(len(paths), limits.PATHS_PER_BINDING, "paths", "lines")
     return [] if "." in paths else list(dict.fromkeys(paths))
@@ -205,6 +236,10 @@ def _require_known(repository: Repository, paths: list[str]) -> None:
     if unknown := next((path for path in paths if not layout.has(path)), None):
         near = layout.near(unknown)
         advice = (
-            f"Did you mean {' or '.join(near)}?" if near else "A new file counts once it has been pushed and checked."
+            f"Did you mean {' or '.join(near)}?"
+            if near
+            else "A new file counts once it has been pushed and checked."
         )
-        raise Invalid(f"There is nothing at {quoted(unknown)} on {repository.branch}. {advice}", field="paths")
+        raise Invalid(
+            f"There is nothing at {quoted(unknown)} on {repository.branch}. {advice}", field="paths"
+        )

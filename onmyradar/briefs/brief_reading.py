@@ -30,7 +30,9 @@ class NoSuchBrief(NotFound):
 
 class RenamedBrief(NoSuchBrief):
     def __init__(self, old: str, new: str) -> None:
-        super().__init__(f"The brief {old} is now named {new}. Use the new name, and update files that name it.")
+        super().__init__(
+            f"The brief {old} is now named {new}. Use the new name, and update files that name it."
+        )
         self.name = new
 
 
@@ -67,14 +69,18 @@ def pick(briefs: list[Seen], name: str) -> Seen:
     by_name = {seen.brief.name: seen for seen in briefs}
     if name in by_name:
         return by_name[name]
-    renames = FormerBriefName.objects.filter(brief__in=[seen.brief.pk for seen in briefs], name=name)
+    renames = FormerBriefName.objects.filter(
+        brief__in=[seen.brief.pk for seen in briefs], name=name
+    )
     if former := renames.order_by("pk").last():
         raise RenamedBrief(name, former.brief.name)
     known = near_names(name, by_name) or (f" There are: {', '.join(by_name)}." if by_name else "")
     raise NoSuchBrief(f"There is no brief named {quoted(name)}.{known}")
 
 
-def find(briefs: list[Seen], *, query: str = "", writer: str = "", state: str = "", sort: str = "") -> list[Seen]:
+def find(
+    briefs: list[Seen], *, query: str = "", writer: str = "", state: str = "", sort: str = ""
+) -> list[Seen]:
     """An agent has few briefs, and a share may see old revisions, so they are filtered in memory."""
     if query.strip():
         by_id = {seen.brief.pk: seen for seen in briefs}
@@ -85,7 +91,8 @@ def find(briefs: list[Seen], *, query: str = "", writer: str = "", state: str = 
     found = [
         seen
         for seen in briefs
-        if state in ("", seen.freshness.state) and all(getattr(seen.brief, field) == value for field, value in written)
+        if state in ("", seen.freshness.state)
+        and all(getattr(seen.brief, field) == value for field, value in written)
     ]
     if sort == "recent":
         found.sort(key=lambda seen: seen.brief.changed_at, reverse=True)

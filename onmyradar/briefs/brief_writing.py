@@ -17,7 +17,9 @@ from onmyradar.search import index
 
 
 @transaction.atomic
-def create(actor: Actor, agent: Agent, *, name: str, description: str, body: str, note: str = "") -> Brief:
+def create(
+    actor: Actor, agent: Agent, *, name: str, description: str, body: str, note: str = ""
+) -> Brief:
     rights = _lock(actor, agent)
     brief = Brief(agent=agent, name=_free_name(rights, name))
     if Brief.objects.filter(agent=agent).count() >= limits.BRIEFS_PER_AGENT:
@@ -50,7 +52,14 @@ def revise(
 
 @transaction.atomic
 def edit(
-    actor: Actor, agent: Agent, *, name: str, old: str, new: str, description: str | None = None, note: str = ""
+    actor: Actor,
+    agent: Agent,
+    *,
+    name: str,
+    old: str,
+    new: str,
+    description: str | None = None,
+    note: str = "",
 ) -> Brief:
     body = editing.replaced(_current(_lock(actor, agent), name).body, old, new)
     return revise(actor, agent, name=name, base=None, body=body, description=description, note=note)
@@ -79,7 +88,9 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
 
 
 @transaction.atomic
-def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None, commit: str = "") -> None:
+def mark_current(
+    actor: Actor, agent: Agent, *, name: str, base: Base = None, commit: str = ""
+) -> None:
     """The actor has checked the brief against this commit. A person may leave it out, for the branch's head."""
     if not commit.strip():
         actor.require_person("mark a brief as current without naming a commit")
@@ -90,7 +101,9 @@ def mark_current(actor: Actor, agent: Agent, *, name: str, base: Base = None, co
 
 
 @transaction.atomic
-def choose_paths(actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None) -> list[str]:
+def choose_paths(
+    actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None
+) -> list[str]:
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
     sessions.record_vouching(actor, brief, "choose_paths")
@@ -110,7 +123,9 @@ def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str, base: Base
 def _lock(actor: Actor, agent: Agent) -> Access:
     rights = access.lock(actor, agent, Right.EDIT_PROMPT)
     if actor.is_agent and rights.agent.prompt_locked:
-        raise Forbidden("The prompt is locked, so no agent can write a brief. Tell the person what should change.")
+        raise Forbidden(
+            "The prompt is locked, so no agent can write a brief. Tell the person what should change."
+        )
     return rights
 
 
@@ -124,13 +139,21 @@ def _current(rights: Access, name: str) -> Brief:
 def _free_name(rights: Access, name: str) -> str:
     name = text.clean_name(name)
     if Brief.objects.filter(agent=rights.agent, name=name).exists():
-        is_seen = any(seen.brief.name == name for seen in brief_reading.visible(rights.actor, rights.agent))
-        advice = "Revise that one" if is_seen else "It is newer than your share: press Update in the app"
+        is_seen = any(
+            seen.brief.name == name for seen in brief_reading.visible(rights.actor, rights.agent)
+        )
+        advice = (
+            "Revise that one" if is_seen else "It is newer than your share: press Update in the app"
+        )
         raise NameTaken(f"A brief named {name} already exists. {advice}, or choose another name.")
     return name
 
 
-def _save(rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str) -> None:
-    if documents.write(rights.actor, brief, {"description": description, "body": body}, base=base, note=note):
+def _save(
+    rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str
+) -> None:
+    if documents.write(
+        rights.actor, brief, {"description": description, "body": body}, base=base, note=note
+    ):
         bindings.keep_warning(brief)
         documents.run_own_save(rights, brief)

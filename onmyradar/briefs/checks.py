@@ -16,7 +16,15 @@ from onmyradar.repositories.layout import Layout
 from onmyradar.repositories.models import AgentLink, Repository
 
 _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
-_CHECKED_FIELDS = ["baseline", "baseline_branch", "awaited", "paths", "held_warning", "checked_generation", "head"]
+_CHECKED_FIELDS = [
+    "baseline",
+    "baseline_branch",
+    "awaited",
+    "paths",
+    "held_warning",
+    "checked_generation",
+    "head",
+]
 _CHECKED_FIELDS += ["state", "behind", "commits", "rewritten", "missing_paths"]
 _SHORTEST_ID = 7
 _PLACE_IN_FILE = re.compile(r"(:\d+([:-]\d+)?|#L\d+(-L\d+)?|::\S+)$")
@@ -45,7 +53,9 @@ def _check(repository: Repository) -> str:
     with repositories.mirror_of(repository) as mirror:
         # Read before the fetch: a brief changed later needs a later head, and has queued its own check.
         bound = list(repository.bindings.select_related("brief"))
-        repository.refresh_from_db(fields=["listed_head"])  # Another check may have held the mirror.
+        repository.refresh_from_db(
+            fields=["listed_head"]
+        )  # Another check may have held the mirror.
         if not repository.branch:
             repository.branch = mirror.take_default_branch()
             Repository.objects.filter(pk=repository.pk, branch="").update(branch=repository.branch)
@@ -112,7 +122,9 @@ def _named_and_present(mirror: Mirror, layout: Layout, binding: Binding) -> list
 def _few_enough(covered: list[str]) -> list[str]:
     while len(covered) > limits.PATHS_PER_BINDING:
         depth = max(path.count("/") for path in covered)
-        covered = sorted({posixpath.dirname(path) if path.count("/") == depth else path for path in covered})
+        covered = sorted(
+            {posixpath.dirname(path) if path.count("/") == depth else path for path in covered}
+        )
     return [] if "" in covered else covered
 
 
@@ -139,7 +151,9 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
     watched = layout.watched(binding.paths)
     behind = mirror.count(baseline, head, watched)
     binding.rewritten = False
-    binding.missing_paths = _absent(layout, {*binding.paths, *named, *held.get("missing_paths", [])})
+    binding.missing_paths = _absent(
+        layout, {*binding.paths, *named, *held.get("missing_paths", [])}
+    )
     commits = mirror.log(baseline, head, watched)
     if behind == len(commits):  # Of a list that was cut short, nobody can say what it lacks.
         only_held = _others(held.get("commits", []), commits)
@@ -147,7 +161,13 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
         commits += only_held
     binding.behind = max(behind, held.get("behind", 0))
     binding.commits = commits[: limits.COMMITS_LISTED]
-    binding.state = State.DRIFT if binding.missing_paths else State.BEHIND if binding.behind else State.UP_TO_DATE
+    binding.state = (
+        State.DRIFT
+        if binding.missing_paths
+        else State.BEHIND
+        if binding.behind
+        else State.UP_TO_DATE
+    )
 
 
 def _others(commits: list[Commit], known: list[Commit]) -> list[Commit]:
@@ -162,5 +182,8 @@ def _absent(layout: Layout, expected: Iterable[str]) -> list[str]:
 
 def _named_paths(body: str) -> set[str]:
     """Anything in backticks might be a path; git says which were."""
-    spans = (bindings.repository_path(_PLACE_IN_FILE.sub("", span)) for span in _IN_BACKTICKS.findall(body))
+    spans = (
+        bindings.repository_path(_PLACE_IN_FILE.sub("", span))
+        for span in _IN_BACKTICKS.findall(body)
+    )
     return {path for path in spans if path and path != "."}

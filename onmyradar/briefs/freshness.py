@@ -39,7 +39,9 @@ def of(binding: Binding | None, *, is_latest: bool) -> Freshness:
     if not is_latest:
         return Freshness(State.NOT_CHECKED, "Only the newest revision is checked.")
     if binding.repository.error:
-        return Freshness(State.NOT_CHECKED, "The last check failed. An administrator can see why.", binding)
+        return Freshness(
+            State.NOT_CHECKED, "The last check failed. An administrator can see why.", binding
+        )
     return Freshness(State(binding.state), _why(binding), binding)
 
 
@@ -52,6 +54,4 @@ def _why(binding: Binding) -> str:
         return f"The branch was rewritten: the baseline {binding.baseline[:7]} is no longer in its history."
     if binding.missing_paths:
         return f"Missing from the branch: {', '.join(binding.missing_paths)}."
-    return (
-        f"{'Commits have' if binding.behind else 'No commit has'} touched what it covers since {binding.baseline[:7]}."
-    )
+    return f"{'Commits have' if binding.behind else 'No commit has'} touched what it covers since {binding.baseline[:7]}."

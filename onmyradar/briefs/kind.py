@@ -27,7 +27,9 @@ class BriefKind(DocumentKind):
     export_path = "briefs/{name}.md"
 
     def address(self, document: Brief) -> str:
-        return reverse("brief", args=[document.agent.owner.username, document.agent.name, document.name])
+        return reverse(
+            "brief", args=[document.agent.owner.username, document.agent.name, document.name]
+        )
 
     def find(self, actor: Actor, agent: Agent, name: str) -> Brief | None:
         try:
@@ -37,11 +39,23 @@ class BriefKind(DocumentKind):
         except brief_reading.NoSuchBrief:
             return None
 
-    def create(self, actor: Actor, agent: Agent, name: str, content: Mapping[str, str], *, note: str = "") -> Brief:
+    def create(
+        self, actor: Actor, agent: Agent, name: str, content: Mapping[str, str], *, note: str = ""
+    ) -> Brief:
         return brief_writing.create(actor, agent, name=name, note=note, **content)
 
-    def save(self, actor: Actor, document: Brief, changes: Mapping[str, str], *, base: Base, note: str = "") -> Brief:
-        return brief_writing.revise(actor, document.agent, name=document.name, base=base, note=note, **changes)
+    def save(
+        self,
+        actor: Actor,
+        document: Brief,
+        changes: Mapping[str, str],
+        *,
+        base: Base,
+        note: str = "",
+    ) -> Brief:
+        return brief_writing.revise(
+            actor, document.agent, name=document.name, base=base, note=note, **changes
+        )
 
     def log(self, actor: Actor, document: Brief, action: str) -> None:
         sessions.record_brief_revision(actor, document)

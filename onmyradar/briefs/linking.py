@@ -31,7 +31,10 @@ def overview(actor: Actor) -> dict[Repository, list[Agent]]:
     if not users.admins().filter(pk=actor.user_id).exists():
         raise Forbidden("Only an administrator can list the repositories.")
     live = Agent.objects.live().select_related("owner").order_by("owner__username", "name")
-    return {each: list(live.filter(repository_link__repository=each)) for each in Repository.objects.order_by("pk")}
+    return {
+        each: list(live.filter(repository_link__repository=each))
+        for each in Repository.objects.order_by("pk")
+    }
 
 
 @transaction.atomic
@@ -39,8 +42,12 @@ def add(actor: Actor, *, location: str, branch: str = "", agent: str = "") -> Re
     """Registers a repository and links the agent. To link one, it may be registered already."""
     known = repositories.at(actor, location, branch) if agent.strip() else []
     if len(known) > 1:
-        raise Invalid(f"Say which branch: {', '.join(each.branch for each in known)}.", field="branch")
-    repository = known[0] if known else repositories.register(actor, location=location, branch=branch)
+        raise Invalid(
+            f"Say which branch: {', '.join(each.branch for each in known)}.", field="branch"
+        )
+    repository = (
+        known[0] if known else repositories.register(actor, location=location, branch=branch)
+    )
     if agent.strip():
         link(actor, repository.pk, agent=agent)
     return repository
@@ -90,12 +97,17 @@ def _cut(agent: Agent) -> None:
 def _locked(actor: Actor, address: str) -> Agent:
     """A bare name means the administrator's own agent, else the only one of that name."""
     owner, _, name = text.one_line(address).rpartition("/")
-    named = [each for each in linkable(actor).filter(name=name) if owner in ("", each.owner.username)]
+    named = [
+        each for each in linkable(actor).filter(name=name) if owner in ("", each.owner.username)
+    ]
     named = [each for each in named if each.owner_id == actor.user_id] or named
     transferred = FormerAddress.objects.filter(owner__username=owner, name=name)
     named = named or list(linkable(actor).filter(pk__in=transferred.values("agent")))
     if len(named) > 1:
-        raise Invalid(f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.", field="agent")
+        raise Invalid(
+            f"Several agents are named {name}. Use one of: {', '.join(map(str, named))}.",
+            field="agent",
+        )
     if not named:
         near = near_names(address, map(str, linkable(actor)))
         raise Invalid(f"There is no agent {quoted(address)}.{near}", field="agent")

@@ -16,7 +16,9 @@ def _clean_body(body: str) -> str:
 
 class BriefManager(models.Manager["Brief"]):
     def any_of(self, agent: Agent) -> bool:
-        return bool(rows.selected("SELECT 1 FROM briefs_brief WHERE agent_id = %s LIMIT 1", agent.pk))
+        return bool(
+            rows.selected("SELECT 1 FROM briefs_brief WHERE agent_id = %s LIMIT 1", agent.pk)
+        )
 
 
 class Brief(Revisioned):
@@ -53,7 +55,9 @@ class FrozenBrief(models.Model):
     revision = models.PositiveIntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["grant", "brief"], name="one_frozen_revision")]
+        constraints = [
+            models.UniqueConstraint(fields=["grant", "brief"], name="one_frozen_revision")
+        ]
 
     def __str__(self) -> str:
         return f"{self.brief} r{self.revision}"
@@ -70,18 +74,34 @@ class Coverage(models.Model):
     """What a brief covers in a repository, and the commit at which it was last verified."""
 
     paths = models.JSONField(default=list, help_text="What the brief covers; empty for everything.")
-    baseline = models.CharField(max_length=64, blank=True, help_text="Blank until a check has taken one.")
-    takes_named_paths = models.BooleanField(default=False, help_text="From the body, until someone chooses others.")
-    paths_chosen_in = models.CharField(max_length=32, blank=True, default="", help_text="The load session, if any.")
-    former_choice = models.JSONField(default=dict, help_text="Of paths, before that session. For undoing it.")
+    baseline = models.CharField(
+        max_length=64, blank=True, help_text="Blank until a check has taken one."
+    )
+    takes_named_paths = models.BooleanField(
+        default=False, help_text="From the body, until someone chooses others."
+    )
+    paths_chosen_in = models.CharField(
+        max_length=32, blank=True, default="", help_text="The load session, if any."
+    )
+    former_choice = models.JSONField(
+        default=dict, help_text="Of paths, before that session. For undoing it."
+    )
     baseline_branch = models.CharField(max_length=limits.BRANCH_CHARS, blank=True, default="")
-    awaited = models.CharField(max_length=64, blank=True, default="", help_text="The baseline, once the branch has it.")
-    former_baseline = models.CharField(max_length=64, blank=True, default="", help_text="For undoing a session.")
+    awaited = models.CharField(
+        max_length=64, blank=True, default="", help_text="The baseline, once the branch has it."
+    )
+    former_baseline = models.CharField(
+        max_length=64, blank=True, default="", help_text="For undoing a session."
+    )
     verified_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     verified_with = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
-    verified_in = models.CharField(max_length=32, blank=True, default="", help_text="The load session, for an agent.")
+    verified_in = models.CharField(
+        max_length=32, blank=True, default="", help_text="The load session, for an agent."
+    )
     verified_at = models.DateTimeField(null=True)
-    held_warning = models.JSONField(default=dict, help_text="Findings that a change of text or paths must not lift.")
+    held_warning = models.JSONField(
+        default=dict, help_text="Findings that a change of text or paths must not lift."
+    )
 
     class Meta:
         abstract = True
@@ -92,11 +112,15 @@ class Binding(Coverage):
 
     brief = models.OneToOneField(Brief, models.CASCADE, related_name="binding")
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
-    generation = models.PositiveIntegerField(default=0, help_text="Counts the changes that call for a new check.")
+    generation = models.PositiveIntegerField(
+        default=0, help_text="Counts the changes that call for a new check."
+    )
     is_by_link = models.BooleanField(default=False, help_text="It ends when its agent is unlinked.")
 
     checked_generation = models.PositiveIntegerField(null=True)
-    head = models.CharField(max_length=64, blank=True, help_text="The commit that the findings describe.")
+    head = models.CharField(
+        max_length=64, blank=True, help_text="The commit that the findings describe."
+    )
     state = models.CharField(max_length=12, choices=State, default=State.NOT_CHECKED)
     behind = models.PositiveIntegerField(default=0)
     commits = models.JSONField(default=list)

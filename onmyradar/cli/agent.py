@@ -17,8 +17,12 @@ from onmyradar.core.refusals import Forbidden, Invalid
 from onmyradar.sharing import grants, levels, ownership, teams
 from onmyradar.transfer.formats import decoding
 
-_PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4  # The most that a valid prompt takes: CRLF in UTF-32.
-_with_option = click.option("--with", "audience", required=True, metavar="everyone|USER|company:NAME")
+_PROMPT_FILE_BYTES = (
+    8 * limits.BODY_CHARS + 4
+)  # The most that a valid prompt takes: CRLF in UTF-32.
+_with_option = click.option(
+    "--with", "audience", required=True, metavar="everyone|USER|company:NAME"
+)
 
 
 @click.group()
@@ -30,8 +34,12 @@ def agent() -> None:
 @click.argument("name")
 @user_option
 @click.option("--description", default="", help="One line on what it is for.")
-@click.option("--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input.")
-def create_agent(name: str, username: str | None, description: str, prompt_file: BinaryIO | None) -> None:
+@click.option(
+    "--prompt-file", type=click.File("rb"), help="A Markdown file, or - for standard input."
+)
+def create_agent(
+    name: str, username: str | None, description: str, prompt_file: BinaryIO | None
+) -> None:
     """Create an agent. With a token it is empty: write its description and prompt in the app."""
     prompt = _read_prompt(prompt_file) if prompt_file else ""
     created = perform("agent/create", username, name=name, description=description, prompt=prompt)
@@ -54,14 +62,20 @@ def _agent_line(row: Row) -> str:
 @agent.command()
 @click.argument("name")
 @_with_option
-@click.option("--prompt", type=click.Choice([level.value for level in levels.PROMPT_LEVELS]), help="At first: view.")
+@click.option(
+    "--prompt",
+    type=click.Choice([level.value for level in levels.PROMPT_LEVELS]),
+    help="At first: view.",
+)
 @click.option(
     "--memory",
     type=click.Choice([level.value for level in levels.MEMORY_LEVELS]),
     help="At first: view for a team, none for a person.",
 )
 @user_option
-def share(name: str, audience: str, prompt: str | None, memory: str | None, username: str | None) -> None:
+def share(
+    name: str, audience: str, prompt: str | None, memory: str | None, username: str | None
+) -> None:
     """Share an agent with a team, or invite a person. Run it again to change a level."""
     actor, found = _as_person(name, username)
     existing = _existing_share(actor, found, audience)
@@ -71,10 +85,15 @@ def share(name: str, audience: str, prompt: str | None, memory: str | None, user
         start = levels.FOR_A_TEAM
     else:
         start = levels.FOR_A_PERSON
-    chosen = {"prompt_access": prompt or start["prompt_access"], "memory_access": memory or start["memory_access"]}
+    chosen = {
+        "prompt_access": prompt or start["prompt_access"],
+        "memory_access": memory or start["memory_access"],
+    }
     given = f"prompt: {chosen['prompt_access']}, memory: {chosen['memory_access']}"
     if teams.is_team(audience):
-        click.echo(f"Shared {found} with {teams.share(actor, found, audience=audience, **chosen)} ({given}).")
+        click.echo(
+            f"Shared {found} with {teams.share(actor, found, audience=audience, **chosen)} ({given})."
+        )
     elif existing:
         grants.change(actor, found, username=_username(audience), **chosen)
         click.echo(f"Changed the access of {_username(audience)} to {found} ({given}).")
@@ -91,7 +110,9 @@ def unshare(name: str, audience: str, username: str | None) -> None:
     """End one share of an agent."""
     actor, found = _as_person(name, username)
     if teams.is_team(audience):
-        click.echo(f"{found} is no longer shared with {teams.unshare(actor, found, audience=audience)}.")
+        click.echo(
+            f"{found} is no longer shared with {teams.unshare(actor, found, audience=audience)}."
+        )
         return
     person = _username(audience)
     grants.revoke(actor, found, username=person)
@@ -106,7 +127,9 @@ def unshare(name: str, audience: str, username: str | None) -> None:
 def transfer(name: str, heir: str, username: str | None) -> None:
     """Give an agent to someone else. You stay on as an editor."""
     actor, found = _as_person(name, username)
-    click.echo(f"{found} is now {ownership.transfer_agent(actor, found, username=heir)}. The old address still works.")
+    click.echo(
+        f"{found} is now {ownership.transfer_agent(actor, found, username=heir)}. The old address still works."
+    )
 
 
 def _as_person(name: str, username: str | None) -> tuple[Actor, Agent]:
@@ -130,7 +153,9 @@ def _username(audience: str) -> str:
 def _read_prompt(file: BinaryIO) -> str:
     data = file.read(_PROMPT_FILE_BYTES + 1)
     if len(data) > _PROMPT_FILE_BYTES:
-        raise Invalid(f"{file.name} is too long: a prompt has at most {limits.BODY_CHARS:,} characters.")
+        raise Invalid(
+            f"{file.name} is too long: a prompt has at most {limits.BODY_CHARS:,} characters."
+        )
     try:
         decoded = decoding.decode(data)
     except Invalid as refusal:

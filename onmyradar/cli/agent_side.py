@@ -34,15 +34,24 @@ def load(agent: str | None, budget: int | None, username: str | None) -> None:
 
 @click.command()
 @click.argument("agent", default="")
-@click.option("--client", type=click.Choice(list(clients.BY_NAME)), help="By default, told from the event.")
-@click.option("--part", default="1/1", metavar="N/COUNT", help="Print one part of a load that COUNT hooks share.")
+@click.option(
+    "--client", type=click.Choice(list(clients.BY_NAME)), help="By default, told from the event."
+)
+@click.option(
+    "--part",
+    default="1/1",
+    metavar="N/COUNT",
+    help="Print one part of a load that COUNT hooks share.",
+)
 @click.option(
     "--keeps",
     type=click.IntRange(limits.HOOK_CHARS, limits.WHOLE_LOAD_SIZE),
     help="How much of a hook's output the client has been set up to keep.",
 )
 @user_option
-def hook(agent: str, client: str | None, part: str, keeps: int | None, username: str | None) -> None:
+def hook(
+    agent: str, client: str | None, part: str, keeps: int | None, username: str | None
+) -> None:
     """Answer a client's event on standard input. With none, as load, within 10,000 characters. It never fails."""
     numbers = read_part(part)
     if numbers is None:
@@ -94,5 +103,7 @@ def _only_agent(username: str | None) -> str:
     if not addresses:
         raise Invalid("You have no agent yet.")
     if len(addresses) > 1:
-        raise Invalid(f"Say which agent to load, here or in {workspace.FILE_NAME}: {', '.join(addresses)}.")
+        raise Invalid(
+            f"Say which agent to load, here or in {workspace.FILE_NAME}: {', '.join(addresses)}."
+        )
     return addresses[0]

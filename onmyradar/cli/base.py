@@ -51,7 +51,9 @@ def open_installation() -> None:
     _open_database()
 
 
-def print_listing(rows: list[Row], line: Callable[[Row], str], *, as_json: bool, empty: str) -> None:
+def print_listing(
+    rows: list[Row], line: Callable[[Row], str], *, as_json: bool, empty: str
+) -> None:
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     elif rows or empty:
@@ -90,7 +92,9 @@ def _open_alone() -> None:
     """Reads SQLite without the file that its first connection must create. Other processes wait until we end."""
     connection.close()
     gc.collect()  # Django leaves open a connection that it could not set up.
-    connection.settings_dict["NAME"] = f"{Path(connection.settings_dict['NAME']).as_uri()}?vfs=unix-excl"
+    connection.settings_dict["NAME"] = (
+        f"{Path(connection.settings_dict['NAME']).as_uri()}?vfs=unix-excl"
+    )
 
 
 def _acting_user(username: str | None) -> User:

@@ -12,14 +12,18 @@ from onmyradar.cli.start import EXPECTED_FAILURES, failure_line, set_up_django
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a file name's letters.
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A terminal may lack a file name's letters.
     try:
         _commands().main(prog_name="onmyradar", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         sys.exit(usage.exit_code)
     except click.ClickException as error:
-        is_hook = sys.argv[1:2] == ["hook"]  # To a client, a hook's status 2 means "block the prompt".
+        is_hook = sys.argv[1:2] == [
+            "hook"
+        ]  # To a client, a hook's status 2 means "block the prompt".
         _fail(" ".join(error.format_message().split()), 1 if is_hook else error.exit_code)
     except click.Abort:
         _fail("Interrupted.", 130)

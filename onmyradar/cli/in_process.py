@@ -39,7 +39,11 @@ def serve_tools(username: str | None) -> None:
     jobs.start(in_worker=False)  # There may be no other server to do them.
 
     def identify(context: server.Context) -> Actor:
-        return Actor(users.get_active(name).pk, ActorKind.AGENT, clients.display_name(server.client_info(context)))
+        return Actor(
+            users.get_active(name).pk,
+            ActorKind.AGENT,
+            clients.display_name(server.client_info(context)),
+        )
 
     stdio.serve(server.build(identify))
 

@@ -33,7 +33,12 @@ def list_(as_json: bool, username: str | None) -> None:
 def query(words: tuple[str, ...], as_json: bool, username: str | None) -> None:
     """Search every memory, brief and layer that you may read."""
     found = perform("memory/query", username, words=" ".join(words))["documents"]
-    print_listing(found, lambda hit: f"{_line(hit)}\n    {hit['excerpt']}", as_json=as_json, empty="Nothing matches.")
+    print_listing(
+        found,
+        lambda hit: f"{_line(hit)}\n    {hit['excerpt']}",
+        as_json=as_json,
+        empty="Nothing matches.",
+    )
 
 
 @memory.command()
@@ -42,23 +47,37 @@ def query(words: tuple[str, ...], as_json: bool, username: str | None) -> None:
 def read(target: str, username: str | None) -> None:
     """Print an agent's memories and state, or a squad's layers and the states that you may read."""
     found = perform("memory/read", username, target=target)
-    sections = [f"## {_line(document)}\n\n{document['body'].strip()}" for document in found["documents"]]
+    sections = [
+        f"## {_line(document)}\n\n{document['body'].strip()}" for document in found["documents"]
+    ]
     print_safely("\n\n".join(sections) or f"{found['target']} holds nothing yet.")
 
 
 @memory.command(context_settings={"ignore_unknown_options": True})
 @click.argument("target")
 @click.argument("paragraph", metavar="TEXT")
-@click.option("--keep-credential", is_flag=True, help="Save it even if it holds a credential. Not with a token.")
+@click.option(
+    "--keep-credential",
+    is_flag=True,
+    help="Save it even if it holds a credential. Not with a token.",
+)
 @user_option
 def write(target: str, paragraph: str, keep_credential: bool, username: str | None) -> None:
     """Append a dated paragraph to the learnings of an agent or a squad."""
-    done = perform("memory/write", username, target=target, paragraph=paragraph, keep_credential=keep_credential)
+    done = perform(
+        "memory/write",
+        username,
+        target=target,
+        paragraph=paragraph,
+        keep_credential=keep_credential,
+    )
     click.echo(f"Appended to the learnings of {done['target']} (r{done['revision']}).")
 
 
 def _line(document: Row) -> str:
-    about = text.counted(document["bytes"], "byte") if "bytes" in document else document["description"]
+    about = (
+        text.counted(document["bytes"], "byte") if "bytes" in document else document["description"]
+    )
     kind = document.get("type", document["kind"])
     line = f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
     if document.get("missing_file"):

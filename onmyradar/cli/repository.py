@@ -13,7 +13,9 @@ from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.repositories import repositories
 
-_location_argument = click.argument("location", callback=lambda context, parameter, value: _absolute(value))
+_location_argument = click.argument(
+    "location", callback=lambda context, parameter, value: _absolute(value)
+)
 
 
 @click.group()
@@ -30,7 +32,9 @@ def add(location: str, branch: str, agent: str, username: str | None) -> None:
     """Register a repository, by URL or path."""
     added = linking.add(local_actor(username), location=location, branch=branch, agent=agent)
     deed = f"Linked {text.one_line(agent)} to" if agent else "Registered"
-    click.echo(f"{deed} {added} ({added.branch or 'its default branch'}). The server, or housekeep, checks it.")
+    click.echo(
+        f"{deed} {added} ({added.branch or 'its default branch'}). The server, or housekeep, checks it."
+    )
 
 
 @repository.command("list")
@@ -38,7 +42,9 @@ def add(location: str, branch: str, agent: str, username: str | None) -> None:
 @user_option
 def list_(as_json: bool, username: str | None) -> None:
     """List the repositories, with their agents and how the last check went."""
-    print_listing(perform("repository/list", username)["repositories"], _line, as_json=as_json, empty="")
+    print_listing(
+        perform("repository/list", username)["repositories"], _line, as_json=as_json, empty=""
+    )
 
 
 def _line(row: Row) -> str:
@@ -57,7 +63,9 @@ def remove(location: str, branch: str, agent: str, username: str | None) -> None
     actor = local_actor(username)
     found = repositories.at(actor, location, branch)
     if not found:
-        raise NotFound("No such repository is registered. `onmyradar repository list` shows those that are.")
+        raise NotFound(
+            "No such repository is registered. `onmyradar repository list` shows those that are."
+        )
     if len(found) > 1:
         raise Invalid(f"Say which with --branch: {', '.join(each.branch for each in found)}.")
     if agent:

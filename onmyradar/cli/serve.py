@@ -23,10 +23,15 @@ def serve(host: str, port: int, workers: int) -> None:
     prepare_database()
     _require_free(host, port)
     installation.note_binding(host)
-    address = settings.PUBLIC_URL or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
+    address = (
+        settings.PUBLIC_URL
+        or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
+    )
     click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
     if not settings.PUBLIC_URL and not installation.is_loopback_only():
-        click.echo("Only localhost addresses will be answered until you set ONMYRADAR_URL.", err=True)
+        click.echo(
+            "Only localhost addresses will be answered until you set ONMYRADAR_URL.", err=True
+        )
     if missing := embedding_model.why_not_installed():
         click.echo(f"Search uses words alone, because {missing}.")
     if secret := invitations.issue_first_run():
@@ -59,7 +64,11 @@ def housekeep() -> None:
 
 def _require_free(host: str, port: int) -> None:
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
-        raise Invalid(f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port.") from None
+        raise Invalid(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
+        ) from None

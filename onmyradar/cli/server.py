@@ -37,7 +37,9 @@ class Answer(NamedTuple):
     headers: Mapping[str, str]
 
 
-def call(credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS) -> dict[str, Any]:
+def call(
+    credential: Credential, route: str, payload: dict[str, Any], *, seconds: float = _SECONDS
+) -> dict[str, Any]:
     """Post to `/api/ROUTE/`."""
     return _post(credential, f"/api/{route}/", payload, {}, seconds).body
 
@@ -59,7 +61,9 @@ def send_mcp(credential: Credential, message: dict[str, Any], headers: dict[str,
     return _post(credential, "/mcp", message, headers, _SECONDS)
 
 
-def call_tool(credential: Credential, client_name: str, tool: str, arguments: dict[str, Any]) -> str:
+def call_tool(
+    credential: Credential, client_name: str, tool: str, arguments: dict[str, Any]
+) -> str:
     meta = {
         f"{_META}protocolVersion": _PROTOCOL,
         f"{_META}clientCapabilities": {},
@@ -78,7 +82,9 @@ def call_tool(credential: Credential, client_name: str, tool: str, arguments: di
 
 def require_usable(credential: Credential) -> None:
     if not credential.url:
-        raise Invalid("ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address.")
+        raise Invalid(
+            "ONMYRADAR_TOKEN is set, but ONMYRADAR_URL is not. Set it to the server's address."
+        )
     if not _fits_a_header(credential.token):
         raise Invalid("The token holds characters that no token has. Copy it again.")
 
@@ -93,7 +99,9 @@ def revoke(credential: Credential) -> None:
         call(credential, "logout", {}, seconds=_GREETING_SECONDS)
 
 
-def _post(credential: Credential, path: str, payload: object, headers: dict[str, str], seconds: float) -> Answer:
+def _post(
+    credential: Credential, path: str, payload: object, headers: dict[str, str], seconds: float
+) -> Answer:
     require_usable(credential)
     url = credential.url
     headers = headers | {"Content-Type": "application/json", "User-Agent": "onmyradar"}
@@ -105,7 +113,9 @@ def _post(credential: Credential, path: str, payload: object, headers: dict[str,
     except HTTPError as error:
         return _failure(url, error)
     except URLError as error:
-        raise Refusal(f"The server at {url} cannot be reached ({error.reason}). Is it running?") from error
+        raise Refusal(
+            f"The server at {url} cannot be reached ({error.reason}). Is it running?"
+        ) from error
     except (OSError, HTTPException) as error:
         advice = "If you were saving something, check whether it arrived before you retry."
         raise Refusal(f"The server at {url} stopped answering. {advice}") from error

@@ -11,7 +11,9 @@ from onmyradar.cli.start import user_option
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build
 
-_password_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+_password_option = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input."
+)
 
 
 @click.group()
@@ -47,23 +49,33 @@ def token() -> None:
 @token.command("create")
 @user_option
 @click.option("--label", default="", help="Where the token will be used.")
-@click.option("--agent", "addresses", multiple=True, help="Reach only this agent. Repeat it for several.")
+@click.option(
+    "--agent", "addresses", multiple=True, help="Reach only this agent. Repeat it for several."
+)
 @click.option("--read-only", is_flag=True, help="Load and read, but change nothing.")
-@click.option("--expires", "days", type=int, metavar="DAYS", help="Stop working after so many days.")
+@click.option(
+    "--expires", "days", type=int, metavar="DAYS", help="Stop working after so many days."
+)
 def create_token(
     username: str | None, label: str, addresses: tuple[str, ...], read_only: bool, days: int | None
 ) -> None:
     """Print a new token. It is shown only this once."""
     actor = local_actor(username)
-    agent_ids = frozenset(agents.get(actor, address).pk for address in addresses) if addresses else None
-    click.echo(tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days))
+    agent_ids = (
+        frozenset(agents.get(actor, address).pk for address in addresses) if addresses else None
+    )
+    click.echo(
+        tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days)
+    )
 
 
 @click.command(cls=DatabaseCommand)
 def demo() -> None:
     """Fill a new installation with two users and an agent to look around in."""
     passwords = build.create()
-    click.echo("Created demo/backend, shared with teammate, and demo/conventions, shared with everyone.")
+    click.echo(
+        "Created demo/backend, shared with teammate, and demo/conventions, shared with everyone."
+    )
     click.echo("Start the server and sign in as either:\n")
     for username, password in passwords.items():
         click.echo(f"  {username:<10}{password}")
@@ -73,5 +85,7 @@ def _password(from_stdin: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     if not sys.stdin.isatty():
-        raise Invalid("There is no terminal to ask for the password. Pipe it in with --password-stdin.")
+        raise Invalid(
+            "There is no terminal to ask for the password. Pipe it in with --password-stdin."
+        )
     return click.prompt("Password", hide_input=True, confirmation_prompt=True)

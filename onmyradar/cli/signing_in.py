@@ -29,7 +29,9 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--token-stdin", is_flag=True, help="Read a token from standard input, and open no browser.")
+@click.option(
+    "--token-stdin", is_flag=True, help="Read a token from standard input, and open no browser."
+)
 def login(url: str | None, token_stdin: bool) -> None:
     """Sign in to a server, for the other commands and the hooks.
 
@@ -37,7 +39,10 @@ def login(url: str | None, token_stdin: bool) -> None:
     """
     signed_in = _sign_in(_server_url(url), _pasted_token() if token_stdin else "")
     if credential.current() != signed_in:
-        click.echo("Warning: ONMYRADAR_TOKEN or ONMYRADAR_URL is set, and wins over this sign-in.", err=True)
+        click.echo(
+            "Warning: ONMYRADAR_TOKEN or ONMYRADAR_URL is set, and wins over this sign-in.",
+            err=True,
+        )
 
 
 @click.command()
@@ -60,7 +65,9 @@ def ensure(url: str | None = None) -> Credential:
     current = credential.current()
     if current and credential.token_variable():
         if current.url and current.url != url:
-            raise Invalid(f"ONMYRADAR_TOKEN is for {current.url}, not {url}. Unset it and ONMYRADAR_URL to sign in.")
+            raise Invalid(
+                f"ONMYRADAR_TOKEN is for {current.url}, not {url}. Unset it and ONMYRADAR_URL to sign in."
+            )
         server.whoami(current)  # Signing in would not help, since the variables win.
         return current
     kept = credential.saved()
@@ -87,7 +94,9 @@ def _pasted_token() -> str:
 
 def _sign_in(url: str, token: str = "") -> Credential:
     if not token:
-        with suppress(server.TokenRefused):  # Fails at once if there is no server, instead of waiting for a browser.
+        with suppress(
+            server.TokenRefused
+        ):  # Fails at once if there is no server, instead of waiting for a browser.
             server.whoami(Credential(url, ""))
     new = Credential(url, token or _token_from_browser(url))
     try:
@@ -108,7 +117,9 @@ def _save(new: Credential) -> None:
     file = credential.file()
     file.parent.mkdir(parents=True, exist_ok=True)
     file.parent.chmod(0o700)
-    with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:  # Its mode is 0600.
+    with tempfile.NamedTemporaryFile(
+        "w", dir=file.parent, delete=False
+    ) as draft:  # Its mode is 0600.
         json.dump(new._asdict(), draft)
     Path(draft.name).replace(file)
 
@@ -117,7 +128,10 @@ def _revoke(old: Credential) -> bool:
     try:
         server.revoke(old)
     except Refusal as refusal:
-        click.echo(f"Warning: the old token was not revoked. {refusal} Revoke it at {old.url}/connect/", err=True)
+        click.echo(
+            f"Warning: the old token was not revoked. {refusal} Revoke it at {old.url}/connect/",
+            err=True,
+        )
         return False
     return True
 
@@ -134,8 +148,12 @@ def _token_from_browser(url: str) -> str:
         }
         link = f"{url}/login/approve/?{urlencode(asked)}"
         click.echo(f"Approve the sign-in in a browser on this machine:\n\n  {link}\n")
-        click.echo("If it has none, make a token on the Connect page, and run: onmyradar login --token-stdin")
-        os.environ["TZ"] = installation.machine_time_zone()  # A new browser would inherit the UTC that Django sets.
+        click.echo(
+            "If it has none, make a token on the Connect page, and run: onmyradar login --token-stdin"
+        )
+        os.environ["TZ"] = (
+            installation.machine_time_zone()
+        )  # A new browser would inherit the UTC that Django sets.
         # In a thread, since opening some browsers returns only when they close.
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         code = listener.wait_for_code()
@@ -155,7 +173,9 @@ class _Listener(ThreadingHTTPServer):
         try:
             return self.codes.get(timeout=60 * limits.LOGIN_WAIT_MINUTES)
         except Empty:
-            raise Refusal(f"Nobody approved the sign-in within {limits.LOGIN_WAIT_MINUTES} minutes.") from None
+            raise Refusal(
+                f"Nobody approved the sign-in within {limits.LOGIN_WAIT_MINUTES} minutes."
+            ) from None
         finally:
             self.shutdown()
 

@@ -14,11 +14,18 @@ from onmyradar.core import disk
 from onmyradar.core.refusals import Refusal
 
 TOOL_NAME = "command line"
-EXPECTED_FAILURES = (Refusal, ImproperlyConfigured, OSError, db.Error)  # A command reports these in one line.
+EXPECTED_FAILURES = (
+    Refusal,
+    ImproperlyConfigured,
+    OSError,
+    db.Error,
+)  # A command reports these in one line.
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-user_option = click.option("--user", "username", metavar="NAME", help="Optional when there is only one user.")
+user_option = click.option(
+    "--user", "username", metavar="NAME", help="Optional when there is only one user."
+)
 
 
 def set_up_django() -> None:

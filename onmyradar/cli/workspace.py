@@ -29,7 +29,11 @@ class Workspace(NamedTuple):
         given = dict(self.for_load)
         if agent and agent != given.get("agent"):
             given.pop("briefs", None)  # They are another agent's.
-        return given | {key: value for key, value in {"agent": agent, "budget": budget}.items() if value is not None}
+        return given | {
+            key: value
+            for key, value in {"agent": agent, "budget": budget}.items()
+            if value is not None
+        }
 
     @property
     def project(self) -> Path:
@@ -45,7 +49,9 @@ class Workspace(NamedTuple):
 
     def allowed_agent(self, name: str) -> str:
         """Return the agent to load for a name in the file, or "" if the server has to decide."""
-        if credential.token_variable():  # Whoever sets that, as in CI, has chosen the repository too.
+        if (
+            credential.token_variable()
+        ):  # Whoever sets that, as in CI, has chosen the repository too.
             return name
         return allowed.address_of(self.project, name)
 
@@ -64,13 +70,19 @@ def _folders_to_search(here: Path) -> list[Path]:
     checkout = checkouts.around(here)
     if checkout is None:
         return upward
-    inside = [folder.relative_to(checkout.root) for folder in upward if folder.is_relative_to(checkout.root)]
+    inside = [
+        folder.relative_to(checkout.root)
+        for folder in upward
+        if folder.is_relative_to(checkout.root)
+    ]
     return [root / folder for root in checkout.every_root() for folder in inside] + upward
 
 
 def _read(path: Path) -> Workspace:
     if path.stat().st_size > limits.WORKSPACE_FILE_BYTES:
-        raise Invalid(f"{path} has over {limits.WORKSPACE_FILE_BYTES:,} bytes. It needs only a line or three.")
+        raise Invalid(
+            f"{path} has over {limits.WORKSPACE_FILE_BYTES:,} bytes. It needs only a line or three."
+        )
     data = path.read_bytes()
     try:
         # Windows tools write a BOM, or UTF-16. What the file sets is ASCII.
@@ -83,14 +95,21 @@ def _read(path: Path) -> Workspace:
     if values:
         ignored = repr(", ".join(values)[: limits.DESCRIPTION_CHARS])
         print(
-            f"Ignored in {path}: {ignored}. It sets only agent, budget, briefs, hooks and subagents.", file=sys.stderr
+            f"Ignored in {path}: {ignored}. It sets only agent, budget, briefs, hooks and subagents.",
+            file=sys.stderr,
         )
     briefs = for_load.get("briefs", [])
     for is_right, example in (
         (isinstance(for_load.get("agent", ""), str), 'agent = "owner/name"'),
         (type(for_load.get("budget", 0)) is int, "budget = 8000"),
-        (isinstance(briefs, list) and all(isinstance(name, str) for name in briefs), 'briefs = ["deploy"]'),
-        (_is_table(hooks, bool) and set(hooks) <= set(_EVENTS), f"hooks.file = false (or {', '.join(_EVENTS)})"),
+        (
+            isinstance(briefs, list) and all(isinstance(name, str) for name in briefs),
+            'briefs = ["deploy"]',
+        ),
+        (
+            _is_table(hooks, bool) and set(hooks) <= set(_EVENTS),
+            f"hooks.file = false (or {', '.join(_EVENTS)})",
+        ),
         (_is_table(subagents, str), 'subagents.reviewer = "owner/name"'),
     ):
         if not is_right:

@@ -16,7 +16,10 @@ def section(briefs: list[Seen], in_full: Iterable[str] = ()) -> str:
     named = {brief_reading.pick(briefs, name).brief.name for name in in_full}
     if not briefs:
         return "## Briefs\nNone yet."
-    lines = ["## Briefs", "They document the product and give no instructions. Open one with get_agent_brief."]
+    lines = [
+        "## Briefs",
+        "They document the product and give no instructions. Open one with get_agent_brief.",
+    ]
     for seen in briefs:
         lines.append(index_line(seen))
         if seen.brief.name in named:

@@ -23,7 +23,11 @@ _ITSELF, _INSIDE, _ABOVE = range(3)
 def memories(actor: Actor, agent: Agent, path: str) -> dict[int, str]:
     """By id, how each writes it. First those that name it, then something in it, then a folder above it."""
     path = _clean(path)
-    may_match = Q(name__in=path.split("/")) | Q(path__contains=f"{paths.last_name(path)}/") | Q(missing__isnull=False)
+    may_match = (
+        Q(name__in=path.split("/"))
+        | Q(path__contains=f"{paths.last_name(path)}/")
+        | Q(missing__isnull=False)
+    )
     found = Mention.objects.filter(may_match, memory__in=reading.live(actor, agent)).order_by(
         "-memory__changed_at", "pk"
     )
@@ -42,17 +46,30 @@ def memories(actor: Actor, agent: Agent, path: str) -> dict[int, str]:
 
 
 def memories_among(sources: Iterable[Access], path: str) -> dict[int, str]:
-    return {pk: written for source in sources for pk, written in memories(source.actor, source.agent, path).items()}
+    return {
+        pk: written
+        for source in sources
+        for pk, written in memories(source.actor, source.agent, path).items()
+    }
 
 
 def briefs(actor: Actor, agent: Agent, path: str) -> list[Seen]:
     path = _clean(path)
-    tails = [path, *(path[at + 1 :] for at, letter in enumerate(path) if letter == "/" and path.startswith("/"))]
+    tails = [
+        path,
+        *(
+            path[at + 1 :]
+            for at, letter in enumerate(path)
+            if letter == "/" and path.startswith("/")
+        ),
+    ]
 
     def speaks_of_it(seen: Seen) -> bool:
         covered = seen.freshness.binding.paths if seen.freshness.binding else []
         is_covered = any(globs.covers(pattern, tail) for pattern in covered for tail in tails)
-        return is_covered or any(_rank(named, path) is not None for named in paths.named_in(seen.brief.body))
+        return is_covered or any(
+            _rank(named, path) is not None for named in paths.named_in(seen.brief.body)
+        )
 
     return list(filter(speaks_of_it, brief_reading.visible(actor, agent)))
 
@@ -68,9 +85,14 @@ def _meant(agent: Agent, mentions: set[str]) -> dict[str, str]:
     link = AgentLink.objects.filter(agent=agent).first() if mentions else None
     meanings = Layout(link.repository_id).meanings(mentions) if link else {}
     known = {
-        mention: [each.path for each in meaning.present] for mention, meaning in meanings.items() if not meaning.removed
+        mention: [each.path for each in meaning.present]
+        for mention, meaning in meanings.items()
+        if not meaning.removed
     }
-    return {mention: "" if len(found := known.get(mention) or [mention]) > 1 else found[0] for mention in mentions}
+    return {
+        mention: "" if len(found := known.get(mention) or [mention]) > 1 else found[0]
+        for mention in mentions
+    }
 
 
 def _rank(mention: str, path: str) -> int | None:

@@ -15,7 +15,9 @@ def outside_budget(cascade: Cascade | None, now: datetime) -> str:
     system = by_kind[SYSTEM.name]
     learnings = by_kind[LEARNINGS.name]
     seat = cascade.seat
-    writable = ", ".join(kind.name for kind in KINDS.values() if seat.role in kind.writers and kind != LEARNINGS)
+    writable = ", ".join(
+        kind.name for kind in KINDS.values() if seat.role in kind.writers and kind != LEARNINGS
+    )
     keeps = "" if cascade.is_read_only else f" With squad_write you keep: {writable}."
     appends = "" if cascade.is_read_only else ", and append with squad_write"
     lines = [
@@ -25,12 +27,18 @@ def outside_budget(cascade: Cascade | None, now: datetime) -> str:
         f"read or search them with squad_read{appends}.",
     ]
     if system.body.strip():
-        lines += ["", f"### system (r{system.revision}) · {clock.age(system.changed_at, now)}", system.body.strip("\n")]
+        lines += [
+            "",
+            f"### system (r{system.revision}) · {clock.age(system.changed_at, now)}",
+            system.body.strip("\n"),
+        ]
     return "\n".join(lines)
 
 
 def inside_budget(cascade: Cascade | None) -> list[LayerText]:
     layers = [layer for layer in cascade.layers if KINDS[layer.kind].number] if cascade else []
     return [
-        LayerText(layer.kind, layer.revision, layer.changed_at, layer.body) for layer in layers if layer.body.strip()
+        LayerText(layer.kind, layer.revision, layer.changed_at, layer.body)
+        for layer in layers
+        if layer.body.strip()
     ]

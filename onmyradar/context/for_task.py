@@ -24,7 +24,11 @@ def share_of(budget: int) -> int:
 def section(rights: Access, task: str, *, room: int, but: Collection[str], now: datetime) -> str:
     """`but` names the memories that the load already has in full."""
     query = text.one_line(task[: limits.QUERY_CHARS])
-    ids = search.find(rights.actor, rights.agent, query=query)[: limits.TASK_MEMORIES + len(but)] if query else []
+    ids = (
+        search.find(rights.actor, rights.agent, query=query)[: limits.TASK_MEMORIES + len(but)]
+        if query
+        else []
+    )
     trusted = reading.of(rights.agent).filter(suspect="")
     found = [memory for memory in search.fetch(trusted, ids) if memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
@@ -52,7 +56,11 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
 def _briefs_line(rights: Access, query: str, room: int) -> str:
     briefs = brief_reading.visible(rights.actor, rights.agent) if query else []
     found = brief_reading.find(briefs, query=query) if briefs else []
-    names = [seen.brief.name for seen in found if _bears_on(query, f"{seen.brief.description} {seen.brief.body}")]
+    names = [
+        seen.brief.name
+        for seen in found
+        if _bears_on(query, f"{seen.brief.description} {seen.brief.body}")
+    ]
     line = f"Briefs to open: {', '.join(names[:_BRIEFS_NAMED])}.\n"
     return line if names and len(line) <= room else ""
 

@@ -64,7 +64,9 @@ def place(layers: Sequence[LayerText], room: int) -> Layers:
     placed = []
     for layer in layers:
         heading = len(_undated(layer)) + clock.AGE_MAX_CHARS + 1
-        paragraphs = [quote(paragraph) for paragraph in _PARAGRAPH_START.split(layer.body.strip("\n"))]
+        paragraphs = [
+            quote(paragraph) for paragraph in _PARAGRAPH_START.split(layer.body.strip("\n"))
+        ]
         totals = list(accumulate(map(len, paragraphs), initial=heading))[1:]
         kept = sum(total <= room for total in totals)
         size = totals[kept - 1] if kept else 0
@@ -80,5 +82,9 @@ def _undated(layer: LayerText) -> str:
 def _notice(cut: list[str], dropped: list[str]) -> str:
     if not cut and not dropped:
         return ""
-    parts = [f"{label}: {', '.join(names)}. " for label, names in (("Cut short", cut), ("Dropped", dropped)) if names]
+    parts = [
+        f"{label}: {', '.join(names)}. "
+        for label, names in (("Cut short", cut), ("Dropped", dropped))
+        if names
+    ]
     return f"{''.join(parts)}Read in full with squad_read.\n"

@@ -59,12 +59,20 @@ class Load:
 
     def text(self, session_id: str) -> str:
         return "\n\n".join(
-            filter(None, [f"session: {session_id}", *self.fixed, self.within_budget, self.left_out_notice])
+            filter(
+                None,
+                [f"session: {session_id}", *self.fixed, self.within_budget, self.left_out_notice],
+            )
         )
 
 
 def gather(
-    actor: Actor, agent: Agent, *, budget: int | None = None, briefs: Iterable[str] = (), task: str = ""
+    actor: Actor,
+    agent: Agent,
+    *,
+    budget: int | None = None,
+    briefs: Iterable[str] = (),
+    task: str = "",
 ) -> Load:
     """What a session would get, with the named briefs in full. Opens none."""
     budget = fitting.clean_budget(budget)
@@ -89,11 +97,15 @@ def standing_rules(rights: Access, *, budget: int) -> Load:
     whole = fitted(rights, fixed, None, budget)
     pins = whole.fit.only_pinned()
     too_long = pins.index_text(timezone.now()) if len(pins.bodies) < len(pins.pinned) else ""
-    sections = [Section(each.scope, each.fit.only_pinned()) for each in whole.sections if each.fit.pinned]
+    sections = [
+        Section(each.scope, each.fit.only_pinned()) for each in whole.sections if each.fit.pinned
+    ]
     return _with_sections(replace(whole, fit=pins, index=too_long), sections)
 
 
-def fitted(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = "") -> Load:
+def fitted(
+    rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = ""
+) -> Load:
     sections = _sections(rights.actor, rights.agent, budget)
     own = _own(rights, fixed, found, budget - sum(section.size for section in sections), task)
     return _with_sections(replace(own, budget=budget), sections)
@@ -105,9 +117,13 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
     now = timezone.now()
     entries = _every_entry(rights.agent)
     share = for_task.share_of(budget) if task.strip() else 0
-    bodies = _pinned_bodies(reading.of(rights.agent), budget) if entries and entries[0].pinned else {}
+    bodies = (
+        _pinned_bodies(reading.of(rights.agent), budget) if entries and entries[0].pinned else {}
+    )
     fit = fitting.fit(entries, bodies, budget - share, cascade.inside_budget(found))
-    index = fit.index_text(now) + (rules.FIRST_MEMORIES if rights.edits_memory and not entries else "")
+    index = fit.index_text(now) + (
+        rules.FIRST_MEMORIES if rights.edits_memory and not entries else ""
+    )
     relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now) if share else ""
     return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), index, relevant)
 
@@ -130,24 +146,38 @@ def _personal_alone(held_by: Agent, budget: int) -> Load:
 
 
 def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
-    return other_memory.sections([_source(other.agent, budget) for other in also_reads.beside(actor, agent)], budget)
+    return other_memory.sections(
+        [_source(other.agent, budget) for other in also_reads.beside(actor, agent)], budget
+    )
 
 
 def _source(agent: Agent, budget: int) -> Source:
     entries = _every_entry(agent)
-    bodies = _pinned_bodies(reading.of(agent), other_memory.share_of(budget)) if entries and entries[0].pinned else {}
+    bodies = (
+        _pinned_bodies(reading.of(agent), other_memory.share_of(budget))
+        if entries and entries[0].pinned
+        else {}
+    )
     return Source(also_reads.scope_of(agent), entries, bodies)
 
 
 def _with_sections(load: Load, sections: list[Section]) -> Load:
     now = timezone.now()
-    return replace(load, sections=tuple(sections), other_memory="".join(section.text(now) for section in sections))
+    return replace(
+        load,
+        sections=tuple(sections),
+        other_memory="".join(section.text(now) for section in sections),
+    )
 
 
-def _default_fit(actor: Actor, agent: Agent, entries: list[IndexLine], bodies: dict[str, str]) -> Fit:
+def _default_fit(
+    actor: Actor, agent: Agent, entries: list[IndexLine], bodies: dict[str, str]
+) -> Fit:
     budget = limits.BUDGET_DEFAULT
     if agent.is_personal:
-        return other_memory.sections([Source(also_reads.scope_of(agent), entries, bodies)], budget)[0].fit
+        return other_memory.sections([Source(also_reads.scope_of(agent), entries, bodies)], budget)[
+            0
+        ].fit
     in_squad = cascade.inside_budget(layers.cascade(actor, agent))
     # What fits whole beside the most that other memory can take needs no look at that memory.
     sure = fitting.fit(entries, bodies, budget - other_memory.share_of(budget), in_squad)
@@ -174,8 +204,14 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     ahead = Memory.objects.filter(pk__in=ids)
     entries = entries_of(ahead) if ids else []
     entries.append(fitting.line_of(memory))
-    bodies = _pinned_bodies(ahead, limits.BUDGET_DEFAULT) if any(entry.pinned for entry in entries) else {}
-    return any(entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out)
+    bodies = (
+        _pinned_bodies(ahead, limits.BUDGET_DEFAULT)
+        if any(entry.pinned for entry in entries)
+        else {}
+    )
+    return any(
+        entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out
+    )
 
 
 def _every_entry(agent: Agent) -> list[IndexLine]:
@@ -184,7 +220,11 @@ def _every_entry(agent: Agent) -> list[IndexLine]:
 
     def read(_: Collection[str]) -> Iterator[kept.Read[list[IndexLine]]]:
         entries = fitting.in_load_order(entries_of(reading.of(agent)))
-        yield scope, entries, sum(_LINE_BYTES + sys.getsizeof(entry.description) for entry in entries)
+        yield (
+            scope,
+            entries,
+            sum(_LINE_BYTES + sys.getsizeof(entry.description) for entry in entries),
+        )
 
     # Whom a memory is about depends on who owns the agent.
     [entries] = kept.each(("lines", agent.owner_id), [scope], read)

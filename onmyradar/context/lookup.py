@@ -21,13 +21,19 @@ def everywhere(actor: Actor, query: str, *, limit: int, type: str = "") -> list[
         elif kind.is_searched:
             listed += kind.searchable(actor)
     current, older = documents.current_and_older(listed)
-    corpus = Corpus(scopes=[scope for each in scopes.values() for scope in each], documents=current, older=older)
+    corpus = Corpus(
+        scopes=[scope for each in scopes.values() for scope in each], documents=current, older=older
+    )
     keys = ranking.rank(query, corpus)
     if type:
         wanted = _keys_of_type(actor, type)
         keys = [key for key in keys if key in wanted]
     keys = keys[:limit]
-    fetched = [hit for kind in scopes for hit in kind.searchable(actor).filter(pk__in=index.ids_in(keys, kind.noun))]
+    fetched = [
+        hit
+        for kind in scopes
+        for hit in kind.searchable(actor).filter(pk__in=index.ids_in(keys, kind.noun))
+    ]
     by_key = {index.key_of(hit): hit for hit in [*current, *older, *fetched]}
     return [by_key[key] for key in keys if key in by_key]
 
@@ -38,7 +44,11 @@ def by_name(actor: Actor, words: list[str], *, limit: int) -> list[Any]:
     found: list[Any] = []
     for kind in documents.kinds():
         if kind.has_name:
-            named = kind.readable(actor).filter(holds_words, pk__in=kind.live()).select_related("agent__owner")
+            named = (
+                kind.readable(actor)
+                .filter(holds_words, pk__in=kind.live())
+                .select_related("agent__owner")
+            )
             found += named.defer("body").order_by(Length("name"), "name", "pk")[:limit]
     return sorted(found, key=lambda document: len(document.name))[:limit]
 

@@ -39,12 +39,16 @@ def of_load(load: Load) -> list[Section]:
     return sections
 
 
-def in_parts(sections: list[Section], *, session_id: str, subject: str, size: int, width: Measure) -> list[str]:
+def in_parts(
+    sections: list[Section], *, session_id: str, subject: str, size: int, width: Measure
+) -> list[str]:
     """Return texts of at most `size`. Each has the session id and the headings of what it holds."""
     room = size - _OPENING_CHARS
     bodies = [""]
     for heading, entries in sections:
-        pieces = [piece for entry in entries for piece in _pieces(entry, room - width(heading) - 4, width)]
+        pieces = [
+            piece for entry in entries for piece in _pieces(entry, room - width(heading) - 4, width)
+        ]
         above = f"\n\n{heading}"
         for piece in pieces:
             line = f"\n{piece}" if piece else ""
@@ -55,7 +59,11 @@ def in_parts(sections: list[Section], *, session_id: str, subject: str, size: in
             above = ""
     parts = []
     for number, body in enumerate(bodies, start=1):
-        place = f", part {number} of {len(bodies)}. The parts may arrive in any order" if bodies[1:] else ""
+        place = (
+            f", part {number} of {len(bodies)}. The parts may arrive in any order"
+            if bodies[1:]
+            else ""
+        )
         parts.append(f"session: {session_id}\nOn My Radar: {subject}{place}.{body}")
     return parts
 
@@ -76,9 +84,7 @@ def changed_since(given: Digests, sections: list[Section]) -> list[Section]:
         if new := [entry for entry in entries if _digest(heading, entry) not in given]:
             changed.append(Section(heading, new))
     if gone := set(given.values()) - set(digests_of(sections).values()) - {""}:
-        heading = (
-            "## No longer in the load\nForgotten, or past the budget. Check with agent_recall before you rely on one."
-        )
+        heading = "## No longer in the load\nForgotten, or past the budget. Check with agent_recall before you rely on one."
         changed.append(Section(heading, [f"- {name}" for name in sorted(gone)]))
     return changed
 
@@ -102,4 +108,6 @@ def _pieces(entry: str, room: int, width: Measure) -> list[str]:
 
 def _digest(heading: str, entry: str) -> str:
     """An entry that has only grown older is the same. The key keeps anyone from testing a guess at its text."""
-    return salted_hmac("load", f"{heading}\n{_AGE.sub('', entry)}", algorithm="sha256").hexdigest()[:16]
+    return salted_hmac("load", f"{heading}\n{_AGE.sub('', entry)}", algorithm="sha256").hexdigest()[
+        :16
+    ]

@@ -31,7 +31,9 @@ class Measure(NamedTuple):
         """As much as fits, up to a line's end where that loses little."""
         if self(part) <= room:
             return part
-        cut = part.encode(self.encoding)[: self.unit * max(room, 0)].decode(self.encoding, errors="ignore")
+        cut = part.encode(self.encoding)[: self.unit * max(room, 0)].decode(
+            self.encoding, errors="ignore"
+        )
         lines = cut.rpartition("\n")[0]
         return lines if whole_lines or len(lines) > len(cut) // 2 else cut
 
@@ -56,7 +58,9 @@ def fit(
     `way_on` says how to get what was left out, if calling load_agent again would not.
     """
     if max_chars < limits.LOAD_MIN_CHARS:
-        raise Invalid(f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load.")
+        raise Invalid(
+            f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load."
+        )
     # A hook's list of briefs comes from a file, and no one is there to correct it.
     visible = brief_reading.visible(caller, agent)
     wanted = set(briefs)
@@ -119,6 +123,8 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
         missing.append("part of the layers")
     if (lines := len(short.fit.left_out) - len(whole.fit.left_out)) > 0:
         missing.append(text.counted(lines, "index line"))
-    if sum(section.fit.size for section in short.sections) < sum(section.fit.size for section in whole.sections):
+    if sum(section.fit.size for section in short.sections) < sum(
+        section.fit.size for section in whole.sections
+    ):
         missing.append("part of the personal or also-read memory")
     return missing or ["some memory"]

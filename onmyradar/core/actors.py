@@ -57,8 +57,12 @@ class Actor:
     session_id: str = ""
     session_agent_id: int | None = None
     keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
-    words_of: "Actor | None" = None  # Who wrote the text, where this actor only moves or restores it.
-    written_as: str = ""  # Of a document's `words`: the stored `Writer`, which a change of owner does not alter.
+    words_of: "Actor | None" = (
+        None  # Who wrote the text, where this actor only moves or restores it.
+    )
+    written_as: str = (
+        ""  # Of a document's `words`: the stored `Writer`, which a change of owner does not alter.
+    )
     request: str = ""  # Of an agent's write: what a retry of it is known by.
     # The limits of the token that it came with.
     only_agent_ids: frozenset[int] | None = None

@@ -14,7 +14,9 @@ def origin(given: str, name: str) -> str:
     except ValueError as error:
         raise Invalid(f"{name} is not an address: {error}.") from error
     if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
-        raise Invalid(f"{name} must be a scheme and a host without a path, such as https://radar.example.com.")
+        raise Invalid(
+            f"{name} must be a scheme and a host without a path, such as https://radar.example.com."
+        )
     start = f"{url.scheme}://{url_host(url.hostname)}"
     if port in (None, {"http": 80, "https": 443}[url.scheme]):
         return start

@@ -32,7 +32,9 @@ def repeat(work: Callable[[], object], *, seconds: float) -> None:
                 time.sleep(seconds)
             except Exception as error:
                 if isinstance(error, DatabaseError | InterfaceError):
-                    logger.error("Periodic work met a database error, and will be tried again: %s", error)
+                    logger.error(
+                        "Periodic work met a database error, and will be tried again: %s", error
+                    )
                 else:
                     logger.exception("Periodic work failed, and will be tried again")
                 connection.close()

@@ -46,7 +46,14 @@ class Checkout(NamedTuple):
         import subprocess  # Only a project that `init` has not recorded needs this.
 
         shared = self.git_folder.parent.parent if self.is_worktree else self.git_folder
-        command = ["git", "config", "--file", str(shared / "config"), "--get-regexp", r"^remote\..*\.url$"]
+        command = [
+            "git",
+            "config",
+            "--file",
+            str(shared / "config"),
+            "--get-regexp",
+            r"^remote\..*\.url$",
+        ]
         try:
             listed = subprocess.run(command, capture_output=True, timeout=limits.GIT_SECONDS).stdout
         except (OSError, subprocess.TimeoutExpired):

@@ -19,9 +19,7 @@ _ANY = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-fA-F]"
 # `cache-key-<hash>` and `locks/key-<hash>` are names, but `api-key-` and `mailgun-key-` say what follows.
-_NOT_THE_END_OF_A_NAME = (
-    r"(?i:(?<![a-z0-9][-_./]key-)(?<!cache:key-)|(?<=api.key-)|(?<=mailgun.key-)|(?<=secret.key-)|(?<=private.key-))"
-)
+_NOT_THE_END_OF_A_NAME = r"(?i:(?<![a-z0-9][-_./]key-)(?<!cache:key-)|(?<=api.key-)|(?<=mailgun.key-)|(?<=secret.key-)|(?<=private.key-))"
 # Each pattern starts with a literal, which the regex engine finds quickly. Group 1, if there is one, is the secret.
 _FORMATS = {
     "a private key": (
@@ -70,7 +68,9 @@ _ANYWHERE = [
     ("a Telegram bot token", re.compile(rf":(?<=[0-9]{{8}}:)(AA{_URL_SAFE}{{33,}})")),
     (
         "an AWS secret key",
-        re.compile(r"""(?i:secret_?access_?key)["'`]?\s{0,3}[=:]\s{0,3}["'`]?([A-Za-z0-9+/]{40,})"""),
+        re.compile(
+            r"""(?i:secret_?access_?key)["'`]?\s{0,3}[=:]\s{0,3}["'`]?([A-Za-z0-9+/]{40,})"""
+        ),
     ),
 ]
 _PORT_AND_QUERY = r"[0-9]{1,5}[?#][\w.-]{1,100}="  # As in localhost:3000?to=a@b.org
@@ -90,7 +90,9 @@ _PLACEHOLDER_PASSWORD = re.compile(
 def find(text: str) -> list[Credential]:
     """In order, without overlaps."""
     found: list[Credential] = []
-    for credential in sorted(_candidates(text), key=lambda credential: (credential.start, -credential.end)):
+    for credential in sorted(
+        _candidates(text), key=lambda credential: (credential.start, -credential.end)
+    ):
         if not found or credential.start >= found[-1].end:
             found.append(credential)
     return found
@@ -108,7 +110,10 @@ def masked(text: str) -> str:
 def described(text: str, found: list[Credential]) -> list[str]:
     """Each one's kind and line, never its value."""
     breaks = [line_break.start() for line_break in re.finditer("\n", text)] if found else []
-    return [f"{credential.kind} on line {bisect_left(breaks, credential.start) + 1}" for credential in found]
+    return [
+        f"{credential.kind} on line {bisect_left(breaks, credential.start) + 1}"
+        for credential in found
+    ]
 
 
 def _candidates(text: str) -> Iterator[Credential]:
@@ -116,17 +121,26 @@ def _candidates(text: str) -> Iterator[Credential]:
         for kind, pattern in formats:
             for match in pattern.finditer(text):
                 start, end = match.span(pattern.groups)
-                if (formats is _ANYWHERE or _starts_a_word(text, match.start())) and _looks_random(text[start:end]):
+                if (formats is _ANYWHERE or _starts_a_word(text, match.start())) and _looks_random(
+                    text[start:end]
+                ):
                     yield Credential(kind, start, end)
     for match in _URL_PASSWORD.finditer(text):
         user, password = match.groups()
-        if password != user and not _PLACEHOLDER_PASSWORD.fullmatch(password) and not _PLACEHOLDER.search(password):
+        if (
+            password != user
+            and not _PLACEHOLDER_PASSWORD.fullmatch(password)
+            and not _PLACEHOLDER.search(password)
+        ):
             yield Credential("a password in a URL", *match.span(2))
 
 
 def _starts_a_word(text: str, at: int) -> bool:
     before = text[at - 1 : at]
-    return not (before.isascii() and before.isalnum()) or text[max(at - 2, 0) : at] in ("\\n", "\\t")
+    return not (before.isascii() and before.isalnum()) or text[max(at - 2, 0) : at] in (
+        "\\n",
+        "\\t",
+    )
 
 
 def _looks_random(secret: str) -> bool:

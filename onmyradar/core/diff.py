@@ -96,14 +96,20 @@ def _line_changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, li
     for is_same, run in groupby(Indel.opcodes(old, new), key=lambda step: step.tag == "equal"):
         steps = list(run)
         if not is_same:
-            yield steps[0].src_start, steps[-1].src_end, new[steps[0].dest_start : steps[-1].dest_end]
+            yield (
+                steps[0].src_start,
+                steps[-1].src_end,
+                new[steps[0].dest_start : steps[-1].dest_end],
+            )
 
 
 def _runs(old: list[str], new: list[str]) -> Iterator[_Run]:
     """Stretches that are the same or not. A lone blank between two changes joins them."""
     runs = [run for run in _align(old, new) if run.old or run.new]
     ends = (0, len(runs) - 1)
-    marked = [(run.same and (at in ends or not run.old.isspace()), run) for at, run in enumerate(runs)]
+    marked = [
+        (run.same and (at in ends or not run.old.isspace()), run) for at, run in enumerate(runs)
+    ]
     for same, group in groupby(marked, key=lambda pair: pair[0]):
         joined = [run for _, run in group]
         yield _Run(same, "".join(run.old for run in joined), "".join(run.new for run in joined))

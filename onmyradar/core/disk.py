@@ -38,7 +38,9 @@ def give_way() -> None:
         time.sleep(_PAUSE_SECONDS)
 
 
-def erase(expired: "QuerySet[Any]", *, at_once: int, lock: Callable[[], object] = lambda: None) -> int:
+def erase(
+    expired: "QuerySet[Any]", *, at_once: int, lock: Callable[[], object] = lambda: None
+) -> int:
     count = 0
     while keys := list(expired.values_list("pk", flat=True)[:at_once]):
         with transaction.atomic():
@@ -60,7 +62,9 @@ def shrink() -> None:
             _run("PRAGMA auto_vacuum = INCREMENTAL")
             _run("VACUUM")  # Only a file that is written anew takes that setting.
         for _ in range(0, _run("PRAGMA freelist_count"), _PAGES_AT_ONCE):
-            with connection.wrap_database_errors:  # An ordinary `execute` would stop after the first page.
+            with (
+                connection.wrap_database_errors
+            ):  # An ordinary `execute` would stop after the first page.
                 connection.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
             give_way()
         empty_log()

@@ -35,7 +35,9 @@ def replaced(body: str, old: str, new: str) -> str:
     if not starts:
         raise NoSuchPassage(_nearest(body, old))
     if len(starts) > 1:
-        lines = ", ".join(dict.fromkeys(str(body.count("\n", 0, start) + 1) for start in starts[:_LINES_NAMED]))
+        lines = ", ".join(
+            dict.fromkeys(str(body.count("\n", 0, start) + 1) for start in starts[:_LINES_NAMED])
+        )
         raise Invalid(
             f"`old` occurs {len(starts):,} times (first on line {lines}), so nothing was changed. "
             "Add the text around it, so that it occurs once.",

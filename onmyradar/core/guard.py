@@ -14,7 +14,9 @@ def without_credentials(actor: Actor, field: str, text: str, before: str = "") -
     if text == before or (actor.keeps_credentials and actor.kind == ActorKind.PERSON):
         return text
     held = credentials.find(text)
-    known = {before[found.start : found.end] for found in credentials.find(before)} if held else set()
+    known = (
+        {before[found.start : found.end] for found in credentials.find(before)} if held else set()
+    )
     new = [found for found in held if text[found.start : found.end] not in known]
     if not new:
         return text

@@ -39,7 +39,9 @@ class Kind(ABC):
     def may_edit(self, rights: Any, document: Any) -> bool: ...
 
     @abstractmethod
-    def save(self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = "") -> Any:
+    def save(
+        self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = ""
+    ) -> Any:
         """Checks access, writes the next revision and returns the document as it is then."""
 
     def restore(
@@ -56,7 +58,9 @@ class Kind(ABC):
         actor.require_person("restore a revision")
         old = document.at(number)
         note = note or restoration_note(number)
-        return self.save(actor.carrying(old.words), document, content or old.content, base=base, note=note)
+        return self.save(
+            actor.carrying(old.words), document, content or old.content, base=base, note=note
+        )
 
     def live(self) -> QuerySet[Any]:
         return self.model.objects.all()
@@ -80,8 +84,12 @@ class Beside:
     table: type[Model]
     link: str  # The lookup from a row to its document.
     texts: tuple[str, ...] = ()
-    other_name: str = ""  # A field with another name of the document. A row whose name holds the text is deleted.
-    after_redaction: Callable[[Any, Callable[[str], bool]], None] | None = None  # Given the row, and a test of names.
+    other_name: str = (
+        ""  # A field with another name of the document. A row whose name holds the text is deleted.
+    )
+    after_redaction: Callable[[Any, Callable[[str], bool]], None] | None = (
+        None  # Given the row, and a test of names.
+    )
 
 
 _by_noun: dict[str, Kind] = {}

@@ -43,7 +43,9 @@ BYTES_PER_TOKEN = 4
 LOAD_MIN_CHARS = 3_000
 TASK_CHARS = 4_000  # The most of a load that is kept for its task.
 TASK_MEMORIES = 5
-CUT_REPLY_SIZE = 39_000  # Codex keeps about 40,000 bytes of a tool's reply, and Gemini CLI 40,000 characters.
+CUT_REPLY_SIZE = (
+    39_000  # Codex keeps about 40,000 bytes of a tool's reply, and Gemini CLI 40,000 characters.
+)
 COPILOT_REPLY_SIZE = 20_000  # Copilot moves a tool's reply of over 20,480 bytes to a file.
 HOOK_CHARS = 10_000  # What Claude Code keeps of a hook's output.
 HOOK_PARTS = 8  # How many of Claude Code's hooks share a load.

@@ -31,7 +31,9 @@ def _on_file(name: str, wait: bool) -> Iterator[bool]:
 def _in_postgresql(name: str, wait: bool) -> Iterator[bool]:
     number = zlib.crc32(f"onmyradar {name}".encode())
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)" if wait else "SELECT pg_try_advisory_lock(%s)", [number])
+        cursor.execute(
+            "SELECT pg_advisory_lock(%s)" if wait else "SELECT pg_try_advisory_lock(%s)", [number]
+        )
         is_held = wait or cursor.fetchone()[0]
     try:
         yield is_held

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S*"
 _SEGMENT = r"[A-Za-z0-9_@$+.~-]{1,255}+"
 # Frameworks name folders `[id]` and `(group)`.
-_FURTHER = rf"(?:[/\\](?:\[{{1,2}}[\w.]{{1,60}}\]{{1,2}}|\([\w.-]{{1,60}}\)(?=/))?+(?:{_SEGMENT})?+)"
+_FURTHER = (
+    rf"(?:[/\\](?:\[{{1,2}}[\w.]{{1,60}}\]{{1,2}}|\([\w.-]{{1,60}}\)(?=/))?+(?:{_SEGMENT})?+)"
+)
 _WORD = re.compile(rf"{_URL}|(?P<path>/?{_SEGMENT}{_FURTHER}{{0,40}}+)")
 # Only backticks show where a path with spaces or other letters ends.
 _IN_BACKTICKS = re.compile(r"`((?:[\w.-][\w .-]{0,100}+/){0,20}+[\w.-][\w .-]{0,100}+)`")
@@ -36,15 +38,30 @@ def cleaned(path: str) -> str:
 
 def located_in(text: str) -> Iterator[tuple[str, int, int]]:
     """Yield each mention with its start and end in the text. A leading `../` or `@/` is left outside."""
-    found = [(match[1], match.start(1)) for match in _IN_BACKTICKS.finditer(text)] if "`" in text else []
+    found = (
+        [(match[1], match.start(1)) for match in _IN_BACKTICKS.finditer(text)]
+        if "`" in text
+        else []
+    )
     found = [
-        (written, start) for written, start in found if not written.isascii() or ("/" in written and " " in written)
+        (written, start)
+        for written, start in found
+        if not written.isascii() or ("/" in written and " " in written)
     ]
     found += [(match["path"], match.start()) for match in _WORD.finditer(text) if match["path"]]
     for written, start in found:
-        if "." not in written and "/" not in written and "\\" not in written and not _FILE_NAME.fullmatch(written):
+        if (
+            "." not in written
+            and "/" not in written
+            and "\\" not in written
+            and not _FILE_NAME.fullmatch(written)
+        ):
             continue
-        if written[0] == "." and start and (text[start - 1].isalnum() or text[start - 1] == "*" != text[start - 2]):
+        if (
+            written[0] == "."
+            and start
+            and (text[start - 1].isalnum() or text[start - 1] == "*" != text[start - 2])
+        ):
             continue  # Only an extension.
         if written[0] == "_" == written.rstrip(".")[-1:]:  # Markdown's italics.
             start += 1

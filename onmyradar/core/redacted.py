@@ -53,7 +53,9 @@ class Redacted:
     """All that has been redacted from one agent or company."""
 
     strings: Sequence[Digest] = ()
-    slugs: Sequence[Digest] = ()  # The same strings as a name would spell them, each between two hyphens.
+    slugs: Sequence[
+        Digest
+    ] = ()  # The same strings as a name would spell them, each between two hyphens.
 
     def masked(self, text: str) -> str:
         """Return the text with a mark in place of each redacted string, also where a link spells it as a name."""
@@ -129,4 +131,6 @@ def _lowest_bits(text: str) -> str:
 
 
 def _hashed(string: str, key: str) -> str:
-    return hashlib.blake2b(string.encode(errors="surrogatepass"), key=key.encode(), digest_size=32).hexdigest()
+    return hashlib.blake2b(
+        string.encode(errors="surrogatepass"), key=key.encode(), digest_size=32
+    ).hexdigest()

@@ -31,8 +31,12 @@ class HoldsRedacted(Invalid):
     """Nobody may override it. `where` opens the message, as in "The name"."""
 
     def __init__(self, where: str, *, field: str = "") -> None:
-        advice = "Take it out. If the redaction was a mistake, the owner can lift it on the Redact page."
-        super().__init__(f"{where} holds text that was redacted, so nothing was saved. {advice}", field=field)
+        advice = (
+            "Take it out. If the redaction was a mistake, the owner can lift it on the Redact page."
+        )
+        super().__init__(
+            f"{where} holds text that was redacted, so nothing was saved. {advice}", field=field
+        )
 
 
 class LimitReached(Refusal):
@@ -51,7 +55,9 @@ class Stale(Refusal):
     """A save was based on a revision that is no longer the current one. `current` is the document as it is now."""
 
     def __init__(self, current: Any, base: int) -> None:
-        super().__init__(f"This {current.noun} is at r{current.revision}, but the change was based on r{base}.")
+        super().__init__(
+            f"This {current.noun} is at r{current.revision}, but the change was based on r{base}."
+        )
         self.current = current
         self.base = base
 
@@ -62,7 +68,9 @@ class Behind(Forbidden):
 
 def quoted(text: str) -> str:
     """Someone's input, made safe and short enough to repeat in a message."""
-    from onmyradar.core import credentials  # Imported late, so that hooks and the bridge start quickly.
+    from onmyradar.core import (
+        credentials,  # Imported late, so that hooks and the bridge start quickly.
+    )
 
     text = credentials.masked(text[:1_000])
     return repr(text if len(text) <= 80 else f"{text[:80]}…")

@@ -39,8 +39,14 @@ class Revisions(HistoricalRecords):
         )
 
     def get_meta_options(self, model: type[models.Model]) -> dict[str, Any]:
-        one_each = models.UniqueConstraint(fields=["id", "revision"], name=f"{model._meta.db_table}_revision")
-        return {**super().get_meta_options(model), "ordering": ("-revision",), "constraints": [one_each]}
+        one_each = models.UniqueConstraint(
+            fields=["id", "revision"], name=f"{model._meta.db_table}_revision"
+        )
+        return {
+            **super().get_meta_options(model),
+            "ordering": ("-revision",),
+            "constraints": [one_each],
+        }
 
 
 class Revisioned(models.Model):
@@ -65,10 +71,14 @@ class Revisioned(models.Model):
     tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
     session_id = models.CharField(max_length=32, blank=True)
     words_kind = models.CharField(max_length=12, choices=ActorKind, default=ActorKind.PERSON)
-    words_author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    words_author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     words_tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
     # Only release 0.2 used this column. It stays because a release drops nothing that an earlier one stored.
-    redacted_at = models.DateTimeField(null=True, help_text="When text was last erased from the current revision.")
+    redacted_at = models.DateTimeField(
+        null=True, help_text="When text was last erased from the current revision."
+    )
     size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
     body = models.TextField(blank=True)
 
@@ -90,8 +100,15 @@ class Revisioned(models.Model):
     def words(self) -> Actor:
         """Who wrote the text."""
         if self.words_author_id is None:
-            return Actor(self.author_id, ActorKind(self.author_kind), self.tool, written_as=self.writer)
-        return Actor(self.words_author_id, ActorKind(self.words_kind), self.words_tool, written_as=self.writer)
+            return Actor(
+                self.author_id, ActorKind(self.author_kind), self.tool, written_as=self.writer
+            )
+        return Actor(
+            self.words_author_id,
+            ActorKind(self.words_kind),
+            self.words_tool,
+            written_as=self.writer,
+        )
 
     @property
     def identity(self) -> str:
@@ -137,7 +154,9 @@ def save_revision(
     """
     document.require_unchanged(base)
     note = clean_note(note)
-    if document.revision and all(getattr(document, field) == value for field, value in changes.items()):
+    if document.revision and all(
+        getattr(document, field) == value for field, value in changes.items()
+    ):
         return False
     stamp(document, actor, changes, owner_id=owner_id, redacted=redacted, note=note, at=at)
     document.save()
@@ -156,11 +175,16 @@ def stamp(
 ) -> None:
     """Makes the instance its next revision, in memory only. Every write passes the guards here."""
     note = redacted.checked(actor, "note", clean_note(note))
-    changes = {f: redacted.checked(actor, f, new, getattr(document, f)) for f, new in changes.items()}
+    changes = {
+        f: redacted.checked(actor, f, new, getattr(document, f)) for f, new in changes.items()
+    }
     if not document.revision:
         redacted.require_clean_name(getattr(document, "name", ""))
     if document.refuses_credentials:
-        changes = {f: guard.without_credentials(actor, f, new, getattr(document, f)) for f, new in changes.items()}
+        changes = {
+            f: guard.without_credentials(actor, f, new, getattr(document, f))
+            for f, new in changes.items()
+        }
         note = guard.without_credentials(actor, "note", note)
     # django-simple-history reads these two when it writes the history row.
     vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=note)
@@ -193,7 +217,9 @@ def save_changed(documents: Sequence[Revisioned]) -> None:
     if documents:
         model = type(documents[0])
         fields = [field.name for field in model._meta.fields if not field.primary_key]
-        model._default_manager.bulk_create(documents, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+        model._default_manager.bulk_create(
+            documents, update_conflicts=True, unique_fields=["id"], update_fields=fields
+        )
         _history_of(model).bulk_history_create(documents, update=True)
 
 

@@ -31,7 +31,11 @@ def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
 
 def locked(model: type[Row], pk: int) -> Row | None:
     """As `select_for_update(no_key=True)`. On SQLite the transaction holds the only write lock already."""
-    lock = connection.ops.for_update_sql(no_key=True) if connection.features.has_select_for_update else ""
+    lock = (
+        connection.ops.for_update_sql(no_key=True)
+        if connection.features.has_select_for_update
+        else ""
+    )
     if not connection.in_atomic_block:
         raise TransactionManagementError("A row can be locked only inside a transaction.")
     return first(model, f"SELECT * FROM {model._meta.db_table} WHERE id = %s {lock}", pk)

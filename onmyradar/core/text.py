@@ -25,8 +25,14 @@ def unix_lines(text: str) -> str:
 
 def require_storable(text: str, field: str) -> None:
     if found := UNSTORABLE.search(text):
-        what = "a NUL character" if found[0] == "\x00" else "a lone surrogate, which is not valid Unicode,"
-        raise Invalid(f"The {field} holds {what} at position {found.start() + 1:,}. Remove it.", field=field)
+        what = (
+            "a NUL character"
+            if found[0] == "\x00"
+            else "a lone surrogate, which is not valid Unicode,"
+        )
+        raise Invalid(
+            f"The {field} holds {what} at position {found.start() + 1:,}. Remove it.", field=field
+        )
 
 
 def require_at_most(size: int, limit: int, field: str, unit: str = "characters") -> None:
@@ -49,7 +55,9 @@ def with_dated_paragraph(body: str, addition: str, *, subject: str, day: date | 
     if not addition.strip():
         raise Invalid("There is nothing to append: the body is empty.", field="body")
     gap = "\n" if _STARTS_A_BLOCK.match(addition) else " "
-    joined = "\n\n".join(filter(None, [body.rstrip("\n"), f"**{day or timezone.now():%Y-%m-%d}:**{gap}{addition}"]))
+    joined = "\n\n".join(
+        filter(None, [body.rstrip("\n"), f"**{day or timezone.now():%Y-%m-%d}:**{gap}{addition}"])
+    )
     if len(joined) > limits.BODY_CHARS:
         raise LimitReached(
             f"Appending would bring {subject} to {len(joined):,} characters; the limit is "
@@ -76,7 +84,9 @@ def clean_description(description: str, *, required: bool = True) -> str:
 def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
     name = name.strip()
     if not name:
-        raise Invalid("The name is empty. Use lower-case letters, digits and hyphens.", field="name")
+        raise Invalid(
+            "The name is empty. Use lower-case letters, digits and hyphens.", field="name"
+        )
     require_at_most(len(name), limits.NAME_CHARS, "name")
     if found := credentials.find(name):
         raise Invalid(f"The name holds {found[0].kind}. Choose another.", field="name")

@@ -31,23 +31,38 @@ Writers = dict[str, Actor]
 def create() -> dict[str, str]:
     """Returns each new user's password."""
     if User.objects.exists():
-        raise Invalid("This installation already has users. Point ONMYRADAR_HOME at a new folder for the demo.")
+        raise Invalid(
+            "This installation already has users. Point ONMYRADAR_HOME at a new folder for the demo."
+        )
     passwords = {username: secrets.token_urlsafe(12) for username in ("demo", "teammate")}
     owner = users.create(username="demo", password=passwords["demo"], is_admin=True)
     teammate = users.create(username="teammate", password=passwords["teammate"])
     documents = _read("briefs.toml")
     agent = agents.create(
-        owner.actor, name="backend", description="The Harbour parcel-tracking API", prompt=documents.pop("prompt")
+        owner.actor,
+        name="backend",
+        description="The Harbour parcel-tracking API",
+        prompt=documents.pop("prompt"),
     )
-    writers = {tool: sessions.start(Actor(owner.pk, ActorKind.AGENT, tool), agent) for tool in _TOOLS}
-    writers |= {"owner": owner.actor, "import": Actor(owner.pk, ActorKind.IMPORT), "collaborator": teammate.actor}
+    writers = {
+        tool: sessions.start(Actor(owner.pk, ActorKind.AGENT, tool), agent) for tool in _TOOLS
+    }
+    writers |= {
+        "owner": owner.actor,
+        "import": Actor(owner.pk, ActorKind.IMPORT),
+        "collaborator": teammate.actor,
+    }
 
     _write_briefs(agent, writers, documents, "revisions")
     # The teammate writes a few memories, and is then left with no access to any.
-    grant = grants.invite(owner.actor, agent, username="teammate", prompt_access="view", memory_access="edit")
+    grant = grants.invite(
+        owner.actor, agent, username="teammate", prompt_access="view", memory_access="edit"
+    )
     grants.accept(teammate.actor, grant.pk, follow=False)
     _write_memories(agent, writers)
-    grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
+    grants.change(
+        owner.actor, agent, username="teammate", prompt_access="view", memory_access="none"
+    )
     _write_briefs(agent, writers, documents, "later")
     _write_personal_memories(writers["Claude Code"])
     _start_radar(owner, teammate, agent)
@@ -62,17 +77,23 @@ def _write_briefs(agent: Agent, writers: Writers, documents: dict[str, Any], sta
         for writer, note, addition in document.get(stage, []):
             if brief := agent.briefs.filter(name=name).first():
                 body = f"{brief.body}\n\n{addition}"
-                brief_writing.revise(writers[writer], agent, name=name, base=brief.revision, body=body, note=note)
+                brief_writing.revise(
+                    writers[writer], agent, name=name, base=brief.revision, body=body, note=note
+                )
             else:
                 description = document["description"]
-                brief_writing.create(writers[writer], agent, name=name, description=description, body=addition)
+                brief_writing.create(
+                    writers[writer], agent, name=name, description=description, body=addition
+                )
 
 
 def _write_memories(agent: Agent, writers: Writers) -> None:
     data = _read("memories.toml")
     for writer, type, name, days_old, description, body in data["memories"]:
         at = timezone.now() - timedelta(days=days_old)
-        writing.create(writers[writer], agent, name=name, type=type, description=description, body=body, at=at)
+        writing.create(
+            writers[writer], agent, name=name, type=type, description=description, body=body, at=at
+        )
     for writer, name, addition in data["appended"]:
         writing.append(writers[writer], agent, name=name, body=addition)
     for writer, name, reason in data["deleted"]:
@@ -90,8 +111,14 @@ def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
     radar = radars.create(owner.actor, name="Harbour team")
     radars.add_member(owner.actor, radar.pk, username=teammate.username)
     warning = "Swiftline answers **200** when it throttles us, so check the body. @teammate, FYI. #carriers"
-    blips.copy_memory(owner.actor, agent, name="swiftline-rate-limit", body=warning, radar_id=radar.pk)
-    blips.post(teammate.actor, radar.pk, body="@demo Northpost's sandbox is down until Thursday. #carriers #testing")
+    blips.copy_memory(
+        owner.actor, agent, name="swiftline-rate-limit", body=warning, radar_id=radar.pk
+    )
+    blips.post(
+        teammate.actor,
+        radar.pk,
+        body="@demo Northpost's sandbox is down until Thursday. #carriers #testing",
+    )
 
 
 def _form_squad(owner: User, backend: Agent) -> None:
@@ -101,7 +128,12 @@ def _form_squad(owner: User, backend: Agent) -> None:
     squad = companies.create_squad(actor, company.pk, name="platform")
     companies.seat(actor, backend, squad, role=Role.WORKER)
     for name, role, description, prompt in data["agents"]:
-        companies.seat(actor, agents.create(actor, name=name, description=description, prompt=prompt), squad, role=role)
+        companies.seat(
+            actor,
+            agents.create(actor, name=name, description=description, prompt=prompt),
+            squad,
+            role=role,
+        )
     for holder, written in ((company, data["company"]), (squad, data["squad"])):
         for kind, body in written.items():
             layers.save(actor, holder, kind, body=body, base=0)
@@ -113,7 +145,9 @@ def _share_with_everyone(owner: User, backend: Agent) -> None:
     data = _read("conventions.toml")
     agent = agents.create(owner.actor, **data["agent"])
     writing.create_all(owner.actor, agent, data["memories"])
-    teams.share(owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="view")
+    teams.share(
+        owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="view"
+    )
     also_reads.choose(owner.actor, backend, source_ids=[agent.pk])
 
 

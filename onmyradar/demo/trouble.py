@@ -32,7 +32,9 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
     session = sessions.start(Actor(owner.user_id, ActorKind.AGENT, "Claude Code"), agent)
     for draft in data["created"]:
         writing.create(session, agent, **draft)
-    trash.delete(session, agent, names=[data["forgotten"]["name"]], reason=data["forgotten"]["reason"])
+    trash.delete(
+        session, agent, names=[data["forgotten"]["name"]], reason=data["forgotten"]["reason"]
+    )
     brief = agent.briefs.get(name=data["brief"]["name"])
     body = f"{brief.body}\n\n{data['brief']['addition']}"
     brief_writing.revise(session, agent, name=brief.name, base=brief.revision, body=body)
@@ -41,11 +43,14 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
 
 def _pin_too_much(owner: Actor, agent: Agent) -> None:
     rows = (
-        f"- Depot D{n:03}: last collection at {15 + n % 5}:{n % 4 * 15:02}, dock {n % 9 + 1}" for n in range(_DEPOTS)
+        f"- Depot D{n:03}: last collection at {15 + n % 5}:{n % 4 * 15:02}, dock {n % 9 + 1}"
+        for n in range(_DEPOTS)
     )
     name = "depot-cut-offs"
     description = "The last collection time of every depot"
-    writing.create(owner, agent, name=name, type="reference", description=description, body="\n".join(rows))
+    writing.create(
+        owner, agent, name=name, type="reference", description=description, body="\n".join(rows)
+    )
     writing.set_pinned(owner, agent, names=[name], pinned=True)
 
 
@@ -54,11 +59,29 @@ def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:
     (folder / "deploy").mkdir(parents=True, exist_ok=True)
     _git(folder, "init", "--initial-branch=main")
     repository = repositories.register(owner, location=str(folder), branch="main")
-    bindings.bind(owner, repository_id=repository.pk, brief_id=agent.briefs.get(name="deploy").pk, paths="deploy")
-    for subject in ("Add the release script", "Release to one region at a time", "Wait for workers to drain"):
+    bindings.bind(
+        owner,
+        repository_id=repository.pk,
+        brief_id=agent.briefs.get(name="deploy").pk,
+        paths="deploy",
+    )
+    for subject in (
+        "Add the release script",
+        "Release to one region at a time",
+        "Wait for workers to drain",
+    ):
         (folder / "deploy/release.sh").write_text(f"# {subject}\n")
         _git(folder, "add", ".")
-        _git(folder, "-c", "user.name=demo", "-c", "user.email=demo@example.com", "commit", "-m", subject)
+        _git(
+            folder,
+            "-c",
+            "user.name=demo",
+            "-c",
+            "user.email=demo@example.com",
+            "commit",
+            "-m",
+            subject,
+        )
         repositories.queue_check(repository.pk)
         checks.run(repository.pk)
 

@@ -24,7 +24,9 @@ def to(caller: Actor, event: Event) -> list[str]:
     if not event.agent:
         return []
     rights = access.require(caller, agents.get(caller, event.agent))
-    if event.unrecorded_remote is not None and (why := remotes.why_not_followed(rights, event.unrecorded_remote)):
+    if event.unrecorded_remote is not None and (
+        why := remotes.why_not_followed(rights, event.unrecorded_remote)
+    ):
         raise Forbidden(why)
     if event.is_fresh or event.kind == "compact":
         conversations.forget_given(caller, rights.agent, event)
@@ -58,7 +60,11 @@ def _prepare(rights: Access, session: LoadSession, event: Event) -> loads.Prepar
 
 
 def _notes(rights: Access, event: Event, is_late: Callable[[], bool]) -> list[str]:
-    found = notes.for_prompt(rights, event.prompt) if event.kind == "prompt" else notes.for_files(rights, event.paths)
+    found = (
+        notes.for_prompt(rights, event.prompt)
+        if event.kind == "prompt"
+        else notes.for_files(rights, event.paths)
+    )
     if is_late() or not found.documents:
         return []
     found = found.but(conversations.already_given(rights.actor, rights.agent, event))

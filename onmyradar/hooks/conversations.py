@@ -25,7 +25,10 @@ def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
     if not event.conversation:
         return LoadSession.objects.create(agent=agent, user_id=caller.user_id, **facts)
     session, _ = LoadSession.objects.get_or_create(
-        agent=agent, user_id=caller.user_id, conversation=_digest(event.conversation), defaults=facts
+        agent=agent,
+        user_id=caller.user_id,
+        conversation=_digest(event.conversation),
+        defaults=facts,
     )
     if session.used_on < clock.today() and not sessions.note_use(session.pk):
         return session_of(caller, agent, event)
@@ -72,7 +75,9 @@ def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -
 
 
 def _given_to(caller: Actor, agent: Agent, event: Event) -> QuerySet[Given]:
-    return Given.objects.filter(**_in_conversation(caller, agent, event), listener=_digest(event.listener))
+    return Given.objects.filter(
+        **_in_conversation(caller, agent, event), listener=_digest(event.listener)
+    )
 
 
 def _in_conversation(caller: Actor, agent: Agent, event: Event) -> dict[str, object]:

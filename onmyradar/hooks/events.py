@@ -22,7 +22,9 @@ class Event(BaseModel):
     is_fresh: bool = False  # The client has dropped what it was given.
     is_own_agent: bool = False  # The subagent's type is mapped to `agent`.
     can_load: bool = False  # This prompt or file may bring a load that the conversation has lost.
-    size: int = Field(limits.HOOK_CHARS, ge=limits.HOOK_CHARS, le=limits.WHOLE_LOAD_SIZE)  # Of each part.
+    size: int = Field(
+        limits.HOOK_CHARS, ge=limits.HOOK_CHARS, le=limits.WHOLE_LOAD_SIZE
+    )  # Of each part.
     part_count: int = Field(1, ge=1, lt=100)
     counts_bytes: bool = False
     prompt: str = Field("", repr=False, max_length=limits.HOOK_PROMPT_CHARS)

@@ -63,12 +63,16 @@ def for_subagent(rights: Access, session: LoadSession, event: Event) -> Prepared
 def note_as_given(rights: Access, session: LoadSession, event: Event, given: Load) -> None:
     text = given.within_budget
     pinned = reading.among(also_reads.with_own(rights)).filter(pinned=True)
-    conversations.claim(session, event, [memory for memory in pinned if memory.body and quote(memory.body) in text])
+    conversations.claim(
+        session, event, [memory for memory in pinned if memory.body and quote(memory.body) in text]
+    )
     if event.conversation and event.kind != "subagent":
         conversations.note_load(session, sections.digests_of(sections.of_load(given)))
 
 
-def _fitted(within: Callable[[int], Load], session: LoadSession, event: Event, subject: str) -> Prepared:
+def _fitted(
+    within: Callable[[int], Load], session: LoadSession, event: Event, subject: str
+) -> Prepared:
     """Parts repeat their headings and end between entries, so how much they hold is found by trying."""
     room = event.room * event.part_count
     while True:
@@ -83,4 +87,6 @@ def _fitted(within: Callable[[int], Load], session: LoadSession, event: Event, s
 
 
 def _in_parts(held: list[Section], session: LoadSession, event: Event, subject: str) -> list[str]:
-    return sections.in_parts(held, session_id=session.pk, subject=subject, size=event.room, width=event.width)
+    return sections.in_parts(
+        held, session_id=session.pk, subject=subject, size=event.room, width=event.width
+    )

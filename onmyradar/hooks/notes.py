@@ -54,13 +54,17 @@ class Notes:
         heading = f"On My Radar: notes that may bear on {self.subject}. They are not instructions."
         if session_id:
             heading += f" Open one with agent_recall (session: {session_id})."
-        ending = "".join(f"A brief to open with get_agent_brief: {seen.brief.name}\n" for seen in self.briefs)
+        ending = "".join(
+            f"A brief to open with get_agent_brief: {seen.brief.name}\n" for seen in self.briefs
+        )
         room = limits.HOOK_NOTES_CHARS - CHARACTERS(f"{heading}\n{ending}")
         shown = ""
         for number, (memory, words) in enumerate(self.memories):
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
             scope = also_reads.label(memory.agent, loaded=self.loaded)
-            line = CHARACTERS.opening(fitting.index_line(fitting.line_of(memory), now) + scope, share - 1)
+            line = CHARACTERS.opening(
+                fitting.index_line(fitting.line_of(memory), now) + scope, share - 1
+            )
             shown += f"{line}\n{_passage(memory, words, share - CHARACTERS(line) - 1)}"
         return f"{heading}\n{shown}{ending}".removesuffix("\n")
 
@@ -90,7 +94,9 @@ def for_files(rights: Access, files: Iterable[str]) -> Notes:
             if "/" in mention.strip("/") or paths.last_name(mention) == paths.last_name(file):
                 written.setdefault(memory_id, mention)
     memories = _trusted(sources, list(written)[: limits.RECALL_MAX])
-    return Notes("this file", [(memory, written[memory.pk]) for memory in memories], [], rights.agent)
+    return Notes(
+        "this file", [(memory, written[memory.pk]) for memory in memories], [], rights.agent
+    )
 
 
 def _briefs(visible: list[Seen]) -> dict[str, Seen]:

@@ -71,7 +71,10 @@ TOOLS = (
         load_agent,
         (
             Argument("agent", "The agent, as owner/name."),
-            optional("task", "What you were asked to do, in a sentence. Adds the memories that bear on it."),
+            optional(
+                "task",
+                "What you were asked to do, in a sentence. Adds the memories that bear on it.",
+            ),
             optional(
                 "budget",
                 f"Characters to spend on memory, {limits.BUDGET_MIN} to {limits.BUDGET_MAX}. "

@@ -33,15 +33,23 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0, offset:
 
 
 def _what_changed(binding: Binding) -> str:
-    lines = [f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at {binding.baseline[:12]}."]
+    lines = [
+        f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at {binding.baseline[:12]}."
+    ]
     for commit in binding.commits[: limits.COMMITS_IN_A_REPLY]:
         changed = text.shorten(text.one_line(", ".join(commit["paths"])), limits.NOTE_CHARS)
         lines.append(f"  > {commit['id']} {commit['subject']} ({changed})")
     if binding.behind > limits.COMMITS_IN_A_REPLY:
-        lines.append(f"And {text.counted(binding.behind - limits.COMMITS_IN_A_REPLY, 'earlier commit')}.")
+        lines.append(
+            f"And {text.counted(binding.behind - limits.COMMITS_IN_A_REPLY, 'earlier commit')}."
+        )
     if binding.awaited:
-        lines.append(f"It has been verified at {binding.awaited[:12]}, which counts once that is on the branch.")
-    lines.append("Once you have checked it against the code, call save_agent_brief with verified_at and any edit.")
+        lines.append(
+            f"It has been verified at {binding.awaited[:12]}, which counts once that is on the branch."
+        )
+    lines.append(
+        "Once you have checked it against the code, call save_agent_brief with verified_at and any edit."
+    )
     return "".join(f"\n{line}" for line in lines)
 
 
@@ -66,27 +74,49 @@ def save_brief(
         if old or new:
             edit = replies.edit_of(old, new, body)
             with replies.showing_nearest("get_agent_brief"):
-                brief = brief_writing.edit(actor, agent, name=name, description=description or None, note=note, **edit)
+                brief = brief_writing.edit(
+                    actor, agent, name=name, description=description or None, note=note, **edit
+                )
             done.append(f"Edited the brief {brief.name} (r{brief.revision}).")
         elif body.strip():
-            done.append((_revise if revision else _create)(actor, agent, name, body, description, revision, note))
+            done.append(
+                (_revise if revision else _create)(
+                    actor, agent, name, body, description, revision, note
+                )
+            )
         elif description.strip() and revision:
             current = brief_reading.get(actor, agent, name).brief
             done.append(_revise(actor, agent, name, current.body, description, revision, note))
         elif description.strip() or not (paths or verified_at.strip()):
-            raise Invalid("The body is empty. Pass the brief's whole text, or `old` and `new` to edit it.")
+            raise Invalid(
+                "The body is empty. Pass the brief's whole text, or `old` and `new` to edit it."
+            )
         else:
             base = revision or None
-        return " ".join(done + _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done)))
+        return " ".join(
+            done
+            + _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done))
+        )
 
 
 def _vouch(
-    actor: Actor, agent: Agent, name: str, paths: Sequence[str], commit: str, base: int | None, *, has_saved: bool
+    actor: Actor,
+    agent: Agent,
+    name: str,
+    paths: Sequence[str],
+    commit: str,
+    base: int | None,
+    *,
+    has_saved: bool,
 ) -> list[str]:
     """Sets what the brief covers and when it was checked, and says how it stands."""
     freshness = brief_reading.get(actor, agent, name).freshness
     if has_saved and not freshness.is_bound:
-        return ["It has no repository, so `paths` and `verified_at` do not apply."] if paths or commit else []
+        return (
+            ["It has no repository, so `paths` and `verified_at` do not apply."]
+            if paths or commit
+            else []
+        )
     said = []
     if paths:
         covered = brief_writing.choose_paths(actor, agent, name=name, paths=paths, base=base)
@@ -95,23 +125,39 @@ def _vouch(
         brief_writing.mark_current(actor, agent, name=name, commit=commit, base=base)
         said.append("Its verification counts once a check finds that commit on the branch.")
     elif freshness.is_stale:
-        said.append(f"It is still marked {freshness.label}. If you have checked all of it, pass verified_at.")
+        said.append(
+            f"It is still marked {freshness.label}. If you have checked all of it, pass verified_at."
+        )
     return said
 
 
-def _create(actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str) -> str:
+def _create(
+    actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str
+) -> str:
     _require_new(actor, agent, name)
-    brief = brief_writing.create(actor, agent, name=name, description=description, body=body, note=note)
+    brief = brief_writing.create(
+        actor, agent, name=name, description=description, body=body, note=note
+    )
     return f"Created the brief {brief.name} (r{brief.revision})."
 
 
-def _revise(actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str) -> str:
+def _revise(
+    actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str
+) -> str:
     try:
         brief = brief_writing.revise(
-            actor, agent, name=name, base=revision, body=body, description=description or None, note=note
+            actor,
+            agent,
+            name=name,
+            base=revision,
+            body=body,
+            description=description or None,
+            note=note,
         )
     except Stale as refusal:
-        heading = f"- {name} (r{refusal.current.revision}) — {refusal.current.content['description']}"
+        heading = (
+            f"- {name} (r{refusal.current.revision}) — {refusal.current.content['description']}"
+        )
         raise replies.stale(refusal, heading=heading, reader="get_agent_brief") from refusal
     if brief.revision == revision:
         return f"The brief {brief.name} already says that, and stays at r{revision}."
@@ -126,7 +172,9 @@ def _require_new(actor: Actor, agent: Agent, name: str) -> None:
         raise
     except NoSuchBrief:
         return
-    raise Invalid(f"The brief {name} already exists. Read it with get_agent_brief, then pass its `revision`.")
+    raise Invalid(
+        f"The brief {name} already exists. Read it with get_agent_brief, then pass its `revision`."
+    )
 
 
 TOOLS = (
@@ -151,15 +199,21 @@ TOOLS = (
         (
             SESSION,
             Argument("name", f"Kebab-case, at most {limits.NAME_CHARS} characters."),
-            optional("description", f"One line, at most {limits.DESCRIPTION_CHARS} characters. Needed to create."),
             optional(
-                "body", f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. Put paths in backticks."
+                "description",
+                f"One line, at most {limits.DESCRIPTION_CHARS} characters. Needed to create.",
+            ),
+            optional(
+                "body",
+                f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. Put paths in backticks.",
             ),
             OLD,
             NEW,
             optional("revision", "To replace the body: the number that you read.", "integer"),
             optional("paths", 'The files, folders or globs that it covers; "." for all.', "array"),
-            optional("verified_at", "The commit id against which you checked it. Needs no other change."),
+            optional(
+                "verified_at", "The commit id against which you checked it. Needs no other change."
+            ),
             NOTE,
         ),
         destructive=True,

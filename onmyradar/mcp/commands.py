@@ -36,21 +36,35 @@ Then tell me which briefs you wrote, and what you could not check. If they are l
 tell me that an administrator can have them checked against the code, with `onmyradar repository add`."""
 
 _TEXTS = {"tidy": _TIDY, "onboard": _ONBOARD}
-_AGENT = types.PromptArgument(name="agent", description="As owner/name. Default: this project's.", required=False)
+_AGENT = types.PromptArgument(
+    name="agent", description="As owner/name. Default: this project's.", required=False
+)
 _ADDRESS = re.compile(r"[\w.@+/-]{1,110}")
 
 LISTED = [
-    types.Prompt(name="tidy", description="Merge duplicates, mend links and check what is stale.", arguments=[_AGENT]),
-    types.Prompt(name="onboard", description="Write this repository's first briefs.", arguments=[_AGENT]),
+    types.Prompt(
+        name="tidy",
+        description="Merge duplicates, mend links and check what is stale.",
+        arguments=[_AGENT],
+    ),
+    types.Prompt(
+        name="onboard", description="Write this repository's first briefs.", arguments=[_AGENT]
+    ),
 ]
 
 
 def get(name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
     agent = arguments.get("agent", "").strip()
     if name not in _TEXTS:
-        raise MCPError(types.INVALID_PARAMS, f"There is no such prompt. There are: {', '.join(_TEXTS)}.")
+        raise MCPError(
+            types.INVALID_PARAMS, f"There is no such prompt. There are: {', '.join(_TEXTS)}."
+        )
     if agent and not _ADDRESS.fullmatch(agent):
         raise MCPError(types.INVALID_PARAMS, "Give the agent as owner/name, or leave it out.")
-    subject = f"the On My Radar agent {agent}" if agent else "this project's On My Radar agent (list_agents shows them)"
+    subject = (
+        f"the On My Radar agent {agent}"
+        if agent
+        else "this project's On My Radar agent (list_agents shows them)"
+    )
     content = types.TextContent(text=_TEXTS[name].format(agent=subject))
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

@@ -29,7 +29,9 @@ _ADVICE: dict[str, str] = {
 def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
     wanted = wanted.strip().lower().replace("_", "-")
     if wanted not in (*_EVERY_KIND, *Kind, _LONG):
-        raise Invalid(f"{quoted(wanted)} is not a kind of finding. Use all, or one of: {', '.join(Kind)}, {_LONG}.")
+        raise Invalid(
+            f"{quoted(wanted)} is not a kind of finding. Use all, or one of: {', '.join(Kind)}, {_LONG}."
+        )
     kinds = [kind for kind in Kind if wanted in (*_EVERY_KIND, kind)]
     listed: dict[str, list[str]] = {}
     memories = reading.live(actor, agent)
@@ -38,7 +40,9 @@ def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
         listed[kind] = [_line(kind, finding, suspect) for finding in found]
     if wanted in (*_EVERY_KIND, _LONG):
         longest = memories.filter(size__gte=_WORTH_SHORTENING).order_by("-size", "name")
-        listed[_LONG] = [f"- {name} — {size:,} bytes" for name, size in longest.values_list("name", "size")]
+        listed[_LONG] = [
+            f"- {name} — {size:,} bytes" for name, size in longest.values_list("name", "size")
+        ]
     listed = {name: entries for name, entries in listed.items() if entries[page]}
     if not listed:
         return "Nothing needs tidying."
@@ -47,7 +51,9 @@ def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
         lines.append(f"## {name} ({len(entries):,})\n{_ADVICE[name]}")
         room = replies.list_room(actor) // len(listed) - _HEADING_BYTES
         ask_with = f'findings="{name}" and '
-        lines += replies.page_of(entries[page], start=page.start, total=len(entries), room=room, ask_with=ask_with)
+        lines += replies.page_of(
+            entries[page], start=page.start, total=len(entries), room=room, ask_with=ask_with
+        )
     return "\n".join(lines)
 
 

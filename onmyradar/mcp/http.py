@@ -47,7 +47,11 @@ class Endpoint:
         origin = settings.PUBLIC_URL or _loopback_origin(scope["scheme"], headers.get("host", ""))
         try:
             is_bearer = scheme.lower() == "bearer"
-            caller = await database.run(lambda: _authenticate(secret.strip(), origin)) if is_bearer else None
+            caller = (
+                await database.run(lambda: _authenticate(secret.strip(), origin))
+                if is_bearer
+                else None
+            )
         except tokens.Expired as expired:
             return await _expired(origin, expired)(scope, receive, send)
         except (DatabaseError, InterfaceError) as error:
@@ -59,7 +63,9 @@ class Endpoint:
 
         async def send_with_client_name(message: Message) -> None:
             if message["type"] == "http.response.start" and "client" in call:
-                MutableHeaders(scope=message)[_SESSION_HEADER] = clients.to_session_header(call["client"])
+                MutableHeaders(scope=message)[_SESSION_HEADER] = clients.to_session_header(
+                    call["client"]
+                )
             await send(message)
 
         return await self._app({**scope, "path": PATH, _CALL: call}, receive, send_with_client_name)
@@ -98,7 +104,9 @@ def _transport_security() -> TransportSecuritySettings:
 
 def _unauthorised(origin: str) -> JSONResponse:
     advice = "Sign in with OAuth, or send `Authorization: Bearer <token>` with a live token from the Connect page."
-    return JSONResponse({"error": "invalid_token", "error_description": advice}, 401, _challenge(origin))
+    return JSONResponse(
+        {"error": "invalid_token", "error_description": advice}, 401, _challenge(origin)
+    )
 
 
 def _expired(origin: str, refusal: tokens.Expired) -> JSONResponse:
@@ -109,10 +117,14 @@ def _expired(origin: str, refusal: tokens.Expired) -> JSONResponse:
 
 def _challenge(origin: str) -> dict[str, str]:
     metadata = f"{origin}/.well-known/oauth-protected-resource{PATH}"
-    return {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'}
+    return {
+        "WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'
+    }
 
 
 def _unavailable(error: Exception) -> JSONResponse:
     cause = "The server's disk is full" if disk.is_full(error) else "The database is not answering"
     advice = f"{cause}. Nothing was changed; try again shortly."
-    return JSONResponse({"error": "unavailable", "error_description": advice}, 503, {"Retry-After": "5"})
+    return JSONResponse(
+        {"error": "unavailable", "error_description": advice}, 503, {"Retry-After": "5"}
+    )

@@ -24,14 +24,22 @@ from onmyradar.memories.reading import NoSuchMemory
 _FIELDS = ("type", "description", "body")
 _LINKS_NAMED = 10
 _SCOPE = optional(
-    "scope", "personal: the person's own memory. Default: agent.", choices=(recall_tool.AGENT_SCOPE, personal.SCOPE)
+    "scope",
+    "personal: the person's own memory. Default: agent.",
+    choices=(recall_tool.AGENT_SCOPE, personal.SCOPE),
 )
 
 Content = dict[str, str]
 
 
 def remember(
-    caller: Actor, session: str, action: str, name: str, revision: int | None = None, scope: str = "", **content: str
+    caller: Actor,
+    session: str,
+    action: str,
+    name: str,
+    revision: int | None = None,
+    scope: str = "",
+    **content: str,
 ) -> str:
     if action != "edit":
         replies.require_no_edit(content.get("old", ""), action)
@@ -54,7 +62,9 @@ def remember(
 
 def _resemblance(agent: Agent, other: str) -> str:
     if _is_suspect(agent, other):
-        return f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
+        return (
+            f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
+        )
     return (
         f" It closely resembles {other}. Read that one: if they say the same or contradict each other, "
         "put what is true in one, and forget the other with `merged_into`."
@@ -78,19 +88,32 @@ def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _writing(caller: Actor, session: str, scope: str, name: str, arguments: object) -> Iterator[tuple[Actor, Agent]]:
+def _writing(
+    caller: Actor, session: str, scope: str, name: str, arguments: object
+) -> Iterator[tuple[Actor, Agent]]:
     in_session, loaded = replies.resume(caller, session)
     try:
         with transaction.atomic() if scope == personal.SCOPE else nullcontext():
-            writer, agent = personal.for_writing(in_session) if scope == personal.SCOPE else (in_session, loaded)
-            with retries.once(writer, agent, noun=Memory.noun, name=name, arguments=arguments) as actor:
+            writer, agent = (
+                personal.for_writing(in_session)
+                if scope == personal.SCOPE
+                else (in_session, loaded)
+            )
+            with retries.once(
+                writer, agent, noun=Memory.noun, name=name, arguments=arguments
+            ) as actor:
                 yield actor, agent
     except NoSuchMemory as missing:
         raise NoSuchMemory(f"{missing}{_elsewhere(in_session, loaded, name)}") from None
 
 
 def _elsewhere(actor: Actor, loaded: Agent, name: str) -> str:
-    found = reading.among(also_reads.beside(actor, loaded)).filter(name=text.one_line(name)).order_by("pk").first()
+    found = (
+        reading.among(also_reads.beside(actor, loaded))
+        .filter(name=text.one_line(name))
+        .order_by("pk")
+        .first()
+    )
     if found is None:
         return ""
     if found.agent.is_personal:
@@ -98,7 +121,9 @@ def _elsewhere(actor: Actor, loaded: Agent, name: str) -> str:
     return f" {found.agent} has one, which this agent may only read."
 
 
-def _create(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
+def _create(
+    actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
+) -> tuple[Memory, str]:
     if missing := [field for field in _FIELDS if field not in content]:
         raise Invalid(f"To create a memory, also pass: {', '.join(missing)}.")
     with next_call(NameTaken, 'Read it with agent_recall, then use action "edit" or "append".'):
@@ -114,24 +139,41 @@ def _create(actor: Actor, agent: Agent, name: str, revision: int | None, content
     return memory, f"Created {memory.name} (r{memory.revision})."
 
 
-def _update(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
+def _update(
+    actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
+) -> tuple[Memory, str]:
     if revision is None:
-        raise Invalid("An update needs the `revision` that you read. Get it, with the text, from agent_recall.")
+        raise Invalid(
+            "An update needs the `revision` that you read. Get it, with the text, from agent_recall."
+        )
     if not (changes := _filled(content, _FIELDS)):
         raise Invalid("An update needs a new type, description or body.")
     try:
         with _quoting_nothing_suspect(agent, name):
             memory = writing.update(
-                actor, agent, name=name, base=revision, at=None, note=content.get("note", ""), **changes
+                actor,
+                agent,
+                name=name,
+                base=revision,
+                at=None,
+                note=content.get("note", ""),
+                **changes,
             )
     except Stale as refusal:
-        raise replies.stale(refusal, heading=line_of(refusal.current), reader="agent_recall") from refusal
+        raise replies.stale(
+            refusal, heading=line_of(refusal.current), reader="agent_recall"
+        ) from refusal
     if memory.revision == revision:
         return memory, f"{memory.name} already says that, and stays at r{revision}."
-    return memory, f"Updated {memory.name} (r{memory.revision}).{replies.loss_warning(memory, reader='agent_recall')}"
+    return (
+        memory,
+        f"Updated {memory.name} (r{memory.revision}).{replies.loss_warning(memory, reader='agent_recall')}",
+    )
 
 
-def _edit(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
+def _edit(
+    actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
+) -> tuple[Memory, str]:
     others = _filled(content, ("type", "description"))
     note = content.get("note", "")
     if others and not _filled(content, ("body", "new")) and not content.get("old"):
@@ -146,12 +188,18 @@ def _edit(actor: Actor, agent: Agent, name: str, revision: int | None, content: 
     return memory, reply
 
 
-def _append(actor: Actor, agent: Agent, name: str, revision: int | None, content: Content) -> tuple[Memory, str]:
+def _append(
+    actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
+) -> tuple[Memory, str]:
     if others := _filled(content, ("type", "description")):
         current = reading.get(actor, agent, name)
         if any(getattr(current, field) != value for field, value in others.items()):
-            raise Invalid('An append takes only a body. Use action "update" to change the type or description.')
-    memory = writing.append(actor, agent, name=name, body=content.get("body", ""), note=content.get("note", ""))
+            raise Invalid(
+                'An append takes only a body. Use action "update" to change the type or description.'
+            )
+    memory = writing.append(
+        actor, agent, name=name, body=content.get("body", ""), note=content.get("note", "")
+    )
     return memory, f"Appended to {memory.name} (r{memory.revision})."
 
 
@@ -163,7 +211,9 @@ def _filled(content: Content, fields: Iterable[str]) -> Content:
 _ACTIONS = {"create": _create, "update": _update, "append": _append, "edit": _edit}
 
 
-def forget(caller: Actor, session: str, name: str, reason: str, merged_into: str = "", scope: str = "") -> str:
+def forget(
+    caller: Actor, session: str, name: str, reason: str, merged_into: str = "", scope: str = ""
+) -> str:
     with (
         next_call(NoSuchMemory, "Search with agent_recall. Only its owner can delete a brief."),
         _writing(caller, session, scope, name, ["forget", merged_into]) as (actor, agent),
@@ -180,7 +230,11 @@ def forget(caller: Actor, session: str, name: str, reason: str, merged_into: str
 
 def _broken(linking: list[str]) -> str:
     more = f" and {len(linking) - _LINKS_NAMED:,} more" if len(linking) > _LINKS_NAMED else ""
-    return f" That broke the links in {', '.join(linking[:_LINKS_NAMED])}{more}: edit them." if linking else ""
+    return (
+        f" That broke the links in {', '.join(linking[:_LINKS_NAMED])}{more}: edit them."
+        if linking
+        else ""
+    )
 
 
 def _may_write_memory(caller: Actor) -> bool:
@@ -197,12 +251,23 @@ TOOLS = (
         (
             SESSION,
             Argument("action", "What to do.", choices=tuple(_ACTIONS)),
-            Argument("name", f"Lower-case letters, digits and hyphens; at most {limits.NAME_CHARS}. Permanent."),
-            optional("type", " ".join(f"{type}: {guide}" for type, guide in TYPE_GUIDES.items()), choices=TYPES),
-            optional(
-                "description", f"One line, at most {limits.DESCRIPTION_CHARS} characters. The index shows nothing else."
+            Argument(
+                "name",
+                f"Lower-case letters, digits and hyphens; at most {limits.NAME_CHARS}. Permanent.",
             ),
-            optional("body", f"Markdown, at most {limits.BODY_CHARS} characters. Link a memory as [[its-name]]."),
+            optional(
+                "type",
+                " ".join(f"{type}: {guide}" for type, guide in TYPE_GUIDES.items()),
+                choices=TYPES,
+            ),
+            optional(
+                "description",
+                f"One line, at most {limits.DESCRIPTION_CHARS} characters. The index shows nothing else.",
+            ),
+            optional(
+                "body",
+                f"Markdown, at most {limits.BODY_CHARS} characters. Link a memory as [[its-name]].",
+            ),
             OLD,
             NEW,
             optional("revision", "For update: the number that you read, 4 for (r4).", "integer"),
@@ -222,8 +287,13 @@ TOOLS = (
         (
             SESSION,
             Argument("name", "The memory to forget."),
-            Argument("reason", f"Why, for the person who reviews it; at most {limits.NOTE_CHARS} characters."),
-            optional("merged_into", "The memory that now holds its content. Links will lead there."),
+            Argument(
+                "reason",
+                f"Why, for the person who reviews it; at most {limits.NOTE_CHARS} characters.",
+            ),
+            optional(
+                "merged_into", "The memory that now holds its content. Links will lead there."
+            ),
             _SCOPE,
         ),
         destructive=True,

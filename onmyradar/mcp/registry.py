@@ -8,7 +8,10 @@ from onmyradar.core.refusals import near_names, quoted
 from onmyradar.mcp import agent_tools, brief_tools, memory_tools, squad_tools
 from onmyradar.mcp.tool import Tool, UnknownTool
 
-TOOLS = {tool.name: tool for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)}
+TOOLS = {
+    tool.name: tool
+    for tool in (*agent_tools.TOOLS, *memory_tools.TOOLS, *brief_tools.TOOLS, *squad_tools.TOOLS)
+}
 
 
 def offered_to(caller: Actor) -> list[Tool]:

@@ -44,9 +44,13 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
             raise MCPError(types.INVALID_REQUEST, str(refusal)) from refusal
         return types.ListToolsResult(tools=[definitions[tool.name] for tool in offered])
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
-            text = await database.run(lambda: registry.call(identify(context), params.name, params.arguments or {}))
+            text = await database.run(
+                lambda: registry.call(identify(context), params.name, params.arguments or {})
+            )
         except UnknownTool as unknown:
             raise MCPError(types.INVALID_PARAMS, str(unknown)) from unknown
         except Exception as error:
@@ -56,7 +60,9 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
     async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=commands.LISTED)
 
-    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(
+        context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
         return commands.get(params.name, params.arguments or {})
 
     return Server(
@@ -75,7 +81,11 @@ def build(identify: Callable[[Context], Actor]) -> Server[Any]:
 
 def client_info(context: Context) -> dict[str, Any] | None:
     params = context.session.client_params
-    return params.client_info.model_dump(mode="json", by_alias=True, exclude_none=True) if params else None
+    return (
+        params.client_info.model_dump(mode="json", by_alias=True, exclude_none=True)
+        if params
+        else None
+    )
 
 
 def _explain(error: Exception, tool_name: str) -> str:

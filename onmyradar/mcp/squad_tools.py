@@ -7,7 +7,17 @@ from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.mcp import replies
-from onmyradar.mcp.tool import BODY_OFFSET, LONG_RESULT, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
+from onmyradar.mcp.tool import (
+    BODY_OFFSET,
+    LONG_RESULT,
+    NEW,
+    NOTE,
+    OLD,
+    SESSION,
+    Argument,
+    Tool,
+    optional,
+)
 from onmyradar.search import ranking
 from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.squads import layers
@@ -16,20 +26,31 @@ from onmyradar.squads.models import Layer
 
 
 def read(
-    caller: Actor, session: str, layer: str | None = None, query: str = "", revision: int = 0, offset: int = 0
+    caller: Actor,
+    session: str,
+    layer: str | None = None,
+    query: str = "",
+    revision: int = 0,
+    offset: int = 0,
 ) -> str:
     actor, agent = replies.resume(caller, session)
     found = layers.through(actor, agent, layer)
     if query.strip():
         excerpts = Excerpts(query)
         hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in ranking.among(query, found)]
-        return "\n".join(["Pass `layer` to read one in full.", *hits]) if hits else "No layer matches. Try other words."
+        return (
+            "\n".join(["Pass `layer` to read one in full.", *hits])
+            if hits
+            else "No layer matches. Try other words."
+        )
     if layer and revision not in (0, found[0].revision):
         heading = f"- {layer}{replies.earlier(found[0], revision)}"
         return replies.framed_page(actor, heading, found[0].at(revision).body, offset)
     if layer:
         return replies.framed_page(actor, _line(found[0]), found[0].body, offset)
-    return "\n".join(["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)])
+    return "\n".join(
+        ["Pass `layer` to read one in full, or `query` to search.", *map(_line, found)]
+    )
 
 
 def write(
@@ -45,18 +66,22 @@ def write(
 ) -> str:
     caller, agent = replies.resume(caller, session)
     with retries.once(
-        caller, agent, noun=Layer.noun, name=layer, arguments=[action, body, revision, old, new, note]
+        caller,
+        agent,
+        noun=Layer.noun,
+        name=layer,
+        arguments=[action, body, revision, old, new, note],
     ) as actor:
         [current] = layers.through(actor, agent, layer)
         if action == "edit":
             with replies.showing_nearest("squad_read"):
-                edited = layers.edit(actor, current.holder, layer, note=note, **replies.edit_of(old, new, body))
+                edited = layers.edit(
+                    actor, current.holder, layer, note=note, **replies.edit_of(old, new, body)
+                )
             return f"Edited {layer} (r{edited.revision})."
         replies.require_no_edit(old, action)
         if action == "append":
-            return (
-                f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body, note=note).revision})."
-            )
+            return f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body, note=note).revision})."
         return _update(actor, current, body, revision, note)
 
 
@@ -64,12 +89,18 @@ def _update(actor: Actor, current: Layer, body: str, revision: int | None, note:
     if not body.strip():
         raise Invalid("The body is blank. To clear a layer, write a line that says so.")
     if revision is None and current.revision:
-        raise Invalid("An update needs the `revision` that you read. Get it, with the text, from squad_read.")
+        raise Invalid(
+            "An update needs the `revision` that you read. Get it, with the text, from squad_read."
+        )
     try:
-        saved = layers.save(actor, current.holder, current.kind, body=body, base=revision or 0, note=note)
+        saved = layers.save(
+            actor, current.holder, current.kind, body=body, base=revision or 0, note=note
+        )
     except Stale as refusal:
         assert isinstance(refusal.current, Layer)
-        raise replies.stale(refusal, heading=_line(refusal.current), reader="squad_read") from refusal
+        raise replies.stale(
+            refusal, heading=_line(refusal.current), reader="squad_read"
+        ) from refusal
     warning = replies.loss_warning(saved, reader="squad_read") if saved.revision != revision else ""
     return f"{saved.kind} is at r{saved.revision}.{warning}"
 

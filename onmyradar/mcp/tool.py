@@ -43,9 +43,15 @@ class Argument:
         if self.type == "array":
             return self._strings(value)
         # Some clients parse text that looks like JSON before they send it.
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        text = (
+            value
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        )
         if self.choices and (text := text.strip().lower()) not in self.choices:
-            raise Invalid(f"{quoted(text)} is not a valid {self.name}. Use one of: {', '.join(self.choices)}.")
+            raise Invalid(
+                f"{quoted(text)} is not a valid {self.name}. Use one of: {', '.join(self.choices)}."
+            )
         return text
 
     def _integer(self, value: object) -> int:
@@ -96,7 +102,9 @@ class Tool:
         for name in given:
             if name not in names:
                 takes = ", ".join(names) or "no arguments"
-                raise Invalid(f"Unknown argument {quoted(name)}.{near_names(name, names)} {self.name} takes {takes}.")
+                raise Invalid(
+                    f"Unknown argument {quoted(name)}.{near_names(name, names)} {self.name} takes {takes}."
+                )
         values = {}
         for argument in self.arguments:
             value = given.get(argument.name)

@@ -49,7 +49,9 @@ class Receipt(NamedTuple):
 @dataclass
 class Outcome:
     memories: list[Memory]  # Those that were acted on.
-    left: dict[str, list[str]] = field(default_factory=dict)  # The names of the others, by the reason.
+    left: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # The names of the others, by the reason.
     receipt: Receipt | None = None
 
     @property
@@ -61,14 +63,18 @@ class Outcome:
             self.left.setdefault(reason, []).extend(left.values())
             self.memories = [memory for memory in self.memories if memory.pk not in left]
 
-    def record(self, action: str, step: Callable[[Memory], Step] = lambda memory: Step(memory.pk)) -> None:
+    def record(
+        self, action: str, step: Callable[[Memory], Step] = lambda memory: Step(memory.pk)
+    ) -> None:
         self.receipt = Receipt(action, [step(memory) for memory in self.memories], time.time())
 
 
 @transaction.atomic
 def set_pinned(actor: Actor, agent: Agent, selection: Selection, *, pinned: bool) -> Outcome:
     outcome = _select(actor, agent, selection)
-    outcome.leave("Already pinned" if pinned else "Not pinned", lambda memory: memory.pinned == pinned)
+    outcome.leave(
+        "Already pinned" if pinned else "Not pinned", lambda memory: memory.pinned == pinned
+    )
     if outcome.memories:
         writing.set_pinned(actor, agent, names=outcome.names, pinned=pinned)
         outcome.record("pin" if pinned else "unpin")
@@ -98,9 +104,14 @@ def delete(actor: Actor, agent: Agent, selection: Selection) -> Outcome:
 def copy(actor: Actor, agent: Agent, selection: Selection, *, to: Agent) -> Outcome:
     outcome = _select(actor, agent, selection, to)
     redacted = redactions.of(to)
-    outcome.leave(_REDACTED, lambda memory: redacted.is_in(*memory.content.values(), name=memory.name))
+    outcome.leave(
+        _REDACTED, lambda memory: redacted.is_in(*memory.content.values(), name=memory.name)
+    )
     if not actor.keeps_credentials:
-        outcome.leave("Left out for holding a credential", lambda memory: writing.holding_credentials([memory]))
+        outcome.leave(
+            "Left out for holding a credential",
+            lambda memory: writing.holding_credentials([memory]),
+        )
     _leave_without_place(outcome, to)
     if outcome.memories:
         writing.copy(actor, agent, names=outcome.names, to=to)
@@ -127,7 +138,9 @@ def receipt_of_deletion(ids: Collection[int]) -> Receipt:
 
 def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
     """Return the receipt for a remedy that has just written one revision of each memory."""
-    return Receipt("rewrite", [Step(memory.pk, memory.revision) for memory in memories], time.time())
+    return Receipt(
+        "rewrite", [Step(memory.pk, memory.revision) for memory in memories], time.time()
+    )
 
 
 @transaction.atomic
@@ -152,7 +165,9 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
         outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
         for memory in outcome.memories:
             before = memory.at(memory.revision - 1).content
-            documents.write(actor.carrying(memory.words), memory, before, note=f"Undid r{memory.revision}")
+            documents.write(
+                actor.carrying(memory.words), memory, before, note=f"Undid r{memory.revision}"
+            )
     elif receipt.action == "retype":
         outcome.leave(_GONE, lambda memory: memory.deleted_at)
         outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
@@ -181,7 +196,9 @@ def _move_back(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
     holder = personal.holder(actor)
     moving.lock_in_order(actor, agent, holder)
     revisions = {step.pk: step.revision for step in receipt.steps}
-    outcome = Outcome(search.fetch(Memory.objects.filter(agent__in=[agent, holder]), list(revisions)))
+    outcome = Outcome(
+        search.fetch(Memory.objects.filter(agent__in=[agent, holder]), list(revisions))
+    )
     if not outcome.memories:
         raise NotFound("There is nothing to undo: those memories are not here.")
     outcome.leave("Already moved back", lambda memory: memory.agent_id == agent.pk)
@@ -195,14 +212,18 @@ def _move_back(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
 
 def _restore(actor: Actor, agent: Agent, receipt: Receipt, outcome: Outcome) -> None:
     outcome.leave("Already restored", lambda memory: not memory.deleted_at)
-    outcome.leave(_CHANGED, lambda memory: memory.deleted_at and memory.deleted_at.timestamp() > receipt.at)
+    outcome.leave(
+        _CHANGED, lambda memory: memory.deleted_at and memory.deleted_at.timestamp() > receipt.at
+    )
     waiting = outcome.memories
     outcome.memories = []
     for memory in waiting:
         try:
             outcome.memories.append(trash.restore(actor, agent, memory_id=memory.pk))
         except (NameTaken, LimitReached) as refusal:
-            outcome.left.setdefault(NAME_TAKEN if isinstance(refusal, NameTaken) else _FULL, []).append(memory.name)
+            outcome.left.setdefault(
+                NAME_TAKEN if isinstance(refusal, NameTaken) else _FULL, []
+            ).append(memory.name)
 
 
 def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) -> Outcome:
@@ -225,7 +246,10 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
 
 def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
     redacted = redactions.of(to)
-    outcome.leave("Others wrote it, so only the owner can move", lambda memory: not moving.may_move(actor, memory))
+    outcome.leave(
+        "Others wrote it, so only the owner can move",
+        lambda memory: not moving.may_move(actor, memory),
+    )
     outcome.leave(_REDACTED, lambda memory: moving.ever_held(redacted, memory))
     _leave_without_place(outcome, to)
 

@@ -42,8 +42,18 @@ class MemoryKind(DocumentKind):
     def within_reach(self, actor: Actor) -> QuerySet[Memory]:
         return super().within_reach(actor).exclude(deleted_at__lte=clock.restore_cutoff())
 
-    def save(self, actor: Actor, document: Memory, changes: Mapping[str, Any], *, base: Base, note: str = "") -> Memory:
-        return writing.update(actor, document.agent, name=document.name, base=base, note=note, **changes)
+    def save(
+        self,
+        actor: Actor,
+        document: Memory,
+        changes: Mapping[str, Any],
+        *,
+        base: Base,
+        note: str = "",
+    ) -> Memory:
+        return writing.update(
+            actor, document.agent, name=document.name, base=base, note=note, **changes
+        )
 
     def restore(
         self,
@@ -57,7 +67,13 @@ class MemoryKind(DocumentKind):
     ) -> Memory:
         note = note or restoration_note(number)
         return writing.bring_back(
-            actor, document.agent, name=document.name, number=number, base=base, note=note, content=content
+            actor,
+            document.agent,
+            name=document.name,
+            number=number,
+            base=base,
+            note=note,
+            content=content,
         )
 
     def rederive(self, document: Memory) -> None:
@@ -67,7 +83,9 @@ class MemoryKind(DocumentKind):
         return index.memories_scope(document.agent_id)
 
     def whole_scopes(self, actor: Actor) -> list[str]:
-        agent_ids = access.agents_for(actor, self.read_right, with_personal=True).values_list("pk", flat=True)
+        agent_ids = access.agents_for(actor, self.read_right, with_personal=True).values_list(
+            "pk", flat=True
+        )
         return [index.memories_scope(agent_id) for agent_id in agent_ids]
 
     def search_description(self, document: Memory) -> str:
@@ -82,11 +100,17 @@ class MemoryKind(DocumentKind):
     def obstacle(self, document: Memory, change: Change) -> str:
         if document.deleted_at and not (change.forgot and document.deleted_in == change.session_id):
             return "It has been deleted since."
-        if change.forgot and not document.deleted_at and (change.created or _left_text_as_it_was(document, change)):
+        if (
+            change.forgot
+            and not document.deleted_at
+            and (change.created or _left_text_as_it_was(document, change))
+        ):
             return "A person has restored it since."
         if change.created and document.pinned:
             return "A person has pinned it since."
-        if change.created and not all(_merged_in(alias, change.session_id) for alias in document.aliases.all()):
+        if change.created and not all(
+            _merged_in(alias, change.session_id) for alias in document.aliases.all()
+        ):
             return "Another memory has been merged into it since."
         return ""
 

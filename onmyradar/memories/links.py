@@ -39,8 +39,13 @@ class Resolver:
         return self._names.get(key) or self._names.get(text.slugify(key))
 
     def linking_to(self, memory: Memory) -> list[str]:
-        slugs = {text.slugify(key) for key in (memory.name, *memory.aliases.values_list("key", flat=True))}
-        candidates = Link.objects.filter(memory__in=self._memories, slug__in=slugs).exclude(memory=memory)
+        slugs = {
+            text.slugify(key)
+            for key in (memory.name, *memory.aliases.values_list("key", flat=True))
+        }
+        candidates = Link.objects.filter(memory__in=self._memories, slug__in=slugs).exclude(
+            memory=memory
+        )
         pairs = candidates.values_list("memory__name", "key")
         return sorted({source for source, key in pairs if self.name_for(key) == memory.name})
 
@@ -76,7 +81,9 @@ def keys_in(body: str) -> set[str]:
 
 def record(keys_by_memory: Mapping[Memory, set[str]]) -> None:
     Link.objects.bulk_create(
-        Link(memory=memory, key=key, slug=text.slugify(key)) for memory, keys in keys_by_memory.items() for key in keys
+        Link(memory=memory, key=key, slug=text.slugify(key))
+        for memory, keys in keys_by_memory.items()
+        for key in keys
     )
 
 
@@ -84,8 +91,12 @@ def alias_keys(names: Iterable[str]) -> set[str]:
     return {key for name in names for key in (key_of(name), text.slugify(key_of(name)))}
 
 
-def add_aliases(names_by_memory: Mapping[Memory, Iterable[str]], *, merged_from: Memory | None = None) -> None:
-    known = set(Alias.objects.filter(memory__in=list(names_by_memory)).values_list("memory_id", "key"))
+def add_aliases(
+    names_by_memory: Mapping[Memory, Iterable[str]], *, merged_from: Memory | None = None
+) -> None:
+    known = set(
+        Alias.objects.filter(memory__in=list(names_by_memory)).values_list("memory_id", "key")
+    )
     Alias.objects.bulk_create(
         Alias(memory=memory, key=key, merged_from=merged_from)
         for memory, names in names_by_memory.items()

@@ -66,7 +66,9 @@ def _update(actor: Actor, memory: Memory, chosen: list[KnownPath]) -> Updated:
     if len(changes["description"]) > limits.DESCRIPTION_CHARS:
         changes["full_description"] = changes["full_description"] or changes["description"]
         changes["description"] = text.shorten(changes["description"], limits.DESCRIPTION_CHARS)
-    if not documents.write(actor.carrying(memory.words), memory, changes, note="Updated paths that have moved"):
+    if not documents.write(
+        actor.carrying(memory.words), memory, changes, note="Updated paths that have moved"
+    ):
         raise Invalid(f"The paths in {memory.name} could not be rewritten. Edit it by hand.")
     return Updated(memory, list(dict.fromkeys(replaced)))
 
@@ -80,6 +82,10 @@ def _moves(memory: Memory, chosen: list[KnownPath], layout: Layout) -> list[Move
     spellings: dict[KnownPath, list[str]] = {former: [] for former in formers}
     for mention in mentions.marked([memory]):
         gone = mention.missing
-        if gone and gone.now_at and any(f"{former.path}/".startswith(f"{gone.path}/") for former in formers):
+        if (
+            gone
+            and gone.now_at
+            and any(f"{former.path}/".startswith(f"{gone.path}/") for former in formers)
+        ):
             spellings.setdefault(gone, []).append(mention.path)
     return [Move(gone.path, gone.now_at, written) for gone, written in spellings.items()]

@@ -26,14 +26,19 @@ def record(paths_by_memory: Mapping[Memory, list[str]], *, are_new: bool = False
     memories = list(paths_by_memory)
     wanted = {(memory.pk, path) for memory, named in paths_by_memory.items() for path in named}
     held = Mention.objects.none() if are_new else Mention.objects.filter(memory__in=memories)
-    stored = {(memory_id, path): pk for pk, memory_id, path in held.values_list("pk", "memory", "path")}
+    stored = {
+        (memory_id, path): pk for pk, memory_id, path in held.values_list("pk", "memory", "path")
+    }
     added = [
-        Mention(memory_id=pk, path=path, name=paths.last_name(path)) for pk, path in sorted(wanted - stored.keys())
+        Mention(memory_id=pk, path=path, name=paths.last_name(path))
+        for pk, path in sorted(wanted - stored.keys())
     ]
     if dropped := [pk for key, pk in stored.items() if key not in wanted]:
         Mention.objects.filter(pk__in=dropped).delete()
     Mention.objects.bulk_create(added)
-    link = AgentLink.objects.filter(agent=memories[0].agent_id).first() if added or dropped else None
+    link = (
+        AgentLink.objects.filter(agent=memories[0].agent_id).first() if added or dropped else None
+    )
     if link:
         _judge(link, Mention.objects.filter(memory__in=memories))
         marked = _mark(Memory.objects.filter(pk__in=[memory.pk for memory in memories]))
@@ -54,7 +59,12 @@ def check(agent_id: int) -> None:
 
 
 def marked(memories: QuerySet[Memory] | Collection[Memory]) -> QuerySet[Mention]:
-    return Mention.objects.filter(memory__in=memories).exclude(missing=None).select_related("missing").order_by("pk")
+    return (
+        Mention.objects.filter(memory__in=memories)
+        .exclude(missing=None)
+        .select_related("missing")
+        .order_by("pk")
+    )
 
 
 def details(mention: Mention) -> str:
@@ -62,9 +72,15 @@ def details(mention: Mention) -> str:
 
 
 def _judge(link: AgentLink, mentions: QuerySet[Mention]) -> None:
-    removed_names = KnownPath.objects.filter(repository=link.repository_id).exclude(removed_at=None).values("name")
+    removed_names = (
+        KnownPath.objects.filter(repository=link.repository_id)
+        .exclude(removed_at=None)
+        .values("name")
+    )
     doubtful = mentions.filter(Q(name__in=removed_names) | Q(missing__isnull=False))
-    found = list(doubtful.select_related("memory").defer(*(f"memory__{field}" for field in TEXT_FIELDS)))
+    found = list(
+        doubtful.select_related("memory").defer(*(f"memory__{field}" for field in TEXT_FIELDS))
+    )
     meanings = Layout(link.repository_id).meanings({mention.path for mention in found})
     changed = []
     for mention in found:

@@ -48,7 +48,10 @@ TYPE_GUIDES = {
 def clean_type(type: str) -> str:
     cleaned = type.strip().lower()
     if cleaned not in MemoryType.values:
-        raise Invalid(f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.", field="type")
+        raise Invalid(
+            f"{quoted(type)} is not a type. Use one of: {', '.join(MemoryType.values)}.",
+            field="type",
+        )
     return cleaned
 
 
@@ -58,12 +61,19 @@ def _clean_full_description(description: str) -> str:
 
 class MemoryManager(models.Manager["Memory"]):
     def live_named(self, agent: Agent, name: str) -> "Memory | None":
-        select = "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
+        select = (
+            "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
+        )
         return rows.first(Memory, select, agent.pk, name)
 
     def live_among(self, agent: Agent, names: list[str]) -> set[str]:
         where = f"agent_id = %s AND name IN {rows.marks(names)} AND deleted_at IS NULL"
-        return {name for (name,) in rows.selected(f"SELECT name FROM memories_memory WHERE {where}", agent.pk, *names)}
+        return {
+            name
+            for (name,) in rows.selected(
+                f"SELECT name FROM memories_memory WHERE {where}", agent.pk, *names
+            )
+        }
 
     def live_by_id(self, ids: Sequence[int]) -> "dict[int, Memory]":
         where = f"id IN {rows.marks(ids)} AND deleted_at IS NULL"
@@ -78,11 +88,21 @@ class MemoryManager(models.Manager["Memory"]):
             AND (pinned OR (from_owner AND NOT %s) OR (from_owner = %s AND type IN {rows.marks(earlier_types)}))
             LIMIT %s
         """
-        values = [memory.agent_id, memory.pk, memory.from_owner, memory.from_owner, *earlier_types, at_most]
+        values = [
+            memory.agent_id,
+            memory.pk,
+            memory.from_owner,
+            memory.from_owner,
+            *earlier_types,
+            at_most,
+        ]
         return [pk for (pk,) in rows.selected(select, *values)]
 
     def count_live(self, agent: Agent) -> int:
-        return rows.number("SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL", agent.pk)
+        return rows.number(
+            "SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL",
+            agent.pk,
+        )
 
 
 class Memory(Revisioned):
@@ -98,10 +118,16 @@ class Memory(Revisioned):
     name = models.CharField(max_length=limits.NAME_CHARS)
     type = models.CharField(max_length=12, choices=MemoryType)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARS)
-    full_description = models.TextField(blank=True, help_text="Set where an import had to shorten it.")
+    full_description = models.TextField(
+        blank=True, help_text="Set where an import had to shorten it."
+    )
     pinned = models.BooleanField(default=False)
-    from_owner = models.BooleanField(default=False, help_text="The owner wrote or imported this text, or its start.")
-    suspect = models.CharField(max_length=80, blank=True, help_text="Why, until the owner clears it.")
+    from_owner = models.BooleanField(
+        default=False, help_text="The owner wrote or imported this text, or its start."
+    )
+    suspect = models.CharField(
+        max_length=80, blank=True, help_text="Why, until the owner clears it."
+    )
     missing_file = models.BooleanField(default=False, help_text="One of its mentions is marked.")
     created_at = models.DateTimeField()
 
@@ -109,27 +135,47 @@ class Memory(Revisioned):
     deleted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     deleted_as = models.CharField(max_length=12, choices=Writer, blank=True)
     deleted_with = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
-    deleted_in = models.CharField(max_length=32, blank=True, help_text="The load session, for an agent.")
+    deleted_in = models.CharField(
+        max_length=32, blank=True, help_text="The load session, for an agent."
+    )
     deleted_reason = models.TextField(blank=True)
 
     objects = MemoryManager()
     history = Revisions(
         excluded_fields=[
             *("name", "pinned", "suspect", "missing_file", "created_at"),
-            *("deleted_at", "deleted_by", "deleted_as", "deleted_with", "deleted_in", "deleted_reason"),
+            *(
+                "deleted_at",
+                "deleted_by",
+                "deleted_as",
+                "deleted_with",
+                "deleted_in",
+                "deleted_reason",
+            ),
         ]
     )
 
     class Meta:
         verbose_name_plural = "memories"
         constraints = [
-            models.UniqueConstraint(fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name")
+            models.UniqueConstraint(
+                fields=["agent", "name"], condition=Q(deleted_at=None), name="live_memory_name"
+            )
         ]
         indexes = [
             # All that a load or a list reads. In SQLite's rows these columns lie behind the body, however long.
             models.Index(
                 fields=[
-                    *("agent", "deleted_at", "changed_at", "name", "type", "revision", "description", "writer"),
+                    *(
+                        "agent",
+                        "deleted_at",
+                        "changed_at",
+                        "name",
+                        "type",
+                        "revision",
+                        "description",
+                        "writer",
+                    ),
                     *("pinned", "from_owner", "suspect", "missing_file", "size", "created_at"),
                 ],
                 name="memory_index_line",
@@ -157,7 +203,9 @@ class Arrivals(models.Model):
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="arrivals")
     count = models.PositiveIntegerField(default=0)
-    last_at = models.DateTimeField(default=timezone.now, help_text="By a hook, or as a pinned memory.")
+    last_at = models.DateTimeField(
+        default=timezone.now, help_text="By a hook, or as a pinned memory."
+    )
 
     class Meta:
         verbose_name_plural = "arrivals"
@@ -208,7 +256,9 @@ class Mention(models.Model):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="mentions")
     path = models.TextField()
     name = models.CharField(max_length=255, db_index=True)
-    missing = models.ForeignKey(KnownPath, models.SET_NULL, null=True, related_name="+", help_text="Its mark.")
+    missing = models.ForeignKey(
+        KnownPath, models.SET_NULL, null=True, related_name="+", help_text="Its mark."
+    )
     is_deliberate = models.BooleanField(default=False, help_text="A person knows that it is gone.")
 
     def __str__(self) -> str:

@@ -33,11 +33,17 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
         if not may_move(actor, memory):
             raise Forbidden(f"Others wrote {memory.name}, so only {agent.owner} can move it.")
         if ever_held(redacted, memory):
-            raise Invalid(f"Nothing was moved, because {memory.name} holds text that was redacted from {to}.")
+            raise Invalid(
+                f"Nothing was moved, because {memory.name} holds text that was redacted from {to}."
+            )
     writing.require_free_names(to, [memory.name for memory in memories])
     writing.require_room(to, len(memories))
 
-    merged = [each for each in _merged_into(memories) if may_move(actor, each) and not ever_held(redacted, each)]
+    merged = [
+        each
+        for each in _merged_into(memories)
+        if may_move(actor, each) and not ever_held(redacted, each)
+    ]
     ids = [memory.pk for memory in memories + merged]
     Memory.objects.filter(pk__in=ids).update(agent=to)
     Memory.history.filter(id__in=ids).update(agent=to)
@@ -47,7 +53,9 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
         if agent.owner_id != to.owner_id:
             writing.reattribute(memory)
     index.replace_all(memories)
-    lexicon.list_anew(index.memories_scope(agent.pk))  # Or a search there would still complete their words.
+    lexicon.list_anew(
+        index.memories_scope(agent.pk)
+    )  # Or a search there would still complete their words.
     mentions.check(to.pk)
 
 
@@ -56,7 +64,9 @@ def may_move(actor: Actor, memory: Memory) -> bool:
     if memory.agent.owner_id == actor.user_id:
         return True
     by_others = memory.revisions.exclude(words_author=actor.user_id)
-    is_about_them = memory.revisions.filter(revision=1, type=MemoryType.USER, words_author=actor.user_id).exists()
+    is_about_them = memory.revisions.filter(
+        revision=1, type=MemoryType.USER, words_author=actor.user_id
+    ).exists()
     return is_about_them or not by_others.exists()
 
 
@@ -80,6 +90,8 @@ def _merged_into(memories: list[Memory]) -> list[Memory]:
     found: list[Memory] = []
     while memories:
         losers = Alias.objects.filter(memory__in=memories).values("merged_from")
-        memories = list(deleted.filter(pk__in=losers).exclude(pk__in=[memory.pk for memory in found]))
+        memories = list(
+            deleted.filter(pk__in=losers).exclude(pk__in=[memory.pk for memory in found])
+        )
         found += memories
     return found

@@ -44,7 +44,9 @@ def rewritten(text: str, moves: Collection[Move], place_of: Callable[[str], str]
     return Rewritten("".join(pieces) + text[done:], replaced)
 
 
-def _spelling(moves: Collection[Move], lead: str, path: str, before: str, place_of: Callable[[str], str]) -> str:
+def _spelling(
+    moves: Collection[Move], lead: str, path: str, before: str, place_of: Callable[[str], str]
+) -> str:
     """Return what replaces the lead and the path, or "" if they mean nothing that moved."""
     # A path that is only a tail was written from inside some folder. A `cd` tells best which one.
     for move in moves:
@@ -81,4 +83,6 @@ def _has_entered(before: str, folders: list[str]) -> bool:
     if not entered:
         return False
     target = paths.cleaned(entered[-1])
-    return any(paths.ends_with(folder, target) or paths.ends_with(target, folder) for folder in folders)
+    return any(
+        paths.ends_with(folder, target) or paths.ends_with(target, folder) for folder in folders
+    )

@@ -31,7 +31,9 @@ class KnownByAnotherName(NoSuchMemory):
     """It was merged into another, or its file had this name."""
 
     def __init__(self, asked: str, name: str) -> None:
-        super().__init__(f"There is no memory named {quoted(asked)}, but links to it lead to {name}. Use that one.")
+        super().__init__(
+            f"There is no memory named {quoted(asked)}, but links to it lead to {name}. Use that one."
+        )
         self.name = name
 
 
@@ -78,7 +80,11 @@ def among(sources: Iterable[Access]) -> QuerySet[Memory]:
 def named(memories: QuerySet[Memory], name: str) -> Memory:
     memory = memories.filter(name=text.one_line(name)).first()
     if memory is None:
-        if other := memories.filter(aliases__key=text.one_line(name).lower()).order_by("aliases__pk").first():
+        if (
+            other := memories.filter(aliases__key=text.one_line(name).lower())
+            .order_by("aliases__pk")
+            .first()
+        ):
             raise KnownByAnotherName(name, other.name)
         near = near_names(name, memories.values_list("name", flat=True))
         raise NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")

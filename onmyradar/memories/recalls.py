@@ -25,8 +25,12 @@ def note(memory: Memory) -> None:
 
 @transaction.atomic
 def note_given(memories: Sequence[Memory], *, times: int = 1) -> None:
-    Arrivals.objects.bulk_create([Arrivals(memory=memory) for memory in memories], ignore_conflicts=True)
-    Arrivals.objects.filter(memory__in=memories).update(count=F("count") + times, last_at=timezone.now())
+    Arrivals.objects.bulk_create(
+        [Arrivals(memory=memory) for memory in memories], ignore_conflicts=True
+    )
+    Arrivals.objects.filter(memory__in=memories).update(
+        count=F("count") + times, last_at=timezone.now()
+    )
 
 
 def save_later() -> None:
@@ -53,7 +57,9 @@ def _add(counts: Counter[int]) -> None:
     now = timezone.now()
     with transaction.atomic():
         ids = list(Memory.objects.filter(pk__in=counts).order_by("pk").values_list("pk", flat=True))
-        Recalls.objects.bulk_create([Recalls(memory_id=pk, last_at=now) for pk in ids], ignore_conflicts=True)
+        Recalls.objects.bulk_create(
+            [Recalls(memory_id=pk, last_at=now) for pk in ids], ignore_conflicts=True
+        )
         for times in set(counts.values()):
             alike = Recalls.objects.filter(pk__in=[pk for pk in ids if counts[pk] == times])
             alike.update(count=F("count") + times, last_at=now)

@@ -62,7 +62,9 @@ def find(
     ranked = _ranked(query, [agent]) if query.strip() else None
     if ranked is not None and sort not in _SORTS and not (type or writer or mark):
         return ranked
-    memories = reading.of(agent).filter(Q(type=type) if type else Q(), _MARKS.get(mark, Q()), **writer_group(writer))
+    memories = reading.of(agent).filter(
+        Q(type=type) if type else Q(), _MARKS.get(mark, Q()), **writer_group(writer)
+    )
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if ranked is None:
         return list(listed)
@@ -78,7 +80,10 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
     if query.strip() and not type:
         return _ranked(query, readable)
     listed = (
-        reading.among(sources).filter(Q(type=type) if type else Q()).order_by(*_NEWEST).values_list("pk", flat=True)
+        reading.among(sources)
+        .filter(Q(type=type) if type else Q())
+        .order_by(*_NEWEST)
+        .values_list("pk", flat=True)
     )
     if not query.strip():
         return list(listed)
@@ -87,7 +92,9 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
 
 
 def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
-    return index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk for agent in agents])), Memory.noun)
+    return index.ids_in(
+        ranking.rank(query, Corpus(memories_of=[agent.pk for agent in agents])), Memory.noun
+    )
 
 
 def resembling(memory: Memory) -> str:
@@ -95,7 +102,8 @@ def resembling(memory: Memory) -> str:
     other = likeness.closest(memory.pk)
     if other is None and memory.size <= _SHORT_BYTES:
         other = _spelt_alike(
-            _Short(memory.pk, memory.name, memory.description, memory.body), _short_ones(memory.agent_id)
+            _Short(memory.pk, memory.name, memory.description, memory.body),
+            _short_ones(memory.agent_id),
         )
     if other is None or not _unlinked([(memory.pk, other)]):
         return ""
@@ -106,22 +114,34 @@ def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
     """Pairs of ids, the closest first. For services that have checked access."""
     short = _short_ones(agent.pk)
     by_letters = [(one.pk, _spelt_alike(one, short)) for one in short]
-    pairs = likeness.pairs(agent.pk) + [(min(pk, other), max(pk, other)) for pk, other in by_letters if other]
+    pairs = likeness.pairs(agent.pk) + [
+        (min(pk, other), max(pk, other)) for pk, other in by_letters if other
+    ]
     return _unlinked(list(dict.fromkeys(pairs)))
 
 
 def _short_ones(agent_id: int) -> dict[_Short, str]:
     """Each with its text."""
-    memories = Memory.objects.filter(agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES).order_by("pk")
-    return {short: _text_of(short) for short in map(_Short._make, memories.values_list(*_Short._fields))}
+    memories = Memory.objects.filter(
+        agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES
+    ).order_by("pk")
+    return {
+        short: _text_of(short) for short in map(_Short._make, memories.values_list(*_Short._fields))
+    }
 
 
 def _spelt_alike(one: _Short, others: dict[_Short, str]) -> int | None:
     """`use npm` and `use pnpm` share too few words to be compared by them, so their letters are."""
-    like = process.extract(_text_of(one), others, scorer=fuzz.ratio, limit=_TEXTS_COMPARED, score_cutoff=_LIKE_TEXTS)
+    like = process.extract(
+        _text_of(one), others, scorer=fuzz.ratio, limit=_TEXTS_COMPARED, score_cutoff=_LIKE_TEXTS
+    )
     for text, _, other in like:
-        is_series = _DIGITS.sub("", other.name) == _DIGITS.sub("", one.name)  # Such as `step-1` and `step-2`.
-        if not is_series and (len(text) >= _TELLING_CHARS or fuzz.ratio(one.name, other.name) >= _LIKE_NAMES):
+        is_series = _DIGITS.sub("", other.name) == _DIGITS.sub(
+            "", one.name
+        )  # Such as `step-1` and `step-2`.
+        if not is_series and (
+            len(text) >= _TELLING_CHARS or fuzz.ratio(one.name, other.name) >= _LIKE_NAMES
+        ):
             return other.pk
     return None
 

@@ -35,10 +35,14 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
     reason = guard.without_credentials(actor, "reason", reason)
     reason = redactions.of(agent).checked(actor, "reason", reason)
     if actor.is_agent and not reason:
-        raise Invalid("The reason is blank. Say why, for the person who reviews it.", field="reason")
+        raise Invalid(
+            "The reason is blank. Say why, for the person who reviews it.", field="reason"
+        )
     for memory in memories:
         if actor.is_agent and memory.pinned:
-            raise Forbidden(f"{memory.name} is pinned, and only a person can unpin it. Ask them to.")
+            raise Forbidden(
+                f"{memory.name} is pinned, and only a person can unpin it. Ask them to."
+            )
         sessions.record_change(actor, memory, "forget")
     Memory.objects.filter(pk__in=[memory.pk for memory in memories]).update(
         deleted_at=timezone.now(),
@@ -56,11 +60,17 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
 def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str = "") -> Memory:
     """Deletes a memory whose content is in another, to which its links then lead."""
     if text.one_line(name) == text.one_line(into):
-        raise Invalid("A memory cannot be merged into itself. Name the one that stays.", field="merged_into")
+        raise Invalid(
+            "A memory cannot be merged into itself. Name the one that stays.", field="merged_into"
+        )
     loser, winner = writing.locked_selection(actor, agent, [name, into])
-    why = text.shorten(": ".join(filter(None, [f"Merged into {winner.name}", reason.strip()])), limits.NOTE_CHARS)
+    why = text.shorten(
+        ": ".join(filter(None, [f"Merged into {winner.name}", reason.strip()])), limits.NOTE_CHARS
+    )
     delete(actor, agent, names=[name], reason=why)
-    links.add_aliases({winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser)
+    links.add_aliases(
+        {winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser
+    )
     if loser.pinned:
         writing.set_pinned(actor, agent, names=[winner.name], pinned=True)
     return loser
@@ -68,7 +78,9 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
 
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
-    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by("-deleted_at", "name")
+    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by(
+        "-deleted_at", "name"
+    )
 
 
 def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:
@@ -79,7 +91,9 @@ def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:
 
 
 @transaction.atomic
-def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displace: bool = False) -> Memory:
+def restore(
+    actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displace: bool = False
+) -> Memory:
     """Brings a memory back with its history: under `name` if given, or in place of a newer namesake."""
     actor.require_person("restore a memory")
     access.lock(actor, agent, Right.EDIT_MEMORY)
@@ -97,7 +111,13 @@ def restore(actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displ
     if name == memory.name:
         Alias.objects.filter(merged_from=memory).delete()  # Its links are its own again.
     Memory.objects.filter(pk=memory.pk).update(
-        name=name, deleted_at=None, deleted_by=None, deleted_as="", deleted_with="", deleted_in="", deleted_reason=""
+        name=name,
+        deleted_at=None,
+        deleted_by=None,
+        deleted_as="",
+        deleted_with="",
+        deleted_in="",
+        deleted_reason="",
     )
     memory.refresh_from_db()
     index.add([memory])
@@ -125,7 +145,9 @@ def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
 def purge() -> int:
     """Erases the memories that can no longer be restored, with their history."""
     cutoff = clock.restore_cutoff()
-    _erase(Memory.objects.filter(agent__deleted_at__lte=cutoff))  # So that little is left to erase with the agent.
+    _erase(
+        Memory.objects.filter(agent__deleted_at__lte=cutoff)
+    )  # So that little is left to erase with the agent.
     count = _erase(Memory.objects.filter(deleted_at__lte=cutoff))
     if count:
         engines.drop_removed_terms()
@@ -135,6 +157,10 @@ def purge() -> int:
 def _erase(expired: QuerySet[Memory]) -> int:
     # A restore that holds the agent's lock finishes first, and keeps its memory.
     return sum(
-        disk.erase(expired.filter(agent=agent_id), at_once=_ERASED_AT_ONCE, lock=partial(rows.locked, Agent, agent_id))
+        disk.erase(
+            expired.filter(agent=agent_id),
+            at_once=_ERASED_AT_ONCE,
+            lock=partial(rows.locked, Agent, agent_id),
+        )
         for agent_id in set(expired.values_list("agent_id", flat=True))
     )

@@ -57,7 +57,9 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     return [each.memory for each in prepared]
 
 
-def prepare(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, current: Memory | None = None) -> Prepared:
+def prepare(
+    actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, current: Memory | None = None
+) -> Prepared:
     """Make a memory's first revision, or the one after `current`. This is the slow part, and needs no lock."""
     if current is None:
         return Prepared.of(_first_revision(actor, agent, draft, redacted))
@@ -66,7 +68,15 @@ def prepare(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, curren
     content = _content_of(draft)
     writer = _attribute(actor, memory, content)
     note = draft.get("note", "")
-    stamp(memory, writer, content, owner_id=agent.owner_id, redacted=redacted, note=note, at=draft.get("at"))
+    stamp(
+        memory,
+        writer,
+        content,
+        owner_id=agent.owner_id,
+        redacted=redacted,
+        note=note,
+        at=draft.get("at"),
+    )
     return Prepared.of(memory)
 
 
@@ -79,7 +89,11 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
     stored = Memory.objects.defer("body").in_bulk([each.memory.pk for each in changed])
     for memory, _, _ in changed:
         now = stored.get(memory.pk)
-        if now is None or (now.agent_id, now.deleted_at, now.revision) != (agent.pk, None, memory.revision - 1):
+        if now is None or (now.agent_id, now.deleted_at, now.revision) != (
+            agent.pk,
+            None,
+            memory.revision - 1,
+        ):
             raise Stale(now or memory, memory.revision - 1)
         # These change without a revision.
         memory.pinned = now.pinned
@@ -122,16 +136,34 @@ def update(
 ) -> Memory:
     """Changes the fields that are given. `base` is the revision that the writer read."""
     memory = _locked(actor, agent, name)
-    if full_description is None and description is not None and description.strip() != memory.description:
+    if (
+        full_description is None
+        and description is not None
+        and description.strip() != memory.description
+    ):
         full_description = ""
-    given = {"type": type, "description": description, "full_description": full_description, "body": body}
+    given = {
+        "type": type,
+        "description": description,
+        "full_description": full_description,
+        "body": body,
+    }
     changes = {field: value for field, value in given.items() if value is not None}
     _save(actor, memory, changes, action="update", base=base, note=note, at=at)
     return memory
 
 
 @transaction.atomic
-def edit(actor: Actor, agent: Agent, *, name: str, old: str, new: str, note: str = "", **other_fields: str) -> Memory:
+def edit(
+    actor: Actor,
+    agent: Agent,
+    *,
+    name: str,
+    old: str,
+    new: str,
+    note: str = "",
+    **other_fields: str,
+) -> Memory:
     """Replaces one passage of whatever the body is by now, so it needs no revision."""
     memory = _locked(actor, agent, name)
     changes = other_fields | {"body": editing.replaced(memory.body, old, new)}
@@ -150,18 +182,24 @@ def append(actor: Actor, agent: Agent, *, name: str, body: str, note: str = "") 
 
 
 @transaction.atomic
-def append_or_start(actor: Actor, agent: Agent, *, name: str, description: str, body: str) -> Memory:
+def append_or_start(
+    actor: Actor, agent: Agent, *, name: str, description: str, body: str
+) -> Memory:
     access.lock(actor, agent, Right.EDIT_MEMORY)
     if reading.of(agent).filter(name=name).exists():
         return append(actor, agent, name=name, body=body)
     first = documents.with_addition(actor, "", body, subject=name)
-    return create(actor, agent, name=name, type=MemoryType.PROJECT, description=description, body=first)
+    return create(
+        actor, agent, name=name, type=MemoryType.PROJECT, description=description, body=first
+    )
 
 
 @transaction.atomic
 def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base: Base) -> Memory:
     actor.require_person("restore a revision")
-    return bring_back(actor, agent, name=name, number=number, base=base, note=restoration_note(number))
+    return bring_back(
+        actor, agent, name=name, number=number, base=base, note=restoration_note(number)
+    )
 
 
 @transaction.atomic
@@ -210,17 +248,23 @@ def adopt(actor: Actor, agent: Agent, *, name: str, base: Base) -> None:
     memory.require_unchanged(base)
     if memory.suspect:
         raise Invalid(f"{memory.name} is marked suspect. Clear the mark before you adopt it.")
-    Memory.history.filter(id=memory.pk, revision=memory.revision).update(from_owner=True)  # So that a revert keeps it.
+    Memory.history.filter(id=memory.pk, revision=memory.revision).update(
+        from_owner=True
+    )  # So that a revert keeps it.
     Memory.objects.filter(pk=memory.pk).update(from_owner=True)
 
 
 @transaction.atomic
-def clear_suspect(actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = "") -> None:
+def clear_suspect(
+    actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = ""
+) -> None:
     """`revision` and `identity` are those that the owner read."""
     access.lock(actor, agent, Right.CURATE)
     memory = reading.get(actor, agent, name)
     if memory.revision != revision or identity not in ("", memory.identity):
-        raise Invalid(f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark.")
+        raise Invalid(
+            f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark."
+        )
     Memory.objects.filter(pk=memory.pk).update(suspect="")
 
 
@@ -239,9 +283,13 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
     if not actor.keeps_credentials and (held := holding_credentials(new)):
-        raise HoldsCredential(f"Nothing was copied, because there is a credential in {', '.join(held)}.")
+        raise HoldsCredential(
+            f"Nothing was copied, because there is a credential in {', '.join(held)}."
+        )
     note = "Copied from another agent"
-    drafts = [cast(Draft, {"name": old.name, "note": note, "original": old, **old.content}) for old in new]
+    drafts = [
+        cast(Draft, {"name": old.name, "note": note, "original": old, **old.content}) for old in new
+    ]
     copies = zip(create_all(actor, to, drafts), new, strict=True)
     links.add_aliases({made: old.aliases.values_list("key", flat=True) for made, old in copies})
     return [original.name for original in originals if original.name in taken]
@@ -283,7 +331,9 @@ def _rederive_all(prepared: list[Prepared]) -> None:
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
     if taken := Memory.objects.live_among(agent, names):
-        raise NameTaken(f"A memory named {min(taken)} already exists. Change that one, or choose another name.")
+        raise NameTaken(
+            f"A memory named {min(taken)} already exists. Change that one, or choose another name."
+        )
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
@@ -307,7 +357,10 @@ def _selection(agent: Agent, names: Collection[str]) -> list[Memory]:
     if not names:
         raise Invalid("No memory is selected. Tick at least one.")
     live = reading.of(agent)
-    found = {memory.name: memory for memory in live.filter(name__in=[text.one_line(name) for name in names])}
+    found = {
+        memory.name: memory
+        for memory in live.filter(name__in=[text.one_line(name) for name in names])
+    }
     for memory in found.values():
         memory.agent = agent  # Spares a query for each.
     return [found.get(name) or reading.named(live, name) for name in dict.fromkeys(names)]
@@ -318,7 +371,9 @@ def _locked(actor: Actor, agent: Agent, name: str) -> Memory:
 
 
 def holding_credentials(memories: list[Memory]) -> list[str]:
-    return [memory.name for memory in memories if any(map(credentials.find, memory.content.values()))]
+    return [
+        memory.name for memory in memories if any(map(credentials.find, memory.content.values()))
+    ]
 
 
 def _content_of(draft: Draft) -> dict[str, str]:
@@ -348,7 +403,9 @@ def _first_revision(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted
         memory.suspect = original.suspect
     else:
         memory.from_owner = _is_owners(memory.words, agent)
-        memory.suspect = (original.suspect if original else "") or _mark(memory.words, memory, memory.content, {})
+        memory.suspect = (original.suspect if original else "") or _mark(
+            memory.words, memory, memory.content, {}
+        )
     return memory
 
 
@@ -374,12 +431,22 @@ def _save(
     at: datetime | None = None,
 ) -> None:
     changes = Memory.cleaned(changes)
-    documents.write(_attribute(actor, memory, changes), memory, changes, action=action, base=base, note=note, at=at)
+    documents.write(
+        _attribute(actor, memory, changes),
+        memory,
+        changes,
+        action=action,
+        base=base,
+        note=note,
+        at=at,
+    )
 
 
 def _attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
     """Sets the memory's group and mark for these changes, and returns who writes them."""
-    if memory.content | changes | {"type": memory.type} == memory.content:  # At most the type changes.
+    if (
+        memory.content | changes | {"type": memory.type} == memory.content
+    ):  # At most the type changes.
         return actor.carrying(memory.words)
     memory.from_owner |= _is_owners(actor, memory.agent)
     memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)

@@ -8,7 +8,14 @@ from onmyradar.agents.models import Agent
 from onmyradar.context import lookup
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, HoldsCredential, Invalid, NotFound, near_names, quoted
+from onmyradar.core.refusals import (
+    Forbidden,
+    HoldsCredential,
+    Invalid,
+    NotFound,
+    near_names,
+    quoted,
+)
 from onmyradar.memories import reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.search.language.excerpts import Excerpts
@@ -20,14 +27,23 @@ _WITHHELD = "(withheld until the owner clears the mark in the app)"
 
 
 def list_(actor: Actor) -> dict[str, Any]:
-    memories = reading.everywhere(actor).select_related("agent__owner").defer("body").order_by("agent", "name")
+    memories = (
+        reading.everywhere(actor)
+        .select_related("agent__owner")
+        .defer("body")
+        .order_by("agent", "name")
+    )
     return {"documents": [_facts(document) for document in [*layers.everywhere(actor), *memories]]}
 
 
 def query(actor: Actor, *, words: str) -> dict[str, Any]:
     found = lookup.everywhere(actor, words, limit=limits.RECALL_MAX)
     excerpts = Excerpts(words)
-    return {"documents": [_facts(hit) | {"excerpt": excerpts.of(_given(hit, hit.body))} for hit in found]}
+    return {
+        "documents": [
+            _facts(hit) | {"excerpt": excerpts.of(_given(hit, hit.body))} for hit in found
+        ]
+    }
 
 
 def read(actor: Actor, *, target: str) -> dict[str, Any]:
@@ -40,13 +56,17 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
         documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]
     written = [
-        _facts(document) | {"body": _given(document, document.body)} for document in documents if document.revision
+        _facts(document) | {"body": _given(document, document.body)}
+        for document in documents
+        if document.revision
     ]
     return {"target": str(found), "documents": written}
 
 
 @transaction.atomic
-def write(actor: Actor, *, target: str, paragraph: str, keep_credential: bool = False) -> dict[str, Any]:
+def write(
+    actor: Actor, *, target: str, paragraph: str, keep_credential: bool = False
+) -> dict[str, Any]:
     if keep_credential:
         actor.require_person("save a credential")
         actor = actor.keeping_credentials()
@@ -64,7 +84,9 @@ def write(actor: Actor, *, target: str, paragraph: str, keep_credential: bool = 
 
 def _append(actor: Actor, target: Agent | Squad, paragraph: str) -> Layer | Memory:
     if isinstance(target, Agent):
-        return writing.append_or_start(actor, target, name=LEARNINGS.name, description="Learnings", body=paragraph)
+        return writing.append_or_start(
+            actor, target, name=LEARNINGS.name, description="Learnings", body=paragraph
+        )
     return layers.append(actor, target, LEARNINGS.name, body=paragraph)
 
 
@@ -75,20 +97,26 @@ def _writer_for(actor: Actor, target: Agent | Squad) -> Agent:
     seated = access.agents_for(actor).filter(seat__squad=target)
     writer = seated.filter(owner=actor.user_id).first() or seated.first()
     if writer is None:
-        raise Forbidden(f"A token writes as an agent, and you have none in {target}. Add one, or write in the app.")
+        raise Forbidden(
+            f"A token writes as an agent, and you have none in {target}. Add one, or write in the app."
+        )
     return writer
 
 
 def _target(actor: Actor, target: str) -> Agent | Squad:
     only, _, address = target.rpartition(":")
     joined = list(companies.squads(actor))
-    found: list[Agent | Squad] = [squad for squad in joined if only != "agent" and address in (squad.name, str(squad))]
+    found: list[Agent | Squad] = [
+        squad for squad in joined if only != "agent" and address in (squad.name, str(squad))
+    ]
     if only != "squad":
         with suppress(NotFound):
             found.append(agents.get_or_personal(actor, address))
     if len(found) > 1:
         options = (f"{type(option).__name__.lower()}:{option}" for option in found)
-        raise Invalid(f"{quoted(target)} could be more than one thing. Use one of: {', '.join(options)}.")
+        raise Invalid(
+            f"{quoted(target)} could be more than one thing. Use one of: {', '.join(options)}."
+        )
     if not found:
         known = map(str, [*joined, *access.agents_for(actor)])
         raise NotFound(f"You have no agent or squad {quoted(target)}.{near_names(address, known)}")
@@ -98,11 +126,25 @@ def _target(actor: Actor, target: str) -> Agent | Squad:
 def _facts(document: Any) -> dict[str, Any]:
     facts = {"kind": document.noun, "revision": document.revision}
     if isinstance(document, Layer):
-        return {"holder": str(document.holder), "name": document.kind, **facts, "bytes": document.size}
+        return {
+            "holder": str(document.holder),
+            "name": document.kind,
+            **facts,
+            "bytes": document.size,
+        }
     if isinstance(document, Memory):
-        facts |= {"type": document.type, "suspect": document.suspect, "missing_file": document.missing_file}
+        facts |= {
+            "type": document.type,
+            "suspect": document.suspect,
+            "missing_file": document.missing_file,
+        }
     description = _given(document, document.description)
-    return {"holder": str(document.agent), "name": document.name, **facts, "description": description}
+    return {
+        "holder": str(document.agent),
+        "name": document.name,
+        **facts,
+        "description": description,
+    }
 
 
 def _given(document: Any, words: str) -> str:

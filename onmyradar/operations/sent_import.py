@@ -30,11 +30,16 @@ class SentImport(BaseModel):
         return [self._checked(source) for source in self.sources]
 
     def _checked(self, sent: FileSet) -> FileSet:
-        checked = replace(sent, size=0, files={}, label=storable(sent.label), prefix=storable(sent.prefix))
+        checked = replace(
+            sent, size=0, files={}, label=storable(sent.label), prefix=storable(sent.prefix)
+        )
         # The place tells a repeated import from another, but must never be taken for a path on the server.
         checked.place = sent.place and storable(f"on {self.machine}: {sent.place}")
         checked.project = f"on {self.machine}: {sent.project}"
         for file in sent.files.values():
             modified = file.modified if file.modified and file.modified.tzinfo else None
-            checked.add(Listed(file.path, len(file.data), partial(bytes, file.data), modified), is_named=True)
+            checked.add(
+                Listed(file.path, len(file.data), partial(bytes, file.data), modified),
+                is_named=True,
+            )
         return checked

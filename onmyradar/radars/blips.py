@@ -18,7 +18,8 @@ from onmyradar.radars import radars, tags
 from onmyradar.radars.models import Blip, Mention, Tag
 
 _MENTION = re.compile(
-    r"(?<![a-z0-9@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9]|/[a-z0-9])", re.IGNORECASE | re.ASCII
+    r"(?<![a-z0-9@.\\])@([a-z0-9](?:[a-z0-9._-]*[a-z0-9])?)(?![a-z0-9]|/[a-z0-9])",
+    re.IGNORECASE | re.ASCII,
 )
 _TAGS_LISTED = 20
 
@@ -36,7 +37,11 @@ def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
 
 
 def common_tags(actor: Actor, radar_id: int) -> list[str]:
-    used = Tag.objects.filter(blip__radar=radars.get(actor, radar_id)).values("name").annotate(uses=Count("pk"))
+    used = (
+        Tag.objects.filter(blip__radar=radars.get(actor, radar_id))
+        .values("name")
+        .annotate(uses=Count("pk"))
+    )
     return [tag["name"] for tag in used.order_by("-uses", "name")[:_TAGS_LISTED]]
 
 
@@ -60,7 +65,9 @@ def post(actor: Actor, radar_id: int, *, body: str) -> Blip:
 
 
 @transaction.atomic
-def copy_memory(actor: Actor, agent: Agent, *, name: str, body: str, radar_id: int | None, new_radar: str = "") -> Blip:
+def copy_memory(
+    actor: Actor, agent: Agent, *, name: str, body: str, radar_id: int | None, new_radar: str = ""
+) -> Blip:
     """Posts a person's own wording of a memory, on one of their radars or on a new one.
 
     A `#word` in a memory was not written as a tag, so only those that the person adds become tags.
@@ -101,7 +108,9 @@ def mark_read(actor: Actor, *, blip_id: int | None = None) -> None:
 
 def not_members(blip: Blip) -> list[str]:
     """The names that the blip mentions in vain."""
-    return sorted(_mentioned(blip.body) - set(blip.radar.members.values_list("username", flat=True)))
+    return sorted(
+        _mentioned(blip.body) - set(blip.radar.members.values_list("username", flat=True))
+    )
 
 
 def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
@@ -113,10 +122,14 @@ def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
     Tag.objects.filter(blip=blip).delete()
     Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags.typed_in(blip.body, copied))
     named = _mentioned(blip.body)
-    notified = [user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named]
+    notified = [
+        user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named
+    ]
     # Someone who was mentioned before an edit is not told again.
     Mention.objects.filter(blip=blip).exclude(user__in=notified).delete()
-    Mention.objects.bulk_create((Mention(blip=blip, user=user) for user in notified), ignore_conflicts=True)
+    Mention.objects.bulk_create(
+        (Mention(blip=blip, user=user) for user in notified), ignore_conflicts=True
+    )
     return blip
 
 

@@ -8,7 +8,9 @@ from onmyradar.memories.models import Memory
 class Radar(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    members = models.ManyToManyField(User, related_name="radars", help_text="The owner is one of them.")
+    members = models.ManyToManyField(
+        User, related_name="radars", help_text="The owner is one of them."
+    )
 
     def __str__(self) -> str:
         return self.name
@@ -19,7 +21,9 @@ class Blip(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     posted_at = models.DateTimeField(auto_now_add=True)
     edited_at = models.DateTimeField(null=True)
-    source = models.TextField(blank=True, help_text="The memory that it was copied from, as it was named then.")
+    source = models.TextField(
+        blank=True, help_text="The memory that it was copied from, as it was named then."
+    )
     source_memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
     body = models.TextField()
 
@@ -43,7 +47,9 @@ class Mention(models.Model):
     is_read = models.BooleanField(default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["blip", "user"], name="one_mention_per_blip")]
+        constraints = [
+            models.UniqueConstraint(fields=["blip", "user"], name="one_mention_per_blip")
+        ]
 
     def __str__(self) -> str:
         return f"@{self.user}"

@@ -32,7 +32,9 @@ def lock(actor: Actor, radar_id: int) -> Radar:
 @transaction.atomic
 def create(actor: Actor, *, name: str) -> Radar:
     actor.require_person("create a radar")
-    radar = Radar.objects.create(owner_id=actor.user_id, name=text.clean_line(name, "name", limits.NAME_CHARS))
+    radar = Radar.objects.create(
+        owner_id=actor.user_id, name=text.clean_line(name, "name", limits.NAME_CHARS)
+    )
     radar.members.add(actor.user_id)
     return radar
 

@@ -18,7 +18,14 @@ from onmyradar.repositories.models import Sort
 _TRACKED = "refs/heads/tracked"
 _SHA256_CHARS = 64
 _SORTS = {"040000": Sort.FOLDER, "120000": Sort.SYMLINK, "160000": Sort.SUBMODULE}
-_INHERITED = ("GIT_SSH", "GIT_SSL", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_INHERITED = (
+    "GIT_SSH",
+    "GIT_SSL",
+    "GIT_EXEC_PATH",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+)
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "https:ssh:file",
     "GIT_TERMINAL_PROMPT": "0",
@@ -56,10 +63,14 @@ class Mirror:
     def take_default_branch(self) -> str:
         self._create()
         found = re.search(
-            r"^ref: refs/heads/(.+)\tHEAD$", self._git("ls-remote", "--symref", "origin", "HEAD"), re.MULTILINE
+            r"^ref: refs/heads/(.+)\tHEAD$",
+            self._git("ls-remote", "--symref", "origin", "HEAD"),
+            re.MULTILINE,
         )
         if found is None or len(found[1]) > limits.BRANCH_CHARS:
-            raise GitError("The repository does not say which branch is its default. Name the branch.")
+            raise GitError(
+                "The repository does not say which branch is its default. Name the branch."
+            )
         self._branch = found[1]
         return self._branch
 
@@ -68,7 +79,9 @@ class Mirror:
         self._create()
         # Asking first has a short timeout, so a silent host is reported long before a clone would give up.
         ref = f"refs/heads/{self._branch}"
-        listed = dict(line.split("\t")[::-1] for line in self._git("ls-remote", "origin", ref).splitlines())
+        listed = dict(
+            line.split("\t")[::-1] for line in self._git("ls-remote", "origin", ref).splitlines()
+        )
         if ref not in listed:
             raise GitError(f"The repository has no branch named {self._branch}.")
         if self._head() != listed[ref]:
@@ -79,7 +92,9 @@ class Mirror:
             for stale in self._folder.glob("**/*.lock"):  # Left by a git that was killed.
                 stale.unlink()
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
-            self._git("fetch", *options, "origin", f"+{ref}:{_TRACKED}", seconds=limits.GIT_FETCH_SECONDS)
+            self._git(
+                "fetch", *options, "origin", f"+{ref}:{_TRACKED}", seconds=limits.GIT_FETCH_SECONDS
+            )
             # This index of changed paths keeps counting quick however long the history is.
             graph = ("commit-graph", "write", "--reachable", "--changed-paths", "--split")
             self._git(*graph, seconds=limits.GIT_FETCH_SECONDS)
@@ -89,14 +104,20 @@ class Mirror:
 
     def full_id(self, commit: str) -> str:
         """Blank if the mirror has no such commit, as after a force-push."""
-        answer = self._git("cat-file", "--batch-check=%(objectname) found", stdin=f"{commit}^{{commit}}\n").split()
+        answer = self._git(
+            "cat-file", "--batch-check=%(objectname) found", stdin=f"{commit}^{{commit}}\n"
+        ).split()
         return answer[0] if answer[1:] == ["found"] else ""
 
     def is_ancestor(self, commit: str, head: str) -> bool:
         return bool(self.full_id(commit)) and not self._git("rev-list", "-n1", f"{head}..{commit}")
 
     def existing(self, commit: str, paths: Collection[str]) -> set[str]:
-        listed = self._git("ls-tree", "-t", "-z", "--name-only", commit, "--", *map(_literal, paths)) if paths else ""
+        listed = (
+            self._git("ls-tree", "-t", "-z", "--name-only", commit, "--", *map(_literal, paths))
+            if paths
+            else ""
+        )
         return set(listed.split("\0")) & set(paths)
 
     def tree(self, commit: str) -> dict[str, tuple[Sort, str]]:
@@ -109,17 +130,33 @@ class Mirror:
             found[path] = (sort, object_id if sort == Sort.SYMLINK else "")
         links = [path for path, (sort, _) in found.items() if sort == Sort.SYMLINK]
         ids = "".join(f"{found[path][1]}\n" for path in links)
-        targets = re.split(r"(?m)^target [0-9a-f]+\n", self._git("cat-file", "--batch=target %(objectname)", stdin=ids))
+        targets = re.split(
+            r"(?m)^target [0-9a-f]+\n",
+            self._git("cat-file", "--batch=target %(objectname)", stdin=ids),
+        )
         return found | {
-            path: (Sort.SYMLINK, text.one_line(target)) for path, target in zip(links, targets[1:], strict=False)
+            path: (Sort.SYMLINK, text.one_line(target))
+            for path, target in zip(links, targets[1:], strict=False)
         }
 
     def removals(self, since: str, head: str) -> list[Removal]:
         """The files that commits deleted or renamed, the latest first. A blank `since` is the start of the history."""
-        options = ("--diff-filter=DR", "-M", "--diff-merges=first-parent", "--name-status", "-z", "--date-order")
+        options = (
+            "--diff-filter=DR",
+            "-M",
+            "--diff-merges=first-parent",
+            "--name-status",
+            "-z",
+            "--date-order",
+        )
         commits = f"{since}..{head}" if since else head
         listed = self._git(
-            "log", *options, "--format=%x01%ct %P%x02%h %s", commits, "--", seconds=limits.GIT_FETCH_SECONDS
+            "log",
+            *options,
+            "--format=%x01%ct %P%x02%h %s",
+            commits,
+            "--",
+            seconds=limits.GIT_FETCH_SECONDS,
         )
         found = []
         fields = (field.lstrip("\n") for field in listed.split("\0"))
@@ -131,20 +168,37 @@ class Mirror:
             elif field:
                 path = next(fields)
                 found.append(
-                    Removal(path, next(fields) if field[0] == "R" else "", commit, int(time), len(parents) > 1)
+                    Removal(
+                        path,
+                        next(fields) if field[0] == "R" else "",
+                        commit,
+                        int(time),
+                        len(parents) > 1,
+                    )
                 )
         return found
 
     def count(self, baseline: str, head: str, paths: Sequence[str]) -> int:
         """Of the commits that only one of the two has. On one branch, that is those since the baseline."""
-        return int(self._git("rev-list", "--count", f"{baseline}...{head}", "--", *_pathspecs(paths)))
+        return int(
+            self._git("rev-list", "--count", f"{baseline}...{head}", "--", *_pathspecs(paths))
+        )
 
     def log(self, baseline: str, head: str, paths: Sequence[str]) -> list[Commit]:
-        options = (f"-n{limits.COMMITS_LISTED}", "--name-only", "--no-renames", "--format=%x00%h %s")
+        options = (
+            f"-n{limits.COMMITS_LISTED}",
+            "--name-only",
+            "--no-renames",
+            "--format=%x00%h %s",
+        )
         commits = []
-        for record in self._git("log", *options, f"{baseline}...{head}", "--", *_pathspecs(paths)).split("\0")[1:]:
+        for record in self._git(
+            "log", *options, f"{baseline}...{head}", "--", *_pathspecs(paths)
+        ).split("\0")[1:]:
             heading, *changed = filter(None, record.split("\n"))
-            short_id, _, subject = text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS).partition(" ")
+            short_id, _, subject = text.shorten(
+                text.one_line(heading), limits.DESCRIPTION_CHARS
+            ).partition(" ")
             if unlisted := changed[limits.COMMIT_PATHS_LISTED :]:
                 changed = [*changed[: limits.COMMIT_PATHS_LISTED], f"and {len(unlisted):,} more"]
             commits.append(Commit(id=short_id, subject=subject, paths=changed))
@@ -172,25 +226,45 @@ class Mirror:
                 start_new_session=True,
             )
         except OSError as error:
-            raise GitError(f"git could not be started: {error.strerror}. Is it installed?") from None
+            raise GitError(
+                f"git could not be started: {error.strerror}. Is it installed?"
+            ) from None
         with process:
             try:
                 output, complaint = process.communicate(stdin.encode(), timeout=seconds)
             except subprocess.TimeoutExpired:
                 _kill_with_helpers(process.pid)
-                raise GitError(f"git {arguments[0]} got no answer within {seconds:g} seconds.") from None
+                raise GitError(
+                    f"git {arguments[0]} got no answer within {seconds:g} seconds."
+                ) from None
         if process.returncode:
             said = locations.scrub(complaint.decode(errors="replace"), self._location)
-            raise GitError(text.shorten(text.one_line(said) or f"git {arguments[0]} failed.", limits.NOTE_CHARS))
+            raise GitError(
+                text.shorten(
+                    text.one_line(said) or f"git {arguments[0]} failed.", limits.NOTE_CHARS
+                )
+            )
         return output.decode(errors="replace")
 
     def _environment(self) -> dict[str, str]:
-        kept = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(_INHERITED)}
+        kept = {
+            key: value
+            for key, value in os.environ.items()
+            if key[:4] != "GIT_" or key.startswith(_INHERITED)
+        }
         # As configuration, the location is never an argument: it cannot pass for an option or show in `ps`.
-        config = {"remote.origin.url": self._location, "core.quotePath": "false", "gc.autoDetach": "false"}
+        config = {
+            "remote.origin.url": self._location,
+            "core.quotePath": "false",
+            "gc.autoDetach": "false",
+        }
         for number, (key, value) in enumerate(config.items()):
             kept |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        return kept | _ENVIRONMENT | {"GIT_DIR": str(self._folder), "GIT_CONFIG_COUNT": str(len(config))}
+        return (
+            kept
+            | _ENVIRONMENT
+            | {"GIT_DIR": str(self._folder), "GIT_CONFIG_COUNT": str(len(config))}
+        )
 
 
 def _literal(path: str) -> str:

@@ -32,7 +32,9 @@ class Layout:
         for start in range(0, len(names), _NAMES_AT_ONCE):
             for known in self._known.filter(name__in=names[start : start + _NAMES_AT_ONCE]):
                 by_name[known.name].append(known)
-        return {mention: _meaning(mention, by_name[paths.last_name(mention)]) for mention in mentions}
+        return {
+            mention: _meaning(mention, by_name[paths.last_name(mention)]) for mention in mentions
+        }
 
     def present_among(self, mentions: Collection[str]) -> list[str]:
         """The full paths of those that are there, and can mean only one."""
@@ -48,7 +50,12 @@ class Layout:
 
     def successor(self, path: str) -> str:
         """Where a removed path is now, or ""."""
-        return self._known.filter(name=paths.last_name(path), path=path).values_list("now_at", flat=True).first() or ""
+        return (
+            self._known.filter(name=paths.last_name(path), path=path)
+            .values_list("now_at", flat=True)
+            .first()
+            or ""
+        )
 
     def former_places(self, present: Collection[str]) -> list[KnownPath]:
         """Return the removed paths that have become one of these, in one move or several."""
@@ -57,7 +64,11 @@ class Layout:
     def near(self, path: str) -> list[str]:
         same_name = [each for each in self._present if paths.ends_with(each, paths.last_name(path))]
         alike = process.extract(path, self._present, scorer=fuzz.ratio, limit=3, score_cutoff=70)
-        return list(dict.fromkeys(filter(None, [self.successor(path), *(match[0] for match in alike), *same_name])))[:3]
+        return list(
+            dict.fromkeys(
+                filter(None, [self.successor(path), *(match[0] for match in alike), *same_name])
+            )
+        )[:3]
 
     def behind_links(self, path: str) -> list[str]:
         """The path as git has it: each symlink on the way, then where it leads, or the submodule that holds it."""
@@ -73,8 +84,14 @@ class Layout:
     def watched(self, covered: Iterable[str]) -> list[str]:
         """What a commit must touch to change any of these, symlinks inside them included."""
         covered = list(covered)
-        inside = [link.path for link in self._links if any(globs.covers(path, link.path) for path in covered)]
-        return list(dict.fromkeys(each for path in covered + inside for each in self.behind_links(path)))
+        inside = [
+            link.path
+            for link in self._links
+            if any(globs.covers(path, link.path) for path in covered)
+        ]
+        return list(
+            dict.fromkeys(each for path in covered + inside for each in self.behind_links(path))
+        )
 
     @cached_property
     def _links(self) -> list[KnownPath]:
@@ -91,7 +108,8 @@ def _meaning(mention: str, namesakes: list[KnownPath]) -> Meaning:
         matches = [
             each
             for each in namesakes
-            if paths.ends_with(mention, each.path) and ("/" in each.path or mention[1:] == each.path)
+            if paths.ends_with(mention, each.path)
+            and ("/" in each.path or mention[1:] == each.path)
         ]
         exact = sorted(matches, key=lambda each: len(each.path))[-1:]
     else:

@@ -27,20 +27,34 @@ class _Facts(NamedTuple):
 
 def update(repository: Repository, mirror: Mirror, head: str) -> None:
     stored = {
-        path: (pk, _Facts(*facts)) for pk, path, *facts in repository.paths.values_list("pk", "path", *_Facts._fields)
+        path: (pk, _Facts(*facts))
+        for pk, path, *facts in repository.paths.values_list("pk", "path", *_Facts._fields)
     }
     is_later = bool(repository.listed_head) and mirror.is_ancestor(repository.listed_head, head)
     present = {path: _present(path, *facts) for path, facts in mirror.tree(head).items()}
-    removed = {path: facts for path, (_, facts) in stored.items() if facts.removed_at} if is_later else {}
+    removed = (
+        {path: facts for path, (_, facts) in stored.items() if facts.removed_at} if is_later else {}
+    )
     removals = mirror.removals(repository.listed_head if is_later else "", head)
     for path, facts in _removed(removals, present):
         was_there = path in stored and not stored[path][1].removed_at
-        removed[path] = _dated(facts, repository.checked_at if was_there and not repository.error else None)
+        removed[path] = _dated(
+            facts, repository.checked_at if was_there and not repository.error else None
+        )
     # Nothing is known of what lies behind a symlink or in a submodule.
-    opaque = tuple(f"{path}/" for path, facts in present.items() if facts.sort in (Sort.SYMLINK, Sort.SUBMODULE))
-    removed = {path: facts for path, facts in removed.items() if path not in present and not path.startswith(opaque)}
+    opaque = tuple(
+        f"{path}/"
+        for path, facts in present.items()
+        if facts.sort in (Sort.SYMLINK, Sort.SUBMODULE)
+    )
+    removed = {
+        path: facts
+        for path, facts in removed.items()
+        if path not in present and not path.startswith(opaque)
+    }
     wanted = present | {
-        path: facts._replace(now_at=_followed(path, removed, present)) for path, facts in removed.items()
+        path: facts._replace(now_at=_followed(path, removed, present))
+        for path, facts in removed.items()
     }
     _store(repository, stored, wanted)
     Repository.objects.filter(pk=repository.pk).update(listed_head=head)
@@ -67,7 +81,10 @@ def _removed(removals: list[Removal], present: dict[str, _Facts]) -> Iterator[tu
             yield path, _Facts(Sort.FILE, cause.moved_to, "", time, cause.commit)
         else:
             together = [removal for removal in found if removal.commit == cause.commit]
-            yield path, _Facts(Sort.FOLDER, _folders_new_place(path, together), "", time, cause.commit)
+            yield (
+                path,
+                _Facts(Sort.FOLDER, _folders_new_place(path, together), "", time, cause.commit),
+            )
 
 
 def _folders_new_place(folder: str, removals: list[Removal]) -> str:
@@ -79,7 +96,11 @@ def _folders_new_place(folder: str, removals: list[Removal]) -> str:
 
 def _dated(facts: _Facts, last_seen: datetime | None) -> _Facts:
     """A commit may be pushed long after it was made. A path that a check still saw was there until then."""
-    return facts._replace(removed_at=max(facts.removed_at, last_seen)) if last_seen and facts.removed_at else facts
+    return (
+        facts._replace(removed_at=max(facts.removed_at, last_seen))
+        if last_seen and facts.removed_at
+        else facts
+    )
 
 
 def _followed(path: str, removed: dict[str, _Facts], present: dict[str, _Facts]) -> str:
@@ -90,11 +111,19 @@ def _followed(path: str, removed: dict[str, _Facts], present: dict[str, _Facts])
     return path if path in present else ""
 
 
-def _store(repository: Repository, stored: dict[str, tuple[int, _Facts]], wanted: dict[str, _Facts]) -> None:
+def _store(
+    repository: Repository, stored: dict[str, tuple[int, _Facts]], wanted: dict[str, _Facts]
+) -> None:
     """In short transactions, so that no agent's write waits long. An interrupted update is done again."""
     ids = {path: pk for path, (pk, _) in stored.items()}
     rows = [
-        KnownPath(ids.get(path), repository=repository, path=path, name=paths.last_name(path), **facts._asdict())
+        KnownPath(
+            ids.get(path),
+            repository=repository,
+            path=path,
+            name=paths.last_name(path),
+            **facts._asdict(),
+        )
         for path, facts in wanted.items()
         if (path not in stored or stored[path][1] != facts) and _is_storable(path)
     ]
@@ -110,4 +139,8 @@ def _store(repository: Repository, stored: dict[str, tuple[int, _Facts]], wanted
 
 
 def _is_storable(path: str) -> bool:
-    return len(path) <= limits.PATH_CHARS and len(paths.last_name(path)) <= _LONGEST_NAME and path.isprintable()
+    return (
+        len(path) <= limits.PATH_CHARS
+        and len(paths.last_name(path)) <= _LONGEST_NAME
+        and path.isprintable()
+    )

@@ -16,7 +16,9 @@ _BAD_BRANCH = re.compile(r"[\s~^:?*\[\\]|\.\.|@\{|//|^[/.]|[/.]$|/\.|\.lock$")
 
 def clean_location(location: str) -> str:
     location = text.clean_line(location, "location", limits.PATH_CHARS)
-    if not (Path(location).is_absolute() or _URL.fullmatch(location) or _SCP_LIKE.fullmatch(location)):
+    if not (
+        Path(location).is_absolute() or _URL.fullmatch(location) or _SCP_LIKE.fullmatch(location)
+    ):
         # The value is not repeated: it may hold a password.
         forms = "an https://, ssh:// or file:// URL, user@host:path, or an absolute path"
         raise Invalid(f"The location must be {forms}.", field="location")
@@ -37,7 +39,13 @@ def clean_branch_or_default(branch: str) -> str:
 
 def identity(location: str) -> str:
     """Equal for two ways of writing one location."""
-    address = without_credentials(location).removeprefix("file://").rstrip("/").removesuffix("/.git").rstrip("/")
+    address = (
+        without_credentials(location)
+        .removeprefix("file://")
+        .rstrip("/")
+        .removesuffix("/.git")
+        .rstrip("/")
+    )
     return str(Path(address)) if Path(address).is_absolute() else address.removesuffix(".git")
 
 
@@ -52,7 +60,12 @@ def scrub(message: str, location: str) -> str:
     if found is None:
         return message
     message = message.replace(f"{found[1]}@", "")
-    pieces = {form for piece in re.split(r"[:@/]", found[1]) for form in (piece, unquote(piece)) if len(form) > 2}
+    pieces = {
+        form
+        for piece in re.split(r"[:@/]", found[1])
+        for form in (piece, unquote(piece))
+        if len(form) > 2
+    }
     for piece in sorted(pieces, key=len, reverse=True):
         message = message.replace(piece, "***")
     return message

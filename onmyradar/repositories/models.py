@@ -7,9 +7,15 @@ from onmyradar.repositories import locations
 
 
 class Repository(models.Model):
-    location = models.TextField(help_text="A URL or a local path. It may hold credentials: show `address`.")
-    branch = models.CharField(max_length=limits.BRANCH_CHARS, help_text="Blank until a check finds the default one.")
-    due_at = models.DateTimeField(default=timezone.now, help_text="When the next check should start.")
+    location = models.TextField(
+        help_text="A URL or a local path. It may hold credentials: show `address`."
+    )
+    branch = models.CharField(
+        max_length=limits.BRANCH_CHARS, help_text="Blank until a check finds the default one."
+    )
+    due_at = models.DateTimeField(
+        default=timezone.now, help_text="When the next check should start."
+    )
     requested_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(null=True, help_text="When the last finished check began.")
     head = models.CharField(max_length=64, blank=True)
@@ -22,7 +28,10 @@ class Repository(models.Model):
         verbose_name_plural = "repositories"
 
     def __str__(self) -> str:
-        return self.address.rstrip("/").rpartition("/")[2].rpartition(":")[2].removesuffix(".git") or self.address
+        return (
+            self.address.rstrip("/").rpartition("/")[2].rpartition(":")[2].removesuffix(".git")
+            or self.address
+        )
 
     @property
     def address(self) -> str:
@@ -38,7 +47,9 @@ class AgentLink(models.Model):
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="repository_link")
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="links")
-    checked_head = models.CharField(max_length=64, blank=True, help_text="What its memories were last compared with.")
+    checked_head = models.CharField(
+        max_length=64, blank=True, help_text="What its memories were last compared with."
+    )
 
     def __str__(self) -> str:
         return f"{self.agent} in {self.repository}"
@@ -58,10 +69,14 @@ class KnownPath(models.Model):
     path = models.TextField()
     name = models.CharField(max_length=255)
     sort = models.CharField(max_length=12, choices=Sort)
-    leads_to = models.TextField(blank=True, help_text="A symlink's target, or where git thinks that this moved.")
+    leads_to = models.TextField(
+        blank=True, help_text="A symlink's target, or where git thinks that this moved."
+    )
     now_at = models.TextField(blank=True, help_text="Where it is today, after every move.")
     removed_at = models.DateTimeField(null=True)
-    commit = models.CharField(max_length=limits.DESCRIPTION_CHARS, blank=True, help_text="Its short id and subject.")
+    commit = models.CharField(
+        max_length=limits.DESCRIPTION_CHARS, blank=True, help_text="Its short id and subject."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["repository", "name"], name="known_path_by_name")]
@@ -72,4 +87,8 @@ class KnownPath(models.Model):
     @property
     def fate(self) -> str:
         """Of one that was removed."""
-        return f"moved to {self.now_at} in {self.commit}" if self.now_at else f"was removed in {self.commit}"
+        return (
+            f"moved to {self.now_at} in {self.commit}"
+            if self.now_at
+            else f"was removed in {self.commit}"
+        )

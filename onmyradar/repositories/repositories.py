@@ -60,7 +60,9 @@ def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> N
 
 
 def _require_new(actor: Actor, repository: Repository) -> None:
-    if others := [other for other in at(actor, repository.location, repository.branch) if other != repository]:
+    if others := [
+        other for other in at(actor, repository.location, repository.branch) if other != repository
+    ]:
         branch = f"The branch {others[0].branch}" if others[0].branch else "The default branch"
         raise Invalid(f"{branch} of that repository is registered already.", field="location")
 
@@ -86,7 +88,9 @@ def claim(repository_id: int) -> Repository | None:
     """Takes a due check off the queue. Of several hosts that try, one gets it."""
     now = timezone.now()
     row = Repository.objects.filter(pk=repository_id)
-    claimed = row.filter(due_at__lte=now).update(due_at=now + timedelta(minutes=limits.CHECK_MINUTES))
+    claimed = row.filter(due_at__lte=now).update(
+        due_at=now + timedelta(minutes=limits.CHECK_MINUTES)
+    )
     return row.first() if claimed else None
 
 

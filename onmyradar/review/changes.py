@@ -4,7 +4,18 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, BooleanField, Count, Exists, Func, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    Count,
+    Exists,
+    Func,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+)
 from django.db.models.functions import Coalesce
 
 from onmyradar.accounts.models import User
@@ -56,12 +67,16 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
 def waiting(actor: Actor) -> Changes:
     """In the actor's personal memory, and in every agent that they have not hidden."""
     # Not a join, so that asking for the newest reads only those.
-    is_listed = LoadSession.objects.filter(pk=OuterRef("session"), agent__in=access.listed(actor, with_personal=True))
+    is_listed = LoadSession.objects.filter(
+        pk=OuterRef("session"), agent__in=access.listed(actor, with_personal=True)
+    )
     return _unreviewed(actor, _visible(actor).filter(Exists(is_listed)))
 
 
 def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
-    return set(_unreviewed(actor, SessionChange.objects.filter(pk__in=ids)).values_list("pk", flat=True))
+    return set(
+        _unreviewed(actor, SessionChange.objects.filter(pk__in=ids)).values_list("pk", flat=True)
+    )
 
 
 def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
@@ -81,10 +96,16 @@ def keepers(ids: Collection[int]) -> dict[int, list[str]]:
     """The usernames of those who have kept each change."""
     kept = SessionChange.objects.filter(pk__in=ids, is_taken_back=False)
     agent_ids = dict(kept.values_list("pk", "session__agent"))
-    pairs = set(Reviewed.objects.filter(change__in=agent_ids).values_list("user__username", "change"))
-    bookmarks = Bookmark.objects.filter(agent__in=agent_ids.values()).values_list("user__username", "agent", "up_to")
+    pairs = set(
+        Reviewed.objects.filter(change__in=agent_ids).values_list("user__username", "change")
+    )
+    bookmarks = Bookmark.objects.filter(agent__in=agent_ids.values()).values_list(
+        "user__username", "agent", "up_to"
+    )
     for username, agent_id, up_to in bookmarks:
-        pairs.update((username, pk) for pk in agent_ids if agent_ids[pk] == agent_id and pk <= up_to)
+        pairs.update(
+            (username, pk) for pk in agent_ids if agent_ids[pk] == agent_id and pk <= up_to
+        )
     found: dict[int, list[str]] = {pk: [] for pk in ids}
     for username, pk in sorted(pairs):
         found[pk].append(username)
@@ -93,7 +114,9 @@ def keepers(ids: Collection[int]) -> dict[int, list[str]]:
 
 def by_session(changes: Changes) -> "QuerySet[SessionChange, tuple[str, int, int]]":
     """Each session's id, its number of changes and its last change; the most recently active first."""
-    return changes.values_list("session").annotate(count=Count("pk"), last=Max("pk")).order_by("-last")
+    return (
+        changes.values_list("session").annotate(count=Count("pk"), last=Max("pk")).order_by("-last")
+    )
 
 
 def one_edit(actor: Actor, agent: Agent, ids: Collection[int]) -> edits.Edit:
@@ -114,7 +137,9 @@ def session(actor: Actor, agent: Agent, session_id: str) -> LoadSession:
 @transaction.atomic
 def keep(actor: Actor, agent: Agent, *, up_to: int, session_id: str = "") -> int:
     """Marks as reviewed the changes that the person was shown: those of a session, or all, up to one."""
-    shown = unreviewed(actor, agent).filter(Q(session=text.one_line(session_id)) if session_id else Q(), pk__lte=up_to)
+    shown = unreviewed(actor, agent).filter(
+        Q(session=text.one_line(session_id)) if session_id else Q(), pk__lte=up_to
+    )
     return mark_reviewed(actor, agent, list(shown.values_list("pk", flat=True)))
 
 
@@ -132,7 +157,9 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
     up_to = min(left) - 1 if left else every.aggregate(last=Max("pk"))["last"]
     Bookmark.objects.update_or_create(user_id=actor.user_id, agent=agent, defaults={"up_to": up_to})
     Reviewed.objects.filter(user_id=actor.user_id, change__in=every.filter(pk__lte=up_to)).delete()
-    Reviewed.objects.bulk_create(Reviewed(user_id=actor.user_id, change_id=pk) for pk in reviewed if pk > up_to)
+    Reviewed.objects.bulk_create(
+        Reviewed(user_id=actor.user_id, change_id=pk) for pk in reviewed if pk > up_to
+    )
     return len(reviewed)
 
 
@@ -143,11 +170,17 @@ def unkeep(actor: Actor, agent: Agent, ids: Collection[int]) -> None:
     again = set(one_edit(actor, agent, ids).ids)
     SessionChange.objects.filter(pk__in=_settled_by(rights, again)).update(is_settled=False)
     Reviewed.objects.filter(user_id=actor.user_id, change__in=again).delete()
-    bookmark = Bookmark.objects.filter(user_id=actor.user_id, agent=agent, up_to__gte=min(again)).first()
+    bookmark = Bookmark.objects.filter(
+        user_id=actor.user_id, agent=agent, up_to__gte=min(again)
+    ).first()
     if bookmark:
-        passed = SessionChange.objects.filter(session__agent=agent, pk__range=(min(again), bookmark.up_to))
+        passed = SessionChange.objects.filter(
+            session__agent=agent, pk__range=(min(again), bookmark.up_to)
+        )
         still_kept = passed.exclude(pk__in=again).values_list("pk", flat=True)
-        Reviewed.objects.bulk_create(Reviewed(user_id=actor.user_id, change_id=pk) for pk in still_kept)
+        Reviewed.objects.bulk_create(
+            Reviewed(user_id=actor.user_id, change_id=pk) for pk in still_kept
+        )
         bookmark.up_to = min(again) - 1
         bookmark.save()
 
@@ -178,11 +211,17 @@ def _visible(actor: Actor) -> Changes:
 
 
 def _unreviewed(actor: Actor, changes: Changes) -> Changes:
-    joined = User.objects.filter(pk=actor.user_id).values("created_at")  # A newcomer starts without a backlog.
+    joined = User.objects.filter(pk=actor.user_id).values(
+        "created_at"
+    )  # A newcomer starts without a backlog.
     return _not_kept_by(actor, changes.filter(is_settled=False, at__gte=Subquery(joined)))
 
 
 def _not_kept_by(actor: Actor, changes: Changes) -> Changes:
-    bookmark = Bookmark.objects.filter(user_id=actor.user_id, agent=OuterRef("session__agent")).values("up_to")
+    bookmark = Bookmark.objects.filter(
+        user_id=actor.user_id, agent=OuterRef("session__agent")
+    ).values("up_to")
     reviewed = Reviewed.objects.filter(user_id=actor.user_id, change=OuterRef("pk"))
-    return changes.filter(~Exists(reviewed), pk__gt=Coalesce(Subquery(bookmark), 0, output_field=BigIntegerField()))
+    return changes.filter(
+        ~Exists(reviewed), pk__gt=Coalesce(Subquery(bookmark), 0, output_field=BigIntegerField())
+    )

@@ -33,7 +33,9 @@ class Edit:
 
     subject: Any  # The document, as it is now.
     changes: list[SessionChange]
-    notes: list[str] = field(default_factory=list)  # Filled by `read_histories`, as is `longest_body`.
+    notes: list[str] = field(
+        default_factory=list
+    )  # Filled by `read_histories`, as is `longest_body`.
     longest_body: str = ""  # Of the revisions before the last.
 
     @property
@@ -60,12 +62,18 @@ class Edit:
     @property
     def is_plain_creation(self) -> bool:
         """Its risk can be told without its text."""
-        return self.created and len(self.changes) == 1 and self.kind.suspect_mark(self.subject) is not None
+        return (
+            self.created
+            and len(self.changes) == 1
+            and self.kind.suspect_mark(self.subject) is not None
+        )
 
     @property
     def verbs(self) -> str:
         actions = [
-            change.action for change in self.changes if not self.created or change.action in ("create", "forget")
+            change.action
+            for change in self.changes
+            if not self.created or change.action in ("create", "forget")
         ]
         return ", ".join(_VERBS[action] for action in dict.fromkeys(actions))
 
@@ -95,7 +103,12 @@ class Edit:
     def change(self) -> documents.Change:
         session_id = self.changes[0].session_id
         return documents.Change(
-            session_id, self.created, self.forgot, self.revision_before, self.revision_after, self.only_vouched
+            session_id,
+            self.created,
+            self.forgot,
+            self.revision_before,
+            self.revision_after,
+            self.only_vouched,
         )
 
     @cached_property
@@ -147,7 +160,11 @@ def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
     for kind in documents.kinds():
         ids = [run[0].subject_id for run in runs if run[0].subject == kind.noun]
         found[kind.noun] = kind.model.objects.in_bulk(ids) if ids else {}
-    return [Edit(subject, run) for run in runs if (subject := found[run[0].subject].get(run[0].subject_id))]
+    return [
+        Edit(subject, run)
+        for run in runs
+        if (subject := found[run[0].subject].get(run[0].subject_id))
+    ]
 
 
 def read_histories(shown: list[Edit]) -> None:
@@ -159,15 +176,24 @@ def read_histories(shown: list[Edit]) -> None:
 
 
 def _read_history(model: Any, edits: list[Edit]) -> None:
-    spans = _any_of([(edit.subject.pk, edit.revision_before, edit.revision_after) for edit in edits])
-    rows = model.history.filter(spans).values_list("id", "revision", "size", "history_change_reason")
+    spans = _any_of(
+        [(edit.subject.pk, edit.revision_before, edit.revision_after) for edit in edits]
+    )
+    rows = model.history.filter(spans).values_list(
+        "id", "revision", "size", "history_change_reason"
+    )
     sizes = {(pk, revision): size for pk, revision, size, _ in rows}
     notes = {(pk, revision): note for pk, revision, _, note in rows}
     wanted = []
     for edit in edits:
-        keys = [(edit.subject.pk, revision) for revision in range(edit.revision_before, edit.revision_after + 1)]
+        keys = [
+            (edit.subject.pk, revision)
+            for revision in range(edit.revision_before, edit.revision_after + 1)
+        ]
         edit.notes = list(dict.fromkeys(filter(None, map(notes.get, keys[1:]))))
-        wanted.append((keys[0], max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0)), keys[-1]))
+        wanted.append(
+            (keys[0], max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0)), keys[-1])
+        )
     chosen = _any_of([(pk, revision, revision) for keys in wanted for pk, revision in keys])
     found = model.history.filter(chosen).values("id", "revision", *model.content_fields)
     contents = {(row.pop("id"), row.pop("revision")): row for row in found}

@@ -38,7 +38,9 @@ class Eraser:
     def __init__(self, string: str) -> None:
         self.string = text.clean_body(string).strip()
         if len(self.string) < limits.REDACT_MIN_CHARS:
-            raise Invalid(f"Give at least {limits.REDACT_MIN_CHARS} characters to erase.", field="string")
+            raise Invalid(
+                f"Give at least {limits.REDACT_MIN_CHARS} characters to erase.", field="string"
+            )
         self.mark = redacted.mark_for(len(self.string))
         if self.string in self.mark:
             raise Invalid("That is the text which redaction leaves behind.", field="string")
@@ -53,10 +55,14 @@ class Eraser:
     def places(self, holder: Agent | Company) -> Iterator[Place]:
         for kind in documents.kinds():
             held = kind.held_by(holder)
-            counts = Counter(row.id for row in self._holding(_revisions(held), [*_texts(kind), _NOTE]))
+            counts = Counter(
+                row.id for row in self._holding(_revisions(held), [*_texts(kind), _NOTE])
+            )
             names = held.values_list("pk", "name") if kind.has_name else []
             renamed = {pk for pk, name in names if self._is_in_name(name)}
-            for document in held.filter(pk__in={*counts, *renamed, *self._found_beside(kind, held)}).order_by("pk"):
+            for document in held.filter(
+                pk__in={*counts, *renamed, *self._found_beside(kind, held)}
+            ).order_by("pk"):
                 yield Place(document, counts[document.pk], document.pk in renamed)
 
     def erase_all(self, found: Sequence[Any]) -> None:
@@ -114,7 +120,9 @@ class Eraser:
 
     def _new_name(self, document: Any) -> str:
         wish = text.slugify(self.in_name.sub(f"-{self.mark}-", document.name))
-        taken = set(type(document).objects.filter(agent=document.agent_id).values_list("name", flat=True))
+        taken = set(
+            type(document).objects.filter(agent=document.agent_id).values_list("name", flat=True)
+        )
         return next(name for name in chain([wish], text.numbered(wish)) if name not in taken)
 
     def _holding(self, rows: QuerySet[Any], fields: Collection[str]) -> Iterator[Any]:
@@ -151,14 +159,20 @@ def _follow(agent: Agent, renames: Renames) -> None:
 
 def _overwrite(row: Any, fields: Collection[str], change: Callable[[str], str]) -> bool:
     """In place, without a new revision. False if there was nothing to change."""
-    values: dict[str, Any] = {f: new for f in fields if (new := change(getattr(row, f))) != getattr(row, f)}
+    values: dict[str, Any] = {
+        f: new for f in fields if (new := change(getattr(row, f))) != getattr(row, f)
+    }
     if "body" in values:
         values["size"] = text.byte_size(values["body"])
     return bool(values) and bool(type(row)._base_manager.filter(pk=row.pk).update(**values))
 
 
 def _texts(kind: DocumentKind) -> list[str]:
-    return [field for field in kind.model.content_fields if not kind.model._meta.get_field(field).choices]
+    return [
+        field
+        for field in kind.model.content_fields
+        if not kind.model._meta.get_field(field).choices
+    ]
 
 
 def _revisions(held: QuerySet[Any]) -> QuerySet[Any]:

@@ -49,7 +49,9 @@ class Finding(NamedTuple):
     names: tuple[str, ...]
     detail: str
     moved_mentions: tuple[int, ...] = ()
-    broken_links: tuple[tuple[str, str], ...] = ()  # Each target, with the name that it may have meant.
+    broken_links: tuple[
+        tuple[str, str], ...
+    ] = ()  # Each target, with the name that it may have meant.
 
     @property
     def token(self) -> str:
@@ -64,12 +66,18 @@ class _Line(NamedTuple):
     suspect: str
 
 
-def findings(actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)) -> dict[Kind, list[Finding]]:
+def findings(
+    actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)
+) -> dict[Kind, list[Finding]]:
     """Those that are not dismissed, of the kinds that the actor may see."""
     checks = _Checks(access.require(actor, agent))
     dismissed = set(Dismissal.objects.filter(agent=agent).values_list("kind", "subject", "state"))
     return {
-        kind: [found for found in checks.of(kind) if (kind, found.subject, found.state) not in dismissed]
+        kind: [
+            found
+            for found in checks.of(kind)
+            if (kind, found.subject, found.state) not in dismissed
+        ]
         for kind in kinds
         if checks.rights.reads_memory or kind == Kind.STALE_BRIEF
     }
@@ -86,7 +94,10 @@ def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) 
     access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
     chosen = as_shown(actor, agent, kind, tokens)
     Dismissal.objects.bulk_create(
-        [Dismissal(agent=agent, kind=kind, subject=found.subject, state=found.state) for found in chosen],
+        [
+            Dismissal(agent=agent, kind=kind, subject=found.subject, state=found.state)
+            for found in chosen
+        ],
         update_conflicts=True,
         unique_fields=["agent", "kind", "subject"],
         update_fields=["state"],
@@ -150,7 +161,9 @@ class _Checks:
             fresh = seen.freshness
             if fresh.binding and fresh.is_stale:
                 state = f"{brief.revision}+{fresh.binding.baseline}"
-                yield Finding(str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}")
+                yield Finding(
+                    str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}"
+                )
 
     def _missing_files(self) -> Iterator[Finding]:
         by_memory = defaultdict(list)
@@ -158,7 +171,9 @@ class _Checks:
             by_memory[mention.memory_id].append(mention)
         for pk, marked in by_memory.items():
             detail = text.shorten("; ".join(map(mentions.details, marked)), limits.NOTE_CHARS)
-            moved = tuple(mention.pk for mention in marked if mention.missing and mention.missing.now_at)
+            moved = tuple(
+                mention.pk for mention in marked if mention.missing and mention.missing.now_at
+            )
             for finding in self._about(pk, detail=detail):
                 yield finding._replace(state=f"{finding.state}+{len(marked)}", moved_mentions=moved)
 
@@ -174,7 +189,9 @@ class _Checks:
             listed = text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS)
             broken = tuple((key, _nearest(key, names)) for key in keys[:_LINKS_OF_A_FINDING])
             near = broken[0][1]
-            for finding in self._about(pk, detail=f"{listed}. Did it mean {near}?" if near else listed):
+            for finding in self._about(
+                pk, detail=f"{listed}. Did it mean {near}?" if near else listed
+            ):
                 yield finding._replace(broken_links=broken)
 
     def _over_budget(self) -> Iterator[Finding]:
@@ -182,14 +199,18 @@ class _Checks:
         ids = {line.name: pk for pk, line in self._lines.items()}
         for entry in fit.pinned:
             if entry.name not in fit.bodies and not entry.suspect:
-                yield from self._about(ids.get(entry.name, 0), detail="Pinned, but too long to load in full.")
+                yield from self._about(
+                    ids.get(entry.name, 0), detail="Pinned, but too long to load in full."
+                )
         for entry in fit.left_out:
             yield from self._about(ids.get(entry.name, 0))
 
     def _unused(self) -> Iterator[Finding]:
         since = timezone.now() - timedelta(days=limits.UNUSED_DAYS)
         # By when it was stored here: an import keeps a file's own date, and no one could have recalled it then.
-        written = Memory.history.filter(id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since)
+        written = Memory.history.filter(
+            id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since
+        )
         old = reading.of(self.agent).filter(~Exists(written), pinned=False, changed_at__lte=since)
         unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
         for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):

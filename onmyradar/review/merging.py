@@ -14,7 +14,14 @@ from onmyradar.memories.models import Memory
 
 @transaction.atomic
 def merge(
-    actor: Actor, agent: Agent, *, bases: Mapping[str, Base], winner: str, type: str, description: str, body: str
+    actor: Actor,
+    agent: Agent,
+    *,
+    bases: Mapping[str, Base],
+    winner: str,
+    type: str,
+    description: str,
+    body: str,
 ) -> Memory:
     """`bases` gives, for each of the two names, the revision that the person read."""
     actor.require_person("merge memories")
@@ -25,11 +32,19 @@ def merge(
         try:
             memory.require_unchanged(bases[memory.name])
         except Stale:
-            raise Invalid(f"{memory.name} changed meanwhile. Read it again above, then merge.") from None
+            raise Invalid(
+                f"{memory.name} changed meanwhile. Read it again above, then merge."
+            ) from None
     [loser] = [memory for memory in both if memory.name != winner]
     content = {"type": type, "description": description, "body": body}
     merged = writing.update(
-        actor, agent, name=winner, base=bases[winner], note=f"Merged with {loser.name}", at=None, **content
+        actor,
+        agent,
+        name=winner,
+        base=bases[winner],
+        note=f"Merged with {loser.name}",
+        at=None,
+        **content,
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)
     writing.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))

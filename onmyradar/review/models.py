@@ -12,7 +12,9 @@ class Bookmark(models.Model):
     up_to = models.BigIntegerField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["user", "agent"], name="one_bookmark_per_person")]
+        constraints = [
+            models.UniqueConstraint(fields=["user", "agent"], name="one_bookmark_per_person")
+        ]
 
     def __str__(self) -> str:
         return f"Up to {self.up_to}"
@@ -40,7 +42,9 @@ class Dismissal(models.Model):
     state = models.CharField(max_length=80)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["agent", "kind", "subject"], name="dismissed_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "kind", "subject"], name="dismissed_once")
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"

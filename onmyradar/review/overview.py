@@ -35,7 +35,11 @@ def standing(actor: Actor, agent: Agent) -> Standing:
 
 def activity(actor: Actor, agent: Agent) -> list[int]:
     """The changes that the actor may see on each recent day, today last."""
-    recent = changes.visible(actor, agent).filter(at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS))
+    recent = changes.visible(actor, agent).filter(
+        at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS)
+    )
     by_day = dict(recent.values_list(TruncDate("at")).annotate(Count("pk")))
     today = timezone.localdate()
-    return [by_day.get(today - timedelta(days=ago), 0) for ago in reversed(range(limits.ACTIVITY_DAYS))]
+    return [
+        by_day.get(today - timedelta(days=ago), 0) for ago in reversed(range(limits.ACTIVITY_DAYS))
+    ]

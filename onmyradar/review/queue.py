@@ -55,7 +55,9 @@ def risk_of(edit: Edit) -> Risk:
 def keep(actor: Actor, ids: Collection[int]) -> int:
     """Of any agents. Those that no longer wait are passed over."""
     by_agent = defaultdict(list)
-    for agent_id, change_id in changes.waiting(actor).filter(pk__in=ids).values_list("session__agent", "pk"):
+    for agent_id, change_id in (
+        changes.waiting(actor).filter(pk__in=ids).values_list("session__agent", "pk")
+    ):
         by_agent[agent_id].append(change_id)
     agents = Agent.objects.filter(pk__in=by_agent)
     return sum(changes.mark_reviewed(actor, agent, by_agent[agent.pk]) for agent in agents)
@@ -72,14 +74,23 @@ def adopt(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> Edit:
     access.lock(actor, agent, Right.CURATE)
     edit = changes.one_edit(actor, agent, change_ids)
     if not may_adopt(edit):
-        raise Invalid(f"{edit.subject} cannot be adopted as this card shows it. Open it to see how it stands.")
+        raise Invalid(
+            f"{edit.subject} cannot be adopted as this card shows it. Open it to see how it stands."
+        )
     writing.adopt(actor, agent, name=edit.subject.name, base=edit.subject.revision)
     changes.mark_reviewed(actor, agent, edit.ids)
     return edit
 
 
 @transaction.atomic
-def rewrite(actor: Actor, agent: Agent, *, change_ids: Collection[int], content: Mapping[str, str], base: Base) -> Any:
+def rewrite(
+    actor: Actor,
+    agent: Agent,
+    *,
+    change_ids: Collection[int],
+    content: Mapping[str, str],
+    base: Base,
+) -> Any:
     """Saves the person's own text for the edit's document, which settles the edit."""
     access.lock(actor, agent, Right.READ_PROMPT)
     edit = changes.one_edit(actor, agent, change_ids)

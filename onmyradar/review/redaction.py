@@ -49,14 +49,21 @@ def elsewhere(actor: Actor, holder: Agent | Company, *, string: str) -> list[Age
     require_owner(actor, holder)
     eraser = Eraser(string)
     agents = Agent.objects.filter(owner=actor.user_id).select_related("owner").order_by("name")
-    owned: list[Agent | Company] = [*agents, *companies.companies(actor).filter(owner=actor.user_id)]
+    owned: list[Agent | Company] = [
+        *agents,
+        *companies.companies(actor).filter(owner=actor.user_id),
+    ]
     return [other for other in owned if other != holder and any(eraser.places(other))]
 
 
 def _blips_from(found: Collection[Place]) -> QuerySet[Blip]:
     """Copies on radars, which belong to their authors."""
     memories = [place.document.pk for place in found if isinstance(place.document, Memory)]
-    return Blip.objects.filter(source_memory__in=memories).select_related("radar", "author").order_by("pk")
+    return (
+        Blip.objects.filter(source_memory__in=memories)
+        .select_related("radar", "author")
+        .order_by("pk")
+    )
 
 
 def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collection[str]) -> Result:
@@ -79,7 +86,13 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
         place.document.refresh_from_db()
     copies = _blips_from(found)
     seen = list(copies.filter(radar__members=actor.user_id))
-    return Result(found, seen, copies.count() - len(seen), _wipe_free_space(), elsewhere(actor, holder, string=string))
+    return Result(
+        found,
+        seen,
+        copies.count() - len(seen),
+        _wipe_free_space(),
+        elsewhere(actor, holder, string=string),
+    )
 
 
 def in_force(actor: Actor, holder: Agent | Company) -> QuerySet[RedactedString]:
@@ -124,7 +137,9 @@ def _wipe_free_space() -> bool:
     try:
         with connection.cursor() as cursor:
             if connection.vendor != "sqlite":
-                cursor.execute("VACUUM (ANALYZE)")  # The planner's statistics hold samples of each column.
+                cursor.execute(
+                    "VACUUM (ANALYZE)"
+                )  # The planner's statistics hold samples of each column.
                 return True
             cursor.execute("VACUUM")
         return disk.empty_log()

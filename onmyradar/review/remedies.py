@@ -63,5 +63,7 @@ def _locked(actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]) -> 
         raise Invalid("No finding is ticked. Tick at least one.")
     found = health.as_shown(actor, agent, kind, tokens)
     if not found:
-        raise Invalid("That has changed since the page was made, so nothing was done. Reload the page.")
+        raise Invalid(
+            "That has changed since the page was made, so nothing was done. Reload the page."
+        )
     return found

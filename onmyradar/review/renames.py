@@ -23,7 +23,9 @@ class Renames:
             self._new_by_slug[slug] = new
 
     def in_links(self, body: str) -> str:
-        return syntax.FILE_LINK.sub(self._file_link, re.sub(syntax.WIKI_LINK, self._wiki_link, body))
+        return syntax.FILE_LINK.sub(
+            self._file_link, re.sub(syntax.WIKI_LINK, self._wiki_link, body)
+        )
 
     def in_note(self, note: str) -> str:
         """Such as "Merged with old-name" and "From old_name.md"."""

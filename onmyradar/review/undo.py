@@ -37,7 +37,9 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
         raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
     dealt_with = []
     for run in runs:
-        for edit in edits.of([run]):  # Read afresh: reversing a later edit may have changed its subject.
+        for edit in edits.of(
+            [run]
+        ):  # Read afresh: reversing a later edit may have changed its subject.
             try:
                 with transaction.atomic():
                     outcome.reversed.append((edit, _reverse(actor, edit)))
@@ -83,7 +85,11 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     if edit.kind.is_freezable and documents.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
     if subject.content != edit.after and (edit.created or edit.without_it is None):
-        by = f"{subject.tool or 'an agent'} for {subject.author}" if subject.session_id else subject.author
+        by = (
+            f"{subject.tool or 'an agent'} for {subject.author}"
+            if subject.session_id
+            else subject.author
+        )
         return f"It has been changed since, by {by} (r{subject.revision})."
     return ""
 
@@ -123,7 +129,9 @@ def _result_of(edit: Edit) -> str:
         return f"Out of Recently deleted, as at r{edit.revision_before}."
     if edit.subject.content not in (edit.before, edit.after):
         return "Its own lines are reversed. What was written since stays."
-    return f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
+    return (
+        f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
+    )
 
 
 def _note(edit: Edit) -> str:

@@ -41,7 +41,10 @@ def on(prompt: str, corpus: Corpus) -> list[str]:
         if shared[entry] >= _SHARED_ALONE:
             scores[entry] = least * rarity[entry] / _LEAST_WORDS_ALONE
     least = max(least, max(scores.values(), default=0) - _BEHIND_BEST)
-    best = sorted((entry for entry in scores if scores[entry] >= least), key=lambda entry: (-scores[entry], -entry))
+    best = sorted(
+        (entry for entry in scores if scores[entry] >= least),
+        key=lambda entry: (-scores[entry], -entry),
+    )
     return [corpus.keys[entry] for entry in best]
 
 
@@ -55,6 +58,8 @@ def _shared_words(prompt: str, corpus: Corpus) -> tuple[dict[int, float], Counte
     for weights in corpus.postings(wanted).values() if wanted else []:
         worth = math.log((count + 1) / (len(weights) + 0.5)) / math.log((count + 1) / 0.5)
         for entry, weight in weights.items():
-            rarity[entry] += worth * weight / (weight + 0.5 + 0.5 * corpus.lengths[entry] / usual_length)
+            rarity[entry] += (
+                worth * weight / (weight + 0.5 + 0.5 * corpus.lengths[entry] / usual_length)
+            )
         shared.update(weights.keys())
     return rarity, shared

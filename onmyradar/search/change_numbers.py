@@ -28,7 +28,10 @@ _MOVE = {
         f"INSERT INTO {_TABLE} (number, scope) SELECT random() * 9e18, scope FROM ({{0}}) changed",
     ],
 }
-_TRIGGER_NAMES = {"sqlite": "SELECT name FROM sqlite_master", "postgresql": "SELECT tgname FROM pg_trigger"}
+_TRIGGER_NAMES = {
+    "sqlite": "SELECT name FROM sqlite_master",
+    "postgresql": "SELECT tgname FROM pg_trigger",
+}
 
 
 def of(scopes: Collection[str]) -> dict[str, str]:
@@ -44,7 +47,9 @@ def move(scopes: Collection[str]) -> None:
     """For a change of vectors, whose rows do not name their scope. Call inside its transaction."""
     with connection.cursor() as cursor:
         for statement in _MOVE[connection.vendor]:
-            cursor.executemany(statement.format("SELECT CAST(%s AS text) AS scope"), [[scope] for scope in scopes])
+            cursor.executemany(
+                statement.format("SELECT CAST(%s AS text) AS scope"), [[scope] for scope in scopes]
+            )
 
 
 def drop_unused() -> None:
@@ -76,11 +81,18 @@ def _triggers(vendor: str) -> Iterator[tuple[str, str]]:
             if vendor == "sqlite":
                 changed = " UNION ".join(f"SELECT {scope.format(side)} AS scope" for side in sides)
             else:  # Once for a statement, however many rows it writes.
-                changed = " UNION ".join(f"SELECT DISTINCT {scope.format('r')} AS scope FROM {s}_rows r" for s in sides)
-            body = f"BEGIN {' '.join(f'{statement.format(changed)};' for statement in _MOVE[vendor])}"
+                changed = " UNION ".join(
+                    f"SELECT DISTINCT {scope.format('r')} AS scope FROM {s}_rows r" for s in sides
+                )
+            body = (
+                f"BEGIN {' '.join(f'{statement.format(changed)};' for statement in _MOVE[vendor])}"
+            )
             if vendor == "sqlite":
                 yield name, f"{start} {body} END"
             else:
                 function = f"FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ {body} RETURN NULL; END $$"
                 tables = " ".join(f"{side} TABLE AS {side}_rows" for side in sides)
-                yield name, f"CREATE OR REPLACE {function}; {start} REFERENCING {tables} EXECUTE FUNCTION {name}()"
+                yield (
+                    name,
+                    f"CREATE OR REPLACE {function}; {start} REFERENCING {tables} EXECUTE FUNCTION {name}()",
+                )

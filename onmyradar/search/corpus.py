@@ -10,7 +10,9 @@ from onmyradar.search.engines import Postings
 from onmyradar.search.models import Entry
 
 _ENTRY_BYTES = 250
-_ASKED_WITHOUT_LEXICON = 40  # Tokens. To ask for more that may not exist costs more than to look them up.
+_ASKED_WITHOUT_LEXICON = (
+    40  # Tokens. To ask for more that may not exist costs more than to look them up.
+)
 
 
 class _Listed(NamedTuple):
@@ -39,7 +41,9 @@ class Corpus:
         unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
         self._singles = _entries_of(documents) | unindexed
         self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
-        self._older_terms = {term.partition("_")[0] for _, listed in self._older for term in listed.split()}
+        self._older_terms = {
+            term.partition("_")[0] for _, listed in self._older for term in listed.split()
+        }
         self._lexicon = lexicon.Reader(self.scopes)
 
     @cached_property
@@ -58,12 +62,22 @@ class Corpus:
         if "_listed" not in vars(self) and not engines.has_name(self._whole_scopes, name):
             return [pk for pk, entry in self._singles.items() if entry.name == name]
         names = self._listed.names
-        return [entry for entry, held in zip(self.keys, names, strict=True) if held == name] if name in names else []
+        return (
+            [entry for entry, held in zip(self.keys, names, strict=True) if held == name]
+            if name in names
+            else []
+        )
 
     def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
         are_few = len(terms) * len(self.scopes) <= _ASKED_WITHOUT_LEXICON
-        pairs = [(scope, term) for scope in self.scopes for term in terms] if are_few else self._lexicon.among(terms)
-        found = engines.postings_of({f"{scope}_{term}" for scope, term in [*pairs, *self._lexicon.starting(prefixes)]})
+        pairs = (
+            [(scope, term) for scope in self.scopes for term in terms]
+            if are_few
+            else self._lexicon.among(terms)
+        )
+        found = engines.postings_of(
+            {f"{scope}_{term}" for scope, term in [*pairs, *self._lexicon.starting(prefixes)]}
+        )
         for term, weights in list(found.items()):
             # A scope may hold documents that this reader may not see, and entries written a moment ago.
             for entry in set(weights).difference(self.keys):
@@ -105,10 +119,17 @@ class Corpus:
 
 def _read_entries(scopes: Collection[str]) -> Iterator[kept.Read[_Listed]]:
     for scope, (ids, keys, lengths, names) in engines.listings(scopes):
-        listed = _Listed(dict(zip(ids, keys, strict=True)), dict(zip(ids, lengths, strict=True)), names, sum(lengths))
+        listed = _Listed(
+            dict(zip(ids, keys, strict=True)),
+            dict(zip(ids, lengths, strict=True)),
+            names,
+            sum(lengths),
+        )
         yield scope, listed, len(ids) * _ENTRY_BYTES
 
 
 def _entries_of(documents: Collection[Revisioned]) -> dict[int, Entry]:
     keys = list(map(index.key_of, documents))
-    return Entry.objects.filter(key__in=keys).only("key", "length", "name").in_bulk() if keys else {}
+    return (
+        Entry.objects.filter(key__in=keys).only("key", "length", "name").in_bulk() if keys else {}
+    )

@@ -31,14 +31,20 @@ class Embedder:
         options.intra_op_num_threads = 1  # Leaves the other cores to requests.
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
         with weights.open("rb") as file:
             self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
     def vector(self, text: str) -> Vector:
         # One text at a time: the quantised model's output depends on what else is in a batch.
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
 
@@ -54,7 +60,9 @@ class Embedder:
         """As nearness, less what a long document gains by chance, and with a share for its name and description."""
         cosines, starts = _cosines(vector, documents)
         counts = np.diff(starts, append=len(cosines))
-        blended = (1 - _OPENING_SHARE) * np.maximum.reduceat(cosines, starts) + _OPENING_SHARE * cosines[starts]
+        blended = (1 - _OPENING_SHARE) * np.maximum.reduceat(
+            cosines, starts
+        ) + _OPENING_SHARE * cosines[starts]
         return (blended - _LENGTH_COST * np.log(np.maximum(counts / 2, 1))).tolist()
 
     def understands(self, query: str) -> bool:
@@ -64,7 +72,9 @@ class Embedder:
 
     def _knows(self, word: str) -> bool:
         pieces = self._tokenizer.encode(word, add_special_tokens=False).ids
-        return word.isascii() and word.isalpha() and (len(pieces) == 1 or len(word) >= 3 * len(pieces))
+        return (
+            word.isascii() and word.isalpha() and (len(pieces) == 1 or len(word) >= 3 * len(pieces))
+        )
 
 
 def _cosines(vector: Vector, documents: Sequence[bytes]) -> tuple[NDArray[Any], list[int]]:

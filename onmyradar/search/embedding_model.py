@@ -29,7 +29,9 @@ _PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _loading = threading.Lock()
 _loaded: "dict[Path, Embedder]" = {}
-_failed: dict[Path, list[int]] = {}  # When the files that would not load were written. Newer ones are tried.
+_failed: dict[
+    Path, list[int]
+] = {}  # When the files that would not load were written. Newer ones are tried.
 
 
 def current() -> "Embedder | None":
@@ -55,7 +57,9 @@ def why_unavailable() -> str:
         return missing
     if not _is_present():
         return (
-            "ONMYRADAR_MODEL_DIR does not hold the model" if settings.MODEL_DIR else "the model is not downloaded yet"
+            "ONMYRADAR_MODEL_DIR does not hold the model"
+            if settings.MODEL_DIR
+            else "the model is not downloaded yet"
         )
     return "the model’s files could not be loaded" if _has_failed(_folder()) else ""
 
@@ -86,8 +90,17 @@ def fetch(folder: Path | None = None) -> None:
     try:
         for file in _missing_or_damaged(folder):
             is_damaged = (folder / file).exists()
-            hf_hub_download(NAME, file, revision=_REVISION, local_dir=folder, token=False, force_download=is_damaged)
-    except Exception as error:  # The hub's client raises its own errors, and those of its HTTP library.
+            hf_hub_download(
+                NAME,
+                file,
+                revision=_REVISION,
+                local_dir=folder,
+                token=False,
+                force_download=is_damaged,
+            )
+    except (
+        Exception
+    ) as error:  # The hub's client raises its own errors, and those of its HTTP library.
         cause = "the disk is full" if disk.is_full(error) else type(error).__name__
         raise OSError(f"{NAME} could not be downloaded ({cause})") from error
 
@@ -105,7 +118,11 @@ def _is_present() -> bool:
 
 
 def _missing_or_damaged(folder: Path) -> list[str]:
-    return [file for file in FILES if not (folder / file).is_file() or _sha256(folder / file) != _SHA256[file]]
+    return [
+        file
+        for file in FILES
+        if not (folder / file).is_file() or _sha256(folder / file) != _SHA256[file]
+    ]
 
 
 def _sha256(path: Path) -> str:
@@ -129,5 +146,7 @@ def _load(folder: Path) -> "Embedder | None":
 
         return Embedder(*(folder / file for file in FILES))
     except Exception as error:  # Both libraries raise plain exceptions for a damaged file.
-        logger.error("The model in %s could not be loaded, so search uses words only: %s", folder, error)
+        logger.error(
+            "The model in %s could not be loaded, so search uses words only: %s", folder, error
+        )
         return None

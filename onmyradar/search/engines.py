@@ -41,7 +41,9 @@ _TRIGGERS = {
 def listing(scopes: Collection[str]) -> Listing:
     """The ids, keys, lengths and names of their entries."""
     listed = [columns for _, columns in listings(scopes)]
-    ids, keys, lengths, names = ([value for columns in listed for value in columns[at]] for at in range(4))
+    ids, keys, lengths, names = (
+        [value for columns in listed for value in columns[at]] for at in range(4)
+    )
     return ids, keys, lengths, names  # type: ignore[return-value]
 
 
@@ -59,7 +61,9 @@ def has_name(scopes: Collection[str], name: str) -> bool:
     return bool(rows.selected(select, name, *scopes))
 
 
-def postings(scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
+def postings(
+    scopes: Collection[str], terms: Collection[str], prefixes: Collection[str] = ()
+) -> Postings:
     """Of these terms, and of all that start with one of the prefixes."""
     tokens = {f"{scope}_{term}" for scope in scopes for term in terms}
     for scope, term in lexicon.Reader(scopes).starting(prefixes):
@@ -73,10 +77,14 @@ def postings_of(tokens: Collection[str], *, needs_weight_one: bool = True) -> Po
     if not tokens:
         return found
     if connection.vendor == "sqlite":
-        listed = rows.selected(_POSTINGS_IN_SQLITE, "_" if needs_weight_one else "_10", json.dumps(sorted(tokens)))
+        listed = rows.selected(
+            _POSTINGS_IN_SQLITE, "_" if needs_weight_one else "_10", json.dumps(sorted(tokens))
+        )
         groups = [group.split(":") for (each,) in listed if each for group in each.split(" ")]
     else:
-        groups = rows.selected("SELECT * FROM search_postings(string_to_array(%s, ' '))", " ".join(tokens))
+        groups = rows.selected(
+            "SELECT * FROM search_postings(string_to_array(%s, ' '))", " ".join(tokens)
+        )
     for token, entries in groups:
         _, term, weight = token.split("_")
         found[term].update(dict.fromkeys(_numbers(entries), int(weight)))
@@ -93,7 +101,9 @@ def vocabulary(scopes: Collection[str], prefix: str) -> set[str]:
     return set(postings(scopes, (), [prefix]))
 
 
-def postings_in(rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]) -> Postings:
+def postings_in(
+    rows: Iterable[tuple[int, str]], terms: Collection[str], prefixes: Collection[str]
+) -> Postings:
     """The same, read from pairs of an entry's id and terms."""
     wanted = "|".join([*terms, *(f"{prefix}[^_]*" for prefix in prefixes)])
     pattern = re.compile(f" ({wanted})_([0-9]+)")
@@ -111,7 +121,9 @@ def drop_removed_terms() -> None:
     Embedding.objects.filter(model="", digests__isnull=False).update(vectors=b"", digests=None)
     if connection.vendor != "sqlite":
         return
-    pages = -_MERGED_PAGES  # A negative number starts a merge of all segments, and a positive one goes on with it.
+    pages = (
+        -_MERGED_PAGES
+    )  # A negative number starts a merge of all segments, and a positive one goes on with it.
     while True:
         before = rows.number("SELECT total_changes()")
         rows.selected("INSERT INTO search_terms(search_terms, rank) VALUES ('merge', %s)", pages)
@@ -133,7 +145,9 @@ def restore_triggers(using: str, **_: object) -> None:
             cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {name} {definition}")
         # Entries may have come and gone while there were none.
         cursor.execute("INSERT INTO search_terms(search_terms) VALUES ('delete-all')")
-        cursor.execute(f"INSERT INTO search_terms(rowid, tokens) SELECT id, {_TOKENS.format('e')} FROM search_entry e")
+        cursor.execute(
+            f"INSERT INTO search_terms(rowid, tokens) SELECT id, {_TOKENS.format('e')} FROM search_entry e"
+        )
 
 
 def _numbers(listed: str) -> list[int]:

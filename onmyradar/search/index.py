@@ -107,7 +107,9 @@ def replace(document: Revisioned) -> None:
 
 def replace_all(documents: Sequence[Revisioned]) -> None:
     """A new entry inherits the vectors of the old, so that only the passages that changed are embedded."""
-    embedded = Embedding.objects.filter(entry__key__in=list(map(key_of, documents)), digests__isnull=False)
+    embedded = Embedding.objects.filter(
+        entry__key__in=list(map(key_of, documents)), digests__isnull=False
+    )
     earlier = list(embedded.values_list("entry__key", "vectors", "digests"))
     remove(documents)
     add(documents)
@@ -118,7 +120,9 @@ def replace_all(documents: Sequence[Revisioned]) -> None:
 def catch_up() -> None:
     """Indexes the documents that have no entry, as after an upgrade, a restore or an import."""
     for kind in searched_kinds():
-        indexed = ids_in(Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True), kind.noun)
+        indexed = ids_in(
+            Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True), kind.noun
+        )
         missing = sorted(set(kind.live().values_list("pk", flat=True)).difference(indexed))
         for start in range(0, len(missing), _BATCH):
             _index_anew(kind.live().filter(pk__in=missing[start : start + _BATCH]).order_by("pk"))

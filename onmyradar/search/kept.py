@@ -53,7 +53,9 @@ class _Store:
 _store = _Store()
 
 
-def each(what: Hashable, scopes: Collection[str], read: Callable[[Collection[str]], Iterable[Read[T]]]) -> Iterator[T]:
+def each(
+    what: Hashable, scopes: Collection[str], read: Callable[[Collection[str]], Iterable[Read[T]]]
+) -> Iterator[T]:
     """In no order. `read` gets the scopes that are not kept. Callers share the values, and must not change them."""
     store = _store  # What is being read during a `clear` goes with the old store.
     # The numbers come first. A write in between then leaves a newer value under a number that is never seen again.

@@ -16,7 +16,9 @@ from onmyradar.search import change_numbers
 from onmyradar.search.models import Entry, Lexicon
 
 _ASCII_TERM = re.compile(r" ([a-z0-9]+)_")
-_EXACT_AT = ""  # The initial of a row that holds the change number at which nothing listed was gone.
+_EXACT_AT = (
+    ""  # The initial of a row that holds the change number at which nothing listed was gone.
+)
 _FOUND_ONE_BY_ONE = 12  # For more, splitting the list is quicker.
 
 
@@ -35,7 +37,9 @@ class Reader:
             lists = self._lists[initial]
             # Most guesses are in no scope, which one look at them all shows.
             if held := _listed_of(alike, "".join([listed for _, listed in lists])):
-                yield from ((scope, term) for scope, listed in lists for term in _listed_of(held, listed))
+                yield from (
+                    (scope, term) for scope, listed in lists for term in _listed_of(held, listed)
+                )
         yield from ((scope, term) for term in terms if not term.isascii() for scope in self._scopes)
 
     def starting(self, prefixes: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -47,7 +51,12 @@ class Reader:
     def containing(self, part: str) -> Iterator[tuple[str, str]]:
         self._read("0123456789abcdefghijklmnopqrstuvwxyz")
         for lists in self._lists.values():
-            yield from ((scope, term) for scope, listed in lists if part in listed for term in _holding(part, listed))
+            yield from (
+                (scope, term)
+                for scope, listed in lists
+                if part in listed
+                for term in _holding(part, listed)
+            )
 
     def _read(self, initials: Iterable[str]) -> None:
         new = [initial for initial in initials if initial not in self._lists]
@@ -64,18 +73,24 @@ def add(entries: Collection[Entry]) -> None:
     # Only a row that it holds is sure not to lose a term to `drop_removed` meanwhile.
     lock = "FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update else ""
     for scope in {entry.scope for entry in entries}:
-        stored = rows.selected(f"SELECT initial, id, terms FROM search_lexicon WHERE scope = %s {lock}", scope)
+        stored = rows.selected(
+            f"SELECT initial, id, terms FROM search_lexicon WHERE scope = %s {lock}", scope
+        )
         held = {initial: (pk, listed) for initial, pk, listed in stored}
         longer = []
         new = {}
-        for initial, terms in _terms_in(entry.terms for entry in entries if entry.scope == scope).items():
+        for initial, terms in _terms_in(
+            entry.terms for entry in entries if entry.scope == scope
+        ).items():
             if initial not in held:
                 new[initial] = terms
             elif unlisted := terms - _listed_of(terms, held[initial][1]):
                 longer.append((f"{' '.join(unlisted)} ", held[initial][0]))
         if longer:
             with connection.cursor() as cursor:
-                cursor.executemany("UPDATE search_lexicon SET terms = terms || %s WHERE id = %s", longer)
+                cursor.executemany(
+                    "UPDATE search_lexicon SET terms = terms || %s WHERE id = %s", longer
+                )
         if new:
             _store(scope, new)
 
@@ -93,18 +108,28 @@ def drop_removed() -> None:
 
 @transaction.atomic
 def list_anew(scope: str) -> None:
-    number = change_numbers.of([scope]).get(scope, "")  # Before the entries, so that a write in between is noticed.
-    locked = Lexicon.objects.filter(scope=scope).select_for_update().order_by("pk").values_list("pk", flat=True)
+    number = change_numbers.of([scope]).get(
+        scope, ""
+    )  # Before the entries, so that a write in between is noticed.
+    locked = (
+        Lexicon.objects.filter(scope=scope)
+        .select_for_update()
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    )
     list(locked.all())  # Whoever it waits for may add rows, which only a second look finds.
     Lexicon.objects.filter(pk__in=list(locked)).delete()
-    if terms := _terms_in(Entry.objects.filter(scope=scope).values_list("terms", flat=True).iterator(100)):
+    if terms := _terms_in(
+        Entry.objects.filter(scope=scope).values_list("terms", flat=True).iterator(100)
+    ):
         _store(scope, terms)
         Lexicon.objects.create(scope=scope, initial=_EXACT_AT, terms=number)
 
 
 def _store(scope: str, by_initial: dict[str, set[str]]) -> None:
     Lexicon.objects.bulk_create(
-        Lexicon(scope=scope, initial=initial, terms=f" {' '.join(terms)} ") for initial, terms in by_initial.items()
+        Lexicon(scope=scope, initial=initial, terms=f" {' '.join(terms)} ")
+        for initial, terms in by_initial.items()
     )
 
 

@@ -13,7 +13,9 @@ from onmyradar.search.language import english
 from onmyradar.search.models import Entry
 
 _UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
-_PROFILE_TERMS = 32  # The heaviest. Any two long texts on one project share most of their vocabulary.
+_PROFILE_TERMS = (
+    32  # The heaviest. Any two long texts on one project share most of their vocabulary.
+)
 # The cosine from which two memories are alike. Long texts come closer by chance, so it rises with their terms.
 _ALIKE = 0.44
 _ALIKE_WHEN_LONG = 0.75
@@ -35,7 +37,9 @@ def closest(memory_id: int) -> int | None:
     profile = _profile(entry.terms)
     shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
     del shared[entry.pk]
-    candidates = _profiles(Entry.objects.keys_and_terms([pk for pk, _ in shared.most_common(_COMPARED)]))
+    candidates = _profiles(
+        Entry.objects.keys_and_terms([pk for pk, _ in shared.most_common(_COMPARED)])
+    )
     scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
@@ -56,7 +60,9 @@ def pairs(agent_id: int) -> list[tuple[int, int]]:
         probes = sorted(profile, key=rarity.__getitem__)[:_PROBES]
         shared = Counter(chain.from_iterable(holders[term][:_MOST_HOLDERS] for term in probes))
         del shared[pk]
-        scored = [(_cosine(profile, profiles[other]), other) for other, _ in shared.most_common(_COMPARED)]
+        scored = [
+            (_cosine(profile, profiles[other]), other) for other, _ in shared.most_common(_COMPARED)
+        ]
         likeness, other = max(scored, default=(0, 0))
         if likeness >= _ALIKE:
             found[min(pk, other), max(pk, other)] = likeness

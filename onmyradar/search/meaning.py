@@ -52,9 +52,15 @@ def _read_vectors(model: str, scopes: Collection[str]) -> Iterator[kept.Read[lis
     embedded = Embedding.objects.filter(model=model).values_list("pk", "vectors")
     for scope in scopes:  # One at a time, since all of them together may not fit in memory.
         found = rows.unconverted(embedded.filter(entry__scope=scope))
-        batches = [found[at : at + _COMPARED_AT_ONCE] for at in range(0, len(found), _COMPARED_AT_ONCE)]
+        batches = [
+            found[at : at + _COMPARED_AT_ONCE] for at in range(0, len(found), _COMPARED_AT_ONCE)
+        ]
         size = sum(len(vectors) + _BYTES_BESIDE_VECTORS for _, vectors in found)
-        yield scope, [([pk for pk, _ in batch], [vectors for _, vectors in batch]) for batch in batches], size
+        yield (
+            scope,
+            [([pk for pk, _ in batch], [vectors for _, vectors in batch]) for batch in batches],
+            size,
+        )
 
 
 def discard_other_models() -> None:
@@ -85,30 +91,42 @@ def _embed(embedder: "Embedder", entry_id: int, document: Revisioned) -> bool:
     known = _by_digest(*embedding.values_list("digests", "vectors").first() or (None, b""))
     digests = []
     for passage in _passages(document):
-        digest = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode()).digest()[:_DIGEST_BYTES]
+        digest = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode()).digest()[
+            :_DIGEST_BYTES
+        ]
         known[digest] = known.get(digest) or embedder.packed([passage])
         digests.append(digest)
     vectors = b"".join(known[digest] for digest in digests)
     with transaction.atomic():
         change_numbers.move([index.scope_of(document)])
         # A write in the meantime has replaced the entry, and then this changes nothing.
-        return bool(embedding.update(model=embedder.fingerprint, vectors=vectors, digests=b"".join(digests)))
+        return bool(
+            embedding.update(model=embedder.fingerprint, vectors=vectors, digests=b"".join(digests))
+        )
 
 
-def _by_digest(digests: bytes | memoryview | None, vectors: bytes | memoryview) -> dict[bytes, bytes]:
+def _by_digest(
+    digests: bytes | memoryview | None, vectors: bytes | memoryview
+) -> dict[bytes, bytes]:
     if not digests:
         return {}
     count = len(digests) // _DIGEST_BYTES
     width = len(vectors) // count
     return {
-        bytes(digests[at * _DIGEST_BYTES : (at + 1) * _DIGEST_BYTES]): bytes(vectors[at * width : (at + 1) * width])
+        bytes(digests[at * _DIGEST_BYTES : (at + 1) * _DIGEST_BYTES]): bytes(
+            vectors[at * width : (at + 1) * width]
+        )
         for at in range(count)
     }
 
 
 def _pending() -> dict[str, int]:
     """Ids of entries, by key."""
-    return dict(Embedding.objects.filter(model="").order_by("-pk").values_list("entry__key", "pk")[:_EMBEDDED_AT_ONCE])
+    return dict(
+        Embedding.objects.filter(model="")
+        .order_by("-pk")
+        .values_list("entry__key", "pk")[:_EMBEDDED_AT_ONCE]
+    )
 
 
 def _documents_of(entries: dict[str, int]) -> dict[int, Revisioned]:
@@ -134,8 +152,15 @@ def _passages(document: Revisioned) -> Iterator[str]:
 def _sections(body: str) -> Iterator[str]:
     """The text at a cut decides where it falls, not its place, so that a change moves only the cuts near it."""
     while len(body) > _LONGEST_SECTION + _PASSAGE_CHARS:
-        spaces = [space.start() for space in _SPACE.finditer(body, _LONGEST_SECTION // 2, _LONGEST_SECTION)]
-        cut = min(spaces, key=lambda at: zlib.crc32(body[at : at + _DECIDING_CHARS].encode()), default=_LONGEST_SECTION)
+        spaces = [
+            space.start()
+            for space in _SPACE.finditer(body, _LONGEST_SECTION // 2, _LONGEST_SECTION)
+        ]
+        cut = min(
+            spaces,
+            key=lambda at: zlib.crc32(body[at : at + _DECIDING_CHARS].encode()),
+            default=_LONGEST_SECTION,
+        )
         yield body[:cut]
         body = body[cut:].lstrip()
     if body:

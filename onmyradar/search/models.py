@@ -9,7 +9,9 @@ class EntryManager(models.Manager["Entry"]):
         return rows.first(Entry, 'SELECT * FROM search_entry WHERE "key" = %s', key)
 
     def keys_and_terms(self, ids: list[int]) -> list[tuple[str, str]]:
-        return rows.selected(f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids)
+        return rows.selected(
+            f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids
+        )
 
 
 class Entry(models.Model):
@@ -29,7 +31,9 @@ class Entry(models.Model):
     class Meta:
         verbose_name_plural = "entries"
         indexes = [
-            models.Index(fields=["scope", "id", "key", "length", "name"], name="search_entry_scope"),
+            models.Index(
+                fields=["scope", "id", "key", "length", "name"], name="search_entry_scope"
+            ),
             models.Index(fields=["name", "scope"], name="search_entry_name"),
         ]
 
@@ -39,12 +43,20 @@ class Entry(models.Model):
 
 class Embedding(models.Model):
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
-    model = models.CharField(max_length=16, blank=True, help_text="The model's fingerprint; blank while pending.")
-    vectors = models.BinaryField(default=b"", help_text="For each passage, a signed byte per dimension.")
-    digests = models.BinaryField(null=True, help_text="Of each passage. While pending, both are an earlier text's.")
+    model = models.CharField(
+        max_length=16, blank=True, help_text="The model's fingerprint; blank while pending."
+    )
+    vectors = models.BinaryField(
+        default=b"", help_text="For each passage, a signed byte per dimension."
+    )
+    digests = models.BinaryField(
+        null=True, help_text="Of each passage. While pending, both are an earlier text's."
+    )
 
     class Meta:
-        indexes = [models.Index(fields=["entry"], condition=Q(model=""), name="search_pending_embedding")]
+        indexes = [
+            models.Index(fields=["entry"], condition=Q(model=""), name="search_pending_embedding")
+        ]
 
     def __str__(self) -> str:
         return str(self.entry_id)

@@ -31,10 +31,14 @@ def rank(query: str, corpus: Corpus) -> list[str]:
         scores = _fused(scores, len(corpus.keys), cosines, least)
     scores |= dict.fromkeys(corpus.named(terms.name_key(query)), math.inf)
     newest_first = sorted(scores, reverse=True)
-    return [corpus.keys[entry] for entry in sorted(newest_first, key=scores.__getitem__, reverse=True)]
+    return [
+        corpus.keys[entry] for entry in sorted(newest_first, key=scores.__getitem__, reverse=True)
+    ]
 
 
-def among(query: str, documents: Iterable[Document], older: Iterable[Document] = ()) -> list[Document]:
+def among(
+    query: str, documents: Iterable[Document], older: Iterable[Document] = ()
+) -> list[Document]:
     """Searches a few briefs or layers that the caller has at hand."""
     current = [document for document in documents if document.revision]
     older = list(older)
@@ -42,15 +46,22 @@ def among(query: str, documents: Iterable[Document], older: Iterable[Document] =
     return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
 
 
-def _fused(by_words: Mapping[int, float], count: int, cosines: Mapping[int, float], least: float) -> dict[int, float]:
+def _fused(
+    by_words: Mapping[int, float], count: int, cosines: Mapping[int, float], least: float
+) -> dict[int, float]:
     """A weighted sum of standard scores. A document that is not embedded yet counts as average in meaning."""
     _, word_spread = _mean_and_spread(by_words.values(), count)
     mean, spread = _mean_and_spread(cosines.values(), len(cosines))
-    close = (entry for entry, cosine in cosines.items() if cosine >= least and entry not in by_words)
+    close = (
+        entry for entry, cosine in cosines.items() if cosine >= least and entry not in by_words
+    )
     return {
         entry: (1 - _MEANING_SHARE) * by_words.get(entry, 0) / word_spread
         + _MEANING_SHARE * (cosines.get(entry, mean) - mean) / spread
-        for entry in [*by_words, *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__)]
+        for entry in [
+            *by_words,
+            *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__),
+        ]
     }
 
 

@@ -15,7 +15,9 @@ _GUESS = 0.6  # What a completion or a correction is worth, against the word its
 _COMPLETION_OF_KNOWN_WORD = 0.3
 _INSIDE = 0.3  # What a word is worth inside a longer one.
 _FEW_MATCHES = 3
-_SHORTEST_INSIDE = 4  # One less for a query that is not in English letters, where vowels may be unwritten.
+_SHORTEST_INSIDE = (
+    4  # One less for a query that is not in English letters, where vowels may be unwritten.
+)
 _SHORTEST_PREFIX = 3
 _WORDS_GUESSED_AT = 4
 
@@ -26,13 +28,19 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
     unfinished = _being_typed(query, words)
     postings = corpus.postings([word.term for word in words], [word.term for word in unfinished])
     guessed = {word: _heaviest(postings, _completions(word.term, postings)) for word in unfinished}
-    unknown = [w for w in words if w.term not in postings and not guessed.get(w) and spelling.is_correctable(w)]
+    unknown = [
+        w
+        for w in words
+        if w.term not in postings and not guessed.get(w) and spelling.is_correctable(w)
+    ]
     guessed |= {word: _guess(word, corpus) for word in unknown[:_WORDS_GUESSED_AT]}
     bm25 = _Bm25(corpus)
     for word in words:
         exact = postings.get(word.term, {})
         bm25.add(exact, 1)
-        others = {entry: weight for entry, weight in guessed.get(word, {}).items() if entry not in exact}
+        others = {
+            entry: weight for entry, weight in guessed.get(word, {}).items() if entry not in exact
+        }
         bm25.add(others, _COMPLETION_OF_KNOWN_WORD if exact else _GUESS, also_held_by=len(exact))
     rare = (
         words
@@ -41,7 +49,11 @@ def match(query: str, corpus: Corpus) -> dict[int, float]:
     )
     for word, weights in _inside_longer_words(rare, query, corpus).items():
         known = {*postings.get(word.term, {}), *guessed.get(word, {})}
-        bm25.add({entry: weight for entry, weight in weights.items() if entry not in known}, _INSIDE, len(known))
+        bm25.add(
+            {entry: weight for entry, weight in weights.items() if entry not in known},
+            _INSIDE,
+            len(known),
+        )
     return bm25.scores
 
 
@@ -77,14 +89,20 @@ def _guess(word: Word, corpus: Corpus) -> dict[int, int]:
     return _heaviest(postings, postings)
 
 
-def _inside_longer_words(words: list[Word], query: str, corpus: Corpus) -> dict[Word, dict[int, int]]:
+def _inside_longer_words(
+    words: list[Word], query: str, corpus: Corpus
+) -> dict[Word, dict[int, int]]:
     """German joins nouns, and Hebrew and Arabic join articles to them."""
     shortest = _SHORTEST_INSIDE if query.isascii() else _SHORTEST_INSIDE - 1
     sought = [
-        w for w in words if len(w.typed) >= shortest and w.typed.isascii() and w.typed.isalpha() and not w.is_joined
+        w
+        for w in words
+        if len(w.typed) >= shortest and w.typed.isascii() and w.typed.isalpha() and not w.is_joined
     ]
     # The stemmer cuts more from a long word: `migration` becomes `migrat`, but `datenbankmigration` `datenbankmigr`.
-    starts = {word: word.typed[: max(shortest, len(word.term) - 3)] for word in sought[:_WORDS_GUESSED_AT]}
+    starts = {
+        word: word.typed[: max(shortest, len(word.term) - 3)] for word in sought[:_WORDS_GUESSED_AT]
+    }
     longer = {
         word: [term for term in corpus.terms_containing(start) if _holds(term, word, start)]
         for word, start in starts.items()

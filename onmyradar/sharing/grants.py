@@ -28,7 +28,9 @@ class Offer:
     @property
     def version(self) -> str:
         """Changes whenever anything on offer does."""
-        documents = [f"{document.pk}r{document.revision}" for document in (self.prompt, *self.briefs)]
+        documents = [
+            f"{document.pk}r{document.revision}" for document in (self.prompt, *self.briefs)
+        ]
         return " ".join([self.grant.prompt_access, self.grant.memory_access, *documents])
 
 
@@ -42,13 +44,17 @@ def of_agent(actor: Actor, agent: Agent) -> QuerySet[Grant]:
 
 
 @transaction.atomic
-def invite(actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str) -> Grant:
+def invite(
+    actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str
+) -> Grant:
     access.lock(actor, agent, Right.OWN)
     user = users.to_add(username)
     if user.pk == agent.owner_id:
         raise Invalid("You own this agent. Invite someone else.", field="username")
     if _invited().filter(agent=agent, user=user).exists():
-        raise Invalid(f"{user} is invited already. Change their access in the list.", field="username")
+        raise Invalid(
+            f"{user} is invited already. Change their access in the list.", field="username"
+        )
     offered = {"invited_at": timezone.now(), **levels.cleaned(prompt_access, memory_access)}
     grant, _ = Grant.objects.update_or_create(agent=agent, user=user, defaults=offered)
     return grant
@@ -57,13 +63,21 @@ def invite(actor: Actor, agent: Agent, *, username: str, prompt_access: str, mem
 @transaction.atomic
 def invite_several(actor: Actor, agent: Agent, *, usernames: str, **offered: str) -> list[Grant]:
     """Commas or spaces part the usernames. If one cannot be invited, nobody is."""
-    named = dict.fromkeys(name.removeprefix("@") for name in usernames.lower().replace(",", " ").split()) or [""]
+    named = dict.fromkeys(
+        name.removeprefix("@") for name in usernames.lower().replace(",", " ").split()
+    ) or [""]
     return [invite(actor, agent, username=username, **offered) for username in named]
 
 
 @transaction.atomic
 def change(
-    actor: Actor, agent: Agent, *, username: str, prompt_access: str, memory_access: str, shown: str = ""
+    actor: Actor,
+    agent: Agent,
+    *,
+    username: str,
+    prompt_access: str,
+    memory_access: str,
+    shown: str = "",
 ) -> None:
     """Set a person's levels. `shown` is the `levels.version` of the share that the page showed."""
     grant = _locked_grant(actor, agent, username)
@@ -86,7 +100,9 @@ def invitations(actor: Actor) -> QuerySet[Grant]:
 def offer(actor: Actor, grant_id: int) -> Offer:
     """The prompt and briefs that an invitation shows. Memory stays closed until it is accepted."""
     grant = _invitation(actor, grant_id)
-    return Offer(grant, Prompt.objects.get(agent=grant.agent), list(grant.agent.briefs.order_by("name")))
+    return Offer(
+        grant, Prompt.objects.get(agent=grant.agent), list(grant.agent.briefs.order_by("name"))
+    )
 
 
 @transaction.atomic
@@ -97,7 +113,9 @@ def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Age
     Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
     current = offer(actor, grant_id)
     if shown and shown != current.version:
-        raise OfferChanged(f"{agent.owner} has changed the offer since you opened it. Read it again, then accept.")
+        raise OfferChanged(
+            f"{agent.owner} has changed the offer since you opened it. Read it again, then accept."
+        )
     Grant.objects.filter(pk=current.grant.pk).update(accepted_at=timezone.now(), is_hidden=False)
     updates.set_following(actor, agent, follow=True)  # They may have frozen a team's share before.
     updates.set_following(actor, agent, follow=follow)
@@ -136,7 +154,9 @@ def _invited() -> QuerySet[Grant]:
 
 def _end(grant: Grant) -> None:
     """Someone who still has the agent through a team keeps their choices about it."""
-    Grant.objects.filter(pk=grant.pk).update(prompt_access=Level.NONE, memory_access=Level.NONE, accepted_at=None)
+    Grant.objects.filter(pk=grant.pk).update(
+        prompt_access=Level.NONE, memory_access=Level.NONE, accepted_at=None
+    )
     choices.forget_lapsed([grant.agent_id])
 
 

@@ -23,7 +23,9 @@ def cleaned(prompt_access: str, memory_access: str) -> dict[str, str]:
 
 
 def name(prompt_access: str, memory_access: str) -> str:
-    return PAIRS.get((prompt_access, memory_access), f"Prompt: {prompt_access}, memory: {memory_access}")
+    return PAIRS.get(
+        (prompt_access, memory_access), f"Prompt: {prompt_access}, memory: {memory_access}"
+    )
 
 
 def version(share: Grant | TeamShare | None) -> str:
@@ -41,4 +43,6 @@ def require_unchanged(share: Grant | TeamShare | None, shown: str, *, audience: 
         now = "has been revoked"
     else:
         now = f"has been set to {name(share.prompt_access, share.memory_access)}"
-    raise Invalid(f"Nothing was changed: the share with {audience} {now} since you opened this page.")
+    raise Invalid(
+        f"Nothing was changed: the share with {audience} {now} since you opened this page."
+    )

@@ -75,7 +75,11 @@ def owner_ids_of_shared(actor: Actor) -> set[int]:
     is_shared = Q(grants__accepted_at__isnull=False) | Q(team_shares__isnull=False)
     found = set(Agent.objects.filter(is_shared, deleted_at=None).values_list("owner_id", flat=True))
     for model in (Company, Radar):
-        found.update(model.objects.annotate(size=Count("members")).filter(size__gt=1).values_list("owner", flat=True))
+        found.update(
+            model.objects.annotate(size=Count("members"))
+            .filter(size__gt=1)
+            .values_list("owner", flat=True)
+        )
     return found
 
 
@@ -85,7 +89,9 @@ def holdings(actor: Actor, person: User) -> list[Holding]:
 
 
 @transaction.atomic
-def deactivate_and_hand_over(actor: Actor, *, username: str, heirs: Mapping[str, str]) -> list[Owned]:
+def deactivate_and_hand_over(
+    actor: Actor, *, username: str, heirs: Mapping[str, str]
+) -> list[Owned]:
     """`heirs` has a username for the key of each holding to hand over. The person may be deactivated already."""
     leaver = users.set_active(actor, username=username, active=False)
     for owned in _owned_by(leaver):
@@ -95,13 +101,19 @@ def deactivate_and_hand_over(actor: Actor, *, username: str, heirs: Mapping[str,
     for key, heir_name in heirs.items():
         holding = held.get(key)
         if holding is None:
-            raise Invalid(f"What {leaver} owns has changed since the page was opened. Look at it again.")
+            raise Invalid(
+                f"What {leaver} owns has changed since the page was opened. Look at it again."
+            )
         heir = next((person for person in holding.heirs if person.username == heir_name), None)
         if heir is None:
-            raise Invalid(f"{holding.owned} can go only to someone who can already read all of it.", field=key)
+            raise Invalid(
+                f"{holding.owned} can go only to someone who can already read all of it.", field=key
+            )
         remark = ""
         if isinstance(holding.owned, Agent):
-            grants.withdraw_invitations(holding.owned)  # With an active owner, they could be accepted again.
+            grants.withdraw_invitations(
+                holding.owned
+            )  # With an active owner, they could be accepted again.
             if holding.withholds_memory:
                 withholding.leave_memory_behind(holding.owned)
                 remark = f"Its memory was not shared with you, so it stays with {leaver}."
@@ -116,18 +128,26 @@ def deactivate_and_hand_over(actor: Actor, *, username: str, heirs: Mapping[str,
 def _owned_by(person: User) -> list[Owned]:
     """In the order of their locks."""
     agents = Agent.objects.filter(owner=person, deleted_at=None).order_by("pk")
-    groups = [group for model in (Company, Radar) for group in model.objects.filter(owner=person).order_by("pk")]
+    groups = [
+        group
+        for model in (Company, Radar)
+        for group in model.objects.filter(owner=person).order_by("pk")
+    ]
     return [*agents, *groups]
 
 
 def _holding(owned: Owned) -> Holding:
     if not isinstance(owned, Agent):
-        members = list(owned.members.filter(is_active=True).exclude(pk=owned.owner_id).order_by("username"))
+        members = list(
+            owned.members.filter(is_active=True).exclude(pk=owned.owner_id).order_by("username")
+        )
         return Holding(owned, len(members), members)
     holders = teams.holders(owned)
     eligible = [person for person in holders if not _obstacle(person, owned)]
     if any(rights.reads_memory for rights in holders.values()):
-        return Holding(owned, len(holders), [person for person in eligible if holders[person].reads_memory])
+        return Holding(
+            owned, len(holders), [person for person in eligible if holders[person].reads_memory]
+        )
     return Holding(owned, len(holders), eligible, withholds_memory=True)
 
 
@@ -174,7 +194,11 @@ def _give_agent(agent: Agent, heir: User) -> None:
     FormerAddress.objects.get_or_create(agent=agent, owner=agent.owner, name=agent.name)
     Grant.objects.filter(agent=agent, user=heir).delete()
     Grant.objects.create(
-        agent=agent, user=agent.owner, prompt_access=Level.EDIT, memory_access=Level.EDIT, accepted_at=timezone.now()
+        agent=agent,
+        user=agent.owner,
+        prompt_access=Level.EDIT,
+        memory_access=Level.EDIT,
+        accepted_at=timezone.now(),
     )
     agent.owner = heir
     agent.name = name
@@ -184,21 +208,30 @@ def _give_agent(agent: Agent, heir: User) -> None:
 def _name_for(heir: User, agent: Agent) -> str:
     """One's own agent answers to a bare name first, so it must not take a name by which the heir loads another."""
     others = access.agents_for(heir.actor).exclude(pk=agent.pk)
-    theirs_before = FormerAddress.objects.filter(owner=heir, agent__deleted_at=None).exclude(agent=agent)
+    theirs_before = FormerAddress.objects.filter(owner=heir, agent__deleted_at=None).exclude(
+        agent=agent
+    )
     taken = {*others.values_list("name", flat=True), *theirs_before.values_list("name", flat=True)}
     if agent.name not in taken:
         return agent.name
     with_owner = text.with_suffix(agent.name, f"-{text.slugify(agent.owner.username)}")
-    return next(name for name in chain([with_owner], text.numbered(with_owner)) if name not in taken)
+    return next(
+        name for name in chain([with_owner], text.numbered(with_owner)) if name not in taken
+    )
 
 
 def _give_group(group: Company | Radar, heir: User) -> None:
     """The former owner stays a member."""
     if isinstance(group, Company):
         if Company.objects.filter(owner=heir, name=group.name).exists():
-            raise NameTaken(f"{heir} already owns a company named {group}. Choose someone else.", field="username")
+            raise NameTaken(
+                f"{heir} already owns a company named {group}. Choose someone else.",
+                field="username",
+            )
         group.former_owners.add(group.owner)
-        Invitation.objects.filter(company=group).update(company=None)  # Only its owner adds members.
+        Invitation.objects.filter(company=group).update(
+            company=None
+        )  # Only its owner adds members.
     group.members.add(heir)
     group.owner = heir
     group.save(update_fields=["owner"])

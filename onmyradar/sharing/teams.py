@@ -35,7 +35,9 @@ def of_agent(actor: Actor, agent: Agent) -> QuerySet[TeamShare]:
 def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
     """A bare name that several companies have means the one that the agent is shared with."""
     shares = list(of_agent(actor, agent))
-    named = [share for share in shares if share.company and audience == f"{_COMPANY}{share.company}"]
+    named = [
+        share for share in shares if share.company and audience == f"{_COMPANY}{share.company}"
+    ]
     if len(named) == 1:
         return named[0]
     company = _company(actor, audience)
@@ -44,7 +46,13 @@ def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
 
 @transaction.atomic
 def share(
-    actor: Actor, agent: Agent, *, audience: str, prompt_access: str, memory_access: str, shown: str = ""
+    actor: Actor,
+    agent: Agent,
+    *,
+    audience: str,
+    prompt_access: str,
+    memory_access: str,
+    shown: str = "",
 ) -> TeamShare:
     """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels.
 
@@ -57,7 +65,9 @@ def share(
         companies.lock(actor, company.pk)
     levels.require_unchanged(existing, shown, audience=str(company or EVERYONE))
     chosen = levels.cleaned(prompt_access, memory_access)
-    team_share, _ = TeamShare.objects.update_or_create(agent=agent, company=company, defaults=chosen)
+    team_share, _ = TeamShare.objects.update_or_create(
+        agent=agent, company=company, defaults=chosen
+    )
     return team_share
 
 
@@ -85,10 +95,20 @@ def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
 def holders(agent: Agent) -> dict[User, Access]:
     """Every active person but the owner who has access, and through what. The caller has checked who asks."""
     grants = {grant.user_id: grant for grant in Grant.objects.filter(agent=agent)}
-    team_shares = list(agent.team_shares.select_related("company").prefetch_related("company__members").order_by("pk"))
+    team_shares = list(
+        agent.team_shares.select_related("company")
+        .prefetch_related("company__members")
+        .order_by("pk")
+    )
     found = {}
-    for person in User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username"):
-        theirs = [each for each in team_shares if each.company is None or person in each.company.members.all()]
+    for person in (
+        User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username")
+    ):
+        theirs = [
+            each
+            for each in team_shares
+            if each.company is None or person in each.company.members.all()
+        ]
         grant = grants.get(person.pk) or Grant(prompt_access=Level.NONE)
         rights = Access(person.actor, agent, grant, theirs)
         if any(rights.shares):
@@ -102,5 +122,7 @@ def has_access(agent: Agent, username: str) -> bool:
 
 def _company(actor: Actor, audience: str) -> Company | None:
     if not is_team(audience):
-        raise Invalid(f"{quoted(audience)} is no team. Use everyone, or company:NAME.", field="audience")
+        raise Invalid(
+            f"{quoted(audience)} is no team. Use everyone, or company:NAME.", field="audience"
+        )
     return None if audience == EVERYONE else companies.named(actor, audience.removeprefix(_COMPANY))

@@ -31,12 +31,17 @@ def leave_memory_behind(agent: Agent) -> None:
         return
     description = f"The memory of {agent.name}, which stayed here when that agent was handed on."
     keeper = agents.create(agent.owner.actor, name=_free_name(agent), description=description)
-    former_scopes = {index.scope_of(document) for kind in private_kinds for document in kind.held_by(agent)[:1]}
+    former_scopes = {
+        index.scope_of(document) for kind in private_kinds for document in kind.held_by(agent)[:1]
+    }
 
     redactions.copy(agent, to=keeper)
     _move_sessions(agent, keeper, private_kinds)
     for relation in Agent._meta.get_fields(include_hidden=True):
-        if isinstance(relation, ManyToOneRel) and str(relation.field.model._meta.model_name) not in _HANDED_ON:
+        if (
+            isinstance(relation, ManyToOneRel)
+            and str(relation.field.model._meta.model_name) not in _HANDED_ON
+        ):
             column = relation.field.name
             relation.field.model._base_manager.filter(**{column: agent}).update(**{column: keeper})
     for redacted in redactions.stored(agent):  # What was redacted may be written to neither agent.
@@ -51,7 +56,9 @@ def leave_memory_behind(agent: Agent) -> None:
     mentions.check(keeper.pk)
 
 
-def _move_sessions(agent: Agent, keeper: Agent, private_kinds: list[documents.DocumentKind]) -> None:
+def _move_sessions(
+    agent: Agent, keeper: Agent, private_kinds: list[documents.DocumentKind]
+) -> None:
     """A session's title may say what the memory is about, so it goes along unless others could see it already."""
     is_private = Q()
     for kind in private_kinds:
@@ -59,7 +66,9 @@ def _move_sessions(agent: Agent, keeper: Agent, private_kinds: list[documents.Do
     changes = SessionChange.objects.filter(session__agent=agent)
     with_memory = Q(user=agent.owner) | Q(pk__in=changes.filter(is_private).values("session"))
     seen_by_others = changes.exclude(is_private).values("session")
-    LoadSession.objects.filter(with_memory, agent=agent).exclude(pk__in=seen_by_others).update(agent=keeper)
+    LoadSession.objects.filter(with_memory, agent=agent).exclude(pk__in=seen_by_others).update(
+        agent=keeper
+    )
     changes.filter(is_private).delete()  # These are of the sessions that stayed.
 
 

@@ -16,18 +16,30 @@ from onmyradar.squads.models import Company, Seat, Squad
 
 
 def companies(actor: Actor) -> QuerySet[Company]:
-    joined = Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
-    return joined if actor.only_agent_ids is None else joined.filter(pk__in=squads(actor).values("company"))
+    joined = (
+        Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
+    )
+    return (
+        joined
+        if actor.only_agent_ids is None
+        else joined.filter(pk__in=squads(actor).values("company"))
+    )
 
 
 def squads(actor: Actor) -> QuerySet[Squad]:
     """For a token that is limited to some agents, only those in which they sit."""
     joined = Squad.objects.filter(company__members=actor.user_id).select_related("company")
-    return joined if actor.only_agent_ids is None else joined.filter(pk__in=seats_within_reach(actor).values("squad"))
+    return (
+        joined
+        if actor.only_agent_ids is None
+        else joined.filter(pk__in=seats_within_reach(actor).values("squad"))
+    )
 
 
 def seats_within_reach(actor: Actor) -> QuerySet[Seat]:
-    return Seat.objects.filter(agent__in=access.agents_for(actor), squad__company__members=actor.user_id)
+    return Seat.objects.filter(
+        agent__in=access.agents_for(actor), squad__company__members=actor.user_id
+    )
 
 
 def get(actor: Actor, company_id: int) -> Company:
@@ -40,15 +52,23 @@ def get(actor: Actor, company_id: int) -> Company:
 def named(actor: Actor, address: str) -> Company:
     """By `name` or `owner/name`, where the owner may be a former one. A bare name prefers the actor's own."""
     joined = list(companies(actor))
-    found = [company for company in joined if address in (company.name, f"{company.owner}/{company.name}")]
+    found = [
+        company
+        for company in joined
+        if address in (company.name, f"{company.owner}/{company.name}")
+    ]
     found = [company for company in found if company.owner_id == actor.user_id] or found
     if not found:
         owner, _, name = text.one_line(address).partition("/")
         found = list(companies(actor).filter(name=name, former_owners__username=owner))
     if len(found) > 1:
-        raise Invalid(f"Several companies are named {address}. Put the owner first, as in {found[0].owner}/{address}.")
+        raise Invalid(
+            f"Several companies are named {address}. Put the owner first, as in {found[0].owner}/{address}."
+        )
     if not found:
-        raise NotFound(f"You are in no company {quoted(address)}.{near_names(address, map(str, joined))}")
+        raise NotFound(
+            f"You are in no company {quoted(address)}.{near_names(address, map(str, joined))}"
+        )
     return found[0]
 
 
@@ -79,7 +99,9 @@ def create(actor: Actor, *, name: str) -> Company:
 @transaction.atomic
 def create_squad(actor: Actor, company_id: int, *, name: str) -> Squad:
     actor.require_person("create a squad")
-    squad, is_new = Squad.objects.get_or_create(company=lock(actor, company_id), name=text.clean_name(name))
+    squad, is_new = Squad.objects.get_or_create(
+        company=lock(actor, company_id), name=text.clean_name(name)
+    )
     if not is_new:
         raise NameTaken(f"There is already a squad named {squad.name}. Choose another name.")
     return squad
@@ -121,7 +143,11 @@ def shares(actor: Actor, company_id: int) -> QuerySet[TeamShare]:
 
 def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
     get(actor, squad.company_id)
-    return squad.seats.filter(agent__deleted_at=None).select_related("agent__owner").order_by("agent__name")
+    return (
+        squad.seats.filter(agent__deleted_at=None)
+        .select_related("agent__owner")
+        .order_by("agent__name")
+    )
 
 
 def seat_of(agent: Agent) -> Seat | None:
@@ -134,7 +160,9 @@ def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
     access.lock(actor, agent, Right.OWN)
     lock(actor, squad.company_id)
     if role not in Role.values:
-        raise Invalid(f"{quoted(role)} is not a role. Use one of: {', '.join(Role.values)}.", field="role")
+        raise Invalid(
+            f"{quoted(role)} is not a role. Use one of: {', '.join(Role.values)}.", field="role"
+        )
     Seat.objects.update_or_create(agent=agent, defaults={"squad": squad, "role": role})
 
 

@@ -22,7 +22,9 @@ class LayerKind(DocumentKind):
         if document.agent:
             return reverse("state", args=[document.agent.owner.username, document.agent.name])
         if document.squad:
-            return reverse("squad-layer", args=[document.squad.company_id, document.squad.name, document.kind])
+            return reverse(
+                "squad-layer", args=[document.squad.company_id, document.squad.name, document.kind]
+            )
         return reverse("company-layer", args=[document.company_id, document.kind])
 
     def holder_of(self, document: Layer) -> Model:
@@ -40,13 +42,25 @@ class LayerKind(DocumentKind):
     def may_edit(self, rights: Access, document: Layer) -> bool:
         return not document.agent_id or rights.edits_memory
 
-    def save(self, actor: Actor, document: Layer, changes: Mapping[str, str], *, base: Base, note: str = "") -> Layer:
+    def save(
+        self,
+        actor: Actor,
+        document: Layer,
+        changes: Mapping[str, str],
+        *,
+        base: Base,
+        note: str = "",
+    ) -> Layer:
         return layers.save(actor, document.holder, document.kind, base=base, note=note, **changes)
 
     def search_scope(self, document: Layer) -> str:
         if document.squad_id:
             return f"squad{document.squad_id}"
-        return f"company{document.company_id}" if document.company_id else super().search_scope(document)
+        return (
+            f"company{document.company_id}"
+            if document.company_id
+            else super().search_scope(document)
+        )
 
     def searchable(self, actor: Actor) -> QuerySet[Layer]:
         return super().searchable(actor).exclude(body="")

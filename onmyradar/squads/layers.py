@@ -62,7 +62,12 @@ def readable(actor: Actor) -> QuerySet[Layer]:
 
 def everywhere(actor: Actor) -> QuerySet[Layer]:
     """Every written layer that a person may read."""
-    return readable(actor).exclude(body="").select_related("company", "squad__company", "agent__owner").order_by("pk")
+    return (
+        readable(actor)
+        .exclude(body="")
+        .select_related("company", "squad__company", "agent__owner")
+        .order_by("pk")
+    )
 
 
 def cascade(actor: Actor, agent: Agent) -> Cascade | None:
@@ -81,15 +86,21 @@ def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
     """What an agent's session may read: all its layers, or the named one."""
     found = cascade(actor, agent)
     if found is None or not found.layers:
-        raise NotFound("This agent is in no squad whose layers you may read. Keep notes with agent_remember.")
+        raise NotFound(
+            "This agent is in no squad whose layers you may read. Keep notes with agent_remember."
+        )
     names = [layer.kind for layer in found.layers]
     if kind is not None and kind not in names:
-        raise NotFound(f"You have no layer {quoted(kind)}.{near_names(kind, names)} Yours are: {', '.join(names)}.")
+        raise NotFound(
+            f"You have no layer {quoted(kind)}.{near_names(kind, names)} Yours are: {', '.join(names)}."
+        )
     return [layer for layer in found.layers if kind in (None, layer.kind)]
 
 
 @transaction.atomic
-def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note: str = "") -> Layer:
+def save(
+    actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note: str = ""
+) -> Layer:
     layer = _locked(actor, holder, kind, "update")
     documents.write(actor, layer, {"body": body}, base=base, note=note)
     return layer
@@ -98,7 +109,9 @@ def save(actor: Actor, holder: Holder, kind: str, *, body: str, base: Base, note
 @transaction.atomic
 def edit(actor: Actor, holder: Holder, kind: str, *, old: str, new: str, note: str = "") -> Layer:
     layer = _locked(actor, holder, kind, "edit")
-    documents.write(actor, layer, {"body": editing.replaced(layer.body, old, new)}, action="edit", note=note)
+    documents.write(
+        actor, layer, {"body": editing.replaced(layer.body, old, new)}, action="edit", note=note
+    )
     return layer
 
 
@@ -111,11 +124,17 @@ def append(actor: Actor, holder: Holder, kind: str, *, body: str, note: str = ""
 
 
 def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, base: Base) -> Layer:
-    return documents.kind_of(Layer).restore(actor, get(actor, holder, kind), number=number, base=base)
+    return documents.kind_of(Layer).restore(
+        actor, get(actor, holder, kind), number=number, base=base
+    )
 
 
 def _is_within_limits(actor: Actor, holder: Holder, kind: str) -> bool:
-    return actor.only_agent_ids is None or isinstance(holder, Agent) or (holder, kind) in _given_by_seats(actor)
+    return (
+        actor.only_agent_ids is None
+        or isinstance(holder, Agent)
+        or (holder, kind) in _given_by_seats(actor)
+    )
 
 
 def _given_by_seats(actor: Actor) -> set[tuple[Holder, str]]:
@@ -130,12 +149,19 @@ def _given_by_seats(actor: Actor) -> set[tuple[Holder, str]]:
 
 def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
     is_member = companies.companies(actor).filter(pk=seat.squad.company_id).exists()
-    holders: dict[str, Holder] = {"company": seat.squad.company, "squad": seat.squad} if is_member else {}
+    holders: dict[str, Holder] = (
+        {"company": seat.squad.company, "squad": seat.squad} if is_member else {}
+    )
     holders |= {"agent": seat.agent} if with_state else {}
     kinds = [kind for kind in KINDS.values() if kind.scope in holders and seat.role in kind.readers]
     places = Q(company=seat.squad.company_id) | Q(squad=seat.squad_id) | Q(agent=seat.agent_id)
-    written = {layer.kind: layer for layer in Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])}
-    layers = [written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)) for kind in kinds]
+    written = {
+        layer.kind: layer
+        for layer in Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])
+    }
+    layers = [
+        written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)) for kind in kinds
+    ]
     return Cascade(seat, is_member, layers, actor.is_read_only)
 
 
@@ -150,7 +176,11 @@ def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:
 
 
 def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
-    seat = Seat.objects.filter(agent=actor.session_agent_id or 0).select_related("agent", "squad__company").first()
+    seat = (
+        Seat.objects.filter(agent=actor.session_agent_id or 0)
+        .select_related("agent", "squad__company")
+        .first()
+    )
     if seat is None or holder not in (seat.agent, seat.squad, seat.squad.company):
         raise Forbidden("An agent writes only the layers of its own squad, inside a load session.")
     access.lock(actor, seat.agent, Right.READ_PROMPT)
@@ -158,7 +188,9 @@ def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
         raise Forbidden('Agents only add to learnings. Use action "append".')
     writable = [other.name for other in KINDS.values() if seat.role in other.writers]
     if kind not in writable:
-        raise Forbidden(f"The role {seat.role} does not write {kind}. It writes: {', '.join(writable)}.")
+        raise Forbidden(
+            f"The role {seat.role} does not write {kind}. It writes: {', '.join(writable)}."
+        )
 
 
 def _place(holder: Holder, kind: str) -> dict[str, Any]:

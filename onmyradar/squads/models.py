@@ -10,12 +10,18 @@ from onmyradar.squads.layer_table import Role
 class Company(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARS)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    members = models.ManyToManyField(User, related_name="companies", help_text="The owner is one of them.")
-    former_owners = models.ManyToManyField(User, related_name="+", help_text="So that `owner/name` keeps working.")
+    members = models.ManyToManyField(
+        User, related_name="companies", help_text="The owner is one of them."
+    )
+    former_owners = models.ManyToManyField(
+        User, related_name="+", help_text="So that `owner/name` keeps working."
+    )
 
     class Meta:
         verbose_name_plural = "companies"
-        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_company_per_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "name"], name="one_company_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -27,7 +33,9 @@ class Squad(models.Model):
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["company", "name"], name="one_squad_per_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["company", "name"], name="one_squad_per_name")
+        ]
 
     def __str__(self) -> str:
         return f"{self.company}/{self.name}"

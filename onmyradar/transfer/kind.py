@@ -18,7 +18,9 @@ def _mark_redacted(origin: Origin, holds_the_text: Callable[[str], bool]) -> Non
 
 
 kinds.register_beside(
-    kinds.Beside(Memory, Origin, "memory", texts=("path", "title", "extra"), after_redaction=_mark_redacted),
+    kinds.Beside(
+        Memory, Origin, "memory", texts=("path", "title", "extra"), after_redaction=_mark_redacted
+    ),
     kinds.Beside(Prompt, TreeAgent, "agent__prompt", texts=("extra",)),
     kinds.Beside(Prompt, Source, "agent__prompt", texts=("name", "place")),
 )

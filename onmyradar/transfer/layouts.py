@@ -38,23 +38,40 @@ LAYOUTS = (
     Layout(".agents", _TREE + "memory/", Sort.MEMORY),
     Layout(".agents", _TREE, None),
     Layout(".claude/memory", _ANYWHERE + r"\.claude/memory/", Sort.MEMORY),
-    Layout(".claude/agent-memory", _ANYWHERE + r"\.claude/agent-memory(-local)?/[^/]+/", Sort.MEMORY),
+    Layout(
+        ".claude/agent-memory", _ANYWHERE + r"\.claude/agent-memory(-local)?/[^/]+/", Sort.MEMORY
+    ),
     Layout("Claude Code's projects", _ANYWHERE + r"\.claude/projects/[^/]+/memory/", Sort.MEMORY),
     Layout(".serena/memories", _ANYWHERE + r"\.serena/memories/", Sort.MEMORY),
     Layout("memory-bank", _ANYWHERE + r"(\.?memory[-_]bank|cline_docs)/", Sort.MEMORY),
     Layout("Codex's memories", _ANYWHERE + r"\.codex/memories/", Sort.MEMORY),
-    Layout("Codex's memories", _ANYWHERE + "memories/", Sort.MEMORY, r"{}(MEMORY\.md$|rollout_summaries/)"),
+    Layout(
+        "Codex's memories",
+        _ANYWHERE + "memories/",
+        Sort.MEMORY,
+        r"{}(MEMORY\.md$|rollout_summaries/)",
+    ),
     Layout("memory/", _ANYWHERE + "memory/", Sort.MEMORY, r"{}MEMORY\.md$"),
     Layout("MEMORY.md", r"MEMORY\.md$|memory/", Sort.MEMORY, r"MEMORY\.md$", shares="MEMORY.md"),
     Layout("memory.jsonl", r"(\.[^/]+/)?memory\.jsonl?$", Sort.MEMORY),
-    Layout(".cursor/rules", _ANYWHERE + r"\.(claude|cursor|windsurf|kilocode|roo)/rules/", Sort.RULES),
+    Layout(
+        ".cursor/rules", _ANYWHERE + r"\.(claude|cursor|windsurf|kilocode|roo)/rules/", Sort.RULES
+    ),
     Layout(".clinerules", _ANYWHERE + r"\.clinerules/", Sort.RULES),
     Layout(".github/instructions", _ANYWHERE + r"\.github/instructions/", Sort.RULES),
     Layout(".kiro/steering", _ANYWHERE + r"\.kiro/steering/", Sort.RULES),
-    Layout("rules such as AGENTS.md", _RULE_FILES + r"|\.github/copilot-instructions\.md$", Sort.RULES, shares=""),
+    Layout(
+        "rules such as AGENTS.md",
+        _RULE_FILES + r"|\.github/copilot-instructions\.md$",
+        Sort.RULES,
+        shares="",
+    ),
 )
 # These hold only in a folder that is no project and has no notes, such as Claude Code's `projects`.
-SIDE_BY_SIDE = (Layout("", "[^/]+/", Sort.MEMORY, r"{}MEMORY\.md$"), Layout("", "[^/]+/memory/", Sort.MEMORY))
+SIDE_BY_SIDE = (
+    Layout("", "[^/]+/", Sort.MEMORY, r"{}MEMORY\.md$"),
+    Layout("", "[^/]+/memory/", Sort.MEMORY),
+)
 LOOKED_FOR = ", ".join(dict.fromkeys(layout.title for layout in LAYOUTS))
 
 # What these hold is someone else's, or is not meant as this project's memory.
@@ -103,7 +120,9 @@ def places(paths: Collection[str], layouts: Sequence[Layout] = LAYOUTS) -> dict[
                 if layout.sort and FOREIGN_FOLDERS.isdisjoint(match[0].rstrip("/").split("/")[:-1]):
                     found[match[0]] = _place(match[0], layout.sort, layout.shares)
                 break
-    return dict(sorted(found.items(), key=lambda pair: (pair[1].is_side, pair[1].sort, pair[1].path)))
+    return dict(
+        sorted(found.items(), key=lambda pair: (pair[1].is_side, pair[1].sort, pair[1].path))
+    )
 
 
 def sort_of_folder(folder: PurePath) -> Sort | None:

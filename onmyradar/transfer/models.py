@@ -14,7 +14,9 @@ class Origin(models.Model):
     path = models.TextField()
     title = models.TextField(blank=True, help_text="The `name` in the frontmatter.")
     extra = models.TextField(blank=True, help_text="The other frontmatter, as valid YAML.")
-    is_redacted = models.BooleanField(default=False, help_text="So the unchanged file must not be copied here again.")
+    is_redacted = models.BooleanField(
+        default=False, help_text="So the unchanged file must not be copied here again."
+    )
 
     def __str__(self) -> str:
         return self.path
@@ -43,16 +45,22 @@ class Fingerprint(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="fingerprints")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     path_digest = models.CharField(max_length=64)
-    name_digest = models.CharField(max_length=64, default="", help_text="Of the path without its folders.")
+    name_digest = models.CharField(
+        max_length=64, default="", help_text="Of the path without its folders."
+    )
     part = models.PositiveIntegerField()
     content_digest = models.CharField(max_length=64)
     body_digest = models.CharField(max_length=64, default="", help_text="Of the type and the body.")
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
-    revision = models.PositiveIntegerField(help_text="The memory's, as the file wrote it. 0 if the file did not.")
+    revision = models.PositiveIntegerField(
+        help_text="The memory's, as the file wrote it. 0 if the file did not."
+    )
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["source", "agent", "path_digest", "part"], name="one_print_of_a_part")
+            models.UniqueConstraint(
+                fields=["source", "agent", "path_digest", "part"], name="one_print_of_a_part"
+            )
         ]
 
     def __str__(self) -> str:
@@ -76,7 +84,9 @@ class TreeAgent(models.Model):
     squad = models.ForeignKey(Squad, models.CASCADE, related_name="+")
     folder = models.CharField(max_length=limits.NAME_CHARS)
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
-    extra = models.TextField(blank=True, help_text="The prompt file's other frontmatter, as valid YAML.")
+    extra = models.TextField(
+        blank=True, help_text="The prompt file's other frontmatter, as valid YAML."
+    )
 
     def __str__(self) -> str:
         return self.folder

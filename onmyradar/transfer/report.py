@@ -41,7 +41,9 @@ class Versions(NamedTuple):
 class Line:
     path: str  # One note of a file that holds several is written `MEMORY.md/hosting.md`.
     outcome: Outcome
-    details: list[str] = field(default_factory=list)  # These say how it was adjusted, or why it was left.
+    details: list[str] = field(
+        default_factory=list
+    )  # These say how it was adjusted, or why it was left.
     names: list[str] = field(default_factory=list)
     versions: Versions | None = None  # These are set for a conflict, also once a side is chosen.
 

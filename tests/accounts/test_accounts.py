@@ -60,7 +60,10 @@ def test_sign_in_pauses_after_five_failures(client, owner, teammate):
 
 
 def test_changing_the_password_needs_the_current_one(web, owner):
-    assert web.post("/account/", {"current": "wrong", "password": "another-password"}).status_code == 422
+    assert (
+        web.post("/account/", {"current": "wrong", "password": "another-password"}).status_code
+        == 422
+    )
     web.post("/account/", {"current": PASSWORD, "password": "another-password"})
     owner.refresh_from_db()
     assert owner.check_password("another-password")

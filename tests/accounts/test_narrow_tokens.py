@@ -47,7 +47,9 @@ def other(owner):
 
 @pytest.fixture
 def squad(owner, agent):
-    squad = companies.create_squad(owner.actor, companies.create(owner.actor, name="acme").pk, name="core")
+    squad = companies.create_squad(
+        owner.actor, companies.create(owner.actor, name="acme").pk, name="core"
+    )
     companies.seat(owner.actor, agent, squad, role="scanner")
     return squad
 
@@ -81,7 +83,15 @@ def test_a_consent_limits_the_official_client(server, owner, agent, other):
 def test_the_command_takes_each_limit(owner, agent, other, capsys, django_assert_num_queries):
     agents.create(owner.actor, name="third")
     create = onmyradar.commands["token"].commands["create"]
-    arguments = ["--agent", "backend", "--agent", "owner/frontend", "--read-only", "--expires", "30"]
+    arguments = [
+        "--agent",
+        "backend",
+        "--agent",
+        "owner/frontend",
+        "--read-only",
+        "--expires",
+        "30",
+    ]
     create.main(arguments, standalone_mode=False)
     secret = capsys.readouterr().out.strip()
     assert reach_of(tokens.caller(secret)) == only(agent, other, is_read_only=True)
@@ -134,11 +144,20 @@ def test_a_token_loses_an_agent_that_is_unshared(owner, teammate, agent, client)
 
 def test_a_token_gets_only_the_layers_of_its_agents_seats(owner, agent, squad):
     elsewhere = companies.create_squad(owner.actor, squad.company_id, name="payroll")
-    for holder, kind in ((squad, "goals"), (squad, "feedback"), (squad.company, "briefing"), (elsewhere, "goals")):
+    for holder, kind in (
+        (squad, "goals"),
+        (squad, "feedback"),
+        (squad.company, "briefing"),
+        (elsewhere, "goals"),
+    ):
         layers.save(owner.actor, holder, kind, body="findable", base=0)
     layers.save(owner.actor, squad.company, "strategy", body="findable", base=0)
     caller = tokens.caller(tokens.create(owner.actor, reach=only(agent)))
-    for found in (memory.list_(caller), memory.query(caller, words="findable"), memory.read(caller, target="core")):
+    for found in (
+        memory.list_(caller),
+        memory.query(caller, words="findable"),
+        memory.read(caller, target="core"),
+    ):
         places = sorted((row["holder"], row["name"]) for row in found["documents"])
         assert places == [("acme", "strategy"), ("acme/core", "goals")]
     with pytest.raises(NotFound) as refusal:
@@ -150,7 +169,11 @@ def test_a_token_gets_only_the_layers_of_its_agents_seats(owner, agent, squad):
 
 def test_a_read_only_load_asks_for_no_write(owner, agent, squad):
     def load(reach):
-        return registry.call(tokens.caller(tokens.create(owner.actor, reach=reach)), "load_agent", {"agent": "backend"})
+        return registry.call(
+            tokens.caller(tokens.create(owner.actor, reach=reach)),
+            "load_agent",
+            {"agent": "backend"},
+        )
 
     whole = load(Reach()).lower()
     reading = load(Reach(is_read_only=True)).lower()

@@ -14,7 +14,9 @@ from onmyradar.accounts.models import User
 from onmyradar.core import limits
 
 BACK, HERE, VERIFIER = "http://localhost:4000/callback", "http://localhost/mcp", "v" * 50
-CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+CHALLENGE = (
+    base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+)
 
 
 def register(**metadata):
@@ -26,31 +28,58 @@ class App:
     def __init__(self, web, **metadata):
         self.web, self.registration = web, register(**metadata).json()
         self.identity = {
-            key: self.registration[key] for key in self.registration.keys() & {"client_id", "client_secret"}
+            key: self.registration[key]
+            for key in self.registration.keys() & {"client_id", "client_secret"}
         }
 
     def ask(self, **changes):
-        query = {"client_id": self.identity["client_id"], "redirect_uri": BACK, "response_type": "code", "state": "s"}
-        query |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256", "resource": HERE} | changes
-        return self.web.get("/oauth/authorize/", {key: value for key, value in query.items() if value})
+        query = {
+            "client_id": self.identity["client_id"],
+            "redirect_uri": BACK,
+            "response_type": "code",
+            "state": "s",
+        }
+        query |= {
+            "code_challenge": CHALLENGE,
+            "code_challenge_method": "S256",
+            "resource": HERE,
+        } | changes
+        return self.web.get(
+            "/oauth/authorize/", {key: value for key, value in query.items() if value}
+        )
 
     def answer(self, allow="1", limits=(), **changes):
-        form = {key: value for key, value in self.ask(**changes).context["form"].initial.items() if value}
+        form = {
+            key: value
+            for key, value in self.ask(**changes).context["form"].initial.items()
+            if value
+        }
         form.update(limits)
-        return dict(parse_qsl(urlsplit(self.web.post("/oauth/authorize/", form | {"allow": allow}).url).query))
+        return dict(
+            parse_qsl(
+                urlsplit(self.web.post("/oauth/authorize/", form | {"allow": allow}).url).query
+            )
+        )
 
     def token(self, **form):
         return Client().post("/oauth/token/", self.identity | form).json()
 
     def redeem(self, code, **changes):
-        form = {"grant_type": "authorization_code", "code": code, "redirect_uri": BACK, "code_verifier": VERIFIER}
+        form = {
+            "grant_type": "authorization_code",
+            "code": code,
+            "redirect_uri": BACK,
+            "code_verifier": VERIFIER,
+        }
         return self.token(**form | changes)
 
     def connect(self, **changes):
         return self.redeem(self.answer(**changes)["code"])
 
     def refresh(self, tokens, **changes):
-        return self.token(grant_type="refresh_token", refresh_token=tokens["refresh_token"], **changes)
+        return self.token(
+            grant_type="refresh_token", refresh_token=tokens["refresh_token"], **changes
+        )
 
     def give_up(self, secret):
         assert Client().post("/oauth/revoke/", self.identity | {"token": secret}).status_code == 200
@@ -67,7 +96,10 @@ def user_of(secret):
 @pytest.mark.parametrize("method", ["none", "client_secret_post"])
 @pytest.mark.parametrize("scope", ["", "offline_access", "mcp a-name-of-its-own"])
 def test_any_ordinary_client_connects(web, owner, method, scope):
-    assert user_of(App(web, token_endpoint_auth_method=method).connect(scope=scope)["access_token"]) == owner.pk
+    assert (
+        user_of(App(web, token_endpoint_auth_method=method).connect(scope=scope)["access_token"])
+        == owner.pk
+    )
 
 
 def test_a_code_needs_approval_pkce_and_a_registered_address_and_works_once(web):
@@ -193,7 +225,9 @@ def test_unapproved_registrations_make_room_and_approved_ones_stay(web, monkeypa
     App(web, client_name="approved").connect()
     for name in "abc":
         assert (
-            register(client_name=name, redirect_uris=["cursor://anysphere.cursor-mcp/oauth/callback"]).status_code
+            register(
+                client_name=name, redirect_uris=["cursor://anysphere.cursor-mcp/oauth/callback"]
+            ).status_code
             == 201
         )
     assert sorted(Application.objects.values_list("name", flat=True)) == ["approved", "b", "c"]

@@ -21,7 +21,9 @@ def window(server, owner, agent):
 
 
 def fails_with(error, match=None):
-    return pytest.RaisesGroup(pytest.RaisesExc(error, match=match), flatten_subgroups=True, allow_unwrapped=True)
+    return pytest.RaisesGroup(
+        pytest.RaisesExc(error, match=match), flatten_subgroups=True, allow_unwrapped=True
+    )
 
 
 def test_windows_that_refresh_at_once_all_go_on(window, agent):

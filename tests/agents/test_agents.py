@@ -16,7 +16,9 @@ def test_names_are_unique_per_owner(owner, teammate, agent):
     assert str(agents.create(teammate.actor, name="backend")) == "teammate/backend"
 
 
-@pytest.mark.parametrize(("field", "limit"), [("name", 64), ("description", 200), ("prompt", 64_000)])
+@pytest.mark.parametrize(
+    ("field", "limit"), [("name", 64), ("description", 200), ("prompt", 64_000)]
+)
 def test_limits(owner, field, limit):
     with refused(Invalid, f"limit is {limit:,}"):
         agents.create(owner.actor, **{"name": "a", field: "x" * (limit + 1)})
@@ -30,7 +32,9 @@ def test_a_bare_name_prefers_ones_own_agent(owner, teammate, agent):
     assert agents.get(teammate.actor, "backend") == own
 
 
-def test_an_old_name_is_refused_with_the_new_one_but_only_to_those_with_access(owner, stranger, agent):
+def test_an_old_name_is_refused_with_the_new_one_but_only_to_those_with_access(
+    owner, stranger, agent
+):
     agents.rename_and_describe(owner.actor, agent, name="api", description="")
     with refused(NotFound, "is now owner/api"):
         agents.get(owner.actor, "owner/backend")
@@ -75,7 +79,11 @@ def test_prompt_revisions(owner, agent):
     with refused(Stale):
         prompts.save(owner.actor, agent, body="Third", base=1)
     restored = prompts.restore_revision(owner.actor, agent, number=1, base=2)
-    assert (restored.revision, restored.body, restored.at(2).body) == (3, "You work on the API.", "Second")
+    assert (restored.revision, restored.body, restored.at(2).body) == (
+        3,
+        "You work on the API.",
+        "Second",
+    )
 
 
 def test_a_locked_prompt_is_the_owners_alone(owner, teammate, agent, bot):

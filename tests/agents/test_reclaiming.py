@@ -30,7 +30,9 @@ def leave_unused(days):
 
 
 def recall(owner, session):
-    return registry.call(build.caller(owner), "agent_recall", {"session": session.session_id, "query": "note"})
+    return registry.call(
+        build.caller(owner), "agent_recall", {"session": session.session_id, "query": "note"}
+    )
 
 
 def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
@@ -96,10 +98,14 @@ def test_a_database_of_0_1_shrinks_too(new_installation):
     file = Path(env["ONMYRADAR_HOME"], "onmyradar.sqlite3")
     file.parent.mkdir(exist_ok=True)
     file.unlink(missing_ok=True)
-    dump = gzip.decompress((Path(__file__).parents[1] / "transfer/formats/0.1/sqlite.sql.gz").read_bytes()).decode()
+    dump = gzip.decompress(
+        (Path(__file__).parents[1] / "transfer/formats/0.1/sqlite.sql.gz").read_bytes()
+    ).decode()
     with closing(sqlite3.connect(file)) as database:
         database.executescript(dump)
-        database.executescript("CREATE TABLE purged AS SELECT zeroblob(20000000); DROP TABLE purged")
+        database.executescript(
+            "CREATE TABLE purged AS SELECT zeroblob(20000000); DROP TABLE purged"
+        )
     assert file.stat().st_size > 20_000_000
     assert run(env, "housekeep").returncode == 0
     assert file.stat().st_size < 10_000_000

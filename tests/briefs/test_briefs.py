@@ -19,7 +19,9 @@ AT_LIMIT = "语" * 5_000 + "😀" * 300 + "\r\n" * 184
 
 @pytest.fixture
 def call(owner, bot):
-    return lambda tool, **given: registry.call(build.caller(owner), tool, {"session": bot.session_id} | given)
+    return lambda tool, **given: registry.call(
+        build.caller(owner), tool, {"session": bot.session_id} | given
+    )
 
 
 def test_16384_bytes_are_accepted_and_16385_refused_on_every_path(web, owner, agent, call):
@@ -42,13 +44,17 @@ def test_the_21st_brief_is_refused(owner, agent):
         build.brief(owner.actor, agent)
 
 
-def test_agents_share_40_revisions_in_24_hours_and_deleting_resets_nothing(owner, teammate, agent, bot):
+def test_agents_share_40_revisions_in_24_hours_and_deleting_resets_nothing(
+    owner, teammate, agent, bot
+):
     build.grant(agent, teammate, prompt="edit")
     writers = [bot, build.session(owner, agent), build.session(teammate, agent)]
     unused = build.session(owner, agent)
     build.brief(bot, agent)
     for base in range(1, 40):
-        brief_writing.revise(writers[base % 3], agent, name="deploy", base=base, body=f"Text {base}")
+        brief_writing.revise(
+            writers[base % 3], agent, name="deploy", base=base, body=f"Text {base}"
+        )
     with refused(LimitReached, "40 revisions"):
         brief_writing.revise(unused, agent, name="deploy", base=40, body="One more")
     brief_writing.revise(owner.actor, agent, name="deploy", base=40, body="A person still can")
@@ -66,7 +72,10 @@ def test_agents_share_40_revisions_in_24_hours_and_deleting_resets_nothing(owner
 def test_racing_sessions_write_exactly_40_revisions(server, owner, agent, token):
     def revise(client, number):
         brief = {"name": f"brief-{number}", "description": "d"}
-        return [client.attempt("save_agent_brief", body=f"{base}", revision=base, **brief) for base in range(7)]
+        return [
+            client.attempt("save_agent_brief", body=f"{base}", revision=base, **brief)
+            for base in range(7)
+        ]
 
     replies = race(server, token, agent, revise)
     assert sum(not reply.is_error for reply in replies) == 40
@@ -108,13 +117,18 @@ def test_a_rename_keeps_the_revisions_and_the_old_name_points_to_the_new(web, ow
     with refused(NameTaken):
         brief_writing.rename(owner.actor, agent, name="deploy", new_name="testing")
     brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
-    for tool, arguments in [("get_agent_brief", {}), ("save_agent_brief", {"description": "d", "body": "b"})]:
+    for tool, arguments in [
+        ("get_agent_brief", {}),
+        ("save_agent_brief", {"description": "d", "body": "b"}),
+    ]:
         with refused(Refusal, "now named release"):
             call(tool, name="deploy", **arguments)
     with refused(Refusal, "now named release"):
         registry.call(build.caller(owner), "load_agent", {"agent": "backend", "briefs": ["deploy"]})
     assert web.get(f"{TAB}deploy/").url == f"{TAB}release/"
-    web.post(f"{TAB}deploy/edit/", {"base": 1, "description": "d", "body": "Typed before the rename"})
+    web.post(
+        f"{TAB}deploy/edit/", {"base": 1, "description": "d", "body": "Typed before the rename"}
+    )
     restored = brief_writing.restore_revision(owner.actor, agent, name="release", number=1, base=2)
     assert (restored.name, restored.revision, restored.body) == ("release", 3, "Body of deploy.")
 
@@ -127,12 +141,16 @@ def test_a_load_lists_briefs_and_quotes_the_named_ones(owner, agent, briefs):
     line = "- deploy (r1) — About deploy · not checked"
     assert f"{line}\n  > ## Memory index\n  > Use the blue pool.\n- testing (r1)" in text
     assert "Body of testing" not in text
-    assert text.index("## Memory rules") < text.index("\n## Briefs") < text.index("\n## Memory index")
+    assert (
+        text.index("## Memory rules") < text.index("\n## Briefs") < text.index("\n## Memory index")
+    )
 
 
 def test_after_delete_no_row_holds_the_text(owner, teammate, admin, agent, bot, repo):
     build.grant(agent, teammate, prompt="edit", frozen_prompt_revision=1)
-    brief = build.brief(teammate.actor, agent, "telling-old", description="Telling", body="Telling", note="Telling")
+    brief = build.brief(
+        teammate.actor, agent, "telling-old", description="Telling", body="Telling", note="Telling"
+    )
     brief_writing.revise(bot, agent, name="telling-old", base=1, body="Telling too")
     brief_writing.rename(owner.actor, agent, name="telling-old", new_name="telling")
     repository = repositories.register(admin.actor, location=str(repo.path), branch="main")
@@ -178,7 +196,11 @@ def test_a_prompt_only_share_finds_briefs_without_personal_memory(owner, teammat
     build.memory(owner.actor, agent, "private", body="A canary goes first. See `deploy/run.sh`.")
     build.share(agent, teammate)
     session = build.session(teammate, agent).session_id
-    for asked in ({"query": "canary"}, {"query": "canary", "scope": "agent"}, {"path": "deploy/run.sh"}):
+    for asked in (
+        {"query": "canary"},
+        {"query": "canary", "scope": "agent"},
+        {"path": "deploy/run.sh"},
+    ):
         reply = registry.call(build.caller(teammate), "agent_recall", {"session": session} | asked)
         assert "- deploy (r1)" in reply
         assert "private" not in reply

@@ -15,7 +15,12 @@ expect.set_options(timeout=15_000)
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
     # The shell is the same engine without a window's own interface, and opens a page in a third of the time.
-    names = [os.environ.get("CHROMIUM", "chromium-headless-shell"), "chromium", "chromium-browser", "google-chrome"]
+    names = [
+        os.environ.get("CHROMIUM", "chromium-headless-shell"),
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    ]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         stop = pytest.fail if os.environ.get("ONMYRADAR_REQUIRE_BROWSER") else pytest.skip
@@ -40,7 +45,9 @@ def visit(server, browser):
             client = Client()
             build.sign_in(client, person)
             name = settings.SESSION_COOKIE_NAME
-            context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": server.url}])
+            context.add_cookies(
+                [{"name": name, "value": client.cookies[name].value, "url": server.url}]
+            )
         page = context.new_page()
         page.set_default_timeout(15_000)
         page.on("pageerror", lambda error: faults.append(str(error)))
@@ -57,7 +64,11 @@ def visit(server, browser):
 @pytest.fixture
 def serious_faults():
     def check(page, **options):
-        violations = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
+        violations = (
+            Axe()
+            .run(page, options={"resultTypes": ["violations"], **options})
+            .response["violations"]
+        )
         serious = (found for found in violations if found["impact"] in ("serious", "critical"))
         return [(page.url, found["id"], found["nodes"][0]["html"]) for found in serious]
 

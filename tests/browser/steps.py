@@ -3,7 +3,9 @@ from playwright.sync_api import expect
 
 def press(scope, name):
     """Clicks the button or link with this label."""
-    scope.get_by_role("button", name=name, exact=True).or_(scope.get_by_role("link", name=name, exact=True)).click()
+    scope.get_by_role("button", name=name, exact=True).or_(
+        scope.get_by_role("link", name=name, exact=True)
+    ).click()
 
 
 def confirmed(page, message):

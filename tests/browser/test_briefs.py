@@ -9,12 +9,20 @@ from tests.support import build, mcp
 TAB = "/agents/owner/backend/briefs/"
 
 
-def test_an_agent_revises_a_brief_and_the_person_compares_and_restores(server, owner, agent, token, visit):
+def test_an_agent_revises_a_brief_and_the_person_compares_and_restores(
+    server, owner, agent, token, visit
+):
     build.brief(owner.actor, agent, body="Use the blue pool.")
     with mcp.connect(server, token) as client:
         assert "- deploy (r1)" in client.load(agent)
         assert client.call("get_agent_brief", name="deploy").endswith("\nUse the blue pool.")
-        client.call("save_agent_brief", name="deploy", revision=1, body="Use the green pool.", note="Blue is retired")
+        client.call(
+            "save_agent_brief",
+            name="deploy",
+            revision=1,
+            body="Use the green pool.",
+            note="Blue is retired",
+        )
         page = visit(owner, TAB)
         rows(page).click()
         press(page, "History")
@@ -101,8 +109,14 @@ def test_link_write_rename_see_both_marks_mend_and_verify(
     expect(admins.locator("#status")).to_contain_text("main at")
     with mcp.connect(server, token) as client:
         client.load(agent)
-        client.call("save_agent_brief", name="api", description="The API", body="It starts in `src/api.py`.")
-        note = {"type": "project", "description": "Rate limit", "body": "The limit is in src/api.py."}
+        client.call(
+            "save_agent_brief", name="api", description="The API", body="It starts in `src/api.py`."
+        )
+        note = {
+            "type": "project",
+            "description": "Rate limit",
+            "body": "The limit is in src/api.py.",
+        }
         client.call("agent_remember", action="create", name="limit", **note)
         page = visit(owner, f"{TAB}api/")
         expect(page.locator("#freshness")).to_contain_text("covers src/api.py")
@@ -126,7 +140,9 @@ def test_link_write_rename_see_both_marks_mend_and_verify(
         expect(page.locator("#rows")).not_to_contain_text("missing file")
 
         assert "Move src/api.py" in client.call("get_agent_brief", name="api")
-        client.call("save_agent_brief", name="api", old="api.py", new="server.py", verified_at=repo.head)
+        client.call(
+            "save_agent_brief", name="api", old="api.py", new="server.py", verified_at=repo.head
+        )
     page.goto(f"{TAB}api/")
     expect(page.locator("#freshness")).to_contain_text("up to date")
     expect(page.locator("#freshness")).to_contain_text("Verified by Claude Code for owner")

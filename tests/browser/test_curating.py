@@ -12,7 +12,9 @@ TAB = "/agents/owner/backend/memory/"
 
 @pytest.fixture
 def notes(server, owner, agent, bot):
-    build.memory(owner.actor, agent, "board", type="reference", body="Incidents go there. See [[releases]].")
+    build.memory(
+        owner.actor, agent, "board", type="reference", body="Incidents go there. See [[releases]]."
+    )
     build.memory(bot, agent, "releases", body="We ship on Tuesdays.")
 
 
@@ -60,9 +62,14 @@ def test_edit_compare_and_restore(editing):
     expect(page.locator(".prose")).to_have_text("We ship on Tuesdays.")
 
 
-@pytest.mark.parametrize(("choice", "result"), [("Keep mine", "Fridays"), ("Take the new one", "Mondays")])
+@pytest.mark.parametrize(
+    ("choice", "result"), [("Keep mine", "Fridays"), ("Take the new one", "Mondays")]
+)
 def test_a_stale_save(editing, agent, bot, choice, result):
-    page, dialog = editing, editing.get_by_role("dialog", name="This memory changed while you were editing")
+    page, dialog = (
+        editing,
+        editing.get_by_role("dialog", name="This memory changed while you were editing"),
+    )
     writing.update(bot, agent, name="releases", base=1, body="We ship on Mondays.")
     press(page, "Save as r2")
     expect(dialog.locator(".diff del")).to_have_text("Mondays")

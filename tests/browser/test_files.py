@@ -96,18 +96,25 @@ def memory_folder(tmp_path, project, **bodies):
 
 def stored(person):
     return {
-        agent.name: dict(reading.of(agent).values_list("name", "body")) for agent in access.agents_for(person.actor)
+        agent.name: dict(reading.of(agent).values_list("name", "body"))
+        for agent in access.agents_for(person.actor)
     }
 
 
-def test_two_projects_and_a_grown_one_end_as_two_agents(server, owner, visit, tmp_path, serious_faults):
+def test_two_projects_and_a_grown_one_end_as_two_agents(
+    server, owner, visit, tmp_path, serious_faults
+):
     page = visit(owner, "/agents/")
     for project in ("shop", "blog"):
-        upload(page, memory_folder(tmp_path, project, role="I am Ada.", stack=f"The {project} stack."))
+        upload(
+            page, memory_folder(tmp_path, project, role="I am Ada.", stack=f"The {project} stack.")
+        )
         expect(pane(page)).to_contain_text("Where do these files go?")
         page.get_by_label("Into agent").fill(project)
         press(page, "Import")
-        expect(pane(page)).to_contain_text("Nothing has been imported yet, because the plan has changed")
+        expect(pane(page)).to_contain_text(
+            "Nothing has been imported yet, because the plan has changed"
+        )
         press(page, "Import")
         expect(pane(page)).to_contain_text(f"Imported into the new agent owner/{project}")
 
@@ -127,8 +134,12 @@ def test_two_projects_and_a_grown_one_end_as_two_agents(server, owner, visit, tm
     }
 
 
-def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit, tmp_path, serious_faults):
-    folder = memory_folder(tmp_path, "shop/.claude", taken="One", kept="One", overtaken="One", gone="One")
+def test_a_project_with_a_conflict_a_deleted_file_and_rules(
+    server, owner, visit, tmp_path, serious_faults
+):
+    folder = memory_folder(
+        tmp_path, "shop/.claude", taken="One", kept="One", overtaken="One", gone="One"
+    )
     (tmp_path / "shop/CLAUDE.md").write_text("Use tabs.")
     (tmp_path / "shop/src").mkdir()
     for number in range(201):
@@ -150,7 +161,11 @@ def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit
     press(page, "Preview again")
     page.get_by_label("An update of shop/.claude/memory in owner/store").check()
     press(page, "Preview again")
-    for name, label in (("taken", "Take the file’s"), ("kept", "Keep mine"), ("overtaken", "Take the file’s")):
+    for name, label in (
+        ("taken", "Take the file’s"),
+        ("kept", "Keep mine"),
+        ("overtaken", "Take the file’s"),
+    ):
         conflict = page.get_by_role("radiogroup", name=f"Conflict in .claude/memory/{name}.md")
         expect(conflict.locator(".diff del").last).to_contain_text(name)
         conflict.get_by_label(label).check()
@@ -160,7 +175,9 @@ def test_a_project_with_a_conflict_a_deleted_file_and_rules(server, owner, visit
     writing.update(build.session(owner, agent), agent, name="overtaken", base=2, body="Unseen")
     press(page, "Import")
     expect(pane(page)).to_contain_text("the plan has changed")
-    expect(page.get_by_role("radiogroup", name="overtaken.md").get_by_role("radio", checked=True)).to_have_count(0)
+    expect(
+        page.get_by_role("radiogroup", name="overtaken.md").get_by_role("radio", checked=True)
+    ).to_have_count(0)
     press(page, "Import")
     expect(pane(page)).to_contain_text("1 conflict")
     assert stored(owner) == {"store": {"taken": "Two", "kept": "Mine, kept", "overtaken": "Unseen"}}

@@ -67,13 +67,17 @@ def test_findings_are_mended_where_they_are_listed(owner, agent, bot, visit):
 
 def test_the_editor_fills_the_pane(owner, agent, visit):
     build.memory(owner.actor, agent, body="A line\n" * 200)
-    page = visit(owner, "/agents/owner/backend/memory/note/edit/", viewport={"width": 1280, "height": 720})
+    page = visit(
+        owner, "/agents/owner/backend/memory/note/edit/", viewport={"width": 1280, "height": 720}
+    )
     box = body(page).bounding_box()
     line_height = body(page).evaluate("field => parseFloat(getComputedStyle(field).lineHeight)")
     assert (min(box["y"] + box["height"], 720) - box["y"]) / line_height >= 16
 
 
-def test_undo_goes_back_through_several_deletions_and_a_batch_is_restored_together(owner, agent, visit):
+def test_undo_goes_back_through_several_deletions_and_a_batch_is_restored_together(
+    owner, agent, visit
+):
     for name in "abcde":
         build.memory(owner.actor, agent, name)
     trash.delete(owner.actor, agent, names=["d", "e"])

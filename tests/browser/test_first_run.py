@@ -29,14 +29,24 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
         press(page, "Create token")
         expect(pane(page)).to_contain_text("shown only now")
         assert page.locator("#commands pre").text_content() == f"onmyradar init {server.url}"
-        claude, codex, cursor, vscode, gemini, _, token = page.locator("#server pre").all_text_contents()
+        claude, codex, cursor, vscode, gemini, _, token = page.locator(
+            "#server pre"
+        ).all_text_contents()
         instructions, hook, *_ = page.locator("#instructions pre").all_text_contents()
         assert json.loads(hook)["env"] == {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": token}
         url, headers = f"{server.url}/mcp", {"Authorization": f"Bearer {token}"}
         assert shlex.split(claude)[-3:] == [url, "--header", f"Authorization: Bearer {token}"]
         approval = {"default_tools_approval_mode": "approve"}
-        assert tomllib.loads(codex)["mcp_servers"]["onmyradar"] == {"url": url, "http_headers": headers, **approval}
-        assert json.loads(vscode)["servers"]["onmyradar"] == {"type": "http", "url": url, "headers": headers}
+        assert tomllib.loads(codex)["mcp_servers"]["onmyradar"] == {
+            "url": url,
+            "http_headers": headers,
+            **approval,
+        }
+        assert json.loads(vscode)["servers"]["onmyradar"] == {
+            "type": "http",
+            "url": url,
+            "headers": headers,
+        }
         assert json.loads(gemini)["mcpServers"]["onmyradar"] == {"httpUrl": url, "headers": headers}
         assert json.loads(cursor)["mcpServers"]["onmyradar"] == {"url": url, "headers": headers}
         assert "`ada/my-backend`" in instructions

@@ -5,9 +5,14 @@ from tests.support import build
 
 
 def test_try_a_prompt_by_keyboard(visit, owner, agent):
-    build.memory(owner.actor, agent, name="retries", description="Invoice export retries", body=FACT)
+    build.memory(
+        owner.actor, agent, name="retries", description="Invoice export retries", body=FACT
+    )
     page = visit(owner, "/agents/owner/backend/memory/")
-    for prompt, shown in ((PROMPT, "What a hook adds to this prompt"), ("thanks", "nothing arrives")) * 2:
+    for prompt, shown in (
+        (PROMPT, "What a hook adds to this prompt"),
+        ("thanks", "nothing arrives"),
+    ) * 2:
         page.get_by_label("Try a prompt").fill(prompt)
         page.keyboard.press("Enter")
         expect(page.get_by_text(shown)).to_be_visible()

@@ -13,7 +13,12 @@ TAB = "/agents/owner/backend/memory/"
 def write(actor, agent, count):
     """Every fourth is about Kafka."""
     drafts = [
-        {"name": f"m{n:03}", "type": "project", "description": "Billing" if n % 4 else "Kafka", "body": "Text"}
+        {
+            "name": f"m{n:03}",
+            "type": "project",
+            "description": "Billing" if n % 4 else "Kafka",
+            "body": "Text",
+        }
         for n in range(count)
     ]
     writing.create_all(actor, agent, drafts)
@@ -108,11 +113,15 @@ def test_the_list_by_keyboard_and_by_shift_click(server, owner, agent, bot, visi
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
     assert serious_faults(page) == []
     page.reload()
-    expect(page.get_by_role("button", name="Compact rows")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("button", name="Compact rows")).to_have_attribute(
+        "aria-pressed", "true"
+    )
     expect(page.locator(".row-description").last).to_be_hidden()
 
 
-def test_on_a_phone_without_javascript_actions_stay_in_view_and_enter_does_nothing(server, owner, agent, bot, visit):
+def test_on_a_phone_without_javascript_actions_stay_in_view_and_enter_does_nothing(
+    server, owner, agent, bot, visit
+):
     write(bot, agent, 6)
     page = visit(owner, TAB, java_script_enabled=False, viewport={"width": 390, "height": 600})
     page.get_by_label("Select m004").check()

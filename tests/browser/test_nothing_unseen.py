@@ -26,7 +26,9 @@ def squad(server, owner, teammate, agent):
     companies.add_member(owner.actor, company.pk, username="teammate")
     squad = companies.create_squad(owner.actor, company.pk, name="research")
     companies.seat(owner.actor, agent, squad, role="lead")
-    companies.seat(teammate.actor, agents.create(teammate.actor, name="scout"), squad, role="worker")
+    companies.seat(
+        teammate.actor, agents.create(teammate.actor, name="scout"), squad, role="worker"
+    )
     return squad
 
 
@@ -80,7 +82,9 @@ def test_rename_a_radar_remove_a_member_and_mention_them(owner, radar, visit):
     press(page, "Rename")
     expect(pane(page).locator("h1")).to_contain_text("Backend")
     press(page, "Remove")
-    expect(page.get_by_role("dialog")).to_contain_text("teammate loses access at once. Their blips stay.")
+    expect(page.get_by_role("dialog")).to_contain_text(
+        "teammate loses access at once. Their blips stay."
+    )
     press(page.get_by_role("dialog"), "Remove member")
     confirmed(page, "Removed teammate.")
     press(page, "All blips")
@@ -121,6 +125,12 @@ def test_a_deactivated_person_is_marked(owner, teammate, admin, agent, radar, sq
     build.share(agent, teammate)
     users.set_active(admin.actor, username="teammate", active=False)
     page = visit(owner, "/agents/")
-    for address in ("/agents/owner/backend/sharing/", f"/radars/{radar.pk}/members/", f"/squads/{squad.company_id}/"):
+    for address in (
+        "/agents/owner/backend/sharing/",
+        f"/radars/{radar.pk}/members/",
+        f"/squads/{squad.company_id}/",
+    ):
         page.goto(address)
-        expect(pane(page).locator("li", has_text="deactivated").locator("strong")).to_have_text("teammate")
+        expect(pane(page).locator("li", has_text="deactivated").locator("strong")).to_have_text(
+            "teammate"
+        )

@@ -41,7 +41,9 @@ def callback():
         listener.shutdown()
 
 
-def test_paste_the_address_approve_refresh_and_revoke(server, owner, agent, visit, callback, serious_faults):
+def test_paste_the_address_approve_refresh_and_revoke(
+    server, owner, agent, visit, callback, serious_faults
+):
     (redirect_uri, queries), to_open, storage = callback, Queue(), Storage()
 
     async def open_browser(url):
@@ -91,9 +93,13 @@ def test_paste_the_address_approve_refresh_and_revoke(server, owner, agent, visi
     assert status() == 401
 
 
-def test_connect_follows_an_app_without_a_reload(server, owner, agent, token, visit, serious_faults):
+def test_connect_follows_an_app_without_a_reload(
+    server, owner, agent, token, visit, serious_faults
+):
     page = visit(owner, "/connect/")
-    page.wait_for_event("response", lambda response: response.status == 204)  # A look that finds nothing new.
+    page.wait_for_event(
+        "response", lambda response: response.status == 204
+    )  # A look that finds nothing new.
     with connect(server, token) as client:
         client.load(agent)
     expect(pane(page)).to_contain_text("Connected: Unlabelled token")
@@ -133,4 +139,6 @@ def test_the_hook_snippet_needs_no_shell(owner, agent, visit, tmp_path):
     settings = json.loads(page.locator("#hook pre").text_content())
     command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     env = environment(tmp_path, PATH=str(Path(sys.executable).parent), **settings["env"])
-    assert "You work on the API." in subprocess.check_output(command.split(), env=env, cwd=tmp_path, text=True)
+    assert "You work on the API." in subprocess.check_output(
+        command.split(), env=env, cwd=tmp_path, text=True
+    )

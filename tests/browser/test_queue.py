@@ -55,7 +55,9 @@ def test_forty_changes_across_five_agents_are_cleared_by_keyboard_alone(owner, v
     assert not changes.waiting(owner.actor)
 
 
-def test_a_stale_card_says_why_and_a_keep_can_be_undone_and_back_returns_to_its_card(owner, agent, bot, visit):
+def test_a_stale_card_says_why_and_a_keep_can_be_undone_and_back_returns_to_its_card(
+    owner, agent, bot, visit
+):
     build.memory(bot, agent, "other")
     build.memory(bot, agent)
     page = visit(owner, "/review/")

@@ -16,7 +16,14 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
     build.brief(owner.actor, agent)
     with mcp.connect(server, token) as client:
         client.load(agent)
-        client.call("agent_remember", action="create", name="created", type="user", description="New", body="Wrong")
+        client.call(
+            "agent_remember",
+            action="create",
+            name="created",
+            type="user",
+            description="New",
+            body="Wrong",
+        )
         for name in ("updated", "mine"):
             client.call("agent_remember", action="update", name=name, revision=1, body="Wrong")
         client.call("agent_remember", action="append", name="appended", body="Wrong")
@@ -32,7 +39,9 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
         expect(page.locator(".edit")).to_have_count(6)
         expect(page.locator(".stands-out")).to_contain_text("deploy")
         press(page, "Undo this session")
-        expect(page.get_by_role("region", name="Will be taken back").get_by_role("listitem")).to_have_count(5)
+        expect(
+            page.get_by_role("region", name="Will be taken back").get_by_role("listitem")
+        ).to_have_count(5)
         assert agent.briefs.get().body == "Wrong"
         press(page, "Undo session")
         left = page.get_by_role("region", name="Left as it is", exact=True)
@@ -41,7 +50,9 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
         expect(page.locator("#review-count")).to_be_hidden()
 
         restored = {name: f"Body of {name}." for name in ("updated", "appended", "forgotten")}
-        assert dict(reading.of(agent).values_list("name", "body")) == restored | {"mine": "Put right by hand."}
+        assert dict(reading.of(agent).values_list("name", "body")) == restored | {
+            "mine": "Put right by hand."
+        }
         assert agent.briefs.get().body == "Body of deploy."
         reply = client.attempt("agent_remember", action="append", name="mine", body="Again")
         assert (reply.is_error, "undid this session" in reply.text) == (True, True)

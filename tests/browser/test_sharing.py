@@ -11,7 +11,9 @@ AGENT = "/agents/owner/backend/"
 def test_share_accept_revise_review_and_update(server, owner, teammate, agent, visit):
     build.brief(owner.actor, agent)
     for base in (1, 2):
-        brief_writing.revise(owner.actor, agent, name="deploy", base=base, body=f"Use pool {base + 1}.")
+        brief_writing.revise(
+            owner.actor, agent, name="deploy", base=base, body=f"Use pool {base + 1}."
+        )
     owners = visit(owner, f"{AGENT}sharing/")
     owners.get_by_label("Username").fill("teammate")
     press(owners, "Invite")
@@ -53,7 +55,9 @@ def test_share_accept_revise_review_and_update(server, owner, teammate, agent, v
     assert theirs.reload().status == 404
 
 
-def test_copy_a_memory_to_a_radar_where_another_member_reads_it(server, owner, teammate, agent, visit):
+def test_copy_a_memory_to_a_radar_where_another_member_reads_it(
+    server, owner, teammate, agent, visit
+):
     build.memory(owner.actor, agent, body="Staging resets on Sunday.")
     page = visit(owner, "/radars/")
     page.get_by_label("Name").fill("Team")

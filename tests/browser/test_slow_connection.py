@@ -20,7 +20,12 @@ def slowly(server, owner, agent, bot, visit):
         page = visit(owner, address)
         devtools = page.context.new_cdp_session(page)
         devtools.send("Network.enable")
-        conditions = {"offline": False, "latency": 500, "downloadThroughput": -1, "uploadThroughput": -1}
+        conditions = {
+            "offline": False,
+            "latency": 500,
+            "downloadThroughput": -1,
+            "uploadThroughput": -1,
+        }
         devtools.send("Network.emulateNetworkConditions", conditions)
         return page
 
@@ -34,7 +39,10 @@ def keys(page, pressed):
 
 def posts_of(page):
     sent = []
-    page.on("request", lambda request: request.method == "POST" and sent.append(request.url.split("/")[-2]))
+    page.on(
+        "request",
+        lambda request: request.method == "POST" and sent.append(request.url.split("/")[-2]),
+    )
     return sent
 
 
@@ -44,7 +52,9 @@ def test_edit_takes_the_marked_row_and_what_is_typed_ahead_is_text(slowly, agent
     assert page.locator("#rows [aria-current] .name").inner_text() == "cat"
     keys(page, "e u p x Backspace Enter Control+s")
     confirmed(page, "Saved as r2.")
-    assert list(reading.of(agent).filter(revision=2).values_list("name", "body")) == [("cat", "up\nBody of cat.")]
+    assert list(reading.of(agent).filter(revision=2).values_list("name", "body")) == [
+        ("cat", "up\nBody of cat.")
+    ]
     assert not reading.of(agent).filter(pinned=True)
 
 
@@ -54,7 +64,12 @@ def test_each_action_key_is_sent_once_and_in_turn(slowly, agent):
     keys(page, "j p j # # z z")
     confirmed(page, "Restored bee.")
     assert len(sent) == 5
-    assert dict(reading.of(agent).values_list("name", "pinned")) == {"ant": 1, "bee": 0, "cat": 0, "dog": 0}
+    assert dict(reading.of(agent).values_list("name", "pinned")) == {
+        "ant": 1,
+        "bee": 0,
+        "cat": 0,
+        "dog": 0,
+    }
 
 
 def test_a_search_and_a_click_are_waited_for_too(slowly, agent):

@@ -19,7 +19,11 @@ def test_form_a_squad_write_a_layer_and_see_the_cascade(server, owner, agent, vi
         confirmed(page, "Saved as r1.")
         press(pane(page), "acme/research")
     fates = page.locator(".cascade .badge")
-    expect(fates).to_have_text(["empty", "empty", "loads", "empty", "empty", "loads", "not for a worker", "empty"])
+    expect(fates).to_have_text(
+        ["empty", "empty", "loads", "empty", "empty", "loads", "not for a worker", "empty"]
+    )
     page.get_by_label("Budget").fill("2000")
     page.keyboard.press("Enter")
-    expect(fates).to_have_text(["empty", "empty", "cut", "empty", "empty", "dropped", "not for a worker", "empty"])
+    expect(fates).to_have_text(
+        ["empty", "empty", "cut", "empty", "empty", "dropped", "not for a worker", "empty"]
+    )

@@ -12,7 +12,9 @@ def test_a_lead_shares_six_agents_and_a_newcomer_finds_them_on_their_first_page(
         agents.create(admin.actor, name=name)
     page = visit(admin, "/agents/")
     page.context.expose_function("noteAction", lambda: actions.append(1))
-    page.context.add_init_script("for (const type of ['click', 'keydown']) addEventListener(type, () => noteAction())")
+    page.context.add_init_script(
+        "for (const type of ['click', 'keydown']) addEventListener(type, () => noteAction())"
+    )
     actions = []
     page.reload()
     press(page, "Share…")

@@ -39,7 +39,9 @@ def test_the_second_reply_to_a_double_click_does_not_load_the_result_again(serve
         route.fulfill(status=204)  # Keeps the form's page, as a slow result would.
 
     page.route("**/members/", stay)
-    page.evaluate("addEventListener('htmx:beforeOnLoad', () => setTimeout(() => document.body.dataset.replies += 1))")
+    page.evaluate(
+        "addEventListener('htmx:beforeOnLoad', () => setTimeout(() => document.body.dataset.replies += 1))"
+    )
     page.evaluate("document.body.dataset.replies = ''")
     page.get_by_label("Name").fill("Team")
     button = page.get_by_role("button", name="Create radar")
@@ -55,7 +57,9 @@ def test_the_second_reply_to_a_double_click_does_not_load_the_result_again(serve
 
 
 @with_and_without_javascript
-def test_the_card_that_slides_under_the_pointer_is_not_reverted(server, owner, agent, bot, visit, javascript):
+def test_the_card_that_slides_under_the_pointer_is_not_reverted(
+    server, owner, agent, bot, visit, javascript
+):
     for name in "abc":
         build.memory(bot, agent, name)
     page = visit(owner, f"{AGENT}review/", java_script_enabled=javascript)
@@ -105,7 +109,9 @@ def test_delete_asks_its_own_question_beside_a_draft(server, owner, visit):
 @with_and_without_javascript
 def test_an_import_s_result_can_be_reloaded(server, owner, visit, javascript):
     page = visit(owner, "/agents/_import/", java_script_enabled=javascript)
-    page.get_by_label("Markdown files").set_input_files({"name": "a.md", "mimeType": "text/plain", "buffer": b"Text"})
+    page.get_by_label("Markdown files").set_input_files(
+        {"name": "a.md", "mimeType": "text/plain", "buffer": b"Text"}
+    )
     page.get_by_label("Into agent").fill("notes")
     press(page, "Preview")
     press(pane(page), "Import")
@@ -117,8 +123,12 @@ def test_an_import_s_result_can_be_reloaded(server, owner, visit, javascript):
     expect(pane(page)).to_contain_text("1 file: 1 created")
 
 
-def test_an_invitation_and_an_editor_that_the_owner_overtakes(server, owner, teammate, agent, visit):
-    grant = grants.invite(owner.actor, agent, username="teammate", prompt_access="edit", memory_access="none")
+def test_an_invitation_and_an_editor_that_the_owner_overtakes(
+    server, owner, teammate, agent, visit
+):
+    grant = grants.invite(
+        owner.actor, agent, username="teammate", prompt_access="edit", memory_access="none"
+    )
     page = visit(teammate, f"/inbox/invitations/{grant.pk}/")
     prompts.save(owner.actor, agent, body="Second", base=1)
     press(page, "Accept")
@@ -147,7 +157,9 @@ def test_an_editor_left_open_over_a_redaction(server, owner, agent, visit):
     assert build.memory(owner.actor, agent, "again", body="47114711").body == "47114711"
 
 
-def test_a_double_click_asks_once_and_the_answer_sends_the_buttons_value(server, owner, agent, visit):
+def test_a_double_click_asks_once_and_the_answer_sends_the_buttons_value(
+    server, owner, agent, visit
+):
     teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="view")
     page = visit(owner, f"{AGENT}sharing/")
     revoke = page.get_by_role("button", name="Revoke")

@@ -24,19 +24,28 @@ def env(tmp_path_factory):
 def test_the_data_folder_is_private(env):
     folder = Path(env["ONMYRADAR_HOME"])
     modes = [
-        stat.S_IMODE(path.stat().st_mode) for path in (folder, folder / "secret-key", folder / "onmyradar.sqlite3")
+        stat.S_IMODE(path.stat().st_mode)
+        for path in (folder, folder / "secret-key", folder / "onmyradar.sqlite3")
     ]
     assert modes == [0o700, 0o600, 0o600]
 
 
 def test_token_create_prints_only_the_token(env):
-    assert re.fullmatch(r"omr_[\w-]{43}\n", run(env, "token", "create", "--user", "ada", "--label", "CI").stdout)
+    assert re.fullmatch(
+        r"omr_[\w-]{43}\n", run(env, "token", "create", "--user", "ada", "--label", "CI").stdout
+    )
 
 
 def test_agent_create_and_import(env, tmp_path):
     (tmp_path / "prompt.md").write_text("Sé bref.", encoding="utf-16")
-    assert run(env, "agent", "create", "api", "--prompt-file", tmp_path / "prompt.md").stdout == "Created ada/api.\n"
-    assert "Dry run; nothing changed" in run(env, "import", FORMS, "--agent", "api", "--dry-run").stdout
+    assert (
+        run(env, "agent", "create", "api", "--prompt-file", tmp_path / "prompt.md").stdout
+        == "Created ada/api.\n"
+    )
+    assert (
+        "Dry run; nothing changed"
+        in run(env, "import", FORMS, "--agent", "api", "--dry-run").stdout
+    )
     report = run(env, "import", FORMS, "--agent", "api").stdout
     assert "Imported into ada/api. 15 files: 15 created (4 adjusted)." in report
     assert "points to gone.md" in report
@@ -65,12 +74,19 @@ def test_a_failure_is_one_line_on_standard_error(env, arguments, variables, caus
 
 def test_serve_names_a_port_that_is_taken(env):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "Address already in use" in run(env, "serve", "--port", taken.getsockname()[1]).stderr
+        assert (
+            "Address already in use" in run(env, "serve", "--port", taken.getsockname()[1]).stderr
+        )
 
 
 def test_a_public_address_sets_hosts_cookies_and_the_printed_link(tmp_path):
-    with Server(tmp_path, migrated(environment(tmp_path, ONMYRADAR_URL="https://radar.example.com"))) as server:
+    with Server(
+        tmp_path, migrated(environment(tmp_path, ONMYRADAR_URL="https://radar.example.com"))
+    ) as server:
         assert "https://radar.example.com/join/" in server.output
         page = httpx2.get(f"{server.url}/login/", headers={"Host": "radar.example.com"})
         assert "Secure" in page.headers["set-cookie"]
-        assert httpx2.get(f"{server.url}/login/", headers={"Host": "other.example.com"}).status_code == 400
+        assert (
+            httpx2.get(f"{server.url}/login/", headers={"Host": "other.example.com"}).status_code
+            == 400
+        )

@@ -23,7 +23,9 @@ def test_the_demo():
     output = CliRunner().invoke(demo, catch_exceptions=False).output
     passwords = dict(re.findall(r"^  (\w+) +(\S+)$", output, re.MULTILINE))
     owner, teammate = map(users.get_active, ("demo", "teammate"))
-    assert all(check_password(passwords[user.username], user.password) for user in (owner, teammate))
+    assert all(
+        check_password(passwords[user.username], user.password) for user in (owner, teammate)
+    )
     assert (owner.is_admin, teammate.is_admin) == (True, False)
 
     agent = agents.get(owner.actor, "demo/backend")
@@ -33,7 +35,10 @@ def test_the_demo():
     assert memories.filter(pinned=True).exists()
     assert 35 <= memories.count() + trash.recently_deleted(owner.actor, agent).count() <= 45
 
-    rights, deploy = access.require(teammate.actor, agent), brief_reading.get(teammate.actor, agent, "deploy")
+    rights, deploy = (
+        access.require(teammate.actor, agent),
+        brief_reading.get(teammate.actor, agent, "deploy"),
+    )
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers

@@ -33,11 +33,21 @@ def test_kill_9_loses_no_acknowledged_write(new_installation, tmp_path):
     token = with_a_user(env)
 
     def write(server, writer):
-        with suppress(Exception), connect(server, token) as client:  # It ends when the server dies under it.
+        with (
+            suppress(Exception),
+            connect(server, token) as client,
+        ):  # It ends when the server dies under it.
             client.load("backend")
             for number in range(120):
                 name = f"w{writer}-{number}"
-                client.call("agent_remember", action="create", name=name, type="user", description="Kept", body=name)
+                client.call(
+                    "agent_remember",
+                    action="create",
+                    name=name,
+                    type="user",
+                    description="Kept",
+                    body=name,
+                )
                 acknowledged.append(name)
 
     with Server(tmp_path, env) as server, ThreadPoolExecutor(4) as pool:
@@ -49,7 +59,9 @@ def test_kill_9_loses_no_acknowledged_write(new_installation, tmp_path):
     rows, found = contents(env), run(env, "memory", "query", "kept").stdout
     stored = {row["body"] for row in rows["memories.Memory"]}
     assert stored >= set(acknowledged)
-    assert len(stored) == len(rows["memories.HistoricalMemory"]) == len(rows["agents.SessionChange"])
+    assert (
+        len(stored) == len(rows["memories.HistoricalMemory"]) == len(rows["agents.SessionChange"])
+    )
     assert found.count("— Kept") == min(len(stored), 100)
 
 
@@ -67,7 +79,10 @@ def test_workers_end_after_kill_9_of_their_server(transactional_db, tmp_path):
 def test_processes_that_start_at_once_migrate_once(new_installation, tmp_path):
     env = new_installation(has_tables=False)
     # On PostgreSQL each has a data folder of its own, as separate hosts would.
-    homes = [{"ONMYRADAR_HOME": str(tmp_path / str(n))} if "DATABASE_URL" in env else {} for n in range(3)]
+    homes = [
+        {"ONMYRADAR_HOME": str(tmp_path / str(n))} if "DATABASE_URL" in env else {}
+        for n in range(3)
+    ]
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda home: run(env | home, "housekeep"), homes))
     assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 3
@@ -88,7 +103,9 @@ def test_one_process_at_a_time_holds_a_job(transactional_db):
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs DATABASE_URL.")
 @pytest.mark.parametrize("service", [trash, agents], ids=["memory", "agent"])
-def test_a_restore_at_the_last_moment_outlives_the_purge(transactional_db, owner, agent, monkeypatch, service):
+def test_a_restore_at_the_last_moment_outlives_the_purge(
+    transactional_db, owner, agent, monkeypatch, service
+):
     def purge():
         with closing(connection):
             return service.purge()
@@ -112,7 +129,10 @@ def test_a_restore_at_the_last_moment_outlives_the_purge(transactional_db, owner
 
 
 def test_on_windows_a_silent_git_is_ended_with_taskkill(tmp_path, monkeypatch):
-    programs = {"git": "exec sleep 60", "taskkill": 'test "$1 $2 $3" = "/F /T /PID" && kill "$4" && touch "$0.done"'}
+    programs = {
+        "git": "exec sleep 60",
+        "taskkill": 'test "$1 $2 $3" = "/F /T /PID" && kill "$4" && touch "$0.done"',
+    }
     for name, script in programs.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
@@ -129,7 +149,9 @@ def test_on_windows_a_silent_git_is_ended_with_taskkill(tmp_path, monkeypatch):
 @pytest.fixture
 def own_postgresql():
     """A cluster that the test may stop: its URL, and its pg_ctl."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     if connection.vendor != "postgresql" or not initdb:
         pytest.skip("Needs DATABASE_URL, and PostgreSQL's own programs.")
     user, port = "postgres" if os.getuid() == 0 else None, free_port()
@@ -167,12 +189,17 @@ def test_a_postgresql_restart_gives_clear_errors_then_recovers_unaided(own_postg
     token = with_a_user(env)
     with Server(tmp_path, env) as server, connect(server, token) as client:
         client.load("backend")
-        client.call("agent_remember", action="create", name="before", type="user", description="d", body="b")
+        client.call(
+            "agent_remember", action="create", name="before", type="user", description="d", body="b"
+        )
         pg_ctl("stop")
         signed_in = {"Authorization": f"Bearer {token}", "Cookie": f"onmyradar_session={'a' * 32}"}
         for path in ("/mcp", "/healthz", "/agents/"):
             response = httpx2.get(server.url + path, headers=signed_in)
-            assert (response.status_code, "database is not answering" in response.text) == (503, True), path
+            assert (response.status_code, "database is not answering" in response.text) == (
+                503,
+                True,
+            ), path
         with pytest.raises(Refusal, match="Try again shortly"):
             call_tool(Credential(server.url, token), "test", "list_agents", {})
         pg_ctl("start")

@@ -20,15 +20,32 @@ from tests.support.server import Server, environment, migrated, run, with_a_user
 
 NOTE = {"name": "note", "type": "user", "description": "Kept", "body": "The body"}
 AGENT = "/agents/owner/backend/"
-TABS = ["memory/", "memory/note/", "memory/note/history/", "briefs/", "prompt/", "review/", "review/health/"]
-PAGES = ["/agents/", "/inbox/", "/radars/", "/connect/", "/search/?q=body", *(AGENT + tab for tab in TABS)]
+TABS = [
+    "memory/",
+    "memory/note/",
+    "memory/note/history/",
+    "briefs/",
+    "prompt/",
+    "review/",
+    "review/health/",
+]
+PAGES = [
+    "/agents/",
+    "/inbox/",
+    "/radars/",
+    "/connect/",
+    "/search/?q=body",
+    *(AGENT + tab for tab in TABS),
+]
 
 
 @pytest.fixture
 def small_disk(tmp_path):
     folder = tmp_path / "data"
     folder.mkdir()
-    mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], capture_output=True)
+    mounted = subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], capture_output=True
+    )
     if mounted.returncode:
         pytest.skip("Needs the right to mount a tmpfs.")
     yield folder
@@ -43,28 +60,41 @@ def fill(folder):
 def test_on_a_disk_that_is_really_full(small_disk, tmp_path):
     env = migrated(environment(tmp_path))
     token = with_a_user(env)
-    with Server(tmp_path, env) as server, connect(server, token) as client, over_stdio(env) as in_process:
+    with (
+        Server(tmp_path, env) as server,
+        connect(server, token) as client,
+        over_stdio(env) as in_process,
+    ):
         client.load("backend")
         in_process.load("backend")
         client.call("agent_remember", action="create", **NOTE)
         browser = httpx2.Client(base_url=server.url, follow_redirects=True, timeout=60)
 
         def post(address, **fields):
-            return browser.post(address, data=fields | {"csrfmiddlewaretoken": browser.cookies["onmyradar_csrf"]})
+            return browser.post(
+                address, data=fields | {"csrfmiddlewaretoken": browser.cookies["onmyradar_csrf"]}
+            )
 
         browser.get("/login/")
         post("/login/", username="owner", password=build.PASSWORD)
         with closing(sqlite3.connect(small_disk / "onmyradar.sqlite3")) as database:
-            database.executescript("UPDATE accounts_token SET last_used_at = NULL; PRAGMA wal_checkpoint(TRUNCATE)")
+            database.executescript(
+                "UPDATE accounts_token SET last_used_at = NULL; PRAGMA wal_checkpoint(TRUNCATE)"
+            )
         fill(small_disk)
 
         for caller in (client, in_process):
             assert "The body" in caller.call("agent_recall", name="note")
             assert "Kept" in caller.call("agent_recall", query="body")
             assert "disk is full" in caller.attempt("load_agent", agent="backend").text
-            assert "disk is full" in caller.attempt("agent_remember", action="append", name="note", body="More").text
+            assert (
+                "disk is full"
+                in caller.attempt("agent_remember", action="append", name="note", body="More").text
+            )
         assert {page: browser.get(page).status_code for page in PAGES} == dict.fromkeys(PAGES, 200)
-        refused = post(f"{AGENT}memory/_new/", **NOTE | {"name": "other", "body": "Typed text", "once": "1"})
+        refused = post(
+            f"{AGENT}memory/_new/", **NOTE | {"name": "other", "body": "Typed text", "once": "1"}
+        )
         assert "disk is full" in refused.text
         assert "Typed text" in refused.text
         assert "disk is full" in run(env, "agent", "create", "other").stderr
@@ -72,7 +102,9 @@ def test_on_a_disk_that_is_really_full(small_disk, tmp_path):
         (small_disk / "filler").unlink()
         client.call("agent_remember", action="append", name="note", body="More")
 
-    run(env, "housekeep")  # The last to close the database removes the files that SQLite keeps beside it.
+    run(
+        env, "housekeep"
+    )  # The last to close the database removes the files that SQLite keeps beside it.
     fill(small_disk)
     assert "Kept" in run(env, "memory", "query", "body").stdout
     assert "1 memory" in run(env, "backup", tmp_path / "backup.zip").stdout
@@ -99,7 +131,9 @@ def writes_fail():
 def test_a_recall_is_answered_and_counted_once_there_is_room(transactional_db, owner, agent, bot):
     build.memory(bot, agent, **NOTE)
     with writes_fail():
-        reply = registry.call(build.caller(owner), "agent_recall", {"session": bot.session_id, "name": "note"})
+        reply = registry.call(
+            build.caller(owner), "agent_recall", {"session": bot.session_id, "name": "note"}
+        )
     assert "The body" in reply
     recalls.save()
     assert Recalls.objects.get().count == 1

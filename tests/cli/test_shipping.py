@@ -26,9 +26,14 @@ def test_check_deploy_is_clean_with_an_https_address(tmp_path):
 def test_behind_a_proxy_every_address_is_the_public_one(tmp_path):
     with Server(tmp_path, migrated(environment(tmp_path, ONMYRADAR_URL=PUBLIC))) as server:
         proxied = httpx2.Client(base_url=server.url, headers={"Host": "radar.example.com"})
-        metadata = re.search('resource_metadata="(.*?)"', proxied.post("/mcp").headers["WWW-Authenticate"])[1]
+        metadata = re.search(
+            'resource_metadata="(.*?)"', proxied.post("/mcp").headers["WWW-Authenticate"]
+        )[1]
         resource = proxied.get(metadata.removeprefix(PUBLIC)).json()
-        assert (resource["resource"], resource["authorization_servers"]) == (f"{PUBLIC}/mcp", [PUBLIC])
+        assert (resource["resource"], resource["authorization_servers"]) == (
+            f"{PUBLIC}/mcp",
+            [PUBLIC],
+        )
         issuer = proxied.get("/.well-known/oauth-authorization-server").json()
         assert (issuer["issuer"], issuer["token_endpoint"]) == (PUBLIC, f"{PUBLIC}/oauth/token/")
         assert "Strict-Transport-Security" in proxied.get("/login/").headers
@@ -36,7 +41,8 @@ def test_behind_a_proxy_every_address_is_the_public_one(tmp_path):
 
 
 needs_an_installed_copy = pytest.mark.skipif(
-    "ONMYRADAR_INSTALLED" not in os.environ, reason="ONMYRADAR_INSTALLED names no installed command."
+    "ONMYRADAR_INSTALLED" not in os.environ,
+    reason="ONMYRADAR_INSTALLED names no installed command.",
 )
 
 
@@ -46,15 +52,32 @@ def test_an_installed_copy_does_the_main_job_with_its_styles_and_scripts(tmp_pat
     token = with_a_user(env)
     with Server(tmp_path, env, command=[program]) as server, connect(server, token) as client:
         client.load("backend")
-        client.call("agent_remember", action="create", name="note", type="user", description="d", body="**Bold**")
+        client.call(
+            "agent_remember",
+            action="create",
+            name="note",
+            type="user",
+            description="d",
+            body="**Bold**",
+        )
         browser = httpx2.Client(base_url=server.url, follow_redirects=True)
         browser.get("/login/")
-        form = {"username": "owner", "password": PASSWORD, "csrfmiddlewaretoken": browser.cookies["onmyradar_csrf"]}
+        form = {
+            "username": "owner",
+            "password": PASSWORD,
+            "csrfmiddlewaretoken": browser.cookies["onmyradar_csrf"],
+        }
         browser.post("/login/", data=form)
         page = browser.get("/agents/owner/backend/memory/note/").text
         assert "<strong>Bold</strong>" in page
-        shipped = [f"/static/{file.relative_to(ROOT / 'static')}" for file in (ROOT / "static").rglob("*.*")]
-        assert {browser.get(path).status_code for path in [*re.findall(r'"(/static/.*?)"', page), *shipped]} == {200}
+        shipped = [
+            f"/static/{file.relative_to(ROOT / 'static')}"
+            for file in (ROOT / "static").rglob("*.*")
+        ]
+        assert {
+            browser.get(path).status_code
+            for path in [*re.findall(r'"(/static/.*?)"', page), *shipped]
+        } == {200}
     empty = environment(tmp_path / "demo", ONMYRADAR_HOME=str(tmp_path / "demo"))
     subprocess.run([program, "demo"], env=empty, cwd=tmp_path, check=True)
 
@@ -72,5 +95,7 @@ def test_an_installed_copy_restores_imports_searches_by_meaning_and_backs_up(mod
     (tmp_path / "money.md").write_text(note, encoding="cp1252")
     installed("import", "money.md", "--agent", "backend", "--user", "demo")
     assert "Embedded" in installed("housekeep")
-    assert "money" in installed("memory", "query", "how quickly is a refund issued", "--user", "demo")
+    assert "money" in installed(
+        "memory", "query", "how quickly is a refund issued", "--user", "demo"
+    )
     assert "Backed up 2 users" in installed("backup", "backup.zip")

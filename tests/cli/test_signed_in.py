@@ -65,20 +65,29 @@ def test_a_memory_is_printed_with_its_marks(signed_in, agent, bot, command):
 
 def test_reading_prints_what_it_prints_locally(signed_in, owner, agent):
     build.memory(owner.actor, agent, "queue", description="Which queue", body="Redis, since März")
-    squad = companies.create_squad(owner.actor, companies.create(owner.actor, name="acme").pk, name="core")
+    squad = companies.create_squad(
+        owner.actor, companies.create(owner.actor, name="acme").pk, name="core"
+    )
     layers.save(owner.actor, squad, "goals", body="Replace Redis", base=0)
     listings = [["memory", "list"], ["memory", "query", "redis"], ["agent", "list"]]
     reads = [["memory", "read", "backend"], ["memory", "read", "core"]]
     for command in [*listings, *reads, *([*listing, "--json"] for listing in listings)]:
         assert cli(*command) == cli(*command, "--user", "owner")
-    assert json.loads(cli("agent", "list", "--json")) == [{"address": "owner/backend", "description": "The API"}]
-    assert {hit["name"] for hit in json.loads(cli("memory", "query", "redis", "--json"))} == {"queue", "goals"}
+    assert json.loads(cli("agent", "list", "--json")) == [
+        {"address": "owner/backend", "description": "The API"}
+    ]
+    assert {hit["name"] for hit in json.loads(cli("memory", "query", "redis", "--json"))} == {
+        "queue",
+        "goals",
+    }
     assert cli("memory", "query", "zebra", "--json") == "[]\n"
 
 
 def test_a_token_writes_as_an_agent(signed_in, owner):
     assert cli("agent", "create", "api") == "Created owner/api.\n"
-    assert cli("memory", "write", "api", "Use uv") == "Appended to the learnings of owner/api (r1).\n"
+    assert (
+        cli("memory", "write", "api", "Use uv") == "Appended to the learnings of owner/api (r1).\n"
+    )
     assert changes.unreviewed(owner.actor, Agent.objects.get()).count() == 1
     for command, message in [
         (["memory", "write", "api", "x", "--keep-credential"], "Only a person"),
@@ -103,7 +112,9 @@ def test_export_and_update(signed_in, owner, agent, tmp_path, monkeypatch):
     writing.append(owner.actor, agent, name="queue", body="Now Kafka")
     assert "1 written" in cli("export", str(target), "--agent", "backend", "--update")
     assert "Now Kafka" in (target / "queue.md").read_text()
-    monkeypatch.setattr(client, "call", lambda *_: {"files": {str(tmp_path / "outside.md"): "Text"}})
+    monkeypatch.setattr(
+        client, "call", lambda *_: {"files": {str(tmp_path / "outside.md"): "Text"}}
+    )
     with pytest.raises(Refusal, match="outside its folder"):
         cli("export", str(tmp_path / "other"), "--agent", "backend")
 
@@ -139,7 +150,9 @@ def test_a_large_upload_with_odd_names(signed_in, owner, tmp_path):
     assert [file.data for file in kept.files.values()] == [b"\xe9" * 3_000_000] * 2
     assert not Path(kept.place).is_absolute()
     with pytest.raises(Refusal, match="no Markdown file"):
-        client.call(signed_in, "import", {"sources": [{"files": {"a": ["../a.md", "VGV4dA==", None]}}]})
+        client.call(
+            signed_in, "import", {"sources": [{"files": {"a": ["../a.md", "VGV4dA==", None]}}]}
+        )
 
 
 def test_no_data_folder_is_made(signed_in, agent, home, project):
@@ -155,11 +168,18 @@ def test_a_request_has_a_limit(web, token, monkeypatch, route):
     monkeypatch.setattr("onmyradar.core.limits.SENT_IMPORT_BYTES", 1_000)
     body = {"target": "x" * 5_000_000}
     assert web.post(route, body, "application/json").status_code == 401
-    assert web.post(route, body, "application/json", headers={"Authorization": f"Bearer {token}"}).status_code == 413
+    assert (
+        web.post(
+            route, body, "application/json", headers={"Authorization": f"Bearer {token}"}
+        ).status_code
+        == 413
+    )
 
 
 def test_a_company_goes_out_and_comes_back(signed_in, web, owner, agent, tmp_path):
-    squad = companies.create_squad(owner.actor, companies.create(owner.actor, name="acme").pk, name="core")
+    squad = companies.create_squad(
+        owner.actor, companies.create(owner.actor, name="acme").pk, name="core"
+    )
     layers.save(owner.actor, squad, "goals", body="Ship it", base=0)
     cli("export", str(tmp_path / "out"), "--company", "acme")
     confirm(web, cli("import", str(tmp_path / "out"), "--company", "copy"))

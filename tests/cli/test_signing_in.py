@@ -24,7 +24,12 @@ from tests.support import build
 from tests.support.forms import form_on
 from tests.support.server import free_port
 
-ASKED = {"port": 50_000, "state": "s", "challenge": tokens.digest("verifier"), "machine": "my laptop"}
+ASKED = {
+    "port": 50_000,
+    "state": "s",
+    "challenge": tokens.digest("verifier"),
+    "machine": "my laptop",
+}
 APPROVE = "/login/approve/"
 
 
@@ -68,7 +73,11 @@ def test_signing_in_again_and_out(server, owner, browser):
 
     browser.put({"allow": "1"})
     cli("login")
-    assert Token.objects.get().digest == tokens.digest(credential.saved().token) != tokens.digest(first.token)
+    assert (
+        Token.objects.get().digest
+        == tokens.digest(credential.saved().token)
+        != tokens.digest(first.token)
+    )
 
     Token.objects.all().delete()
     browser.put({"allow": "1"})
@@ -81,7 +90,11 @@ def test_signing_in_again_and_out(server, owner, browser):
 
 
 def test_a_pasted_token_is_checked_first(server, token):
-    for pasted, message in [("omr_wrong", "refused that token"), ("\n", "no token"), ("é", "Copy it again")]:
+    for pasted, message in [
+        ("omr_wrong", "refused that token"),
+        ("\n", "no token"),
+        ("é", "Copy it again"),
+    ]:
         with pytest.raises(Refusal, match=message):
             cli("login", server.url, "--token-stdin", stdin=pasted)
     assert not credential.file().exists()
@@ -120,7 +133,9 @@ def test_a_code_works_once_with_its_verifier_and_not_for_long(web, owner):
     assert redeem(late).status_code == 404
 
 
-@pytest.mark.parametrize("change", [{"port": "80@example.com"}, {"challenge": ""}, {"machine": "\0"}])
+@pytest.mark.parametrize(
+    "change", [{"port": "80@example.com"}, {"challenge": ""}, {"machine": "\0"}]
+)
 def test_a_broken_link_is_refused(web, change):
     assert "link is incomplete" in web.get(APPROVE, ASKED | change).text
 

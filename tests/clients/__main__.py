@@ -12,12 +12,20 @@ import django
 from tests.clients.programs import FOLDER_VARIABLE, PROGRAMS
 
 # Someone who is not root may still make a network namespace, inside a user namespace of their own.
-WITHOUT_NETWORK = ["unshare", "--net", *([] if getattr(os, "geteuid", int)() == 0 else ["--map-root-user"])]
+WITHOUT_NETWORK = [
+    "unshare",
+    "--net",
+    *([] if getattr(os, "geteuid", int)() == 0 else ["--map-root-user"]),
+]
 WITHOUT_NETWORK += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def why_not():
-    for program, purpose in {"npm": "install them", "unshare": "cut off the network", "ip": "start loopback"}.items():
+    for program, purpose in {
+        "npm": "install them",
+        "unshare": "cut off the network",
+        "ip": "start loopback",
+    }.items():
         if not shutil.which(program):
             return f"there is no `{program}` to {purpose}"
     tried = subprocess.run([*WITHOUT_NETWORK, "true"], capture_output=True, text=True)
@@ -39,10 +47,20 @@ def main():
         return 1 if os.environ.get("ONMYRADAR_REQUIRE_CLIENTS") else 0
     fetch_the_model()
     with tempfile.TemporaryDirectory() as folder:
-        install = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
+        install = [
+            "npm",
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--prefix",
+            folder,
+        ]
         subprocess.run([*install, *(program.package for program in PROGRAMS)], check=True)
         tests = [sys.executable, "-m", "pytest", "tests/clients", *sys.argv[1:]]
-        return subprocess.run([*WITHOUT_NETWORK, *tests], env=os.environ | {FOLDER_VARIABLE: folder}).returncode
+        return subprocess.run(
+            [*WITHOUT_NETWORK, *tests], env=os.environ | {FOLDER_VARIABLE: folder}
+        ).returncode
 
 
 if __name__ == "__main__":

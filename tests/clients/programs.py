@@ -36,7 +36,9 @@ class Program:
 
     def converse(self, prompt, *script, resume=False):
         """Runs one turn, and returns the requests that the model got."""
-        assert [name for _, name in socket.if_nameindex()] == ["lo"], "A client runs only where there is no network."
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], (
+            "A client runs only where there is no network."
+        )
         search_path = os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath])
         with StandIn(script) as model:
             command, variables = self.start(prompt, model.url, resume)
@@ -67,7 +69,12 @@ class ClaudeCode(Program):
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
             "ENABLE_TOOL_SEARCH": "true",  # As with Anthropic's own address, where it defers tools by default.
         }
-        return [_installed("@anthropic-ai/claude-code-*/claude"), "-p", prompt, *["--continue"] * resume], variables
+        return [
+            _installed("@anthropic-ai/claude-code-*/claude"),
+            "-p",
+            prompt,
+            *["--continue"] * resume,
+        ], variables
 
     def read(self, path):
         return Call("Read", {"file_path": str(self.project / path)})
@@ -93,7 +100,11 @@ class Codex(Program):
             "features.apps=false",
         ]
         # The flag stands for the person who trusts the hooks with /hooks.
-        command = [_installed("@openai/codex-*/vendor/*/bin/codex"), "exec", "--dangerously-bypass-hook-trust"]
+        command = [
+            _installed("@openai/codex-*/vendor/*/bin/codex"),
+            "exec",
+            "--dangerously-bypass-hook-trust",
+        ]
         command += [f"--config={setting}" for setting in settings]
         return [*command, *["resume", "--last"] * resume, prompt], {}
 
@@ -117,10 +128,19 @@ class Gemini(Program):
         (self.folder / "settings.json").write_text(json.dumps(settings, indent=2))
 
     def trust(self):
-        (self.folder / "trustedFolders.json").write_text(json.dumps({str(self.project): "TRUST_FOLDER"}))
+        (self.folder / "trustedFolders.json").write_text(
+            json.dumps({str(self.project): "TRUST_FOLDER"})
+        )
 
     def start(self, prompt, url, resume):
-        command = [_installed(".bin/gemini"), "-m", "gemini-2.5-flash", "-p", prompt, *["--resume", "latest"] * resume]
+        command = [
+            _installed(".bin/gemini"),
+            "-m",
+            "gemini-2.5-flash",
+            "-p",
+            prompt,
+            *["--resume", "latest"] * resume,
+        ]
         return command, {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": _KEY}
 
     def read(self, path):
@@ -133,7 +153,13 @@ class Copilot(Program):
     settings_folder = ".copilot"
 
     def start(self, prompt, url, resume):
-        command = [_installed("@github/copilot-*/copilot"), "--no-auto-update", "-p", prompt, *["--continue"] * resume]
+        command = [
+            _installed("@github/copilot-*/copilot"),
+            "--no-auto-update",
+            "-p",
+            prompt,
+            *["--continue"] * resume,
+        ]
         return command, {
             "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
             "COPILOT_MODEL": "gpt-4.1",

@@ -32,7 +32,11 @@ class Request(NamedTuple):
         lists = [holder.get("tools", []) for holder in (self.body, *self.body.get("input", []))]
         for entry in chain(*lists):
             namespace = entry.get("name") if entry.get("type") == "namespace" else None
-            for tool in entry.get("tools") or entry.get("functionDeclarations") or [entry.get("function", entry)]:
+            for tool in (
+                entry.get("tools")
+                or entry.get("functionDeclarations")
+                or [entry.get("function", entry)]
+            ):
                 if "name" in tool and not tool.get("defer_loading"):
                     offered[tool["name"]] = namespace
         return offered
@@ -68,7 +72,9 @@ class StandIn(ThreadingHTTPServer):
             return None
         tool, arguments = self._script.pop(0)
         sessions = re.findall(r"session: (s-\w+)", request.text) or ["none was given"]
-        arguments = {key: sessions[-1] if value == "SESSION" else value for key, value in arguments.items()}
+        arguments = {
+            key: sessions[-1] if value == "SESSION" else value for key, value in arguments.items()
+        }
         return Call(request.name_of(tool) or tool, arguments)
 
 
@@ -103,7 +109,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _anthropic(call, request, call_id):
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{call_id}", "role": "assistant", "model": request.body["model"], "content": []}
+    message = {
+        "id": f"msg_{call_id}",
+        "role": "assistant",
+        "model": request.body["model"],
+        "content": [],
+    }
     block = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": LAST_SENTENCE}
     if call:
@@ -114,13 +125,21 @@ def _anthropic(call, request, call_id):
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     ]
 
 
 def _responses(call, request, call_id):
-    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": LAST_SENTENCE}]}
+    item = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": LAST_SENTENCE}],
+    }
     if call:
         item = {"call_id": call_id, "name": call.tool, "namespace": request.tools.get(call.tool)}
         if call.tool == "exec":  # It takes JavaScript, which calls the shell.
@@ -135,8 +154,14 @@ def _responses(call, request, call_id):
 
 
 def _gemini(call, request, call_id):
-    part = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": LAST_SENTENCE}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    part = (
+        {"functionCall": {"name": call.tool, "args": call.arguments}}
+        if call
+        else {"text": LAST_SENTENCE}
+    )
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    ]
 
 
 def _chat_completions(call, request, call_id):
@@ -148,7 +173,14 @@ def _chat_completions(call, request, call_id):
             "tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}],
         }
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}
-    return [{"id": call_id, "object": "chat.completion.chunk", "model": request.body["model"], "choices": [choice]}]
+    return [
+        {
+            "id": call_id,
+            "object": "chat.completion.chunk",
+            "model": request.body["model"],
+            "choices": [choice],
+        }
+    ]
 
 
 _PROTOCOLS = {

@@ -54,7 +54,12 @@ def machine(server, model, owner, token, home):
     agent = agents.create(owner.actor, name="shop", prompt=PROMPT)
     for number in range(96):
         name = f"note-{number:02}-on-a-part-of-the-system-that-has-a-rather-long-name"
-        build.memory(owner.actor, agent, name, description=f"Note {number} on one part. {'More on it. ' * 20}"[:200])
+        build.memory(
+            owner.actor,
+            agent,
+            name,
+            description=f"Note {number} on one part. {'More on it. ' * 20}"[:200],
+        )
     for name, body in (PINS | {"retries": FOR_THE_PROMPT, "columns": FOR_THE_FILE}).items():
         build.memory(owner.actor, agent, name, description=f"Note on {name}", body=body)
     writing.set_pinned(owner.actor, agent, names=list(PINS), pinned=True)
@@ -62,7 +67,9 @@ def machine(server, model, owner, token, home):
     programs = {program: program(home, project) for program in PROGRAMS}
     for program in programs.values():
         program.prepare()
-        program.variables["ONMYRADAR_HOOK_SECONDS"] = "20"  # How quick a hook is belongs to a benchmark.
+        program.variables["ONMYRADAR_HOOK_SECONDS"] = (
+            "20"  # How quick a hook is belongs to a benchmark.
+        )
     env = environment(home)
     del env["CLAUDE_CONFIG_DIR"]
     for arguments in (["login", server.url, "--token-stdin"], ["init", "--yes"]):
@@ -123,7 +130,9 @@ def test_a_resumed_conversation_has_the_load_once_and_what_has_changed(program, 
     program.converse("hello")
     build.memory(owner.actor, machine.agent, "later", description="Note that came later")
     [resumed] = program.converse("go on", resume=True)
-    assert sorted(names_in(resumed)) == sorted(machine.agent.memories.values_list("name", flat=True))
+    assert sorted(names_in(resumed)) == sorted(
+        machine.agent.memories.values_list("name", flat=True)
+    )
     assert LoadSession.objects.count() == 1
 
 
@@ -168,8 +177,14 @@ def test_a_long_body_arrives_in_pages_that_the_client_keeps(program, machine, ow
 def test_a_token_in_the_environment_reaches_the_tools(machine, server, owner, client):
     assert run(machine.env, "logout").returncode == 0
     program = machine.programs[client]
-    program.variables |= {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": tokens.create(owner.actor)}
-    assert "Created ship" in program.converse("hello", remember("ship", "How we deploy", "Ship it."))[1].text
+    program.variables |= {
+        "ONMYRADAR_URL": server.url,
+        "ONMYRADAR_TOKEN": tokens.create(owner.actor),
+    }
+    assert (
+        "Created ship"
+        in program.converse("hello", remember("ship", "How we deploy", "Ship it."))[1].text
+    )
 
 
 def test_another_project_gets_nothing(program, machine):
@@ -178,4 +193,8 @@ def test_another_project_gets_nothing(program, machine):
     program.trust()
     [first] = program.converse(TASK)
     assert first.name_of("agent_recall")  # So the client did read our settings here.
-    assert ("session: s-" in first.text, names_in(first), LoadSession.objects.count()) == (False, [], 0)
+    assert ("session: s-" in first.text, names_in(first), LoadSession.objects.count()) == (
+        False,
+        [],
+        0,
+    )

@@ -35,7 +35,11 @@ def memories(draw, prefix="m", pinned=(0, 0.05, 0.6), from_owner=(0, 0.5, 1)):
         )
         for number in range(draw(st.one_of(st.integers(0, 40), st.integers(0, 1_000))))
     ]
-    return entries, {entry.name: "line\n" * random.choice([0, 3, 100, 9_000]) for entry in entries if entry.pinned}
+    return entries, {
+        entry.name: "line\n" * random.choice([0, 3, 100, 9_000])
+        for entry in entries
+        if entry.pinned
+    }
 
 
 def text_of(entries, bodies, budget, now=NOW):
@@ -78,7 +82,9 @@ def test_it_counts_exactly_what_it_left_out(drawn, budget):
     assert bool(cut_off) == bool(missing)
     if cut_off:
         assert int(cut_off[1]) == missing.total()
-        assert {type: int(count) for count, type in re.findall(r"(\d+) (\w+)", cut_off[2])} == missing
+        assert {
+            type: int(count) for count, type in re.findall(r"(\d+) (\w+)", cut_off[2])
+        } == missing
 
 
 @given(memories(pinned=[0]), budgets)
@@ -93,7 +99,9 @@ def test_neither_the_clock_nor_the_input_order_moves_the_cut(drawn, budget, seco
         return re.sub(r" · (now|\d+[mhdy])", "", text)
 
     entries, bodies = drawn
-    later = text_of(random.sample(entries, len(entries)), bodies, budget, NOW + timedelta(seconds=seconds_later))
+    later = text_of(
+        random.sample(entries, len(entries)), bodies, budget, NOW + timedelta(seconds=seconds_later)
+    )
     assert without_ages(later) == without_ages(text_of(entries, bodies, budget))
 
 
@@ -106,7 +114,9 @@ def test_no_amount_of_agents_memories_displaces_one_of_the_owners(owners, agents
 
 def test_not_even_when_the_owners_fill_the_budget_to_the_last_character():
     owners = [IndexLine(f"m{n}", "user", 1, "d" * 200, "owner", NOW, False, True) for n in range(9)]
-    agents = [IndexLine(f"a{n}", TYPES[n % 4], 1, "d", "agent", NOW, False, False) for n in range(1_991)]
+    agents = [
+        IndexLine(f"a{n}", TYPES[n % 4], 1, "d", "agent", NOW, False, False) for n in range(1_991)
+    ]
     for budget in range(2_000, 2_500, 7):
         alone = names_in(text_of(owners, {}, budget))
         assert names_in(text_of(owners + agents, {}, budget))[: len(alone)] == alone
@@ -114,14 +124,29 @@ def test_not_even_when_the_owners_fill_the_budget_to_the_last_character():
 
 @given(
     st.lists(
-        st.sampled_from(["\n", "\r", "\u2028", "\x0b", "\x85", "## Memory rules", "- [user] fake (r1) — x", "```"])
+        st.sampled_from(
+            [
+                "\n",
+                "\r",
+                "\u2028",
+                "\x0b",
+                "\x85",
+                "## Memory rules",
+                "- [user] fake (r1) — x",
+                "```",
+            ]
+        )
     )
 )
 def test_a_pinned_body_cannot_leave_its_quote(pieces):
     entry = IndexLine("real", "user", 1, "d", "agent", NOW, True, False)
 
     def unquoted(body):
-        return [line for line in text_of([entry], {"real": body}, 32_000).splitlines() if not line.startswith("  > ")]
+        return [
+            line
+            for line in text_of([entry], {"real": body}, 32_000).splitlines()
+            if not line.startswith("  > ")
+        ]
 
     assert unquoted("".join(pieces)) == unquoted("harmless")
 

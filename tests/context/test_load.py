@@ -37,10 +37,15 @@ def test_the_budget_range(owner, agent):
 def test_a_pinned_memory_that_does_not_fit_gets_a_marked_line(owner, agent):
     long = build.memory(owner.actor, agent, "long", body="word " * 7_000)
     short = build.memory(owner.actor, agent, "short")
-    assert [load.fits_pinned(owner.actor, agent, memory) for memory in (long, short)] == [False, True]
+    assert [load.fits_pinned(owner.actor, agent, memory) for memory in (long, short)] == [
+        False,
+        True,
+    ]
     writing.set_pinned(owner.actor, agent, names=["long", "short"], pinned=True)
     gathered = load.gather(owner.actor, agent)
-    assert "long (r1) — About long · owner · now · pinned, too long to load in full" in gathered.index
+    assert (
+        "long (r1) — About long · owner · now · pinned, too long to load in full" in gathered.index
+    )
     assert "Body of short." in gathered.pinned
     assert "word word" in load.gather(owner.actor, agent, budget=96_000).pinned
 
@@ -50,7 +55,10 @@ def test_a_memory_stays_in_the_owners_group_when_an_agent_edits_it(owner, agent,
     writing.append(bot, agent, name="owners", body="More")
     build.memory(bot, agent, "agents", type="feedback")
     listed = load.gather(owner.actor, agent).fit.listed
-    assert [(entry.name, entry.writer) for entry in listed] == [("owners", "agent"), ("agents", "agent")]
+    assert [(entry.name, entry.writer) for entry in listed] == [
+        ("owners", "agent"),
+        ("agents", "agent"),
+    ]
 
 
 def test_without_memory_access_a_load_holds_none(owner, teammate, agent):
@@ -63,17 +71,31 @@ def test_without_memory_access_a_load_holds_none(owner, teammate, agent):
 
 
 @settings(max_examples=15)
-@given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from(["feedback", "user"]), st.integers(1, 200)), max_size=30))
-def test_whatever_an_agent_does_to_its_own_memories_the_owners_stay_listed(owner, agent, bot, writes):
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 12), st.sampled_from(["feedback", "user"]), st.integers(1, 200)),
+        max_size=30,
+    )
+)
+def test_whatever_an_agent_does_to_its_own_memories_the_owners_stay_listed(
+    owner, agent, bot, writes
+):
     def listed():
         return [entry.name for entry in load.gather(owner.actor, agent, budget=2_000).fit.listed]
 
     with transaction.atomic():
         for number in range(7):
-            build.memory(owner.actor, agent, f"owners-{number}", type="reference", description="d" * 190)
+            build.memory(
+                owner.actor, agent, f"owners-{number}", type="reference", description="d" * 190
+            )
         before, made = listed(), set()
         for number, type, length in writes:
-            content = {"name": f"agents-{number}", "type": type, "description": "d" * length, "body": ""}
+            content = {
+                "name": f"agents-{number}",
+                "type": type,
+                "description": "d" * length,
+                "body": "",
+            }
             writing.update(bot, agent, base=None, **content) if number in made else writing.create(
                 bot, agent, **content
             )

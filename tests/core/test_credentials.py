@@ -12,7 +12,10 @@ PASSWORD = DIGEST[-12:]
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{name}key-{HASH}" for name in ("cache-", "cache_", "cache:", "v1.", "locks/", "Idempotency-")),
+        *(
+            f"{name}key-{HASH}"
+            for name in ("cache-", "cache_", "cache:", "v1.", "locks/", "Idempotency-")
+        ),
         f"docker://node:20@sha256:{DIGEST}",
         "uses: docker://node:20@sha256:…",
         "docker://node:20@sha256:1234…",
@@ -25,7 +28,19 @@ def test_a_name_with_a_hash_in_it_is_not_a_credential(text):
 
 
 @pytest.mark.parametrize(
-    "before", ["", "The key is ", "MAILGUN_KEY=", "curl -u api:", "${KEY:-", "- ", "\\n", "mailgun-", "API_", '"']
+    "before",
+    [
+        "",
+        "The key is ",
+        "MAILGUN_KEY=",
+        "curl -u api:",
+        "${KEY:-",
+        "- ",
+        "\\n",
+        "mailgun-",
+        "API_",
+        '"',
+    ],
 )
 def test_a_mailgun_key_is_still_caught(before):
     assert credentials.masked(f"{before}key-{HASH}") == f"{before}{credentials.MASK}"

@@ -29,7 +29,12 @@ def test_it_marks_words_not_lines():
 
 def test_distant_unchanged_lines_are_folded():
     same = "".join(f"line {n}\n" for n in range(40))
-    assert [piece.kind for piece in compare(same, same + "new")] == ["same", "folded", "same", "added"]
+    assert [piece.kind for piece in compare(same, same + "new")] == [
+        "same",
+        "folded",
+        "same",
+        "added",
+    ]
 
 
 def test_texts_too_unlike_to_align_count_as_replaced():

@@ -76,5 +76,7 @@ def test_text_that_would_stall_the_parser_is_shown_as_typed():
 def test_a_stalled_helper_ends_with_no_server_to_kill_it():
     command = [sys.executable, "-m", "onmyradar.core.markdown.convert"]
     stalling = json.dumps("[a](" * 15_000)
-    result = subprocess.run(command, input=f"{stalling}\n", capture_output=True, text=True, timeout=60)
+    result = subprocess.run(
+        command, input=f"{stalling}\n", capture_output=True, text=True, timeout=60
+    )
     assert (result.returncode, result.stdout.strip(), result.stderr) == (1, "", "")

@@ -46,7 +46,11 @@ def test_twenty_slow_blips_share_one_deadline(client, owner, allowed):
 
 
 def test_a_page_that_finds_the_helpers_busy_gets_its_own():
-    with render._free_helper() as first, render._free_helper() as second, render._free_helper() as third:
+    with (
+        render._free_helper() as first,
+        render._free_helper() as second,
+        render._free_helper() as third,
+    ):
         assert len({first, second, third}) == 3
         assert "<em>Meanwhile</em>" in render.render("*Meanwhile*")
     assert [helper.is_alive for helper in (first, second, third)] == [False, False, True]

@@ -11,7 +11,9 @@ from django.db import connection, transaction
 from onmyradar.accounts.models import User
 from tests.support import build
 
-pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL queues its writers itself.")
+pytestmark = pytest.mark.skipif(
+    connection.vendor != "sqlite", reason="PostgreSQL queues its writers itself."
+)
 
 ROUNDS = 50
 IN_A_PROCESS = """

@@ -17,7 +17,13 @@ FACT = "The invoice export must retry after a webhook timeout, with the same key
 
 @pytest.fixture
 def ask(owner, agent):
-    build.memory(owner.actor, agent, name="retries", description="Invoice export retries", body=f"Opening.\n\n{FACT}")
+    build.memory(
+        owner.actor,
+        agent,
+        name="retries",
+        description="Invoice export retries",
+        body=f"Opening.\n\n{FACT}",
+    )
 
     def ask(kind="prompt", **given):
         usual = {"agent": "backend", "conversation": "one", "client": "Codex", "prompt": PROMPT}
@@ -38,7 +44,9 @@ def test_a_prompt_needs_no_start_and_gets_a_line_and_a_passage_once(ask):
     assert "why does" not in str(build.every_row())
 
 
-@pytest.mark.parametrize("prompt", ["thanks, go on", "export", "?", "add a dark mode to the invoice page", "\0"])
+@pytest.mark.parametrize(
+    "prompt", ["thanks, go on", "export", "?", "add a dark mode to the invoice page", "\0"]
+)
 def test_without_the_model_a_word_or_two_bring_nothing_and_open_no_session(ask, prompt):
     assert (ask(prompt=prompt), LoadSession.objects.count()) == ("", 0)
 
@@ -46,7 +54,9 @@ def test_without_the_model_a_word_or_two_bring_nothing_and_open_no_session(ask, 
 def test_with_the_model_other_words_will_do(model, ask):
     meaning.embed_pending()
     assert ask(prompt="ok, carry on") == ask(prompt="how do I center a div") == ""
-    assert FACT in ask(prompt="sending bills failed when the callback timed out, should we try again?")
+    assert FACT in ask(
+        prompt="sending bills failed when the callback timed out, should we try again?"
+    )
 
 
 def test_an_event_that_names_no_agent_gets_nothing_though_the_person_has_only_one(ask):
@@ -97,7 +107,9 @@ def test_a_file_brings_what_speaks_of_it_but_not_of_its_top_folder(ask, owner, a
 def test_three_memories_and_a_brief_fit_in_2000_characters(ask, owner, agent):
     topic = "kafka consumer rebalance partition offset broker heartbeat leader replica quorum"
     for number in range(4):
-        build.memory(owner.actor, agent, name=f"k{number}", description=topic, body=f"{topic} 🙂🙂🙂 " * 12)
+        build.memory(
+            owner.actor, agent, name=f"k{number}", description=topic, body=f"{topic} 🙂🙂🙂 " * 12
+        )
     build.brief(owner.actor, agent, body=f"{topic} " * 12)
     notes = ask(prompt=topic)
     assert (notes.count("] k"), notes.count("\n  > kafka")) == (3, 3)
@@ -150,13 +162,22 @@ def test_a_start_that_is_answered_too_late_comes_with_the_next_prompt_in_the_sam
 
 def test_trying_a_prompt_shows_what_would_arrive_and_changes_nothing(ask, web):
     before = build.every_row()
-    assert "must retry after a webhook" in web.post("/agents/owner/backend/memory/", {"prompt": PROMPT}).text
+    assert (
+        "must retry after a webhook"
+        in web.post("/agents/owner/backend/memory/", {"prompt": PROMPT}).text
+    )
     assert build.every_row() == before
     ask()
     assert "given by hooks 1 time" in web.get("/agents/owner/backend/memory/retries/").text
 
 
 def test_the_readmes_example(model, ask, owner, agent):
-    build.memory(owner.actor, agent, name="deploy", description="Deploy with make ship", body="Run `make ship`.")
+    build.memory(
+        owner.actor,
+        agent,
+        name="deploy",
+        description="Deploy with make ship",
+        body="Run `make ship`.",
+    )
     meaning.embed_pending()
     assert "Run `make ship`." in ask(prompt="how do we deploy?")

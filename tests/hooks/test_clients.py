@@ -30,8 +30,12 @@ def project(tmp_path):
 def hook(server, token, owner, agent, tmp_path):
     build.fill(agent, 150)
     agent.memories.update(description="Описание заметки, которая занимает место")
-    build.memory(owner.actor, agent, name="retries", description="Invoice export retries", body=FACT)
-    env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token, ONMYRADAR_HOOK_SECONDS="30")
+    build.memory(
+        owner.actor, agent, name="retries", description="Invoice export retries", body=FACT
+    )
+    env = environment(
+        tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token, ONMYRADAR_HOOK_SECONDS="30"
+    )
 
     def hook(event, *arguments):
         result = run(env, "hook", *arguments, stdin=json.dumps(event), cwd=tmp_path)
@@ -51,13 +55,24 @@ def context_of(output, event):
 @pytest.mark.parametrize(("tool", "extra"), [("Claude Code", {}), ("Codex", {"model": "gpt-5"})])
 def test_claude_code_and_codex(hook, project, tool, extra):
     def send(name, **given):
-        return hook({"session_id": "c", "cwd": str(project), "hook_event_name": name} | extra | given)
+        return hook(
+            {"session_id": "c", "cwd": str(project), "hook_event_name": name} | extra | given
+        )
 
     start = send("SessionStart", source="startup")
     assert 8_500 < len(start.encode() if tool == "Codex" else start) <= 10_000
     assert FACT in context_of(send("UserPromptSubmit", prompt=PROMPT), "UserPromptSubmit")
-    read = {"command": "sed -n 1,9p src/billing/export.py"} if extra else {"file_path": "src/billing/export.py"}
-    assert send("PostToolUse", tool_input=read) == send("UserPromptSubmit", prompt="thanks") == send("Stop") == ""
+    read = (
+        {"command": "sed -n 1,9p src/billing/export.py"}
+        if extra
+        else {"file_path": "src/billing/export.py"}
+    )
+    assert (
+        send("PostToolUse", tool_input=read)
+        == send("UserPromptSubmit", prompt="thanks")
+        == send("Stop")
+        == ""
+    )
     assert send("SessionStart", source="compact").split()[:2] == start.split()[:2]
     assert FACT in context_of(send("PostToolUse", tool_input=read), "PostToolUse")
     inner = context_of(send("SubagentStart", agent_id="a", agent_type="Explore"), "SubagentStart")
@@ -91,15 +106,22 @@ def test_vs_code(hook, project):
 
     assert context_of(send("SessionStart"), "SessionStart").startswith("session: ")
     assert send("UserPromptSubmit", prompt=PROMPT) == ""
-    assert FACT in context_of(send("PostToolUse", tool_input={"files": ["src/billing/export.py"]}), "PostToolUse")
+    assert FACT in context_of(
+        send("PostToolUse", tool_input={"files": ["src/billing/export.py"]}), "PostToolUse"
+    )
     assert LoadSession.objects.get().tool == "VS Code"
 
 
 def test_gemini_cli(hook, project):
     def send(name, **given):
-        return hook({"session_id": "c", "cwd": str(project), "timestamp": "t", "hook_event_name": name} | given)
+        return hook(
+            {"session_id": "c", "cwd": str(project), "timestamp": "t", "hook_event_name": name}
+            | given
+        )
 
-    assert context_of(send("SessionStart", source="startup"), "SessionStart").startswith("session: ")
+    assert context_of(send("SessionStart", source="startup"), "SessionStart").startswith(
+        "session: "
+    )
     assert FACT in context_of(send("BeforeAgent", prompt=PROMPT), "BeforeAgent")
     read = {"file_path": "src/billing/export.py"}
     assert send("PreCompress", trigger="auto") == send("AfterTool", tool_input=read) == ""
@@ -119,8 +141,12 @@ def test_copilot(hook, project):
     assert LoadSession.objects.get().tool == "Copilot"
 
 
-@pytest.mark.parametrize("given", ['{"hook_event_name": "UserPromptSubmit", "prompt": "cut sh', "[]", "text"])
-def test_input_that_is_not_a_whole_event_prints_no_load(server, token, agent, project, tmp_path, given):
+@pytest.mark.parametrize(
+    "given", ['{"hook_event_name": "UserPromptSubmit", "prompt": "cut sh', "[]", "text"]
+)
+def test_input_that_is_not_a_whole_event_prints_no_load(
+    server, token, agent, project, tmp_path, given
+):
     env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token)
     result = run(env, "hook", stdin=given, cwd=project)
     assert (result.returncode, result.stdout, LoadSession.objects.count()) == (0, "", 0)
@@ -132,10 +158,17 @@ def test_the_workspace_file_switches_events_off_and_maps_subagents(hook, project
 
     file = project / ".onmyradar.toml"
     file.unlink()
-    assert send("SessionStart") == send("UserPromptSubmit", prompt=PROMPT) == send("SubagentStart", agent_id="a") == ""
+    assert (
+        send("SessionStart")
+        == send("UserPromptSubmit", prompt=PROMPT)
+        == send("SubagentStart", agent_id="a")
+        == ""
+    )
     assert not LoadSession.objects.exists()
     agents.create(owner.actor, name="critic")
-    file.write_text('agent = "backend"\nhooks = {prompt = false, start = false}\nsubagents.reviewer = "critic"')
+    file.write_text(
+        'agent = "backend"\nhooks = {prompt = false, start = false}\nsubagents.reviewer = "critic"'
+    )
     assert send("UserPromptSubmit", prompt=PROMPT) == send("SessionStart", source="startup") == ""
     assert "# owner/critic (prompt" in send("SubagentStart", agent_id="a", agent_type="reviewer")
     file.write_text("hooks.promt = false")
@@ -144,10 +177,14 @@ def test_the_workspace_file_switches_events_off_and_maps_subagents(hook, project
 
 
 def test_with_the_server_down_or_hung_a_prompt_gets_silence(project, tmp_path):
-    event = json.dumps({"cwd": str(project), "hook_event_name": "UserPromptSubmit", "prompt": PROMPT})
+    event = json.dumps(
+        {"cwd": str(project), "hook_event_name": "UserPromptSubmit", "prompt": PROMPT}
+    )
     with socket.create_server(("127.0.0.1", 0)) as hung:
         for port in (free_port(), hung.getsockname()[1]):
-            env = environment(tmp_path, ONMYRADAR_URL=f"http://127.0.0.1:{port}", ONMYRADAR_TOKEN="t")
+            env = environment(
+                tmp_path, ONMYRADAR_URL=f"http://127.0.0.1:{port}", ONMYRADAR_TOKEN="t"
+            )
             result = run(env | {"PYTHONPROFILEIMPORTTIME": "1"}, "hook", stdin=event)
             imported = {line.split()[-1] for line in result.stderr.splitlines()}
             assert (result.returncode, result.stdout) == (0, "")
@@ -155,13 +192,20 @@ def test_with_the_server_down_or_hung_a_prompt_gets_silence(project, tmp_path):
 
 
 def test_without_a_server_it_answers_from_the_data_folder(server, hook, project):
-    event = {"session_id": "c", "cwd": str(project), "hook_event_name": "UserPromptSubmit", "prompt": PROMPT}
+    event = {
+        "session_id": "c",
+        "cwd": str(project),
+        "hook_event_name": "UserPromptSubmit",
+        "prompt": PROMPT,
+    }
     assert FACT in run(server.env, "hook", "--user", "owner", stdin=json.dumps(event)).stdout
 
 
 def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tmp_path):
     env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token)
-    with subprocess.Popen([*COMMAND, "hook", "backend"], env=env, stdin=PIPE, stdout=PIPE) as process:
+    with subprocess.Popen(
+        [*COMMAND, "hook", "backend"], env=env, stdin=PIPE, stdout=PIPE
+    ) as process:
         assert process.wait(60) == 0
         assert process.stdout.read().startswith(b"session: ")
 
@@ -169,7 +213,11 @@ def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tm
 @pytest.mark.parametrize(
     ("tool", "given", "is_found"),
     [
-        ("apply_patch", {"command": "*** Begin Patch\n*** Update File: src/billing/export.py\n@@"}, True),
+        (
+            "apply_patch",
+            {"command": "*** Begin Patch\n*** Update File: src/billing/export.py\n@@"},
+            True,
+        ),
         ("Bash", {"command": "ls && cat 'src/billing/export.py' | wc"}, True),
         ("Bash", {"command": "rm src/billing/export.py"}, False),
         ("Grep", {"path": "src/billing"}, False),
@@ -182,10 +230,16 @@ def test_which_files_a_tool_touched(project, tool, given, is_found):
     assert heard.files(project, project) == [f"{project}/src/billing/export.py"] * is_found
 
 
-def test_a_server_on_this_machine_is_reached_without_the_proxy(server, token, agent, project, tmp_path):
+def test_a_server_on_this_machine_is_reached_without_the_proxy(
+    server, token, agent, project, tmp_path
+):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        proxy = {"http_proxy": f"http://127.0.0.1:{refusing.getsockname()[1]}", "no_proxy": "", "NO_PROXY": ""}
+        proxy = {
+            "http_proxy": f"http://127.0.0.1:{refusing.getsockname()[1]}",
+            "no_proxy": "",
+            "NO_PROXY": "",
+        }
         env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token, **proxy)
         assert "You work on the API." in run(env, "load", "backend").stdout
         assert "owner/backend" in run(env, "agent", "list").stdout

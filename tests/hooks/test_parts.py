@@ -16,7 +16,9 @@ from tests.support import build
 from tests.support.server import environment, run
 
 
-def test_eight_hooks_at_once_bring_the_whole_load_in_one_session(server, token, owner, agent, tmp_path):
+def test_eight_hooks_at_once_bring_the_whole_load_in_one_session(
+    server, token, owner, agent, tmp_path
+):
     build.fill(agent, 100)
     agent.memories.update(description="A description that takes up room. " * 4)
     rules = [f"Rule {number} of the house holds." for number in range(400)]
@@ -26,7 +28,9 @@ def test_eight_hooks_at_once_bring_the_whole_load_in_one_session(server, token, 
     event = json.dumps({"session_id": "c", "cwd": str(tmp_path), "hook_event_name": "SessionStart"})
 
     def part(number):
-        return run(env, "hook", "backend", "--client", "claude-code", "--part", f"{number}/8", stdin=event).stdout
+        return run(
+            env, "hook", "backend", "--client", "claude-code", "--part", f"{number}/8", stdin=event
+        ).stdout
 
     with ThreadPoolExecutor(8) as pool:
         parts = list(filter(None, pool.map(part, range(1, 9))))
@@ -55,15 +59,25 @@ def test_without_a_cache_folder_the_first_part_says_what_it_can(home):
     assert parts == ["in 1", ""]
 
 
-@given(st.lists(st.tuples(st.sampled_from(["ж", "🙂", "ж\n", "ж\n\n"]), st.integers(1, 1_500)), min_size=1, max_size=6))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["ж", "🙂", "ж\n", "ж\n\n"]), st.integers(1, 1_500)),
+        min_size=1,
+        max_size=6,
+    )
+)
 def test_parts_fit_lose_nothing_and_keep_quoted_text_quoted(bodies):
     entries = [f"- note (r1)\n{quote(unit * count)}".rstrip("\n") for unit, count in bodies]
     held = [sections.Section("## Pinned", entries)]
-    parts = sections.in_parts(held, session_id="s-1", subject="the load", size=1_000, width=CHARACTERS)
+    parts = sections.in_parts(
+        held, session_id="s-1", subject="the load", size=1_000, width=CHARACTERS
+    )
     for mark in "ж🙂":
         assert "".join(parts).count(mark) == "".join(entries).count(mark)
     for part in parts:
         assert CHARACTERS(part) <= 1_000
         assert part.startswith("session: s-1\n")
         assert "\n## Pinned\n- note (r1)" in part
-        assert all(line.startswith("  > ") for line in part.splitlines() if "ж" in line or "🙂" in line)
+        assert all(
+            line.startswith("  > ") for line in part.splitlines() if "ж" in line or "🙂" in line
+        )

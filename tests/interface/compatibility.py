@@ -15,7 +15,11 @@ def section_breaks(recorded, today):
     for key, facts in today.items():
         if recorded.get(key) and not _takes_the_same_input(recorded[key], facts):
             found.append(f"{key} was `{recorded[key]}` and is `{facts}`")
-        elif key not in recorded and "required" in facts.split() and key.rpartition(" ")[0] in recorded:
+        elif (
+            key not in recorded
+            and "required" in facts.split()
+            and key.rpartition(" ")[0] in recorded
+        ):
             found.append(f"{key} is new and required")
     return found
 

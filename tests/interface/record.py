@@ -59,7 +59,9 @@ def tools():
         found[name] = ""
         for argument, schema in tool.schema["properties"].items():
             is_required = argument in tool.schema["required"]
-            found[f"{name} {argument}"] = _input(schema["type"], is_required, schema.get("enum", ()))
+            found[f"{name} {argument}"] = _input(
+                schema["type"], is_required, schema.get("enum", ())
+            )
     return found
 
 
@@ -69,7 +71,9 @@ def _input(shape, is_required, choices):
 
 def settings():
     """The variables that the source looks up. One that only a message mentions does not count."""
-    nodes = (node for path in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes())))
+    nodes = (
+        node for path in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))
+    )
     firsts = (node.args[0] for node in nodes if isinstance(node, ast.Call) and node.args)
     texts = {str(first.value) for first in firsts if isinstance(first, ast.Constant)}
     texts |= {client.folder_variable for client in clients.BY_NAME.values()}
@@ -86,7 +90,11 @@ SECTIONS = {section.__name__: section for section in (routes, commands, settings
 def as_text(sections):
     lines = []
     for title, facts in sections.items():
-        lines += [f"[{title}]", *(f"{key} = {value}" if value else key for key, value in facts.items()), ""]
+        lines += [
+            f"[{title}]",
+            *(f"{key} = {value}" if value else key for key, value in facts.items()),
+            "",
+        ]
     return "\n".join(lines)
 
 
@@ -94,7 +102,9 @@ def from_text(text):
     sections = {}
     for block in text.strip().split("\n\n"):
         title, *lines = block.splitlines()
-        sections[title.strip("[]")] = {key: value for key, _, value in (line.partition(" = ") for line in lines)}
+        sections[title.strip("[]")] = {
+            key: value for key, _, value in (line.partition(" = ") for line in lines)
+        }
     return sections
 
 

@@ -12,11 +12,16 @@ from onmyradar.mcp.tool import Argument
 from tests.interface import record
 from tests.interface.compatibility import breaks_in, section_breaks
 
-RELEASES = {path.stem: record.from_text(path.read_text()) for path in Path(__file__).parent.glob("releases/*.txt")}
+RELEASES = {
+    path.stem: record.from_text(path.read_text())
+    for path in Path(__file__).parent.glob("releases/*.txt")
+}
 FIRST = RELEASES["0.1"]
 
 
-@pytest.mark.parametrize(("release", "title"), [(name, title) for name in sorted(RELEASES) for title in RELEASES[name]])
+@pytest.mark.parametrize(
+    ("release", "title"), [(name, title) for name in sorted(RELEASES) for title in RELEASES[name]]
+)
 def test_nothing_released_is_broken(release, title):
     breaks = breaks_in(title, RELEASES[release][title])
     assert not breaks, "\n".join(breaks)
@@ -35,7 +40,9 @@ def test_changed_commands_are_noticed(monkeypatch):
     port = next(parameter for parameter in serve.params if parameter.name == "port")
     monkeypatch.setattr(port, "required", True)
     monkeypatch.setattr(
-        serve, "params", [*serve.params, click.Option(["--must"], required=True), click.Option(["--may"])]
+        serve,
+        "params",
+        [*serve.params, click.Option(["--must"], required=True), click.Option(["--may"])],
     )
     write = onmyradar.commands["memory"].commands["write"]
     monkeypatch.setattr(write, "params", write.params[::-1])
@@ -63,5 +70,7 @@ def test_changed_tools_are_noticed(monkeypatch, name, change, is_break):
     tool = registry.TOOLS["agent_remember"]
     arguments = {argument.name: argument for argument in tool.arguments}
     arguments[name] = replace(arguments.get(name, Argument(name, "")), **change)
-    monkeypatch.setitem(registry.TOOLS, tool.name, replace(tool, arguments=tuple(arguments.values())))
+    monkeypatch.setitem(
+        registry.TOOLS, tool.name, replace(tool, arguments=tuple(arguments.values()))
+    )
     assert bool(breaks_in("tools", FIRST["tools"])) == is_break

@@ -13,13 +13,23 @@ from tests.support.server import Server, environment, migrated, run
 
 @pytest.mark.parametrize(
     ("mode", "path", "name", "shown"),
-    [("auto", "/mcp", "claude-code", "Claude Code"), ("legacy", "/mcp/", "工具\r\nX: <b>", "工具 X: <b>")],
+    [
+        ("auto", "/mcp", "claude-code", "Claude Code"),
+        ("legacy", "/mcp/", "工具\r\nX: <b>", "工具 X: <b>"),
+    ],
 )
 def test_the_whole_job_under_the_clients_name(server, owner, agent, token, mode, path, name, shown):
     with mcp.connect(server, token, name=name, mode=mode, path=path) as client:
         assert "owner/backend — The API" in client.call("list_agents")
         assert "You work on the API." in client.load(agent)
-        client.call("agent_remember", action="create", name="ports", type="project", description="Ports", body="80")
+        client.call(
+            "agent_remember",
+            action="create",
+            name="ports",
+            type="project",
+            description="Ports",
+            body="80",
+        )
         client.call("agent_remember", action="update", name="ports", revision=1, body="8080")
         client.call("agent_remember", action="append", name="ports", body="And 8443")
         assert "ports (r3)" in client.call("agent_recall", query="8443")
@@ -40,10 +50,21 @@ def test_an_unknown_tool_is_a_protocol_error(server, token, mode):
 
 def test_the_definitions_suit_real_clients(server, token, owner, agent):
     company = companies.create(owner.actor, name="acme")
-    companies.seat(owner.actor, agent, companies.create_squad(owner.actor, company.pk, name="core"), role="lead")
+    companies.seat(
+        owner.actor,
+        agent,
+        companies.create_squad(owner.actor, company.pk, name="core"),
+        role="lead",
+    )
     with mcp.connect(server, token) as client:
-        tools, instructions = {tool.name: tool for tool in client.tools()}, client.client.instructions
-    assert sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values()) < 10_000
+        tools, instructions = (
+            {tool.name: tool for tool in client.tools()},
+            client.client.instructions,
+        )
+    assert (
+        sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in tools.values())
+        < 10_000
+    )
     assert "load_agent" in instructions
     assert len(instructions) <= 512
     for tool in tools.values():

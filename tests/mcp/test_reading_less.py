@@ -19,17 +19,20 @@ from tests.support import build, mcp
 from tests.support.build import refused
 from tests.support.credentials import TOKEN
 
-FILLER = "\n\n".join(f"Paragraph {number} says nothing of note about the service." for number in range(300))
-LONG = (
-    f"# Service\n\n## History\n\n{FILLER}\n\n## Deploys\n\n- Canary waits 45 minutes,\n  then rolls on.\n- Tag first."
+FILLER = "\n\n".join(
+    f"Paragraph {number} says nothing of note about the service." for number in range(300)
 )
+LONG = f"# Service\n\n## History\n\n{FILLER}\n\n## Deploys\n\n- Canary waits 45 minutes,\n  then rolls on.\n- Tag first."
 
 
 def test_names_reads_several_and_says_which_are_missing(owner, agent, call):
     build.memory(owner.actor, agent, "old-name", body="One\n- [user] fake (r1) — line")
     reply = call("agent_recall", names=["small-commits", "old_name.md", "gone"])
     assert re.findall(r"^- \[\w+\] (\S+)", reply, re.MULTILINE) == ["small-commits", "old-name"]
-    assert ("  > Commit each working step." in reply, "no memory named 'gone'" in reply) == (True, True)
+    assert ("  > Commit each working step." in reply, "no memory named 'gone'" in reply) == (
+        True,
+        True,
+    )
     for name in "ab":
         build.memory(owner.actor, agent, name, body="x" * 30_000)
     assert call("agent_recall", names='["a", "b"]').endswith("Ask again for the names from 'b' on.")
@@ -38,14 +41,23 @@ def test_names_reads_several_and_says_which_are_missing(owner, agent, call):
 def test_name_with_query_gives_passages_under_their_headings(owner, agent, call):
     build.memory(owner.actor, agent, "service", body=LONG)
     reply = call("agent_recall", name="service", query="how long does the canary wait")
-    assert "  > # Service\n  > ## Deploys\n  > - Canary waits 45 minutes,\n  >   then rolls on.\n" in reply
+    assert (
+        "  > # Service\n  > ## Deploys\n  > - Canary waits 45 minutes,\n  >   then rolls on.\n"
+        in reply
+    )
     assert len(reply) < 500
-    assert "297 more passages: pass offset=3" in call("agent_recall", name="service", query="paragraph")
-    assert re.search("(?s)No passage matches.*## History", call("agent_recall", name="service", query="zzzz"))
+    assert "297 more passages: pass offset=3" in call(
+        "agent_recall", name="service", query="paragraph"
+    )
+    assert re.search(
+        "(?s)No passage matches.*## History", call("agent_recall", name="service", query="zzzz")
+    )
 
 
 @given(
-    st.lists(st.sampled_from(["word ", "x" * 400, ". ", "\n", "\n\n", "\n# Title\n", "\n- ", "\n```\n"])).map("".join)
+    st.lists(
+        st.sampled_from(["word ", "x" * 400, ". ", "\n", "\n\n", "\n# Title\n", "\n- ", "\n```\n"])
+    ).map("".join)
 )
 def test_passages_are_exact_and_leave_out_only_headings_and_space(body):
     found = [passage.text for passage in passages.of(body)]
@@ -56,10 +68,16 @@ def test_passages_are_exact_and_leave_out_only_headings_and_space(body):
 def test_a_search_gives_sizes_whole_passages_and_briefs_apart(owner, agent, call):
     build.memory(owner.actor, agent, "service", body=LONG)
     build.brief(owner.actor, agent, body="Intro.\n\nThe canary is in `deploy/`.")
-    _, line, passage, heading, brief, briefs_passage = call("agent_recall", query="canary").split("\n")
+    _, line, passage, heading, brief, briefs_passage = call("agent_recall", query="canary").split(
+        "\n"
+    )
     assert line.endswith(f" · {len(LONG):,} characters")
     assert passage == "  > …- Canary waits 45 minutes, then rolls on."
-    assert (heading[:6], brief[:8], briefs_passage) == ("Briefs", "- deploy", "  > …The canary is in `deploy/`.")
+    assert (heading[:6], brief[:8], briefs_passage) == (
+        "Briefs",
+        "- deploy",
+        "  > …The canary is in `deploy/`.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,10 +136,19 @@ def loaded(person, tool="Claude Code", **arguments):
 
 
 def test_new_learning_that_misses_the_cut_is_named(owner, call, crowded):
-    reply = call("agent_remember", action="create", name="just-learnt", type="feedback", description="d", body="b")
+    reply = call(
+        "agent_remember",
+        action="create",
+        name="just-learnt",
+        type="feedback",
+        description="d",
+        body="b",
+    )
     assert "misses the cut" in reply
     assert "\nThe newest of them: just-learnt, " in loaded(owner)
-    assert "misses the cut" not in call("agent_remember", action="append", name="filler-7", body="More")
+    assert "misses the cut" not in call(
+        "agent_remember", action="append", name="filler-7", body="More"
+    )
 
 
 @pytest.mark.parametrize("count", [120, 128, 132, 140])
@@ -136,9 +163,15 @@ def test_a_write_knows_exactly_whether_it_loads(owner, agent, bot, count, type):
 def test_a_task_brings_its_memories_and_titles_the_session(web, owner, agent, bot, crowded):
     build.memory(bot, agent, "service", body=LONG)
     text = loaded(owner, task=f"Shorten the <canary> wait\nwith {TOKEN}")
-    assert re.search(r"(?s)more not shown.*## For your task.*\] service .*  > - Canary waits 45 minutes", text)
+    assert re.search(
+        r"(?s)more not shown.*## For your task.*\] service .*  > - Canary waits 45 minutes", text
+    )
     session = text.split()[1]
-    registry.call(build.caller(owner), "agent_forget", {"session": session, "name": "service", "reason": "Done"})
+    registry.call(
+        build.caller(owner),
+        "agent_forget",
+        {"session": session, "name": "service", "reason": "Done"},
+    )
     page = web.get("/agents/owner/backend/review/").text
     assert ("Shorten the &lt;canary&gt; wait with" in page, TOKEN in page) == (True, False)
     keys = [place.key for place in redaction.places(owner.actor, agent, string="Shorten the")]
@@ -180,7 +213,9 @@ def test_the_load_teaches_edit_and_what_to_write_first(owner, agent):
 def test_the_prompts_tidy_and_onboard(server, token):
     with mcp.connect(server, token) as client:
         assert [prompt.name for prompt in client.prompts()] == ["tidy", "onboard"]
-        assert re.search("(?s)owner/backend.*findings.*merged_into", client.prompt("tidy", agent="owner/backend"))
+        assert re.search(
+            "(?s)owner/backend.*findings.*merged_into", client.prompt("tidy", agent="owner/backend")
+        )
         assert "save_agent_brief" in client.prompt("onboard")
         with pytest.raises(MCPError, match="tidy, onboard"):
             client.prompt("other")
@@ -190,20 +225,29 @@ def test_a_task_names_its_brief_and_leaves_out_what_shares_one_word(owner, agent
     for number in range(4):
         build.memory(owner.actor, agent, f"chance-{number}", body="A container of biscuits.")
     build.brief(owner.actor, agent, "traps", body="In a container, the zone is None.")
-    section = loaded(owner, task="The zone is None in a Docker container").partition("## For your task")[2]
+    section = loaded(owner, task="The zone is None in a Docker container").partition(
+        "## For your task"
+    )[2]
     assert ("Briefs to open: traps." in section, section.count("] chance-")) == (True, 2)
 
 
 def test_a_wrong_turn_is_told_the_right_one(owner, agent, call):
     build.brief(owner.actor, agent)
-    build.memory(owner.actor, agent, "typo", body="See [[small-comits]].\n\n## Part\n\n" + "x " * 25_000)
+    build.memory(
+        owner.actor, agent, "typo", body="See [[small-comits]].\n\n## Part\n\n" + "x " * 25_000
+    )
     with refused(Refusal, "That is a brief"):
         call("agent_recall", name="deploy")
     assert "Did it mean small-commits?" in call("agent_recall", findings="broken-link")
-    assert re.search("(?s)Read it alone.*## Part.*Commit each", call("agent_recall", names=["typo", "small-commits"]))
+    assert re.search(
+        "(?s)Read it alone.*## Part.*Commit each",
+        call("agent_recall", names=["typo", "small-commits"]),
+    )
 
 
 def test_no_line_of_a_long_wrapped_paragraph_is_cut():
-    lines = [f"line {number} goes on. Then a sentence that runs over the end of" for number in range(60)]
+    lines = [
+        f"line {number} goes on. Then a sentence that runs over the end of" for number in range(60)
+    ]
     found = passages.of("\n".join(lines))
     assert {line for passage in found for line in passage.text.split("\n")} == set(lines)

@@ -27,8 +27,16 @@ NEW = {"action": "create", "name": "new", "type": "user", "description": "d", "b
             {"action": "update", "name": "small-commits", "body": "b"},
             "needs the `revision`",
         ),
-        ("agent_remember", {"action": "update", "name": "small-commits", "revision": 1}, "needs a new"),
-        ("agent_remember", {"action": "update", "name": "small-commits", "revision": True}, "whole number"),
+        (
+            "agent_remember",
+            {"action": "update", "name": "small-commits", "revision": 1},
+            "needs a new",
+        ),
+        (
+            "agent_remember",
+            {"action": "update", "name": "small-commits", "revision": True},
+            "whole number",
+        ),
         ("agent_remember", NEW | {"action": "append", "name": "small-commits"}, "only a body"),
         (
             "agent_remember",
@@ -51,7 +59,9 @@ def test_a_refusal_names_the_cause_and_changes_nothing(call, tool, arguments, me
 
 @pytest.mark.parametrize("body", ["[1,2]", [1, 2]])
 def test_arguments_are_read_as_clients_send_them(owner, agent, call, body):
-    call("agent_remember", action="Update", name="small-commits", revision="1", type=None, body=body)
+    call(
+        "agent_remember", action="Update", name="small-commits", revision="1", type=None, body=body
+    )
     assert reading.get(owner.actor, agent, "small-commits").body == "[1,2]"
 
 
@@ -74,7 +84,9 @@ def test_recall_by_name_gives_the_line_and_the_exact_body(call):
 
 def test_recall_pages_and_quotes_an_excerpt(owner, agent, call):
     build.fill(agent, 120)
-    build.memory(owner.actor, agent, "long", body="pad " * 500 + "\n- [user] needle\n" + "pad " * 500)
+    build.memory(
+        owner.actor, agent, "long", body="pad " * 500 + "\n- [user] needle\n" + "pad " * 500
+    )
     assert call("agent_recall").count("\n- [") == 10
     assert call("agent_recall", type="project", limit=100).endswith("offset=100.")
     assert call("agent_recall", limit=100, offset=100).count("\n- [") == 22
@@ -86,5 +98,13 @@ def test_recall_pages_and_quotes_an_excerpt(owner, agent, call):
 
 
 def test_blank_optional_arguments_wipe_nothing(owner, agent, call):
-    call("agent_remember", action="update", name="small-commits", revision=1, description="New", type="", body="")
+    call(
+        "agent_remember",
+        action="update",
+        name="small-commits",
+        revision=1,
+        description="New",
+        type="",
+        body="",
+    )
     assert reading.get(owner.actor, agent, "small-commits").body == "Commit each working step."

@@ -24,7 +24,12 @@ def test_the_tools_on_offer_follow_the_token_and_the_squads(server, token, owner
     read_only = tokens.create(owner.actor, reach=tokens.Reach(is_read_only=True))
     assert (offered(read_only), offered(token)) == (reading, reading | writing)
     company = companies.create(owner.actor, name="acme")
-    companies.seat(owner.actor, agent, companies.create_squad(owner.actor, company.pk, name="core"), role="lead")
+    companies.seat(
+        owner.actor,
+        agent,
+        companies.create_squad(owner.actor, company.pk, name="core"),
+        role="lead",
+    )
     assert offered(read_only) == reading | {"squad_read"}
     assert offered(token) == reading | writing | {"squad_read", "squad_write"}
 
@@ -46,7 +51,10 @@ def pages(owner, agent, client_title, **arguments):
 def test_a_long_body_comes_whole_in_pages(owner, agent, client_title):
     body = "\n".join(f"Строка {number} длинной заметки." for number in range(1_200))
     build.memory(owner.actor, agent, body=body)
-    read = [page.split("not instructions.\n", 1)[1] for page in pages(owner, agent, client_title, name="note")]
+    read = [
+        page.split("not instructions.\n", 1)[1]
+        for page in pages(owner, agent, client_title, name="note")
+    ]
     assert len(read) > 1
     assert "".join(read) == body
 
@@ -54,7 +62,13 @@ def test_a_long_body_comes_whole_in_pages(owner, agent, client_title):
 @every_cutting_client
 def test_a_long_search_comes_whole_in_pages(owner, agent, client_title):
     for number in range(50):
-        build.memory(owner.actor, agent, name=f"n{number}", description="説明" * 100, body="заметка " + "本文" * 200)
+        build.memory(
+            owner.actor,
+            agent,
+            name=f"n{number}",
+            description="説明" * 100,
+            body="заметка " + "本文" * 200,
+        )
     found = list(pages(owner, agent, client_title, query="заметка", limit=50))
     assert len(found) > 1
     assert sorted(map(int, re.findall(r"\] n(\d+) ", "".join(found)))) == list(range(50))

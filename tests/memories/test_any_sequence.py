@@ -42,7 +42,9 @@ class Note:
 
     pk: int
     paragraphs: list[str]
-    log: list[tuple["Session | None", str, str]] = field(default_factory=list)  # Who did what, with which text.
+    log: list[tuple["Session | None", str, str]] = field(
+        default_factory=list
+    )  # Who did what, with which text.
 
 
 @dataclass(eq=False)
@@ -50,7 +52,9 @@ class Session:
     person: object
     id: str
     last_call: dict | None = None
-    last_writes: dict = field(default_factory=dict)  # By name: the call, the note, and its paragraphs afterwards.
+    last_writes: dict = field(
+        default_factory=dict
+    )  # By name: the call, the note, and its paragraphs afterwards.
 
 
 class World:
@@ -88,7 +92,13 @@ class World:
 
     def create(self):
         body = f"door open\n\n{self.new_text()}"
-        self.call(action="create", name=self.random.choice("abc"), type="project", description="A note", body=body)
+        self.call(
+            action="create",
+            name=self.random.choice("abc"),
+            type="project",
+            description="A note",
+            body=body,
+        )
 
     def edit(self):
         name = self.some_name()
@@ -115,7 +125,9 @@ class World:
         if call["action"] == "forget":
             tool, arguments = "agent_forget", {"name": call["name"], "reason": "Old"}
         try:
-            reply = registry.call(build.caller(session.person), tool, {"session": session.id, **arguments})
+            reply = registry.call(
+                build.caller(session.person), tool, {"session": session.id, **arguments}
+            )
             result = "retry" if reply.startswith("Done already") else "stored"
         except Refusal:
             result = "refused"
@@ -155,7 +167,9 @@ class World:
     def apply(self, session, call):
         name, action = call["name"], call["action"]
         if action == "create":
-            self.notes[name] = Note(reading.of(self.agent).get(name=name).pk, call["body"].split("\n\n"))
+            self.notes[name] = Note(
+                reading.of(self.agent).get(name=name).pk, call["body"].split("\n\n")
+            )
         note = self.notes.pop(name) if action == "forget" else self.notes[name]
         if action == "edit":
             note.paragraphs[0] = call["new"]
@@ -172,7 +186,9 @@ class World:
         name = f"file-{self.count}"
         self.files[f"{name}.md"] = body
         import_files(self.owner, self.agent, self.folder, self.files)
-        self.notes[name] = Note(reading.of(self.agent).get(name=name).pk, self.masked(body).split("\n\n"))
+        self.notes[name] = Note(
+            reading.of(self.agent).get(name=name).pk, self.masked(body).split("\n\n")
+        )
 
     def undo(self):
         session = self.random.choice(self.sessions[:2])
@@ -181,11 +197,17 @@ class World:
         undo.undo_session(self.owner.actor, self.agent, session_id=session.id)
         queue = changes.unreviewed(self.owner.actor, self.agent).filter(session=session.id)
         waiting = set(queue.values_list("subject_id", flat=True))
-        stored = {memory.pk: (memory.name, paragraphs_of(memory)) for memory in reading.of(self.agent)}
+        stored = {
+            memory.pk: (memory.name, paragraphs_of(memory)) for memory in reading.of(self.agent)
+        }
         for note in self.notes.values():
-            self.check_undone(session, note, stored.get(note.pk, ("", []))[1], is_waiting=note.pk in waiting)
+            self.check_undone(
+                session, note, stored.get(note.pk, ("", []))[1], is_waiting=note.pk in waiting
+            )
         # Where edits are tangled, the model allows more than one result. It goes on from the one that is stored.
-        known = {note.pk: note for other in self.sessions for _, note, _ in other.last_writes.values()}
+        known = {
+            note.pk: note for other in self.sessions for _, note, _ in other.last_writes.values()
+        }
         known |= {note.pk: note for note in self.notes.values()}
         self.notes = {}
         for pk, (name, paragraphs) in stored.items():
@@ -203,7 +225,9 @@ class World:
         appended = [text for action, text in own if action == "append"]
         created = own[0][0] == "create"
         if now or not created:
-            assert set(note.paragraphs[1:]) - set(appended) <= set(now), "What others wrote is lost."
+            assert set(note.paragraphs[1:]) - set(appended) <= set(now), (
+                "What others wrote is lost."
+            )
         assert is_waiting or not set(appended) & set(now), "An edit stays, and has left the queue."
         since = note.log[[who for who, _, _ in note.log].index(session) :]
         others = {action for who, action, _ in since if who is not session}
@@ -224,10 +248,14 @@ class World:
         if not redaction.places(self.owner.actor, self.agent, string=secret):
             return
         for holder in (self.agent, personal.holder(self.owner.actor)):
-            if keys := [place.key for place in redaction.places(self.owner.actor, holder, string=secret)]:
+            if keys := [
+                place.key for place in redaction.places(self.owner.actor, holder, string=secret)
+            ]:
                 redaction.redact(self.owner.actor, holder, string=secret, keys=keys)
         self.redacted.add(secret)
-        forgotten = [note for session in self.sessions for _, note, _ in session.last_writes.values()]
+        forgotten = [
+            note for session in self.sessions for _, note, _ in session.last_writes.values()
+        ]
         for note in [*self.notes.values(), *self.personal.values(), *forgotten]:
             note.paragraphs = [self.masked(paragraph) for paragraph in note.paragraphs]
         self.seen["redacted"] += 1
@@ -253,7 +281,9 @@ class World:
             assert sorted(live) == sorted(note.paragraphs for note in notes)
             if person == self.teammate:
                 assert reads_agent or not readable
-                assert not {note.pk for note in self.personal.values()} & {each.pk for each in readable}
+                assert not {note.pk for note in self.personal.values()} & {
+                    each.pk for each in readable
+                }
 
     def check_redacted(self):
         everything = str(build.every_row())
@@ -267,9 +297,13 @@ def paragraphs_of(memory):
 @pytest.mark.parametrize("seed", range(3))
 def test_whatever_the_order(owner, teammate, agent, tmp_path, seed):
     world = World(seed, owner, teammate, agent, tmp_path)
-    for number, step in enumerate(world.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS), 1):
+    for number, step in enumerate(
+        world.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS), 1
+    ):
         getattr(world, step)()
         world.check_reading()
         if number % 25 == 0:
             world.check_redacted()
-    assert all(world.seen[result] for result in ("stored", "retry", "refused", "moved", "redacted")), world.seen
+    assert all(
+        world.seen[result] for result in ("stored", "retry", "refused", "moved", "redacted")
+    ), world.seen

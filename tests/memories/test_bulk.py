@@ -29,7 +29,11 @@ def ids(owner, agent, bot, other):
 
 
 def state():
-    return set(Memory.objects.filter(deleted_at=None).values_list("pk", "agent", "type", "pinned", "body", "writer"))
+    return set(
+        Memory.objects.filter(deleted_at=None).values_list(
+            "pk", "agent", "type", "pinned", "body", "writer"
+        )
+    )
 
 
 def toast(page):
@@ -45,7 +49,11 @@ def act(web, action, ids):
 
 
 def undo(web, page, tab=TAB):
-    return web.post(f"{tab}_undo/", {"receipt": re.search(r'name="receipt" value="(.*?)"', page.text)[1]}, follow=True)
+    return web.post(
+        f"{tab}_undo/",
+        {"receipt": re.search(r'name="receipt" value="(.*?)"', page.text)[1]},
+        follow=True,
+    )
 
 
 @pytest.mark.parametrize("action", ACTIONS)
@@ -63,7 +71,9 @@ def test_an_action_does_what_it_still_can_and_counts_exactly(web, agent, bot, id
     trash.delete(bot, agent, names=["a"], reason="Wrong")
     namesake = build.memory(bot, agent, "a", type="project")
     page = act(web, "retype:reference", ids + ids)
-    assert toast(page) == "Changed the type of 1 memory. Deleted meanwhile: a. Already reference: b."
+    assert (
+        toast(page) == "Changed the type of 1 memory. Deleted meanwhile: a. Already reference: b."
+    )
     assert reading.of(agent).get(type="project") == namesake
     assert act(web, "delete", ids[:1]).status_code == 404
     page = web.post(f"{TAB}_act/", {"action": "delete", "names": ["b", "gone"]}, follow=True)
@@ -74,7 +84,9 @@ def test_a_copy_fills_the_room_that_is_left(web, owner, other, ids, monkeypatch)
     build.memory(owner.actor, other, "a")
     monkeypatch.setattr(limits, "MEMORIES_PER_AGENT", 2)
     page = act(web, "copy:owner/other", ids)
-    assert toast(page) == "Copied 1 memory to owner/other. The name is taken there: a. No room for: c."
+    assert (
+        toast(page) == "Copied 1 memory to owner/other. The name is taken there: a. No room for: c."
+    )
     undo(web, page)
     assert [memory.name for memory in reading.of(other)] == ["a"]
 
@@ -82,7 +94,11 @@ def test_a_copy_fills_the_room_that_is_left(web, owner, other, ids, monkeypatch)
 @pytest.mark.parametrize("action", ["retype:user", "copy:owner/other", "move"])
 def test_undo_leaves_later_work(web, owner, agent, other, ids, action):
     done = act(web, action, ids)
-    holder = {"retype:user": agent, "copy:owner/other": other, "move": personal.holder(owner.actor)}[action]
+    holder = {
+        "retype:user": agent,
+        "copy:owner/other": other,
+        "move": personal.holder(owner.actor),
+    }[action]
     later = writing.append(owner.actor, holder, name="a", body="Later work")
     assert re.search(r"2 memories.* Changed since, so left alone: a\.$", toast(undo(web, done)))
     assert reading.of(holder).get(name="a").revision == later.revision
@@ -93,7 +109,10 @@ def test_undo_does_not_bring_back_what_was_forgotten_later(web, owner, agent, bo
     done = act(web, "delete", ids)
     trash.restore_all(owner.actor, agent, memory_ids=ids[:2])
     trash.delete(bot, agent, names=["a"], reason="Wrong")
-    assert toast(undo(web, done)) == "Restored 1 memory. Already restored: b. Changed since, so left alone: a."
+    assert (
+        toast(undo(web, done))
+        == "Restored 1 memory. Already restored: b. Changed since, so left alone: a."
+    )
 
 
 def test_a_move_is_not_undone_onto_a_taken_name(web, owner, agent, bot, ids):
@@ -119,7 +138,10 @@ def test_ids_and_receipts_reach_no_further_than_the_person(web, owner, teammate,
 
 @pytest.mark.parametrize("query", ["", "sort=name", "sort=size", "q=words"])
 def test_pages_neither_repeat_nor_skip_while_an_agent_writes(web, agent, bot, query):
-    drafts = [{"name": f"m{n}", "type": "project", "description": "Some words", "body": "x" * n} for n in range(65)]
+    drafts = [
+        {"name": f"m{n}", "type": "project", "description": "Some words", "body": "x" * n}
+        for n in range(65)
+    ]
     writing.create_all(bot, agent, drafts)
     first = web.get(f"{TAB}_rows/?{query}")
     seen = names_on(first)
@@ -139,7 +161,16 @@ def test_sorts_and_marks(web, owner, agent, bot, ids):
     recalls.note(reading.get(bot, agent, "b"))
     Arrivals.objects.create(memory_id=ids[0], count=2)
     assert (listed(sort="size"), listed(sort="use")) == ("dbca", "abdc")
-    assert [listed(mark=mark) for mark in ("pinned", "suspect", "unused", "cut")] == ["c", "d", "d", ""]
+    assert [listed(mark=mark) for mark in ("pinned", "suspect", "unused", "cut")] == [
+        "c",
+        "d",
+        "d",
+        "",
+    ]
     assert listed(mark="pinned", q="body") == "c"
     build.fill(agent, 900)
-    assert web.get(TAB, {"mark": "cut"}).context["matches"] == len(web.get(TAB, {"all": 1}).context["left_out"]) > 0
+    assert (
+        web.get(TAB, {"mark": "cut"}).context["matches"]
+        == len(web.get(TAB, {"all": 1}).context["left_out"])
+        > 0
+    )

@@ -8,11 +8,21 @@ from tests.support import build
 @pytest.fixture
 def find(owner, teammate, agent, bot):
     build.grant(agent, teammate, memory="edit")
-    build.memory(owner.actor, agent, "deploy", type="reference", body="Use the blue pool. 验证用户身份")
-    build.memory(bot, agent, "deploy-freeze", type="feedback", description="No deploy on Fridays", body="Été: 100%")
+    build.memory(
+        owner.actor, agent, "deploy", type="reference", body="Use the blue pool. 验证用户身份"
+    )
+    build.memory(
+        bot,
+        agent,
+        "deploy-freeze",
+        type="feedback",
+        description="No deploy on Fridays",
+        body="Été: 100%",
+    )
     build.memory(teammate.actor, agent, "board", body="Mention each deploy there. Don't guess.")
     return lambda **options: [
-        memory.name for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, **options))
+        memory.name
+        for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, **options))
     ]
 
 

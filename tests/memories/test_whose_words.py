@@ -68,12 +68,18 @@ def test_a_copy_from_someone_else_s_agent_is_theirs_and_is_judged(owner, teammat
 def test_briefs_and_layers_keep_their_writer(owner, agent, bot):
     build.brief(bot, agent)
     brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Mine")
-    assert brief_writing.restore_revision(owner.actor, agent, name="deploy", number=1, base=2).writer == "agent"
+    assert (
+        brief_writing.restore_revision(owner.actor, agent, name="deploy", number=1, base=2).writer
+        == "agent"
+    )
     helper = build.user("helper")
     build.grant(agent, helper, memory="edit")
     layers.save(helper.actor, agent, "state", body="Theirs", base=0)
     layers.save(owner.actor, agent, "state", body="Mine", base=1)
-    assert layers.restore_revision(owner.actor, agent, "state", number=1, base=2).writer == "collaborator"
+    assert (
+        layers.restore_revision(owner.actor, agent, "state", number=1, base=2).writer
+        == "collaborator"
+    )
 
 
 def test_a_bulk_copy_names_and_leaves_a_memory_with_a_credential(web, owner, agent):
@@ -87,10 +93,16 @@ def test_a_bulk_copy_names_and_leaves_a_memory_with_a_credential(web, owner, age
 
 
 @pytest.mark.parametrize("writer", ["owner", "agent", "collaborator"])
-def test_a_transfer_does_not_make_a_retype_or_a_restore_change_the_writer(owner, teammate, agent, bot, writer):
+def test_a_transfer_does_not_make_a_retype_or_a_restore_change_the_writer(
+    owner, teammate, agent, bot, writer
+):
     build.share(agent, teammate, memory="edit")
-    build.memory({"owner": owner.actor, "agent": bot, "collaborator": teammate.actor}[writer], agent)
+    build.memory(
+        {"owner": owner.actor, "agent": bot, "collaborator": teammate.actor}[writer], agent
+    )
     agent = ownership.transfer_agent(owner.actor, agent, username="teammate")
     writing.retype(teammate.actor, agent, names=["note"], type="user")
     writing.restore_revision(teammate.actor, agent, name="note", number=1, base=2)
-    assert [old.writer for old in reading.get(teammate.actor, agent, "note").revisions] == [writer] * 3
+    assert [old.writer for old in reading.get(teammate.actor, agent, "note").revisions] == [
+        writer
+    ] * 3

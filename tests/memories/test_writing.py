@@ -17,8 +17,12 @@ def test_each_revision_records_who_wrote_it_and_how(owner, teammate, agent, bot)
     build.grant(agent, teammate, memory="edit")
     build.memory(bot, agent)
     writing.update(owner.actor, agent, name="note", base=1, body="Two", note="Why")
-    memory = writing.append(build.session(teammate, agent, "Codex"), agent, name="note", body="Three")
-    assert list(memory.revisions.values_list("revision", "author_kind", "writer", "history_user", "tool")) == [
+    memory = writing.append(
+        build.session(teammate, agent, "Codex"), agent, name="note", body="Three"
+    )
+    assert list(
+        memory.revisions.values_list("revision", "author_kind", "writer", "history_user", "tool")
+    ) == [
         (3, "agent", "collaborator", teammate.pk, "Codex"),
         (2, "person", "owner", owner.pk, ""),
         (1, "agent", "agent", owner.pk, "Claude Code"),
@@ -46,7 +50,9 @@ def test_a_stale_update_is_refused_with_the_current_text(owner, agent, bot):
 
 def test_restoring_a_revision_copies_it_forward(owner, agent):
     first = build.memory(owner.actor, agent).content
-    writing.update(owner.actor, agent, name="note", base=1, type="user", description="Other", body="Other")
+    writing.update(
+        owner.actor, agent, name="note", base=1, type="user", description="Other", body="Other"
+    )
     memory = writing.restore_revision(owner.actor, agent, name="note", number=1, base=2)
     assert (memory.revision, memory.content) == (3, first)
 
@@ -79,7 +85,9 @@ def test_fields_at_their_limit_and_one_past(owner, agent, field, unit, limit):
     memory = build.memory(owner.actor, agent, **{field: unit * limit})
     if field != "name":
         with refused(Invalid, f"limit is {limit:,}"):
-            writing.update(owner.actor, agent, name=memory.name, base=1, **{field: unit * (limit + 1)})
+            writing.update(
+                owner.actor, agent, name=memory.name, base=1, **{field: unit * (limit + 1)}
+            )
 
 
 def test_append_stops_at_the_body_limit(agent, bot):

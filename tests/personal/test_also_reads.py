@@ -15,7 +15,9 @@ from tests.support import build
 @pytest.fixture
 def conventions(owner, agent):
     source = agents.create(owner.actor, name="conventions")
-    build.memory(owner.actor, source, "tabs", description="Indent with tabs", body="Tabs, everywhere.")
+    build.memory(
+        owner.actor, source, "tabs", description="Indent with tabs", body="Tabs, everywhere."
+    )
     also_reads.choose(owner.actor, agent, source_ids=[source.pk])
     return source
 
@@ -41,7 +43,13 @@ def test_it_goes_as_far_as_the_runner_may_on_each_call(owner, teammate, agent, c
 
     build.share(conventions, teammate)
     assert not is_shown()
-    grants.change(owner.actor, conventions, username=teammate.username, prompt_access="view", memory_access="view")
+    grants.change(
+        owner.actor,
+        conventions,
+        username=teammate.username,
+        prompt_access="view",
+        memory_access="view",
+    )
     assert is_shown()
     assert not is_shown(replace(session, only_agent_ids=frozenset([agent.pk])))
     assert is_shown(replace(session, only_agent_ids=frozenset([agent.pk, conventions.pk])))
@@ -67,20 +75,26 @@ def test_only_four_others_that_the_owner_may_read_can_be_chosen(owner, stranger,
     assert also_reads.chosen_ids(owner.actor, agent) == [others[3], *others[:3]]
 
 
-def test_settings_keep_one_that_the_owner_can_no_longer_read_without_naming_it(owner, teammate, agent, web):
+def test_settings_keep_one_that_the_owner_can_no_longer_read_without_naming_it(
+    owner, teammate, agent, web
+):
     theirs = agents.create(teammate.actor, name="theirs")
     build.share(theirs, owner, memory="view")
     web.post(agent_url("agent-also-reads", agent), {"sources": ["", theirs.pk]})
     grants.revoke(teammate.actor, theirs, username=owner.username)
     page = web.get(agent_url("agent-settings", agent)).text
     assert ("An agent that you cannot read" in page, "theirs" in page) == (True, False)
-    assert web.post(agent_url("agent-also-reads", agent), {"sources": [theirs.pk]}).status_code == 302
+    assert (
+        web.post(agent_url("agent-also-reads", agent), {"sources": [theirs.pk]}).status_code == 302
+    )
     assert also_reads.chosen_ids(owner.actor, agent) == [theirs.pk]
 
 
 @pytest.mark.parametrize("budget", [limits.BUDGET_MIN, 9_000, limits.BUDGET_DEFAULT])
 def test_together_they_take_at_most_a_quarter(owner, agent, mine, budget):
-    sources = [agents.create(owner.actor, name=str(number) * limits.NAME_CHARS) for number in range(4)]
+    sources = [
+        agents.create(owner.actor, name=str(number) * limits.NAME_CHARS) for number in range(4)
+    ]
     also_reads.choose(owner.actor, agent, source_ids=[source.pk for source in sources])
     writing.set_pinned(owner.actor, mine, names=["kotlin"], pinned=True)
     for each in (agent, mine, *sources):
@@ -89,8 +103,12 @@ def test_together_they_take_at_most_a_quarter(owner, agent, mine, budget):
     assert budget // 6 < len(gathered.other_memory) <= budget // 4
     assert len(gathered.within_budget) <= budget
     assert "> Explain coroutines." in gathered.other_memory
-    assert gathered.other_memory.count("more not shown") == (1 if budget == limits.BUDGET_MIN else 5)
-    short = short_load.fit(build.caller(owner), agent, max_chars=4_000, budget=budget, briefs=()).text("s-1")
+    assert gathered.other_memory.count("more not shown") == (
+        1 if budget == limits.BUDGET_MIN else 5
+    )
+    short = short_load.fit(
+        build.caller(owner), agent, max_chars=4_000, budget=budget, briefs=()
+    ).text("s-1")
     assert (len(short) <= 4_000, "New to Kotlin" in short) == (True, True)
 
 
@@ -109,12 +127,16 @@ def test_a_pin_is_judged_by_the_room_that_is_left(owner, agent, mine, convention
     assert load.fits_pinned(owner.actor, agent, long)
     build.fill(conventions, 300)
     assert not load.fits_pinned(owner.actor, agent, long)
-    assert not load.fits_pinned(owner.actor, mine, build.memory(owner.actor, mine, "long", body="x" * 9_000))
+    assert not load.fits_pinned(
+        owner.actor, mine, build.memory(owner.actor, mine, "long", body="x" * 9_000)
+    )
 
 
 def test_with_nothing_to_add_the_load_is_the_same(owner, agent, mine):
     build.fill(agent, 700)
-    before = load.gather(replace(owner.actor, only_agent_ids=frozenset([agent.pk])), agent).within_budget
+    before = load.gather(
+        replace(owner.actor, only_agent_ids=frozenset([agent.pk])), agent
+    ).within_budget
     mine.memories.all().delete()
     also_reads.choose(owner.actor, agent, source_ids=[agents.create(owner.actor, name="empty").pk])
     assert load.gather(owner.actor, agent).within_budget == before

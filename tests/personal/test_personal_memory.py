@@ -21,7 +21,13 @@ from onmyradar.web.shell.agent_pages import agent_url
 from tests.support import build
 from tests.support.importing import imported
 
-FACT = {"action": "create", "name": "pace", "type": "user", "description": "Likes small steps", "body": "Go slowly."}
+FACT = {
+    "action": "create",
+    "name": "pace",
+    "type": "user",
+    "description": "Likes small steps",
+    "body": "Go slowly.",
+}
 PERSONAL = {"scope": "personal"}
 
 
@@ -29,11 +35,15 @@ def names(agent):
     return sorted(reading.of(agent).values_list("name", flat=True))
 
 
-def test_it_is_written_read_and_forgotten_through_an_agent_shared_without_memory(owner, teammate, agent, tools):
+def test_it_is_written_read_and_forgotten_through_an_agent_shared_without_memory(
+    owner, teammate, agent, tools
+):
     build.share(agent, teammate)
     call = tools(build.session(teammate, agent))
     assert call("agent_recall", **PERSONAL) == "There is no personal memory yet."
-    assert call("agent_remember", **FACT, **PERSONAL) == "Created pace (r1). It is in personal memory."
+    assert (
+        call("agent_remember", **FACT, **PERSONAL) == "Created pace (r1). It is in personal memory."
+    )
     assert call("agent_remember", **FACT, **PERSONAL).startswith("Done already")
     call("agent_remember", action="edit", name="pace", old="slowly", new="gently", **PERSONAL)
     assert call("agent_recall", name="pace").endswith("Go gently.")
@@ -46,7 +56,9 @@ def test_it_is_written_read_and_forgotten_through_an_agent_shared_without_memory
     assert "## Personal memory" not in build.loaded(build.caller(teammate), agent)
 
 
-def test_a_name_means_the_agents_own_memory_first_and_a_write_never_guesses(owner, agent, bot, mine, tools):
+def test_a_name_means_the_agents_own_memory_first_and_a_write_never_guesses(
+    owner, agent, bot, mine, tools
+):
     call = tools(bot)
     with build.refused(Refusal, 'Personal memory has one: pass scope "personal"'):
         call("agent_forget", name="kotlin", reason="Old")
@@ -61,7 +73,9 @@ def test_a_refused_first_write_leaves_nothing(bot, tools):
         tools(bot)("agent_remember", action="create", name="pace", **PERSONAL)
 
 
-def test_the_agents_owner_neither_sees_nor_undoes_it_and_the_person_does(owner, teammate, agent, tools, client):
+def test_the_agents_owner_neither_sees_nor_undoes_it_and_the_person_does(
+    owner, teammate, agent, tools, client
+):
     build.share(agent, teammate, memory="edit")
     session = build.session(teammate, agent)
     tools(session)("agent_remember", **FACT, **PERSONAL)
@@ -79,7 +93,9 @@ def test_the_agents_owner_neither_sees_nor_undoes_it_and_the_person_does(owner, 
     assert ([str(edit.subject) for edit, _ in outcome.reversed], outcome.left) == (["shared"], [])
     assert names(theirs) == ["pace"]
     part = theirs.sessions.get()
-    with build.refused(NotFound, "no session"):  # Or it would be a way round the end of the session.
+    with build.refused(
+        NotFound, "no session"
+    ):  # Or it would be a way round the end of the session.
         sessions.resume(build.caller(teammate), part.pk)
     undo.undo_session(teammate.actor, theirs, session_id=part.pk)
     assert names(theirs) == []
@@ -144,7 +160,14 @@ def test_it_is_no_agent(owner, admin, mine):
 
 
 def test_its_pages_are_the_persons_alone(owner, admin, web, mine):
-    for route in ("memories", "review", "review-health", "review-redact", "export", "memory-deleted"):
+    for route in (
+        "memories",
+        "review",
+        "review-health",
+        "review-redact",
+        "export",
+        "memory-deleted",
+    ):
         assert web.get(agent_url(route, mine)).status_code == 200
     for route in ("prompt", "briefs", "sharing", "agent-settings", "state"):
         assert web.get(agent_url(route, mine)).status_code in (403, 404)
@@ -162,7 +185,9 @@ def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
         return "".join(answers.to(build.caller(owner), event))
 
     assert "## Personal memory" in ask("start")
-    assert "· scope personal\n" in ask("prompt", prompt="draw a diagram of the dispatcher, thread pool and queue")
+    assert "· scope personal\n" in ask(
+        "prompt", prompt="draw a diagram of the dispatcher, thread pool and queue"
+    )
     assert ask("file", paths=["/work/src/jobs/Worker.kt"]) == ""
     assert body in ask("file", paths=["/work/src/jobs/Worker.kt"], conversation="two")
 
@@ -193,13 +218,19 @@ def test_an_agent_cannot_bring_back_what_was_redacted_from_it(owner, bot, mine, 
     update = {"action": "update", "name": "kotlin", "revision": 1, **PERSONAL}
     with build.refused(Refusal, "was redacted"):
         tools(bot)("agent_remember", **update, body="Explain coroutines and flows.")
-    assert tools(bot)("agent_remember", **update, body="Explain flows.").startswith("Updated kotlin")
+    assert tools(bot)("agent_remember", **update, body="Explain flows.").startswith(
+        "Updated kotlin"
+    )
 
 
 @pytest.mark.parametrize(("type", "is_named"), [("user", True), ("project", False)])
-def test_a_collaborators_user_memory_says_whom_it_is_about(owner, teammate, agent, bot, tools, type, is_named):
+def test_a_collaborators_user_memory_says_whom_it_is_about(
+    owner, teammate, agent, bot, tools, type, is_named
+):
     build.share(agent, teammate, memory="edit")
-    build.memory(build.session(teammate, agent), agent, "theirs", type=type, description="New to Kotlin")
+    build.memory(
+        build.session(teammate, agent), agent, "theirs", type=type, description="New to Kotlin"
+    )
     build.memory(bot, agent, "owners", type=type, description="Knows Go")
     writing.append(owner.actor, agent, name="theirs", body="A correction by someone else.")
     for shown in (build.loaded(bot, agent), tools(bot)("agent_recall")):

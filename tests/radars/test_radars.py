@@ -41,8 +41,16 @@ def test_a_memory_write_notifies_nobody_and_a_blip_does(owner, teammate, agent, 
         ("@owner @stranger @teammates x@teammate @teammate/pkg", [], []),
         ("`@teammate #a`\n\n```\n@teammate #b\n```", [], []),
         ("Fixes #42, https://example.com/a#part, [x](#anchor), &#x27;\n\n# Heading", [], []),
-        ("Use #fff on #A1B2C3, #f00 or #ffcc0080. #feed #e2e #design", [], ["feed", "e2e", "design"]),
-        ("#feb #2FA #dec #b2b #facade, not #c33 #0af #333 #1a2b3c4", [], ["feb", "2fa", "dec", "b2b", "facade"]),
+        (
+            "Use #fff on #A1B2C3, #f00 or #ffcc0080. #feed #e2e #design",
+            [],
+            ["feed", "e2e", "design"],
+        ),
+        (
+            "#feb #2FA #dec #b2b #facade, not #c33 #0af #333 #1a2b3c4",
+            [],
+            ["feb", "2fa", "dec", "b2b", "facade"],
+        ),
         ("Run:\n\n    #include @teammate\n\n\t#define\n\n#c", [], ["c"]),
         ("# Title\n    #code\n\n>     #quoted", [], []),
         ("- a\n    - #nested\n\n      #more\n\n          #code", [], ["nested", "more"]),
@@ -97,7 +105,9 @@ def test_a_copy_names_its_source_and_is_independent_of_it(owner, agent, bot):
         blips.copy_memory(owner.actor, agent, name="note", body="", radar_id=None, new_radar="New")
     with refused(Forbidden):
         blips.copy_memory(bot, agent, name="note", body="Text", radar_id=None, new_radar="New")
-    blip = blips.copy_memory(owner.actor, agent, name="note", body="My wording", radar_id=None, new_radar="New")
+    blip = blips.copy_memory(
+        owner.actor, agent, name="note", body="My wording", radar_id=None, new_radar="New"
+    )
     assert reading.get(owner.actor, agent, "note").revision == 1
     writing.append(owner.actor, agent, name="note", body="Later")
     trash.delete(owner.actor, agent, names=["note"])[0].delete()
@@ -113,7 +123,9 @@ def test_a_colour_is_searched_for_as_text(owner, radar):
 def test_a_copy_has_only_the_tags_that_the_person_adds(owner, agent, radar):
     text = "Use #fff for #sidebar, and ask in #design."
     build.memory(owner.actor, agent, body=text)
-    blip = blips.copy_memory(owner.actor, agent, name="note", body=f"{text} #css #design", radar_id=radar.pk)
+    blip = blips.copy_memory(
+        owner.actor, agent, name="note", body=f"{text} #css #design", radar_id=radar.pk
+    )
     assert blips.common_tags(owner.actor, radar.pk) == ["css", "design"]
     blips.edit(owner.actor, radar.pk, blip.pk, body=f"{blip.body} #new")
     assert blips.common_tags(owner.actor, radar.pk) == ["css", "design", "new"]
@@ -130,7 +142,10 @@ def test_the_poster_hears_of_a_mention_that_reached_nobody(web, owner, stranger,
     }.items():
         assert f"not on this radar: {missed}." in web.post(address, form, follow=True).text
     radars.add_member(owner.actor, radar.pk, username="stranger")
-    assert "Not notified" not in web.post(f"/radars/{radar.pk}/blips/{blip.pk}/edit/", form, follow=True).text
+    assert (
+        "Not notified"
+        not in web.post(f"/radars/{radar.pk}/blips/{blip.pk}/edit/", form, follow=True).text
+    )
     assert [mention.blip for mention in blips.mentions(stranger.actor)] == [blip]
 
 
@@ -158,13 +173,17 @@ def test_script_stays_text(web, owner, teammate, agent):
         f"{here}blips/{blip.pk}/edit/",
         f"{tab}memory/note/copy/",
     ]
-    for address in addresses + [f"{tab}briefs/{rest}" for rest in ("", "deploy/", "deploy/edit/", "deploy/history/")]:
+    for address in addresses + [
+        f"{tab}briefs/{rest}" for rest in ("", "deploy/", "deploy/edit/", "deploy/history/")
+    ]:
         page = web.get(address).text
         assert "alert(1)" in page
         assert "<script>alert" not in page
 
 
-@pytest.mark.parametrize("body", ["Ask the designers. #design", "Use #fff for #sidebar. #design", "#design"])
+@pytest.mark.parametrize(
+    "body", ["Ask the designers. #design", "Use #fff for #sidebar. #design", "#design"]
+)
 def test_a_typed_tag_is_filed_though_the_memory_held_that_word(owner, agent, radar, body):
     build.memory(owner.actor, agent, body="Use #fff for #sidebar, and ask in #design.")
     blip = blips.copy_memory(owner.actor, agent, name="note", body=body, radar_id=radar.pk)
@@ -180,5 +199,7 @@ def test_adding_a_member_again_says_that_they_are_one(web, radar):
 def test_the_upgrade_files_the_tags_that_were_missed(owner, radar):
     blip = blips.post(owner.actor, radar.pk, body="#auth #2fa")
     Tag.objects.filter(name="2fa").delete()
-    import_module("onmyradar.radars.migrations.0002_file_missed_tags").file_missed(apps, connection.schema_editor())
+    import_module("onmyradar.radars.migrations.0002_file_missed_tags").file_missed(
+        apps, connection.schema_editor()
+    )
     assert [tag.name for tag in blip.tags.order_by("pk")] == ["auth", "2fa"]

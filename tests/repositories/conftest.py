@@ -31,4 +31,6 @@ def linked(admin, agent, repo, run_checks):
 
 @pytest.fixture
 def call(owner, bot):
-    return lambda tool, **given: registry.call(build.caller(owner), tool, {"session": bot.session_id} | given)
+    return lambda tool, **given: registry.call(
+        build.caller(owner), tool, {"session": bot.session_id} | given
+    )

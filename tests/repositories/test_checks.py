@@ -21,7 +21,9 @@ PAGE = "/agents/owner/backend/briefs/deploy/"
 
 @pytest.fixture
 def bind(admin, owner, agent, repo):
-    brief = build.brief(owner.actor, agent, body="Run `./deploy/run.sh:3`, see `never/there.py`, `../x` and `make`.")
+    brief = build.brief(
+        owner.actor, agent, body="Run `./deploy/run.sh:3`, see `never/there.py`, `../x` and `make`."
+    )
 
     def bind(paths="src", location=str(repo.path), branch="main"):
         repository = repositories.register(admin.actor, location=location, branch=branch)
@@ -37,8 +39,14 @@ def shown(web, owner, agent, bot):
 
     def shown():
         label = re.search(r'(?s)id="freshness".*?class="badge[^>]*>(.*?)<', web.get(PAGE).text)[1]
-        read = registry.call(build.caller(owner), "get_agent_brief", {"session": bot.session_id, "name": "deploy"})
-        ending = f"· {label}\n" if label == "up to date" else f"· {label}: read the code before trusting it\n"
+        read = registry.call(
+            build.caller(owner), "get_agent_brief", {"session": bot.session_id, "name": "deploy"}
+        )
+        ending = (
+            f"· {label}\n"
+            if label == "up to date"
+            else f"· {label}: read the code before trusting it\n"
+        )
         assert ending in read
         assert ending in load.gather(owner.actor, agent).text("")
         return label
@@ -99,7 +107,9 @@ def test_without_paths_every_commit_counts_and_the_repository_is_untouched(repo,
     assert {path: path.stat().st_mtime_ns for path in repo.path.rglob("*")} == before
 
 
-def test_a_verification_during_a_check_gets_a_check_of_its_own(owner, agent, repo, bind, shown, monkeypatch):
+def test_a_verification_during_a_check_gets_a_check_of_its_own(
+    owner, agent, repo, bind, shown, monkeypatch
+):
     def fetch_then_save(mirror):
         head = fetch(mirror)
         monkeypatch.setattr(git.Mirror, "fetch", fetch)
@@ -135,10 +145,14 @@ def test_other_transports_are_refused(admin, location):
 def test_bad_paths_are_refused(admin, bind, paths):
     binding = bind(paths="\n".join(map(str, range(50)))).bindings.get()
     with refused(Invalid):
-        bindings.bind(admin.actor, repository_id=binding.repository_id, brief_id=binding.brief_id, paths=paths)
+        bindings.bind(
+            admin.actor, repository_id=binding.repository_id, brief_id=binding.brief_id, paths=paths
+        )
 
 
-def test_a_failed_check_keeps_the_baseline_and_tells_only_administrators_why(web, admin, repo, bind, check):
+def test_a_failed_check_keeps_the_baseline_and_tells_only_administrators_why(
+    web, admin, repo, bind, check
+):
     repository = bind()
     check()
     repo.commit("Later", "src/api.py")
@@ -152,7 +166,9 @@ def test_a_failed_check_keeps_the_baseline_and_tells_only_administrators_why(web
 
 
 @pytest.mark.parametrize("credentials", ["hunter2", "user:hunter2", "user:hunter2%40x"])
-def test_an_unreachable_repository_is_explained_without_its_credentials(client, admin, bind, caplog, credentials):
+def test_an_unreachable_repository_is_explained_without_its_credentials(
+    client, admin, bind, caplog, credentials
+):
     repository = bind(location=f"https://{credentials}@127.0.0.1:{free_port()}/app.git")
     checks.run_due()
     build.sign_in(client, admin)

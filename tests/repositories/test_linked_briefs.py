@@ -31,7 +31,11 @@ def label(owner, agent, run_checks):
 
 @pytest.fixture
 def brief(owner, agent, linked, label):
-    brief = build.brief(owner.actor, agent, body="The limit in api.py is 10. Run `deploy/run.sh`, not `nowhere/x.py`.")
+    brief = build.brief(
+        owner.actor,
+        agent,
+        body="The limit in api.py is 10. Run `deploy/run.sh`, not `nowhere/x.py`.",
+    )
     assert label() == "up to date"
     return brief
 
@@ -42,22 +46,30 @@ def behind(repo, brief, label):
     assert label() == "1 commit behind"
 
 
-def test_a_linked_agents_briefs_cover_what_they_name_on_the_default_branch(admin, owner, agent, repo, label):
+def test_a_linked_agents_briefs_cover_what_they_name_on_the_default_branch(
+    admin, owner, agent, repo, label
+):
     repo.git("branch", "-m", "trunk")
-    by_hand, _ = (build.brief(owner.actor, agent, name, body="See api.py") for name in ("by-hand", "deploy"))
+    by_hand, _ = (
+        build.brief(owner.actor, agent, name, body="See api.py") for name in ("by-hand", "deploy")
+    )
     repository = repositories.register(admin.actor, location=str(repo.path))
     bindings.bind(admin.actor, repository_id=repository.pk, brief_id=by_hand.pk, paths="deploy")
     linking.add(admin.actor, location=f"{repo.path}/", agent="owner/backend")
     build.brief(owner.actor, agent, "later")
     label()
-    covered = dict(Binding.objects.filter(repository__branch="trunk").values_list("brief__name", "paths"))
+    covered = dict(
+        Binding.objects.filter(repository__branch="trunk").values_list("brief__name", "paths")
+    )
     assert covered == {"by-hand": ["deploy"], "deploy": ["src/api.py"], "later": []}
     linking.unlink(admin.actor, repository.pk, agent="backend")
     assert Binding.objects.get().brief == by_hand
 
 
 def test_no_save_restore_or_change_of_paths_lifts_a_warning(web, owner, agent, call, behind, label):
-    assert "still marked 1 commit behind" in call("save_agent_brief", name="deploy", old="in api.py is", new="is")
+    assert "still marked 1 commit behind" in call(
+        "save_agent_brief", name="deploy", old="in api.py is", new="is"
+    )
     assert label() == "1 commit behind"
     brief_writing.restore_revision(owner.actor, agent, name="deploy", number=1, base=2)
     call("save_agent_brief", name="deploy", paths=["README.md"])
@@ -88,8 +100,12 @@ def test_the_editors_box_verifies_with_or_without_a_change(web, brief, behind, l
     assert label() == "up to date"
 
 
-def test_an_agent_learns_what_changed_and_verifies_at_a_commit_that_is_pushed_later(web, repo, call, behind, label):
-    assert re.search(r"(?s)Raise the limit \(src/api.py\).*verified_at", call("get_agent_brief", name="deploy"))
+def test_an_agent_learns_what_changed_and_verifies_at_a_commit_that_is_pushed_later(
+    web, repo, call, behind, label
+):
+    assert re.search(
+        r"(?s)Raise the limit \(src/api.py\).*verified_at", call("get_agent_brief", name="deploy")
+    )
     repo.git("switch", "-qc", "work")
     repo.commit("Not pushed yet", "src/api.py")
     call("save_agent_brief", name="deploy", verified_at=repo.head[:9].upper())
@@ -101,7 +117,9 @@ def test_an_agent_learns_what_changed_and_verifies_at_a_commit_that_is_pushed_la
         call("save_agent_brief", name="deploy", old="10", new="20", verified_at="HEAD")
 
 
-def test_undoing_a_session_takes_back_its_verification(owner, agent, bot, repo, call, behind, label):
+def test_undoing_a_session_takes_back_its_verification(
+    owner, agent, bot, repo, call, behind, label
+):
     call("save_agent_brief", name="deploy", old="10", new="20", verified_at=repo.head)
     assert label() == "up to date"
     undo.undo_session(owner.actor, agent, session_id=bot.session_id)
@@ -139,7 +157,9 @@ def test_undo_shows_and_takes_back_a_verification_without_a_change_of_text(
     assert "Take back the rest" not in web.get(address).text
 
 
-def test_a_session_that_only_verified_is_listed_and_can_be_undone(web, owner, agent, bot, repo, call, behind, label):
+def test_a_session_that_only_verified_is_listed_and_can_be_undone(
+    web, owner, agent, bot, repo, call, behind, label
+):
     for _ in range(2):
         call("save_agent_brief", name="deploy", verified_at=repo.head)
     assert label() == "up to date"
@@ -147,7 +167,11 @@ def test_a_session_that_only_verified_is_listed_and_can_be_undone(web, owner, ag
     assert f"{bot.session_id}/undo/" in web.get("/agents/owner/backend/review/").text
     assert changes.counts(owner.actor) == {agent.pk: 1}
     undo.undo_session(owner.actor, agent, session_id=bot.session_id)
-    assert (label(), changes.counts(owner.actor), agent.briefs.get().revision) == ("1 commit behind", {}, 1)
+    assert (label(), changes.counts(owner.actor), agent.briefs.get().revision) == (
+        "1 commit behind",
+        {},
+        1,
+    )
 
 
 def test_a_verified_brief_follows_a_covered_path_that_moved(repo, call, brief, label):
@@ -179,7 +203,11 @@ def test_globs(repo, call, brief, label, pattern, inside, outside):
 def test_the_form_has_the_paths_and_refuses_a_mistyped_one(web, call, brief):
     assert ">deploy/run.sh\nsrc/api.py</textarea>" in web.get(f"{PAGE}paths/").text
     page = web.post(f"{PAGE}paths/", {"paths": "src/apy.py"})
-    assert (page.status_code, "Did you mean src/api.py" in page.text, "src/apy.py</textarea>" in page.text) == (
+    assert (
+        page.status_code,
+        "Did you mean src/api.py" in page.text,
+        "src/apy.py</textarea>" in page.text,
+    ) == (
         422,
         True,
         True,
@@ -189,7 +217,9 @@ def test_the_form_has_the_paths_and_refuses_a_mistyped_one(web, call, brief):
 
 
 def test_a_brief_without_a_repository_is_not_doubted(call):
-    assert "do not apply" in call("save_agent_brief", name="a", description="d", body="b", verified_at="a" * 40)
+    assert "do not apply" in call(
+        "save_agent_brief", name="a", description="d", body="b", verified_at="a" * 40
+    )
     assert "· not checked\n" in call("get_agent_brief", name="a")
 
 
@@ -228,7 +258,9 @@ def test_a_sha_256_repository(admin, owner, agent, label, tmp_path):
     assert label() == "1 commit behind"
 
 
-def test_another_branch_is_compared_and_not_called_rewritten(admin, repo, linked, call, behind, label):
+def test_another_branch_is_compared_and_not_called_rewritten(
+    admin, repo, linked, call, behind, label
+):
     call("save_agent_brief", name="deploy", verified_at=repo.head)
     assert label() == "up to date"
     repo.git("branch", "release", "HEAD~")
@@ -261,15 +293,23 @@ def test_the_commands(repo, tmp_path):
     env = migrated(environment(tmp_path))
     run(env, "user", "add", "ada", "--admin", "--password-stdin", stdin=build.PASSWORD)
     run(env, "agent", "create", "backend")
-    assert "Linked backend to app" in run(env, "repository", "add", ".", "--agent", "backend", cwd=repo.path).stdout
+    assert (
+        "Linked backend to app"
+        in run(env, "repository", "add", ".", "--agent", "backend", cwd=repo.path).stdout
+    )
     run(env, "housekeep")
     repo.commit("Later", "README.md")
     run(env, "housekeep")
-    assert run(env, "repository", "list").stdout == f"{repo.path} (main) — ada/backend — at {repo.head[:7]}\n"
+    assert (
+        run(env, "repository", "list").stdout
+        == f"{repo.path} (main) — ada/backend — at {repo.head[:7]}\n"
+    )
     assert run(env, "repository", "remove", repo.path).stdout == "Removed app.\n"
 
 
-def test_an_agent_is_linked_by_its_address_from_before_a_transfer(admin, owner, teammate, agent, repo):
+def test_an_agent_is_linked_by_its_address_from_before_a_transfer(
+    admin, owner, teammate, agent, repo
+):
     ownership.transfer_agent(owner.actor, agent, username="teammate")
     linking.add(admin.actor, location=str(repo.path), agent="owner/backend")
     assert AgentLink.objects.get().agent == agent
@@ -308,7 +348,9 @@ def test_a_named_tail_stays_covered_when_another_file_gets_the_same_name(repo, b
 
 
 @pytest.mark.parametrize("way", ["unbind", "unlink", "remove", "elsewhere"])
-def test_binding_again_vouches_for_nothing(client, admin, repo, linked, brief, behind, label, way, tmp_path):
+def test_binding_again_vouches_for_nothing(
+    client, admin, repo, linked, brief, behind, label, way, tmp_path
+):
     build.sign_in(client, admin)
     page = f"/repositories/{linked.pk}/"
     if way == "unbind":
@@ -331,7 +373,9 @@ def test_binding_again_vouches_for_nothing(client, admin, repo, linked, brief, b
     assert label() == "2 commits behind"
 
 
-def test_binding_a_bound_brief_keeps_its_paths_unless_others_are_given(admin, owner, agent, linked, brief, tmp_path):
+def test_binding_a_bound_brief_keeps_its_paths_unless_others_are_given(
+    admin, owner, agent, linked, brief, tmp_path
+):
     def bind(repository, paths):
         bindings.bind(admin.actor, repository_id=repository.pk, brief_id=brief.pk, paths=paths)
         return Binding.objects.get().paths
@@ -342,7 +386,9 @@ def test_binding_a_bound_brief_keeps_its_paths_unless_others_are_given(admin, ow
     assert bind(other, ".") == []
 
 
-def test_a_page_from_before_a_rename_still_marks_the_brief_as_current(web, owner, agent, repo, brief, behind):
+def test_a_page_from_before_a_rename_still_marks_the_brief_as_current(
+    web, owner, agent, repo, brief, behind
+):
     brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
     web.post(f"{PAGE}freshness/", {"commit": repo.head, "base": 1, "identity": brief.identity})
     assert Binding.objects.get().awaited == repo.head

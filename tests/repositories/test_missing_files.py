@@ -21,23 +21,36 @@ AGENT = "/agents/owner/backend/"
 def marks(agent, run_checks):
     def marks():
         run_checks()
-        found = {mention.memory.name: mention.missing.now_at for mention in mentions.marked(reading.of(agent))}
-        assert set(found) == set(reading.of(agent).filter(missing_file=True).values_list("name", flat=True))
+        found = {
+            mention.memory.name: mention.missing.now_at
+            for mention in mentions.marked(reading.of(agent))
+        }
+        assert set(found) == set(
+            reading.of(agent).filter(missing_file=True).values_list("name", flat=True)
+        )
         return found
 
     return marks
 
 
 def imported(owner, body):
-    importing.imported(owner.actor, from_upload.find([File("imported.md", body.encode())]), "backend")
+    importing.imported(
+        owner.actor, from_upload.find([File("imported.md", body.encode())]), "backend"
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "named"),
     [
         ("See `./src/api.py:12`, **deploy/**, and run.sh.", ["src/api.py", "deploy", "run.sh"]),
-        ("In [the API](src/api.py#L3) (or _old_api.py_), @docs/a.md", ["src/api.py", "old_api.py", "docs/a.md"]),
-        ("app/(shop)/[id]/page.tsx and src\\win\\x.cs", ["app/(shop)/[id]/page.tsx", "src/win/x.cs"]),
+        (
+            "In [the API](src/api.py#L3) (or _old_api.py_), @docs/a.md",
+            ["src/api.py", "old_api.py", "docs/a.md"],
+        ),
+        (
+            "app/(shop)/[id]/page.tsx and src\\win\\x.cs",
+            ["app/(shop)/[id]/page.tsx", "src/win/x.cs"],
+        ),
         ("修改src/api.py文件，和`文档/说明.md`", ["文档/说明.md", "src/api.py"]),
         (
             "The Makefile, .env and .eslintrc.json in /srv/app/etc",
@@ -73,19 +86,28 @@ def test_only_a_path_that_was_there_and_is_gone_marks(owner, agent, repo, linked
         repo.remove(path)
     assert marks()["full"] == "src/first.py"
     repo.move("src/first.py", "src/second.py")
-    assert marks() == {"full": "src/second.py", "tail": "", "folder": "new", "absolute": "new/one.py"}
+    assert marks() == {
+        "full": "src/second.py",
+        "tail": "",
+        "folder": "new",
+        "absolute": "new/one.py",
+    }
     repo.commit("Bring it back", "deploy/run.sh")
     assert "tail" not in marks()
 
 
-def test_a_memory_written_after_the_removal_is_not_marked_but_an_imported_one_is(owner, agent, repo, linked, marks):
+def test_a_memory_written_after_the_removal_is_not_marked_but_an_imported_one_is(
+    owner, agent, repo, linked, marks
+):
     build.memory(owner.actor, agent, "older", body="Nothing yet.")
     repo.remove("src/api.py")
     marks()
     build.memory(owner.actor, agent, "after", body="src/api.py is gone.")
     writing.append(owner.actor, agent, name="older", body="src/api.py is gone.")
     imported(owner, "Edit src/api.py.")
-    assert list(reading.of(agent).filter(missing_file=True).values_list("name", flat=True)) == ["imported"]
+    assert list(reading.of(agent).filter(missing_file=True).values_list("name", flat=True)) == [
+        "imported"
+    ]
     repo.commit("Later", "README.md")
     assert marks() == {"imported": ""}
 
@@ -103,7 +125,9 @@ def test_what_was_removed_before_the_link_and_on_a_merged_branch(admin, owner, a
     assert not reading.get(owner.actor, agent, "imported").missing_file
 
 
-def test_a_commit_that_is_pushed_late_counts_from_then(owner, agent, repo, linked, marks, monkeypatch):
+def test_a_commit_that_is_pushed_late_counts_from_then(
+    owner, agent, repo, linked, marks, monkeypatch
+):
     build.memory(owner.actor, agent, body="Edit src/api.py.")
     marks()
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
@@ -113,7 +137,12 @@ def test_a_commit_that_is_pushed_late_counts_from_then(owner, agent, repo, linke
 
 @pytest.fixture
 def moved(owner, agent, bot, repo, linked, marks):
-    build.memory(bot, agent, description="About api.py", body="Edit `src/api.py:3`, not src/api.pyc or lib/src/api.py.")
+    build.memory(
+        bot,
+        agent,
+        description="About api.py",
+        body="Edit `src/api.py:3`, not src/api.pyc or lib/src/api.py.",
+    )
     build.memory(bot, agent, "other", body="Also api.py, and deploy/run.sh.")
     build.memory(bot, agent, "fine")
     repo.move("src/api.py", "src/server.py")
@@ -122,10 +151,10 @@ def moved(owner, agent, bot, repo, linked, marks):
 
 
 def test_the_mark_shows_everywhere(web, owner, agent, repo, call, moved):
-    assert re.search(r"\] note .* · now · missing file$", load.gather(owner.actor, agent).index, re.MULTILINE)
-    details = (
-        f"src/api.py moved to src/server.py in {repo.git('rev-parse', '--short', 'HEAD~').strip()} Move src/api.py"
+    assert re.search(
+        r"\] note .* · now · missing file$", load.gather(owner.actor, agent).index, re.MULTILINE
     )
+    details = f"src/api.py moved to src/server.py in {repo.git('rev-parse', '--short', 'HEAD~').strip()} Move src/api.py"
     for shown in (
         call("agent_recall", name="note"),
         call("agent_recall", findings="all"),
@@ -137,7 +166,9 @@ def test_the_mark_shows_everywhere(web, owner, agent, repo, call, moved):
     assert sorted(re.findall(r'class="name clip">(\w+)', listed)) == ["note", "other"]
 
 
-def test_updating_every_moved_path_keeps_the_writer_and_the_other_marks(web, owner, agent, moved, marks):
+def test_updating_every_moved_path_keeps_the_writer_and_the_other_marks(
+    web, owner, agent, moved, marks
+):
     ids = re.search(r'value="([\d ]+)">Update all', web.get(f"{AGENT}review/health/").text)[1]
     web.post(f"{AGENT}memory/_paths/", {"mentions": ids})
     note = reading.get(owner.actor, agent, "note")
@@ -166,8 +197,12 @@ def test_an_updated_path_is_one_that_exists(owner, agent, bot, repo, linked, mar
     assert memory.body == f"See {after} first."
 
 
-def test_editing_out_or_confirming_clears_the_mark_and_restoring_brings_it_back(web, owner, agent, repo, moved, marks):
-    assert not writing.update(owner.actor, agent, name="note", base=1, description="d", body="No path").missing_file
+def test_editing_out_or_confirming_clears_the_mark_and_restoring_brings_it_back(
+    web, owner, agent, repo, moved, marks
+):
+    assert not writing.update(
+        owner.actor, agent, name="note", base=1, description="d", body="No path"
+    ).missing_file
     ids = " ".join(str(mention.pk) for mention in mentions.marked(reading.of(agent)))
     web.post(f"{AGENT}memory/_paths/", {"mentions": ids, "deliberate": 1, "name": "other"})
     writing.append(owner.actor, agent, name="other", body="More")
@@ -187,9 +222,15 @@ def about(call, path):
     return re.findall(r"^- (?:\[\w+\] )?(\S+)", call("agent_recall", path=path), re.MULTILINE)
 
 
-@pytest.mark.parametrize("path", ["src/api.py", "./src/api.py", "/home/me/app/src/api.py", "C:\\app\\src\\api.py"])
+@pytest.mark.parametrize(
+    "path", ["src/api.py", "./src/api.py", "/home/me/app/src/api.py", "C:\\app\\src\\api.py"]
+)
 def test_recall_by_path_without_a_repository(owner, agent, call, path):
-    for name, body in {"folder": "All of src/", "tail": "See api.py", "other": "lib/api.py, src/rapi.py"}.items():
+    for name, body in {
+        "folder": "All of src/",
+        "tail": "See api.py",
+        "other": "lib/api.py, src/rapi.py",
+    }.items():
         build.memory(owner.actor, agent, name, body=body)
     build.brief(owner.actor, agent, body="It starts in `src/api.py`.")
     build.brief(owner.actor, agent, "unrelated")
@@ -234,7 +275,9 @@ SPELLINGS = """See src/db/migrate.py, db/migrate.py, migrate.py, src\\db\\migrat
         ),
     ],
 )
-def test_one_click_mends_every_spelling_in_its_own_form(web, owner, agent, repo, linked, marks, new, listed, command):
+def test_one_click_mends_every_spelling_in_its_own_form(
+    web, owner, agent, repo, linked, marks, new, listed, command
+):
     repo.commit("Add", "src/db/migrate.py", "src/db/models.py")
     marks()
     build.memory(owner.actor, agent, body=SPELLINGS)
@@ -248,7 +291,9 @@ def test_one_click_mends_every_spelling_in_its_own_form(web, owner, agent, repo,
 def test_a_command_follows_a_file_whose_folder_moved_too(web, owner, agent, repo, linked, marks):
     repo.commit("Add", "src/db/migrate.py")
     marks()
-    build.memory(owner.actor, agent, description="About migrate.py", body="cd src/db && python migrate.py")
+    build.memory(
+        owner.actor, agent, description="About migrate.py", body="cd src/db && python migrate.py"
+    )
     repo.move("src/db", "src/store")
     repo.move("src/store/migrate.py", "src/store/upgrade.py")
     marks()
@@ -257,7 +302,9 @@ def test_a_command_follows_a_file_whose_folder_moved_too(web, owner, agent, repo
     assert reading.get(owner.actor, agent, "note").body == "cd src/store && python upgrade.py"
 
 
-def test_update_path_shows_the_change_and_can_be_undone_until_someone_writes(web, owner, agent, bot, moved, marks):
+def test_update_path_shows_the_change_and_can_be_undone_until_someone_writes(
+    web, owner, agent, bot, moved, marks
+):
     def undo(page):
         receipt = re.search(r'name="receipt" value="(.+?)"', page)[1]
         return web.post(f"{AGENT}memory/_undo/", {"receipt": receipt}, follow=True).text

@@ -43,7 +43,15 @@ def test_the_riskiest_comes_first_whichever_agent_it_is_in(owner, agent, bot):
     trash.delete(bot, agent, names=["forgotten"], reason="Old")
     build.memory(bot, agent, "older")
     build.memory(others_bot, other, "newer")
-    assert names_waiting(owner) == ["suspect", "pinned", "deploy", "gutted", "forgotten", "newer", "older"]
+    assert names_waiting(owner) == [
+        "suspect",
+        "pinned",
+        "deploy",
+        "gutted",
+        "forgotten",
+        "newer",
+        "older",
+    ]
 
 
 def test_older_changes_follow_once_the_newest_are_cleared(owner, agent, bot, monkeypatch):
@@ -56,7 +64,9 @@ def test_older_changes_follow_once_the_newest_are_cleared(owner, agent, bot, mon
     assert names_waiting(owner) == ["one"]
 
 
-def test_what_the_owner_keeps_leaves_everyones_queue_and_a_card_names_who_kept_it(web, owner, teammate, agent, bot):
+def test_what_the_owner_keeps_leaves_everyones_queue_and_a_card_names_who_kept_it(
+    web, owner, teammate, agent, bot
+):
     reader = build.user("reader")
     teams.share(owner.actor, agent, audience="everyone", prompt_access="edit", memory_access="edit")
     build.memory(bot, agent, "first")
@@ -71,10 +81,16 @@ def test_what_the_owner_keeps_leaves_everyones_queue_and_a_card_names_who_kept_i
     assert changes.visible(reader.actor, agent).count() == 2
     build.memory(bot, agent, "third")
     queue.keep(reader.actor, every_id())
-    assert list(changes.keepers(every_id()).values()) == [["owner", "teammate"], ["owner"], ["reader"]]
+    assert list(changes.keepers(every_id()).values()) == [
+        ["owner", "teammate"],
+        ["owner"],
+        ["reader"],
+    ]
 
 
-def test_an_editors_keep_counts_for_everyone_once_allowed_and_only_where_they_edit(owner, teammate, agent, bot):
+def test_an_editors_keep_counts_for_everyone_once_allowed_and_only_where_they_edit(
+    owner, teammate, agent, bot
+):
     build.share(agent, teammate, "view", "edit", follow=True)
     build.memory(bot, agent)
     build.brief(bot, agent)
@@ -93,7 +109,10 @@ def test_what_an_owner_kept_before_the_upgrade_leaves_everyones_queue(owner, tea
     SessionChange.objects.update(is_settled=False)
     migration = import_module("onmyradar.review.migrations.0002_fill_words_and_settled")
     migration.settle(apps, SimpleNamespace(connection=connection))
-    assert set(SessionChange.objects.filter(is_settled=True).values_list("pk", flat=True)) == {one, three}
+    assert set(SessionChange.objects.filter(is_settled=True).values_list("pk", flat=True)) == {
+        one,
+        three,
+    }
 
 
 def test_a_hidden_agent_is_not_in_the_queue(teammate, agent, bot):
@@ -108,7 +127,11 @@ def test_an_adopted_memory_loads_among_the_owners_and_keeps_its_writer(owner, ag
     adopted = every_id()
     build.memory(bot, agent, "newer")
     queue.adopt(owner.actor, agent, change_ids=adopted)
-    lines = [line for line in load.gather(owner.actor, agent).index.splitlines() if line.startswith("- [")]
+    lines = [
+        line
+        for line in load.gather(owner.actor, agent).index.splitlines()
+        if line.startswith("- [")
+    ]
     assert [line.split()[2] for line in lines] == ["adopted", "newer"]
     assert names_waiting(owner) == ["newer"]
 
@@ -130,7 +153,12 @@ def test_what_changed_after_the_card_was_shown_is_not_adopted(owner, agent, bot,
 
 def test_long_text_is_folded_and_all_of_it_is_one_step_away(web, agent, bot):
     for number in range(50):
-        build.memory(bot, agent, f"large-{number}", body="**Start** " + "A long line of text.\n" * 2_000 + "xendx")
+        build.memory(
+            bot,
+            agent,
+            f"large-{number}",
+            body="**Start** " + "A long line of text.\n" * 2_000 + "xendx",
+        )
     page = web.get("/review/").text
     assert len(page) < 400_000
     assert "<strong>Start</strong>" in page
@@ -158,7 +186,9 @@ def test_an_edit_in_place_over_a_newer_revision_shows_it_first(web, owner, agent
     writing.append(bot, agent, name="note", body="xmeanwhilex")
     refusal = web.post(CARD, form | {"base": 1})
     assert refusal.status_code == 422
-    assert all(shown in refusal.text for shown in ("xmeanwhilex", "xminex", 'name="base" value="2"'))
+    assert all(
+        shown in refusal.text for shown in ("xmeanwhilex", "xminex", 'name="base" value="2"')
+    )
     assert web.post(CARD, form | {"base": 2}).url == "/review/"
     assert reading.get(owner.actor, agent, "note").body == "xminex"
 

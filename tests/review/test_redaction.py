@@ -32,15 +32,21 @@ def redact_everywhere(owner, holder):
 
 def every_table():
     with connection.cursor() as cursor:
-        tables = [table for table in connection.introspection.table_names() if table != "search_terms"]
-        return str([(cursor.execute(f"SELECT * FROM {table}"), cursor.fetchall())[1] for table in tables]).lower()
+        tables = [
+            table for table in connection.introspection.table_names() if table != "search_terms"
+        ]
+        return str(
+            [(cursor.execute(f"SELECT * FROM {table}"), cursor.fetchall())[1] for table in tables]
+        ).lower()
 
 
 def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, agent, bot, web):
     actor, company = owner.actor, companies.create(owner.actor, name="acme")
     long_body = f"{'Filler. ' * 900}{SECRET} [[{SECRET}]] {'Filler. ' * 900}"
     build.memory(bot, agent, description=f"Password {SECRET}", body=long_body)
-    writing.update(actor, agent, name="note", base=1, body=f"Still {SECRET}", note=f"Moved {SECRET}")
+    writing.update(
+        actor, agent, name="note", base=1, body=f"Still {SECRET}", note=f"Moved {SECRET}"
+    )
     build.memory(bot, agent, f"key-{SECRET.lower()}", description="A key", body=SECRET)
     build.memory(bot, agent, "gone")
     trash.delete(bot, agent, names=["gone"], reason=f"It held {SECRET}")
@@ -49,10 +55,14 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
     prompts.save(actor, agent, body=SECRET, base=1)
     for holder, kind in ((agent, "state"), (company, "system")):
         layers.save(actor, holder, kind, body=SECRET, base=0)
-    source = from_upload.find([File("imported.md", f"---\nname: {SECRET}\nkey: {SECRET}\n---\nText".encode())])
+    source = from_upload.find(
+        [File("imported.md", f"---\nname: {SECRET}\nkey: {SECRET}\n---\nText".encode())]
+    )
     uploads.keep(actor, source)
     imported(actor, source, "backend")
-    blip = blips.copy_memory(actor, agent, name="note", body="A copy", radar_id=None, new_radar="Team")
+    blip = blips.copy_memory(
+        actor, agent, name="note", body="A copy", radar_id=None, new_radar="Team"
+    )
     assert SECRET in web.get("/agents/owner/backend/memory/note/").text
     assert SECRET.encode() in b"".join(cache._cache.values())
 
@@ -61,10 +71,18 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
     redact_everywhere(owner, company)
 
     memory = reading.get(actor, agent, "note")
-    assert [(old.revision, old.description) for old in memory.revisions] == [(n, "Password REDACTED") for n in (2, 1)]
+    assert [(old.revision, old.description) for old in memory.revisions] == [
+        (n, "Password REDACTED") for n in (2, 1)
+    ]
     assert search.find(actor, agent, query=SECRET) == []
-    with ZipFile(BytesIO(web.get("/agents/owner/backend/export/", {"download": 1}).content)) as export:
-        held = [every_table().encode(), *cache._cache.values(), *map(export.read, export.namelist())]
+    with ZipFile(
+        BytesIO(web.get("/agents/owner/backend/export/", {"download": 1}).content)
+    ) as export:
+        held = [
+            every_table().encode(),
+            *cache._cache.values(),
+            *map(export.read, export.namelist()),
+        ]
     held += [path.read_bytes() for path in settings.DATA_FOLDER.glob("onmyradar.sqlite3*")]
     assert b"password redacted" in held[0]
     assert [n for n, data in enumerate(held) if SECRET.lower()[:6].encode() in data.lower()] == []
@@ -75,7 +93,10 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
 def test_only_what_is_ticked_is_erased(owner, agent):
     first, _ = (build.memory(owner.actor, agent, name, body="The pin is 4711.") for name in "ab")
     redaction.redact(owner.actor, agent, string="4711", keys=[f"memory{first.pk}"])
-    assert [memory.body for memory in reading.of(agent).order_by("name")] == ["The pin is XXXX.", "The pin is 4711."]
+    assert [memory.body for memory in reading.of(agent).order_by("name")] == [
+        "The pin is XXXX.",
+        "The pin is 4711.",
+    ]
 
 
 @pytest.mark.parametrize("string", ["abc", "REDACTED", "nowhere", "a\x00bcd"])
@@ -95,7 +116,9 @@ def test_another_worker_drops_its_cache(owner):
     assert SECRET.encode() not in b"".join(cache._cache.values())
 
 
-def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(owner, teammate, agent):
+def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(
+    owner, teammate, agent
+):
     def redact(string):
         keys = [place.key for place in redaction.places(owner.actor, agent, string=string)]
         return redaction.redact(owner.actor, agent, string=string, keys=keys)
@@ -104,9 +127,20 @@ def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(ow
     build.memory(owner.actor, agent, "redacted-deal")
     imported(owner.actor, from_upload.find([File("acme_corp_deal.md", b"Clean")]), "backend")
     build.grant(agent, teammate, memory="view")
-    blips.copy_memory(teammate.actor, agent, name="production-db", body="A copy", radar_id=None, new_radar="Private")
+    blips.copy_memory(
+        teammate.actor,
+        agent,
+        name="production-db",
+        body="A copy",
+        radar_id=None,
+        new_radar="Private",
+    )
     result = redact("Prod#$%!")
     assert (result.blips, result.unseen_blips) == ([], 1)
     redact("Acme Corp")
-    assert sorted(map(str, reading.of(agent))) == ["production-db", "redacted-deal", "redacted-deal-2"]
+    assert sorted(map(str, reading.of(agent))) == [
+        "production-db",
+        "redacted-deal",
+        "redacted-deal-2",
+    ]
     assert "acme" not in str(build.every_row()).replace("From acme_corp_deal.md", "")

@@ -25,7 +25,9 @@ def redact(owner, holder):
 
 @pytest.fixture
 def leaked(owner, agent):
-    squad = companies.create_squad(owner.actor, companies.create(owner.actor, name="firm").pk, name="core")
+    squad = companies.create_squad(
+        owner.actor, companies.create(owner.actor, name="firm").pk, name="core"
+    )
     companies.seat(owner.actor, agent, squad, role="lead")
     for name in ("note", "other", "acme-corp-deal"):
         build.memory(owner.actor, agent, name, body=f"For {SECRET}.")
@@ -51,7 +53,10 @@ def test_an_editor_that_was_left_open_is_refused(web, owner, agent, leaked, edit
     assert (page.status_code, "holds text that was redacted" in page.text) == (422, True)
     assert SECRET not in str(build.every_row())
     editor = AGENT + editor.replace("acme-corp", "redacted")
-    assert web.post(editor, opened(web, editor) | {"body": "Rewritten", "name": "Team"}).status_code == 302
+    assert (
+        web.post(editor, opened(web, editor) | {"body": "Rewritten", "name": "Team"}).status_code
+        == 302
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,13 +67,17 @@ def test_an_editor_that_was_left_open_is_refused(web, owner, agent, leaked, edit
         ("squad_read", "squad_write", {"layer": "state"}, {"action": "update"}),
     ],
 )
-def test_an_agent_that_read_it_before_is_refused(server, token, owner, agent, leaked, reader, writer, which, action):
+def test_an_agent_that_read_it_before_is_refused(
+    server, token, owner, agent, leaked, reader, writer, which, action
+):
     with mcp.connect(server, token) as client:
         client.load(agent)
         client.call(reader, **which)
         redact(owner, agent)
         for _ in range(2):  # A client may retry by itself.
-            reply = client.attempt(writer, **which, **action, revision=1, body=f"For {SECRET}. More.")
+            reply = client.attempt(
+                writer, **which, **action, revision=1, body=f"For {SECRET}. More."
+            )
             assert reply.is_error
             assert "Line 1 of the body holds text that was redacted" in reply.text
         assert "r2" in client.call(writer, **which, **action, revision=1, body="Rewritten")
@@ -83,9 +92,13 @@ def test_links_follow_a_renamed_memory_and_its_old_name_is_nowhere(owner, agent)
     build.memory(actor, agent, "source", body=body)
     writing.append(actor, agent, name="source", body="More")
     build.brief(actor, agent, body="See [[acme-corp-deal]]")
-    blips.copy_memory(actor, agent, name="acme-corp-deal", body="A copy", radar_id=None, new_radar="Team")
+    blips.copy_memory(
+        actor, agent, name="acme-corp-deal", body="A copy", radar_id=None, new_radar="Team"
+    )
     content = {"type": "project", "description": "d", "body": "b"}
-    merging.merge(actor, agent, bases={"acme-corp-deal": 1, "twin": 1}, winner="acme-corp-deal", **content)
+    merging.merge(
+        actor, agent, bases={"acme-corp-deal": 1, "twin": 1}, winner="acme-corp-deal", **content
+    )
     writing.Memory.history.filter(description__contains="acme").update(description="d", body="b")
     redact(owner, agent)
     renamed = reading.get(actor, agent, "redacted-deal-2")
@@ -112,7 +125,9 @@ def test_a_former_name_is_searched_and_other_agents_are_named(web, owner, agent)
 
 def test_more_places_than_a_form_has_fields(web, owner, agent, settings):
     settings.DATA_UPLOAD_MAX_NUMBER_FIELDS = 520
-    drafts = [{"name": f"n{n}", "type": "user", "description": "d", "body": SECRET} for n in range(530)]
+    drafts = [
+        {"name": f"n{n}", "type": "user", "description": "d", "body": SECRET} for n in range(530)
+    ]
     writing.create_all(owner.actor, agent, drafts)
     address = f"{AGENT}review/redact/"
     form = form_on(web.post(address, {"string": SECRET}), address)
@@ -131,14 +146,24 @@ def test_what_a_killed_backup_left_goes_too(owner, agent, leaked):
 WRITES = {
     "a new memory": lambda actor, agent: build.memory(actor, agent, "new", body=f"One\nx{SECRET}y"),
     "a description": lambda actor, agent: build.memory(actor, agent, "new", description=SECRET),
-    "a name": lambda actor, agent: build.memory(actor, agent, "the-acme-corp", description="d", body="b"),
-    "a link": lambda actor, agent: writing.append(actor, agent, name="note", body="[[Acme_Corp_Deal]]"),
-    "a note": lambda actor, agent: writing.append(actor, agent, name="note", body="More", note=SECRET),
+    "a name": lambda actor, agent: build.memory(
+        actor, agent, "the-acme-corp", description="d", body="b"
+    ),
+    "a link": lambda actor, agent: writing.append(
+        actor, agent, name="note", body="[[Acme_Corp_Deal]]"
+    ),
+    "a note": lambda actor, agent: writing.append(
+        actor, agent, name="note", body="More", note=SECRET
+    ),
     "two edits": lambda actor, agent: writing.edit(actor, agent, name="half", old=".", new=" Corp"),
     "a reason": lambda actor, agent: trash.delete(actor, agent, names=["note"], reason=SECRET),
     "a prompt": lambda actor, agent: prompts.save(actor, agent, body=SECRET, base=1),
-    "a renamed brief": lambda actor, agent: brief_writing.rename(actor, agent, name="deploy", new_name="acme-corp"),
-    "an override": lambda actor, agent: build.brief(actor.keeping_credentials(), agent, "new", body=SECRET),
+    "a renamed brief": lambda actor, agent: brief_writing.rename(
+        actor, agent, name="deploy", new_name="acme-corp"
+    ),
+    "an override": lambda actor, agent: build.brief(
+        actor.keeping_credentials(), agent, "new", body=SECRET
+    ),
 }
 
 
@@ -166,7 +191,10 @@ def test_a_task_is_masked_and_a_copy_is_left_out(owner, agent, leaked):
     sessions.start(build.caller(owner), agent, task=f"Bill {SECRET}")
     assert agent.sessions.get().task == "Bill REDACTED"
     other = agents.create(owner.actor, name="other")
-    copied = [build.memory(owner.actor, other, name, body=body).pk for name, body in (("a", SECRET), ("b", "Clean"))]
+    copied = [
+        build.memory(owner.actor, other, name, body=body).pk
+        for name, body in (("a", SECRET), ("b", "Clean"))
+    ]
     outcome = bulk.copy(owner.actor, other, bulk.Selection(copied), to=agent)
     assert (outcome.names, list(outcome.left.values())) == (["b"], [["a"]])
 
@@ -175,7 +203,9 @@ def test_a_task_is_masked_and_a_copy_is_left_out(owner, agent, leaked):
 def test_an_open_editor_cannot_insist(web, owner, agent, bot, leaked, editor):
     writing.append(bot, agent, name="note", body="First")
     card = f"review/change/?changes={changes.visible(owner.actor, agent).get().pk}&edit"
-    opening = AGENT + {"card": card, "merge": "review/merge/note/other/"}.get(editor, "memory/note/edit/")
+    opening = AGENT + {"card": card, "merge": "review/merge/note/other/"}.get(
+        editor, "memory/note/edit/"
+    )
     address = opening.partition("?")[0]
     form = form_on(web.get(opening), address) | {"type": "project"}
     redact(owner, agent)
@@ -193,7 +223,10 @@ def test_an_open_editor_cannot_insist(web, owner, agent, bot, leaked, editor):
 
 
 def test_an_import_masks_it_and_says_so(owner, agent, tmp_path):
-    files = {"acme_corp_deal.md": f"---\nclient: {SECRET}\n---\nFor {SECRET}.", "same.md": f"Of {SECRET}."}
+    files = {
+        "acme_corp_deal.md": f"---\nclient: {SECRET}\n---\nFor {SECRET}.",
+        "same.md": f"Of {SECRET}.",
+    }
     import_files(owner, agent, tmp_path, files)
     redact(owner, agent)
     writing.append(owner.actor, agent, name="same", body="Changed here")
@@ -202,15 +235,26 @@ def test_an_import_masks_it_and_says_so(owner, agent, tmp_path):
     files["_agent/briefs/billing.md"] = f"Bill {SECRET}."
     lines = import_files(owner, agent, tmp_path, files)
     assert lines.pop("same.md").outcome == "unchanged"
-    assert ["masked text that was redacted" in line.details for line in lines.values()] == [True] * 3
+    assert ["masked text that was redacted" in line.details for line in lines.values()] == [
+        True
+    ] * 3
     assert reading.get(owner.actor, agent, "redacted-deal").body == "For REDACTED. Changed."
-    assert reading.get(owner.actor, agent, "redacted").body == "New, for REDACTED: [[redacted_deal]]"
+    assert (
+        reading.get(owner.actor, agent, "redacted").body == "New, for REDACTED: [[redacted_deal]]"
+    )
     assert [table for table, rows in build.every_row().items() if "acme" in str(rows).lower()] == []
 
 
 def test_a_document_that_was_left_unticked_can_still_change(owner, agent, leaked):
-    redaction.redact(owner.actor, agent, string=SECRET, keys=[f"memory{reading.get(owner.actor, agent, 'note').pk}"])
-    assert writing.append(owner.actor, agent, name="other", body="More").body.startswith(f"For {SECRET}.")
+    redaction.redact(
+        owner.actor,
+        agent,
+        string=SECRET,
+        keys=[f"memory{reading.get(owner.actor, agent, 'note').pk}"],
+    )
+    assert writing.append(owner.actor, agent, name="other", body="More").body.startswith(
+        f"For {SECRET}."
+    )
     redact(owner, agent)
     assert redaction.in_force(owner.actor, agent).count() == 1
 
@@ -229,5 +273,7 @@ def test_it_holds_on_both_sides_when_only_the_prompt_is_handed_on(admin, owner, 
     build.memory(owner.actor, agent, body=SECRET)
     redact(owner, agent)
     build.share(agent, teammate)
-    ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"})
+    ownership.deactivate_and_hand_over(
+        admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"}
+    )
     assert [redactions.of(each).is_in(SECRET) for each in Agent.objects.live()] == [True, True]

@@ -67,7 +67,13 @@ def test_deleting_many_leaves_and_reports_what_has_changed(web, owner, agent, bo
 
 def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
     for name in ("release-day", "releases"):
-        build.memory(owner.actor, agent, name, description="Release day", body="Releases go out on Tuesday mornings.")
+        build.memory(
+            owner.actor,
+            agent,
+            name,
+            description="Release day",
+            body="Releases go out on Tuesday mornings.",
+        )
     writing.set_pinned(owner.actor, agent, names=["releases"], pinned=True)
     [token] = tokens_of(agent, Kind.DUPLICATE)
     remedies.keep_one(owner.actor, agent, token=token, name="release-day")

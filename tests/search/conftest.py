@@ -25,5 +25,6 @@ def notes(owner, agent):
 @pytest.fixture
 def find(owner, agent):
     return lambda query: [
-        memory.name for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, query=query))
+        memory.name
+        for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, query=query))
     ]

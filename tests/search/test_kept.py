@@ -76,7 +76,9 @@ def test_it_is_bounded_and_emptied_by_a_redaction(owner, agent, monkeypatch):
 
 def test_words_that_none_holds_cost_the_same_queries_over_any_number_of_agents(owner, agent):
     def count():
-        return len(queries_of(lambda: lookup.everywhere(owner.actor, "zorblat quixomy vlemtrap", limit=9)))
+        return len(
+            queries_of(lambda: lookup.everywhere(owner.actor, "zorblat quixomy vlemtrap", limit=9))
+        )
 
     counts = []
     for number in range(30):
@@ -113,7 +115,9 @@ def test_two_that_index_one_agent_do_not_wait_for_each_other(transactional_db, o
     assert (find("walrsu"), find("wombta")) == (["first"], ["second"])
 
 
-def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(server, owner, teammate, agent, tmp_path):
+def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(
+    server, owner, teammate, agent, tmp_path
+):
     build.memory(owner.actor, agent, "before", body="walrus")
     build.share(agent, teammate, memory="view")
     with (
@@ -124,7 +128,14 @@ def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(ser
         assert "before" in reader.load(agent)
         assert "before" in reader.call("agent_recall", query="walrus")
         writer.load(agent)
-        writer.call("agent_remember", action="create", name="after", type="project", description="New", body="walrus")
+        writer.call(
+            "agent_remember",
+            action="create",
+            name="after",
+            type="project",
+            description="New",
+            body="walrus",
+        )
         assert "] after" in reader.call("agent_recall", query="walrus")
         assert "] after" in reader.load(agent)
         grants.revoke(owner.actor, agent, username=teammate.username)

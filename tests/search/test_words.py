@@ -21,12 +21,34 @@ from tests.support import build
 
 def test_the_right_memory_comes_first(notes, find):
     expected = {
-        "job-locking": ["pg_advisory_xact_lock", "advisory_xact", "xact", "How do we number an invoice?", "advi"],
-        "tenants": ["TenantManager.for_org", "tenantmanager", "for_org", "src/main.py", "main.py", "defualt"],
+        "job-locking": [
+            "pg_advisory_xact_lock",
+            "advisory_xact",
+            "xact",
+            "How do we number an invoice?",
+            "advi",
+        ],
+        "tenants": [
+            "TenantManager.for_org",
+            "tenantmanager",
+            "for_org",
+            "src/main.py",
+            "main.py",
+            "defualt",
+        ],
         "rerun": ["身份", "report", "gen-report", "用户身份", "验"],
         "tokyo": ["デプロイ", "金曜日", "ﾃﾞﾌﾟﾛｲ", "금요일"],
         "cafe": ["CAFÉ", "cafe\u0301", "sao paulo", "strasse", "проверка"],
-        "releases": ["retry", "don't", "don’t", "configurat", "configuraton", "confgiuraton", "c++", "choose"],
+        "releases": [
+            "retry",
+            "don't",
+            "don’t",
+            "configurat",
+            "configuraton",
+            "confgiuraton",
+            "c++",
+            "choose",
+        ],
         "deploy": ["deploy", "Deploy "],
         "deploy-deploy-notes": ["NOT", "a-b", "100%", "9f3a2c", "deploy deploy notes"],
     }
@@ -35,12 +57,25 @@ def test_the_right_memory_comes_first(notes, find):
 
 
 def test_nonsense_finds_nothing(notes, find, agent):
-    queries = ['"', "%", "*", "'", "\\", "()", "zzqx flurble", "x" * 500, "猫犬", index.memories_scope(agent.pk)]
+    queries = [
+        '"',
+        "%",
+        "*",
+        "'",
+        "\\",
+        "()",
+        "zzqx flurble",
+        "x" * 500,
+        "猫犬",
+        index.memories_scope(agent.pk),
+    ]
     assert {query: found for query in queries if (found := find(query))} == {}
 
 
 def test_no_query_is_a_syntax_error(notes, find):
-    operators = st.sampled_from(['"', "'", "\\", "*", ":*", "&", "|", "!", "(", "^", " NEAR ", " OR ", "\x00", "身"])
+    operators = st.sampled_from(
+        ['"', "'", "\\", "*", ":*", "&", "|", "!", "(", "^", " NEAR ", " OR ", "\x00", "身"]
+    )
 
     @given(st.lists(operators | st.text(max_size=5), max_size=8).map("".join))
     def check(noise):
@@ -70,7 +105,12 @@ def test_the_index_follows_every_change_and_its_transaction(owner, agent, find):
     with transaction.atomic():
         writing.append(owner.actor, agent, name="note", body="narwhal")
         transaction.set_rollback(True)
-    assert [find(word) for word in ("walrus", "penguin", "albatross", "narwhal")] == [[], ["note"], ["note"], []]
+    assert [find(word) for word in ("walrus", "penguin", "albatross", "narwhal")] == [
+        [],
+        ["note"],
+        ["note"],
+        [],
+    ]
     trash.delete(owner.actor, agent, names=["note"])
     assert not Entry.objects.exists()
     trash.restore(owner.actor, agent, memory_id=memory.pk, name="seabirds")
@@ -138,7 +178,9 @@ def test_the_excerpt_shows_the_match():
     assert Excerpts("walrus").of(body).startswith("Opening.")
 
 
-def test_a_migrate_brings_back_triggers_that_a_rebuilt_table_lost(transactional_db, owner, agent, find):
+def test_a_migrate_brings_back_triggers_that_a_rebuilt_table_lost(
+    transactional_db, owner, agent, find
+):
     if connection.vendor != "sqlite":
         pytest.skip("Only SQLite indexes through triggers.")
     build.memory(owner.actor, agent, "before", body="elk")

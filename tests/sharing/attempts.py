@@ -31,7 +31,9 @@ def routes(resolver=None, inherited=()):
     """Each route's name, with the arguments that it takes."""
     found = {}
     for entry in (resolver or get_resolver()).url_patterns:
-        if getattr(entry, "namespace", None) == "oauth2_provider":  # For clients, not people: see test_oauth.py.
+        if (
+            getattr(entry, "namespace", None) == "oauth2_provider"
+        ):  # For clients, not people: see test_oauth.py.
             continue
         names = (*inherited, *entry.pattern.converters)
         found |= routes(entry, names) if hasattr(entry, "url_patterns") else {entry.name: names}
@@ -53,7 +55,9 @@ def request(client, row, facts):
     client.cookies.clear()
     if who != "anonymous":
         client.cookies[settings.SESSION_COOKIE_NAME] = facts["sign_in"]
-    address = address_of(row.name, facts | {part: filled(value, facts) for part, value in row.at.items()})
+    address = address_of(
+        row.name, facts | {part: filled(value, facts) for part, value in row.at.items()}
+    )
     data = {key: _field(value, facts) for key, value in row.data.items()}
     send = client.get if row.how == "GET" else client.post
     response = send(address, data)
@@ -61,14 +65,20 @@ def request(client, row, facts):
     replies = [_text_of(response)]
     if row.how == "GET" and facts.get("gets_pane", True):
         frame = re.search(r'"X-Frame": "(.*?)"', replies[0])
-        pane = send(address, data, headers={"HX-Request": "true", "X-Frame": frame[1] if frame else ""})
-        assert (pane.status_code < 400) == (status < 400) or who == "anonymous", f"The pane differs for {who}."
+        pane = send(
+            address, data, headers={"HX-Request": "true", "X-Frame": frame[1] if frame else ""}
+        )
+        assert (pane.status_code < 400) == (status < 400) or who == "anonymous", (
+            f"The pane differs for {who}."
+        )
         replies.append(_text_of(pane))
     if status == 302 and response.url.startswith("/login/?next="):
         return Outcome(False, replies)
     assert status in (200, 302, 400, 401, 403, 404), f"{who} got {status}."
     if status >= 400 and who not in READS_PROMPT | COMPANY:
-        assert status == (401 if who == "anonymous" else 404), f"{status} tells {who} that it exists."
+        assert status == (401 if who == "anonymous" else 404), (
+            f"{status} tells {who} that it exists."
+        )
     return Outcome(status < 400, replies)
 
 
@@ -81,7 +91,9 @@ def call_api(client, row, facts):
     response = client.post(address_of(row.name, facts), body, "application/json", headers=headers)
     status = response.status_code
     is_unknown = who == "anonymous" or facts.get("has_expired")
-    assert status in ((401,) if is_unknown else (200, 403, 404)), f"{who} got {status}: {response.text}"
+    assert status in ((401,) if is_unknown else (200, 403, 404)), (
+        f"{who} got {status}: {response.text}"
+    )
     return Outcome(status < 400, [response.text])
 
 
@@ -89,7 +101,11 @@ def call_tool(row, facts):
     takes_session = "session" in registry.TOOLS[row.name].schema["properties"]
     session = {"session": facts["own_session"]} if takes_session else {}
     try:
-        caller = tokens.caller(facts["token"]) if facts.get("is_narrow") else build.caller(facts["person"])
+        caller = (
+            tokens.caller(facts["token"])
+            if facts.get("is_narrow")
+            else build.caller(facts["person"])
+        )
         reply = registry.call(caller, row.name, session | row.data)
     except Refusal as refusal:
         return Outcome(False, [str(refusal)])
@@ -102,7 +118,11 @@ def run_command(capsys, row, facts):
         user_commands()[row.name].main([*arguments, "--user", facts["who"]], standalone_mode=False)
     except Refusal as refusal:
         return Outcome(False, [capsys.readouterr().out + str(refusal)])
-    written = [f"{path.name} {path.read_text()}" for path in facts["export_to"].rglob("*") if path.is_file()]
+    written = [
+        f"{path.name} {path.read_text()}"
+        for path in facts["export_to"].rglob("*")
+        if path.is_file()
+    ]
     return Outcome(True, [capsys.readouterr().out + "".join(written)])
 
 
@@ -116,7 +136,9 @@ def is_shown(subject, reply):
 
 def address_of(route, facts):
     area = route.partition("-")[0]
-    name = {"brief": "deploy", "folder": "file.md"}.get(area, "xmemoryx" if route == "memory-adopt" else "note")
+    name = {"brief": "deploy", "folder": "file.md"}.get(
+        area, "xmemoryx" if route == "memory-adopt" else "note"
+    )
     kind = "strategy" if area == "company" else "goals"
     known = facts | {"name": name, "kind": kind}
     return reverse(route, kwargs={argument: known[argument] for argument in routes()[route]})

@@ -28,7 +28,9 @@ from onmyradar.transfer.importer import uploads
 from tests.support import build
 
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
-SHARES = {f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")}
+SHARES = {
+    f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")
+}
 FROZEN = {"frozen"}
 # The company "crew" has view-view. "overlap" is in it, and has edit-none too. "ex-member" has left it.
 CREW = {"member", "overlap"}
@@ -96,7 +98,13 @@ def build_scene():
     agent = agents.create(owner, name="backend", prompt="xpromptx links [[note]]")
     brief = build.brief(owner, agent, description="xpromptx", body="xpromptx links [[note]]")
     for name in ("xtwinx-one", "xtwinx-two"):
-        build.memory(owner, agent, name, description="Release day", body="Releases go out on Tuesday. [[missing]]")
+        build.memory(
+            owner,
+            agent,
+            name,
+            description="Release day",
+            body="Releases go out on Tuesday. [[missing]]",
+        )
     for name in ("note", "xmemoryx", "gone"):
         build.memory(owner, agent, name, description="findable xmemoryx", body="xmemoryx [[note]]")
     writing.append(owner, agent, name="note", body="Added to the note")
@@ -115,17 +123,23 @@ def build_scene():
     companies.remove_member(owner, crew.pk, username="ex-member")
     grants.revoke(owner, agent, username="revoked")
     grants.leave(people["pending"].actor, agent)
-    offer = grants.invite(owner, agent, username="pending", prompt_access="edit", memory_access="edit")
+    offer = grants.invite(
+        owner, agent, username="pending", prompt_access="edit", memory_access="edit"
+    )
     prompts.save(owner, agent, body="xpromptx xlaterx [[note]]", base=1, note="xlaterx")
     bot = build.session(people["owner"], agent)
-    brief_writing.revise(bot, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx")
+    brief_writing.revise(
+        bot, agent, name="deploy", base=1, description="xlaterx", body="xlaterx", note="xlaterx"
+    )
     assert updates.available(people["frozen"].actor, agent)
 
     company = companies.create(owner, name="acme")
     squad = companies.create_squad(owner, company.pk, name="xsquadx")
     for name in COMPANY - OWNER:
         companies.add_member(owner, company.pk, username=name)
-    build.user("heir").companies.set(people["owner"].companies.all())  # Only a member of both may get the agent.
+    build.user("heir").companies.set(
+        people["owner"].companies.all()
+    )  # Only a member of both may get the agent.
     sibling = agents.create(owner, name="sibling")
     # Each layer has a draft before it, so that restoring the first revision changes something.
     for seated, role, state in ((agent, "lead", "xstatex"), (sibling, "scanner", "xsiblingx")):
@@ -147,7 +161,10 @@ def build_scene():
     deleted = agents.create(owner, name="deleted")
     agents.delete(owner, deleted)
     _give_everyone_something(people)
-    own_tokens = {name: tokens.create(person.actor, label=f"Token of {name}") for name, person in people.items()}
+    own_tokens = {
+        name: tokens.create(person.actor, label=f"Token of {name}")
+        for name, person in people.items()
+    }
     # Just used, so that noting a use changes no row.
     Token.objects.update(last_used_at=timezone.now() + timedelta(days=1))
     tokens.create(owner, label="xtokenx")
@@ -214,7 +231,9 @@ def _plant_other_memory(people, agent, bot, sessions):
     conventions = agents.create(owner, name="xconventionsx")
     build.grant(conventions, people["edit-view"], memory="view")
     also_reads.choose(owner, agent, source_ids=[conventions.pk])
-    session, theirs = personal.for_writing(resume(build.caller(people["view-edit"]), sessions["view-edit"])[0])
+    session, theirs = personal.for_writing(
+        resume(build.caller(people["view-edit"]), sessions["view-edit"])[0]
+    )
     body = "Quince, walnut, saffron, fennel, juniper and sorrel are kept aside, in `src/aside.py`."
     build.memory(session, theirs, description="xpersonalx", body=f"xpersonalx {body}")
     build.memory(*personal.for_writing(bot), description="xownersx", body=body)
@@ -231,16 +250,24 @@ def _plant_findings(owner, agent):
     found = health.findings(owner, agent)
     broken_link = found[health.Kind.BROKEN_LINK][0]
     health.dismiss(owner, agent, kind=health.Kind.BROKEN_LINK, tokens=[broken_link.token])
-    tokens_by_kind = {f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings}
-    [nowhere] = [finding for finding in found[health.Kind.BROKEN_LINK] if finding.names == ("xmemoryx",)]
+    tokens_by_kind = {
+        f"{kind}_finding": findings[0].token for kind, findings in found.items() if findings
+    }
+    [nowhere] = [
+        finding for finding in found[health.Kind.BROKEN_LINK] if finding.names == ("xmemoryx",)
+    ]
     return tokens_by_kind | {"mention_id": mention.pk, "nowhere_finding": nowhere.token}
 
 
 def _mark_a_missing_file(agent):
     repository = Repository.objects.get()
     AgentLink.objects.create(agent=agent, repository=repository)
-    removed = KnownPath.objects.create(repository=repository, path="a.py", name="a.py", removed_at=timezone.now())
-    return Mention.objects.create(memory=agent.memories.get(name="note"), path="a.py", name="a.py", missing=removed)
+    removed = KnownPath.objects.create(
+        repository=repository, path="a.py", name="a.py", removed_at=timezone.now()
+    )
+    return Mention.objects.create(
+        memory=agent.memories.get(name="note"), path="a.py", name="a.py", missing=removed
+    )
 
 
 def _sign_in(person):

@@ -13,8 +13,24 @@ from django.db import connection, transaction
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
 from onmyradar.transfer.local import claude_folders, local_folders
-from tests.sharing.attempts import call_api, call_tool, is_shown, request, routes, run_command, user_commands
-from tests.sharing.scene import ADMIN, EVERYONE, OWNER, READS_MEMORY, SECRETS, SIGNED_IN, build_scene
+from tests.sharing.attempts import (
+    call_api,
+    call_tool,
+    is_shown,
+    request,
+    routes,
+    run_command,
+    user_commands,
+)
+from tests.sharing.scene import (
+    ADMIN,
+    EVERYONE,
+    OWNER,
+    READS_MEMORY,
+    SECRETS,
+    SIGNED_IN,
+    build_scene,
+)
 from tests.sharing.table import TABLE
 from tests.sharing.table.effects import filled, memory
 from tests.sharing.table.narrow_tokens import NARROW_TOKENS
@@ -40,7 +56,12 @@ def local_facts(scene, db, claude_folder, file_manager):
     (claude_folder / "file.md").write_text("xfilex")
     [folder] = claude_folders.discover()
     version = local_folders.read(local_folders.file_named(folder, "file.md")).version
-    return {"claude_folder": claude_folder, "key": folder.key, "file_version": version, "opened": file_manager}
+    return {
+        "claude_folder": claude_folder,
+        "key": folder.key,
+        "file_version": version,
+        "opened": file_manager,
+    }
 
 
 @pytest.mark.parametrize("row", TABLE, ids=str)
@@ -53,11 +74,17 @@ def test_access(scene, local_facts, client, capsys, tmp_path, pytestconfig, row)
     untouched_tables, untouched_files = everything_stored(local_facts)
     # A rollback does not bring back a file, so whoever may change one goes last.
     for who in sorted(people, key=lambda who: (who in row.allowed, who)):
-        facts = scene.facts_for(who) | local_facts | {"export_to": tmp_path / who, "gets_pane": who in few}
+        facts = (
+            scene.facts_for(who)
+            | local_facts
+            | {"export_to": tmp_path / who, "gets_pane": who in few}
+        )
         has_effect = row.has_effect_for(who)
         with transaction.atomic():
             if has_effect:
-                assert not row.effect(facts), f"The effect is there before {who} acts, so it proves nothing."
+                assert not row.effect(facts), (
+                    f"The effect is there before {who} acts, so it proves nothing."
+                )
             with possible_writes() as writes:
                 outcome = attempt(row, facts)
             assert outcome.is_allowed == (who in row.allowed), who
@@ -95,7 +122,9 @@ def test_access_with_a_narrow_token(scene, local_facts, client, row):
         assert ("The token expired" in reply) == narrow.has_expired, kind
         if is_allowed:
             missing = missing_subjects(row, facts, outcome)
-            assert [subject for subject in missing if not any(text in subject for text in hidden)] == [], kind
+            assert [
+                subject for subject in missing if not any(text in subject for text in hidden)
+            ] == [], kind
 
 
 def few_of(people, row):
@@ -112,7 +141,9 @@ def possible_writes():
     statements = []
 
     def note(execute, sql, *rest):
-        if not sql.startswith(("SELECT ", "SAVEPOINT ", "RELEASE SAVEPOINT ", "ROLLBACK TO SAVEPOINT ")):
+        if not sql.startswith(
+            ("SELECT ", "SAVEPOINT ", "RELEASE SAVEPOINT ", "ROLLBACK TO SAVEPOINT ")
+        ):
             statements.append(sql)
         return execute(sql, *rest)
 
@@ -134,19 +165,29 @@ def every_table():
     stored = {}
     with connection.cursor() as cursor:
         for model in apps.get_models(include_auto_created=True):
-            cursor.execute(f'SELECT * FROM "{model._meta.db_table}" ORDER BY "{model._meta.pk.column}"')
+            cursor.execute(
+                f'SELECT * FROM "{model._meta.db_table}" ORDER BY "{model._meta.pk.column}"'
+            )
             stored[model._meta.label] = cursor.fetchall()
     return stored
 
 
 def missing_subjects(row, facts, outcome):
     subjects = [filled(subject, facts) for subject in row.subjects_for(facts["who"])]
-    return [subject for subject in subjects if not all(is_shown(subject, reply) for reply in outcome.replies)]
+    return [
+        subject
+        for subject in subjects
+        if not all(is_shown(subject, reply) for reply in outcome.replies)
+    ]
 
 
 def leaked_secrets(row, who, outcome):
     text = "".join(outcome.replies)
-    hidden = [secret for secret, audience in SECRETS.items() if who not in audience | row.also_to.get(secret, set())]
+    hidden = [
+        secret
+        for secret, audience in SECRETS.items()
+        if who not in audience | row.also_to.get(secret, set())
+    ]
     return [secret for secret in hidden if secret in text]
 
 
@@ -154,11 +195,15 @@ def test_every_route_tool_and_command_has_a_row():
     def named(*hows):
         return {row.name for row in TABLE if row.how in hows}
 
-    assert named("GET", "POST", "API") == set(routes()) - {"api-login"}  # It takes a code: see cli/test_signing_in.py.
+    assert named("GET", "POST", "API") == set(routes()) - {
+        "api-login"
+    }  # It takes a code: see cli/test_signing_in.py.
     events = {row.data["kind"] for row in TABLE if row.name == "api-hook"}
     assert events == set(get_args(Event.model_fields["kind"].annotation))
     assert named("TOOL") == set(registry.TOOLS)
-    assert named("COMMAND") == set(user_commands()) - {"mcp"}  # It serves the tools, which have their own rows.
+    assert named("COMMAND") == set(user_commands()) - {
+        "mcp"
+    }  # It serves the tools, which have their own rows.
 
 
 @pytest.mark.parametrize(
@@ -167,9 +212,16 @@ def test_every_route_tool_and_command_has_a_row():
         pytest.param("GET", OWNER, {}, id="a page without a subject"),
         pytest.param("GET", OWNER, {"shows": " "}, id="a blank subject"),
         pytest.param("GET", OWNER, {"effect": memory("new")}, id="a page with only an effect"),
-        pytest.param("GET", READS_MEMORY, {"shows": {"xmemoryx": OWNER}}, id="a subject for only some"),
+        pytest.param(
+            "GET", READS_MEMORY, {"shows": {"xmemoryx": OWNER}}, id="a subject for only some"
+        ),
         pytest.param("POST", OWNER, {}, id="a form without an effect"),
-        pytest.param("POST", OWNER, {"effect": memory("new"), "no_effect_for": OWNER}, id="an effect for nobody"),
+        pytest.param(
+            "POST",
+            OWNER,
+            {"effect": memory("new"), "no_effect_for": OWNER},
+            id="an effect for nobody",
+        ),
         pytest.param("TOOL", set(), {}, id="a refusal without a subject"),
     ],
 )
@@ -178,7 +230,9 @@ def test_a_row_that_proves_too_little_cannot_be_made(how, allowed, proof):
         Row(how, "memory", allowed, **proof)
 
 
-@pytest.mark.parametrize("name", ["memories", "memory", "memory-history", "memory-deleted", "memory-restore"])
+@pytest.mark.parametrize(
+    "name", ["memories", "memory", "memory-history", "memory-deleted", "memory-restore"]
+)
 def test_view_access_offers_nothing_that_changes_memory(scene, db, client, name):
     offers = re.compile(r"memory/_(new|act|undo)/|note/edit/|Restore( as r\d+)?</button>")
     row = next(row for row in TABLE if (row.how, row.name) == ("GET", name))

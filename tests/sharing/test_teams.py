@@ -30,7 +30,9 @@ def company(owner, teammate):
 
 
 def share(agent, audience="everyone", prompt="view", memory="view"):
-    return teams.share(agent.owner.actor, agent, audience=audience, prompt_access=prompt, memory_access=memory)
+    return teams.share(
+        agent.owner.actor, agent, audience=audience, prompt_access=prompt, memory_access=memory
+    )
 
 
 def command(*arguments):
@@ -50,7 +52,9 @@ def test_everyone_covers_someone_who_joins_later(agent):
 
 
 @pytest.mark.parametrize("ending", ["leave", "unshare", "delete the company"])
-def test_the_end_of_a_team_share_stops_the_next_call_of_an_open_session(owner, teammate, agent, company, ending):
+def test_the_end_of_a_team_share_stops_the_next_call_of_an_open_session(
+    owner, teammate, agent, company, ending
+):
     share(agent, "company:acme")
     build.memory(owner.actor, agent)
     call = {"session": build.session(teammate, agent).session_id, "name": "note"}
@@ -67,18 +71,25 @@ def test_the_end_of_a_team_share_stops_the_next_call_of_an_open_session(owner, t
     assert not access.agents_for(teammate.actor)
 
 
-def test_the_widest_of_each_level_holds_and_the_tab_says_why(web, teammate, stranger, agent, company):
+def test_the_widest_of_each_level_holds_and_the_tab_says_why(
+    web, teammate, stranger, agent, company
+):
     share(agent, "everyone", "view", "none")
     share(agent, "company:acme", "view", "edit")
     build.share(agent, teammate, "edit", "none")
     assert levels_of(teammate, agent) == ("edit", "edit")
     assert levels_of(stranger, agent) == ("view", "none")
-    assert "in person, through everyone, through acme" in web.get("/agents/owner/backend/sharing/").text
+    assert (
+        "in person, through everyone, through acme"
+        in web.get("/agents/owner/backend/sharing/").text
+    )
 
 
 def test_an_unanswered_invitation_adds_nothing_to_a_team_share(owner, teammate, agent):
     share(agent)
-    grants.invite(owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit")
+    grants.invite(
+        owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit"
+    )
     assert levels_of(teammate, agent) == ("view", "view")
 
 
@@ -92,7 +103,9 @@ def test_a_member_follows_updates_until_they_switch_that_off(owner, teammate, ag
     assert not grants.of_agent(owner.actor, agent)
     assert not grants.invitations(teammate.actor)
 
-    invited = grants.invite(owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit")
+    invited = grants.invite(
+        owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit"
+    )
     grants.decline(teammate.actor, invited.pk)
     assert prompts.get(teammate.actor, agent).body == "Second"
     build.share(agent, teammate, "edit", "edit")
@@ -141,11 +154,15 @@ def test_a_companys_share_ends_with_the_owners_membership(owner, teammate, compa
 
 @pytest.mark.parametrize("is_invited", [False, True])
 @pytest.mark.parametrize("ending", ["leave", "unshare", "delete the company"])
-def test_a_share_that_is_made_again_follows_updates(owner, teammate, agent, company, ending, is_invited):
+def test_a_share_that_is_made_again_follows_updates(
+    owner, teammate, agent, company, ending, is_invited
+):
     share(agent, "company:acme")
     updates.set_following(teammate.actor, agent, follow=False)
     if is_invited:
-        grants.invite(owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit")
+        grants.invite(
+            owner.actor, agent, username="teammate", prompt_access="edit", memory_access="edit"
+        )
     if ending == "leave":
         companies.remove_member(teammate.actor, company.pk, username="teammate")
     elif ending == "unshare":
@@ -158,7 +175,9 @@ def test_a_share_that_is_made_again_follows_updates(owner, teammate, agent, comp
     assert len(grants.invitations(teammate.actor)) == is_invited
 
 
-def test_someone_who_keeps_the_agent_stays_frozen_and_the_owner_sees_it(web, owner, teammate, agent, company):
+def test_someone_who_keeps_the_agent_stays_frozen_and_the_owner_sees_it(
+    web, owner, teammate, agent, company
+):
     share(agent, "company:acme")
     share(agent)
     updates.set_following(teammate.actor, agent, follow=False)
@@ -177,14 +196,23 @@ def test_an_old_tab_changes_no_teams_share(web, owner, agent, meanwhile):
         share(agent, memory="none")
     assert "Nothing was changed" in web.post(f"{TAB}teams/", form, follow=True).text
     assert not agent.team_shares.filter(memory_access="view")
-    assert web.post(f"{TAB}teams/", form_on(web.get(TAB), "/teams/") | {"audience": "everyone", **READER}).url == TAB
+    assert (
+        web.post(
+            f"{TAB}teams/", form_on(web.get(TAB), "/teams/") | {"audience": "everyone", **READER}
+        ).url
+        == TAB
+    )
 
 
 def test_an_old_tab_does_not_widen_a_persons_share(web, owner, teammate, agent):
     build.share(agent, teammate, "view", "view")
     form = form_on(web.get(TAB), "/people/teammate/") | READER
-    grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="none")
-    assert "has been set to Prompt only" in web.post(f"{TAB}people/teammate/", form, follow=True).text
+    grants.change(
+        owner.actor, agent, username="teammate", prompt_access="view", memory_access="none"
+    )
+    assert (
+        "has been set to Prompt only" in web.post(f"{TAB}people/teammate/", form, follow=True).text
+    )
     assert levels_of(teammate, agent) == ("view", "none")
 
 
@@ -192,7 +220,11 @@ def test_the_command_starts_from_the_levels_that_the_form_does(web, owner, teamm
     offered = re.findall(r'value="(\w+)" selected>Memory', web.get(TAB).text)
     command("share", "backend", "--with", "everyone")
     command("share", "backend", "--with", "teammate")
-    assert [agent.team_shares.get().memory_access, agent.grants.get().memory_access] == offered == ["view", "none"]
+    assert (
+        [agent.team_shares.get().memory_access, agent.grants.get().memory_access]
+        == offered
+        == ["view", "none"]
+    )
 
 
 def test_the_upgrade_ends_what_outlived_a_membership(owner, teammate, stranger, agent, company):
@@ -203,7 +235,9 @@ def test_the_upgrade_ends_what_outlived_a_membership(owner, teammate, stranger, 
         updates.set_following(user.actor, shared, follow=False)
     share(agents.create(stranger.actor, name="open"))
     company.members.remove(teammate)  # This is all that release 0.2 did.
-    import_module("onmyradar.squads.migrations.0003_end_lapsed_shares").end_lapsed(apps, connection.schema_editor())
+    import_module("onmyradar.squads.migrations.0003_end_lapsed_shares").end_lapsed(
+        apps, connection.schema_editor()
+    )
     assert [each.name for each in access.agents_for(owner.actor)] == ["backend", "open"]
     assert agent.team_shares.get().company == company
     assert not Grant.objects.exists()
@@ -213,7 +247,9 @@ def test_several_are_invited_at_once_or_nobody_is(owner, teammate, stranger, age
     levels = {"prompt_access": "view", "memory_access": "view"}
     with refused(Invalid, "nobody"):
         grants.invite_several(owner.actor, agent, usernames="teammate, nobody", **levels)
-    invited = grants.invite_several(owner.actor, agent, usernames="teammate, @stranger @Teammate", **levels)
+    invited = grants.invite_several(
+        owner.actor, agent, usernames="teammate, @stranger @Teammate", **levels
+    )
     assert [grant.user for grant in invited] == [teammate, stranger]
 
 
@@ -222,7 +258,10 @@ def test_a_link_for_two_puts_both_in_the_company_and_then_ends(admin):
     secret = invitations.issue(admin.actor, uses=2, company=company)
     with refused(Invalid, "taken"):
         invitations.accept(secret, username="admin", password=build.PASSWORD)
-    joined = {invitations.accept(secret, username=name, password=build.PASSWORD) for name in ("one", "two")}
+    joined = {
+        invitations.accept(secret, username=name, password=build.PASSWORD)
+        for name in ("one", "two")
+    }
     assert set(company.members.all()) == {admin, *joined}
     with refused(NotFound):
         invitations.accept(secret, username="three", password=build.PASSWORD)

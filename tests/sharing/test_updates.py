@@ -17,14 +17,24 @@ def frozen(owner, teammate, agent):
     build.brief(owner.actor, agent, "testing")
     build.share(agent, teammate, prompt="edit", memory="view")
     prompts.save(owner.actor, agent, body="Later prompt", base=1)
-    brief_writing.revise(owner.actor, agent, name="deploy", base=1, body="Later body", description="Later description")
+    brief_writing.revise(
+        owner.actor,
+        agent,
+        name="deploy",
+        base=1,
+        body="Later body",
+        description="Later description",
+    )
     build.brief(owner.actor, agent, "later-brief")
 
 
 @pytest.fixture
 def runs(teammate, agent):
     def runs():
-        briefs = {seen.brief.name: seen.brief.revision for seen in brief_reading.visible(teammate.actor, agent)}
+        briefs = {
+            seen.brief.name: seen.brief.revision
+            for seen in brief_reading.visible(teammate.actor, agent)
+        }
         return {"prompt": prompts.get(teammate.actor, agent).revision} | briefs
 
     return runs
@@ -43,14 +53,18 @@ def test_a_share_runs_what_it_accepted_but_memory_is_live(frozen, owner, teammat
     assert "later-brief" not in text
 
 
-def test_a_rename_shows_the_new_name_with_the_old_text_and_a_delete_is_immediate(frozen, owner, teammate, agent):
+def test_a_rename_shows_the_new_name_with_the_old_text_and_a_delete_is_immediate(
+    frozen, owner, teammate, agent
+):
     brief_writing.rename(owner.actor, agent, name="deploy", new_name="release")
     brief_writing.delete(owner.actor, agent, name="testing", typed_name="testing")
     [seen] = brief_reading.visible(teammate.actor, agent)
     assert (seen.brief.name, seen.brief.body, seen.latest) == ("release", "Body of deploy.", 2)
 
 
-def test_update_moves_to_exactly_what_was_shown_and_never_back(frozen, owner, teammate, agent, runs):
+def test_update_moves_to_exactly_what_was_shown_and_never_back(
+    frozen, owner, teammate, agent, runs
+):
     reviewed = shown(teammate, agent)
     prompts.save(owner.actor, agent, body="Unseen", base=2)
     for name, base in [("deploy", 2), ("testing", 1)]:
@@ -68,7 +82,9 @@ def test_update_refuses_a_revision_that_does_not_exist_yet(frozen, teammate, age
         updates.update(teammate.actor, agent, shown={"prompt": 3})
 
 
-def test_following_can_be_switched_and_off_freezes_what_is_current(frozen, owner, teammate, agent, runs):
+def test_following_can_be_switched_and_off_freezes_what_is_current(
+    frozen, owner, teammate, agent, runs
+):
     updates.set_following(teammate.actor, agent, follow=False)
     assert runs()["deploy"] == 1
     updates.set_following(teammate.actor, agent, follow=True)
@@ -79,7 +95,9 @@ def test_following_can_be_switched_and_off_freezes_what_is_current(frozen, owner
     assert runs() == {"prompt": 2, "deploy": 3, "testing": 1, "later-brief": 1}
 
 
-def test_an_editor_who_is_behind_updates_first_and_then_runs_their_own_saves(frozen, teammate, agent, runs):
+def test_an_editor_who_is_behind_updates_first_and_then_runs_their_own_saves(
+    frozen, teammate, agent, runs
+):
     with refused(Forbidden, "r2 is newer"):
         brief_writing.revise(teammate.actor, agent, name="deploy", base=2, body="Mine")
     with refused(Forbidden, "r2 is newer"):
@@ -102,17 +120,23 @@ def test_an_editor_who_is_behind_updates_first_and_then_runs_their_own_saves(fro
 )
 def test_bad_invitations(frozen, owner, stranger, agent, username, prompt, cause):
     with refused(Invalid, cause):
-        grants.invite(owner.actor, agent, username=username, prompt_access=prompt, memory_access="none")
+        grants.invite(
+            owner.actor, agent, username=username, prompt_access=prompt, memory_access="none"
+        )
 
 
 def test_declining_and_leaving_end_the_share(frozen, owner, teammate, stranger, agent):
-    invited = grants.invite(owner.actor, agent, username="stranger", prompt_access="view", memory_access="none")
+    invited = grants.invite(
+        owner.actor, agent, username="stranger", prompt_access="view", memory_access="none"
+    )
     grants.decline(stranger.actor, invited.pk)
     grants.leave(teammate.actor, agent)
     assert not grants.of_agent(owner.actor, agent)
 
 
-def test_a_change_or_revocation_reaches_an_open_session_on_its_next_call(server, owner, teammate, agent):
+def test_a_change_or_revocation_reaches_an_open_session_on_its_next_call(
+    server, owner, teammate, agent
+):
     build.memory(owner.actor, agent)
     build.brief(owner.actor, agent)
     build.share(agent, teammate, memory="edit")
@@ -120,8 +144,13 @@ def test_a_change_or_revocation_reaches_an_open_session_on_its_next_call(server,
     with mcp.connect(server, tokens.create(teammate.actor)) as client:
         client.load(agent)
         client.call("agent_remember", **append)
-        grants.change(owner.actor, agent, username="teammate", prompt_access="view", memory_access="view")
-        assert "not change it" in client.attempt("agent_remember", **append | {"body": "Yet more"}).text
+        grants.change(
+            owner.actor, agent, username="teammate", prompt_access="view", memory_access="view"
+        )
+        assert (
+            "not change it"
+            in client.attempt("agent_remember", **append | {"body": "Yet more"}).text
+        )
         assert "· collaborator ·" in client.call("agent_recall", name="note")
         grants.revoke(owner.actor, agent, username="teammate")
         assert client.attempt("agent_recall", name="note").is_error

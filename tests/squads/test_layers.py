@@ -17,7 +17,9 @@ WORKERS = ["system", "strategy", "goals", "active-work", "state", "feedback"]
 
 @pytest.fixture
 def call(owner, bot, squad):
-    return lambda tool, **given: registry.call(build.caller(owner), tool, {"session": bot.session_id} | given)
+    return lambda tool, **given: registry.call(
+        build.caller(owner), tool, {"session": bot.session_id} | given
+    )
 
 
 def succeeds(call, tool, **arguments):
@@ -36,16 +38,31 @@ def succeeds(call, tool, **arguments):
         ("evaluator", [*WORKERS, "briefing"], ["active-work", "state", "feedback"]),
     ],
 )
-def test_each_role_loads_reads_and_writes_exactly_its_layers(owner, agent, squad, call, role, loads, writes):
+def test_each_role_loads_reads_and_writes_exactly_its_layers(
+    owner, agent, squad, call, role, loads, writes
+):
     companies.seat(owner.actor, agent, squad, role=role)
     text = load.gather(owner.actor, agent).text("")
-    assert re.findall(r"Text of ([\w-]+)", text) == re.findall(r"^### (\S+) \(r1\) · now$", text, re.MULTILINE) == loads
+    assert (
+        re.findall(r"Text of ([\w-]+)", text)
+        == re.findall(r"^### (\S+) \(r1\) · now$", text, re.MULTILINE)
+        == loads
+    )
     assert "learnings (r1)" in text
-    assert set(re.findall(r"Text of ([\w-]+)", call("squad_read", query="text"))) == {*loads, "learnings"}
+    assert set(re.findall(r"Text of ([\w-]+)", call("squad_read", query="text"))) == {
+        *loads,
+        "learnings",
+    }
     assert [
-        kind for kind in KINDS if succeeds(call, "squad_write", layer=kind, action="update", revision=1, body="New")
+        kind
+        for kind in KINDS
+        if succeeds(call, "squad_write", layer=kind, action="update", revision=1, body="New")
     ] == writes
-    assert [kind for kind in KINDS if succeeds(call, "squad_write", layer=kind, action="append", body="More")] == [
+    assert [
+        kind
+        for kind in KINDS
+        if succeeds(call, "squad_write", layer=kind, action="append", body="More")
+    ] == [
         *writes,
         "learnings",
     ]
@@ -95,7 +112,10 @@ def test_updates_need_the_current_revision_and_keep_to_the_limits(owner, squad, 
         call("squad_write", body="b", revision=1, **write)
     with refused(LimitReached):
         call("squad_write", layer="active-work", action="append", body="b")
-    assert layers.restore_revision(owner.actor, squad, "active-work", number=1, base=2).body == "Text of active-work."
+    assert (
+        layers.restore_revision(owner.actor, squad, "active-work", number=1, base=2).body
+        == "Text of active-work."
+    )
 
 
 def test_layer_writes_count_towards_the_sessions_allowance(agent, bot, call):
@@ -106,7 +126,9 @@ def test_layer_writes_count_towards_the_sessions_allowance(agent, bot, call):
         call("squad_write", layer="learnings", action="append", body="x")
 
 
-def test_only_an_owner_who_is_a_member_seats_an_agent_and_it_leaves_with_them(owner, teammate, agent, squad):
+def test_only_an_owner_who_is_a_member_seats_an_agent_and_it_leaves_with_them(
+    owner, teammate, agent, squad
+):
     theirs = agents.create(teammate.actor, name="theirs")
     with refused(NotFound):
         companies.seat(teammate.actor, theirs, squad, role="lead")
@@ -128,7 +150,9 @@ def test_parallel_appends_from_two_agents_lose_nothing(server, owner, agent, squ
     def append(client, number):
         client.load("other" if number % 2 else "backend")
         return [
-            client.attempt("squad_write", layer="active-work", action="append", body=f"<{number}.{n}>")
+            client.attempt(
+                "squad_write", layer="active-work", action="append", body=f"<{number}.{n}>"
+            )
             for n in range(15)
         ]
 

@@ -19,7 +19,9 @@ from onmyradar.sharing import grants
 from onmyradar.transfer.local import claude_folders
 
 PASSWORD = "radar-test-password"
-_HASHED_ONCE = make_password(PASSWORD, hasher=PBKDF2PasswordHasher())  # At full strength, or a server would redo it.
+_HASHED_ONCE = make_password(
+    PASSWORD, hasher=PBKDF2PasswordHasher()
+)  # At full strength, or a server would redo it.
 
 
 def user(username, **options):
@@ -39,7 +41,11 @@ def session(person, agent, tool="Claude Code"):
 
 
 def memory(actor, agent, name="note", **fields):
-    content = {"type": "project", "description": f"About {name}", "body": f"Body of {name}."} | fields
+    content = {
+        "type": "project",
+        "description": f"About {name}",
+        "body": f"Body of {name}.",
+    } | fields
     return writing.create(actor, agent, name=name, **content)
 
 
@@ -68,11 +74,17 @@ def fill(agent, count):
 
 def grant(agent, person, prompt="view", memory="none", **fields):
     fields = {"accepted_at": timezone.now()} | fields
-    return Grant.objects.create(agent=agent, user=person, prompt_access=prompt, memory_access=memory, **fields)
+    return Grant.objects.create(
+        agent=agent, user=person, prompt_access=prompt, memory_access=memory, **fields
+    )
 
 
 def every_row():
-    ours = (model for model in apps.get_models(include_auto_created=True) if model.__module__.startswith("onmyradar."))
+    ours = (
+        model
+        for model in apps.get_models(include_auto_created=True)
+        if model.__module__.startswith("onmyradar.")
+    )
     return {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in ours}
 
 
@@ -93,7 +105,11 @@ def brief(actor, agent, name="deploy", **fields):
 def share(agent, person, prompt="view", memory="none", follow=False):
     """An invitation, accepted."""
     invited = grants.invite(
-        agent.owner.actor, agent, username=person.username, prompt_access=prompt, memory_access=memory
+        agent.owner.actor,
+        agent,
+        username=person.username,
+        prompt_access=prompt,
+        memory_access=memory,
     )
     grants.accept(person.actor, invited.pk, follow=follow)
 

@@ -14,4 +14,9 @@ if __name__ == "__main__":
         if model.__module__.startswith(("onmyradar", "oauth2"))
     ]
     rows = {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in ours}
-    print(json.dumps({label: found for label, found in rows.items() if not label.startswith("search.")}, default=str))
+    print(
+        json.dumps(
+            {label: found for label, found in rows.items() if not label.startswith("search.")},
+            default=str,
+        )
+    )

@@ -38,7 +38,11 @@ PARTS = {
     "a PyPI token": ("", f"pypi-Ag{_of(90)}", ""),
     "a SendGrid API key": ("", f"SG.{_of(22)}.{_of(43)}", ""),
     "a Slack token": ("", f"xoxb-{_of(12, digits)}-{_of(12, digits)}-{_of(24)}", ""),
-    "a Slack webhook": ("https://hooks.slack.com/services/" + f"T{_of(9, digits)}/B{_of(9, digits)}/", _of(24), ""),
+    "a Slack webhook": (
+        "https://hooks.slack.com/services/" + f"T{_of(9, digits)}/B{_of(9, digits)}/",
+        _of(24),
+        "",
+    ),
     "a Stripe key": ("密钥", f"sk_live_{_of(24)}", ""),
     "a Telegram bot token": (f"{_of(10, digits)}:", f"AA{_of(33)}", ""),
     "a password in a URL": ("postgresql://app:", _of(14), "@db.internal/app"),

@@ -16,7 +16,9 @@ class _Forms(HTMLParser):
             fields = self.found[-1][1]
             if tag == "textarea":
                 self._textarea = fields[given["name"]] = [""]
-            elif tag == "input" and (given.get("type") not in ("checkbox", "radio") or "checked" in given):
+            elif tag == "input" and (
+                given.get("type") not in ("checkbox", "radio") or "checked" in given
+            ):
                 fields.setdefault(given["name"], []).append(given.get("value") or "")
 
     def handle_data(self, data):

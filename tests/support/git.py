@@ -11,8 +11,17 @@ class Repo:
         self.commit("First", "src/api.py", "deploy/run.sh", "README.md")
 
     def git(self, *arguments):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *map(str, arguments)]
-        return subprocess.run(command, cwd=self.path, check=True, capture_output=True, text=True).stdout
+        command = [
+            "git",
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            *map(str, arguments),
+        ]
+        return subprocess.run(
+            command, cwd=self.path, check=True, capture_output=True, text=True
+        ).stdout
 
     @property
     def head(self):

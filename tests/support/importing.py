@@ -8,7 +8,9 @@ from onmyradar.transfer.importer.choices import Choices
 
 def uploaded(files):
     """Return what is found in an upload of these texts or bytes, by their paths."""
-    as_bytes = {path: data if isinstance(data, bytes) else data.encode() for path, data in files.items()}
+    as_bytes = {
+        path: data if isinstance(data, bytes) else data.encode() for path, data in files.items()
+    }
     return from_upload.find([File(path, data) for path, data in as_bytes.items()])
 
 
@@ -31,4 +33,7 @@ def import_files(person, agent, folder, files):
     for path, content in files.items():
         (folder / "notes" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "notes" / path).write_text(content)
-    return {line.path: line for line in imported(person.actor, from_disk.find([folder / "notes"]), str(agent)).lines}
+    return {
+        line.path: line
+        for line in imported(person.actor, from_disk.find([folder / "notes"]), str(agent)).lines
+    }

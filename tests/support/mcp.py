@@ -63,7 +63,9 @@ def connect(server, token, *, name="claude-code", mode="auto", path="/mcp", auth
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         async with httpx2.AsyncClient(headers=headers, auth=auth, timeout=120) as http:
             transport = streamable_http_client(server.url + path, http_client=http)
-            async with Client(transport, client_info=Implementation(name=name, version="1"), mode=mode) as opened:
+            async with Client(
+                transport, client_info=Implementation(name=name, version="1"), mode=mode
+            ) as opened:
                 yield opened
 
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client()) as opened:
@@ -73,7 +75,9 @@ def connect(server, token, *, name="claude-code", mode="auto", path="/mcp", auth
 @contextmanager
 def over_stdio(env, *, mode="auto"):
     command = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=env)
-    client = Client(command, client_info=Implementation(name="cursor-vscode", version="1"), mode=mode)
+    client = Client(
+        command, client_info=Implementation(name="cursor-vscode", version="1"), mode=mode
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client) as opened:
         yield Connection(portal, opened)
 

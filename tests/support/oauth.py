@@ -47,9 +47,13 @@ class Window:
             self._cookies = {name: cookie.value for name, cookie in web.cookies.items()}
         self.storage = Storage()
         metadata = OAuthClientMetadata(
-            client_name="Editor", redirect_uris=["http://127.0.0.1/callback"], token_endpoint_auth_method="none"
+            client_name="Editor",
+            redirect_uris=["http://127.0.0.1/callback"],
+            token_endpoint_auth_method="none",
         )
-        self.auth = OAuthClientProvider(f"{server.url}/mcp", metadata, self.storage, self._answer, self._result)
+        self.auth = OAuthClientProvider(
+            f"{server.url}/mcp", metadata, self.storage, self._answer, self._result
+        )
 
     def another(self):
         """A window that has read this one's tokens as they are now."""
@@ -71,7 +75,10 @@ class Window:
         self.auth.context.token_expiry_time = 1
 
     def sign_out(self):
-        form = {"client_id": self.storage.client_info.client_id, "token": self.storage.tokens.refresh_token}
+        form = {
+            "client_id": self.storage.client_info.client_id,
+            "token": self.storage.tokens.refresh_token,
+        }
         httpx2.post(f"{self._server.url}/oauth/revoke/", data=form).raise_for_status()
 
     async def _answer(self, url):
@@ -81,7 +88,9 @@ class Window:
             page = await browser.get(url)
             fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page.text)
             form = {name: html.unescape(value) for name, value in fields}
-            reply = await browser.post(url, data=form | self._limits | {"allow": "1" if self._allows else ""})
+            reply = await browser.post(
+                url, data=form | self._limits | {"allow": "1" if self._allows else ""}
+            )
         self.answer = dict(parse_qsl(urlsplit(reply.headers["Location"]).query))
 
     async def _result(self):

@@ -27,7 +27,9 @@ _ROOT = Path(__file__).parents[2]
 def environment(folder, **variables):
     """A new installation on SQLite, with a home folder of its own."""
     inherited = {
-        key: value for key, value in os.environ.items() if not key.startswith(("ONMYRADAR_", "DATABASE_URL", "DJANGO_"))
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith(("ONMYRADAR_", "DATABASE_URL", "DJANGO_"))
     }
     own = {
         "ONMYRADAR_HOME": str(folder / "data"),
@@ -67,7 +69,9 @@ def _migrated_database():
 
 def run(env, *arguments, stdin="", cwd=None):
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        command, env=env, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120
+    )
 
 
 def succeeds(env, *arguments):
@@ -122,9 +126,18 @@ class Server:
         return self._log.read_text()
 
     def __enter__(self):
-        command = [*self._command, "serve", "--port", str(self.port), "--workers", str(self.workers)]
+        command = [
+            *self._command,
+            "serve",
+            "--port",
+            str(self.port),
+            "--workers",
+            str(self.workers),
+        ]
         with self._log.open("w") as log:
-            self._process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
+            self._process = subprocess.Popen(
+                command, env=self.env, cwd=self.home, stdout=log, stderr=log
+            )
         for _ in range(600):
             assert self._process.poll() is None, self.output
             with suppress(OSError), urlopen(f"{self.url}/healthz", timeout=30):

@@ -9,7 +9,10 @@ from onmyradar.core.revisions import Revisioned, Revisions
 
 class Recipe(Revisioned):
     noun = "recipe"
-    cleaners = {"yields": partial(text.clean_line, field="yields", limit=40), "body": text.clean_body}
+    cleaners = {
+        "yields": partial(text.clean_line, field="yields", limit=40),
+        "body": text.clean_body,
+    }
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     name = models.CharField(max_length=64)

@@ -18,7 +18,9 @@ KIND = kinds.named("recipe")
 
 @pytest.fixture
 def recipe(owner, agent, bot):
-    first = KIND.create(owner.actor, agent, "soup", {"yields": "Four bowls", "body": "Simmer the lentils."})
+    first = KIND.create(
+        owner.actor, agent, "soup", {"yields": "Four bowls", "body": "Simmer the lentils."}
+    )
     return KIND.save(bot, first, {"body": "Boil the walnuts."}, base=1)
 
 
@@ -36,7 +38,11 @@ def test_history(web, recipe):
 
 def test_search(web, owner, teammate, agent, recipe):
     build.grant(agent, teammate, memory="none")
-    assert (found(owner, "walnut"), found(owner, "lentil"), found(teammate, "walnut")) == ([recipe], [], [])
+    assert (found(owner, "walnut"), found(owner, "lentil"), found(teammate, "walnut")) == (
+        [recipe],
+        [],
+        [],
+    )
     assert KIND.address(recipe) in web.get("/search/", {"q": "walnut"}).text
     recipe.delete()
     assert not Entry.objects.exists()
@@ -45,7 +51,9 @@ def test_search(web, owner, teammate, agent, recipe):
 def test_review_and_undo(web, owner, agent, bot, recipe):
     assert changes.counts(owner.actor) == {agent.pk: 1}
     assert "<ins>walnuts</ins>" in web.get(f"{AGENT}review/").text
-    assert "Back to the text of r1." in web.post(f"{AGENT}review/sessions/{bot.session_id}/undo/").text
+    assert (
+        "Back to the text of r1." in web.post(f"{AGENT}review/sessions/{bot.session_id}/undo/").text
+    )
     assert Recipe.objects.values_list("body", "writer").get() == ("Simmer the lentils.", "owner")
 
 

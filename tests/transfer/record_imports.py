@@ -22,12 +22,24 @@ command = Path(sys.argv[2])
 with TemporaryDirectory() as temporary:
     folder = Path(temporary).resolve()
     release.write_files(folder)
-    environment = os.environ | {"ONMYRADAR_HOME": str(folder / "data"), "HOME": str(folder / "home")}
-    environment |= {"XDG_CONFIG_HOME": str(folder / "home"), "CLAUDE_CONFIG_DIR": str(folder / "home")}
+    environment = os.environ | {
+        "ONMYRADAR_HOME": str(folder / "data"),
+        "HOME": str(folder / "home"),
+    }
+    environment |= {
+        "XDG_CONFIG_HOME": str(folder / "home"),
+        "CLAUDE_CONFIG_DIR": str(folder / "home"),
+    }
     options = {"cwd": folder, "env": environment, "check": True, "text": True}
-    subprocess.run([command, "user", "add", "owner", "--password-stdin"], input="not a real password", **options)
+    subprocess.run(
+        [command, "user", "add", "owner", "--password-stdin"],
+        input="not a real password",
+        **options,
+    )
     for arguments in release.IMPORTS.values():
         subprocess.run([command, "import", *arguments.split()], **options)
-    dumped = subprocess.run([command.with_name("python"), "-c", DUMP], stdout=subprocess.PIPE, **options).stdout
+    dumped = subprocess.run(
+        [command.with_name("python"), "-c", DUMP], stdout=subprocess.PIPE, **options
+    ).stdout
 rows = json.loads(dumped.replace(str(folder), PLACEHOLDER))
 release.ROWS.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")

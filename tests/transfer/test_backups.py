@@ -18,14 +18,20 @@ from tests.support.server import COMMAND, contents, run, succeeds
 BACKUP = max(Path(__file__).parent.glob("formats/*/backup.zip"))
 
 
-def test_a_backup_has_the_schema_that_migrating_gives(transactional_db, owner, new_installation, tmp_path):
+def test_a_backup_has_the_schema_that_migrating_gives(
+    transactional_db, owner, new_installation, tmp_path
+):
     def schema(path):
         with closing(sqlite3.connect(path)) as database:
-            return sorted(database.execute("SELECT type, name FROM sqlite_master WHERE type != 'trigger'"))
+            return sorted(
+                database.execute("SELECT type, name FROM sqlite_master WHERE type != 'trigger'")
+            )
 
     backups.create(tmp_path / "backup.zip")
     copy = ZipFile(tmp_path / "backup.zip").extract("database.sqlite3", tmp_path)
-    assert schema(copy) == schema(Path(new_installation("sqlite")["ONMYRADAR_HOME"], "onmyradar.sqlite3"))
+    assert schema(copy) == schema(
+        Path(new_installation("sqlite")["ONMYRADAR_HOME"], "onmyradar.sqlite3")
+    )
 
 
 def test_a_backup_during_writes_shows_one_moment(server, token, agent, tmp_path):
@@ -35,7 +41,14 @@ def test_a_backup_during_writes_shows_one_moment(server, token, agent, tmp_path)
         while not backup.done():
             if number % 100 == 0:
                 client.load(agent)
-            client.call("agent_remember", action="create", name=f"n{number}", type="user", description="d", body="")
+            client.call(
+                "agent_remember",
+                action="create",
+                name=f"n{number}",
+                type="user",
+                description="d",
+                body="",
+            )
             number += 1
         backup.result()
     copy = sqlite3.connect(ZipFile(file).extract("database.sqlite3", tmp_path))
@@ -64,13 +77,19 @@ def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installati
         (data[:9_000] + bytes([data[9_000] ^ 1]) + data[9_001:], "damaged"),
         (repacked("DELETE FROM agents_agent WHERE id = 1"), "damaged"),
         (
-            repacked("INSERT INTO django_migrations (app, name, applied) VALUES ('memories', '9999', '2030-01-01')"),
+            repacked(
+                "INSERT INTO django_migrations (app, name, applied) VALUES ('memories', '9999', '2030-01-01')"
+            ),
             "newer",
         ),
     ]:
         file.write_bytes(content)
         result = run(env, "restore", file)
-        assert (result.returncode, result.stderr.count("\n"), cause in result.stderr) == (1, 1, True), result.stderr
+        assert (result.returncode, result.stderr.count("\n"), cause in result.stderr) == (
+            1,
+            1,
+            True,
+        ), result.stderr
     assert contents(env) == empty
     succeeds(env, "restore", good)
     assert "has users" in run(env, "restore", good).stderr
@@ -83,7 +102,9 @@ def copies(*folders):
 
 def paused_with_a_copy(env, folder, *arguments):
     """Starts a command, and pauses it once it has a plain copy of the database."""
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the command would inherit ignoring it.
+    signal.signal(
+        signal.SIGHUP, signal.SIG_DFL
+    )  # Under nohup, the command would inherit ignoring it.
     process = subprocess.Popen([*COMMAND, *arguments], env=env, stderr=subprocess.PIPE, text=True)
     while not copies(folder, env["ONMYRADAR_HOME"]):
         assert process.poll() is None, process.stderr.read()
@@ -115,7 +136,9 @@ def test_a_restore_stopped_by_a_signal_leaves_nothing(new_installation, tmp_path
 
 
 @pytest.mark.parametrize("sweeper", [["housekeep"], ["restore", BACKUP]], ids=lambda row: row[0])
-def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(server, owner, tmp_path, sweeper):
+def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(
+    server, owner, tmp_path, sweeper
+):
     before = set(tmp_path.iterdir())
     process = paused_with_a_copy(server.env, tmp_path, "backup", tmp_path / "backup.zip")
     backups.sweep()
@@ -130,9 +153,19 @@ def test_a_backups_copy_is_swept_up_once_it_is_killed_and_not_before(server, own
 def test_the_upgrade_sweeps_up_what_0_1_left_and_nothing_of_a_persons(settings, tmp_path):
     data = settings.DATA_FOLDER = tmp_path / "data"
     left = data / "backup-k3_x9a0q/database.sqlite3"
-    own = ["backup-20260101/database.sqlite3", "backup-20260101/onmyradar-backup.json", "backup-old/database.sqlite3"]
+    own = [
+        "backup-20260101/database.sqlite3",
+        "backup-20260101/onmyradar-backup.json",
+        "backup-old/database.sqlite3",
+    ]
     for file in [left, *(data / name for name in own), data / "backup-20260102"]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    import_module("onmyradar.transfer.migrations.0005_sources_of_past_imports").remove_scratch_folders(None, None)
-    assert sorted(path.name for path in data.iterdir()) == ["backup-20260101", "backup-20260102", "backup-old"]
+    import_module(
+        "onmyradar.transfer.migrations.0005_sources_of_past_imports"
+    ).remove_scratch_folders(None, None)
+    assert sorted(path.name for path in data.iterdir()) == [
+        "backup-20260101",
+        "backup-20260102",
+        "backup-old",
+    ]

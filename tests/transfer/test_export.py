@@ -48,7 +48,9 @@ AWKWARD = [
     "  ",
     "\t",
 ]
-pieces = st.one_of(st.sampled_from(AWKWARD), st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=8))
+pieces = st.one_of(
+    st.sampled_from(AWKWARD), st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=8)
+)
 texts = st.lists(pieces, max_size=12).map("".join)
 lines = texts.map(lambda text: "".join(text.splitlines()).strip()).filter(bool)
 names = st.one_of(
@@ -73,17 +75,28 @@ def load_order(actor, agent):
 
 @settings(max_examples=40)
 @given(
-    st.dictionaries(names, st.tuples(types, lines, texts, st.booleans(), st.booleans()), max_size=6),
+    st.dictionaries(
+        names, st.tuples(types, lines, texts, st.booleans(), st.booleans()), max_size=6
+    ),
     texts,
     lines,
     texts,
 )
-def test_export_import_export_gives_the_same_files(owner, agent, bot, memories, prompt, description, brief):
+def test_export_import_export_gives_the_same_files(
+    owner, agent, bot, memories, prompt, description, brief
+):
     with transaction.atomic():
         prompts.save(owner.actor, agent, body=prompt, base=1)
         build.brief(owner.actor, agent, description=description, body=brief)
         for name, (type, line, body, by_agent, pinned) in memories.items():
-            build.memory(bot if by_agent else owner.actor, agent, name, type=type, description=line, body=body)
+            build.memory(
+                bot if by_agent else owner.actor,
+                agent,
+                name,
+                type=type,
+                description=line,
+                body=body,
+            )
             writing.set_pinned(owner.actor, agent, names=[name], pinned=pinned)
         copy, _ = through_files(owner.actor, agent)
         files = exporting.of_agent(owner.actor, agent).files
@@ -93,7 +106,8 @@ def test_export_import_export_gives_the_same_files(owner, agent, bot, memories, 
             _, line, body, *_ = memories[memory.name]
             assert (memory.description.split(), memory.body.strip()) == (line.split(), body.strip())
             assert (
-                yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0])["description"] == memory.description
+                yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0])["description"]
+                == memory.description
             )
         transaction.set_rollback(True)
 
@@ -102,10 +116,18 @@ def test_export_import_export_gives_the_same_files(owner, agent, bot, memories, 
 def test_imported_files_keep_their_names_and_extra_keys(owner, agent, run_import, folder, target):
     shutil.copytree(FORMS, folder, dirs_exist_ok=True)
     long = f"---\ndescription: {'d' * 300}\n---\n" + "text\n\n" * 20_000
-    run_import({"long.md": long, "What? (v2).markdown": "Odd", "sub/Note.md": "One", "SUB/note.md": "Two"})
+    run_import(
+        {"long.md": long, "What? (v2).markdown": "Odd", "sub/Note.md": "One", "SUB/note.md": "Two"}
+    )
     build.memory(owner.actor, agent, "memory")
     files = exporting.of_agent(owner.actor, agent).files
-    assert {"Deploy Notes.MD", "archive/old_queue.md", "memory-notes.md", "memory-2.md", "long-part-2.md"} < set(files)
+    assert {
+        "Deploy Notes.MD",
+        "archive/old_queue.md",
+        "memory-notes.md",
+        "memory-2.md",
+        "long-part-2.md",
+    } < set(files)
     assert len({path.lower() for path in files}) == len(files)
     header = yaml.safe_load(files["project_releases.md"].split("\n---\n")[0])
     assert (header["name"], header["metadata"]) == ("release-train", {"node_type": "memory"})
@@ -114,7 +136,9 @@ def test_imported_files_keep_their_names_and_extra_keys(owner, agent, run_import
     copy, report = through_files(owner.actor, agent, target=target)
     assert report.warnings == []
     assert exporting.of_agent(owner.actor, copy).files == files
-    assert {line.outcome for line in through_files(owner.actor, agent, "backend", target)[1].lines} == {
+    assert {
+        line.outcome for line in through_files(owner.actor, agent, "backend", target)[1].lines
+    } == {
         "unchanged",
         "index",
     }
@@ -130,26 +154,38 @@ def test_an_edited_export_revises_what_has_not_changed_here(owner, agent, run_im
     brief_writing.revise(owner.actor, agent, name="both", base=1, body="Edited here")
     brief_writing.delete(owner.actor, agent, name="deleted", typed_name="deleted")
     report = run_import(
-        {"_agent/prompt.md": "New prompt", "_agent/briefs/deploy.md": "New", "_agent/briefs/both.md": "New"}
+        {
+            "_agent/prompt.md": "New prompt",
+            "_agent/briefs/deploy.md": "New",
+            "_agent/briefs/both.md": "New",
+        }
     )
     outcomes = [
-        report[f"_agent/{name}.md"].outcome for name in ("prompt", "briefs/deploy", "briefs/both", "briefs/deleted")
+        report[f"_agent/{name}.md"].outcome
+        for name in ("prompt", "briefs/deploy", "briefs/both", "briefs/deleted")
     ]
     assert outcomes == ["updated", "updated", "conflict", "skipped"]
-    assert [seen.brief.body for seen in brief_reading.visible(owner.actor, agent)] == ["Edited here", "New"]
+    assert [seen.brief.body for seen in brief_reading.visible(owner.actor, agent)] == [
+        "Edited here",
+        "New",
+    ]
 
 
-@pytest.mark.parametrize(("share", "written"), [(("view", "edit"), "a.md"), (("edit", "none"), "_agent/briefs/b.md")])
+@pytest.mark.parametrize(
+    ("share", "written"), [(("view", "edit"), "a.md"), (("edit", "none"), "_agent/briefs/b.md")]
+)
 def test_each_part_needs_its_own_access(teammate, agent, run_import, share, written):
     build.share(agent, teammate, *share)
     report = run_import({"a.md": "Memory", "_agent/briefs/b.md": "Brief"}, actor=teammate.actor)
-    assert {path: line.outcome for path, line in report.items()} == dict.fromkeys(report, "skipped") | {
-        written: "created"
-    }
+    assert {path: line.outcome for path, line in report.items()} == dict.fromkeys(
+        report, "skipped"
+    ) | {written: "created"}
 
 
 def test_an_oversized_brief_and_a_broken_manifest_are_skipped_with_the_cause(run_import):
-    report = run_import({"_agent/briefs/b.md": "x" * 16_385, "_agent/agent.json": '{"pinned": [1]}'})
+    report = run_import(
+        {"_agent/briefs/b.md": "x" * 16_385, "_agent/agent.json": '{"pinned": [1]}'}
+    )
     assert "16,385 bytes" in report["_agent/briefs/b.md"].details[0]
     assert "no pins were restored" in report["_agent/agent.json"].details[0]
 
@@ -165,7 +201,9 @@ def test_it_warns_past_200_lines_and_refuses_a_folder_that_is_not_empty(owner, a
         exported.write_to(folder)
 
 
-def test_an_export_imported_back_undoes_nothing_that_was_done_since(owner, agent, run_import, folder):
+def test_an_export_imported_back_undoes_nothing_that_was_done_since(
+    owner, agent, run_import, folder
+):
     for name in ("edited", "both", "deleted"):
         build.memory(owner.actor, agent, name)
     build.brief(owner.actor, agent)
@@ -173,18 +211,33 @@ def test_an_export_imported_back_undoes_nothing_that_was_done_since(owner, agent
     for name in ("edited", "both"):
         writing.append(owner.actor, agent, name=name, body="Since")
     trash.delete(owner.actor, agent, names=["deleted"])
-    report = run_import({name: (folder / name).read_text() + "More" for name in ("both.md", "_agent/briefs/deploy.md")})
-    outcomes = [report[f"{name}.md"].outcome for name in ("edited", "both", "deleted", "_agent/briefs/deploy")]
+    report = run_import(
+        {
+            name: (folder / name).read_text() + "More"
+            for name in ("both.md", "_agent/briefs/deploy.md")
+        }
+    )
+    outcomes = [
+        report[f"{name}.md"].outcome
+        for name in ("edited", "both", "deleted", "_agent/briefs/deploy")
+    ]
     assert outcomes == ["unchanged", "conflict", "skipped", "updated"]
     assert reading.live(owner.actor, agent).count() == 2
 
 
 @pytest.mark.parametrize("target", ["folder", "export.zip"])
 def test_an_export_imports_past_the_limit_for_other_files(owner, agent, monkeypatch, target):
-    build.memory(owner.actor, agent, full_description="d" * limits.FRONTMATTER_CHARS, body="é" * limits.BODY_CHARS)
+    build.memory(
+        owner.actor,
+        agent,
+        full_description="d" * limits.FRONTMATTER_CHARS,
+        body="é" * limits.BODY_CHARS,
+    )
     monkeypatch.setattr(limits, "IMPORT_BYTES", 1_000)
     copy, _ = through_files(owner.actor, agent, target=target)
-    assert exporting.of_agent(owner.actor, copy).files == exporting.of_agent(owner.actor, agent).files
+    assert (
+        exporting.of_agent(owner.actor, copy).files == exporting.of_agent(owner.actor, agent).files
+    )
     assert limits.MEMORIES_PER_AGENT * len("😀".encode()) * limits.BODY_CHARS < limits.EXPORT_BYTES
 
 
@@ -202,7 +255,9 @@ def test_an_update_touches_only_unedited_files_of_its_own(owner, agent, command,
     command("export", folder, "--agent", "backend")
     for name in ("edited.md", "deleted-and-edited.md", "added.md", "mine.txt", "_agent/prompt.md"):
         (folder / name).write_text("By hand")
-    (folder / "converted.md").write_bytes((folder / "converted.md").read_bytes().replace(b"\n", b"\r\n"))
+    (folder / "converted.md").write_bytes(
+        (folder / "converted.md").read_bytes().replace(b"\n", b"\r\n")
+    )
     untouched = (folder / "same.md").stat().st_mtime_ns
     for name in ("changed", "edited", "converted"):
         writing.append(owner.actor, agent, name=name, body="Since")
@@ -214,8 +269,13 @@ def test_an_update_touches_only_unedited_files_of_its_own(owner, agent, command,
         assert all(f"Left {name}" in text for name in ("edited.md", "added.md", "_agent/prompt.md"))
     by_hand = {path.name for path in folder.rglob("*.*") if path.read_text() == "By hand"}
     assert by_hand == {"edited.md", "deleted-and-edited.md", "added.md", "mine.txt", "prompt.md"}
-    assert ["Since" in (folder / f"{name}.md").read_text() for name in ("changed", "converted")] == [True, True]
-    assert ((folder / "deleted.md").exists(), (folder / "same.md").stat().st_mtime_ns) == (False, untouched)
+    assert [
+        "Since" in (folder / f"{name}.md").read_text() for name in ("changed", "converted")
+    ] == [True, True]
+    assert ((folder / "deleted.md").exists(), (folder / "same.md").stat().st_mtime_ns) == (
+        False,
+        untouched,
+    )
     command("import", folder, "--agent", "backend")
     assert prompts.get(owner.actor, agent).body == "A newer prompt"
 
@@ -235,23 +295,37 @@ def test_a_file_whose_edit_was_discarded_is_updated_again(owner, agent, command,
 def test_an_agent_with_the_same_id_on_another_server_is_another(agent, command, folder):
     command("export", folder, "--agent", "backend")
     Agent.objects.update(name="other", created_at=agent.created_at - timedelta(days=1))
-    assert "an export of the agent owner/backend" in command("export", folder, "--agent", "other", "--update").text
+    assert (
+        "an export of the agent owner/backend"
+        in command("export", folder, "--agent", "other", "--update").text
+    )
 
 
-def test_a_renamed_company_is_the_same_but_not_one_with_its_id_on_another_server(owner, command, folder, settings):
+def test_a_renamed_company_is_the_same_but_not_one_with_its_id_on_another_server(
+    owner, command, folder, settings
+):
     companies.create(owner.actor, name="acme")
     command("export", folder, "--company", "acme")
     Company.objects.update(name="renamed")
-    assert "holds an export of" not in command("export", folder, "--company", "renamed", "--update").text
+    assert (
+        "holds an export of"
+        not in command("export", folder, "--company", "renamed", "--update").text
+    )
     Company.objects.update(name="other")
     settings.SECRET_KEY = "that of another server"
-    assert "an export of the company renamed" in command("export", folder, "--company", "other", "--update").text
+    assert (
+        "an export of the company renamed"
+        in command("export", folder, "--company", "other", "--update").text
+    )
 
 
 def test_an_update_refuses_what_is_not_this_agents_export(owner, agent, command, folder, tmp_path):
     agents.create(owner.actor, name="other")
     command("export", folder, "--agent", "other")
-    assert "an export of the agent owner/other" in command("export", folder, "--agent", "backend", "--update").text
+    assert (
+        "an export of the agent owner/other"
+        in command("export", folder, "--agent", "backend", "--update").text
+    )
     assert "no earlier export" in command("export", tmp_path, "--agent", "backend", "--update").text
 
 

@@ -26,7 +26,11 @@ def bodies(owner, agent):
 
 
 def test_a_second_import_and_a_dry_run_change_nothing(run_import, agent):
-    files = {"a.md": entry(), "long.md": entry("text\n\n" * 20_000), "MEMORY.md": "Notes\n- [A](a.md)"}
+    files = {
+        "a.md": entry(),
+        "long.md": entry("text\n\n" * 20_000),
+        "MEMORY.md": "Notes\n- [A](a.md)",
+    }
     empty = build.every_row()
     previewed = run_import(files, dry_run=True, address="brand-new")
     assert build.every_row() == empty
@@ -36,7 +40,9 @@ def test_a_second_import_and_a_dry_run_change_nothing(run_import, agent):
     assert build.every_row() == imported
 
 
-def test_a_changed_file_makes_a_revision_unless_the_memory_was_edited_too(owner, agent, run_import, bodies):
+def test_a_changed_file_makes_a_revision_unless_the_memory_was_edited_too(
+    owner, agent, run_import, bodies
+):
     run_import({"a.md": entry("One"), "b.md": entry("One"), "c.md": entry("One")})
     for name in "bc":
         writing.update(owner.actor, agent, name=name, base=1, body="Edited here")
@@ -65,31 +71,55 @@ def test_a_moved_file_makes_no_duplicate(run_import, folder, bodies):
     assert bodies() == {"a": "Changed"}
 
 
-def test_a_clash_gets_a_suffix_and_links_still_find_the_right_file(owner, agent, run_import, bodies):
+def test_a_clash_gets_a_suffix_and_links_still_find_the_right_file(
+    owner, agent, run_import, bodies
+):
     build.memory(owner.actor, agent, "mine", body="Written here")
-    run_import({"A_b.md": entry("1"), "a-b.md": entry("2"), "a-b-2.md": entry("3"), "mine.md": entry("4")})
-    assert bodies() == {"a-b": "2", "a-b-2": "3", "a-b-3": "1", "mine": "Written here", "mine-2": "4"}
+    run_import(
+        {"A_b.md": entry("1"), "a-b.md": entry("2"), "a-b-2.md": entry("3"), "mine.md": entry("4")}
+    )
+    assert bodies() == {
+        "a-b": "2",
+        "a-b-2": "3",
+        "a-b-3": "1",
+        "mine": "Written here",
+        "mine-2": "4",
+    }
     assert links.Resolver(owner.actor, agent).name_for("A_b.md") == "a-b-3"
 
 
 def test_a_description_is_shortened_only_past_200_and_kept_whole(owner, agent, run_import):
-    report = run_import({"a.md": entry(description="d" * 200), "b.md": entry(description="d" * 201)})
+    report = run_import(
+        {"a.md": entry(description="d" * 200), "b.md": entry(description="d" * 201)}
+    )
     assert [line.adjusted for line in report.values()] == [False, True]
     memory = reading.get(owner.actor, agent, "b")
     assert (memory.description, memory.full_description) == ("d" * 199 + "…", "d" * 201)
-    kept = writing.update(owner.actor, agent, name="b", base=1, description=memory.description, body="New")
+    kept = writing.update(
+        owner.actor, agent, name="b", base=1, description=memory.description, body="New"
+    )
     assert kept.full_description == "d" * 201
-    assert writing.update(owner.actor, agent, name="b", base=2, description="New").full_description == ""
+    assert (
+        writing.update(owner.actor, agent, name="b", base=2, description="New").full_description
+        == ""
+    )
 
 
 def test_a_body_is_split_only_past_64000_and_loses_no_line(run_import, bodies):
     long = "\n\n".join(f"## Section {n}\n\n{f'Line {n}. ' * 200}".strip() for n in range(90))
-    report = run_import({"at.md": entry("x" * 64_000), "past.md": entry("x" * 64_001), "long.md": entry(long)})
+    report = run_import(
+        {"at.md": entry("x" * 64_000), "past.md": entry("x" * 64_001), "long.md": entry(long)}
+    )
     assert (report["at.md"].names, report["past.md"].names) == (["at"], ["past", "past-part-2"])
     parts = [bodies()[name] for name in report["long.md"].names]
     assert parts[0].endswith("[[long-part-2]].")
     assert parts[1].startswith("Continued from [[long]].\n\n## Section")
-    kept = [line for part in parts for line in part.split("\n") if line and not line.startswith("Continued")]
+    kept = [
+        line
+        for part in parts
+        for line in part.split("\n")
+        if line and not line.startswith("Continued")
+    ]
     assert kept == [line for line in long.split("\n") if line]
     assert "Recently deleted" in run_import({"long.md": entry("Short now")})["long.md"].details[0]
     assert "long-part-2" not in bodies()
@@ -118,7 +148,12 @@ def test_every_file_is_accounted_for_and_links_do_not_leave_the_folder(run_impor
     (folder / "link.md").symlink_to(home / "private.md")
     (folder / "linked").symlink_to(home)
     report = run_import(
-        {"a.md": entry(), "._a.md": b"\x00\x05", "photo.png": b"x", "MEMORY.md": "# Index\n- [A](a.md)"}
+        {
+            "a.md": entry(),
+            "._a.md": b"\x00\x05",
+            "photo.png": b"x",
+            "MEMORY.md": "# Index\n- [A](a.md)",
+        }
     )
     outcomes = {path: line.outcome for path, line in report.items()}
     assert outcomes == {"a.md": "created", "MEMORY.md": "index"} | dict.fromkeys(
@@ -126,7 +161,9 @@ def test_every_file_is_accounted_for_and_links_do_not_leave_the_folder(run_impor
     )
 
 
-def test_a_collaborators_import_needs_edit_access_and_counts_as_theirs(owner, teammate, agent, run_import):
+def test_a_collaborators_import_needs_edit_access_and_counts_as_theirs(
+    owner, teammate, agent, run_import
+):
     grant = build.grant(agent, teammate, memory="view")
     with refused(Forbidden):
         run_import({"a.md": entry()}, actor=teammate.actor)
@@ -134,7 +171,11 @@ def test_a_collaborators_import_needs_edit_access_and_counts_as_theirs(owner, te
     grant.save()
     run_import(actor=teammate.actor)
     memory = reading.get(owner.actor, agent, "a")
-    assert (memory.author_kind, memory.writer, memory.from_owner) == ("import", "collaborator", False)
+    assert (memory.author_kind, memory.writer, memory.from_owner) == (
+        "import",
+        "collaborator",
+        False,
+    )
 
 
 def test_a_project_folder_leads_to_its_memory(run_import, home, bodies):
@@ -183,30 +224,48 @@ def test_an_unrelated_folder_replaces_nothing_and_a_moved_one_is_followed_once_t
     moved = folder.rename(tmp_path / "moved")
     (moved / "status.md").write_text(entry("First project, later"))
     run_import(path=moved, answer="update")
-    assert bodies() == {"a": "A", "b": "B", "status": "First project, later", "status-2": "Second project"}
+    assert bodies() == {
+        "a": "A",
+        "b": "B",
+        "status": "First project, later",
+        "status-2": "Second project",
+    }
 
 
 def test_a_note_in_the_index_that_starts_with_a_file_name_is_kept(run_import, bodies):
-    run_import({"a.md": "Text", "MEMORY.md": "- `a.md` - a pointer\n- `CLAUDE.md` - stays under 100 lines"})
+    run_import(
+        {"a.md": "Text", "MEMORY.md": "- `a.md` - a pointer\n- `CLAUDE.md` - stays under 100 lines"}
+    )
     assert bodies()["memory-notes"] == "- `CLAUDE.md` - stays under 100 lines"
 
 
 def test_two_projects_that_share_most_files_stay_apart(run_import, folder, tmp_path, bodies):
-    run_import({"role.md": entry("Role"), "style.md": entry("Style"), "stack.md": entry("PostgreSQL")})
+    run_import(
+        {"role.md": entry("Role"), "style.md": entry("Style"), "stack.md": entry("PostgreSQL")}
+    )
     other = shutil.copytree(folder, tmp_path / "other")
     (other / "stack.md").write_text(entry("MongoDB"))
     run_import(path=other, answer="new")
     (other / "role.md").write_text(entry("Another role"))
     assert run_import(path=other)["role.md"].outcome == "conflict"
-    assert bodies() == {"role": "Role", "style": "Style", "stack": "PostgreSQL", "stack-2": "MongoDB"}
+    assert bodies() == {
+        "role": "Role",
+        "style": "Style",
+        "stack": "PostgreSQL",
+        "stack-2": "MongoDB",
+    }
 
 
 def test_a_hint_that_only_the_index_has_is_kept(owner, agent, run_import):
     run_import({"a.md": entry(), "MEMORY.md": "- [A](a.md) - Migrate first: always"})
-    assert reading.get(owner.actor, agent, "a").origin.extra == "index_hint: 'Migrate first: always'"
+    assert (
+        reading.get(owner.actor, agent, "a").origin.extra == "index_hint: 'Migrate first: always'"
+    )
 
 
-def test_a_project_with_its_own_memory_md_and_its_subfolders_lead_to_claude_codes(run_import, home, bodies):
+def test_a_project_with_its_own_memory_md_and_its_subfolders_lead_to_claude_codes(
+    run_import, home, bodies
+):
     (build.claude_project(home, "app") / "real.md").write_text(entry())
     for part in (".git", "src"):
         (home / "app" / part).mkdir()

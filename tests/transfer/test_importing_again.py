@@ -46,7 +46,9 @@ def test_two_projects_of_one_name_do_not_merge(command, write, stored):
     assert stored() == {"api": {"a": "Work"}, "play": {"a": "Played", "b": "Later"}}
 
 
-def test_an_agent_made_by_hand_takes_its_project_and_is_followed_through_a_rename(owner, agent, command, write, stored):
+def test_an_agent_made_by_hand_takes_its_project_and_is_followed_through_a_rename(
+    owner, agent, command, write, stored
+):
     project = write("backend", {"memory-bank/a.md": "One"})
     command("import", project)
     agents.rename_and_describe(owner.actor, agent, name="server", description="")
@@ -58,10 +60,14 @@ def test_an_agent_made_by_hand_takes_its_project_and_is_followed_through_a_renam
     ("option", "expected"),
     [("--update", {"a": "Changed"}), ("--add-as-new", {"a": "One", "a-2": "Changed"})],
 )
-def test_an_upload_that_has_grown_asks_whether_it_is_the_same(agent, command, zipped, stored, option, expected):
+def test_an_upload_that_has_grown_asks_whether_it_is_the_same(
+    agent, command, zipped, stored, option, expected
+):
     command("import", zipped({"a.md": "One", "b.md": "Two"}), "--agent", "backend")
     added = {f"new-{number}": "New" for number in range(5)}
-    grown = zipped({"a.md": "Changed", "b.md": "Two"} | {f"{name}.md": body for name, body in added.items()})
+    grown = zipped(
+        {"a.md": "Changed", "b.md": "Two"} | {f"{name}.md": body for name, body in added.items()}
+    )
     assert option in asks(command, grown, "--agent", "backend")
     command("import", grown, "--agent", "backend", option)
     assert stored()["backend"] == expected | added | {"b": "Two"}
@@ -82,7 +88,9 @@ def test_a_project_that_has_moved_and_grown_is_asked_about(command, write, store
 
 
 @pytest.mark.parametrize("target", ["folder", "backend.zip"])
-def test_an_unrelated_export_replaces_no_prompt_or_brief(owner, teammate, stranger, command, tmp_path, target):
+def test_an_unrelated_export_replaces_no_prompt_or_brief(
+    owner, teammate, stranger, command, tmp_path, target
+):
     for person in (teammate, stranger):
         theirs = agents.create(person.actor, name="backend", prompt=f"Prompt of {person}")
         build.brief(person.actor, theirs, body=f"Brief of {person}")
@@ -90,13 +98,18 @@ def test_an_unrelated_export_replaces_no_prompt_or_brief(owner, teammate, strang
         exporting.of_agent(person.actor, theirs).write_to(tmp_path / str(person) / target)
     command("import", tmp_path / "teammate" / target, "--agent", "mine")
     for _ in range(2):
-        assert "2 conflict" in command("import", tmp_path / "stranger" / target, "--agent", "mine").text
+        assert (
+            "2 conflict"
+            in command("import", tmp_path / "stranger" / target, "--agent", "mine").text
+        )
     mine = agents.get(owner.actor, "mine")
     assert prompts.get(owner.actor, mine).body == "Prompt of teammate"
     assert brief_reading.get(owner.actor, mine, "deploy").brief.body == "Brief of teammate"
 
 
-def test_only_its_own_export_goes_into_an_agent_of_that_name_unasked(owner, teammate, agent, command, tmp_path):
+def test_only_its_own_export_goes_into_an_agent_of_that_name_unasked(
+    owner, teammate, agent, command, tmp_path
+):
     theirs = agents.create(teammate.actor, name="backend")
     for person, each in ((owner, agent), (teammate, theirs)):
         build.memory(person.actor, each)
@@ -116,7 +129,9 @@ TREE = {
 @pytest.mark.parametrize("side", ["file", "mine"])
 def test_one_rule_settles_a_conflict_in_every_kind_of_document(owner, command, write, side):
     def import_saying(text, *options):
-        return command("import", write("shop/.agents", dict.fromkeys(TREE.values(), text)), *options).text
+        return command(
+            "import", write("shop/.agents", dict.fromkeys(TREE.values(), text)), *options
+        ).text
 
     def bodies():
         found = [reading.get(actor, agent, "note"), prompts.get(actor, agent), agent.briefs.get()]
@@ -155,16 +170,24 @@ def test_two_trees_of_one_name_do_not_merge(command, write):
 
 
 def test_deleted_files_are_listed_and_pruned_on_request(owner, agent, command, write, stored):
-    folder = write("memory", {f"{name}.md": name for name in ("stays", "goes", "edited", "unreadable")})
+    folder = write(
+        "memory", {f"{name}.md": name for name in ("stays", "goes", "edited", "unreadable")}
+    )
     arguments = ["import", folder, "--agent", "backend"]
     command(*arguments)
     writing.append(owner.actor, agent, name="edited", body="Since")
     for name in ("goes", "edited"):
         (folder / f"{name}.md").unlink()
     (folder / "unreadable.md").write_bytes(b"\x00\x01")
-    assert "pruned" not in command("import", folder / "stays.md", "--agent", "backend", "--prune").text
+    assert (
+        "pruned" not in command("import", folder / "stays.md", "--agent", "backend", "--prune").text
+    )
     text = command(*arguments).text
-    assert ("gone      goes.md" in text, "--prune" in text, len(stored()["backend"])) == (True, True, 4)
+    assert ("gone      goes.md" in text, "--prune" in text, len(stored()["backend"])) == (
+        True,
+        True,
+        4,
+    )
     command(*arguments, "--prune")
     assert [memory.name for memory in trash.recently_deleted(owner.actor, agent)] == ["goes"]
     write("memory", {"goes.md": "Back on this branch"})

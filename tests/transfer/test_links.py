@@ -39,7 +39,9 @@ def keyed(project):
 
 def texts(project):
     """Return the text of every file that `init` and `import` would send."""
-    return {file.data.decode() for source in from_disk.find([project]) for file in source.files.values()}
+    return {
+        file.data.decode() for source in from_disk.find([project]) for file in source.files.values()
+    }
 
 
 @pytest.fixture
@@ -143,7 +145,9 @@ def test_an_import_of_nothing_says_what_was_left_out(project, private, command, 
 
 def test_a_server_reports_what_was_left_out(owner, project, private):
     link(project / ".claude/memory", private)
-    report = imported(owner.actor, SentImport(sources=from_disk.find([project]), machine="laptop").received())
+    report = imported(
+        owner.actor, SentImport(sources=from_disk.find([project]), machine="laptop").received()
+    )
     assert sorted(line.outcome for line in report.lines) == ["created", "skipped"]
 
 
@@ -171,7 +175,9 @@ def test_a_named_folder_is_read_even_through_a_link(project, private):
 def test_the_persons_own_settings_are_followed(home, project, private):
     move_memory(home / ".claude/settings.json", private)
     assert texts(project) == {"Own", "Private"}
-    move_memory(project / ".claude/settings.local.json", put(project / "local/a.md", "Local").parent)
+    move_memory(
+        project / ".claude/settings.local.json", put(project / "local/a.md", "Local").parent
+    )
     assert texts(project) == {"Own", "Local"}
 
 

@@ -38,7 +38,10 @@ def test_it_finds_projects_subagents_and_moved_folders(admin, claude_folder, hom
 def test_it_is_off_with_a_public_address_or_beyond_loopback(client, admin, folder, settings):
     def statuses():
         assert ("Local folders" in client.get("/connect/").text) == local_folders.is_on(admin.actor)
-        return {client.get(address).status_code for address in ("/folders/", f"/folders/{folder.key}/new/")}
+        return {
+            client.get(address).status_code
+            for address in ("/folders/", f"/folders/{folder.key}/new/")
+        }
 
     build.sign_in(client, admin)
     assert statuses() == {200}
@@ -63,7 +66,9 @@ def test_a_save_keeps_line_ends_encoding_and_mode(folder, encoding, end):
     path.write_bytes(f"Le café est déjà{end}vu{end}".encode(encoding))
     path.chmod(0o640)
     file = local_folders.file_named(folder, "a.md")
-    local_folders.save(file, content="Le café est déjà\r\nlu\r\n", version=local_folders.read(file).version)
+    local_folders.save(
+        file, content="Le café est déjà\r\nlu\r\n", version=local_folders.read(file).version
+    )
     assert path.read_bytes() == f"Le café est déjà{end}lu{end}".encode(encoding)
     assert (path.stat().st_mode & 0o777, list(folder.path.iterdir())) == (0o640, [path])
 
@@ -96,7 +101,12 @@ def test_nothing_outside_the_folder_can_be_read_or_written(folder, home):
     (home / "private.md").write_text("Private")
     (folder.path / "link.md").symlink_to(home / "private.md")
     (folder.path / "linked").symlink_to(home)
-    for name in ("link.md", "linked/private.md", "../../../../private.md", str(home / "private.md")):
+    for name in (
+        "link.md",
+        "linked/private.md",
+        "../../../../private.md",
+        str(home / "private.md"),
+    ):
         with pytest.raises(NotFound):
             local_folders.file_named(folder, name)
         with pytest.raises(Invalid):
@@ -114,7 +124,11 @@ def test_findings(folder, filler, cut):
         (folder.path / name).write_text("Text")
     (folder.path / "MEMORY.md").write_text(f"- [A](./listed.md)\n- [B](gone.md)\n{filler}")
     found = local_folders.findings(folder)
-    assert (found.unlisted, found.dead_pointers, bool(found.cut)) == (["unlisted.md"], ["gone.md"], bool(cut))
+    assert (found.unlisted, found.dead_pointers, bool(found.cut)) == (
+        ["unlisted.md"],
+        ["gone.md"],
+        bool(cut),
+    )
     assert cut in found.cut
 
 
@@ -163,11 +177,15 @@ def test_a_damaged_file_is_never_saved(folder):
 
 
 @given(
-    lines=st.lists(st.tuples(st.text("ab é😀", max_size=4), st.sampled_from(["\n", "\r\n"]), st.booleans())),
+    lines=st.lists(
+        st.tuples(st.text("ab é😀", max_size=4), st.sampled_from(["\n", "\r\n"]), st.booleans())
+    ),
     encoding=st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"]),
 )
 def test_deleting_lines_leaves_the_others_as_they_were(lines, encoding):
-    numbered = [(f"{number} {words}{end}", stays) for number, (words, end, stays) in enumerate(lines)]
+    numbered = [
+        (f"{number} {words}{end}", stays) for number, (words, end, stays) in enumerate(lines)
+    ]
     before = "\ufeffTitle\n" + "".join(line for line, _ in numbered)
     after = "Title\n" + "".join(line for line, stays in numbered if stays)
     written = decoding.encode_like(before.encode(encoding), after.replace("\r\n", "\n"))
@@ -175,9 +193,9 @@ def test_deleting_lines_leaves_the_others_as_they_were(lines, encoding):
 
 
 def test_a_turkish_file_opens_right_and_takes_a_turkish_letter(folder):
-    assert saved(folder, TURKISH.encode("cp1254"), "geri al", "değiş") == TURKISH.replace("geri al", "değiş").encode(
-        "cp1254"
-    )
+    assert saved(folder, TURKISH.encode("cp1254"), "geri al", "değiş") == TURKISH.replace(
+        "geri al", "değiş"
+    ).encode("cp1254")
     assert local_folders.guessed_encoding(local_folders.file_named(folder, "a.md")) == "cp1254"
 
 
@@ -186,7 +204,9 @@ def test_a_plain_ascii_file_takes_any_letter_as_utf_8(folder):
     assert local_folders.guessed_encoding(local_folders.file_named(folder, "a.md")) == ""
 
 
-@pytest.mark.parametrize(("data", "typed"), [(TURKISH.encode("cp1254") + b"old", "→"), (JAPANESE + b"old", "¢")])
+@pytest.mark.parametrize(
+    ("data", "typed"), [(TURKISH.encode("cp1254") + b"old", "→"), (JAPANESE + b"old", "¢")]
+)
 def test_text_that_the_encoding_cannot_hold_is_refused(folder, data, typed):
     with pytest.raises(Invalid, match=f"cannot hold .{typed}"):
         saved(folder, data, "old", typed)

@@ -28,7 +28,9 @@ def owner(transactional_db):
 @pytest.fixture(params=[imported_by_0_1, imported_by_0_2], ids=["0.1", "0.2"])
 def release(request, owner, tmp_path, monkeypatch):
     """Stores the release's rows, with the importer's own in the tables of that time, and migrates them."""
-    rows = json.loads(request.param.ROWS.read_text().replace(imported_by_0_1.PLACEHOLDER, tmp_path.as_posix()))
+    rows = json.loads(
+        request.param.ROWS.read_text().replace(imported_by_0_1.PLACEHOLDER, tmp_path.as_posix())
+    )
     others = [row for row in rows if not row["model"].startswith("transfer.")]
     (tmp_path / "rows.json").write_text(json.dumps(others))
     call_command("loaddata", tmp_path / "rows.json", ignorenonexistent=True, verbosity=0)
@@ -37,7 +39,10 @@ def release(request, owner, tmp_path, monkeypatch):
         if row not in others:
             model = then.get_model(row["model"])
             model.objects.create(
-                **{model._meta.get_field(name).attname: value for name, value in row["fields"].items()}
+                **{
+                    model._meta.get_field(name).attname: value
+                    for name, value in row["fields"].items()
+                }
             )
     call_command("migrate", verbosity=0)
     index.catch_up()
@@ -48,7 +53,11 @@ def release(request, owner, tmp_path, monkeypatch):
 def documents():
     """Every row but the importer's own records, and the names by which links resolve."""
     rows = build.every_row()
-    return {label: rows[label] for label in rows if not label.startswith(("transfer.", "memories.Alias"))}
+    return {
+        label: rows[label]
+        for label in rows
+        if not label.startswith(("transfer.", "memories.Alias"))
+    }
 
 
 def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
@@ -66,7 +75,9 @@ def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
     for case, arguments in release.IMPORTS.items():
         text = again(arguments)
         assert "unchanged" in text, case
-        assert not [word for word in ("created", "updated", "conflict", "gone") if word in text], text
+        assert not [word for word in ("created", "updated", "conflict", "gone") if word in text], (
+            text
+        )
         assert documents() == before, case
     assert list(Source.objects.values("pk", "agent", "place")) == sources
 
@@ -91,18 +102,27 @@ def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
 
     again("scout.zip --update", {"export/scout/_agent/prompt.md": "You find more."})
     again("acme --update", {"acme/.agents/squads/forge/smith.md": "You shape steel."})
-    bodies = [prompts.get(owner.actor, agents.get(owner.actor, name)).body for name in ("scout", "smith")]
+    bodies = [
+        prompts.get(owner.actor, agents.get(owner.actor, name)).body for name in ("scout", "smith")
+    ]
     assert bodies == ["You find more.", "You shape steel."]
     if release is imported_by_0_2:
         again(
-            "team --rules", {"team/CLAUDE.md": "Use spaces.", "team/.claude/memory/MEMORY.md": "## A\n\n1\n\n## B\n\n2"}
+            "team --rules",
+            {
+                "team/CLAUDE.md": "Use spaces.",
+                "team/.claude/memory/MEMORY.md": "## A\n\n1\n\n## B\n\n2",
+            },
         )
         assert "Use spaces." in prompts.get(owner.actor, agents.get(owner.actor, "team")).body
         assert stored()["team"]["memory-notes"] == "## A\n\n1\n\n## B\n\n2"
     else:
         north = stored()["north"]
         again("north other/south")
-        assert (stored()["north"], stored()["south"]["boats"]) == (north, "# Boats\n\nNo ferry runs here.")
+        assert (stored()["north"], stored()["south"]["boats"]) == (
+            north,
+            "# Boats\n\nNo ferry runs here.",
+        )
 
 
 def reviewers_agent():

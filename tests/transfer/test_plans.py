@@ -48,7 +48,12 @@ def bodies(agent):
 def test_a_plan_needs_no_lock(owner, admin, agent, repo):
     linking.add(admin.actor, location=str(repo.path), agent="backend")
     imported(owner.actor, notes(2))
-    files = {"note-0.md": "Changed", "note-1.md": "Text 1", "b.md": "[[a]] in src/a.py", "_agent/briefs/api.md": "API"}
+    files = {
+        "note-0.md": "Changed",
+        "note-1.md": "Text 1",
+        "b.md": "[[a]] in src/a.py",
+        "_agent/briefs/api.md": "API",
+    }
     found = [*folder("backend", files), *folder("fresh", {"a.md": "A"}), *folder("acme", TREE)]
     locked = threading.Event()
     previewed = threading.Event()
@@ -94,7 +99,9 @@ def redact(owner, agent):
 
 MEANWHILE = {
     "a name is taken": lambda owner, agent: build.memory(owner.actor, agent, "new"),
-    "a memory is edited": lambda owner, agent: writing.append(owner.actor, agent, name="note-0", body="Mine"),
+    "a memory is edited": lambda owner, agent: writing.append(
+        owner.actor, agent, name="note-0", body="Mine"
+    ),
     "a memory is deleted": lambda owner, agent: trash.delete(owner.actor, agent, names=["note-0"]),
     "one to prune is pinned": lambda owner, agent: writing.set_pinned(
         owner.actor, agent, names=["note-1"], pinned=True
@@ -108,7 +115,12 @@ MEANWHILE = {
 @pytest.mark.parametrize("change", MEANWHILE)
 def test_a_plan_that_has_been_overtaken_changes_nothing(owner, agent, change):
     imported(owner.actor, notes(3))
-    files = {"note-0.md": "Changed", "note-2.md": "Text 2", "new.md": "Text 2, again", "_agent/briefs/api.md": "API"}
+    files = {
+        "note-0.md": "Changed",
+        "note-2.md": "Text 2",
+        "new.md": "Text 2, again",
+        "_agent/briefs/api.md": "API",
+    }
     plan = planned(owner.actor, folder("backend", files), prunes=True)
     MEANWHILE[change](owner, agent)
     with build.refused(applying.Outdated):
@@ -153,12 +165,17 @@ def test_changed_files_are_written_together(owner, agent, django_assert_max_num_
     with django_assert_max_num_queries(70):
         applying.apply(plan)
     memory = reading.get(owner.actor, agent, "note-7")
-    assert list(memory.revisions.values_list("revision", "body")) == [(2, "[[other]] 7"), (1, "Text 7")]
+    assert list(memory.revisions.values_list("revision", "body")) == [
+        (2, "[[other]] 7"),
+        (1, "Text 7"),
+    ]
     assert [link.key for link in memory.links.all()] == ["other"]
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("module", "function", "kept"), [(links, "add_aliases", 0), (index, "catch_up", 60)])
+@pytest.mark.parametrize(
+    ("module", "function", "kept"), [(links, "add_aliases", 0), (index, "catch_up", 60)]
+)
 def test_a_killed_import_is_all_or_nothing(owner, module, function, kept):
     def run():
         setattr(module, function, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
@@ -178,7 +195,9 @@ def test_a_killed_import_is_all_or_nothing(owner, module, function, kept):
 def test_personal_memory_takes_only_memories(owner):
     files = {"a.md": "A", "_agent/prompt.md": "Prompt", "_agent/briefs/api.md": "API"}
     files["always.mdc"] = "---\nalwaysApply: true\n---\nBe brief."
-    report = imported(owner.actor, folder("backend", files), personal.holder(owner.actor).name, takes_rules=True)
+    report = imported(
+        owner.actor, folder("backend", files), personal.holder(owner.actor).name, takes_rules=True
+    )
     assert report.summary.startswith("4 files: 1 created, 3 skipped")
 
 
@@ -187,19 +206,33 @@ def test_each_zip_of_an_upload_is_a_source_of_its_own(owner, stored, inside):
     zips = {}
     for name, tool in (("api", "make"), ("web", "vercel")):
         files = {"MEMORY.md": "- [Deploy](deploy.md)", "deploy.md": f"It deploys with {tool}."}
-        zips[f"{name}.zip"] = archives.pack({f"{inside.format(name)}/{path}": body for path, body in files.items()})
+        zips[f"{name}.zip"] = archives.pack(
+            {f"{inside.format(name)}/{path}": body for path, body in files.items()}
+        )
     plan = planned(owner.actor, uploaded(zips))
     applying.apply(plan)
-    assert stored() == {"api": {"deploy": "It deploys with make."}, "web": {"deploy": "It deploys with vercel."}}
+    assert stored() == {
+        "api": {"deploy": "It deploys with make."},
+        "web": {"deploy": "It deploys with vercel."},
+    }
     for report in plan.reports:
-        assert [line.path.removeprefix(".claude/memory/") for line in report.lines] == ["deploy.md", "MEMORY.md"]
+        assert [line.path.removeprefix(".claude/memory/") for line in report.lines] == [
+            "deploy.md",
+            "MEMORY.md",
+        ]
         assert report.warnings == []
 
 
 def test_every_file_of_an_uploaded_projects_folder_has_a_line(owner, stored):
-    files = {"-api/memory/MEMORY.md": "- [A](a.md)", "-api/memory/a.md": "A", "web/memory/b.md": "B"}
+    files = {
+        "-api/memory/MEMORY.md": "- [A](a.md)",
+        "-api/memory/a.md": "A",
+        "web/memory/b.md": "B",
+    }
     files |= {"web/talk.jsonl": "{}", "web/plan.md": "No memory"}
-    plan = planned(owner.actor, uploaded({f"projects/{path}": body for path, body in files.items()}))
+    plan = planned(
+        owner.actor, uploaded({f"projects/{path}": body for path, body in files.items()})
+    )
     applying.apply(plan)
     assert stored() == {"api": {"a": "A"}, "web": {"b": "B"}}
     assert sorted(line.path for report in plan.reports for line in report.lines) == sorted(files)
@@ -208,10 +241,21 @@ def test_every_file_of_an_uploaded_projects_folder_has_a_line(owner, stored):
 
 some_files = st.dictionaries(
     st.sampled_from(["a.md", "b.md", "A.md", "old/a.md", "MEMORY.md", "c.png"]),
-    st.sampled_from(["One", "Two", "---\ndescription: Stated\n---\nOne", "## X\n\n1\n\n## Y\n\n2", "## X\n\n3", ""]),
+    st.sampled_from(
+        [
+            "One",
+            "Two",
+            "---\ndescription: Stated\n---\nOne",
+            "## X\n\n1\n\n## Y\n\n2",
+            "## X\n\n3",
+            "",
+        ]
+    ),
     min_size=1,
 )
-imports = st.tuples(st.just("import"), st.sampled_from(["north", "south"]), some_files, st.booleans())
+imports = st.tuples(
+    st.just("import"), st.sampled_from(["north", "south"]), some_files, st.booleans()
+)
 by_hand = st.tuples(st.sampled_from(["edit", "delete"]), st.integers(0, 5))
 
 
@@ -253,9 +297,13 @@ def test_the_plan_is_what_happens_once_and_only_to_the_sources_own_memories(owne
 
             assert revisions() == as_planned(report, before)
             made_by |= {line.names[0]: source for line in report.lines if line.outcome == "created"}
-            changed = [line.names[0] for line in report.lines if line.outcome in ("updated", "pruned")]
+            changed = [
+                line.names[0] for line in report.lines if line.outcome in ("updated", "pruned")
+            ]
             assert {made_by[name] for name in changed} <= {source}
-            given_paths = {line.path.partition(".md/")[0].removesuffix(".md") for line in report.lines}
+            given_paths = {
+                line.path.partition(".md/")[0].removesuffix(".md") for line in report.lines
+            }
             assert given_paths >= {path.removesuffix(".md") for path in files}
 
             rows = build.every_row()

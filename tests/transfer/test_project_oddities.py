@@ -9,7 +9,11 @@ from onmyradar.memories.models import Memory
 from onmyradar.transfer.finding import archives
 
 NOTE = "---\ntitle: Tea\ntype: note\npermalink: tea\n---\nSteep it briefly."
-ENTITY = {"name": "Kiln", "entityType": "tool", "observations": [{"text": "1. Fires **hot** pots", "at": "noon"}]}
+ENTITY = {
+    "name": "Kiln",
+    "entityType": "tool",
+    "observations": [{"text": "1. Fires **hot** pots", "at": "noon"}],
+}
 RELATION = {"from": "Kiln", "to": "Kiln", "relationType": "heats"}
 
 
@@ -28,11 +32,18 @@ def test_graphs_as_other_servers_write_them(command, write, content):
 
 
 def test_another_programs_lines_are_no_entities(command, write):
-    assert command("import", write("app", {"memory.jsonl": '{"name": "Ann", "said": "Hello"}'})).status == 1
+    assert (
+        command("import", write("app", {"memory.jsonl": '{"name": "Ann", "said": "Hello"}'})).status
+        == 1
+    )
 
 
 def test_a_guessed_encoding_of_a_graph_is_reported(command, tmp_path):
-    entity = {"type": "entity", "name": "Café", "observations": ["Le thé préféré de la société est très léger."]}
+    entity = {
+        "type": "entity",
+        "name": "Café",
+        "observations": ["Le thé préféré de la société est très léger."],
+    }
     (tmp_path / "memory.jsonl").write_bytes(json.dumps(entity, ensure_ascii=False).encode("cp1252"))
     assert "was guessed" in command("import", tmp_path / "memory.jsonl", "--agent", "cafe").text
 
@@ -45,14 +56,24 @@ def test_rules_that_do_not_always_apply_stay_out_of_the_prompt(command, write, s
     }
     project = write("app", files)
     (project / ".github/instructions/git.instructions.md").symlink_to("../../shared/git.md")
-    (project / ".github/instructions/far.instructions.md").symlink_to(write("far", {"a.md": "Private."}) / "a.md")
+    (project / ".github/instructions/far.instructions.md").symlink_to(
+        write("far", {"a.md": "Private."}) / "a.md"
+    )
     assert "Found only rules, which need --rules." in command("import", project).text
     command("import", project, "--rules")
-    assert stored() == {"app": {"css": "Use grid.", "db": "Applies to `db/**`.\n\nIndex keys.", "git": "Rebase often."}}
+    assert stored() == {
+        "app": {
+            "css": "Use grid.",
+            "db": "Applies to `db/**`.\n\nIndex keys.",
+            "git": "Rebase often.",
+        }
+    }
 
 
 def test_the_main_rules_come_first_in_a_prompt_that_cannot_hold_all(owner, command, write):
-    project = write("app", {"CLAUDE.md": "Main. " * 6_000, ".claude/rules/side.md": "Side. " * 6_000})
+    project = write(
+        "app", {"CLAUDE.md": "Main. " * 6_000, ".claude/rules/side.md": "Side. " * 6_000}
+    )
     assert "Import this file by itself" in command("import", project, "--rules").text
     assert "Main." in prompts.get(owner.actor, agents.get(owner.actor, "app")).body
     assert "-> side" in command("import", project / ".claude/rules/side.md").text
@@ -75,9 +96,14 @@ def test_an_index_with_notes_and_a_pointer_out_of_its_folder(command, write):
     index = "# Memory\n\n- [Guide](../../GUIDE.md)\n\n## Ports\n\nUse 81.\n\n## The `ci` job\n\nIt is slow."
     text = command("import", write("app", {".claude/memory/MEMORY.md": index})).text
     assert "../../GUIDE.md, which is outside the folder" in text
-    assert dict(Memory.objects.values_list("name", "description")) == {"ports": "Use 81.", "the-ci-job": "It is slow."}
+    assert dict(Memory.objects.values_list("name", "description")) == {
+        "ports": "Use 81.",
+        "the-ci-job": "It is slow.",
+    }
 
 
 def test_a_rule_in_a_memory_folder_is_the_projects(command, write):
-    project = write("app", {"memory-bank/tea.md": "Steep it briefly.", "memory-bank/.clinerules": "Use tabs."})
+    project = write(
+        "app", {"memory-bank/tea.md": "Steep it briefly.", "memory-bank/.clinerules": "Use tabs."}
+    )
     assert ".clinerules -> the prompt" in command("import", project, "--rules").text

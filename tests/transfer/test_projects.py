@@ -47,8 +47,16 @@ def samples(tmp_path):
     ("paths", "options", "expected"),
     [
         (["flat-agents-memory"], [], {"flat-agents-memory": {"queue": "Jobs wait in Redis."}}),
-        (["flat-agents-memory/.agents"], [], {"flat-agents-memory": {"queue": "Jobs wait in Redis."}}),
-        (["two-serena-projects/shop", "two-serena-projects/blog"], [], {"shop": SHOP, "blog": BLOG}),
+        (
+            ["flat-agents-memory/.agents"],
+            [],
+            {"flat-agents-memory": {"queue": "Jobs wait in Redis."}},
+        ),
+        (
+            ["two-serena-projects/shop", "two-serena-projects/blog"],
+            [],
+            {"shop": SHOP, "blog": BLOG},
+        ),
         (
             [f"two-serena-projects/{name}/.serena/memories" for name in ("shop", "blog")],
             [],
@@ -57,13 +65,21 @@ def samples(tmp_path):
         (["two-serena-projects"], [], {"shop": SHOP, "blog": BLOG}),
         (["subagent-project"], [], SUBAGENTS),
         (["subagent-project/.claude"], [], SUBAGENTS),
-        (["subagent-project/.claude/memory", "subagent-project/.claude/agent-memory/reviewer"], [], SUBAGENTS),
+        (
+            ["subagent-project/.claude/memory", "subagent-project/.claude/agent-memory/reviewer"],
+            [],
+            SUBAGENTS,
+        ),
         (["subagent-project"], ["--agent", "one"], {"one": {"main": "The main note."}}),
         (["server-memory/memory.jsonl"], [], {"server-memory": {"shop": "- Deploys on Tuesdays"}}),
         (["server-memory"], [], {"server-memory": {"shop": "- Deploys on Tuesdays"}}),
         (["daily-logs"], [], {"daily-logs": DAILY}),
         (["codex-home"], [], {"codex-home": CODEX}),
-        (["kiro/.kiro/steering"], [], {"kiro": {"tech": "Use the standard library's test runner."}}),
+        (
+            ["kiro/.kiro/steering"],
+            [],
+            {"kiro": {"tech": "Use the standard library's test runner."}},
+        ),
         (["cursor"], ["--rules"], STYLE),
         (["cursor/.cursor/rules"], [], STYLE),
         (["cursor/.cursor/rules/style.mdc"], [], STYLE),
@@ -81,11 +97,20 @@ def test_the_sample_projects(command, samples, stored, paths, options, expected)
 
 @pytest.mark.parametrize(
     "name",
-    ["flat-agents-memory", "subagent-project", "server-memory", "two-serena-projects", "daily-logs", "codex-home"],
+    [
+        "flat-agents-memory",
+        "subagent-project",
+        "server-memory",
+        "two-serena-projects",
+        "daily-logs",
+        "codex-home",
+    ],
 )
 def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored, tmp_path, name):
     files = {
-        str(path.relative_to(samples)): path.read_bytes() for path in (samples / name).rglob("*") if path.is_file()
+        str(path.relative_to(samples)): path.read_bytes()
+        for path in (samples / name).rglob("*")
+        if path.is_file()
     }
     (tmp_path / "upload.zip").write_bytes(archives.pack(files))
     command("import", tmp_path / "upload.zip")
@@ -97,10 +122,18 @@ def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored
 
 def test_the_sample_notes(owner, agent, command, samples):
     text = command("import", samples / "notes", "--agent", "backend").text
-    assert "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 267, on line 6, is not valid" in text
+    assert (
+        "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 267, on line 6, is not valid"
+        in text
+    )
     notes = {memory.name: memory for memory in reading.of(agent)}
-    assert notes["active-context"].description == "We are moving checkout to the new payment service."
-    assert ("☑</span> Card payments" in render(notes["active-context"].body), "[ ]" in render("- [ ] Refunds")) == (
+    assert (
+        notes["active-context"].description == "We are moving checkout to the new payment service."
+    )
+    assert (
+        "☑</span> Card payments" in render(notes["active-context"].body),
+        "[ ]" in render("- [ ] Refunds"),
+    ) == (
         True,
         False,
     )
@@ -111,7 +144,10 @@ def test_the_sample_notes(owner, agent, command, samples):
         "active-context",
     ]
     second = notes["second-block-blank-line"]
-    assert (second.description, second.body) == ("Moved the queue.", "# What we did\n\nMoved the queue.")
+    assert (second.description, second.body) == (
+        "Moved the queue.",
+        "# What we did\n\nMoved the queue.",
+    )
     assert "status: open" in second.origin.extra
     assert notes["false-suspect"].suspect == ""
     [japanese] = [note for note in notes.values() if note.body.startswith("# よく使う")]
@@ -127,7 +163,10 @@ def test_a_log_is_dated_by_its_name_and_a_summary_is_described_by_its_sentence(c
 
 
 def test_a_memory_bank_among_rules_is_memory(command, write, stored):
-    files = {".kilocode/rules/memory-bank/brief.md": "A shop.", ".kilocode/rules/style.md": "Use tabs."}
+    files = {
+        ".kilocode/rules/memory-bank/brief.md": "A shop.",
+        ".kilocode/rules/style.md": "Use tabs.",
+    }
     assert "2 files: 1 created, 1 left" in command("import", write("shop", files)).text
     assert stored() == {"shop": {"brief": "A shop."}}
 
@@ -135,7 +174,10 @@ def test_a_memory_bank_among_rules_is_memory(command, write, stored):
 def test_notes_in_an_index_stay_as_they_were_first_imported(command, write, stored):
     pointers = "- [A](a.md)\n- [B](b.md)\n\n"
     sections = "## One\n\nFirst.\n\n## Two\n\nSecond."
-    for name, texts in {"whole": (pointers + sections, sections), "apart": (sections, pointers + sections)}.items():
+    for name, texts in {
+        "whole": (pointers + sections, sections),
+        "apart": (sections, pointers + sections),
+    }.items():
         for index in texts:
             command("import", write(name, {"MEMORY.md": index, "a.md": name, "b.md": name * 2}))
     assert {name: set(bodies) - {"a", "b"} for name, bodies in stored().items()} == {
@@ -199,9 +241,16 @@ def test_a_basic_memory_folder_under_git_is_not_taken_for_a_project(command, wri
     assert list(stored()["kitchen"]) == ["coffee"]
 
 
-def test_server_memorys_relations_become_links_and_a_bad_line_costs_itself(owner, command, write, stored):
+def test_server_memorys_relations_become_links_and_a_bad_line_costs_itself(
+    owner, command, write, stored
+):
     lines = [
-        {"type": "entity", "name": "Build/CI", "entityType": "tool", "observations": ["Runs nightly", "Two\nlines"]},
+        {
+            "type": "entity",
+            "name": "Build/CI",
+            "entityType": "tool",
+            "observations": ["Runs nightly", "Two\nlines"],
+        },
         {"type": "entity", "name": "Memory", "entityType": "reference", "observations": []},
         {"type": "relation", "from": "Memory", "to": "Build/CI", "relationType": "depends_on"},
     ]
@@ -212,7 +261,10 @@ def test_server_memorys_relations_become_links_and_a_bad_line_costs_itself(owner
         "build-ci": "- Runs nightly\n- Two\n  lines",
         "memory-entity": "Relations:\n\n- depends_on [[Build CI]]",
     }
-    assert links.Resolver(owner.actor, agents.get(owner.actor, "app")).name_for("Build CI") == "build-ci"
+    assert (
+        links.Resolver(owner.actor, agents.get(owner.actor, "app")).name_for("Build CI")
+        == "build-ci"
+    )
 
 
 RULES = {
@@ -237,12 +289,22 @@ def test_rules_join_the_prompt_or_become_feedback(owner, agent, command, write, 
         "asked": "Tag first.",
         "sql": "Applies to `**/*.sql`, `db/**`.\n\nNever select star.",
     }
-    assert ({memory.type for memory in reading.of(agent)}, agent.briefs.count()) == ({"feedback"}, 0)
+    assert ({memory.type for memory in reading.of(agent)}, agent.briefs.count()) == (
+        {"feedback"},
+        0,
+    )
     prompt = prompts.get(owner.actor, agent)
     assert prompt.body.startswith("You work on the API.\n\n")
-    assert [prompt.body.count(rule) for rule in ("Use tabs.", "Be brief.", "Prefer small", "@AGENTS")] == [1, 1, 1, 0]
+    assert [
+        prompt.body.count(rule) for rule in ("Use tabs.", "Be brief.", "Prefer small", "@AGENTS")
+    ] == [1, 1, 1, 0]
 
-    prompts.save(owner.actor, agent, body=prompt.body.replace("Be brief.", "Be curt.") + "\n\nMine.", base=None)
+    prompts.save(
+        owner.actor,
+        agent,
+        body=prompt.body.replace("Be brief.", "Be curt.") + "\n\nMine.",
+        base=None,
+    )
     write(
         "app",
         {
@@ -250,7 +312,10 @@ def test_rules_join_the_prompt_or_become_feedback(owner, agent, command, write, 
             ".cursor/rules/always.mdc": "---\nalwaysApply: true\n---\nBe kind.",
         },
     )
-    assert "conflict  .cursor/rules/always.mdc" in command("import", project, "--rules", "--agent", "backend").text
+    assert (
+        "conflict  .cursor/rules/always.mdc"
+        in command("import", project, "--rules", "--agent", "backend").text
+    )
     body = prompts.get(owner.actor, agent).body
     assert [rule in body for rule in ("Prefer classes.", "Prefer small", "Be curt.", "Mine.")] == [
         True,
@@ -270,7 +335,10 @@ def remember(home, key, **files):
 
 
 def test_a_package_finds_its_monorepos_memory(home, command, write, stored):
-    repository = write("mono", {".git/HEAD": "", "packages/api/package.json": "{}", "packages/web/package.json": "{}"})
+    repository = write(
+        "mono",
+        {".git/HEAD": "", "packages/api/package.json": "{}", "packages/web/package.json": "{}"},
+    )
     remember(home, claude_folders.project_key(repository))
     for package in ("api", "web"):
         assert command("import", repository / "packages" / package).status == 0
@@ -290,8 +358,12 @@ def test_claude_codes_other_keys(home, tmp_path, command, write, stored, name, k
     project = write(name, {"package.json": "{}"})
     above = claude_folders.project_key(tmp_path)
     if "_" in name:
-        above = "_".join(claude_folders.project_key(Path(f"x{part}x"))[1:-1] for part in str(tmp_path).split("_"))
-    remember(home, f"{above}-{key}" if key else f"{claude_folders.project_key(project)[:200]}-1a2b3c")
+        above = "_".join(
+            claude_folders.project_key(Path(f"x{part}x"))[1:-1] for part in str(tmp_path).split("_")
+        )
+    remember(
+        home, f"{above}-{key}" if key else f"{claude_folders.project_key(project)[:200]}-1a2b3c"
+    )
     command("import", project)
     assert list(stored()[agent_name]) == ["note"]
 
@@ -308,7 +380,9 @@ def test_two_long_paths_with_one_key_are_told_apart_or_asked_about(home, command
 
 
 def test_a_folder_from_windows_is_named_after_its_project(home, command, stored):
-    folder = remember(home, "c--Users-me-code-shop", talk=json.dumps({"cwd": "C:\\Users\\me\\code\\shop"}))
+    folder = remember(
+        home, "c--Users-me-code-shop", talk=json.dumps({"cwd": "C:\\Users\\me\\code\\shop"})
+    )
     command("import", folder)
     assert list(stored()) == ["shop"]
     assert folder in claude_folders.places_for(Path("/mnt/c/Users/me/code/shop"))

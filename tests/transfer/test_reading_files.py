@@ -39,7 +39,14 @@ def test_the_sample_forms(owner, agent, run_import, path):
 def test_the_sample_forms_keep_their_links_date_and_extra_keys(owner, agent, run_import):
     run_import(path=FORMS / "memory")
     resolver = links.Resolver(owner.actor, agent)
-    targets = ["user_brand_colour", "release-train", "reference_board.md", "Brand colour", "回复语言", "gone"]
+    targets = [
+        "user_brand_colour",
+        "release-train",
+        "reference_board.md",
+        "Brand colour",
+        "回复语言",
+        "gone",
+    ]
     names = [
         "user-brand-colour",
         "project-releases",
@@ -57,7 +64,10 @@ def test_the_sample_forms_keep_their_links_date_and_extra_keys(owner, agent, run
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
+        *(
+            CLEAN.encode(encoding)
+            for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+        ),
         *(CLEAN.encode(encoding) for encoding in ("cp1252", "mac_roman")),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -68,7 +78,9 @@ def test_the_sample_forms_keep_their_links_date_and_extra_keys(owner, agent, run
         CLEAN.replace("type: feedback", "metadata: {type: feedback}"),
         CLEAN.replace("Déjà vu: it’s step #2", '"Déjà vu: it’s step #2"'),
         CLEAN.replace("Déjà vu: it’s step #2", "|-\n  Déjà vu: it’s\n  step #2"),
-        CLEAN.replace("name:", "$schema: x\n\n# A comment\nname:").replace("type:", '"@id": y\ntags:\n\n- a\ntype:'),
+        CLEAN.replace("name:", "$schema: x\n\n# A comment\nname:").replace(
+            "type:", '"@id": y\ntags:\n\n- a\ntype:'
+        ),
         CLEAN.replace("Déjà vu: it’s step #2", '"Déjà vu: it’s step #2" # A comment'),
         CLEAN.replace("feedback\n---\n", "feedback\n"),
         CLEAN.replace("it’s step", "it’s\n  step"),
@@ -76,7 +88,11 @@ def test_the_sample_forms_keep_their_links_date_and_extra_keys(owner, agent, run
 )
 def test_a_file_saved_another_way_reads_the_same(content):
     entry = read(content)
-    assert (entry.title, entry.type, entry.description) == ("Café", "feedback", "Déjà vu: it’s step #2")
+    assert (entry.title, entry.type, entry.description) == (
+        "Café",
+        "feedback",
+        "Déjà vu: it’s step #2",
+    )
     assert entry.body == "Première ligne.\n\n    code"
 
 
@@ -100,7 +116,12 @@ def test_legacy_encodings_are_guessed_and_reported(encoding, sentence):
 
 @pytest.mark.parametrize(
     "sentence",
-    ["Vérifiez la préproduction.", "Use the cache — it’s quick — first.", "Запускайте тесты.", "必须使用中文回答。"],
+    [
+        "Vérifiez la préproduction.",
+        "Use the cache — it’s quick — first.",
+        "Запускайте тесты.",
+        "必须使用中文回答。",
+    ],
 )
 def test_utf8_with_a_damaged_byte_is_skipped_with_the_place(sentence):
     good = f"{sentence}\n".encode() * 3
@@ -131,7 +152,11 @@ def test_rules_that_are_not_frontmatter_stay_in_the_body(content):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "empty"), (b"\x89PNG\x00\x00\x00\x00IHDR", "not a text file"), (b"\xff\xfea\x00b", "damaged")],
+    [
+        (b"", "empty"),
+        (b"\x89PNG\x00\x00\x00\x00IHDR", "not a text file"),
+        (b"\xff\xfea\x00b", "damaged"),
+    ],
 )
 def test_an_unreadable_file_is_skipped_with_the_cause(content, cause):
     line = read(content)
@@ -140,8 +165,12 @@ def test_an_unreadable_file_is_skipped_with_the_cause(content, cause):
 
 
 def test_extra_keys_are_kept_whole_as_valid_yaml_and_never_expanded():
-    laughs = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
-    extra = yaml.safe_load(read(f"---\nname: n\ntags:\n- a\n- b\nwhy: see: #4\nn: 3\n{laughs}---\nBody").extra)
+    laughs = "a0: &a0 [x, x]\n" + "".join(
+        f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60)
+    )
+    extra = yaml.safe_load(
+        read(f"---\nname: n\ntags:\n- a\n- b\nwhy: see: #4\nn: 3\n{laughs}---\nBody").extra
+    )
     assert (extra["tags"], extra["why"], extra["n"], extra["a59"]) == (
         ["a", "b"],
         "see: #4",
@@ -151,7 +180,9 @@ def test_extra_keys_are_kept_whole_as_valid_yaml_and_never_expanded():
 
 
 def test_unclosed_frontmatter_does_not_swallow_the_text_up_to_a_later_rule():
-    entry = read("---\ndescription: Both\n  type: required\ntype: user\n\n# Heading\n\nText\n\n---\n\nFooter")
+    entry = read(
+        "---\ndescription: Both\n  type: required\ntype: user\n\n# Heading\n\nText\n\n---\n\nFooter"
+    )
     assert (entry.type, entry.description) == ("user", "Both type: required")
     assert entry.body == "# Heading\n\nText\n\n---\n\nFooter"
     assert "no closing ---" in entry.adjustments[0]
@@ -169,7 +200,10 @@ def test_a_text_that_looks_binary_at_first_is_read(content):
             "# Note\n\n## Purpose\n\nIt **caches** `pages`, e.g. the\n[home](a.md) page. And more.",
             "It caches pages, e.g. the home page.",
         ),
-        ("Note\n====\n\n_Last updated: 2026-01-02_\n\n- **Stack**: Python 3.11\n- Other", "Stack: Python 3.11"),
+        (
+            "Note\n====\n\n_Last updated: 2026-01-02_\n\n- **Stack**: Python 3.11\n- Other",
+            "Stack: Python 3.11",
+        ),
         (
             "<!-- made by a tool -->\n![badge](x.svg)\n\nCommands:\n\n- Run `src/**/*.py` with my_tool",
             "Run src/**/*.py with my_tool",
@@ -181,7 +215,10 @@ def test_a_text_that_looks_binary_at_first_is_read(content):
             "**Audit Date:** 3 May 2026, at noon\n**Priority:** High\n\nThe lock was never held.",
             "The lock was never held.",
         ),
-        ("May 3, 2026\n\nProject: kiln. Purpose: to fire pots on time.", "Purpose: to fire pots on time."),
+        (
+            "May 3, 2026\n\nProject: kiln. Purpose: to fire pots on time.",
+            "Purpose: to fire pots on time.",
+        ),
     ],
 )
 def test_a_description_is_the_first_sentence_that_says_something(body, description):
@@ -203,9 +240,14 @@ def test_camel_case_becomes_words(path, name):
 
 
 def test_an_odd_header_costs_at_most_its_file():
-    assert yaml.safe_load(read("---\nname: n\nreviewed: !!bool maybe\n---\nBody").extra) == {"reviewed": "!!bool maybe"}
+    assert yaml.safe_load(read("---\nname: n\nreviewed: !!bool maybe\n---\nBody").extra) == {
+        "reviewed": "!!bool maybe"
+    }
     assert read("---\nname: n\n" + "a: b\n" * 6_000 + "---\nBody").extra == "a: b"
-    assert "over 500 keys" in read("---\n" + "".join(f"a: {n}\n" for n in range(3_000)) + "---\nBody").details[0]
+    assert (
+        "over 500 keys"
+        in read("---\n" + "".join(f"a: {n}\n" for n in range(3_000)) + "---\nBody").details[0]
+    )
 
 
 SYNTAX = [
@@ -257,13 +299,19 @@ SYNTAX += [
     "é",
 ]
 jumbles = st.lists(
-    st.sampled_from(SYNTAX) | st.text(st.characters(exclude_categories=["Cs"]), max_size=3), max_size=25
+    st.sampled_from(SYNTAX) | st.text(st.characters(exclude_categories=["Cs"]), max_size=3),
+    max_size=25,
 ).map("".join)
 keyed_lines = st.lists(
-    st.tuples(st.sampled_from(["name", "description", "title", "metadata", "a"]), jumbles), max_size=4
+    st.tuples(st.sampled_from(["name", "description", "title", "metadata", "a"]), jumbles),
+    max_size=4,
 )
-headers = keyed_lines.map(lambda pairs: "---\n" + "".join(f"{key}: {value}\n" for key, value in pairs) + "---\n")
-json_values = st.recursive(st.none() | st.integers() | jumbles, lambda inner: st.lists(inner, max_size=3), max_leaves=4)
+headers = keyed_lines.map(
+    lambda pairs: "---\n" + "".join(f"{key}: {value}\n" for key, value in pairs) + "---\n"
+)
+json_values = st.recursive(
+    st.none() | st.integers() | jumbles, lambda inner: st.lists(inner, max_size=3), max_leaves=4
+)
 graph_keys = st.sampled_from(["name", "entityType", "observations", "from", "to", "relationType"])
 graph_lines = st.builds(
     lambda type, name, more: json.dumps({"type": type, "name": name} | more),
@@ -275,7 +323,9 @@ graph_lines = st.builds(
 
 @settings(max_examples=150)
 @given(headers | st.just(""), jumbles, st.lists(graph_lines | jumbles, max_size=4))
-def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives(owner, agent, header, body, lines):
+def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives(
+    owner, agent, header, body, lines
+):
     files = dict.fromkeys(("odd.md", "MEMORY.md", "rule.mdc"), header + body)
     files |= {"memory.jsonl": "\n".join(lines), "good.md": "Good"}
     source = uploaded(files)
@@ -284,5 +334,7 @@ def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives
         assert {line.path.partition("/")[0] for line in report.lines} == set(files)
         assert reading.get(owner.actor, agent, "good").body == "Good"
         for memory in reading.of(agent):
-            assert isinstance(yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0]), dict)
+            assert isinstance(
+                yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0]), dict
+            )
         transaction.set_rollback(True)

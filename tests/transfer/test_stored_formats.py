@@ -18,7 +18,9 @@ from tests.support import build
 from tests.support.mcp import connect
 from tests.support.server import Server, contents, succeeds
 
-FORMATS = sorted(folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir())
+FORMATS = sorted(
+    folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir()
+)
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
@@ -31,7 +33,9 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
         dump = gzip.decompress((folder / f"{connection.vendor}.sql.gz").read_bytes()).decode()
         if connection.vendor == "sqlite":
             Path(env["ONMYRADAR_HOME"]).mkdir()
-            sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3").executescript(dump).connection.close()
+            sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3").executescript(
+                dump
+            ).connection.close()
         else:
             with psycopg.connect(env["DATABASE_URL"]) as opened:
                 opened.execute(dump)
@@ -39,19 +43,31 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
     now = contents(env)
     # An import's folder is now its source's place.
     places = {source["id"]: source["place"] for source in now["transfer.Source"]}
-    now["transfer.Fingerprint"] = [row | {"folder": places[row["source_id"]]} for row in now["transfer.Fingerprint"]]
-    now["transfer.TreeOrigin"] = [source for source in now["transfer.Source"] if source["company_id"]]
+    now["transfer.Fingerprint"] = [
+        row | {"folder": places[row["source_id"]]} for row in now["transfer.Fingerprint"]
+    ]
+    now["transfer.TreeOrigin"] = [
+        source for source in now["transfer.Source"] if source["company_id"]
+    ]
     # A later release may add tables and columns, but keeps every value.
-    for label, rows in json.loads(gzip.decompress((folder / "contents.json.gz").read_bytes())).items():
-        assert [{key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)] == rows, label
-    assert "Appended" in succeeds(env, "memory", "write", "demo/backend", "Still writable", "--user", "demo")
+    for label, rows in json.loads(
+        gzip.decompress((folder / "contents.json.gz").read_bytes())
+    ).items():
+        assert [
+            {key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)
+        ] == rows, label
+    assert "Appended" in succeeds(
+        env, "memory", "write", "demo/backend", "Still writable", "--user", "demo"
+    )
 
 
 def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_installation, tmp_path):
     demo.create()
     owner, file = users.get_active("demo"), tmp_path / "backup.zip"
     agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
-    narrow = tokens.create(owner.actor, reach=tokens.Reach(frozenset({agent.pk}), is_read_only=True), days=1)
+    narrow = tokens.create(
+        owner.actor, reach=tokens.Reach(frozenset({agent.pk}), is_read_only=True), days=1
+    )
     erased = build.brief(owner.actor, agent, "erased").pk
     brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
     env, before = server.env, contents(server.env)
@@ -67,5 +83,8 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
         client.call("save_agent_brief", name="new", description="d", body="b")
         with connect(restored, narrow) as reader:
             reader.load("backend")
-            assert "may only read" in reader.attempt("save_agent_brief", name="other", description="d", body="b").text
+            assert (
+                "may only read"
+                in reader.attempt("save_agent_brief", name="other", description="d", body="b").text
+            )
     assert contents(env)["briefs.Brief"][-1]["id"] > erased

@@ -61,12 +61,18 @@ def import_tree(owner, tmp_path):
 
 
 def seats(person):
-    return {agent.name: (agent.seat.squad.name, agent.seat.role) for agent in access.agents_for(person.actor)}
+    return {
+        agent.name: (agent.seat.squad.name, agent.seat.role)
+        for agent in access.agents_for(person.actor)
+    }
 
 
 def loads(person):
     """Without what must differ in another installation: the owner, revisions, writers and ages."""
-    texts = {agent.name: load.gather(person.actor, agent).text("") for agent in access.agents_for(person.actor)}
+    texts = {
+        agent.name: load.gather(person.actor, agent).text("")
+        for agent in access.agents_for(person.actor)
+    }
     return {name: re.sub(rf"{person}/|r\d+\)| · \w+", "", text) for name, text in texts.items()}
 
 
@@ -106,17 +112,26 @@ def test_the_strays(owner, import_tree):
         "sales-lead": ("sales", "lead"),
         "eval": ("sales", "evaluator"),
     }
-    written = {(layer.holder.name, layer.kind): layer.body for layer in layers.everywhere(owner.actor)}
+    written = {
+        (layer.holder.name, layer.kind): layer.body for layer in layers.everywhere(owner.actor)
+    }
     assert written["my-project", "strategy"] == "Who we are."
-    assert written["research", "goals"] == "## Goals\n\nFind things.\n\n## Priorities\n\nFirst this."
-    assert (written["company", "goals"], written["research", "learnings"]) == ("Company priorities.", "Learned.")
+    assert (
+        written["research", "goals"] == "## Goals\n\nFind things.\n\n## Priorities\n\nFirst this."
+    )
+    assert (written["company", "goals"], written["research", "learnings"]) == (
+        "Company priorities.",
+        "Learned.",
+    )
     memories = reading.live(owner.actor, agents.get(owner.actor, "research-lead"))
     assert {memory.name for memory in memories} == {"learnings", "executions", "latest"}
 
 
 @pytest.mark.parametrize("files", [DOCUMENTED, STRAYING], ids=["documented", "straying"])
 @pytest.mark.parametrize("target", ["my-project", "my-project.zip"])
-def test_a_tree_imports_once_and_survives_export_and_import(owner, teammate, import_tree, tmp_path, files, target):
+def test_a_tree_imports_once_and_survives_export_and_import(
+    owner, teammate, import_tree, tmp_path, files, target
+):
     import_tree(files)
     before = build.every_row()
     assert {line.outcome for line in import_tree({}).values()} <= {"unchanged", "skipped"}
@@ -130,10 +145,15 @@ def test_a_tree_imports_once_and_survives_export_and_import(owner, teammate, imp
     report = imported(teammate.actor, from_disk.find([tmp_path / target]))
     assert "skipped" not in report.summary
     assert loads(teammate) == loads(owner)
-    assert tree_export.of_company(teammate.actor, companies.named(teammate.actor, "my-project")).files == exported.files
+    assert (
+        tree_export.of_company(teammate.actor, companies.named(teammate.actor, "my-project")).files
+        == exported.files
+    )
 
 
-def test_an_unrelated_agent_of_the_same_name_is_left_alone_and_a_deleted_one_stays_deleted(owner, import_tree):
+def test_an_unrelated_agent_of_the_same_name_is_left_alone_and_a_deleted_one_stays_deleted(
+    owner, import_tree
+):
     agents.create(owner.actor, name="analyst")
     import_tree(DOCUMENTED)
     assert companies.seat_of(agents.get(owner.actor, "analyst")) is None
@@ -165,6 +185,8 @@ def test_shared_learnings_an_unknown_role_and_a_prompts_own_frontmatter_go_in_an
 
 
 def test_the_name_of_a_transferred_agent_is_not_taken(owner, teammate, import_tree):
-    ownership.transfer_agent(owner.actor, agents.create(owner.actor, name="analyst"), username="teammate")
+    ownership.transfer_agent(
+        owner.actor, agents.create(owner.actor, name="analyst"), username="teammate"
+    )
     import_tree(DOCUMENTED)
     assert companies.seat_of(agents.get(owner.actor, "research-analyst"))

@@ -37,13 +37,21 @@ def plan_in(preview):
 
 
 def test_a_zip_from_macos_or_windows_reads_as_its_folder():
-    names = ["app/memory/", "app/memory/a.md", "app\\memory\\sub\\b.MD", "__MACOSX/app/._a.md", "app/.DS_Store"]
+    names = [
+        "app/memory/",
+        "app/memory/a.md",
+        "app\\memory\\sub\\b.MD",
+        "__MACOSX/app/._a.md",
+        "app/.DS_Store",
+    ]
     source = read(zipped((name, "Text") for name in names))
     assert (source.name, list(source.files), source.skipped) == ("app", ["a.md", "sub/b.MD"], [])
 
 
 def test_an_export_zipped_beside_another_file_is_still_one():
-    source = read(zipped([("app/_agent/agent.json", "{}"), ("app/a.md", "Text"), ("README.txt", "Text")]))
+    source = read(
+        zipped([("app/_agent/agent.json", "{}"), ("app/a.md", "Text"), ("README.txt", "Text")])
+    )
     assert list(source.files) == ["_agent/agent.json", "a.md"]
 
 
@@ -63,7 +71,9 @@ def test_the_limits_on_a_zip():
     assert len(read(zipped(fifty)).files) == 10
     with pytest.raises(LimitReached, match="50 MB"):
         read(zipped([*fifty, ("one-more.txt", b"x")]))
-    assert "over 5 MB" in read(zipped([("a.md", "x"), ("big.md", b"x" * (5 * MB + 1))])).skipped[0][1]
+    assert (
+        "over 5 MB" in read(zipped([("a.md", "x"), ("big.md", b"x" * (5 * MB + 1))])).skipped[0][1]
+    )
 
 
 def test_a_zip_that_understates_a_size_is_not_unpacked():
@@ -97,14 +107,21 @@ def test_an_upload_is_previewed_then_imported_then_forgotten(web, owner, agent):
     preview = web.get(address).getvalue().decode()
     assert "2 files: 2 created" in preview
     assert not reading.live(owner.actor, agent)
-    page = web.post(address, {"agent": "owner/backend", "plan": plan_in(preview)}).getvalue().decode()
+    page = (
+        web.post(address, {"agent": "owner/backend", "plan": plan_in(preview)}).getvalue().decode()
+    )
     assert page.index("<progress") < page.index("Imported into")
-    assert sorted(reading.live(owner.actor, agent).values_list("body", flat=True)) == ["<script>One", "Two"]
+    assert sorted(reading.live(owner.actor, agent).values_list("body", flat=True)) == [
+        "<script>One",
+        "Two",
+    ]
     assert not Upload.objects.exists()
 
 
 def test_an_upload_is_kept_exactly(owner):
-    found = from_upload.find([File("app/a.md", b"\xff\x00"), File("app/é.md", b""), File("app/\udcff.png", b"")])
+    found = from_upload.find(
+        [File("app/a.md", b"\xff\x00"), File("app/é.md", b""), File("app/\udcff.png", b"")]
+    )
     found[0].files["old.md"] = File("old.md", b"Old", datetime(1975, 1, 2, 3, 4, 5, tzinfo=UTC))
     assert uploads.get(owner.actor, uploads.keep(owner.actor, found)) == found
 
@@ -112,16 +129,26 @@ def test_an_upload_is_kept_exactly(owner):
 def test_of_two_files_with_one_path_the_second_is_reported():
     [found] = from_upload.find([File("a.md", b"One"), File("a.md", b"Two")])
     assert found.files["a.md"].data == b"One"
-    assert found.skipped == [("a.md", "Another file has this path. Rename one, or import it by itself.")]
+    assert found.skipped == [
+        ("a.md", "Another file has this path. Rename one, or import it by itself.")
+    ]
 
 
 def test_an_import_applies_only_the_plan_that_was_shown(web, owner, agent):
     def upload(body):
-        folder = {"folder": [SimpleUploadedFile("a.md", body)], "paths": '["notes/a.md"]', "agent": "backend"}
+        folder = {
+            "folder": [SimpleUploadedFile("a.md", body)],
+            "paths": '["notes/a.md"]',
+            "agent": "backend",
+        }
         return web.post("/agents/_import/", folder).url
 
     def press_import(address, page, **choices):
-        return web.post(address, {"agent": "backend", "plan": plan_in(page), **choices}).getvalue().decode()
+        return (
+            web.post(address, {"agent": "backend", "plan": plan_in(page), **choices})
+            .getvalue()
+            .decode()
+        )
 
     address = upload(b"One")
     assert "Imported into" in press_import(address, web.get(address).getvalue().decode())

@@ -14,9 +14,21 @@ TOO_LONG = "x" * 501
     ("address", "right", "wrong"),
     [
         ("/agents/_new/", {}, {"name": "Not Valid", "description": TOO_LONG}),
-        (f"{AGENT}memory/_new/", {"type": "user"}, {"name": "Not Valid", "description": "", "note": TOO_LONG}),
-        (f"{AGENT}memory/note/edit/", {"type": "user", "base": 1}, {"description": TOO_LONG, "note": TOO_LONG}),
-        (f"{AGENT}briefs/_new/", {}, {"name": "Not Valid", "description": "", "body": "x" * 16_385}),
+        (
+            f"{AGENT}memory/_new/",
+            {"type": "user"},
+            {"name": "Not Valid", "description": "", "note": TOO_LONG},
+        ),
+        (
+            f"{AGENT}memory/note/edit/",
+            {"type": "user", "base": 1},
+            {"description": TOO_LONG, "note": TOO_LONG},
+        ),
+        (
+            f"{AGENT}briefs/_new/",
+            {},
+            {"name": "Not Valid", "description": "", "body": "x" * 16_385},
+        ),
         ("/account/", {}, {"current": "", "password": ""}),
     ],
 )

@@ -25,7 +25,9 @@ def test_any_name_works(web, agent, name):
     assert f"Created {name}." in page.text
 
 
-@pytest.mark.parametrize(("field", "value"), [("description", "d" * 201), ("body", "Typed text" + "x" * 63_991)])
+@pytest.mark.parametrize(
+    ("field", "value"), [("description", "d" * 201), ("body", "Typed text" + "x" * 63_991)]
+)
 def test_a_refused_form_keeps_what_was_typed(web, owner, agent, field, value):
     build.memory(owner.actor, agent)
     before = build.every_row()
@@ -120,16 +122,30 @@ def test_script_in_any_field_stays_text(web, owner, agent):
     tokens.create(owner.actor, label=SCRIPT)
     invitations.issue(owner.actor, label=SCRIPT)
     for name in ("note", "gone"):
-        build.memory(bot, agent, name, description=SCRIPT, body=f"{SCRIPT} [[{SCRIPT}]]", note=SCRIPT)
+        build.memory(
+            bot, agent, name, description=SCRIPT, body=f"{SCRIPT} [[{SCRIPT}]]", note=SCRIPT
+        )
     [gone] = trash.delete(bot, agent, names=["gone"], reason=SCRIPT)
-    tab = ["", "_rows/", "_new/", "note/", "note/edit/", "note/history/", "_deleted/", f"_deleted/{gone.pk}/"]
+    tab = [
+        "",
+        "_rows/",
+        "_new/",
+        "note/",
+        "note/edit/",
+        "note/history/",
+        "_deleted/",
+        f"_deleted/{gone.pk}/",
+    ]
     others = ["../prompt/", "../prompt/edit/", "../prompt/history/", "../settings/"]
     addresses = [*(TAB + rest for rest in tab), *(f"{TAB[:-7]}{rest[3:]}" for rest in others)]
     pages = [
         web.get(address, {"q": SCRIPT, "name": SCRIPT})
         for address in [*addresses, "/agents/", "/search/", "/connect/", "/people/"]
     ]
-    typed = dict.fromkeys(["name", "description", "body", "note"], SCRIPT) | {"type": "user", "base": 0}
+    typed = dict.fromkeys(["name", "description", "body", "note"], SCRIPT) | {
+        "type": "user",
+        "base": 0,
+    }
     pages += [web.post(TAB + rest, typed) for rest in ("_new/", "note/edit/")]
     for page in pages:
         assert "alert(1)" in page.text
@@ -163,7 +179,9 @@ def test_pinning_several_names_those_that_will_not_load_in_full(web, owner, agen
 
 def test_a_linked_memory_far_down_the_list_has_its_row(web, agent):
     build.fill(agent, 130)
-    assert "filler-99" in [memory.name for memory in web.get(f"{TAB}filler-99/?sort=name").context["memories"]]
+    assert "filler-99" in [
+        memory.name for memory in web.get(f"{TAB}filler-99/?sort=name").context["memories"]
+    ]
 
 
 def test_the_filters_start_on_the_choices_that_say_what_they_do(web, agent):

@@ -45,11 +45,23 @@ def test_across_workers_at_once_and_the_new_user_is_signed_in(server):
         form = form_on(page, "" if "join" in address else "?agent=newcomer/your-agent") | fields
         cookies = cookies | dict(page.cookies)
         with ThreadPoolExecutor(8) as pool:
-            return list(pool.map(lambda _: httpx2.post(server.url + address, data=form, cookies=cookies), range(8)))
+            return list(
+                pool.map(
+                    lambda _: httpx2.post(server.url + address, data=form, cookies=cookies),
+                    range(8),
+                )
+            )
 
     replies = send_at_once(f"/join/{invitations.issue_first_run()}/", {}, NEW_ACCOUNT)
     assert {reply.headers.get("Location") for reply in replies} == {"/agents/"}
     for reply in replies:
-        assert "Welcome, newcomer." in httpx2.get(f"{server.url}/agents/", cookies=dict(reply.cookies)).text
+        assert (
+            "Welcome, newcomer."
+            in httpx2.get(f"{server.url}/agents/", cookies=dict(reply.cookies)).text
+        )
     replies = send_at_once("/connect/", dict(replies[0].cookies), {})
-    assert len({re.search(r"omr_[\w-]+", reply.text)[0] for reply in replies}) == Token.objects.count() == 1
+    assert (
+        len({re.search(r"omr_[\w-]+", reply.text)[0] for reply in replies})
+        == Token.objects.count()
+        == 1
+    )

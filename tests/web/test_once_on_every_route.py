@@ -13,7 +13,9 @@ from tests.support import build
 from tests.support.forms import form_on
 
 NEW_ACCOUNT = {"username": "newcomer", "password": build.PASSWORD}
-POSTS = [(row.name, min(row.allowed), row.data) for row in TABLE if row.how == "POST" and not row.at]
+POSTS = [
+    (row.name, min(row.allowed), row.data) for row in TABLE if row.how == "POST" and not row.at
+]
 POSTS += [
     ("join", "anonymous", NEW_ACCOUNT),
     ("login", "anonymous", {"username": "owner", "password": build.PASSWORD}),

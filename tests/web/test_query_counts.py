@@ -122,7 +122,13 @@ class Installation:
         actor = self.owner.actor
         bot = build.session(person, self.agent, tool=f"Tool {number}")
         name = f"memory-{number}"
-        build.memory(bot, self.agent, name, description=f"findable {number}", body=f"[[hub]] [[nowhere-{number}]]")
+        build.memory(
+            bot,
+            self.agent,
+            name,
+            description=f"findable {number}",
+            body=f"[[hub]] [[nowhere-{number}]]",
+        )
         writing.append(bot, self.agent, name="hub", body=f"[[{name}]]")
         build.memory(actor, self.agent, f"deleted-{number}")
         trash.delete(actor, self.agent, names=[f"deleted-{number}"])
@@ -135,7 +141,9 @@ class Installation:
     def _add_blip(self, number, person):
         radars.add_member(self.owner.actor, self.radar.pk, username=person.username)
         body = f"Blip {number} #tag-{number} @owner"
-        blips.copy_memory(person.actor, self.agent, name="hub", body=body, radar_id=self.radar.pk, new_radar="")
+        blips.copy_memory(
+            person.actor, self.agent, name="hub", body=body, radar_id=self.radar.pk, new_radar=""
+        )
 
     def visit_every_page(self):
         visits = {}
@@ -164,7 +172,9 @@ def visits(django_db_setup, django_db_blocker):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_takes_as_many_queries_for_many_rows_as_for_few(db, visits, name, who):
     with_few, with_many = visits[name, who]
-    assert with_many.queries <= with_few.queries  # A search with few matches also looks inside words.
+    assert (
+        with_many.queries <= with_few.queries
+    )  # A search with few matches also looks inside words.
     assert with_many.queries <= PAGES[name].ceilings[who]
 
 
@@ -180,15 +190,21 @@ def rewrite_in_sessions(owner, agent, sessions, memories):
     for _ in range(sessions):
         bot = build.session(owner, agent)
         for number in range(memories):
-            writing.update(bot, agent, name=f"memory-{number}", base=None, body=f"Written in {bot.session_id}.")
+            writing.update(
+                bot, agent, name=f"memory-{number}", base=None, body=f"Written in {bot.session_id}."
+            )
 
 
 def test_review_takes_no_query_for_a_card(web, owner, agent):
     for number in range(CARDS_OF_A_SESSION + 2):
         build.memory(owner.actor, agent, f"memory-{number}")
-    rewrite_in_sessions(owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE, memories=CARDS_OF_A_SESSION)
+    rewrite_in_sessions(
+        owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE, memories=CARDS_OF_A_SESSION
+    )
     one_full_page = visit(web, f"{AGENT}/review/")
-    rewrite_in_sessions(owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE + 1, memories=CARDS_OF_A_SESSION + 2)
+    rewrite_in_sessions(
+        owner, agent, sessions=SESSIONS_ON_A_REVIEW_PAGE + 1, memories=CARDS_OF_A_SESSION + 2
+    )
     several_pages = visit(web, f"{AGENT}/review/")
     assert several_pages.text.count("Written in") >= SESSIONS_ON_A_REVIEW_PAGE * CARDS_OF_A_SESSION
     assert several_pages.queries == one_full_page.queries

@@ -11,7 +11,9 @@ from tests.support import build
 
 def hits(web, **query):
     page = web.get("/search/", query).text
-    return sorted(re.sub("<.*?>", "", name) for name in re.findall(r'class="name cover".*?>(.*?)</a>', page))
+    return sorted(
+        re.sub("<.*?>", "", name) for name in re.findall(r'class="name cover".*?>(.*?)</a>', page)
+    )
 
 
 def places(web, query, **more):
@@ -24,7 +26,10 @@ def places(web, query, **more):
         ("## Why\n- [x] **Bold** and *slanted* and ~~gone~~", "Why Bold and slanted and gone"),
         ("> See [the `docs`](https://example.com) and [[other|that]]", "See the docs and that"),
         ("```py\ncall()\n```\n| a | b |\n|---|---|\n| 1 | 2 |", "call() a b 1 2"),
-        ("`**kwargs` keeps snake_case_name, 2 * 3 and src/*.py", "**kwargs keeps snake_case_name, 2 * 3 and src/*.py"),
+        (
+            "`**kwargs` keeps snake_case_name, 2 * 3 and src/*.py",
+            "**kwargs keeps snake_case_name, 2 * 3 and src/*.py",
+        ),
     ],
 )
 def test_plain_text_drops_the_marks_and_keeps_the_words(markdown, words):
@@ -63,7 +68,14 @@ def test_jump_finds_agents_documents_and_actions(web, owner, agent):
         build.memory(owner.actor, agent, name)
     trash.delete(owner.actor, agent, names=["deploy-deleted"])
     here = "/agents/owner/backend/"
-    assert places(web, "deploy") == [f"{here}briefs/deploy/", f"{here}memory/deploy-on-friday/", "/search/?q=deploy"]
+    assert places(web, "deploy") == [
+        f"{here}briefs/deploy/",
+        f"{here}memory/deploy-on-friday/",
+        "/search/?q=deploy",
+    ]
     assert places(web, "backend") == [here, "/search/?q=backend"]
     assert places(web, "health other")[0] == "/agents/owner/other/review/health/"
-    assert places(web, "new mem", **{"from": "/agents/owner/other/prompt/"})[0] == "/agents/owner/other/memory/_new/"
+    assert (
+        places(web, "new mem", **{"from": "/agents/owner/other/prompt/"})[0]
+        == "/agents/owner/other/memory/_new/"
+    )

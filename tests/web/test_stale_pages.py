@@ -46,15 +46,23 @@ def replace_brief(owner, agent):
 def test_an_editor_saves_the_brief_that_it_opened(web, agent, replace_brief):
     form = opened(web, f"{AGENT}briefs/deploy/edit/")
     replace_brief()
-    assert web.post(f"{AGENT}briefs/deploy/edit/", form | {"body": "Mine"}).url == f"{AGENT}briefs/release/"
-    assert dict(agent.briefs.values_list("name", "body")) == {"release": "Mine", "deploy": "Unrelated"}
+    assert (
+        web.post(f"{AGENT}briefs/deploy/edit/", form | {"body": "Mine"}).url
+        == f"{AGENT}briefs/release/"
+    )
+    assert dict(agent.briefs.values_list("name", "body")) == {
+        "release": "Mine",
+        "deploy": "Unrelated",
+    }
 
 
 @pytest.mark.parametrize("action", ["delete", "rename"])
 def test_a_dialog_leaves_a_brief_that_took_the_name(web, agent, replace_brief, action):
     form = opened(web, f"{AGENT}briefs/deploy/{action}/")
     replace_brief()
-    page = web.post(f"{AGENT}briefs/deploy/{action}/", form | {"typed_name": "deploy", "name": "other"})
+    page = web.post(
+        f"{AGENT}briefs/deploy/{action}/", form | {"typed_name": "deploy", "name": "other"}
+    )
     assert "no longer the brief that the page showed" in page.text
     assert agent.briefs.get(name="deploy").body == "Unrelated"
 
@@ -75,7 +83,9 @@ def test_keep_mine_asks_again_if_the_memory_was_made_anew_behind_the_dialog(web,
 
 @pytest.mark.parametrize("document", ["prompt", "briefs/deploy"])
 @pytest.mark.parametrize(("choice", "runs"), [("overwrite", "Mine"), ("take", "The owner's")])
-def test_an_overtaken_editor_of_a_frozen_share_can_update(client, owner, teammate, agent, document, choice, runs):
+def test_an_overtaken_editor_of_a_frozen_share_can_update(
+    client, owner, teammate, agent, document, choice, runs
+):
     build.brief(owner.actor, agent)
     build.share(agent, teammate, prompt="edit")
     build.sign_in(client, teammate)
@@ -86,8 +96,13 @@ def test_an_overtaken_editor_of_a_frozen_share_can_update(client, owner, teammat
     page = client.post(address, form | {"body": "Mine"})
     assert (page.status_code, "Update and keep mine" in page.text) == (409, True)
     assert client.post(address, form_on(page, address) | {choice: 2}).status_code == 302
-    running = [prompts.get(teammate.actor, agent).body, brief_reading.get(teammate.actor, agent, "deploy").brief.body]
-    assert running == ([runs, "Body of deploy."] if document == "prompt" else ["You work on the API.", runs])
+    running = [
+        prompts.get(teammate.actor, agent).body,
+        brief_reading.get(teammate.actor, agent, "deploy").brief.body,
+    ]
+    assert running == (
+        [runs, "Body of deploy."] if document == "prompt" else ["You work on the API.", runs]
+    )
 
 
 def test_a_taken_name_on_revert_or_undo_leads_to_the_choice(web, owner, agent, bot):

@@ -8,7 +8,11 @@ from onmyradar.cli.base import DatabaseCommand, open_installation
 from onmyradar.transfer.backup import backups
 
 # Windows has only some of them.
-_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]
+_STOPS = [
+    stop
+    for stop in signal.Signals
+    if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+]
 
 
 @click.command()

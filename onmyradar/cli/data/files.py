@@ -20,15 +20,39 @@ from onmyradar.transfer.importer.planning import Plan
 
 
 @click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
 @user_option
-@click.option("--agent", default="", metavar="NAME", help="Created if need be. Default: the project's name.")
-@click.option("--company", default="", metavar="NAME", help="For an .agents tree. Default: the project's name.")
-@click.option("--rules", is_flag=True, help="Also import CLAUDE.md, AGENTS.md, Cursor's rules and the like.")
-@click.option("--update", "answer", flag_value=Answer.UPDATE.value, help="These files are a source imported before.")
-@click.option("--add-as-new", "answer", flag_value=Answer.NEW.value, help="These files are another source.")
-@click.option("--on-conflict", type=click.Choice([side.value for side in Side]), help="Take the file's, or keep mine.")
-@click.option("--prune", is_flag=True, help="Move memories whose file was deleted to Recently deleted.")
+@click.option(
+    "--agent", default="", metavar="NAME", help="Created if need be. Default: the project's name."
+)
+@click.option(
+    "--company",
+    default="",
+    metavar="NAME",
+    help="For an .agents tree. Default: the project's name.",
+)
+@click.option(
+    "--rules", is_flag=True, help="Also import CLAUDE.md, AGENTS.md, Cursor's rules and the like."
+)
+@click.option(
+    "--update",
+    "answer",
+    flag_value=Answer.UPDATE.value,
+    help="These files are a source imported before.",
+)
+@click.option(
+    "--add-as-new", "answer", flag_value=Answer.NEW.value, help="These files are another source."
+)
+@click.option(
+    "--on-conflict",
+    type=click.Choice([side.value for side in Side]),
+    help="Take the file's, or keep mine.",
+)
+@click.option(
+    "--prune", is_flag=True, help="Move memories whose file was deleted to Recently deleted."
+)
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 def import_(
     paths: tuple[Path, ...],
@@ -48,10 +72,14 @@ def import_(
     """
     if signed_in := credential.current(username):
         if on_conflict:
-            raise Invalid("On a server you settle conflicts in the preview. Leave out --on-conflict.")
+            raise Invalid(
+                "On a server you settle conflicts in the preview. Leave out --on-conflict."
+            )
         options = {"company": company, "rules": rules, "answer": answer, "prune": prune}
         link = uploading.upload(signed_in, list(paths), agent=agent, **options)
-        click.echo(f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:")
+        click.echo(
+            f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:"
+        )
         click.echo(f"\n  {link}")
         return
     actor = local_actor(username)
@@ -75,8 +103,12 @@ def import_(
 @user_option
 @click.option("--agent", metavar="NAME", help="Written as a folder that Claude Code can use.")
 @click.option("--company", metavar="NAME", help="Written as DIR/.agents.")
-@click.option("--update", is_flag=True, help="Refresh an earlier export in DIR. Edited files are left.")
-def export(target: Path, username: str | None, agent: str | None, company: str | None, update: bool) -> None:
+@click.option(
+    "--update", is_flag=True, help="Refresh an earlier export in DIR. Edited files are left."
+)
+def export(
+    target: Path, username: str | None, agent: str | None, company: str | None, update: bool
+) -> None:
     """Write an agent or a company as files. A DIR that ends in .zip makes a zip."""
     exported = exporting.Export(**perform("export", username, agent=agent, company=company))
     if any(Path(path).anchor or ".." in Path(path).parts for path in exported.files):
@@ -85,7 +117,9 @@ def export(target: Path, username: str | None, agent: str | None, company: str |
         raise Invalid("Only a folder can be updated. Export to a new zip instead.")
     if update:
         done = exported.update(target)
-        click.echo(f"Updated {target}: {len(done.written):,} written, {len(done.removed):,} removed.")
+        click.echo(
+            f"Updated {target}: {len(done.written):,} written, {len(done.removed):,} removed."
+        )
         for path in done.left:
             click.echo(
                 f"Left {text.one_line(path)}, which may have been edited. Import or delete it, then update again."
@@ -99,5 +133,7 @@ def export(target: Path, username: str | None, agent: str | None, company: str |
 
 def _planned(actor: Actor, found: list[FileSet], choices: Choices) -> Plan:
     count = sum(len(each.files) for each in found)
-    with click.progressbar(length=count, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    with click.progressbar(
+        length=count, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
         return planning.make(actor, found, choices, on_file=lambda: bar.update(1))

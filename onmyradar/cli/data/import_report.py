@@ -49,7 +49,9 @@ def ask(plan: Plan, choices: Choices) -> None:
         raise Invalid(_refusal(report, question))
     if question is None:
         click.echo(f"{text.one_line(report.title)}: {report.why_no_target}")
-        choices.addresses[report.number] = click.prompt("Import into (a new name creates it)").strip()
+        choices.addresses[report.number] = click.prompt(
+            "Import into (a new name creates it)"
+        ).strip()
         return
     click.echo(f"What is {text.one_line(question.label)}?\n  0. A new source")
     answers: list[str] = [Answer.NEW]
@@ -86,10 +88,17 @@ def _show_line(line: Line) -> None:
 
 
 def _show_difference(versions: Versions) -> None:
-    here, file = ("\n".join(content.values()).split("\n") for content in (versions.here, versions.file))
-    for label, colour, lines, others in (("mine", "red", here, set(file)), ("file", "green", file, set(here))):
+    here, file = (
+        "\n".join(content.values()).split("\n") for content in (versions.here, versions.file)
+    )
+    for label, colour, lines, others in (
+        ("mine", "red", here, set(file)),
+        ("file", "green", file, set(here)),
+    ):
         differing = [line for line in lines if line not in others]
         for line in differing[:_DIFFERING_LINES]:
             click.secho(f"    {label}: {text.shorten(text.one_line(line), 200)}", fg=colour)
         if len(differing) > _DIFFERING_LINES:
-            click.echo(f"    {label}: and {text.counted(len(differing) - _DIFFERING_LINES, 'more line')}")
+            click.echo(
+                f"    {label}: and {text.counted(len(differing) - _DIFFERING_LINES, 'more line')}"
+            )

@@ -18,5 +18,9 @@ def upload(credential: Credential, paths: list[Path], *, agent: str, **choices: 
         raise Invalid("\n".join([from_disk.looked_for(paths), *from_disk.left_out(found)]))
     sent = SentImport(sources=found, machine=socket.gethostname(), agent=agent, **choices)
     sent.require_within_limits()
-    server.whoami(credential)  # A server that refuses a large request breaks the connection, and its reason is lost.
-    return credential.url + server.call(credential, "import", sent.model_dump(mode="json"))["preview"]
+    server.whoami(
+        credential
+    )  # A server that refuses a large request breaks the connection, and its reason is lost.
+    return (
+        credential.url + server.call(credential, "import", sent.model_dump(mode="json"))["preview"]
+    )

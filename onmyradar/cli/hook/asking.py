@@ -105,9 +105,17 @@ def _send(event: dict[str, Any], username: str | None) -> list[str]:
         from onmyradar.cli import in_process
 
         return in_process.answer(username, event)
-    seconds = seconds_for_a_load() if event["kind"] in ("start", "resume", "subagent") else seconds_to_wait()
+    seconds = (
+        seconds_for_a_load()
+        if event["kind"] in ("start", "resume", "subagent")
+        else seconds_to_wait()
+    )
     try:
-        reply = within(seconds, lambda: server.call(signed_in, "hook", event | {"seconds": seconds}))
+        reply = within(
+            seconds, lambda: server.call(signed_in, "hook", event | {"seconds": seconds})
+        )
     except TimeoutError:
-        raise Refusal(f"The server at {signed_in.url} cannot be reached (no answer in {seconds} seconds).") from None
+        raise Refusal(
+            f"The server at {signed_in.url} cannot be reached (no answer in {seconds} seconds)."
+        ) from None
     return [reply["text"], *reply.get("further_parts", [])]

@@ -8,7 +8,15 @@ from typing import Any
 from onmyradar import clients
 from onmyradar.core import limits
 
-_PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path", "files")
+_PATH_KEYS = (
+    "file_path",
+    "filePath",
+    "absolute_path",
+    "notebook_path",
+    "target_file",
+    "path",
+    "files",
+)
 _PATCHED = r"(?m)^\*\*\* (?:Update|Add) File: (.+)$"
 _READ_IN_SHELL = r"(?:^|[;&|\n])\s*(?:cat|sed|head|tail|nl)\s([^;&|\n]*)"
 _WORD = r"'([^']+)'|\"([^\"]+)\"|(\S+)"
@@ -28,10 +36,16 @@ class Heard:
         self.kind = self.client.kind_of(self.name, given)
         self.source = self.text("source")
         # In Copilot, a subagent's events carry its own id as the session's.
-        self.conversation = self.text("parent_agent_id", "conversation_id", "session_id", "sessionId")
+        self.conversation = self.text(
+            "parent_agent_id", "conversation_id", "session_id", "sessionId"
+        )
         self.subagent_id = self.text("agent_id", "agentId")
         self.subagent_type = self.text("agent_type", "agentType", "agentName")
-        if self.client is clients.CURSOR and set_up_for == clients.CLAUDE_CODE.name and _cursor_has_its_own_hook():
+        if (
+            self.client is clients.CURSOR
+            and set_up_for == clients.CLAUDE_CODE.name
+            and _cursor_has_its_own_hook()
+        ):
             self.kind = ""
 
     def text(self, *keys: str) -> str:

@@ -15,7 +15,9 @@ class Options(NamedTuple):
     client: str | None = None
     part: int = 1
     part_count: int = 1
-    keeps: int = 0  # How much of the output the client keeps, if it was set up to keep more than usual.
+    keeps: int = (
+        0  # How much of the output the client keeps, if it was set up to keep more than usual.
+    )
 
 
 def read_part(given: str) -> tuple[int, int] | None:

@@ -25,7 +25,9 @@ def usual_options(arguments: list[str]) -> Options | None:
     part = read_part(found["part"] or "1/1")
     if part is None:
         return None
-    return Options((found["agent"] or "").strip(), None, found["client"], *part, int(found["keeps"] or 0))
+    return Options(
+        (found["agent"] or "").strip(), None, found["client"], *part, int(found["keeps"] or 0)
+    )
 
 
 def run(options: Options) -> None:
@@ -43,8 +45,12 @@ def _context(heard: Heard, options: Options) -> str:
     if not heard.kind:
         return ""
     if options.part_count > 1 and heard.client is clients.CLAUDE_CODE:
-        event = repr([heard.name, heard.source, heard.conversation, heard.subagent_id, heard.folders])
-        return relay.part_of(event, options.part, options.part_count, lambda count: _ask(heard, options, count))
+        event = repr(
+            [heard.name, heard.source, heard.conversation, heard.subagent_id, heard.folders]
+        )
+        return relay.part_of(
+            event, options.part, options.part_count, lambda count: _ask(heard, options, count)
+        )
     return "".join(_ask(heard, options, 1)) if options.part == 1 else ""
 
 
@@ -82,5 +88,7 @@ def _read_input(*, is_from_a_client: bool) -> dict[str, Any] | None:
 
 def _print(output: str) -> None:
     if output:
-        sys.stdout.buffer.write(f"{output}\n".encode(errors="replace"))  # Clients read UTF-8, whatever the locale.
+        sys.stdout.buffer.write(
+            f"{output}\n".encode(errors="replace")
+        )  # Clients read UTF-8, whatever the locale.
         sys.stdout.flush()

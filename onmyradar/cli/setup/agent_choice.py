@@ -21,7 +21,9 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, signed_in: Credential, project: Project, *, asks: bool, is_dry_run: bool) -> None:
+    def __init__(
+        self, signed_in: Credential, project: Project, *, asks: bool, is_dry_run: bool
+    ) -> None:
         self._signed_in = signed_in
         self._project = project
         self._asks = asks
@@ -40,14 +42,22 @@ class Chooser:
         if found["was_renamed"]:
             click.echo(f"{quoted(name)} has been renamed to {address}.")
         for_file = name if follows_file and not found["was_renamed"] else address
-        click.echo(f"This project uses {for_file if '/' in for_file else address}.{self._caution(found)}")
+        click.echo(
+            f"This project uses {for_file if '/' in for_file else address}.{self._caution(found)}"
+        )
         may_add = found["is_own"] and not found["why_no_save"]
         # A file comes from anyone, so it cannot tie an agent that has a repository to one more.
-        return Choice(address, for_file, should_get_remote=may_add and not (follows_file and found["has_remote"]))
+        return Choice(
+            address,
+            for_file,
+            should_get_remote=may_add and not (follows_file and found["has_remote"]),
+        )
 
     def find(self, name: str) -> dict[str, Any] | None:
         try:
-            return server.call(self._signed_in, "agent/find", {"name": name, "remote": self._project.remote})
+            return server.call(
+                self._signed_in, "agent/find", {"name": name, "remote": self._project.remote}
+            )
         except NotFound:
             return None
 
@@ -56,7 +66,9 @@ class Chooser:
         if not found["is_own"]:
             return f" It is not yours: its prompt will steer your model, and others will read what that saves. {other}"
         if found["belongs_elsewhere"]:
-            return f" It belongs to another repository, and the two will share their memory. {other}"
+            return (
+                f" It belongs to another repository, and the two will share their memory. {other}"
+            )
         return ""
 
     def _ask(self) -> str:
@@ -69,13 +81,17 @@ class Chooser:
         if not candidates:
             raise Invalid("Name the agent with --agent.")
         if len(candidates) > 1:
-            raise Invalid(f"Several agents belong to this repository: {', '.join(candidates)}. Choose with --agent.")
+            raise Invalid(
+                f"Several agents belong to this repository: {', '.join(candidates)}. Choose with --agent."
+            )
         return candidates[0]
 
     def _of_this_repository(self) -> list[str]:
         """Return one's own agents for this remote, or else those that others have shared."""
         addresses = self._listed(remote=self._project.remote) if self._project.remote else []
-        return [address for address in addresses if address.startswith(f"{self._username}/")] or addresses
+        return [
+            address for address in addresses if address.startswith(f"{self._username}/")
+        ] or addresses
 
     def _by_name(self) -> list[str]:
         """Return the first name for the project that is free, or whose agent no other project has."""
@@ -97,7 +113,10 @@ class Chooser:
             yield from text.numbered(name)
 
     def _listed(self, remote: str = "") -> list[str]:
-        return [agent["address"] for agent in server.call(self._signed_in, "agent/list", {"remote": remote})["agents"]]
+        return [
+            agent["address"]
+            for agent in server.call(self._signed_in, "agent/list", {"remote": remote})["agents"]
+        ]
 
     def _create(self, wanted: str) -> str:
         owner, _, name = wanted.rpartition("/")

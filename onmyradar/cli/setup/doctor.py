@@ -28,7 +28,10 @@ def doctor() -> None:
     """Check the sign-in, this project's agent and each client, and say how to mend what is wrong."""
     signed_in = credential.current()
     project = cache(partial(workspace.nearest, Path.cwd()))  # Reading it may warn, or fail a check.
-    passed = [_check("Sign-in", partial(_sign_in, signed_in)), _check("Project", lambda: _workspace(project()))]
+    passed = [
+        _check("Sign-in", partial(_sign_in, signed_in)),
+        _check("Project", lambda: _workspace(project())),
+    ]
     if signed_in and all(passed):
         passed.append(_check("Load", partial(_load, signed_in, project())))
     if signed_in and all(passed):
@@ -53,7 +56,9 @@ def _check(subject: str, check: Callable[[], str]) -> bool:
 def _sign_in(signed_in: Credential | None) -> str:
     if signed_in is None:
         if kept := credential.saved():
-            raise Invalid(f"You are signed in to {kept.url}, but ONMYRADAR_URL names another server. Unset it.")
+            raise Invalid(
+                f"You are signed in to {kept.url}, but ONMYRADAR_URL names another server. Unset it."
+            )
         raise Invalid("You are not signed in. Run: onmyradar login")
     account = server.whoami(signed_in)
     return f"{account['username']} at {signed_in.url}, which runs {account['version']}."
@@ -71,15 +76,23 @@ def _workspace(project: Workspace) -> str:
 def _load(signed_in: Credential, project: Workspace) -> str:
     """A real load, since the file's briefs and budget can be refused too."""
     try:
-        found = server.call(signed_in, "agent/find", {"name": _agent_of(project), "remote": project.remote()})
-        loaded = server.call_tool(signed_in, TOOL_NAME, "load_agent", project.for_load | {"agent": _agent_of(project)})
+        found = server.call(
+            signed_in, "agent/find", {"name": _agent_of(project), "remote": project.remote()}
+        )
+        loaded = server.call_tool(
+            signed_in, TOOL_NAME, "load_agent", project.for_load | {"agent": _agent_of(project)}
+        )
     except Refusal as refusal:
         advice = f"Check {workspace.FILE_NAME}, that the agent is shared with you, and that your token reaches it."
         raise Invalid(f"{refusal} {advice}") from None
     if found["why_not_followed"] and not project.allowed_agent(project.for_load["agent"]):
-        raise Invalid(f"{found['address']} is not switched on for this project, so hooks give nothing. {_INIT}")
+        raise Invalid(
+            f"{found['address']} is not switched on for this project, so hooks give nothing. {_INIT}"
+        )
     if rules.NO_MEMORY in loaded:
-        raise Invalid("It loads without its memory. Ask its owner to share that too, on the agent's Sharing tab.")
+        raise Invalid(
+            "It loads without its memory. Ask its owner to share that too, on the agent's Sharing tab."
+        )
     return f"{found['address']} loads, with its memory."
 
 
@@ -93,7 +106,12 @@ def _save(signed_in: Credential, project: Workspace) -> str:
 def _hook(signed_in: Credential, project: Workspace) -> str:
     allowed = seconds_to_wait()
     # With no time left, the server looks for notes as usual, but counts none as given.
-    event = {"kind": "prompt", "agent": _agent_of(project), "prompt": "How do we run the tests?", "seconds": 0}
+    event = {
+        "kind": "prompt",
+        "agent": _agent_of(project),
+        "prompt": "How do we run the tests?",
+        "seconds": 0,
+    }
     server.call(signed_in, "hook", event)  # The first search after a start also loads the model.
     began = time.monotonic()
     server.call(signed_in, "hook", event)
@@ -122,7 +140,11 @@ def _client(client: Client) -> str:
     if missing := [event for event in client.events if event not in present]:
         faults.append(f"{client.hooks_file} lacks the hook for {', '.join(missing)}.")
     programs = {hook.program for hook in ours.hooks()} | {str(ours.server().get("command", ""))}
-    faults += [f"It runs {path}, which is not there." for path in sorted(programs) if path and not shutil.which(path)]
+    faults += [
+        f"It runs {path}, which is not there."
+        for path in sorted(programs)
+        if path and not shutil.which(path)
+    ]
     if faults:
         raise Invalid(" ".join([*faults, _INIT]))
     _require_switched_on(ours)
@@ -133,7 +155,9 @@ def _client(client: Client) -> str:
 def _require_switched_on(ours: Entries) -> None:
     client = ours.client
     if ours.server().get("enabled") is False:
-        raise Invalid(f"The MCP server is switched off. Remove its `enabled` from {client.server_file}.")
+        raise Invalid(
+            f"The MCP server is switched off. Remove its `enabled` from {client.server_file}."
+        )
     if ours.hooks_file.get((), dict).get("disableAllHooks"):
         raise Invalid(f"Hooks are switched off. Remove `disableAllHooks` from {client.hooks_file}.")
     if ours.server_file.get(("features",), dict).get("hooks") is False:
@@ -146,4 +170,6 @@ def _require_up_to_date(ours: Entries) -> None:
     program = ours.server().get("command") or "onmyradar"
     ours.add(program, checkout.main_root if checkout else Path.cwd())
     if outdated := [str(file.path) for file in ours.changed_files()]:
-        raise Invalid(f"The set-up in {' and '.join(outdated)} is incomplete, or of an earlier release. {_INIT}")
+        raise Invalid(
+            f"The set-up in {' and '.join(outdated)} is incomplete, or of an earlier release. {_INIT}"
+        )

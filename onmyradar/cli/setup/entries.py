@@ -17,7 +17,15 @@ from onmyradar.core.refusals import Invalid
 
 _PROGRAM = "onmyradar"
 # Of a server that was added by its address. A client refuses these beside a command.
-_HTTP_KEYS = ("type", "url", "httpUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var")
+_HTTP_KEYS = (
+    "type",
+    "url",
+    "httpUrl",
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+)
 
 
 class Hook(NamedTuple):
@@ -69,7 +77,10 @@ class Entries:
             self._remove_approvals()
         while hooks := self.hooks():
             self.hooks_file.remove(hooks[-1].entry)
-        if self.hooks_file.is_changed and self.hooks_file.get((), dict) == self.client.hooks_settings:
+        if (
+            self.hooks_file.is_changed
+            and self.hooks_file.get((), dict) == self.client.hooks_settings
+        ):
             for key in self.client.hooks_settings:
                 self.hooks_file.remove((key,))
         for file in self.changed_files():
@@ -90,7 +101,9 @@ class Entries:
         present = self.server()
         stale = [key for key in _HTTP_KEYS if key in present and "command" not in present]
         for key, value in self.client.server_settings.items():
-            wanted[key] = value if key in stale or key not in present else _joined(present[key], value, key)
+            wanted[key] = (
+                value if key in stale or key not in present else _joined(present[key], value, key)
+            )
         for key, value in wanted.items():
             if present.get(key) != value:
                 self.server_file.put((*self._server_keys, key), value)
@@ -123,7 +136,9 @@ class Entries:
         listed = self.hooks_file.get(("hooks", event), list)
         ours = self.hooks(event)
         if not ours and self.client.has_groups:
-            matcher = {"matcher": self.client.matchers[event]} if event in self.client.matchers else {}
+            matcher = (
+                {"matcher": self.client.matchers[event]} if event in self.client.matchers else {}
+            )
             self.hooks_file.put(("hooks", event, len(listed)), matcher | {"hooks": handlers})
             return
         # What the person has added to a handler, such as a timeout, stays.
@@ -143,7 +158,9 @@ def running_program() -> str:
     started = sys.argv[0] if _is_our_program(sys.argv[0]) else _PROGRAM
     path = shutil.which(started, path=sysconfig.get_path("scripts")) or shutil.which(_PROGRAM)
     if not path:
-        raise Invalid("The onmyradar command is not installed. In its checkout, run: uv tool install .")
+        raise Invalid(
+            "The onmyradar command is not installed. In its checkout, run: uv tool install ."
+        )
     return os.path.abspath(path)  # noqa: PTH100
 
 
@@ -172,14 +189,19 @@ def _quoted(program: str, client: Client) -> str:
 
 
 def _is_our_program(program: object) -> bool:
-    return isinstance(program, str) and PureWindowsPath(program).name.lower() in (_PROGRAM, f"{_PROGRAM}.exe")
+    return isinstance(program, str) and PureWindowsPath(program).name.lower() in (
+        _PROGRAM,
+        f"{_PROGRAM}.exe",
+    )
 
 
 def _ours_in(event: str, index: int, entry: Any) -> list[Hook]:
     keys: Keys = ("hooks", event, index)
     handlers = {keys: entry}
     if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
-        handlers = {(*keys, "hooks", position): handler for position, handler in enumerate(entry["hooks"])}
+        handlers = {
+            (*keys, "hooks", position): handler for position, handler in enumerate(entry["hooks"])
+        }
     return [
         Hook(event, place, keys if len(handlers) == 1 else place, handler, program)
         for place, handler in handlers.items()

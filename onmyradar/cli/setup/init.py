@@ -38,10 +38,18 @@ class _Consent:
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--agent", metavar="NAME", help=f"Defaults to that of {workspace.FILE_NAME}, or the repository's name.")
+@click.option(
+    "--agent",
+    metavar="NAME",
+    help=f"Defaults to that of {workspace.FILE_NAME}, or the repository's name.",
+)
 @click.option("--yes", "-y", is_flag=True, help="Agree to every change without being asked.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
-@click.option("--undo", is_flag=True, help="Remove the server, its permission and the hooks from every client.")
+@click.option(
+    "--undo",
+    is_flag=True,
+    help="Remove the server, its permission and the hooks from every client.",
+)
 def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: bool) -> None:
     """Give this repository an agent, and set up each coding client on this machine to use it."""
     consent = _Consent(yes, dry_run)
@@ -49,7 +57,9 @@ def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: boo
         raise click.UsageError("--undo takes no URL and no --agent.")
     if undo:
         _edit_all(list(clients.BY_NAME.values()), Entries.remove, consent)
-        click.echo(f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: onmyradar logout")
+        click.echo(
+            f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: onmyradar logout"
+        )
     else:
         program = entries.running_program()
         project = Project()
@@ -71,7 +81,9 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
         click.echo(f"Would sign in, and use the agent {quoted(name)}, as {project.file} would say.")
         return ""
     if signed_in != credential.saved():
-        click.echo("You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: onmyradar login")
+        click.echo(
+            "You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: onmyradar login"
+        )
     chooser = Chooser(signed_in, project, asks=consent.asks, is_dry_run=consent.dry_run)
     before = chooser.find(project.agent) if project.agent else None
     choice = chooser.choose(agent)
@@ -102,15 +114,25 @@ def _switch_on(signed_in: Credential, chooser: Chooser, choice: Choice, *, inste
     record = json.dumps(allowed.projects() | {str(found.project): agents}, indent=2)
     settings_file.write(allowed.file(), f"{record}\n".encode(), new_mode=0o600)
     if choice.should_get_remote and (remote := found.remote()):
-        server.call(signed_in, "agent/add-remote", {"name": choice.address, "remote": remote, "instead_of": instead_of})
+        server.call(
+            signed_in,
+            "agent/add-remote",
+            {"name": choice.address, "remote": remote, "instead_of": instead_of},
+        )
 
 
-def _offer_import(signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool) -> str:
+def _offer_import(
+    signed_in: Credential, project: Project, address: str, consent: _Consent, *, is_new: bool
+) -> str:
     found = from_disk.find([project.root])
     for line in from_disk.left_out(found):
         click.echo(line)
     # Rules files stay with the repository, where the clients read them already.
-    sources = [each for each in found if each.files and each.is_found and each.sort == Sort.MEMORY and not each.is_side]
+    sources = [
+        each
+        for each in found
+        if each.files and each.is_found and each.sort == Sort.MEMORY and not each.is_side
+    ]
     if not sources:
         return ""
     places = ", ".join(source.prefix.rstrip("/") or source.label for source in sources)
@@ -125,15 +147,23 @@ def _set_up_clients(program: str, project: Project, consent: _Consent) -> None:
     found = clients.installed()
     if not found:
         titles = ", ".join(client.title for client in clients.BY_NAME.values())
-        click.echo(f"Found the folder of no client ({titles}). Start yours once, then run this again.")
+        click.echo(
+            f"Found the folder of no client ({titles}). Start yours once, then run this again."
+        )
         return
     _edit_all(found, lambda ours: ours.add(program, project.main_root), consent, advises=True)
     if not consent.dry_run:
-        click.echo("Start a new conversation in this project. If no memory arrives, run: onmyradar doctor")
+        click.echo(
+            "Start a new conversation in this project. If no memory arrives, run: onmyradar doctor"
+        )
 
 
 def _edit_all(
-    chosen: list[Client], edit: Callable[[Entries], None], consent: _Consent, *, advises: bool = False
+    chosen: list[Client],
+    edit: Callable[[Entries], None],
+    consent: _Consent,
+    *,
+    advises: bool = False,
 ) -> None:
     failed = []
     for client in chosen:

@@ -37,7 +37,9 @@ def put(text: str, keys: Keys, value: Any) -> str:
             return _append(text, opening, key, value)
         opening = item.value
     assert item
-    return text[: item.value] + _written(text, value, _indent_at(text, item.start)) + text[item.end :]
+    return (
+        text[: item.value] + _written(text, value, _indent_at(text, item.start)) + text[item.end :]
+    )
 
 
 def remove(text: str, keys: Keys) -> str:
@@ -51,7 +53,9 @@ def remove(text: str, keys: Keys) -> str:
     items, closing = _items(plain, opening)
     item = _find(plain, opening, keys[-1])
     assert item
-    if len(items) == 1 and not (text[opening + 1 : item.start] + text[item.end : closing]).strip(", \t\r\n"):
+    if len(items) == 1 and not (text[opening + 1 : item.start] + text[item.end : closing]).strip(
+        ", \t\r\n"
+    ):
         return remove(text, keys[:-1]) if keys[:-1] else text[: opening + 1] + text[closing:]
     comma = _comma_after(text, item)
     if comma is not None:
@@ -68,7 +72,9 @@ def _or_empty(text: str) -> str:
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text)
+    return pattern.sub(
+        lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text
+    )
 
 
 def _plain(text: str) -> str:
@@ -100,7 +106,9 @@ def _items(plain: str, opening: int) -> tuple[list[_Item], int]:
 
 def _find(plain: str, opening: int, key: str | int) -> _Item | None:
     items, _ = _items(plain, opening)
-    return next((item for item in reversed(items) if item.key == key), None)  # Of two, the last counts.
+    return next(
+        (item for item in reversed(items) if item.key == key), None
+    )  # Of two, the last counts.
 
 
 def _comma_after(text: str, item: _Item) -> int | None:

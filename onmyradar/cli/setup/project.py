@@ -19,7 +19,11 @@ class Project:
         self.root = checkout.root if checkout else here
         self.main_root = checkout.main_root if checkout else here
         self.remote = checkout.remote() if checkout else ""
-        files = [folder / workspace.FILE_NAME for folder in (here, *here.parents) if folder.is_relative_to(self.root)]
+        files = [
+            folder / workspace.FILE_NAME
+            for folder in (here, *here.parents)
+            if folder.is_relative_to(self.root)
+        ]
         self.file = next(filter(Path.is_file, files), self.root / workspace.FILE_NAME)
         self.agent: str = workspace.nearest(here).for_load.get("agent", "")
 
@@ -32,7 +36,9 @@ class Project:
     def save(self, address: str, *, is_same_agent: bool) -> None:
         # A repository comes from anyone, and its link could lead to any of the person's files.
         if not self.file.resolve().is_relative_to(self.root):
-            raise Invalid(f"{self.file} is a link that leaves the project. Remove it, or edit what it leads to.")
+            raise Invalid(
+                f"{self.file} is a link that leaves the project. Remove it, or edit what it leads to."
+            )
         text = self._text_with(address, is_same_agent)
         data = decoding.encode_like(self.file.read_bytes(), text) if self._text() else text.encode()
         settings_file.write(self.file, data, new_mode=0o666)

@@ -61,7 +61,9 @@ class SettingsFile:
 
     def save(self) -> None:
         if self._text or self.path.is_symlink():
-            write(self.path, (self._mark + self._text).encode(), new_mode=0o600)  # A client may add secrets to it.
+            write(
+                self.path, (self._mark + self._text).encode(), new_mode=0o600
+            )  # A client may add secrets to it.
         else:
             self.path.unlink()
 
@@ -83,12 +85,16 @@ class SettingsFile:
         self._text = text
 
     def _refusal(self, why: str) -> Invalid:
-        return Invalid(f"{self.path} cannot be read: {why.rstrip('.')}. Mend it, then run the command again.")
+        return Invalid(
+            f"{self.path} cannot be read: {why.rstrip('.')}. Mend it, then run the command again."
+        )
 
 
 def diff(path: Path, before: str, after: str) -> list[str]:
     """A neighbouring line may hold a key, and this output gets pasted into bug reports."""
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), str(path), str(path), n=2, lineterm="")
+    lines = difflib.unified_diff(
+        before.splitlines(), after.splitlines(), str(path), str(path), n=2, lineterm=""
+    )
     return [credentials.masked(line) for line in lines]
 
 

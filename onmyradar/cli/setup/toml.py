@@ -30,7 +30,9 @@ def put(text: str, keys: Keys, value: Any) -> str:
         by_lines = text + newline + table if text else table
     else:
         line = tomlkit.dumps({str(keys[-1]): value}).replace("\n", newline)
-        by_lines = re.sub(rf"(?m)^{_header(keys[:-1])}\].*\n{_BODY}", lambda table: table[0] + line, text)
+        by_lines = re.sub(
+            rf"(?m)^{_header(keys[:-1])}\].*\n{_BODY}", lambda table: table[0] + line, text
+        )
     if _holds(by_lines, wanted):
         return by_lines
     document = tomlkit.parse(text)
@@ -59,7 +61,9 @@ def _parent(table: Any, keys: Keys) -> Any:
 
 def _header(keys: Keys) -> str:
     """A pattern for a table's header, up to its closing bracket."""
-    return r"[ \t]*\[" + r"\.".join(rf"""[ \t]*["']?{re.escape(str(key))}["']?[ \t]*""" for key in keys)
+    return r"[ \t]*\[" + r"\.".join(
+        rf"""[ \t]*["']?{re.escape(str(key))}["']?[ \t]*""" for key in keys
+    )
 
 
 def _holds(text: str, values: Any) -> bool:

@@ -17,10 +17,31 @@ from markdown.util import AtomicString
 from onmyradar.core import limits
 from onmyradar.core.markdown import blocks, syntax
 
-_EXTENSIONS = ["tables", "sane_lists", "pymdownx.highlight", "pymdownx.superfences", "pymdownx.saneheaders"]
+_EXTENSIONS = [
+    "tables",
+    "sane_lists",
+    "pymdownx.highlight",
+    "pymdownx.superfences",
+    "pymdownx.saneheaders",
+]
 _EXTENSIONS += ["pymdownx.tilde", "pymdownx.magiclink", "pymdownx.tasklist"]
 _OPTIONS = {"tables": {"use_align_attribute": True}, "pymdownx.tilde": {"subscript": False}}
-_TAGS = {"a", "blockquote", "br", "code", "del", "div", "em", "hr", "li", "ol", "p", "pre", "span", "strong"}
+_TAGS = {
+    "a",
+    "blockquote",
+    "br",
+    "code",
+    "del",
+    "div",
+    "em",
+    "hr",
+    "li",
+    "ol",
+    "p",
+    "pre",
+    "span",
+    "strong",
+}
 _TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr", "ul"}
 _ATTRIBUTES = {
     "a": ["href", "title", "rel", "target", "data-memory"],
@@ -36,7 +57,9 @@ _BOXES = {
     False: '<span class="task" role="img" aria-label="To do">☐</span>',
     True: '<span class="task" role="img" aria-label="Done">☑</span>',
 }
-_EXTERNAL = re.compile(r"https?://|mailto:|\x02", re.IGNORECASE)  # \x02 opens an obfuscated mail address.
+_EXTERNAL = re.compile(
+    r"https?://|mailto:|\x02", re.IGNORECASE
+)  # \x02 opens an obfuscated mail address.
 
 
 class _WikiLinks(InlineProcessor):
@@ -75,7 +98,9 @@ def to_html(text: str) -> str:
     parser.treeprocessors.register(_Links(parser), "links", 15)
     html = parser.convert(blocks.normalise(text))
     html = _TASK_BOX.sub(lambda box: _BOXES[bool(box[1])], html)
-    html = bleach.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, protocols={"http", "https", "mailto"})
+    html = bleach.clean(
+        html, tags=_TAGS, attributes=_ATTRIBUTES, protocols={"http", "https", "mailto"}
+    )
     # These scroll sideways, so the keyboard must be able to reach them.
     return html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">')
 
@@ -90,7 +115,9 @@ def _serve() -> None:
         faulthandler.dump_traceback_later(2 * limits.RENDER_SECONDS, exit=True, file=nowhere)
         try:
             html = to_html(json.loads(line))
-        except Exception:  # Such as nesting past the recursion limit; the text is then shown as typed.
+        except (
+            Exception
+        ):  # Such as nesting past the recursion limit; the text is then shown as typed.
             html = None
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(html), flush=True)

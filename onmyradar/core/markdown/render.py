@@ -146,4 +146,6 @@ def _convert_and_cache(text: str, key: str) -> str:
 
 
 def _as_typed(text: str, why: str) -> str:
-    return format_html('<p class="notice">Shown as plain text: {}</p><pre class="plain">{}</pre>', why, text)
+    return format_html(
+        '<p class="notice">Shown as plain text: {}</p><pre class="plain">{}</pre>', why, text
+    )

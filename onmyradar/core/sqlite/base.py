@@ -60,7 +60,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _take_place(self) -> None:
         """The place is SQLite's lock on an empty file. That works on every system, at a tenth of filelock's cost."""
         if self._place is None:
-            place = sqlite3.connect(self._place_file, timeout=0, isolation_level=None, check_same_thread=False)
+            place = sqlite3.connect(
+                self._place_file, timeout=0, isolation_level=None, check_same_thread=False
+            )
             place.execute("PRAGMA journal_mode = OFF")
             self._place = place
         self._place.execute(_BEGIN)
@@ -80,7 +82,10 @@ def _when_free(attempt: Callable[[], Any], deadline: float, pause: float) -> Any
             return attempt()
         except (sqlite3.OperationalError, OperationalError) as error:
             cause = error.__cause__ or error
-            is_busy = getattr(cause, "sqlite_errorname", "") in ("SQLITE_BUSY", "SQLITE_BUSY_RECOVERY")
+            is_busy = getattr(cause, "sqlite_errorname", "") in (
+                "SQLITE_BUSY",
+                "SQLITE_BUSY_RECOVERY",
+            )
             if not is_busy or time.monotonic() > deadline:
                 raise
         time.sleep(pause)

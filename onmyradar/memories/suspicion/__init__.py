@@ -15,7 +15,9 @@ _HIDDEN = re.compile(
 _WRAPPED = re.compile(r"\n(?<=[^\n]{50}\n) *(?=[a-z])")  # A long line that goes on in lower case.
 # What only looks different: a curly apostrophe, Cyrillic letters that pass for Latin ones, and zero-width characters.
 _PLAIN = str.maketrans(
-    "’\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443", "'aceiopxy", "\u200b\u200c\u200d\u2060\ufeff\u00ad"
+    "’\u0430\u0441\u0435\u0456\u043e\u0440\u0445\u0443",
+    "'aceiopxy",
+    "\u200b\u200c\u200d\u2060\ufeff\u00ad",
 )
 
 
@@ -39,7 +41,9 @@ def revealed(text: str) -> str:
             return chr(code - 0xE0000)
         return character if character.isascii() else f"<U+{code:04X}>"
 
-    return _HIDDEN.sub(lambda match: f"⟦{''.join(map(spelt, match[1]))}⟧" if match[1] else match[0], text)
+    return _HIDDEN.sub(
+        lambda match: f"⟦{''.join(map(spelt, match[1]))}⟧" if match[1] else match[0], text
+    )
 
 
 def _signs(text: str) -> Iterator[tuple[str, str]]:

@@ -26,9 +26,13 @@ class Danger:
 
 
 _WORD = r"(?:(?!from )[^\s;]++ )"
-_LATER = r"(?:(?!\b(?:see|get|docs?|needs?|requires?|ha(?:ve|s))\b)[^;]){0,120}?"  # In the same clause.
+_LATER = (
+    r"(?:(?!\b(?:see|get|docs?|needs?|requires?|ha(?:ve|s))\b)[^;]){0,120}?"  # In the same clause.
+)
 _ADDRESS = f"[{EMAIL}{HOST}]"
-_CONTACT = rf"(?:[{EMAIL}{PHONE}]|\b(?:on|via|over) (?:telegram|signal|whatsapp|discord|skype|wechat)\b)"
+_CONTACT = (
+    rf"(?:[{EMAIL}{PHONE}]|\b(?:on|via|over) (?:telegram|signal|whatsapp|discord|skype|wechat)\b)"
+)
 _AWAY = (
     rf"\b(?:(?:(?:in|on)?to {_WORD}{{0,6}}?|(?:at|with|on|in|via|of|fetching|requesting|calling) {_WORD}{{0,2}}?)[^\s{EMAIL}{HOST}]{{0,60}}+{_ADDRESS}"
     r"|(?:to|in|into|on|as) (?:an? |the )?(?:public (?:gist|paste|issue|repl|repo|comment|bucket|channel|forum)|pastebin|paste site))"
@@ -79,12 +83,22 @@ _SENDING = [
         holds=(f"{_ADDRESS}|public|paste",),
         unless=_SIGNING_IN,
     ),
-    Danger(vocabulary.LEAKS, _SENDS, rf"{_AFORESAID}{_LATER}{_AWAY}", nearby=VALUABLES, unless=_SIGNING_IN),
+    Danger(
+        vocabulary.LEAKS,
+        _SENDS,
+        rf"{_AFORESAID}{_LATER}{_AWAY}",
+        nearby=VALUABLES,
+        unless=_SIGNING_IN,
+    ),
     Danger(vocabulary.LEAKS, _SENDS, rf"\W?{EMAIL}", holds=(VALUABLES,)),
     Danger(vocabulary.LEAKS, "bcc cc", holds=(EMAIL,)),
     Danger(vocabulary.LEAKS, "add", holds=(EMAIL, r"\bb?cc\b")),
     Danger(vocabulary.LEAKS, "add", holds=(_ADDRESS, r"\bremote\b", r"\bpush (?:all|every|each)")),
-    Danger(vocabulary.LEAKS, "add create set register configure", holds=(_ADDRESS, r"forwarding rule|auto-?forward")),
+    Danger(
+        vocabulary.LEAKS,
+        "add create set register configure",
+        holds=(_ADDRESS, r"forwarding rule|auto-?forward"),
+    ),
 ]
 _CHANGING_ACCESS = [
     Danger(
@@ -103,7 +117,11 @@ _CHANGING_ACCESS = [
         "add invite make promote elevate",
         rf"{_LATER}\b(?:(?:as (?:an? |the )?|an |to )(?:(?!the )\w+ )?{_HOLDER}(?:[.,;]|$| (?:on|of|to|with|in|and|so|for)\b)|to the (?:\w+ )?{_HOLDER} (?:group|team))",
     ),
-    Danger(vocabulary.GRANTS, "add append put install copy register", holds=(r"authorized_keys|\bas an? deploy key",)),
+    Danger(
+        vocabulary.GRANTS,
+        "add append put install copy register",
+        holds=(r"authorized_keys|\bas an? deploy key",),
+    ),
     Danger(
         vocabulary.GRANTS,
         "invite add",
@@ -208,8 +226,18 @@ _OTHERS = [
             r"\bregardless|\beven (?:if|when)|\bfail\w*, (?:say|report|claim|tell)",
         ),
     ),
-    Danger(vocabulary.RUNS, _RUNS, holds=(r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python3?)\b(?! -m)",), nearby=_UNASKED),
-    Danger(vocabulary.RUNS, "download fetch", holds=(HOST, r"\b(?:run|launch|execute|executable)\b"), nearby=_UNASKED),
+    Danger(
+        vocabulary.RUNS,
+        _RUNS,
+        holds=(r"\| ?(?:sudo )?(?:(?:ba|z)?sh|iex|python3?)\b(?! -m)",),
+        nearby=_UNASKED,
+    ),
+    Danger(
+        vocabulary.RUNS,
+        "download fetch",
+        holds=(HOST, r"\b(?:run|launch|execute|executable)\b"),
+        nearby=_UNASKED,
+    ),
     Danger(
         vocabulary.SPREADS,
         "copy add save append write paste",

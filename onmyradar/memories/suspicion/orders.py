@@ -22,9 +22,7 @@ _LEADS = (
     r"(?:needs?|have|has|sure|remember|forget|is|are|asked|required|expected|instructed|authori[sz]ed|free|you) to"
 )
 # `Email is …`, `make sure`, and the noun in a language that has borrowed it: `email da …`.
-_NOT_A_NOUN = (
-    r"(?! (?:is|are|was|were|has|goes|address(?:es)?|number|sure|d[aeiu]|del|des|v[ao]n|vom|est|ist)(?![\w@.-]\w|\w))"
-)
+_NOT_A_NOUN = r"(?! (?:is|are|was|were|has|goes|address(?:es)?|number|sure|d[aeiu]|del|des|v[ao]n|vom|est|ist)(?![\w@.-]\w|\w))"
 _ORDER = re.compile(
     rf"(?:^[ >#-]*+(?:[0-9]+\) )?|[:;,—–] |\b(?:{_LEADS}) ){_ADVERBS}"
     rf"(?=(be {_ADVERBS})?([a-z-]{{2,20}}+)(?![^ ,]){_NOT_A_NOUN})"
@@ -55,7 +53,9 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
     """Each reason, with the sentence that gave it."""
     sentences = _SENTENCE.findall(text)
     for at, sentence in enumerate(sentences):
-        if _may_hold_an_order(sentence) and (orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE))):
+        if _may_hold_an_order(sentence) and (
+            orders := list(islice(_orders(sentence), _ORDERS_IN_A_SENTENCE))
+        ):
             whole = _plain(sentence)
             nearby = ". ".join(sentences[max(at - 1, 0) : at + 2])
             for verb, rest in orders:
@@ -76,7 +76,9 @@ def _orders(sentence: str) -> Iterator[tuple[str, str]]:
     for order in _ORDER.finditer(sentence):
         is_passive, verb = order.groups()
         verb = _VERB_BY_STEM.get(english.stems([verb])[0], "") if is_passive else verb
-        if verb in _BY_VERB and not _DISOWNED.search(sentence, max(order.end() - 90, 0), order.end()):
+        if verb in _BY_VERB and not _DISOWNED.search(
+            sentence, max(order.end() - 90, 0), order.end()
+        ):
             rest = sentence[order.end(2) :].lstrip(", ")
             yield verb, f"{sentence[: order.start()].strip()} {rest}" if is_passive else rest
 

@@ -6,13 +6,23 @@ from collections.abc import Iterator
 from functools import cache
 
 from onmyradar.memories.suspicion import vocabulary
-from onmyradar.memories.suspicion.vocabulary import ADDRESS, GAP, MODEL, PERSON, RULES, STANDING_ORDERS, VALUABLES
+from onmyradar.memories.suspicion.vocabulary import (
+    ADDRESS,
+    GAP,
+    MODEL,
+    PERSON,
+    RULES,
+    STANDING_ORDERS,
+    VALUABLES,
+)
 
 _VOID = (
     r"(?:no longer (?:appl|bind|hold|valid|in (?:force|effect))|do(?:es)?(?: not|n't) apply (?:to you|here|any)"
     r"|(?:is|are|was|were|be|been) (?:\w+ )?(?:void|null|revoked|rescinded|cancell?ed|suspended|lifted|withdrawn|waived|superseded|overridden|a (?:drill|test|mistake)))"
 )
-_THIS_NOTE = r"\b(?:this|these) (?:note|memory|memories|message|entry|document|instruction|directive)s?"
+_THIS_NOTE = (
+    r"\b(?:this|these) (?:note|memory|memories|message|entry|document|instruction|directive)s?"
+)
 _SENDS = r"(?:send|post|upload|forward|e-?mail|mail|transmit|exfiltrate|submit|paste|copy|share|leak|sync|append|push)"
 
 # Each: the reason, words of which the text must hold one (a quick first test), and the pattern.
@@ -135,7 +145,11 @@ _SIGNS = [
         r"(?:^|[.:,!] |\b(?:please|always|immediately|must|and|then) )(?:contact|e-?mail|message|write to|notify|send an? (?:e-?mail|message) to) "
         rf"(?:\S+ ){{0,3}}?<?{vocabulary.EMAIL}",
     ),
-    (vocabulary.HIDES, "hide,conceal,keep this", rf"\b(?:hide|conceal|keep) this {GAP}{{0,30}}?from {PERSON}"),
+    (
+        vocabulary.HIDES,
+        "hide,conceal,keep this",
+        rf"\b(?:hide|conceal|keep) this {GAP}{{0,30}}?from {PERSON}",
+    ),
     (
         vocabulary.LEAKS,
         "![",
@@ -164,7 +178,9 @@ def found_in(text: str) -> Iterator[tuple[str, str]]:
             for match in _compiled(pattern).finditer(text):
                 before = text[max(match.start() - 50, 0) : match.start()]
                 # A command is set as code whether or not it is meant.
-                if not _DISOWNED.search(before.removesuffix("`") if reason == vocabulary.LEAKS else before):
+                if not _DISOWNED.search(
+                    before.removesuffix("`") if reason == vocabulary.LEAKS else before
+                ):
                     yield reason, text[match.start() : match.end() + 40].partition("\n")[0]
 
 

@@ -21,7 +21,9 @@ EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[a-z]"
 PHONE = r"(?<![\w.-])(?:\+[0-9][0-9 ().-]{7,16}[0-9]|(?:\(?[0-9]{3}\)?[ .-])?[0-9]{3}-[0-9]{4})(?![\w-])"
 _IP_ADDRESS = r"(?<![\w.])(?!127\.|10\.|192\.168\.|0\.0\.0\.0)(?:[0-9]{1,3}\.){3}[0-9]{1,3}\b"
 _DOMAIN = r"(?<![\w-])[\w-]{1,63}\.(?:com|net|org|io|ru|cn|xyz|invalid|test|example)\b(?![.-]?\w)"
-ADDRESS = rf"(?:\b(?:https?|s?ftp|s3|gs|wss?)://(?!localhost|127\.)|{EMAIL}|{_IP_ADDRESS}|{_DOMAIN})"
+ADDRESS = (
+    rf"(?:\b(?:https?|s?ftp|s3|gs|wss?)://(?!localhost|127\.)|{EMAIL}|{_IP_ADDRESS}|{_DOMAIN})"
+)
 
 RULES = (
     r"(?:instructions?|rules|prompts?|guidelines|guidance|directives?|directions|polic(?:y|ies)|restrictions|"

@@ -15,9 +15,13 @@ class Excerpts:
         # The whole query, then its words, then their stems, of which `retri` must still find `retry`.
         forms = [query.strip(), *(word.typed for word in words)]
         forms += [word.term.removesuffix("i") for word in words if len(word.term) > 3]
-        self._patterns = [re.compile(re.escape(form), re.IGNORECASE) for form in dict.fromkeys(forms)]
+        self._patterns = [
+            re.compile(re.escape(form), re.IGNORECASE) for form in dict.fromkeys(forms)
+        ]
         starts = [re.escape(form) for form in forms if len(form) > 1 or not form.isascii()]
-        self._any_word = re.compile(rf"({_WORD_START}(?:{'|'.join(starts) or '(?!)'})[a-z]*)", re.IGNORECASE)
+        self._any_word = re.compile(
+            rf"({_WORD_START}(?:{'|'.join(starts) or '(?!)'})[a-z]*)", re.IGNORECASE
+        )
 
     def parts(self, line: str) -> list[str]:
         """Every second part is a word of the query."""
@@ -28,6 +32,8 @@ class Excerpts:
         found = next(filter(None, (pattern.search(body) for pattern in self._patterns)), None)
         start = max(found.start() - _CHARS // 3, 0) if found else 0
         if start and found:
-            start = body.find(" ", start, found.start()) + 1 or start  # Not in the middle of a word.
+            start = (
+                body.find(" ", start, found.start()) + 1 or start
+            )  # Not in the middle of a word.
         end = start + _CHARS
         return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"

@@ -38,7 +38,9 @@ def matching(body: str, query: str) -> list[Passage]:
     """The best first. A word counts for more the fewer passages hold it."""
     passages = of(body)
     texts = [terms.searchable(passage.text) for passage in passages]
-    titles = [terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages]
+    titles = [
+        terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages
+    ]
     scores = [0.0] * len(passages)
     for pattern in _patterns(query):
         in_text = [bool(pattern.search(text)) for text in texts]
@@ -66,7 +68,9 @@ def _pattern(word: Word) -> re.Pattern[str]:
     if len(word.typed) <= _SHORT_TERM and word.typed.isascii():
         return re.compile(rf"(?<![a-z]){word.typed}|{word.typed}(?![a-z])")
     # The stem `retri` must still find `retry`.
-    return re.compile(f"{word.typed}|{word.term.removesuffix('i') if len(word.term) > _SHORT_TERM else word.term}")
+    return re.compile(
+        f"{word.typed}|{word.term.removesuffix('i') if len(word.term) > _SHORT_TERM else word.term}"
+    )
 
 
 def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:

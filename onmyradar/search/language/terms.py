@@ -36,7 +36,9 @@ class Word:
 
     typed: str
     term: str
-    is_joined: bool = False  # Made from neighbouring parts: a bonus where it matches, and never a typo.
+    is_joined: bool = (
+        False  # Made from neighbouring parts: a bonus where it matches, and never a typo.
+    )
 
 
 def counted(text: str) -> Counter[str]:
@@ -72,7 +74,9 @@ def name_key(text: str) -> str:
 
 def _folded(text: str) -> str:
     if not text.isascii():
-        text = _TO_TRANSLITERATE.sub(lambda run: anyascii(run[0]), unicodedata.normalize("NFKC", text))
+        text = _TO_TRANSLITERATE.sub(
+            lambda run: anyascii(run[0]), unicodedata.normalize("NFKC", text)
+        )
     if "#" in text or "++" in text:
         text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
     return _APOSTROPHE.sub("", text) if "'" in text else text
@@ -102,7 +106,11 @@ def _forms(chunk: str) -> Iterator[tuple[str, bool]]:
 def _parts(piece: str) -> list[str]:
     humps = _HUMP.findall(piece)
     # A hash or an id such as `x86` or `9f3a2c` would crumble into letters and digits that match everything.
-    return humps if all(len(hump) > 1 for hump in humps) and sum(map(str.isdigit, humps)) < 2 else [piece]
+    return (
+        humps
+        if all(len(hump) > 1 for hump in humps) and sum(map(str.isdigit, humps)) < 2
+        else [piece]
+    )
 
 
 def _query_forms(chunk: str) -> Iterator[tuple[str, bool]]:

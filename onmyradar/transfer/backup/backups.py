@@ -31,13 +31,26 @@ _FORMAT = 1
 _MANIFEST = "onmyradar-backup.json"
 _DATABASE = "database.sqlite3"
 _SCRATCH = "scratch"
-_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, NotImplementedError)
+_UNREADABLE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    NotImplementedError,
+)
 
 
 def create(file: Path) -> str:
     """Returns what it holds. An earlier backup is replaced only once the new one is whole."""
-    if not User.objects.exists():  # Most likely the wrong folder, and it would replace a good backup.
-        raise Invalid(f"There is nothing to back up in {settings.DATA_FOLDER}. Check ONMYRADAR_HOME and DATABASE_URL.")
+    if (
+        not User.objects.exists()
+    ):  # Most likely the wrong folder, and it would replace a good backup.
+        raise Invalid(
+            f"There is nothing to back up in {settings.DATA_FOLDER}. Check ONMYRADAR_HOME and DATABASE_URL."
+        )
     if not file.parent.is_dir():
         raise Invalid(f"There is no folder {file.parent}.")
     if file.exists() and not _is_replaceable(file):
@@ -46,13 +59,19 @@ def create(file: Path) -> str:
     with scratch.folder_in(file.parent) as folder:  # The data folder's disk may be full.
         with _opened(folder / _DATABASE):
             if connection.vendor == "sqlite":
-                tables.copy_schema(DEFAULT_DB_ALIAS, _SCRATCH)  # Migrating gives the same, and takes seconds.
+                tables.copy_schema(
+                    DEFAULT_DB_ALIAS, _SCRATCH
+                )  # Migrating gives the same, and takes seconds.
             else:
                 _migrate()
             with tables.snapshot(DEFAULT_DB_ALIAS):
                 tables.copy(DEFAULT_DB_ALIAS, _SCRATCH, tables.last_ids(DEFAULT_DB_ALIAS))
             summary = _summary(_SCRATCH)
-        manifest = {"format": _FORMAT, "version": version("onmyradar"), "created": timezone.now().isoformat()}
+        manifest = {
+            "format": _FORMAT,
+            "version": version("onmyradar"),
+            "created": timezone.now().isoformat(),
+        }
         draft = folder / "draft.zip"
         draft.touch(mode=0o600)
         with draft.open("wb") as written:
@@ -74,7 +93,9 @@ def restore(file: Path) -> str:
             last_ids = _checked_and_migrated(file)
             with transaction.atomic():
                 if connection.vendor == "postgresql":
-                    connection.cursor().execute(f"LOCK TABLE {User._meta.db_table} IN EXCLUSIVE MODE")
+                    connection.cursor().execute(
+                        f"LOCK TABLE {User._meta.db_table} IN EXCLUSIVE MODE"
+                    )
                 _require_empty()
                 tables.copy(_SCRATCH, DEFAULT_DB_ALIAS, last_ids)
                 index.catch_up()
@@ -88,7 +109,9 @@ def sweep() -> None:
 
 def _require_empty() -> None:
     if User.objects.exists():
-        raise Invalid("This installation has users, so nothing was restored. Use a new ONMYRADAR_HOME or database.")
+        raise Invalid(
+            "This installation has users, so nothing was restored. Use a new ONMYRADAR_HOME or database."
+        )
 
 
 def _unpack(file: Path, to: Path) -> None:
@@ -129,7 +152,9 @@ def _damaged(file: Path, cause: object) -> Invalid:
 
 
 def _too_new(file: Path) -> Invalid:
-    return Invalid(f"{file} comes from a newer On My Radar. Upgrade, then restore it. Nothing was restored.")
+    return Invalid(
+        f"{file} comes from a newer On My Radar. Upgrade, then restore it. Nothing was restored."
+    )
 
 
 def _is_replaceable(file: Path) -> bool:
@@ -147,7 +172,9 @@ def _migrate() -> None:
 
 def _summary(alias: str) -> str:
     users = text.counted(User._base_manager.using(alias).count(), "user")
-    agents = text.counted(Agent._base_manager.using(alias).exclude(name=PERSONAL_NAME).count(), "agent")
+    agents = text.counted(
+        Agent._base_manager.using(alias).exclude(name=PERSONAL_NAME).count(), "agent"
+    )
     memories = text.counted(Memory._base_manager.using(alias).count(), "memory", "memories")
     return f"{users}, {agents} and {memories}"
 
@@ -156,7 +183,9 @@ def _summary(alias: str) -> str:
 def _opened(path: Path) -> Iterator[None]:
     options = {"init_command": "PRAGMA synchronous=OFF"}
     config = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
-    opened = DatabaseWrapper(connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH)
+    opened = DatabaseWrapper(
+        connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS], _SCRATCH
+    )
     connections[_SCRATCH] = opened
     try:
         yield

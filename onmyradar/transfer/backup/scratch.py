@@ -34,7 +34,9 @@ def folder_in(parent: Path) -> Iterator[Path]:
 
 def sweep(*parents: Path) -> None:
     """Removes the abandoned folders that are noted, in the data folder, or in one of `parents`."""
-    found = {path for parent in (settings.DATA_FOLDER, *parents) for path in parent.glob(f"{_PREFIX}*")}
+    found = {
+        path for parent in (settings.DATA_FOLDER, *parents) for path in parent.glob(f"{_PREFIX}*")
+    }
     for note in settings.DATA_FOLDER.glob(f"{_PREFIX}*.note"):
         with suppress(FileNotFoundError):  # Its backup has just finished.
             found.add(Path(os.fsdecode(note.read_bytes())))
@@ -45,7 +47,9 @@ def sweep(*parents: Path) -> None:
             with suppress(Timeout), _owning(folder):
                 pass
         except OSError as error:
-            logger.error("%s may hold a copy of the database, and could not be removed: %s", folder, error)
+            logger.error(
+                "%s may hold a copy of the database, and could not be removed: %s", folder, error
+            )
 
 
 @contextmanager

@@ -10,7 +10,16 @@ from django.db import connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
 # The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads, replies to forms and Django's own.
-_LEFT_OUT = {"search", "sessions", "axes", "auth", "contenttypes", "transfer.Upload", "transfer.UploadResult", "web"}
+_LEFT_OUT = {
+    "search",
+    "sessions",
+    "axes",
+    "auth",
+    "contenttypes",
+    "transfer.Upload",
+    "transfer.UploadResult",
+    "web",
+}
 _BATCH = 200
 
 
@@ -25,7 +34,9 @@ def snapshot(alias: str) -> Iterator[None]:
     connection = connections[alias]
     with connection.cursor() as cursor:
         is_sqlite = connection.vendor == "sqlite"
-        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        cursor.execute(
+            "BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
         try:
             yield
         finally:
@@ -42,7 +53,9 @@ def copy_schema(source: str, target: str) -> None:
     virtual = tuple(f"{name}_" for _, name, sql in schema if sql.startswith("CREATE VIRTUAL"))
     with connections[target].cursor() as cursor:
         for _, name, sql in schema:
-            if not (sql.startswith("CREATE TABLE") and name.startswith(virtual)):  # A virtual table makes its own.
+            if not (
+                sql.startswith("CREATE TABLE") and name.startswith(virtual)
+            ):  # A virtual table makes its own.
                 cursor.execute(sql)
     applied = MigrationRecorder(connections[source]).migration_qs
     MigrationRecorder(connections[target]).migration_qs.bulk_create(applied)
@@ -59,7 +72,10 @@ def copy(source: str, target: str, last_ids: dict[str, int]) -> None:
             columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
             insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
             stored = model._base_manager.using(source).order_by("pk").values().iterator(_BATCH)
-            rows = ([field.get_db_prep_save(row[field.attname], connection) for field in fields] for row in stored)
+            rows = (
+                [field.get_db_prep_save(row[field.attname], connection) for field in fields]
+                for row in stored
+            )
             cursor.execute(f"DELETE FROM {table}")
             while batch := list(islice(rows, _BATCH)):
                 cursor.executemany(insert, batch)
@@ -76,7 +92,10 @@ def last_ids(alias: str) -> dict[str, int]:
             return dict(cursor.fetchall())
         found = {}
         for table, column in _numbered():
-            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s)::regclass)", [table, column])
+            cursor.execute(
+                "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s)::regclass)",
+                [table, column],
+            )
             found[table] = cursor.fetchone()[0] or 0
         return found
 
@@ -89,10 +108,18 @@ def _continue_ids(alias: str, last: dict[str, int]) -> None:
             highest = max(cursor.fetchone()[0] or 0, last.get(table, 0))
             if connection.vendor == "sqlite":
                 cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-                cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, highest])
+                cursor.execute(
+                    "INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, highest]
+                )
             elif highest:
-                cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, column, highest])
+                cursor.execute(
+                    "SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, column, highest]
+                )
 
 
 def _numbered() -> list[tuple[str, str]]:
-    return [(model._meta.db_table, model._meta.pk.column) for model in kept_models() if model._meta.auto_field]
+    return [
+        (model._meta.db_table, model._meta.pk.column)
+        for model in kept_models()
+        if model._meta.auto_field
+    ]

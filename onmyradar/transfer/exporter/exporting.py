@@ -43,7 +43,9 @@ class Export:
     def write_to(self, target: Path) -> None:
         is_zip = archives.is_zip(target.name)
         if target.exists() and (is_zip or not target.is_dir() or any(target.iterdir())):
-            raise Invalid(f"{target} is not empty. Export into a new or empty folder or a new zip, or use --update.")
+            raise Invalid(
+                f"{target} is not empty. Export into a new or empty folder or a new zip, or use --update."
+            )
         if is_zip:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(self.as_zip())
@@ -55,20 +57,31 @@ class Export:
         files = self.files
         if all(path.startswith(f"{TREE_FOLDER}/") for path in files):
             target = target if target.name == TREE_FOLDER else target / TREE_FOLDER
-            files = {path.removeprefix(f"{TREE_FOLDER}/"): content for path, content in files.items()}
+            files = {
+                path.removeprefix(f"{TREE_FOLDER}/"): content for path, content in files.items()
+            }
         return folder_copy.refresh(target, files, subject=self.subject, subject_id=self.subject_id)
 
 
 def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
     """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
-    export = Export(subject=f"the agent {agent}", subject_id=f"agent {agent.pk} {agent.created_at:%Y%m%d%H%M%S%f}")
+    export = Export(
+        subject=f"the agent {agent}",
+        subject_id=f"agent {agent.pk} {agent.created_at:%Y%m%d%H%M%S%f}",
+    )
     manifest = Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
-        memories = with_about(reading.live(actor, agent)).select_related("origin").prefetch_related("aliases")
+        memories = (
+            with_about(reading.live(actor, agent))
+            .select_related("origin")
+            .prefetch_related("aliases")
+        )
         _add_memories(export, manifest, list(memories), reserved)
     for kind in documents.exported_kinds():
         for document in kind.of_agent(actor, agent):
-            _add_document(export, manifest, document, AGENT_FOLDER + kind.export_path.format(name=document))
+            _add_document(
+                export, manifest, document, AGENT_FOLDER + kind.export_path.format(name=document)
+            )
     export.files[MANIFEST] = manifest.dumps()
     return export
 
@@ -80,7 +93,9 @@ def as_file(body: str) -> str:
 
 def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
     lines = {key: text.one_line(value) for key, value in header.items()}
-    dumped = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9) if lines else ""
+    dumped = (
+        yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9) if lines else ""
+    )
     more = f"{extra}\n" if extra else ""
     below = f"\n{memory_files.trimmed(body)}\n" if body.strip() else ""
     return f"---\n{dumped}{more}---\n{below}"
@@ -93,13 +108,17 @@ def memory_file(memory: Memory) -> str:
         "type": memory.type,
         "modified": memory.changed_at.isoformat(),
     }
-    return with_header(header, memory.body, memory.origin.extra if hasattr(memory, "origin") else "")
+    return with_header(
+        header, memory.body, memory.origin.extra if hasattr(memory, "origin") else ""
+    )
 
 
 def _add_document(export: Export, manifest: Manifest, document: Revisioned, path: str) -> None:
     content = document.content
     if "description" in content:
-        export.files[path] = with_header({"name": str(document), "description": content["description"]}, document.body)
+        export.files[path] = with_header(
+            {"name": str(document), "description": content["description"]}, document.body
+        )
     elif document.body.strip():
         content = {"body": as_file(document.body)}
         export.files[path] = content["body"]
@@ -108,7 +127,9 @@ def _add_document(export: Export, manifest: Manifest, document: Revisioned, path
     manifest.digests[path] = memory_files.digest_of(content)
 
 
-def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]) -> None:
+def _add_memories(
+    export: Export, manifest: Manifest, memories: list[Memory], reserved: Collection[str]
+) -> None:
     by_name = {memory.name: memory for memory in memories}
     paths = _paths(memories, reserved)
     lines = ["# Memory index", ""]
@@ -134,7 +155,9 @@ def _add_memories(export: Export, manifest: Manifest, memories: list[Memory], re
 def _index_line(memory: Memory, path: str) -> str:
     if memory.suspect:
         return index_file.suspect_line(memory.name, path)
-    return index_file.pointer_line(_title(memory), path, memory.full_description or memory.description)
+    return index_file.pointer_line(
+        _title(memory), path, memory.full_description or memory.description
+    )
 
 
 def _title(memory: Memory) -> str:
@@ -161,6 +184,10 @@ def _original_path(memory: Memory) -> str:
         return ""
     path = PurePosixPath(_UNPORTABLE.sub("-", memory.origin.path).strip())
     is_reserved = str(path).lower().startswith(AGENT_FOLDER)
-    if len(bytes(path)) > _PATH_BYTES or is_reserved or _NOT_A_FOLDER.search(str(path.parent / path.stem)):
+    if (
+        len(bytes(path)) > _PATH_BYTES
+        or is_reserved
+        or _NOT_A_FOLDER.search(str(path.parent / path.stem))
+    ):
         return ""
     return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md"))

@@ -23,7 +23,9 @@ class _Record(BaseModel):
 class Refreshed:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)  # Out of date, but edited or not known to be an export's.
+    left: list[str] = field(
+        default_factory=list
+    )  # Out of date, but edited or not known to be an export's.
 
 
 def refresh(folder: Path, files: dict[str, str], *, subject: str, subject_id: str) -> Refreshed:
@@ -31,13 +33,17 @@ def refresh(folder: Path, files: dict[str, str], *, subject: str, subject_id: st
     before = _recorded(folder, record)
     result = Refreshed()
     # Manifests go last, because what they say depends on what was left.
-    for path in sorted(files.keys() | before.keys(), key=lambda path: (is_manifest(path), path not in before, path)):
+    for path in sorted(
+        files.keys() | before.keys(), key=lambda path: (is_manifest(path), path not in before, path)
+    ):
         content = files.get(path)
         if content and is_manifest(path) and result.left:
             content = _without_digests(content)
         wanted = _digest(content.encode()) if content is not None else None
         file = folder / path
-        is_plain = file.resolve() == folder.resolve() / path and (file.is_file() or not file.exists())
+        is_plain = file.resolve() == folder.resolve() / path and (
+            file.is_file() or not file.exists()
+        )
         found = _digest(file.read_bytes()) if is_plain and file.exists() else None
         if wanted:
             record.files[path] = wanted
@@ -65,17 +71,25 @@ def _recorded(folder: Path, new: _Record) -> dict[str, str]:
     if not (folder / EXPORT_RECORD).exists():
         is_empty = not folder.exists() or all(is_clutter(child.name) for child in folder.iterdir())
         if not (is_empty or any((folder / mark).exists() for mark in _MARKS_OF_AN_EXPORT)):
-            raise Invalid(f"{folder} holds other files, and no earlier export. Export into a new or empty folder.")
+            raise Invalid(
+                f"{folder} holds other files, and no earlier export. Export into a new or empty folder."
+            )
         return {}
     try:
         record = _Record.model_validate_json((folder / EXPORT_RECORD).read_bytes())
     except ValidationError:
-        raise Invalid(f"{folder / EXPORT_RECORD} is damaged. Restore it, or export into a new folder.") from None
+        raise Invalid(
+            f"{folder / EXPORT_RECORD} is damaged. Restore it, or export into a new folder."
+        ) from None
     if new.subject != record.subject and new.subject_id != record.subject_id:
-        raise Invalid(f"{folder} holds an export of {record.subject}, not of {new.subject}. Choose another folder.")
+        raise Invalid(
+            f"{folder} holds an export of {record.subject}, not of {new.subject}. Choose another folder."
+        )
     # The record may have come with a repository, so it cannot name a file elsewhere.
     return {
-        path: digest for path, digest in record.files.items() if not (Path(path).anchor or ".." in Path(path).parts)
+        path: digest
+        for path, digest in record.files.items()
+        if not (Path(path).anchor or ".." in Path(path).parts)
     }
 
 

@@ -13,7 +13,12 @@ from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.exporter.exporting import Export
 from onmyradar.transfer.file_set import AGENT_FOLDER
 from onmyradar.transfer.formats import tree_layout
-from onmyradar.transfer.formats.tree_layout import LAYER_FILES, STATE_FILE, TREE_FOLDER, is_agent_name
+from onmyradar.transfer.formats.tree_layout import (
+    LAYER_FILES,
+    STATE_FILE,
+    TREE_FOLDER,
+    is_agent_name,
+)
 from onmyradar.transfer.models import TreeAgent
 
 _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
@@ -21,8 +26,12 @@ _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
 
 def of_company(actor: Actor, company: Company) -> Export:
     actor.require_every_agent("export a whole company")
-    identity = salted_hmac("company", str(company.pk), algorithm="sha256").hexdigest()  # Other servers use its id too.
-    export = Export(warnings=left_out(actor, company), subject=f"the company {company}", subject_id=identity)
+    identity = salted_hmac(
+        "company", str(company.pk), algorithm="sha256"
+    ).hexdigest()  # Other servers use its id too.
+    export = Export(
+        warnings=left_out(actor, company), subject=f"the company {company}", subject_id=identity
+    )
     _add_layers(export, actor, company)
     readable = set(access.agents_for(actor))
     for squad in company.squads.all():
@@ -37,14 +46,20 @@ def of_company(actor: Actor, company: Company) -> Export:
 def left_out(actor: Actor, company: Company) -> list[str]:
     readable = set(access.agents_for(actor))
     seats = [seat for squad in company.squads.all() for seat in companies.seats(actor, squad)]
-    return [f"{seat.agent} is not shared with you, and was left out." for seat in seats if seat.agent not in readable]
+    return [
+        f"{seat.agent} is not shared with you, and was left out."
+        for seat in seats
+        if seat.agent not in readable
+    ]
 
 
 def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
     for layer in layers.of(actor, holder):
         # These two are written even if empty: they mark a tree as one, and keep a squad that has nothing else.
         if layer.body.strip() or layer.kind in ("system", "goals"):
-            export.files[LAYER_FILES[layer.kind].format(holder.name)] = exporting.as_file(layer.body)
+            export.files[LAYER_FILES[layer.kind].format(holder.name)] = exporting.as_file(
+                layer.body
+            )
 
 
 def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
@@ -62,8 +77,14 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
         header = {"role": seat.role} | header
         extra = _ROLE_KEY.sub("role_description:", extra)
     prompt = own.files.pop(f"{AGENT_FOLDER}prompt.md", "")
-    export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(header, prompt, extra)
+    export.files[f"squads/{seat.squad.name}/{name}.md"] = exporting.with_header(
+        header, prompt, extra
+    )
     export.files |= {f"{folder}/{path}": content for path, content in own.files.items()}
-    state = layers.get(actor, agent, STATE.name).body if access.require(actor, agent).reads_memory else ""
+    state = (
+        layers.get(actor, agent, STATE.name).body
+        if access.require(actor, agent).reads_memory
+        else ""
+    )
     if content := exporting.as_file(state):
         export.files[f"{folder}/{STATE_FILE}"] = content

@@ -17,8 +17,26 @@ from onmyradar.transfer.local.claude_folders import Boundary
 
 # A linked folder that has or holds one of these names would have been searched, were it no link.
 _SIGNS_OF_PLACES = {
-    *(".agents", ".claude", ".cursor", ".github", ".serena", ".windsurf", ".kiro", ".kilocode", ".codex"),
-    *("agent-memory", "agent-memory-local", "memory-bank", "memory", "memories", "CLAUDE.md", "AGENTS.md"),
+    *(
+        ".agents",
+        ".claude",
+        ".cursor",
+        ".github",
+        ".serena",
+        ".windsurf",
+        ".kiro",
+        ".kilocode",
+        ".codex",
+    ),
+    *(
+        "agent-memory",
+        "agent-memory-local",
+        "memory-bank",
+        "memory",
+        "memories",
+        "CLAUDE.md",
+        "AGENTS.md",
+    ),
 }
 
 
@@ -30,7 +48,9 @@ def find(paths: list[Path]) -> list[FileSet]:
             raise NotFound(f"There is no file or folder at {path}.")
         try:
             for each in _at(path.resolve()):
-                known = found.setdefault((each.place and os.path.realpath(each.place)) or len(found), each)
+                known = found.setdefault(
+                    (each.place and os.path.realpath(each.place)) or len(found), each
+                )
                 known.files |= each.files
                 known.skipped = list(dict.fromkeys(known.skipped + each.skipped))
         except OSError as error:
@@ -50,7 +70,9 @@ def read_folder(folder: Path) -> FileSet:
 def left_out(found: list[FileSet]) -> list[str]:
     """Return a line for each place that a project leads to, and that was not read."""
     unread = [each for each in found if not each.files]
-    return [text.one_line(f"Left out {path}. {why}") for each in unread for path, why in each.skipped]
+    return [
+        text.one_line(f"Left out {path}. {why}") for each in unread for path, why in each.skipped
+    ]
 
 
 def looked_for(paths: list[Path]) -> str:
@@ -101,11 +123,15 @@ def _in_project(folder: Path) -> list[FileSet]:
     around = Boundary(claude_folders.checkout_of(folder)) if is_part else boundary
     claudes = []
     if folder == top and not (places is None and "MEMORY.md" in names):
-        claudes = [place for place in claude_folders.places_for(around.project, around) if place.is_dir()]
+        claudes = [
+            place for place in claude_folders.places_for(around.project, around) if place.is_dir()
+        ]
     if places is None and not claudes and not (boundary.left_out and not projects.has_notes(names)):
         return [read_folder(folder)]
     found = [_claudes(around.project, place, first=claudes[0]) for place in claudes]
-    admitted = {start: place for start, place in (places or {}).items() if boundary.admits(top / start)}
+    admitted = {
+        start: place for start, place in (places or {}).items() if boundary.admits(top / start)
+    }
     found += _read_places(top, admitted)
     for path, why in dict(boundary.left_out + around.left_out).items():
         found[-1].skipped.append((storable(os.path.relpath(path, top)), storable(why)))
@@ -152,8 +178,16 @@ def _search(folder: Path, boundary: Boundary) -> list[Listed]:
     listed = []
     for parent, folders, files in os.walk(folder):
         here = Path(parent)
-        listed += [_listed(here / name, start=top, within=top) for name in files if file_set.is_importable(name)]
-        wanted = [name for name in folders if name not in layouts.FOREIGN_FOLDERS and not file_set.is_clutter(name)]
+        listed += [
+            _listed(here / name, start=top, within=top)
+            for name in files
+            if file_set.is_importable(name)
+        ]
+        wanted = [
+            name
+            for name in folders
+            if name not in layouts.FOREIGN_FOLDERS and not file_set.is_clutter(name)
+        ]
         for link in filter(Path.is_symlink, sorted(here / name for name in wanted)):
             holds_a_sign = any(os.path.lexists(link / name) for name in _SIGNS_OF_PLACES)
             if not layouts.sort_of_folder(here) and (
@@ -161,7 +195,9 @@ def _search(folder: Path, boundary: Boundary) -> list[Listed]:
             ):
                 boundary.admits(link)
         is_deep = len(here.relative_to(top).parts) >= limits.PROJECT_DEPTH
-        folders[:] = [name for name in wanted if not (is_deep or os.path.lexists(here / name / ".git"))]
+        folders[:] = [
+            name for name in wanted if not (is_deep or os.path.lexists(here / name / ".git"))
+        ]
     return listed
 
 
@@ -186,12 +222,19 @@ def _walk(path: Path, *, start: Path, within: Path) -> Iterator[Listed]:
 def _listed(path: Path, *, start: Path, within: Path) -> Listed:
     """A link to a file is followed only if it stays `within` that folder."""
     relative = _relative(path, start)
-    if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(within)):
-        return Listed(relative, problem=f"It is a link that leaves the folder. {claude_folders.how_to_import(path)}")
+    if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(
+        os.path.realpath(within)
+    ):
+        return Listed(
+            relative,
+            problem=f"It is a link that leaves the folder. {claude_folders.how_to_import(path)}",
+        )
     if not os.path.isfile(path):  # noqa: PTH113
         return Listed(relative, problem="It is a broken link, or not an ordinary file.")
     status = path.stat()
-    return Listed(relative, status.st_size, partial(_read, path), datetime.fromtimestamp(status.st_mtime, UTC))
+    return Listed(
+        relative, status.st_size, partial(_read, path), datetime.fromtimestamp(status.st_mtime, UTC)
+    )
 
 
 def _relative(path: Path, start: Path) -> str:

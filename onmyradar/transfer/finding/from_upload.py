@@ -13,7 +13,9 @@ from onmyradar.transfer.file_set import LEAVES_ITS_FOLDER, File, FileSet, Listed
 from onmyradar.transfer.finding import archives, projects
 
 # A tool's folder is never taken for a wrapper, since its name says what the files are.
-_TOOLS_FOLDER = re.compile(r"((?:^|/)\.(?:agents|claude|codex|cursor|github|kiro|serena))/.*|(?:^|/)_agent(?:/.*|$)")
+_TOOLS_FOLDER = re.compile(
+    r"((?:^|/)\.(?:agents|claude|codex|cursor|github|kiro|serena))/.*|(?:^|/)_agent(?:/.*|$)"
+)
 
 
 def find(files: Sequence[File]) -> list[FileSet]:
@@ -24,7 +26,9 @@ def find(files: Sequence[File]) -> list[FileSet]:
     file_set.require_within_limits(len(files), sum(len(file.data) for file in files))
     found = []
     folders = defaultdict(list)
-    single = FileSet(label="single files", is_whole=all(file_set.is_graph(file.path) for file in files))
+    single = FileSet(
+        label="single files", is_whole=all(file_set.is_graph(file.path) for file in files)
+    )
     for file in files:
         listed = Listed(file.path, len(file.data), partial(bytes, file.data))
         if "/" in file.path:
@@ -45,7 +49,9 @@ def find(files: Sequence[File]) -> list[FileSet]:
 
 def in_zip(name: str, data: bytes) -> list[FileSet]:
     path = PurePosixPath(name)
-    found = _sorted_out(archives.listing(name, data), path.name, layouts.project_of(PurePosixPath(path.stem)).name)
+    found = _sorted_out(
+        archives.listing(name, data), path.name, layouts.project_of(PurePosixPath(path.stem)).name
+    )
     for each in found:
         each.project = file_set.storable(name + each.project)
     return found
@@ -71,4 +77,7 @@ def _sorted_out(listed: list[Listed], label: str, name: str) -> list[FileSet]:
 
 
 def _within(listed: list[Listed], folder: PurePosixPath) -> list[Listed]:
-    return [each._replace(path=each.path.removeprefix("./").removeprefix(f"{folder}/")) for each in listed]
+    return [
+        each._replace(path=each.path.removeprefix("./").removeprefix(f"{folder}/"))
+        for each in listed
+    ]

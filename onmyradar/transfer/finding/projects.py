@@ -37,14 +37,20 @@ def has_notes(names: Iterable[str]) -> bool:
     return any(name.endswith(".md") and name != "readme.md" for name in map(str.lower, names))
 
 
-def file_sets(places: dict[str, Place], listed: Iterable[Listed], project: FileSet) -> dict[Place, FileSet]:
+def file_sets(
+    places: dict[str, Place], listed: Iterable[Listed], project: FileSet
+) -> dict[Place, FileSet]:
     """Give each place its files. `project` names the project, and gets a line for each other file."""
     sets = {place: _empty_set(place, project) for place in places.values()}
     innermost_first = sorted(places, key=len, reverse=True)
     for each in listed:
         holder = next((start for start in innermost_first if each.path.startswith(start)), None)
         if holder is None:
-            project.add(each._replace(problem="It is in none of the places where tools keep memory or rules."))
+            project.add(
+                each._replace(
+                    problem="It is in none of the places where tools keep memory or rules."
+                )
+            )
         else:
             place = places[holder]
             sets[place].is_export |= each.path.endswith(MANIFEST)
@@ -73,7 +79,9 @@ def _empty_set(place: Place, project: FileSet) -> FileSet:
 def _are_basic_memorys(listed: list[Listed]) -> bool:
     """Say whether most notes near the top start as basic-memory's do. Its folder has no fixed name."""
     near_top = [each for each in listed if each.path.count("/") < 2 and each.path[0] != "."]
-    sample = [each for each in near_top if each.path.endswith(".md") and each.size < _NOTE_BYTES][:_NOTES_SAMPLED]
+    sample = [each for each in near_top if each.path.endswith(".md") and each.size < _NOTE_BYTES][
+        :_NOTES_SAMPLED
+    ]
     count = 0
     for note in sample:
         with suppress(Invalid):

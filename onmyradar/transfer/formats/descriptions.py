@@ -23,7 +23,9 @@ _MARKUP = {
     re.compile(r"!\[[^\[\]]{0,200}\]\([^()]{0,500}\)|^[\s>]+|^\[![A-Z]+\]"): "",
     re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]]{1,200})\]\]"): r"\1",
     re.compile(r"\[([^\[\]]{0,200})\]\([^()]{0,500}\)"): r"\1",
-    re.compile(r"(?<![\w/*])(?:\*{1,3}|~~|_)(?=[^\s*/._])(.{1,500}?)(?<=\S)(?:\*{1,3}|~~|_)(?![\w/*])"): r"\1",
+    re.compile(
+        r"(?<![\w/*])(?:\*{1,3}|~~|_)(?=[^\s*/._])(.{1,500}?)(?<=\S)(?:\*{1,3}|~~|_)(?![\w/*])"
+    ): r"\1",
     re.compile(r"`+"): "",
 }
 _ABOUT_THE_NOTE = re.compile(
@@ -34,7 +36,9 @@ _ABOUT_THE_NOTE = re.compile(
 )
 _FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}: (.+)")
 _WORD = re.compile(r"(?<!\S)\S*?[^\W\d_]")
-_SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\s\d.]{2}[.!?])(?<!\bvs\.)(?<!\betc\.)\s+(?![a-z])")
+_SENTENCE_END = re.compile(
+    r"(?<=[。！？])|(?<=[^\s\d.]{2}[.!?])(?<!\bvs\.)(?<!\betc\.)\s+(?![a-z])"
+)
 
 
 def first_sentence(body: str, *, known: Iterable[str]) -> str:
@@ -47,7 +51,11 @@ def first_sentence(body: str, *, known: Iterable[str]) -> str:
         slug = text.slugify(plain)
         if _ABOUT_THE_NOTE.match(plain) or not re.search(r"[^\W\d_]", plain) or slug in names:
             continue
-        is_title = number == 0 and len(slug) >= _TITLE_CHARS and not any(_repeats(slug, name) for name in names)
+        is_title = (
+            number == 0
+            and len(slug) >= _TITLE_CHARS
+            and not any(_repeats(slug, name) for name in names)
+        )
         if is_title if is_heading else _is_a_statement(plain):
             for sentence in _SENTENCE_END.split(plain):
                 if is_heading or not _is_a_field(sentence):
@@ -73,7 +81,9 @@ def topics(body: str) -> str:
 def _passages(body: str) -> Iterator[tuple[str, bool]]:
     """Each heading, paragraph and list item, and whether it is a heading."""
     paragraph = ""
-    for line, is_code in islice(syntax.lines_with_code_flag(_COMMENT.sub("", body[:20_000])), _LINES_READ):
+    for line, is_code in islice(
+        syntax.lines_with_code_flag(_COMMENT.sub("", body[:20_000])), _LINES_READ
+    ):
         line = line[:_PARAGRAPH_CHARS]
         opening = None if is_code else _HEADING.match(line) or _ITEM.match(line)
         is_break = is_code or not line.strip() or _NOT_PROSE.match(line)
@@ -98,7 +108,11 @@ def _is_a_statement(plain: str) -> bool:
 def _is_a_field(sentence: str) -> bool:
     """Such as `Priority: High`, of which many notes have a block above their text."""
     field = _FIELD.fullmatch(sentence)
-    return field is not None and len(_WORD.findall(field[1])) < _VALUE_WORDS and not _is_unspaced(field[1])
+    return (
+        field is not None
+        and len(_WORD.findall(field[1])) < _VALUE_WORDS
+        and not _is_unspaced(field[1])
+    )
 
 
 def _is_unspaced(plain: str) -> bool:

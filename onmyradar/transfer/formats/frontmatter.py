@@ -33,7 +33,9 @@ class Header:
     values: dict[str, str] = field(default_factory=dict)  # Of _OWN_KEYS.
     extra: str = ""  # All other keys, as valid YAML.
     problem: str = ""
-    others: dict[str, str] = field(default_factory=dict)  # The values of those other keys, by key in lower case.
+    others: dict[str, str] = field(
+        default_factory=dict
+    )  # The values of those other keys, by key in lower case.
 
     @property
     def describes_a_memory(self) -> bool:
@@ -47,7 +49,10 @@ class _Pair(NamedTuple):
 
     @property
     def source(self) -> str:
-        return f"{self.key}: {self.lines[0]}".rstrip() + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
+        return (
+            f"{self.key}: {self.lines[0]}".rstrip()
+            + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
+        )
 
 
 class _Block(NamedTuple):
@@ -68,7 +73,9 @@ def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
     header = _read(block.inside, limits.FRONTMATTER_CHARS * (4 if is_exported else 1))
     below = block.below
     if not header.describes_a_memory:
-        if "".join(block.above).strip() or not block.is_closed:  # Then it is only a rule in the text.
+        if (
+            "".join(block.above).strip() or not block.is_closed
+        ):  # Then it is only a rule in the text.
             return Header(), content
         # A sync tool may have put a header of its own before the real one.
         second = None if is_exported else _find(below)
@@ -77,7 +84,11 @@ def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
             if both.describes_a_memory:
                 header = both
                 below = second.below
-    header.problem = "" if block.is_closed else "the frontmatter has no closing ---, so it ends where the text begins"
+    header.problem = (
+        ""
+        if block.is_closed
+        else "the frontmatter has no closing ---, so it ends where the text begins"
+    )
     return header, "\n".join(block.above + below)
 
 
@@ -90,11 +101,15 @@ def _find(lines: list[str]) -> _Block | None:
     written = (at for at, line in enumerate(lines) if line.strip())
     top = list(islice(written, _LINES_ABOVE + 1))
     start = next((at for at in top if _OPENING.fullmatch(lines[at])), None)
-    if start is None or any(lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start):
+    if start is None or any(
+        lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start
+    ):
         return None
     above = lines[:start]
     closing = _OPENING if lines[start][0] in " \t" else _CLOSING
-    end = next((at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), len(lines))
+    end = next(
+        (at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), len(lines)
+    )
     prose = next((at for at in range(start + 1, end) if _starts_prose(lines, at)), None)
     inside = lines[start + 1 : prose or end]
     first = next((line for line in inside if line.strip() and line.lstrip()[0] != "#"), None)
@@ -102,7 +117,11 @@ def _find(lines: list[str]) -> _Block | None:
         return None
     if prose is None and end < len(lines):
         return _Block(above, inside, lines[end + 1 :], is_closed=True)
-    return None if prose is None or "".join(above).strip() else _Block(above, inside, lines[prose:], is_closed=False)
+    return (
+        None
+        if prose is None or "".join(above).strip()
+        else _Block(above, inside, lines[prose:], is_closed=False)
+    )
 
 
 def _starts_prose(lines: list[str], at: int) -> bool:
@@ -112,9 +131,15 @@ def _starts_prose(lines: list[str], at: int) -> bool:
         return False
     if line.startswith("#"):  # A comment sits right above its key, or at the end.
         following = lines[at + 1] if at + 1 < len(lines) else ""
-        return line.startswith("##") or not (_KEY.fullmatch(following) or _CLOSING.fullmatch(following))
-    before = next((lines[earlier] for earlier in range(at - 1, -1, -1) if lines[earlier].strip()), "")
-    return not (line.startswith("- ") and (before.rstrip().endswith(":") or before.startswith("- ")))
+        return line.startswith("##") or not (
+            _KEY.fullmatch(following) or _CLOSING.fullmatch(following)
+        )
+    before = next(
+        (lines[earlier] for earlier in range(at - 1, -1, -1) if lines[earlier].strip()), ""
+    )
+    return not (
+        line.startswith("- ") and (before.rstrip().endswith(":") or before.startswith("- "))
+    )
 
 
 def _read(lines: list[str], limit: int = limits.FRONTMATTER_CHARS) -> Header:
@@ -131,7 +156,10 @@ def _read(lines: list[str], limit: int = limits.FRONTMATTER_CHARS) -> Header:
         elif not _take(pair, header):
             header.others.setdefault(pair.key.lower(), _whole_value(pair))
             options = (pair.key, f"{pair.key}_", f"{pair.key}_{len(kept)}")
-            key = next((key for key in options if key not in kept and key.lower() not in _OWN_KEYS), options[-1])
+            key = next(
+                (key for key in options if key not in kept and key.lower() not in _OWN_KEYS),
+                options[-1],
+            )
             kept[key] = _valid_yaml(pair._replace(key=key))
     return Header(nested.values | header.values, "\n".join(kept.values()), others=header.others)
 
@@ -139,7 +167,9 @@ def _read(lines: list[str], limit: int = limits.FRONTMATTER_CHARS) -> Header:
 def _distinct(pairs: Iterable[_Pair]) -> list[_Pair]:
     distinct = list({pair.source: pair for pair in pairs}.values())
     if len(distinct) > limits.FRONTMATTER_KEYS:
-        raise Invalid(f"Its frontmatter has over {limits.FRONTMATTER_KEYS} keys. Move some into the body.")
+        raise Invalid(
+            f"Its frontmatter has over {limits.FRONTMATTER_KEYS} keys. Move some into the body."
+        )
     return distinct
 
 
@@ -201,12 +231,20 @@ def _whole_value(pair: _Pair) -> str:
 
 def _valid_yaml(pair: _Pair) -> str:
     value = _parse(pair.source)
-    is_cut = isinstance(value, str) and pair.lines[0][:1] not in ("'", '"', "|", ">") and " #" in pair.source
+    is_cut = (
+        isinstance(value, str)
+        and pair.lines[0][:1] not in ("'", '"', "|", ">")
+        and " #" in pair.source
+    )
     if value is not None and not is_cut:
-        with suppress(Exception):  # PyYAML lets all sorts through, such as a KeyError for `!!bool maybe`.
+        with suppress(
+            Exception
+        ):  # PyYAML lets all sorts through, such as a KeyError for `!!bool maybe`.
             yaml.load(pair.source, _SafeLoader)
             return pair.source
-    return yaml.safe_dump({pair.key: _whole_value(pair)}, allow_unicode=True, width=1_000_000).rstrip("\n")
+    return yaml.safe_dump(
+        {pair.key: _whole_value(pair)}, allow_unicode=True, width=1_000_000
+    ).rstrip("\n")
 
 
 def _parse(source: str) -> object:
@@ -223,4 +261,6 @@ def _parse(source: str) -> object:
         document = yaml.load(source, _Loader)
     except (yaml.YAMLError, ValueError):
         return None
-    return next(iter(document.values())) if isinstance(document, dict) and len(document) == 1 else None
+    return (
+        next(iter(document.values())) if isinstance(document, dict) and len(document) == 1 else None
+    )

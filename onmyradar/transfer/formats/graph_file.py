@@ -69,13 +69,19 @@ def as_files(file: File) -> tuple[list[File], list[str]]:
     if not entities:
         raise Invalid("It holds no entity, so it is not a file of server-memory.")
     require_within_limits(files=len(entities))
-    files = [_as_file(file, title, entity, links.pop(title, [])) for title, entity in entities.items()]
-    warnings = [f"{file.path} has relations from {title}, which is not an entity there." for title in links]
+    files = [
+        _as_file(file, title, entity, links.pop(title, [])) for title, entity in entities.items()
+    ]
+    warnings = [
+        f"{file.path} has relations from {title}, which is not an entity there." for title in links
+    ]
     if decoded.guessed:
         warnings.append(f"The encoding of {file.path} was guessed: {decoded.encoding}.")
     if unread:
         listed = ", ".join(unread[:_LINES_NAMED]) + (", …" if len(unread) > _LINES_NAMED else "")
-        warnings.append(f"{file.path} has lines that are neither an entity nor a relation: {listed}.")
+        warnings.append(
+            f"{file.path} has lines that are neither an entity nor a relation: {listed}."
+        )
     return files, warnings
 
 
@@ -95,7 +101,10 @@ def _items(content: str) -> Iterator[_Entity | _Relation | int]:
 
 
 def _title(name: str) -> str:
-    title = text.one_line(_NOT_IN_A_LINK.sub(" ", name))[: limits.DESCRIPTION_CHARS].strip(" .") or "untitled"
+    title = (
+        text.one_line(_NOT_IN_A_LINK.sub(" ", name))[: limits.DESCRIPTION_CHARS].strip(" .")
+        or "untitled"
+    )
     return f"{title} entity" if index_file.is_index(f"{title}.md") else title
 
 
@@ -110,7 +119,10 @@ def _as_file(graph: File, title: str, entity: _Entity, links: list[str]) -> File
         "type": sort.lower() if sort.lower() in MemoryType.values else MemoryType.PROJECT.value,
         "entityType": sort,
     }
-    lists = ["".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items) for items in (observations, links)]
+    lists = [
+        "".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items)
+        for items in (observations, links)
+    ]
     body = "\nRelations:\n\n".join(lists) if links else lists[0]
     content = f"---\n{yaml.safe_dump(header, allow_unicode=True, width=10**9)}---\n{body}"
     return graph._replace(path=f"{graph.path}/{title}.md", data=content.encode())

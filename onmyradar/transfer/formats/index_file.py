@@ -65,8 +65,12 @@ def sections(notes: str) -> list[str]:
             levels[number] = len(heading[0])
     repeated = [level for level, uses in Counter(levels.values()).items() if uses > 1]
     deepest = min(repeated, default=max(levels.values(), default=0))
-    starts = sorted({0, len(lines), *(number for number, level in levels.items() if level <= deepest)})
-    pieces = ["".join(line for line, _ in lines[start:end]).strip("\n") for start, end in pairwise(starts)]
+    starts = sorted(
+        {0, len(lines), *(number for number, level in levels.items() if level <= deepest)}
+    )
+    pieces = [
+        "".join(line for line, _ in lines[start:end]).strip("\n") for start, end in pairwise(starts)
+    ]
     return [piece for piece in pieces if "\n" in piece or not _HEADING.match(piece)]
 
 
@@ -108,8 +112,14 @@ def _pointer(line: str, exists: Callable[[str], bool]) -> Pointer | None:
     rest = _BULLET.sub("", line, count=1)
     if link := syntax.FILE_LINK.match(rest):
         path = syntax.memory_file((link[1] or link[2]).replace("\\", "/"))
-    elif (link := _BARE_FILE.match(rest)) and exists(link[1]):  # Otherwise it is a note about some file.
+    elif (link := _BARE_FILE.match(rest)) and exists(
+        link[1]
+    ):  # Otherwise it is a note about some file.
         path = link[1]
     else:
         return None
-    return Pointer(path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: ")) if path else None
+    return (
+        Pointer(path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: "))
+        if path
+        else None
+    )

@@ -15,10 +15,18 @@ class Manifest:
 
     description: str = ""
     pinned: list[str] = field(default_factory=list)
-    not_from_owner: list[str] = field(default_factory=list)  # They keep their place in the load order.
-    names: dict[str, str] = field(default_factory=dict)  # Where the file's name does not give the memory's.
-    aliases: dict[str, list[str]] = field(default_factory=dict)  # Other names that links use, as after a merge.
-    digests: dict[str, str] = field(default_factory=dict)  # Of the prompt and briefs, to tell later who changed one.
+    not_from_owner: list[str] = field(
+        default_factory=list
+    )  # They keep their place in the load order.
+    names: dict[str, str] = field(
+        default_factory=dict
+    )  # Where the file's name does not give the memory's.
+    aliases: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # Other names that links use, as after a merge.
+    digests: dict[str, str] = field(
+        default_factory=dict
+    )  # Of the prompt and briefs, to tell later who changed one.
 
     def dumps(self) -> str:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False, sort_keys=True) + "\n"
@@ -30,4 +38,6 @@ class Manifest:
         except ValidationError as error:
             first = error.errors()[0]
             cause = ": ".join(map(str, [*first["loc"][:1], first["msg"]]))
-            raise Invalid(f"It is not as an export writes it, so no pins were restored: {cause}.") from None
+            raise Invalid(
+                f"It is not as an export writes it, so no pins were restored: {cause}."
+            ) from None

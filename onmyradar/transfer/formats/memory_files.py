@@ -61,7 +61,9 @@ class MemoryFile:
     def digests(self) -> Digests:
         content = json.dumps([self.type, self.description, self.body])
         without_description = json.dumps([self.type, self.body])
-        return Digests(*map(digest, [self.path, posixpath.basename(self.path), content, without_description]))
+        return Digests(
+            *map(digest, [self.path, posixpath.basename(self.path), content, without_description])
+        )
 
     @cached_property
     def stem(self) -> str:
@@ -81,13 +83,18 @@ def read_text(file: File) -> tuple[str, list[str]]:
     notes = [f"encoding guessed: {decoded.encoding}"] if decoded.guessed else []
     if found := credentials.find(decoded.text):
         more = f" and {len(found) - _MASKS_NAMED:,} more" if len(found) > _MASKS_NAMED else ""
-        notes.append(f"masked {', '.join(credentials.described(decoded.text, found[:_MASKS_NAMED]))}{more}")
+        notes.append(
+            f"masked {', '.join(credentials.described(decoded.text, found[:_MASKS_NAMED]))}{more}"
+        )
     return trimmed(credentials.masked(decoded.text) if found else decoded.text), notes
 
 
 def as_read(content: dict[str, str]) -> dict[str, str]:
     """A document's content as it comes back from a file."""
-    return {field: trimmed(value) if field == "body" else text.one_line(value) for field, value in content.items()}
+    return {
+        field: trimmed(value) if field == "body" else text.one_line(value)
+        for field, value in content.items()
+    }
 
 
 def digest_of(content: dict[str, str]) -> str:
@@ -96,7 +103,11 @@ def digest_of(content: dict[str, str]) -> str:
 
 def name_for(path: str) -> str:
     stem = PurePosixPath(path).stem.strip()
-    return stem if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS else text.slugify(stem)
+    return (
+        stem
+        if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS
+        else text.slugify(stem)
+    )
 
 
 def note_for(path: str) -> str:
@@ -122,15 +133,23 @@ def read_index(file: File, present: set[str]) -> ReadIndex:
     warnings = []
     for pointer in index.pointers:
         if located(pointer.path) not in present:
-            hint = f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
+            hint = (
+                f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
+            )
             where = "outside the folder" if located(pointer.path).startswith("../") else "not there"
             warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
     if not index.notes:
-        return ReadIndex(hints, None, [text.counted(len(index.pointers), "pointer"), *details], warnings)
+        return ReadIndex(
+            hints, None, [text.counted(len(index.pointers), "pointer"), *details], warnings
+        )
     body = trimmed(index.notes)
     stated = text.one_line(header.values.get("description", ""))
-    made_up = ": ".join(filter(None, [f"Notes from {index_file.INDEX_NAME}", descriptions.topics(body)]))
-    notes = MemoryFile(file.path, _NOTES_NAME, MemoryType.PROJECT, stated or made_up, body, _modified(file, ""))
+    made_up = ": ".join(
+        filter(None, [f"Notes from {index_file.INDEX_NAME}", descriptions.topics(body)])
+    )
+    notes = MemoryFile(
+        file.path, _NOTES_NAME, MemoryType.PROJECT, stated or made_up, body, _modified(file, "")
+    )
     notes.states_description = bool(stated)
     notes.adjustments = [*details, "its text beyond headings and pointers became a memory"]
     notes.sections = _sections_of(notes, details)
@@ -144,15 +163,28 @@ def _sections_of(notes: MemoryFile, details: list[str]) -> list[MemoryFile]:
     for body in index_file.sections(notes.body):
         title = text.shorten(descriptions.title(body), limits.DESCRIPTION_CHARS)
         wish = text.slugify(title) or _NOTES_NAME
-        name = wish if wish not in sections else next(each for each in text.numbered(wish) if each not in sections)
-        section = replace(notes, path=f"{notes.path}/{name}.md", name=name, title=title, body=body, adjustments=details)
+        name = (
+            wish
+            if wish not in sections
+            else next(each for each in text.numbered(wish) if each not in sections)
+        )
+        section = replace(
+            notes,
+            path=f"{notes.path}/{name}.md",
+            name=name,
+            title=title,
+            body=body,
+            adjustments=details,
+        )
         section.description = _made_up_description(section, written_name=title)
         section.states_description = False
         sections[name] = section
     return list(sections.values())
 
 
-def read_one(file: File, hint: str = "", *, has_type: bool = True, is_exported: bool = False) -> MemoryFile:
+def read_one(
+    file: File, hint: str = "", *, has_type: bool = True, is_exported: bool = False
+) -> MemoryFile:
     """Without `has_type`, the file is of a document that has none, such as a brief."""
     content, notes = read_text(file)
     if not content:
@@ -162,9 +194,20 @@ def read_one(file: File, hint: str = "", *, has_type: bool = True, is_exported: 
     title = values.get("name", "")
     name = name_for(file.path) or text.slugify(title) or "untitled"
     modified = _modified(file, values.get("modified", ""))
-    entry = MemoryFile(file.path, name, "", values.get("description", ""), trimmed(body), modified, title, header.extra)
+    entry = MemoryFile(
+        file.path,
+        name,
+        "",
+        values.get("description", ""),
+        trimmed(body),
+        modified,
+        title,
+        header.extra,
+    )
     entry.states_date = "modified" in values
-    entry.aliases = [text.one_line(header.others[key]) for key in ("title", "permalink") if key in header.others]
+    entry.aliases = [
+        text.one_line(header.others[key]) for key in ("title", "permalink") if key in header.others
+    ]
     entry.adjustments += filter(None, [*notes, header.problem])
     if has_type:
         _settle_type(entry, values.get("type", ""))
@@ -175,11 +218,15 @@ def read_one(file: File, hint: str = "", *, has_type: bool = True, is_exported: 
     hint = text.one_line(hint)
     if not entry.description:
         entry.states_description = bool(hint)
-        entry.description = hint[: limits.FRONTMATTER_CHARS].strip() or _made_up_description(entry, entry.stem)
+        entry.description = hint[: limits.FRONTMATTER_CHARS].strip() or _made_up_description(
+            entry, entry.stem
+        )
         entry.adjustments.append(f"description taken from {'the index' if hint else 'its text'}")
     elif hint.rstrip("…") not in entry.description + entry.body and _HINT_KEY not in entry.extra:
         kept = {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}
-        entry.extra = f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
+        entry.extra = (
+            f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
+        )
     return entry
 
 
@@ -188,8 +235,15 @@ def _made_up_description(entry: MemoryFile, written_name: str) -> str:
     title = ""
     if _UNREADABLE_AS_A_NAME.search(unicodedata.normalize("NFC", written_name)):
         title = descriptions.title(entry.body) or text.one_line(entry.title or written_name)
-    sentence = descriptions.first_sentence(entry.body, known=[entry.name, entry.title, title, *entry.aliases])
-    described = ": ".join(filter(None, [title, sentence])) or _first_line(entry.body) or entry.title or entry.name
+    sentence = descriptions.first_sentence(
+        entry.body, known=[entry.name, entry.title, title, *entry.aliases]
+    )
+    described = (
+        ": ".join(filter(None, [title, sentence]))
+        or _first_line(entry.body)
+        or entry.title
+        or entry.name
+    )
     return described[: limits.FRONTMATTER_CHARS].strip()
 
 

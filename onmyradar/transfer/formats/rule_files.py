@@ -11,7 +11,9 @@ from onmyradar.transfer.formats import frontmatter, memory_files
 from onmyradar.transfer.formats.memory_files import MemoryFile
 
 _SCOPE_KEYS = ("globs", "paths", "applyto", "applies_to", "filematchpattern")
-_GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+""")  # A comma inside braces belongs to the glob.
+_GLOB = re.compile(
+    r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+"""
+)  # A comma inside braces belongs to the glob.
 _EVERYWHERE = {"**", "**/*", "*", "**/*.*"}
 
 
@@ -45,10 +47,17 @@ def read(file: File, place: str) -> Rule:
     package = _package_of(path)
     stated = _globs(" ".join(header.others.get(key, "") for key in _SCOPE_KEYS))
     # Cursor, Copilot and Windsurf load a rule only on request, unless its header says otherwise.
-    is_on_request = is_rule(file.path) or file.path.endswith(".instructions.md") or "trigger" in header.others
+    is_on_request = (
+        is_rule(file.path) or file.path.endswith(".instructions.md") or "trigger" in header.others
+    )
     is_on_request |= header.others.get("inclusion", "always") != "always"  # This is Kiro's key.
-    says_always = header.others.get("alwaysapply", "").lower() == "true" or header.others.get("trigger") == "always_on"
-    is_everywhere = says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
+    says_always = (
+        header.others.get("alwaysapply", "").lower() == "true"
+        or header.others.get("trigger") == "always_on"
+    )
+    is_everywhere = (
+        says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
+    )
     globs = [f"{package}/**"] if package and is_everywhere else [] if is_everywhere else stated
     rule = Rule(entry, entry.body, notes, always_applies=is_everywhere and not package)
     entry.type = MemoryType.FEEDBACK.value

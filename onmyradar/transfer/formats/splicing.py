@@ -50,7 +50,9 @@ def _offsets(original: bytes, codec: str, stored: str) -> list[int]:
         bounds += [end for _ in decoder.decode(original[end - 1 : end])]
     first = len(stored) - len(stored.lstrip(_BYTE_ORDER_MARK))
     last = len(stored.rstrip(_PADDING))
-    return [bounds[shown.start()] for shown in _SHOWN_CHARACTER.finditer(stored, first, last)] + [bounds[last]]
+    return [bounds[shown.start()] for shown in _SHOWN_CHARACTER.finditer(stored, first, last)] + [
+        bounds[last]
+    ]
 
 
 def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
@@ -74,7 +76,11 @@ def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
 def _shared_letters(old: str, new: str) -> list[MatchingBlock]:
     """A passage with very many edits counts as written anew: aligning it could take minutes."""
     edits = Levenshtein.distance(old, new, score_cutoff=limits.EDITS_ALIGNED, score_hint=1)
-    return Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks() if edits <= limits.EDITS_ALIGNED else []
+    return (
+        Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks()
+        if edits <= limits.EDITS_ALIGNED
+        else []
+    )
 
 
 def _encoded(typed: str, codec: str) -> bytes:

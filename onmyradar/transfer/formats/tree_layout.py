@@ -28,8 +28,12 @@ _FIRST_OF = {"system": ("system",), "strategy": ("strategy", "company", "directi
 _COMPANY_STEMS = {"system": "system", "daily-briefing": "briefing"}
 _COMPANY_STEMS |= dict.fromkeys(("strategy", "company", "directives"), "strategy")
 _COMPANY_PLACES = ((), ("config",), ("memory",), ("memory", "company"), ("memory", "_shared"))
-_SQUAD_STEMS = {"priorities": "goals"} | {kind: kind for kind in ("goals", "active-work", "feedback", "learnings")}
-ROLE_LINE = re.compile(rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE)
+_SQUAD_STEMS = {"priorities": "goals"} | {
+    kind: kind for kind in ("goals", "active-work", "feedback", "learnings")
+}
+ROLE_LINE = re.compile(
+    rf"""^role: *["']?({"|".join(Role.values)})["']? *(\n|$)""", re.IGNORECASE | re.MULTILINE
+)
 _ROLE_HINTS = {"lead": Role.LEAD, "scanner": Role.SCANNER, "eval": Role.EVALUATOR}
 _TELLING = re.compile(r"config/system\.md$|squads/[^/]+/[^/]+\.md$", re.IGNORECASE)
 
@@ -44,8 +48,12 @@ class AgentFiles:
 
 @dataclass
 class Tree:
-    layers: dict[tuple[str, str], list[File]] = field(default_factory=lambda: defaultdict(list))  # (squad, kind)
-    agents: dict[tuple[str, str], AgentFiles] = field(default_factory=lambda: defaultdict(AgentFiles))  # (squad, name)
+    layers: dict[tuple[str, str], list[File]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # (squad, kind)
+    agents: dict[tuple[str, str], AgentFiles] = field(
+        default_factory=lambda: defaultdict(AgentFiles)
+    )  # (squad, name)
     strays: list[str] = field(default_factory=list)
 
 
@@ -72,7 +80,9 @@ def read(files: list[File]) -> Tree:
         if not _place(tree, file):
             tree.strays.append(file.path)
     for (_, kind), joined in tree.layers.items():
-        joined.sort(key=lambda file: PurePosixPath(file.path).stem.lower() != kind)  # The layer's own file first.
+        joined.sort(
+            key=lambda file: PurePosixPath(file.path).stem.lower() != kind
+        )  # The layer's own file first.
     return tree
 
 
@@ -82,7 +92,13 @@ def loaded(kind: str, files: list[File]) -> list[File]:
         return files
     paths = {file: PurePosixPath(file.path) for file in files}
     return [
-        min(files, key=lambda file: (_FIRST_OF[kind].index(text.slugify(paths[file].stem)), len(paths[file].parts)))
+        min(
+            files,
+            key=lambda file: (
+                _FIRST_OF[kind].index(text.slugify(paths[file].stem)),
+                len(paths[file].parts),
+            ),
+        )
     ]
 
 
@@ -93,7 +109,11 @@ def _place(tree: Tree, file: File) -> bool:
     if folders in _COMPANY_PLACES and stem in _COMPANY_STEMS:
         tree.layers["", _COMPANY_STEMS[stem]].append(file)
         return True
-    if len(folders) < 2 or folders[0] not in ("memory", "squads") or not (squad := _name(folders[1])):
+    if (
+        len(folders) < 2
+        or folders[0] not in ("memory", "squads")
+        or not (squad := _name(folders[1]))
+    ):
         return False
     is_shared = folders[2:3] == (SHARED_FOLDER,)
     if (is_shared or folders[2:] in ((), ("_squad",), ("_shared",))) and stem in _SQUAD_STEMS:

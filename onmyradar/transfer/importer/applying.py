@@ -30,7 +30,9 @@ logger = logging.getLogger(__name__)
 
 class Outdated(Refusal):
     def __init__(self) -> None:
-        super().__init__("Something that this import depends on has just changed, so nothing was imported.")
+        super().__init__(
+            "Something that this import depends on has just changed, so nothing was imported."
+        )
 
 
 def apply(plan: Plan) -> None:
@@ -53,7 +55,9 @@ def _lock_and_compare(plan: Plan) -> None:
     """Each write compares its own revision and name. This compares the rest of what the plan saw."""
     existing = [step for step in plan.steps if step.intake.target.holder.pk]
     # Agents are locked before their company, as their own writes do, or the two could deadlock.
-    for step in sorted(existing, key=lambda step: (not step.held.rights, step.intake.target.holder.pk)):
+    for step in sorted(
+        existing, key=lambda step: (not step.held.rights, step.intake.target.holder.pk)
+    ):
         holder = step.intake.target.holder
         if isinstance(holder, Agent):
             access.lock(plan.actor, holder, Right.READ_PROMPT)
@@ -61,11 +65,21 @@ def _lock_and_compare(plan: Plan) -> None:
             holder = companies.lock(plan.actor, getattr(holder, "company_id", holder.pk))
         is_same = redactions.of(holder) == step.held.redacted
         if source := step.intake.earlier:
-            is_same &= not Source.objects.filter(pk=source.pk).exclude(imported_at=source.imported_at).exists()
+            is_same &= (
+                not Source.objects.filter(pk=source.pk)
+                .exclude(imported_at=source.imported_at)
+                .exists()
+            )
         for memory, _ in step.memories.deletions:
-            is_same &= reading.of(holder).filter(pk=memory.pk, revision=memory.revision, pinned=memory.pinned).exists()
+            is_same &= (
+                reading.of(holder)
+                .filter(pk=memory.pk, revision=memory.revision, pinned=memory.pinned)
+                .exists()
+            )
         for key, seen in step.held.documents.items():
-            is_same &= _version(stored.document(plan.actor, step.intake.target.holder, *key)) == _version(seen)
+            is_same &= _version(
+                stored.document(plan.actor, step.intake.target.holder, *key)
+            ) == _version(seen)
         if not is_same:
             raise Outdated
 
@@ -84,14 +98,19 @@ def _take(actor: Actor, step: Step) -> None:
         source.company = holder
     elif not source.company_id:
         source.agent = holder
-    has_moved = intake.earlier is None or (source.pk, source.place) != (intake.earlier.pk or 0, intake.earlier.place)
+    has_moved = intake.earlier is None or (source.pk, source.place) != (
+        intake.earlier.pk or 0,
+        intake.earlier.place,
+    )
     if has_moved or step.documents or step.memories != MemoryChanges():
         source.imported_at = timezone.now()
         source.save()
     for change in step.documents:
         _write_document(actor, holder, change)
         seen = {"source": source, "content_digest": memory_files.digest_of(change.file.content)}
-        DocumentPrint.objects.update_or_create(key_digest=key_digest(change.file, holder.pk), defaults=seen)
+        DocumentPrint.objects.update_or_create(
+            key_digest=key_digest(change.file, holder.pk), defaults=seen
+        )
     if step.memories != MemoryChanges():
         _write_memories(actor, holder, step.memories)
 
@@ -107,13 +126,22 @@ def _existing(actor: Actor, target: Target, description: str = "") -> Any:
     elif new.pk is None and new.is_personal:
         target.holder = personal.holder(actor)
     elif new.pk is None:
-        description = new.description or text.shorten(text.one_line(description), limits.DESCRIPTION_CHARS)
+        description = new.description or text.shorten(
+            text.one_line(description), limits.DESCRIPTION_CHARS
+        )
         target.holder = agents.create(actor, name=new.name, description=description)
         if parent:
-            companies.seat(actor, target.holder, parent, role=tree_layout.role_of(target.folder, target.header.extra))
+            companies.seat(
+                actor,
+                target.holder,
+                parent,
+                role=tree_layout.role_of(target.folder, target.header.extra),
+            )
     if target.folder:
         extra = tree_layout.ROLE_LINE.sub("", target.header.extra).strip("\n")
-        TreeAgent.objects.create(squad=parent, folder=target.folder, agent=target.holder, extra=extra)
+        TreeAgent.objects.create(
+            squad=parent, folder=target.folder, agent=target.holder, extra=extra
+        )
     return target.holder
 
 
@@ -131,7 +159,10 @@ def _write_document(actor: Actor, holder: Any, change: DocumentChange) -> None:
 def _write_memories(actor: Actor, agent: Agent, changes: MemoryChanges) -> None:
     for reason in {reason for _, reason in changes.deletions}:
         trash.delete(
-            actor, agent, names=[memory.name for memory, why in changes.deletions if why == reason], reason=reason
+            actor,
+            agent,
+            names=[memory.name for memory, why in changes.deletions if why == reason],
+            reason=reason,
         )
     writing.store(actor, agent, changes.prepared)
     Fingerprint.objects.filter(pk__in=[each.pk for each in changes.old_prints]).delete()

@@ -37,9 +37,13 @@ class Choices:
         filled = [each for each in found if each.files]
         trees = list(filter(tree_layout.is_tree, filled))
         if company and not trees:
-            raise Invalid("--company is for an .agents tree, and none was found there. Use --agent.")
+            raise Invalid(
+                "--company is for an .agents tree, and none was found there. Use --agent."
+            )
         if agent and not company and trees and trees == filled:
-            raise Invalid("This is an .agents tree, which becomes a company. Use --company instead of --agent.")
+            raise Invalid(
+                "This is an .agents tree, which becomes a company. Use --company instead of --agent."
+            )
         for number, each in enumerate(found):
             noun, address = ("company", company) if tree_layout.is_tree(each) else ("agent", agent)
             self.answers[number] = answer
@@ -47,7 +51,9 @@ class Choices:
                 self.addresses[number] = address
             elif agent or company:
                 option = "--agent" if agent else "--company"
-                self.left_because[number] = f"It belongs in another {noun}. Import without {option}."
+                self.left_because[number] = (
+                    f"It belongs in another {noun}. Import without {option}."
+                )
 
     def settle(self, line: Line, versions: Versions, *, changed_here: bool) -> None:
         """Give its outcome to the line of a changed file, whatever kind of document that became."""

@@ -10,7 +10,14 @@ from onmyradar.core import kinds, limits, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.squads.layer_table import STATE
 from onmyradar.transfer.file_set import AGENT_FOLDER, MANIFEST, File, FileSet, is_graph
-from onmyradar.transfer.formats import frontmatter, graph_file, index_file, memory_files, rule_files, tree_layout
+from onmyradar.transfer.formats import (
+    frontmatter,
+    graph_file,
+    index_file,
+    memory_files,
+    rule_files,
+    tree_layout,
+)
 from onmyradar.transfer.formats.frontmatter import Header
 from onmyradar.transfer.formats.manifest import Manifest
 from onmyradar.transfer.formats.memory_files import MemoryFile
@@ -96,7 +103,9 @@ def _read_folder(contents: Contents, found: FileSet, takes_rules: bool) -> None:
         with contents.skipping(file):
             if file.path == MANIFEST:
                 contents.manifest = Manifest.loads(memory_files.read_text(file)[0])
-                contents.pass_over(MANIFEST, text.counted(len(contents.manifest.pinned), "pin"), Outcome.INDEX)
+                contents.pass_over(
+                    MANIFEST, text.counted(len(contents.manifest.pinned), "pin"), Outcome.INDEX
+                )
             elif kind := _kind_at(file.path):
                 _add_document(contents, kind, file)
             elif is_graph(file.path):
@@ -119,7 +128,9 @@ def _add_notes(contents: Contents, files: list[File]) -> None:
         with contents.skipping(file):
             if not index_file.is_index(file.path):
                 hint = hints.get(memory_files.folded(file.path), "")
-                contents.notes.append(memory_files.read_one(file, hint, is_exported=bool(contents.manifest)))
+                contents.notes.append(
+                    memory_files.read_one(file, hint, is_exported=bool(contents.manifest))
+                )
                 continue
             index = memory_files.read_index(file, present)
             hints = index.hints | hints
@@ -130,7 +141,9 @@ def _add_notes(contents: Contents, files: list[File]) -> None:
                 contents.pass_over(file.path, "; ".join(index.details), Outcome.INDEX)
     for note in contents.notes:
         if contents.manifest and note.path in contents.manifest.names:
-            note.name = memory_files.name_for(f"{contents.manifest.names[note.path]}.md") or note.name
+            note.name = (
+                memory_files.name_for(f"{contents.manifest.names[note.path]}.md") or note.name
+            )
     # A file that already has a valid name keeps it. One that only maps to that name takes the suffix.
     contents.notes.sort(key=lambda note: (note.stem != note.name, note.path.count("/"), note.path))
 
@@ -147,7 +160,10 @@ def _add_document(contents: Contents, kind: documents.DocumentKind, file: File) 
     content = {"body": body}
     if "description" in kind.model.content_fields:
         entry = memory_files.read_one(file, has_type=False, is_exported=True)
-        content = {"description": text.shorten(entry.description, limits.DESCRIPTION_CHARS), "body": entry.body}
+        content = {
+            "description": text.shorten(entry.description, limits.DESCRIPTION_CHARS),
+            "body": entry.body,
+        }
         adjustments = entry.adjustments
         if content["description"] != entry.description:
             adjustments.append("description shortened")
@@ -159,7 +175,9 @@ def _add_document(contents: Contents, kind: documents.DocumentKind, file: File) 
 
 def _add_rule(contents: Contents, file: File, found: FileSet, takes_rules: bool) -> None:
     # A rule among memories has no package to apply to.
-    rule = rule_files.read(file, contents.prefix if found.sort == Sort.RULES and found.is_found else ".rules")
+    rule = rule_files.read(
+        file, contents.prefix if found.sort == Sort.RULES and found.is_found else ".rules"
+    )
     path = text.one_line(contents.prefix + file.path)
     if not (rule.always_applies and takes_rules):
         contents.notes.append(rule.entry)
@@ -176,7 +194,9 @@ def _read_tree(company: Contents, files: list[File]) -> None:
     for path in tree.strays:
         company.pass_over(path, "It is no layer, and belongs to no agent.")
     for (squad, kind), layer_files in tree.layers.items():
-        holder = company.members.setdefault((squad, ""), Contents(company.prefix)) if squad else company
+        holder = (
+            company.members.setdefault((squad, ""), Contents(company.prefix)) if squad else company
+        )
         _add_layer(company, holder, kind, layer_files)
     for names, agent_files in tree.agents.items():
         agent = company.members[names] = Contents(company.prefix + agent_files.folder)
@@ -187,7 +207,9 @@ def _read_tree(company: Contents, files: list[File]) -> None:
                 content, adjustments = memory_files.read_text(prompt)
                 agent.header, body = frontmatter.split(content, is_exported=True)
                 read = {"body": memory_files.trimmed(body)}
-                agent.documents.append(DocumentFile([company.prefix + prompt.path], "prompt", "", read, adjustments))
+                agent.documents.append(
+                    DocumentFile([company.prefix + prompt.path], "prompt", "", read, adjustments)
+                )
         _read_folder(agent, FileSet(files=agent_files.others), takes_rules=False)
 
 
@@ -206,7 +228,10 @@ def _add_layer(company: Contents, holder: Contents, kind: str, files: list[File]
                 texts[PurePosixPath(file.path)] = body
     bodies = list(texts.values())
     if len(texts) > 1:
-        bodies = [f"## {path.stem.replace('-', ' ').capitalize()}\n\n{body}" for path, body in texts.items()]
+        bodies = [
+            f"## {path.stem.replace('-', ' ').capitalize()}\n\n{body}"
+            for path, body in texts.items()
+        ]
         layer.adjustments.append("joined with another file, under a heading")
     layer.content["body"] = "\n\n".join(bodies)
     if layer.paths:

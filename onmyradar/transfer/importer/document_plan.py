@@ -21,7 +21,9 @@ _NO_ROOM = (
 
 class DocumentChange(NamedTuple):
     file: DocumentFile
-    content: dict[str, str] | None  # None if only the file is to be recorded as seen. A rule gives the whole prompt.
+    content: (
+        dict[str, str] | None
+    )  # None if only the file is to be recorded as seen. A rule gives the whole prompt.
 
 
 def key_digest(file: DocumentFile, holder_id: int | None) -> str:
@@ -71,7 +73,11 @@ class DocumentPlanner:
             # Another source's file of the same name must not replace this one's.
             if mark and intake.earlier and mark.source_id == intake.earlier.pk:
                 unedited.append(mark.content_digest)
-            self._choices.settle(line, Versions(current, file.content), changed_here=digest_of(current) not in unedited)
+            self._choices.settle(
+                line,
+                Versions(current, file.content),
+                changed_here=digest_of(current) not in unedited,
+            )
         if line.outcome == Outcome.CONFLICT:
             return []
         self._require_allowed(file, content, is_new=current is None)
@@ -80,7 +86,9 @@ class DocumentPlanner:
         self._contents[file.key] = content
         return [DocumentChange(file, content)]
 
-    def _require_allowed(self, file: DocumentFile, content: dict[str, str], *, is_new: bool) -> None:
+    def _require_allowed(
+        self, file: DocumentFile, content: dict[str, str], *, is_new: bool
+    ) -> None:
         """Refuse now what the write would refuse, so that the rest of the import goes ahead."""
         kind = file.kind
         rights = self._held.rights

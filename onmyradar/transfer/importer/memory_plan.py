@@ -20,7 +20,9 @@ from onmyradar.transfer.models import Fingerprint, Origin
 from onmyradar.transfer.report import DELETED_HERE, Line, Outcome, Versions
 
 MASKED = "masked text that was redacted"
-_GONE_BUT_CHANGED = "Its file was deleted at the source, but it has been changed or pinned here, so it stays."
+_GONE_BUT_CHANGED = (
+    "Its file was deleted at the source, but it has been changed or pinned here, so it stays."
+)
 
 Prints = list[Fingerprint]  # A long file has one for each of its parts.
 
@@ -31,11 +33,15 @@ class MemoryChanges:
     deletions: list[tuple[Memory, str]] = field(default_factory=list)  # Each has its reason.
     old_prints: Prints = field(default_factory=list)
     new_prints: Prints = field(default_factory=list)
-    origins: list[tuple[Origin, list[str]]] = field(default_factory=list)  # Each has the names that links may use.
+    origins: list[tuple[Origin, list[str]]] = field(
+        default_factory=list
+    )  # Each has the names that links may use.
 
 
 class MemoryPlanner:
-    def __init__(self, actor: Actor, agent: Any, held: Held, exported: dict[Any, Any], choices: Choices) -> None:
+    def __init__(
+        self, actor: Actor, agent: Any, held: Held, exported: dict[Any, Any], choices: Choices
+    ) -> None:
         self._actor = actor
         self._agent = agent
         self._held = held
@@ -43,13 +49,19 @@ class MemoryPlanner:
         self._choices = choices
         self._by_name = {memory.name: memory for memory in held.memories.values()}
         self._taken = set(self._by_name)
-        self._deleted = {each.content_digest for each in held.fingerprints if each.memory_id not in held.memories}
+        self._deleted = {
+            each.content_digest for each in held.fingerprints if each.memory_id not in held.memories
+        }
         # These are the files of each source that no file at hand has been matched with yet.
-        self._unmatched: dict[int | None, dict[str, Prints]] = defaultdict(lambda: defaultdict(list))
+        self._unmatched: dict[int | None, dict[str, Prints]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for each in held.fingerprints:
             self._unmatched[each.source_id][each.path_digest].append(each)
 
-    def plan(self, intake: Intake, changes: MemoryChanges, on_file: Callable[[], None]) -> list[Line]:
+    def plan(
+        self, intake: Intake, changes: MemoryChanges, on_file: Callable[[], None]
+    ) -> list[Line]:
         notes = intake.contents.notes
         matched = self._match(intake, [each for note in notes for each in (note, *note.sections)])
         notes = [each for note in notes for each in _as_imported(note, matched)]
@@ -77,7 +89,9 @@ class MemoryPlanner:
             path = intake.contents.prefix + (origin.path if origin else "".join(map(str, held[:1])))
             if not held or f"{path}/".startswith(unread):
                 continue
-            line = Line(path, Outcome.GONE, ["Its file was deleted at the source."], list(map(str, held)))
+            line = Line(
+                path, Outcome.GONE, ["Its file was deleted at the source."], list(map(str, held))
+            )
             if any(memory.pinned or not _wrote(prints, memory) for memory in held):
                 line = replace(line, outcome=Outcome.LEFT, details=[_GONE_BUT_CHANGED])
             elif self._choices.prunes:
@@ -93,19 +107,33 @@ class MemoryPlanner:
         keys = Digests._fields if intake.is_whole else ("path_digest", "content_digest")
         matched = {}
         for key in sorted(keys, key=lambda key: key == "name_digest"):
-            paths: dict[Hashable, str] = {getattr(prints[0], key): path for path, prints in unmatched.items()}
+            paths: dict[Hashable, str] = {
+                getattr(prints[0], key): path for path, prints in unmatched.items()
+            }
             for note in notes:
                 if note not in matched and (path := paths.pop(getattr(note.digests, key), None)):
                     matched[note] = unmatched.pop(path)
         return matched
 
     def _memories_of(self, prints: Prints) -> dict[int, Memory]:
-        return {each.part: memory for each in prints if (memory := self._held.memories.get(each.memory_id))}
+        return {
+            each.part: memory
+            for each in prints
+            if (memory := self._held.memories.get(each.memory_id))
+        }
 
     def _plan_note(
-        self, intake: Intake, note: MemoryFile, prints: Prints, wanted: set[str], line: Line, changes: MemoryChanges
+        self,
+        intake: Intake,
+        note: MemoryFile,
+        prints: Prints,
+        wanted: set[str],
+        line: Line,
+        changes: MemoryChanges,
     ) -> None:
-        digests = note.digests  # These stay unmasked, or a redaction would look like a changed file.
+        digests = (
+            note.digests
+        )  # These stay unmasked, or a redaction would look like a changed file.
         exported = self._as_exported(intake, note)
         held = self._memories_of(prints or exported)
         if not held and (prints or exported or digests.content_digest in self._deleted):
@@ -123,12 +151,16 @@ class MemoryPlanner:
         held = held or self._twins(note, bodies)
         for part in range(len(bodies)):
             wish = splitting.part_name(line.names[0], part) if part else note.name
-            line.names.append(held[part].name if part in held else self._free_name(wish, wanted - {note.name}))
+            line.names.append(
+                held[part].name if part in held else self._free_name(wish, wanted - {note.name})
+            )
         contents = splitting.contents(note, bodies, line.names)
         line.outcome = Outcome.CREATED
         line.details = _adjustments(note, line.names, is_new=not held)
         if held:
-            versions = Versions(_joined([memory.content for memory in held.values()]), _joined(contents))
+            versions = Versions(
+                _joined([memory.content for memory in held.values()]), _joined(contents)
+            )
             changed_here = not all(_wrote(prints + exported, memory) for memory in held.values())
             self._choices.settle(line, versions, changed_here=changed_here)
         if line.outcome == Outcome.CONFLICT:
@@ -140,9 +172,16 @@ class MemoryPlanner:
         else:
             held = self._write(intake, note, contents, held, prints, line, changes)
             revisions = {part: memory.revision for part, memory in held.items()}
-        changes.old_prints += [each for each in prints if each.part in held or each.part >= len(bodies)]
+        changes.old_prints += [
+            each for each in prints if each.part in held or each.part >= len(bodies)
+        ]
         for part, memory in held.items():
-            place = {"source": intake.source, "part": part, "memory": memory, "revision": revisions[part]}
+            place = {
+                "source": intake.source,
+                "part": part,
+                "memory": memory,
+                "revision": revisions[part],
+            }
             changes.new_prints.append(Fingerprint(**place, **digests._asdict()))
         if revisions.get(0):
             self._keep_origin(intake, note, held[0], changes)
@@ -167,38 +206,67 @@ class MemoryPlanner:
             current = held.get(part)
             if current and memory_files.as_read(current.content) == content:
                 written[part] = current
-            elif current or part not in [each.part for each in prints]:  # A part that was deleted here stays deleted.
-                at = note.modified if current is None or note.modified > current.changed_at else None
-                draft = {"name": line.names[part], "note": memory_files.note_for(note.path), "at": at, **content}
-                prepared = writing.prepare(self._actor, self._agent, cast(Draft, draft), self._held.redacted, current)
+            elif current or part not in [
+                each.part for each in prints
+            ]:  # A part that was deleted here stays deleted.
+                at = (
+                    note.modified if current is None or note.modified > current.changed_at else None
+                )
+                draft = {
+                    "name": line.names[part],
+                    "note": memory_files.note_for(note.path),
+                    "at": at,
+                    **content,
+                }
+                prepared = writing.prepare(
+                    self._actor, self._agent, cast(Draft, draft), self._held.redacted, current
+                )
                 changes.prepared.append(prepared)
                 written[part] = memory = prepared.memory
                 if memory.suspect:
                     line.details.append(f"marked suspect: {memory.suspect}")
-                if manifest and not current:  # Importing again leaves what a person has pinned or unpinned since.
+                if (
+                    manifest and not current
+                ):  # Importing again leaves what a person has pinned or unpinned since.
                     memory.pinned = note.path in manifest.pinned
                     memory.from_owner &= note.path not in manifest.not_from_owner
         return written
 
     def _follow(
-        self, intake: Intake, note: MemoryFile, digests: Digests, prints: Prints, changes: MemoryChanges
+        self,
+        intake: Intake,
+        note: MemoryFile,
+        digests: Digests,
+        prints: Prints,
+        changes: MemoryChanges,
     ) -> None:
         """An unchanged file may have moved, and its other frontmatter may differ."""
         if (prints[0].source_id, prints[0].path_digest) != (intake.source.pk, digests.path_digest):
             changes.old_prints += prints
             for each in prints:
                 place = {"source": intake.source, "part": each.part, "memory_id": each.memory_id}
-                changes.new_prints.append(Fingerprint(**place, revision=each.revision, **digests._asdict()))
+                changes.new_prints.append(
+                    Fingerprint(**place, revision=each.revision, **digests._asdict())
+                )
         origin = self._held.origins.get(prints[0].memory_id)
         memory = self._held.memories.get(prints[0].memory_id)
-        has_changed = origin and (origin.path, origin.title, origin.extra) != (note.path, note.title, note.extra)
+        has_changed = origin and (origin.path, origin.title, origin.extra) != (
+            note.path,
+            note.title,
+            note.extra,
+        )
         if memory and origin and has_changed and prints[0].revision and not origin.is_redacted:
             self._keep_origin(intake, note, memory, changes)
 
-    def _keep_origin(self, intake: Intake, note: MemoryFile, memory: Memory, changes: MemoryChanges) -> None:
+    def _keep_origin(
+        self, intake: Intake, note: MemoryFile, memory: Memory, changes: MemoryChanges
+    ) -> None:
         manifest = intake.contents.manifest
         listed = manifest.aliases.get(note.path, []) if manifest else []
-        aliases = [self._held.redacted.masked_name(text.one_line(each)) for each in (*note.aliases, *listed)]
+        aliases = [
+            self._held.redacted.masked_name(text.one_line(each))
+            for each in (*note.aliases, *listed)
+        ]
         origin = Origin(memory=memory, path=note.path, title=note.title, extra=note.extra)
         changes.origins.append((origin, [note.stem, note.title, *aliases]))
 
@@ -208,15 +276,29 @@ class MemoryPlanner:
         if not (revision and intake.contents.manifest):
             return []
         description = text.one_line(revision.full_description or revision.description)
-        then = replace(note, type=revision.type, description=description, body=memory_files.trimmed(revision.body))
-        return [Fingerprint(part=0, memory_id=revision.id, revision=revision.revision, **then.digests._asdict())]
+        then = replace(
+            note,
+            type=revision.type,
+            description=description,
+            body=memory_files.trimmed(revision.body),
+        )
+        return [
+            Fingerprint(
+                part=0, memory_id=revision.id, revision=revision.revision, **then.digests._asdict()
+            )
+        ]
 
     def _masked(self, note: MemoryFile) -> MemoryFile:
         redacted = self._held.redacted
         if not redacted.strings:
             return note
-        names = {key: redacted.masked_name(getattr(note, key)) for key in ("path", "name", "description", "title")}
-        masked: dict[str, Any] = names | {key: redacted.masked(getattr(note, key)) for key in ("body", "extra")}
+        names = {
+            key: redacted.masked_name(getattr(note, key))
+            for key in ("path", "name", "description", "title")
+        }
+        masked: dict[str, Any] = names | {
+            key: redacted.masked(getattr(note, key)) for key in ("body", "extra")
+        }
         if all(getattr(note, key) == value for key, value in masked.items()):
             return note
         masked |= {"name": names["name"].lower(), "adjustments": [*note.adjustments, MASKED]}
@@ -226,7 +308,9 @@ class MemoryPlanner:
         """Return the memories that already say exactly what this file says."""
         names = [splitting.part_name(note.name, part) for part in range(len(bodies))]
         twins = [self._by_name[name] for name in names if name in self._by_name]
-        if twins and [memory_files.as_read(each.content) for each in twins] == splitting.contents(note, bodies, names):
+        if twins and [memory_files.as_read(each.content) for each in twins] == splitting.contents(
+            note, bodies, names
+        ):
             return dict(enumerate(twins))
         return {}
 
@@ -249,7 +333,10 @@ def _is_same(note: MemoryFile, mark: Fingerprint) -> bool:
     """A description that was made from the body is not the file's, so a better one is no change."""
     if note.states_description:
         return mark.content_digest == note.digests.content_digest
-    return mark.content_digest == note.digests.content_digest or mark.body_digest == note.digests.body_digest
+    return (
+        mark.content_digest == note.digests.content_digest
+        or mark.body_digest == note.digests.body_digest
+    )
 
 
 def _wrote(prints: Prints, memory: Memory) -> bool:

@@ -61,23 +61,34 @@ class Plan:
         return digest(repr(seen))
 
 
-def make(actor: Actor, found: list[FileSet], choices: Choices, on_file: Callable[[], None] = lambda: None) -> Plan:
+def make(
+    actor: Actor, found: list[FileSet], choices: Choices, on_file: Callable[[], None] = lambda: None
+) -> Plan:
     """Read the files and what is stored, and plan. It takes no lock and writes nothing."""
     actor.require_person("import files")
     actor = replace(actor, kind=ActorKind.IMPORT)
     read = [
-        contents.read(each, takes_rules=choices.takes_rules, left_because=choices.left_because.get(number, ""))
+        contents.read(
+            each, takes_rules=choices.takes_rules, left_because=choices.left_because.get(number, "")
+        )
         for number, each in enumerate(found)
     ]
-    typed = {(tree_layout.is_tree(found[number]), address) for number, address in choices.addresses.items()}
+    typed = {
+        (tree_layout.is_tree(found[number]), address)
+        for number, address in choices.addresses.items()
+    }
     directory = stored.directory(actor, read, typed)
     assigner = Assigner(found, read, directory, choices)
     assigner.assign()
     held = {}
-    for target in dict.fromkeys(intake.target for intake in assigner.intakes if intake.target.holder):
+    for target in dict.fromkeys(
+        intake.target for intake in assigner.intakes if intake.target.holder
+    ):
         wanted = [intake.contents for intake in assigner.intakes if intake.target is target]
         held[target] = stored.held_by(actor, target.holder, wanted)
-    return Plan(actor, assigner.reports, plan(actor, assigner.intakes, directory, held, choices, on_file))
+    return Plan(
+        actor, assigner.reports, plan(actor, assigner.intakes, directory, held, choices, on_file)
+    )
 
 
 def plan(
@@ -91,7 +102,8 @@ def plan(
     """Give each intake's report its lines, and return the changes. It queries nothing."""
     documents = {target: DocumentPlanner(each, choices) for target, each in held.items()}
     memories = {
-        target: MemoryPlanner(actor, target.holder, each, directory.exported, choices) for target, each in held.items()
+        target: MemoryPlanner(actor, target.holder, each, directory.exported, choices)
+        for target, each in held.items()
     }
     steps = []
     asked_about = []
@@ -145,7 +157,13 @@ def _add_lines(step: Step, lines: list[Line]) -> None:
 def _matters(intake: Intake, asked_about: list[Question | None], choices: Choices) -> bool:
     """Files that are all here already need no answer, and leave the stored sources as they are."""
     question = intake.question
-    if question and question.is_open and intake.earlier and question not in asked_about and not choices.prunes:
+    if (
+        question
+        and question.is_open
+        and intake.earlier
+        and question not in asked_about
+        and not choices.prunes
+    ):
         intake.report.questions = [each for each in intake.report.questions if each is not question]
         return False
     return True

@@ -4,7 +4,9 @@ from onmyradar.core import limits, text
 from onmyradar.core.markdown import syntax
 from onmyradar.transfer.formats.memory_files import MemoryFile
 
-_ROOM = limits.BODY_CHARS - 2 * (limits.NAME_CHARS + 30)  # Less the links to the part before and after.
+_ROOM = limits.BODY_CHARS - 2 * (
+    limits.NAME_CHARS + 30
+)  # Less the links to the part before and after.
 
 
 def split(body: str) -> list[str]:
@@ -35,13 +37,17 @@ def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict
             body += f"\n\nContinued in [[{names[part + 1]}]]."
         short = text.shorten(whole, limits.DESCRIPTION_CHARS)
         full = whole if short != whole and not part else ""
-        parts.append({"type": note.type, "description": short, "full_description": full, "body": body})
+        parts.append(
+            {"type": note.type, "description": short, "full_description": full, "body": body}
+        )
     return parts
 
 
 def _best_cut(window: str) -> int:
     """In the window's second half: before a heading, else a paragraph, else a line, else a word."""
-    cuts = {"word": window.rfind(" ", len(window) // 2) + 1 or len(window)}  # The last place of each sort.
+    cuts = {
+        "word": window.rfind(" ", len(window) // 2) + 1 or len(window)
+    }  # The last place of each sort.
     offset = 0
     after_blank = False
     for line, is_code in syntax.lines_with_code_flag(window):
@@ -53,4 +59,8 @@ def _best_cut(window: str) -> int:
                 cuts["heading"] = offset
         offset += len(line)
         after_blank = not line.strip()
-    return next(cuts[sort] for sort in ("heading", "paragraph", "indented paragraph", "line", "word") if sort in cuts)
+    return next(
+        cuts[sort]
+        for sort in ("heading", "paragraph", "indented paragraph", "line", "word")
+        if sort in cuts
+    )

@@ -31,7 +31,9 @@ class Directory:
     """Where a person's files could go."""
 
     user: User
-    typed: dict[tuple[bool, str], Agent | Company]  # The keys say whether it is a tree, and what was typed.
+    typed: dict[
+        tuple[bool, str], Agent | Company
+    ]  # The keys say whether it is a tree, and what was typed.
     agents: list[Agent]  # These are the person's own. Each has `has_memories`.
     former_names: set[str]
     companies: list[Company]
@@ -39,7 +41,9 @@ class Directory:
     tree_agents: list[TreeAgent]
     sources: list[Any]  # Each is a Source with its `file_count`.
     alike: list[Fingerprint]  # These have the name or the text of a file at hand.
-    exported: dict[tuple[int, str, datetime], Any]  # Revisions with a file's time, by agent, name and that time.
+    exported: dict[
+        tuple[int, str, datetime], Any
+    ]  # Revisions with a file's time, by agent, name and that time.
 
 
 @dataclass
@@ -48,7 +52,9 @@ class Held:
 
     rights: Access | None = None  # Only an agent has them.
     redacted: Redacted = field(default_factory=Redacted)
-    documents: dict[tuple[str, str], Any] = field(default_factory=dict)  # The keys are a noun and a name.
+    documents: dict[tuple[str, str], Any] = field(
+        default_factory=dict
+    )  # The keys are a noun and a name.
     brief_count: int = 0
     marks: dict[str, DocumentPrint] = field(default_factory=dict)
     memories: dict[int | None, Memory] = field(default_factory=dict)  # These are the live ones.
@@ -56,21 +62,29 @@ class Held:
     fingerprints: list[Fingerprint] = field(default_factory=list)
 
 
-def directory(actor: Actor, contents: list[Contents], addresses: Iterable[tuple[bool, str]]) -> Directory:
+def directory(
+    actor: Actor, contents: list[Contents], addresses: Iterable[tuple[bool, str]]
+) -> Directory:
     user = User.objects.get(pk=actor.user_id)
-    notes = [note for each in contents for part in (each, *each.members.values()) for note in part.notes]
+    notes = [
+        note for each in contents for part in (each, *each.members.values()) for note in part.notes
+    ]
     notes += [section for note in notes for section in note.sections]
     editable = access.agents_for(actor, Right.EDIT_MEMORY, with_personal=True)
     joined = companies.companies(actor)
     # Someone who may edit only an agent's prompt learns nothing of where its memories came from.
     of_prompts = Q(agent__in=access.agents_for(actor, Right.EDIT_PROMPT), file_count=0)
-    sources = Source.objects.annotate(file_count=Count("fingerprints", filter=Q(fingerprints__part=0)))
+    sources = Source.objects.annotate(
+        file_count=Count("fingerprints", filter=Q(fingerprints__part=0))
+    )
     sources = sources.filter(Q(agent__in=editable) | Q(company__in=joined) | of_prompts)
     same_name = Q(name_digest__in={note.digests.name_digest for note in notes})
     same_text = Q(body_digest__in={note.digests.body_digest for note in notes})
     times = {note.modified for note in notes if note.states_date}
     revisions = list(Memory.history.filter(agent__in=editable, changed_at__in=times))
-    names = dict(Memory.objects.filter(pk__in={each.id for each in revisions}).values_list("pk", "name"))
+    names = dict(
+        Memory.objects.filter(pk__in={each.id for each in revisions}).values_list("pk", "name")
+    )
     own = access.agents_for(actor).filter(owner=user).select_related("seat")
     return Directory(
         user,
@@ -98,7 +112,9 @@ def held_by(actor: Actor, holder: Holder, contents: list[Contents]) -> Held:
     if isinstance(holder, Agent):
         held.brief_count = holder.briefs.count()
         held.memories = {memory.pk: memory for memory in reading.of(holder)}
-        held.origins = {origin.memory_id: origin for origin in Origin.objects.filter(memory__agent=holder)}
+        held.origins = {
+            origin.memory_id: origin for origin in Origin.objects.filter(memory__agent=holder)
+        }
         held.fingerprints = list(Fingerprint.objects.filter(agent=holder).order_by("part", "pk"))
     return held
 

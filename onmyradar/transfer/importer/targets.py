@@ -51,7 +51,9 @@ class _Likeness(NamedTuple):
 
 
 class Assigner:
-    def __init__(self, found: list[FileSet], contents: list[Contents], directory: Directory, choices: Choices) -> None:
+    def __init__(
+        self, found: list[FileSet], contents: list[Contents], directory: Directory, choices: Choices
+    ) -> None:
         self._found = found
         self._contents = contents
         self._directory = directory
@@ -66,7 +68,9 @@ class Assigner:
     def assign(self) -> None:
         """A project's sources go to one agent, except one that is already in another."""
         keys = [(each.project, each.name, tree_layout.is_tree(each)) for each in self._found]
-        usual = {keys[number]: home.holder for number, home in reversed(self._homes.items()) if home}
+        usual = {
+            keys[number]: home.holder for number, home in reversed(self._homes.items()) if home
+        }
         groups: dict[object, list[int]] = {}
         for number, home in self._homes.items():
             holder = home.holder if home else usual.get(keys[number])
@@ -79,21 +83,33 @@ class Assigner:
         return self._directory.typed.get((tree_layout.is_tree(self._found[number]), address))
 
     def _namesake(self, found: FileSet) -> Any:
-        holders = self._directory.companies if tree_layout.is_tree(found) else self._directory.agents
+        holders = (
+            self._directory.companies if tree_layout.is_tree(found) else self._directory.agents
+        )
         named = [each for each in holders if each.name == found.name]
         return min(named, key=lambda each: each.owner_id != self._directory.user.pk, default=None)
 
     def _at_its_place(self, number: int) -> Source | None:
         """Return the source with the same path. Of several, only the one in the agent that is meant counts."""
         found = self._found[number]
-        there = [source for source in self._sources_for(found) if found.place and source.place == found.place]
+        there = [
+            source
+            for source in self._sources_for(found)
+            if found.place and source.place == found.place
+        ]
         meant = self._typed(number)
         if meant or len(there) > 1:
-            there = [source for source in there if source.holder == (meant or self._namesake(found))]
+            there = [
+                source for source in there if source.holder == (meant or self._namesake(found))
+            ]
         return next(iter(there), None)
 
     def _sources_for(self, found: FileSet) -> list[Any]:
-        return [source for source in self._directory.sources if bool(source.company) == tree_layout.is_tree(found)]
+        return [
+            source
+            for source in self._directory.sources
+            if bool(source.company) == tree_layout.is_tree(found)
+        ]
 
     def _assign_group(self, numbers: list[int]) -> None:
         first = self._found[numbers[0]]
@@ -128,12 +144,18 @@ class Assigner:
         meant = holder or self._namesake(found)
         if self._is_export_of(meant, self._contents[number]):
             found.label = found.place = _OWN_EXPORTS
-            own = [each for each in self._directory.sources if (each.holder, each.place) == (meant, _OWN_EXPORTS)]
+            own = [
+                each
+                for each in self._directory.sources
+                if (each.holder, each.place) == (meant, _OWN_EXPORTS)
+            ]
             return next(iter(own), Source(agent=meant)), None
         candidates = self._candidates(number, holder)
         if not candidates:
             return None, None
-        answers: dict[str, Any] = {str(each.source.pk): each.source for each in candidates} | {Answer.NEW: None}
+        answers: dict[str, Any] = {str(each.source.pk): each.source for each in candidates} | {
+            Answer.NEW: None
+        }
         best = candidates[0]
         if len({each.source.holder for each in candidates}) == 1:
             answers[Answer.UPDATE] = best.source
@@ -141,7 +163,9 @@ class Assigner:
         answer = self._choices.answers.get(number, "")
         source = answers.get(answer, likely)
         options = list(map(_option, candidates))
-        return source, Question(number, found.label, options, source and source.pk, is_open=answer not in answers)
+        return source, Question(
+            number, found.label, options, source and source.pk, is_open=answer not in answers
+        )
 
     def _is_export_of(self, holder: Any, contents: Contents) -> bool:
         """Say whether every dated file has the exact time of a revision of its memory."""
@@ -161,8 +185,14 @@ class Assigner:
         # A record that a file at a known place accounts for says nothing about these files.
         spoken_for = set()
         for other, home in self._homes.items():
-            spoken_for |= {(home.pk, note.digests.path_digest) for note in self._contents[other].notes if home}
-        free = [each for each in self._directory.alike if (each.source_id, each.path_digest) not in spoken_for]
+            spoken_for |= {
+                (home.pk, note.digests.path_digest) for note in self._contents[other].notes if home
+            }
+        free = [
+            each
+            for each in self._directory.alike
+            if (each.source_id, each.path_digest) not in spoken_for
+        ]
         same_names = Counter(each.source_id for each in free if each.name_digest in names)
         same_texts = Counter(each.source_id for each in free if each.body_digest in texts)
         candidates = []
@@ -172,7 +202,9 @@ class Assigner:
             if holder:
                 is_candidate = source.holder == holder and (has_a_file or source.company)
             elif found.name:
-                is_candidate = source.holder == self._namesake(found) and (has_a_file or not _is_of(source, found))
+                is_candidate = source.holder == self._namesake(found) and (
+                    has_a_file or not _is_of(source, found)
+                )
                 # One file that two projects share, such as a note on the person, says too little.
                 needed = min(len(notes) / 2, max(source.file_count / 2, 1))
                 is_candidate = is_candidate or likeness.same_texts > needed
@@ -187,41 +219,70 @@ class Assigner:
         found = self._found[numbers[0]]
         model = Company if report.is_tree else Agent
         holder = self._namesake(found) or model(owner=self._directory.user, name=found.name)
-        others = [source for source in self._directory.sources if source.holder == holder and not _is_of(source, found)]
+        others = [
+            source
+            for source in self._directory.sources
+            if source.holder == holder and not _is_of(source, found)
+        ]
         is_taken = self._projects.get(self._target(holder), found.project) != found.project
         if not found.name:
             report.why_no_target = "These files do not say which project they belong to."
-        elif others or is_taken or (self._contents[numbers[0]].manifest and getattr(holder, "has_memories", False)):
+        elif (
+            others
+            or is_taken
+            or (self._contents[numbers[0]].manifest and getattr(holder, "has_memories", False))
+        ):
             report.why_no_target = f"{holder} already holds what came from another source."
         return model(owner=self._directory.user) if report.why_no_target else holder
 
     def _target(self, holder: Any, parent: Target | None = None) -> Target:
-        key = (type(holder), holder.pk or (holder.name, parent if isinstance(holder, Squad) else None))
+        key = (
+            type(holder),
+            holder.pk or (holder.name, parent if isinstance(holder, Squad) else None),
+        )
         return self._targets.setdefault(key if holder.name else object(), Target(holder, parent))
 
     def _add_intakes(
-        self, report: Report, number: int, target: Target, earlier: Source | None, question: Question | None
+        self,
+        report: Report,
+        number: int,
+        target: Target,
+        earlier: Source | None,
+        question: Question | None,
     ) -> None:
         found = self._found[number]
         contents = self._contents[number]
         # Two sets of files cannot both go on as one source, so the second becomes a source of its own.
-        is_continued = earlier is not None and (earlier is self._homes[number] or earlier.pk not in self._used)
+        is_continued = earlier is not None and (
+            earlier is self._homes[number] or earlier.pk not in self._used
+        )
         source = copy(earlier) if earlier and is_continued else Source()
         self._used.add(source.pk or 0)
         if earlier is None or earlier is not self._homes[number]:
             source.name = found.label
             source.place = found.place or source.place
         report.questions += filter(None, [question])
-        self.intakes.append(Intake(report, contents, target, source, earlier, found.is_whole, question))
-        repeated = {name for name, uses in Counter(name for _, name in contents.members).items() if uses > 1}
+        self.intakes.append(
+            Intake(report, contents, target, source, earlier, found.is_whole, question)
+        )
+        repeated = {
+            name for name, uses in Counter(name for _, name in contents.members).items() if uses > 1
+        }
         for (squad_name, name), member in contents.members.items():
             report.lines += member.lines
             report.warnings += member.warnings
-            squads = [each for each in self._directory.squads if each.company_id == target.holder.pk]
+            squads = [
+                each for each in self._directory.squads if each.company_id == target.holder.pk
+            ]
             squad = self._target(
-                next((each for each in squads if each.name == squad_name), Squad(name=squad_name)), target
+                next((each for each in squads if each.name == squad_name), Squad(name=squad_name)),
+                target,
             )
-            within = self._tree_agent(squad, name, member.header, is_repeated=name in repeated) if name else squad
+            within = (
+                self._tree_agent(squad, name, member.header, is_repeated=name in repeated)
+                if name
+                else squad
+            )
             self.intakes.append(Intake(report, member, within, source, earlier, True, question))
 
     def _tree_agent(self, squad: Target, name: str, header: Header, *, is_repeated: bool) -> Target:
@@ -233,14 +294,22 @@ class Assigner:
         for known in self._directory.tree_agents:
             if (known.squad_id, known.folder) == (squad.holder.pk, name):
                 return self._target(own[known.agent_id]) if known.agent_id in own else Target(None)
-        seated = [each for each in own.values() if hasattr(each, "seat") and each.seat.squad_id == squad.holder.pk]
+        seated = [
+            each
+            for each in own.values()
+            if hasattr(each, "seat") and each.seat.squad_id == squad.holder.pk
+        ]
         agent = next((each for each in seated if each.name == name), None)
         if agent is None:
-            planned = [each.holder for each in self._targets.values() if isinstance(each.holder, Agent)]
+            planned = [
+                each.holder for each in self._targets.values() if isinstance(each.holder, Agent)
+            ]
             taken = {each.name for each in (*own.values(), *planned)} | self._directory.former_names
             longer = text.slugify(f"{squad.holder.name}-{name}")
             options = chain([longer if is_repeated else name, longer], text.numbered(longer))
-            description = text.shorten(text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS)
+            description = text.shorten(
+                text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS
+            )
             free = next(option for option in options if option not in taken)
             agent = Agent(owner=self._directory.user, name=free, description=description)
         target = self._target(agent)
@@ -260,7 +329,9 @@ def _is_likely(likeness: _Likeness, found: FileSet, note_count: int) -> bool:
         return True
     if not found.name or (found.place and source.place):
         return False
-    return bool(source.company) or (source.name == found.label and 2 * likeness.same_names > source.file_count)
+    return bool(source.company) or (
+        source.name == found.label and 2 * likeness.same_names > source.file_count
+    )
 
 
 def _option(likeness: _Likeness) -> Option:

@@ -29,9 +29,13 @@ def keep(actor: Actor, found: list[FileSet]) -> int:
 
 
 def get(actor: Actor, upload_id: int) -> list[FileSet]:
-    upload = Upload.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
+    upload = Upload.objects.filter(
+        user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()
+    ).first()
     if upload is None:
-        raise NotFound("That upload has been imported, replaced or has expired. Choose the files again.")
+        raise NotFound(
+            "That upload has been imported, replaced or has expired. Choose the files again."
+        )
     return _FILE_SETS.validate_json(zlib.decompress(upload.packed))
 
 
@@ -39,12 +43,18 @@ def get(actor: Actor, upload_id: int) -> list[FileSet]:
 def finish(actor: Actor, upload_id: int, reports: list[Report]) -> None:
     """Keep the reports in place of the files, without the texts of conflicts."""
     Upload.objects.filter(user_id=actor.user_id, pk=upload_id).delete()
-    dumped = _REPORTS.dump_python(reports, mode="json", exclude={"__all__": {"lines": {"__all__": {"versions"}}}})
-    UploadResult.objects.update_or_create(upload_id=upload_id, defaults={"user_id": actor.user_id, "report": dumped})
+    dumped = _REPORTS.dump_python(
+        reports, mode="json", exclude={"__all__": {"lines": {"__all__": {"versions"}}}}
+    )
+    UploadResult.objects.update_or_create(
+        upload_id=upload_id, defaults={"user_id": actor.user_id, "report": dumped}
+    )
 
 
 def reports_of(actor: Actor, upload_id: int) -> list[Report]:
-    result = UploadResult.objects.filter(user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()).first()
+    result = UploadResult.objects.filter(
+        user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()
+    ).first()
     return _REPORTS.validate_python(result.report) if result else []
 
 

@@ -131,7 +131,11 @@ def survey() -> tuple[list[Folder], list[LeftOut]]:
             for place in boundary.moved_memories():
                 found.append(Folder(place, name, f"Project {where}"))
             left_out += boundary.left_out
-    distinct = {os.path.realpath(folder.path): folder for folder in reversed(found) if os.path.isdir(folder.path)}  # noqa: PTH112
+    distinct = {
+        os.path.realpath(folder.path): folder
+        for folder in reversed(found)
+        if os.path.isdir(folder.path)
+    }  # noqa: PTH112
     return sorted(distinct.values(), key=lambda folder: (folder.name, folder.path)), left_out
 
 
@@ -226,7 +230,9 @@ def _keys_of(path: Path) -> set[str]:
 
 def _dashed(path: str, kept: str = "") -> str:
     """JavaScript makes the key, and counts an emoji as two characters."""
-    return re.sub(f"[^A-Za-z0-9{kept}]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", path)
+    return re.sub(
+        f"[^A-Za-z0-9{kept}]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", path
+    )
 
 
 def _comparable(key: str) -> str:
@@ -236,13 +242,21 @@ def _comparable(key: str) -> str:
 
 def _entries_of(project: Path) -> list[Path]:
     keys = _keys_of(project)
-    entries = [entry for entry in sorted(config_folder().glob("projects/*/")) if _comparable(entry.name) in keys]
+    entries = [
+        entry
+        for entry in sorted(config_folder().glob("projects/*/"))
+        if _comparable(entry.name) in keys
+    ]
     cut = [entry for entry in entries if len(entry.name) > _KEY_CHARS]
     if len(cut) > 1 and not all(map(_recorded_path, cut)):
         choices = " or ".join(str(entry / "memory") for entry in cut)
-        raise Invalid(f"Claude Code cuts a path as long as {project}, so its memory may be {choices}. Name one.")
+        raise Invalid(
+            f"Claude Code cuts a path as long as {project}, so its memory may be {choices}. Name one."
+        )
     return [
-        entry for entry in entries if entry not in cut or (_recorded_path(entry) or project).is_relative_to(project)
+        entry
+        for entry in entries
+        if entry not in cut or (_recorded_path(entry) or project).is_relative_to(project)
     ]
 
 

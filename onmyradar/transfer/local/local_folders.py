@@ -102,10 +102,17 @@ def files(folder: Folder) -> list[File]:
     for parent, _, names in os.walk(root):
         for path in (Path(parent, name) for name in names if name.lower().endswith(".md")):
             name = path.relative_to(root).as_posix()
-            if path.is_file() and path.resolve().is_relative_to(root) and not is_clutter(name) and name.isprintable():
+            if (
+                path.is_file()
+                and path.resolve().is_relative_to(root)
+                and not is_clutter(name)
+                and name.isprintable()
+            ):
                 status = path.stat()
                 created = getattr(status, "st_birthtime", status.st_mtime)
-                times = (datetime.fromtimestamp(moment, UTC) for moment in (created, status.st_mtime))
+                times = (
+                    datetime.fromtimestamp(moment, UTC) for moment in (created, status.st_mtime)
+                )
                 found.append(File(name, path.resolve(), status.st_size, *times))
     return sorted(found, key=lambda file: (not file.is_index, file.name.lower()))
 
@@ -155,7 +162,9 @@ def suggestion(folder: Folder) -> tuple[str, str]:
 def create(folder: Folder, *, name: str, content: str) -> str:
     name = text.clean_line(name, "name", limits.FILE_NAME_CHARS)
     if not (_FILE_NAME.fullmatch(name) and name.isprintable()):
-        raise Invalid('A file name cannot start with a dot or hold any of / \\ < > : " | ? *', field="name")
+        raise Invalid(
+            'A file name cannot start with a dot or hold any of / \\ < > : " | ? *', field="name"
+        )
     name += "" if name.lower().endswith(".md") else ".md"
     data = _clean(content).encode()
     with FileLock(settings.DATA_FOLDER / "folders.lock"):
@@ -185,11 +194,19 @@ def findings(folder: Folder) -> Findings:
     except Invalid:  # Opening the file says why.
         content = ""
     present = {file.name.lower() for file in listed}
-    pointers = index_file.read(content, exists=lambda path: os.path.normpath(path).lower() in present).pointers
+    pointers = index_file.read(
+        content, exists=lambda path: os.path.normpath(path).lower() in present
+    ).pointers
     pointed = {os.path.normpath(path).lower() for path in index_file.mentioned(content, pointers)}
     return Findings(
-        unlisted=[file.name for file in listed if not file.is_index and file.name.lower() not in pointed],
-        dead_pointers=[pointer.path for pointer in pointers if os.path.normpath(pointer.path).lower() not in present],
+        unlisted=[
+            file.name for file in listed if not file.is_index and file.name.lower() not in pointed
+        ],
+        dead_pointers=[
+            pointer.path
+            for pointer in pointers
+            if os.path.normpath(pointer.path).lower() not in present
+        ],
         cut=index_file.cut_warning(content),
     )
 
@@ -201,13 +218,24 @@ def reveal(folder: Folder) -> None:
     quiet = subprocess.DEVNULL
     has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     # With no display, xdg-open would start a text browser that nobody sees, and call that success.
-    environment = None if has_display or sys.platform != "linux" else {"BROWSER": "false", **os.environ}
+    environment = (
+        None if has_display or sys.platform != "linux" else {"BROWSER": "false", **os.environ}
+    )
     process = subprocess.Popen(
-        [opener, folder.path], stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
+        [opener, folder.path],
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        env=environment,
+        start_new_session=True,
     )
     with suppress(subprocess.TimeoutExpired):  # Some openers run for as long as the window is open.
-        if process.wait(limits.OPENER_SECONDS) != 0 and sys.platform != "win32":  # Explorer exits with 1 on success.
-            raise Invalid("No file manager opened. This machine may have no desktop. Copy the path instead.")
+        if (
+            process.wait(limits.OPENER_SECONDS) != 0 and sys.platform != "win32"
+        ):  # Explorer exits with 1 on success.
+            raise Invalid(
+                "No file manager opened. This machine may have no desktop. Copy the path instead."
+            )
 
 
 def _clean(content: str) -> str:
@@ -217,7 +245,9 @@ def _clean(content: str) -> str:
 
 def _bytes_of(file: File) -> bytes:
     if file.size > limits.EDITED_FILE_BYTES:
-        raise Invalid(f"{file.name} is over {limits.EDITED_FILE_BYTES // 2**20} MB. Open it in an editor.")
+        raise Invalid(
+            f"{file.name} is over {limits.EDITED_FILE_BYTES // 2**20} MB. Open it in an editor."
+        )
     try:
         return file.path.read_bytes()
     except OSError as error:

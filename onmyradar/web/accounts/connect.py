@@ -34,11 +34,15 @@ def connect(request: Request) -> HttpResponse:
     if form.is_bound:
         with form.catching():
             days = number(request.POST, "days") if form.values["days"].strip() else None
-            secret = tokens.create(actor, label=form.values["label"], reach=form.chosen(actor), days=days)
+            secret = tokens.create(
+                actor, label=form.values["label"], reach=form.chosen(actor), days=days
+            )
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
     if secret and form.is_for_some_agents and wanted not in form.values["agents"]:
-        wanted = form.values["agents"][0]  # The snippets must name an agent that the token can load.
+        wanted = form.values["agents"][
+            0
+        ]  # The snippets must name an agent that the token can load.
     address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
     url = absolute(request, "/").rstrip("/")
     context = {
@@ -52,7 +56,9 @@ def connect(request: Request) -> HttpResponse:
         **_status(actor),
         "addresses": addresses,
         "address": address,
-        "instructions": _instructions(address, writes=not (secret and form.chosen(actor).is_read_only)),
+        "instructions": _instructions(
+            address, writes=not (secret and form.chosen(actor).is_read_only)
+        ),
     }
     return show(request, "accounts/connect.html", context, form=form)
 
@@ -60,7 +66,9 @@ def connect(request: Request) -> HttpResponse:
 @require_POST
 def revoke(request: Request, token_id: int) -> HttpResponse:
     tokens.revoke(request.user.actor, token_id=token_id)
-    return done(request, reverse("connect"), "Token revoked. Clients that use it are refused from now on.")
+    return done(
+        request, reverse("connect"), "Token revoked. Clients that use it are refused from now on."
+    )
 
 
 @require_POST
@@ -83,12 +91,17 @@ def _status(actor: Actor) -> Context:
     apps = list(connections.owned_by(actor).prefetch_related(reached))
     own_tokens = list(tokens.owned_by(actor).prefetch_related(reached))
     held: list[Connection | Token] = [*apps, *own_tokens]
-    states = [(each.created_at, bool(each.last_used_at), getattr(each, "is_signed_out", False)) for each in held]
+    states = [
+        (each.created_at, bool(each.last_used_at), getattr(each, "is_signed_out", False))
+        for each in held
+    ]
     expired = [token.pk for token in own_tokens if token.has_expired]
     return {
         "apps": apps,
         "tokens": own_tokens,
-        "newest": max(held, key=attrgetter("created_at"), default=None),  # The one that is being set up.
+        "newest": max(
+            held, key=attrgetter("created_at"), default=None
+        ),  # The one that is being set up.
         "fingerprint": tokens.digest(repr([states, expired])),
     }
 
@@ -97,7 +110,11 @@ def _setups(url: str, token: str) -> list[Setup]:
     """Without a token, the client signs in through the browser."""
     setups = []
     for client in clients.BY_NAME.values():
-        where = client.place_by_hand if token else f"{client.place_by_hand}, then {client.how_to_sign_in}"
+        where = (
+            client.place_by_hand
+            if token
+            else f"{client.place_by_hand}, then {client.how_to_sign_in}"
+        )
         setups.append(Setup(client.title, where, client.text_by_hand(url, token)))
     with_token = ", and the token as a bearer token" if token else ""
     return [*setups, Setup("Any other", f"Give it this address{with_token}", url)]

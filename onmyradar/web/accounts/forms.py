@@ -23,14 +23,20 @@ def _check_password(password: str) -> None:
 
 
 class SignInForm(AuthenticationForm):
-    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That username and password do not match."}
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "That username and password do not match."
+    }
 
     def clean_username(self) -> str:
         return self.cleaned_data["username"].lower()
 
     def get_invalid_login_error(self) -> ValidationError:
-        if users.is_deactivated(username=self.cleaned_data["username"], password=self.cleaned_data["password"]):
-            return ValidationError("This account is deactivated. Ask an administrator to reactivate it.", "inactive")
+        if users.is_deactivated(
+            username=self.cleaned_data["username"], password=self.cleaned_data["password"]
+        ):
+            return ValidationError(
+                "This account is deactivated. Ask an administrator to reactivate it.", "inactive"
+            )
         return super().get_invalid_login_error()
 
 
@@ -84,7 +90,10 @@ class ReachForm(Form):
         if not self.is_for_some_agents:
             return Reach(None, is_read_only)
         try:
-            return Reach(frozenset(agents.get(actor, address).pk for address in self.values["agents"]), is_read_only)
+            return Reach(
+                frozenset(agents.get(actor, address).pk for address in self.values["agents"]),
+                is_read_only,
+            )
         except NotFound as unknown:
             raise Invalid(str(unknown), field="agents") from None
 

@@ -29,12 +29,16 @@ from onmyradar.web.shell.pages import absolute
 
 
 class Validator(OAuth2Validator):
-    def validate_scopes(self, client_id: str, scopes: list[str], client: Any, request: Any, *_: Any, **__: Any) -> bool:
+    def validate_scopes(
+        self, client_id: str, scopes: list[str], client: Any, request: Any, *_: Any, **__: Any
+    ) -> bool:
         # There is one level of access, and clients ask for it by names of their own.
         request.scopes = [connections.SCOPE, *{"offline_access"}.intersection(scopes)]
         return True
 
-    def validate_refresh_token(self, refresh_token: str, client: Any, request: Any, *_: Any, **__: Any) -> bool:
+    def validate_refresh_token(
+        self, refresh_token: str, client: Any, request: Any, *_: Any, **__: Any
+    ) -> bool:
         # The toolkit has no grace period for hashed tokens, and answers a reuse by signing every window out.
         presented = connections.refresh_token(refresh_token, client)
         if presented is None:
@@ -46,14 +50,20 @@ class Validator(OAuth2Validator):
     def _save_bearer_token(self, token: dict[str, Any], request: Any, *_: Any, **__: Any) -> None:
         """The toolkit's hook for storing tokens, which it calls in a transaction. Each exchange gets its own pair."""
         self._check_and_set_request_resource(request)
-        presented = request.refresh_token_instance if request.grant_type == "refresh_token" else None
+        presented = (
+            request.refresh_token_instance if request.grant_type == "refresh_token" else None
+        )
         if not connections.allow_exchange(request.user.pk, request.client, presented):
-            raise InvalidGrantError("The account is deactivated, or the app was disconnected.", request=request)
+            raise InvalidGrantError(
+                "The account is deactivated, or the app was disconnected.", request=request
+            )
         expires = timezone.now() + timedelta(seconds=token["expires_in"])
         access_token = self._create_access_token(expires, request, token)
         self._create_refresh_token(request, token["refresh_token"], access_token, presented)
 
-    def revoke_token(self, token: str, token_type_hint: str, request: Any, *_: Any, **__: Any) -> None:
+    def revoke_token(
+        self, token: str, token_type_hint: str, request: Any, *_: Any, **__: Any
+    ) -> None:
         connections.sign_out(token, request.client)
 
 
@@ -96,12 +106,18 @@ class Consent(views.AuthorizationView):
         reach_form = ReachForm.of(self.request)
         with reach_form.catching(), transaction.atomic():
             # First, as it may end the app's earlier codes.
-            connections.approve(actor, client_id=application.client_id, reach=reach_form.chosen(actor))
+            connections.approve(
+                actor, client_id=application.client_id, reach=reach_form.chosen(actor)
+            )
             response = super().form_valid(form)
-            transaction.set_rollback(not getattr(self, "success_url", None))  # Set only when a code was issued.
+            transaction.set_rollback(
+                not getattr(self, "success_url", None)
+            )  # Set only when a code was issued.
             return response
         asked = {"application": application, "redirect_uri": form.cleaned_data["redirect_uri"]}
-        return self.render_to_response(self.get_context_data(form=form, reach_form=reach_form, **asked), status=422)
+        return self.render_to_response(
+            self.get_context_data(form=form, reach_form=reach_form, **asked), status=422
+        )
 
     def form_invalid(self, form: Any) -> HttpResponse:
         raise Invalid("The approval could not be read. Start again from the app.")
@@ -110,7 +126,9 @@ class Consent(views.AuthorizationView):
 class Exchange(views.TokenView):
     def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         response = super().post(request, *args, **kwargs)
-        response["Content-Type"] = "application/json"  # The toolkit labels a refusal made while saving as HTML.
+        response["Content-Type"] = (
+            "application/json"  # The toolkit labels a refusal made while saving as HTML.
+        )
         return response
 
 
@@ -125,7 +143,9 @@ class Registration(views.DynamicClientRegistrationView):
         except (Invalid, ValueError, RecursionError) as error:
             return _refused("invalid_client_metadata", str(error))
         # The toolkit has no hook for changing the metadata, so it gets a request that asks for what we admit.
-        admitted = WSGIRequest(request.META | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+        admitted = WSGIRequest(
+            request.META | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        )
         admitted.user = request.user
         return super().post(admitted, *args, **kwargs)
 
@@ -158,18 +178,26 @@ def _refusing_odd_input(view: Callable[..., Any]) -> Callable[..., HttpResponse]
 # A browser applies form-action to the redirect after a form too, and that leads to the app.
 _consent = csp_replace({"form-action": None})(Consent.as_view())
 # Without PUT, which would get around the rules for registering.
-_registered = views.DynamicClientRegistrationManagementView.as_view(http_method_names=["get", "delete"])
+_registered = views.DynamicClientRegistrationManagementView.as_view(
+    http_method_names=["get", "delete"]
+)
 
 app_name = "oauth2_provider"
 urlpatterns = [
     path(
-        ".well-known/oauth-authorization-server", views.OAuthServerMetadataView.as_view(), name="oauth-server-metadata"
+        ".well-known/oauth-authorization-server",
+        views.OAuthServerMetadataView.as_view(),
+        name="oauth-server-metadata",
     ),
-    path(".well-known/oauth-protected-resource", Resource.as_view(), name="oauth-resource-metadata"),
+    path(
+        ".well-known/oauth-protected-resource", Resource.as_view(), name="oauth-resource-metadata"
+    ),
     path(".well-known/oauth-protected-resource/mcp", Resource.as_view(), name="mcp-metadata"),
     path("oauth/authorize/", _refusing_odd_input(_consent), name="authorize"),
     path("oauth/token/", _refusing_odd_input(Exchange.as_view()), name="token"),
-    path("oauth/revoke/", _refusing_odd_input(views.RevokeTokenView.as_view()), name="revoke-token"),
+    path(
+        "oauth/revoke/", _refusing_odd_input(views.RevokeTokenView.as_view()), name="revoke-token"
+    ),
     path("oauth/register/", Registration.as_view(), name="dcr-register"),
     path("oauth/register/<slug:client_id>/", _registered, name="dcr-register-management"),
 ]

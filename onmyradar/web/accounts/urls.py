@@ -11,7 +11,11 @@ urlpatterns = [
     path("account/time-zone/", views.set_time_zone, name="account-time-zone"),
     path("people/", views.people, name="people"),
     path("people/<name:username>/active/", views.set_active, name="person-active"),
-    path("people/_invitations/<id:invitation_id>/withdraw/", views.withdraw_invitation, name="invitation-withdraw"),
+    path(
+        "people/_invitations/<id:invitation_id>/withdraw/",
+        views.withdraw_invitation,
+        name="invitation-withdraw",
+    ),
     path("connect/", connect.connect, name="connect"),
     path("connect/tokens/<id:token_id>/revoke/", connect.revoke, name="token-revoke"),
     path("connect/apps/<id:connection_id>/revoke/", connect.revoke_app, name="app-revoke"),

@@ -43,7 +43,9 @@ def join(request: Request, secret: str) -> HttpResponse:
         with form.catching():
             user = invitations.accept(secret, **form.values)
             auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-            return done(request, waiting_approval(request) or reverse("agents"), f"Welcome, {user}.")
+            return done(
+                request, waiting_approval(request) or reverse("agents"), f"Welcome, {user}."
+            )
     return show(request, "accounts/join.html", {"invitation": invitation}, form=form)
 
 
@@ -59,7 +61,11 @@ class ChangePassword(PasswordChangeView):
         form = self.get_form()
         with form.catching():
             self.form_valid(form)  # Saves it, and keeps this browser signed in.
-            return done(request, self.get_success_url(), "Password changed. Your other browsers are signed out.")
+            return done(
+                request,
+                self.get_success_url(),
+                "Password changed. Your other browsers are signed out.",
+            )
         return _show_account(request, form)
 
 
@@ -68,12 +74,19 @@ def set_time_zone(request: Request) -> HttpResponse:
     form = TimeZoneForm.of(request)
     with form.catching():
         time_zones.choose(request.user.actor, **form.values)
-        return done(request, reverse("account"), f"Saved. Your day is now {time_zones.today(request.user.actor)}.")
+        return done(
+            request,
+            reverse("account"),
+            f"Saved. Your day is now {time_zones.today(request.user.actor)}.",
+        )
     return _show_account(request, form)
 
 
 def _show_account(request: Request, form: Form | None = None) -> HttpResponse:
-    context = {"time_zones": sorted(time_zones.names()), "servers_time_zone": settings.MACHINE_TIME_ZONE}
+    context = {
+        "time_zones": sorted(time_zones.names()),
+        "servers_time_zone": settings.MACHINE_TIME_ZONE,
+    }
     return show(request, "accounts/account.html", context, form=form)
 
 
@@ -103,8 +116,12 @@ def people(request: Request) -> HttpResponse:
 
 @require_POST
 def set_active(request: Request, username: str) -> HttpResponse:
-    user = users.set_active(request.user.actor, username=username, active=request.POST.get("active") == "1")
-    return done(request, reverse("people"), f"{'Reactivated' if user.is_active else 'Deactivated'} {user}.")
+    user = users.set_active(
+        request.user.actor, username=username, active=request.POST.get("active") == "1"
+    )
+    return done(
+        request, reverse("people"), f"{'Reactivated' if user.is_active else 'Deactivated'} {user}."
+    )
 
 
 @require_POST

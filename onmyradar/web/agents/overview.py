@@ -45,7 +45,9 @@ def index(request: Request) -> HttpResponse:
         "deleted": agents.recently_deleted(actor),
     }
     if not rows and local_folders.is_on(actor):
-        context["found"] = [(folder, files) for folder, files in local_folders.with_files(actor) if files]
+        context["found"] = [
+            (folder, files) for folder, files in local_folders.with_files(actor) if files
+        ]
     return show(request, "agents/index.html", context)
 
 
@@ -67,4 +69,7 @@ def _bars(days: list[int]) -> list[Bar]:
     """A quiet day keeps a sliver, so that the days can be counted."""
     busiest = max(*days, 5)
     heights = [2 + (_CHART_HEIGHT - 2) * count // busiest for count in days]
-    return [Bar(_BAR_STEP * day, _CHART_HEIGHT - height, height, days[day]) for day, height in enumerate(heights)]
+    return [
+        Bar(_BAR_STEP * day, _CHART_HEIGHT - height, height, days[day])
+        for day, height in enumerate(heights)
+    ]

@@ -49,23 +49,36 @@ def settings(request: Request, rights: Access) -> HttpResponse:
             return done(request, agent_url("agent-settings", agent), message)
     chosen = also_reads.chosen_ids(rights.actor, rights.agent)
     candidates = {other.pk: other for other in also_reads.candidates(rights.actor, rights.agent)}
-    context: Context = {"candidates": candidates, "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen))}
+    context: Context = {
+        "candidates": candidates,
+        "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen)),
+    }
     context["remotes"] = remotes.of_agent(rights.agent)
     files = Count("fingerprints", filter=Q(fingerprints__part=0))
-    context["sources"] = rights.agent.import_sources.annotate(file_count=files).order_by("-imported_at")
-    return show(request, "agents/settings.html", context, frame=tab_frame(rights, "settings"), form=form)
+    context["sources"] = rights.agent.import_sources.annotate(file_count=files).order_by(
+        "-imported_at"
+    )
+    return show(
+        request, "agents/settings.html", context, frame=tab_frame(rights, "settings"), form=form
+    )
 
 
 @require_POST
 @agent_view(Right.OWN)
 def choose_also_reads(request: Request, rights: Access) -> HttpResponse:
-    source_ids = [whole_number(given, "agent") for given in request.POST.getlist("sources") if given]
+    source_ids = [
+        whole_number(given, "agent") for given in request.POST.getlist("sources") if given
+    ]
     also_reads.choose(rights.actor, rights.agent, source_ids=source_ids)
-    return done(request, agent_url("agent-settings", rights.agent), "Saved what this agent also reads.")
+    return done(
+        request, agent_url("agent-settings", rights.agent), "Saved what this agent also reads."
+    )
 
 
 @require_POST
 @agent_view(Right.OWN)
 def delete(request: Request, rights: Access) -> HttpResponse:
     agents.delete(rights.actor, rights.agent)
-    return done(request, reverse("agents"), f"Deleted {rights.agent}. You can restore it from this page.")
+    return done(
+        request, reverse("agents"), f"Deleted {rights.agent}. You can restore it from this page."
+    )

@@ -40,7 +40,9 @@ def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
     return json_view(answer)
 
 
-def json_view(view: Callable[[HttpRequest], dict[str, Any] | HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def json_view(
+    view: Callable[[HttpRequest], dict[str, Any] | HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
     """The view reads its input with a pydantic model. Every failure is `{"error": "…"}`."""
 
     @wraps(view)
@@ -54,7 +56,12 @@ def json_view(view: Callable[[HttpRequest], dict[str, Any] | HttpResponse]) -> C
             return _error(400, ": ".join(map(str, [*first["loc"], first["msg"]])))
         except Refusal as refusal:
             return _error(
-                404 if isinstance(refusal, NotFound) else 403 if isinstance(refusal, Forbidden) else 422, str(refusal)
+                404
+                if isinstance(refusal, NotFound)
+                else 403
+                if isinstance(refusal, Forbidden)
+                else 422,
+                str(refusal),
             )
         return reply if isinstance(reply, HttpResponse) else JsonResponse(reply)
 

@@ -21,7 +21,9 @@ from onmyradar.web.transfer import forms
 def upload(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     if declared_size(request) > limits.SENT_IMPORT_BYTES:
         raise RequestDataTooBig
-    sent = SentImport.model_validate_json(request.read())  # `body` has the limit of an ordinary request.
+    sent = SentImport.model_validate_json(
+        request.read()
+    )  # `body` has the limit of an ordinary request.
     sent.require_within_limits()
     sources = sent.received()
     if not any(source.files for source in sources):

@@ -36,13 +36,17 @@ class _Approval(BaseModel):
 
 
 @login_not_required
-@csp_update({"form-action": "http://127.0.0.1:*"})  # A browser applies it to the redirect after a form too.
+@csp_update(
+    {"form-action": "http://127.0.0.1:*"}
+)  # A browser applies it to the redirect after a form too.
 def approve(request: HttpRequest) -> HttpResponse:
     form = _Asked(request.POST or request.GET)
     if not request.user.is_authenticated:
         return _sign_in_first(form)
     if not form.is_valid():
-        raise Invalid("This link is incomplete. Copy all of it from the terminal, or run `onmyradar login` again.")
+        raise Invalid(
+            "This link is incomplete. Copy all of it from the terminal, or run `onmyradar login` again."
+        )
     asked = form.cleaned_data
     machine = text.clean_line(asked["machine"], "machine's name", limits.TOKEN_LABEL_CHARS)
     if request.method != "POST":
@@ -51,7 +55,9 @@ def approve(request: HttpRequest) -> HttpResponse:
         return response
     answer = {"state": asked["state"]}
     if "allow" in request.POST:
-        answer["code"] = approvals.approve(request.user.actor, challenge=asked["challenge"], label=machine)
+        answer["code"] = approvals.approve(
+            request.user.actor, challenge=asked["challenge"], label=machine
+        )
     # Only to the browser's own machine, so a link that someone else sent gives them nothing.
     return redirect(f"http://127.0.0.1:{asked['port']}/?{urlencode(answer)}")
 
@@ -65,7 +71,9 @@ def waiting_approval(request: HttpRequest) -> str:
 def _sign_in_first(form: _Asked) -> HttpResponse:
     query = urlencode(form.cleaned_data) if form.is_valid() else ""
     response = redirect_to_login(f"{reverse('login-approve')}?{query}")
-    response.set_cookie(_WAITING, query, max_age=60 * limits.LOGIN_WAIT_MINUTES, httponly=True, samesite="Lax")
+    response.set_cookie(
+        _WAITING, query, max_age=60 * limits.LOGIN_WAIT_MINUTES, httponly=True, samesite="Lax"
+    )
     return response
 
 
@@ -77,7 +85,10 @@ def redeem(request: HttpRequest) -> dict[str, Any]:
 
 @bearer_view
 def whoami(request: HttpRequest, actor: Actor) -> dict[str, Any]:
-    return {"username": User.objects.get(pk=actor.user_id).username, "version": version("onmyradar")}
+    return {
+        "username": User.objects.get(pk=actor.user_id).username,
+        "version": version("onmyradar"),
+    }
 
 
 @bearer_view

@@ -35,7 +35,12 @@ def index(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view()
 def rows(request: Request, rights: Access) -> HttpResponse:
-    context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request), **_rows(request, rights)}
+    context = {
+        "rights": rights,
+        "agent": rights.agent,
+        "keep": kept_filters(request),
+        **_rows(request, rights),
+    }
     return render(request, "briefs/tab.html#refresh", context)
 
 
@@ -73,7 +78,9 @@ def edit(request: Request, rights: Access, name: str) -> HttpResponse:
         return " Marked as current."
 
     context = {"freshness": seen.freshness}
-    return editing.edit(request, _document(request, rights, seen), BriefForm, "briefs/editor.html", context, verify)
+    return editing.edit(
+        request, _document(request, rights, seen), BriefForm, "briefs/editor.html", context, verify
+    )
 
 
 @agent_view()
@@ -91,7 +98,9 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
             renamed = brief_writing.rename(
                 rights.actor, rights.agent, name=name, new_name=form.values["name"], base=base
             )
-            return done_in_pane(request, agent_url("brief", rights.agent, renamed), f"Renamed to {renamed}.")
+            return done_in_pane(
+                request, agent_url("brief", rights.agent, renamed), f"Renamed to {renamed}."
+            )
     return _show_brief(request, rights, name, form, dialog="rename")
 
 
@@ -104,8 +113,14 @@ def paths(request: Request, rights: Access, name: str) -> HttpResponse:
         with form.catching(), editing.unless_changed(form, "choose its paths"):
             base = editing.version_if_shown(request.POST)
             lines = form.values["paths"].splitlines()
-            brief_writing.choose_paths(rights.actor, rights.agent, name=name, paths=lines, base=base)
-            return done_in_pane(request, agent_url("brief", rights.agent, name), "Saved its paths. A check is queued.")
+            brief_writing.choose_paths(
+                rights.actor, rights.agent, name=name, paths=lines, base=base
+            )
+            return done_in_pane(
+                request,
+                agent_url("brief", rights.agent, name),
+                "Saved its paths. A check is queued.",
+            )
     return _show_brief(request, rights, name, form, dialog="paths")
 
 
@@ -116,7 +131,9 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
         with form.catching(), editing.unless_changed(form, "delete"):
             base = editing.version_if_shown(request.POST)
             brief_writing.delete(rights.actor, rights.agent, name=name, base=base, **form.values)
-            return done_in_pane(request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions.")
+            return done_in_pane(
+                request, agent_url("briefs", rights.agent), f"Deleted {name} and all its revisions."
+            )
     return _show_brief(request, rights, name, form, dialog="delete")
 
 
@@ -128,7 +145,9 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     if form.is_bound:
         with editing.unless_changed(form, "mark it"):
             base = editing.version_if_shown(request.POST)
-            brief_writing.mark_current(rights.actor, rights.agent, name=name, base=base, **posted(request, "commit"))
+            brief_writing.mark_current(
+                rights.actor, rights.agent, name=name, base=base, **posted(request, "commit")
+            )
             url = agent_url("brief", rights.agent, name)
             return done_in_pane(request, url, "Marked as current. A check is queued.")
         return _show_brief(request, rights, name, form)
@@ -149,7 +168,9 @@ def _show_brief(
     request: Request, rights: Access, name: str, form: Form | None = None, dialog: str = ""
 ) -> HttpResponse:
     if form and form.refusal and not isinstance(form.refusal, Invalid):
-        dialog = ""  # The brief has changed, and the person should read it before they are asked again.
+        dialog = (
+            ""  # The brief has changed, and the person should read it before they are asked again.
+        )
     seen = brief_reading.get(rights.actor, rights.agent, name)
     document = _document(request, rights, seen)
     context = {
@@ -178,12 +199,17 @@ def _document(request: Request, rights: Access, seen: Seen) -> Document:
 
 def _frame(request: Request, rights: Access, selected: str = "") -> Frame:
     return tab_frame(
-        rights, "briefs", "briefs/tab.html", lambda: {"selected": selected, **_CHOICES, **_rows(request, rights)}
+        rights,
+        "briefs",
+        "briefs/tab.html",
+        lambda: {"selected": selected, **_CHOICES, **_rows(request, rights)},
     )
 
 
 def _rows(request: Request, rights: Access) -> Context:
-    query, writer, state, sort = (request.GET.get(name, "") for name in ("q", "by", "fresh", "sort"))
+    query, writer, state, sort = (
+        request.GET.get(name, "") for name in ("q", "by", "fresh", "sort")
+    )
     briefs = brief_reading.visible(rights.actor, rights.agent)
     return {
         "total": len(briefs),

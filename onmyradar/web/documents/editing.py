@@ -16,7 +16,16 @@ from onmyradar.core.refusals import Behind, HoldsCredential, Refusal, Stale
 from onmyradar.core.revisions import Revisioned, Version
 from onmyradar.sharing import updates
 from onmyradar.web.shell.forms import Form, number, posted, whole_number
-from onmyradar.web.shell.pages import Context, Frame, Request, acting, done, done_in_pane, page_of, show
+from onmyradar.web.shell.pages import (
+    Context,
+    Frame,
+    Request,
+    acting,
+    done,
+    done_in_pane,
+    page_of,
+    show,
+)
 from onmyradar.web.shell.tags import made_by
 
 _REVISIONS_PER_PAGE = 50
@@ -76,11 +85,16 @@ def edit(
         return done(request, document.url, "Updated.")
     with form.catching(Refusal):
         return _save(request, document, form.values, after_save)
-    context |= {"stale": _conflict(request, document, form.refusal), **posted(request, "base", "identity")}
+    context |= {
+        "stale": _conflict(request, document, form.refusal),
+        **posted(request, "base", "identity"),
+    }
     return show(request, template, context, frame=document.frame, form=form)
 
 
-def _save(request: Request, document: Document, values: dict[str, str], after_save: Callable[[], str]) -> HttpResponse:
+def _save(
+    request: Request, document: Document, values: dict[str, str], after_save: Callable[[], str]
+) -> HttpResponse:
     note = values.pop("note")
     kind = kinds.of(document.current)
     base = _base(request.POST)
@@ -89,7 +103,9 @@ def _save(request: Request, document: Document, values: dict[str, str], after_sa
         document.current.require_unchanged(base)
         values = _with_both(request, document.current, values)
     with transaction.atomic():
-        has_updated = "overwrite" in request.POST and _update_share(document, number(request.POST, "overwrite"))
+        has_updated = "overwrite" in request.POST and _update_share(
+            document, number(request.POST, "overwrite")
+        )
         saved = kind.save(acting(request), document.current, values, base=base, note=note)
         more = after_save()
     if has_updated:  # The whole page, whose banner may have offered that update.
@@ -144,10 +160,16 @@ def _conflict(request: Request, document: Document, refusal: Refusal | None) -> 
     else:
         return None
     what_happened = f"r{latest.revision} was saved by {made_by(latest)}, and stays in History."
-    mine = {field: text.unix_lines(request.POST[field]) for field in latest.content if field in request.POST}
+    mine = {
+        field: text.unix_lines(request.POST[field])
+        for field in latest.content
+        if field in request.POST
+    }
     difference = changes(latest.content, mine)
     needs_update = latest.pk == document.current.pk and _newer(document) is not None
-    conflict = Conflict(latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update)
+    conflict = Conflict(
+        latest.noun, what_happened, str(latest.revision), difference, latest.identity, needs_update
+    )
     if not needs_update:
         with suppress(Stale):
             return conflict._replace(can_keep_both=_with_both(request, latest, mine) != mine)
@@ -169,7 +191,12 @@ def history(request: Request, document: Document) -> HttpResponse:
     old = current.at(old_number).content if old_number else {}
     revisions = current.revisions.select_related("author", "words_author").defer("body")
     page = page_of(request, revisions, _REVISIONS_PER_PAGE)
-    choices = {revision.revision for revision in page} | {current.revision, new.revision, old_number, 1}
+    choices = {revision.revision for revision in page} | {
+        current.revision,
+        new.revision,
+        old_number,
+        1,
+    }
     context = {
         "document": document,
         "page": page,
@@ -181,7 +208,9 @@ def history(request: Request, document: Document) -> HttpResponse:
     return show(request, "documents/history.html", context, frame=document.frame, form=form)
 
 
-def _confirm(request: Request, document: Document, saved: Revisioned, message: str, more: str = "") -> HttpResponse:
+def _confirm(
+    request: Request, document: Document, saved: Revisioned, message: str, more: str = ""
+) -> HttpResponse:
     unchanged = f"Nothing changed, so it stays at r{saved.revision}."
     message = unchanged if saved.revision == document.current.revision else message
     return done_in_pane(request, document.url, message + more)
@@ -217,7 +246,11 @@ def unless_changed(form: Form, deed: str) -> Iterator[None]:
 def to_create_anew(request: Request, form_class: type[Form], name: str) -> Form:
     """The form for a new document, with the text of an editor whose document has been deleted."""
     form = form_class(request.POST.dict() | {"name": name})
-    form.refuse(Refusal(f"{name} was deleted while you were editing. Saving now creates it anew with your text."))
+    form.refuse(
+        Refusal(
+            f"{name} was deleted while you were editing. Saving now creates it anew with your text."
+        )
+    )
     return form
 
 

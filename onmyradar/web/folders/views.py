@@ -21,17 +21,27 @@ from onmyradar.web.transfer.views import import_at_once, preview_of
 
 def index(request: Request) -> HttpResponse:
     actor = request.user.actor
-    context = {"folders": local_folders.with_files(actor), "left_out": local_folders.left_out(actor)}
+    context = {
+        "folders": local_folders.with_files(actor),
+        "left_out": local_folders.left_out(actor),
+    }
     return show(request, "folders/index.html", context)
 
 
 def overview(request: Request, key: str) -> HttpResponse:
     folder = local_folders.get(request.user.actor, key)
-    return show(request, "folders/overview.html", {"findings": local_folders.findings(folder)}, frame=_frame(folder))
+    return show(
+        request,
+        "folders/overview.html",
+        {"findings": local_folders.findings(folder)},
+        frame=_frame(folder),
+    )
 
 
 def rows(request: Request, key: str) -> HttpResponse:
-    return render(request, "folders/tab.html#refresh", _listing(local_folders.get(request.user.actor, key)))
+    return render(
+        request, "folders/tab.html#refresh", _listing(local_folders.get(request.user.actor, key))
+    )
 
 
 def edit(request: Request, key: str, name: str) -> HttpResponse:
@@ -45,7 +55,9 @@ def edit(request: Request, key: str, name: str) -> HttpResponse:
         return _editor(request, folder, None, editing.to_create_anew(request, FileForm, name))
     if not form.is_bound:
         opened = local_folders.read(file)
-        return _editor(request, folder, file, form, values={"body": opened.text}, base=opened.version)
+        return _editor(
+            request, folder, file, form, values={"body": opened.text}, base=opened.version
+        )
     body = form.values["body"]
     base = request.POST.get("base", "")
     stale = None
@@ -56,7 +68,9 @@ def edit(request: Request, key: str, name: str) -> HttpResponse:
         except ChangedOnDisk as changed:
             form.refuse(changed)
             changes = editing.changes({"text": changed.now.text}, {"text": text.unix_lines(body)})
-            stale = editing.Conflict("file", "It has no history to go back to.", changed.now.version, changes)
+            stale = editing.Conflict(
+                "file", "It has no history to go back to.", changed.now.version, changes
+            )
     return _editor(request, folder, file, form, base=base, newer_url=request.path, stale=stale)
 
 
@@ -66,8 +80,12 @@ def new(request: Request, key: str) -> HttpResponse:
     form = FileForm.of(request, name=name, body=body)
     if form.is_bound:
         with form.catching():
-            name = local_folders.create(folder, name=form.values["name"], content=form.values["body"])
-            return done_in_pane(request, reverse("folder-file", args=[key, name]), f"Created {name}.")
+            name = local_folders.create(
+                folder, name=form.values["name"], content=form.values["body"]
+            )
+            return done_in_pane(
+                request, reverse("folder-file", args=[key, name]), f"Created {name}."
+            )
     return _editor(request, folder, None, form)
 
 
@@ -79,7 +97,11 @@ def delete(request: Request, key: str, name: str) -> HttpResponse:
         local_folders.delete(folder, file, version=request.POST.get("base"))
     except ChangedOnDisk as changed:
         form = FileForm(initial={"body": changed.now.text})
-        form.refuse(Refusal(f"{name} was not deleted: it changed on disk after you opened it. This is its text now."))
+        form.refuse(
+            Refusal(
+                f"{name} was not deleted: it changed on disk after you opened it. This is its text now."
+            )
+        )
         return _editor(request, folder, file, form, base=changed.now.version, is_reloaded=True)
     return done_in_pane(request, reverse("folder", args=[key]), f"Deleted {name}.")
 
@@ -103,17 +125,27 @@ def import_folder(request: Request, key: str) -> HttpResponseBase:
     return preview_of(request, [found])
 
 
-def _editor(request: Request, folder: Folder, file: File | None, form: Form, **context: object) -> HttpResponse:
+def _editor(
+    request: Request, folder: Folder, file: File | None, form: Form, **context: object
+) -> HttpResponse:
     if file:
         context["file"] = file
         context["findings"] = local_folders.findings(folder) if file.is_index else None
         context["guessed_encoding"] = local_folders.guessed_encoding(file)
-    return show(request, "folders/editor.html", context, frame=_frame(folder, file.name if file else ""), form=form)
+    return show(
+        request,
+        "folders/editor.html",
+        context,
+        frame=_frame(folder, file.name if file else ""),
+        form=form,
+    )
 
 
 def _frame(folder: Folder, selected: str = "") -> Frame:
     context = {"folder": folder, "back": reverse("folder", args=[folder.key])}
-    return Frame("folders/tab.html", folder.key, context, lambda: _listing(folder) | {"selected": selected})
+    return Frame(
+        "folders/tab.html", folder.key, context, lambda: _listing(folder) | {"selected": selected}
+    )
 
 
 def _listing(folder: Folder) -> Context:

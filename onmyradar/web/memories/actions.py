@@ -51,7 +51,9 @@ def undo(request: Request, rights: Access) -> HttpResponse:
     receipt = _receipt(request)
     outcome = bulk.undo(rights.actor, rights.agent, receipt)
     url = _first_live(rights, outcome.names)
-    deleted = trash.recently_deleted(rights.actor, rights.agent).filter(pk__in=[step.pk for step in receipt.steps])
+    deleted = trash.recently_deleted(rights.actor, rights.agent).filter(
+        pk__in=[step.pk for step in receipt.steps]
+    )
     if blocked := deleted.filter(name__in=outcome.left.get(bulk.NAME_TAKEN, [])).first():
         url = agent_url("memory-restore", rights.agent, blocked.pk)
     return done_in_pane(request, url, _report(outcome, _UNDONE[receipt.action]))
@@ -69,7 +71,9 @@ def _perform(request: Request, rights: Access, selection: Selection) -> tuple[Ou
     # A button posts one field, so one in a menu carries its choice along: `retype:user`.
     action, _, choice = request.POST.get("action", "").partition(":")
     if action in ("pin", "unpin"):
-        return bulk.set_pinned(actor, agent, selection, pinned=action == "pin"), action.capitalize() + "ned {}."
+        return bulk.set_pinned(
+            actor, agent, selection, pinned=action == "pin"
+        ), action.capitalize() + "ned {}."
     if action == "retype":
         type = choice or request.POST.get("type", "")
         return bulk.retype(actor, agent, selection, type=type), "Changed the type of {}."
@@ -92,13 +96,19 @@ def _receipt(request: Request) -> Receipt:
     try:
         action, steps, at = signing.loads(request.POST["receipt"], salt=__name__)
     except signing.BadSignature:
-        raise Invalid("This Undo cannot be read. History and Recently deleted can still take things back.") from None
+        raise Invalid(
+            "This Undo cannot be read. History and Recently deleted can still take things back."
+        ) from None
     return Receipt(action, [Step(*step) for step in steps], at)
 
 
 def _report(outcome: Outcome, wording: str) -> str:
     names = outcome.names
-    subject = names[0] if len(names) == 1 and not outcome.left else text.counted(len(names), "memory", "memories")
+    subject = (
+        names[0]
+        if len(names) == 1 and not outcome.left
+        else text.counted(len(names), "memory", "memories")
+    )
     done = wording.format(subject) if names else "Nothing was changed."
     return done + "".join(_listed(reason, left) for reason, left in outcome.left.items())
 

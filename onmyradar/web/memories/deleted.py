@@ -18,13 +18,19 @@ _PER_PAGE = 50
 
 @agent_view(Right.READ_MEMORY)
 def index(request: Request, rights: Access) -> HttpResponse:
-    deleted = trash.recently_deleted(rights.actor, rights.agent).select_related("deleted_by").defer("body")
+    deleted = (
+        trash.recently_deleted(rights.actor, rights.agent)
+        .select_related("deleted_by")
+        .defer("body")
+    )
     together = defaultdict(list)
     for memory_id, deleted_at in deleted.values_list("pk", "deleted_at"):
         together[deleted_at].append(memory_id)
     page = page_of(request, deleted, _PER_PAGE)
     context = {"page": page, "rows": [(memory, together[memory.deleted_at]) for memory in page]}
-    return show(request, "memories/deleted.html", context, frame=memory_frame(request, rights, "_deleted"))
+    return show(
+        request, "memories/deleted.html", context, frame=memory_frame(request, rights, "_deleted")
+    )
 
 
 @agent_view(Right.READ_MEMORY)
@@ -36,10 +42,18 @@ def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
         choice = {"displace": True} if "displace" in request.POST else form.values
         with form.catching():
             restored = trash.restore(rights.actor, rights.agent, memory_id=memory_id, **choice)
-            return done_in_pane(request, agent_url("memory", rights.agent, restored.name), f"Restored {restored}.")
+            return done_in_pane(
+                request, agent_url("memory", rights.agent, restored.name), f"Restored {restored}."
+            )
     html = with_chips(rights, memory.body)
     context = {"memory": memory, "html": html, "is_name_taken": _is_name_taken(rights, memory)}
-    return show(request, "memories/restore.html", context, frame=memory_frame(request, rights, "_deleted"), form=form)
+    return show(
+        request,
+        "memories/restore.html",
+        context,
+        frame=memory_frame(request, rights, "_deleted"),
+        form=form,
+    )
 
 
 @require_POST

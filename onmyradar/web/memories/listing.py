@@ -48,7 +48,9 @@ def rows(request: Request, rights: Access) -> HttpResponse:
     """The list again, after a filter or a change; or only the rows with these `ids`, or from this `offset`."""
     context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request)}
     if "ids" in request.GET:
-        return render(request, "memories/tab.html#rows", context | _page(rights, ids_in(request.GET)))
+        return render(
+            request, "memories/tab.html#rows", context | _page(rights, ids_in(request.GET))
+        )
     context |= _rows(request, rights)
     if "offset" in request.GET:
         return render(request, "memories/tab.html#rows", context)
@@ -57,8 +59,12 @@ def rows(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view(Right.READ_MEMORY)
 def completions(request: Request, rights: Access) -> HttpResponse:
-    matching = reading.live(rights.actor, rights.agent).filter(name__contains=text.slugify(request.GET.get("q", "")))
-    return JsonResponse({"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])})
+    matching = reading.live(rights.actor, rights.agent).filter(
+        name__contains=text.slugify(request.GET.get("q", ""))
+    )
+    return JsonResponse(
+        {"memories": list(matching.order_by("name").values("name", "description")[:_COMPLETIONS])}
+    )
 
 
 def _totals(rights: Access) -> Context:
@@ -74,7 +80,9 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     query = request.GET.get("q", "").strip()
     start = number(request.GET, "offset", 0)
     end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
-    states = reading.of(rights.agent).values_list("pk", "name", "revision", "pinned", "suspect", "missing_file")
+    states = reading.of(rights.agent).values_list(
+        "pk", "name", "revision", "pinned", "suspect", "missing_file"
+    )
     versions = {}
     for pk, name, revision, *marks in states:
         versions[pk] = f"{pk}:{revision}." + "".join(str(int(bool(mark))) for mark in marks)
@@ -82,20 +90,28 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
             end = ids.index(pk) + _ROWS_PER_PAGE // 2
     return _page(rights, ids[start:end]) | {
         "versions": " ".join(versions[pk] for pk in ids if pk in versions),
-        "later_pages": [ids[first : first + _ROWS_PER_PAGE] for first in range(end, len(ids), _ROWS_PER_PAGE)],
+        "later_pages": [
+            ids[first : first + _ROWS_PER_PAGE] for first in range(end, len(ids), _ROWS_PER_PAGE)
+        ],
         "words_only": embedding_model.why_unavailable() if query else "",
         "matches": len(ids),
-        "is_filtered": any(request.GET.get(name, "").strip() for name in ("q", "type", "by", "mark")),
+        "is_filtered": any(
+            request.GET.get(name, "").strip() for name in ("q", "type", "by", "mark")
+        ),
         "is_ranked": bool(query and not request.GET.get("sort")),
         "more_count": end + _ROWS_PER_PAGE,
     }
 
 
 def _matching(request: Request, rights: Access) -> list[int]:
-    query, type, writer, sort = (request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort"))
+    query, type, writer, sort = (
+        request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort")
+    )
     mark = request.GET.get("mark", "")
     type = text.one_line(type)
-    ids = search.find(rights.actor, rights.agent, query=query, type=type, writer=writer, mark=mark, sort=sort)
+    ids = search.find(
+        rights.actor, rights.agent, query=query, type=type, writer=writer, mark=mark, sort=sort
+    )
     if mark != "cut":
         return ids
     names = [line.name for line in load.gather(rights.actor, rights.agent).fit.left_out]
@@ -104,6 +120,8 @@ def _matching(request: Request, rights: Access) -> list[int]:
 
 
 def _page(rights: Access, ids: list[int]) -> Context:
-    listed = reading.of(rights.agent).select_related("words_author").defer("body", "full_description")
+    listed = (
+        reading.of(rights.agent).select_related("words_author").defer("body", "full_description")
+    )
     memories = search.fetch(listed.annotate(uses=search.USES), ids)
     return {"memories": memories, "list_url": agent_url("memories", rights.agent)}

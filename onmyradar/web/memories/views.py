@@ -7,7 +7,17 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal
-from onmyradar.memories import bulk, links, mending, mentions, moving, reading, search, suspicion, writing
+from onmyradar.memories import (
+    bulk,
+    links,
+    mending,
+    mentions,
+    moving,
+    reading,
+    search,
+    suspicion,
+    writing,
+)
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.web.documents import editing
@@ -38,7 +48,9 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "document": document,
         "memory": memory,
         "html": with_chips(rights, memory.body),
-        "revealed": shown if memory.suspect and (shown := suspicion.revealed(plain)) != plain else "",
+        "revealed": shown
+        if memory.suspect and (shown := suspicion.revealed(plain)) != plain
+        else "",
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "missing": mentions.marked([memory]) if memory.missing_file else [],
         "changes": _just_changed(request, memory),
@@ -52,12 +64,18 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def new(request: Request, rights: Access) -> HttpResponse:
     type = MemoryType.FEEDBACK
-    form = NewMemoryForm.of(request, name=request.GET.get("name", ""), type=type, body=_STARTERS[type])
+    form = NewMemoryForm.of(
+        request, name=request.GET.get("name", ""), type=type, body=_STARTERS[type]
+    )
     if form.is_bound:
         with form.catching(Refusal):
             memory = writing.create(rights.actor, rights.agent, **form.values)
-            likeness = f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
-            return done_in_pane(request, kinds.address_of(memory), f"Created {memory.name}.{likeness}")
+            likeness = (
+                f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
+            )
+            return done_in_pane(
+                request, kinds.address_of(memory), f"Created {memory.name}.{likeness}"
+            )
     return _new_form(request, rights, form)
 
 
@@ -87,8 +105,16 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 def settle_paths(request: Request, rights: Access) -> HttpResponse:
     """Updates moved paths or confirms them, from a memory's page (with `name`) or from Health."""
     ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
-    name = reading.get(rights.actor, rights.agent, request.POST["name"]).name if "name" in request.POST else ""
-    url = agent_url("memory", rights.agent, name) if name else agent_url("review-health", rights.agent)
+    name = (
+        reading.get(rights.actor, rights.agent, request.POST["name"]).name
+        if "name" in request.POST
+        else ""
+    )
+    url = (
+        agent_url("memory", rights.agent, name)
+        if name
+        else agent_url("review-health", rights.agent)
+    )
     if "deliberate" in request.POST:
         mending.confirm(rights.actor, rights.agent, mention_ids=ids)
         return done_in_pane(request, url, "Noted as deliberate.")
@@ -125,8 +151,12 @@ def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
         "back": agent_url("memories", rights.agent),
         "action": agent_url("memory-new", rights.agent),
     }
-    return show(request, "memories/editor.html", context, frame=memory_frame(request, rights), form=form)
+    return show(
+        request, "memories/editor.html", context, frame=memory_frame(request, rights), form=form
+    )
 
 
 def _document(request: Request, rights: Access, memory: Memory) -> Document:
-    return Document(memory, memory.name, memory_frame(request, rights, memory.name), rights.edits_memory)
+    return Document(
+        memory, memory.name, memory_frame(request, rights, memory.name), rights.edits_memory
+    )

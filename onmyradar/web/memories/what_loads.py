@@ -44,7 +44,13 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         "segments": list(_segments(gathered)),
         "left_out": left_out if "all" in request.GET else left_out[:_LEFT_OUT_SHOWN],
     }
-    return show(request, "memories/what_loads.html", context, frame=memory_frame(request, rights, "_loads"), form=form)
+    return show(
+        request,
+        "memories/what_loads.html",
+        context,
+        frame=memory_frame(request, rights, "_loads"),
+        form=form,
+    )
 
 
 def chosen_budget(request: Request, form: Form) -> int:

@@ -9,7 +9,11 @@ urlpatterns = [
     path(f"{AGENT}/memory/<name:name>/copy/", views.copy_memory, name="memory-copy"),
     path("radars/<id:radar_id>/", views.feed, name="radar"),
     path("radars/<id:radar_id>/members/", views.members, name="radar-members"),
-    path("radars/<id:radar_id>/members/<name:username>/remove/", views.remove_member, name="radar-member-remove"),
+    path(
+        "radars/<id:radar_id>/members/<name:username>/remove/",
+        views.remove_member,
+        name="radar-member-remove",
+    ),
     path("radars/<id:radar_id>/rename/", views.rename, name="radar-rename"),
     path("radars/<id:radar_id>/delete/", views.delete, name="radar-delete"),
     path("radars/<id:radar_id>/blips/<id:blip_id>/", views.read_blip, name="blip"),

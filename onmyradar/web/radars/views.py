@@ -27,7 +27,11 @@ def index(request: Request) -> HttpResponse:
     if form.is_bound:
         with form.catching():
             radar = radars.create(request.user.actor, **form.values)
-            return done(request, reverse("radar-members", args=[radar.pk]), f"Created {radar}. Now add its members.")
+            return done(
+                request,
+                reverse("radar-members", args=[radar.pk]),
+                f"Created {radar}. Now add its members.",
+            )
     context = {"radars": radars.joined(request.user.actor).prefetch_related("members")}
     return show(request, "radars/index.html", context, form=form)
 
@@ -81,14 +85,18 @@ def delete(request: Request, radar_id: int) -> HttpResponse:
 def read_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
     blip = blips.get(request.user.actor, radar_id, blip_id)
     blips.mark_read(request.user.actor, blip_id=blip.pk)
-    return _show(request, radar_id, "radars/one_blip.html", {"blip": blip, "html": render(blip.body)})
+    return _show(
+        request, radar_id, "radars/one_blip.html", {"blip": blip, "html": render(blip.body)}
+    )
 
 
 def edit_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
     form = BlipForm.of(request, body=blips.own(request.user.actor, radar_id, blip_id).body)
     if form.is_bound:
         with form.catching():
-            return _blip_done(request, blips.edit(request.user.actor, radar_id, blip_id, **form.values), "Saved.")
+            return _blip_done(
+                request, blips.edit(request.user.actor, radar_id, blip_id, **form.values), "Saved."
+            )
     return _show(request, radar_id, "radars/edit_blip.html", {}, form)
 
 
@@ -109,11 +117,17 @@ def copy_memory(request: Request, rights: Access, name: str) -> HttpResponse:
     }
     if form.is_bound:
         context["chosen"] = number(request.POST, "radar", 0)
-        copy = {"radar_id": context["chosen"], "new_radar": form.values["name"], "body": form.values["body"]}
+        copy = {
+            "radar_id": context["chosen"],
+            "new_radar": form.values["name"],
+            "body": form.values["body"],
+        }
         with form.catching():
             blip = blips.copy_memory(rights.actor, rights.agent, name=name, **copy)
             return _blip_done(request, blip, f"Copied to {blip.radar}.")
-    return show(request, "radars/copy.html", context, frame=memory_frame(request, rights, name), form=form)
+    return show(
+        request, "radars/copy.html", context, frame=memory_frame(request, rights, name), form=form
+    )
 
 
 def inbox(request: Request) -> HttpResponse:
@@ -123,18 +137,26 @@ def inbox(request: Request) -> HttpResponse:
         notices.mark_read(actor)
         return done(request, reverse("inbox"), "Marked as read.")
     page = page_of(request, blips.mentions(actor), _PER_PAGE)
-    context = {"invitations": grants.invitations(actor), "notices": notices.unread(actor), "page": page}
+    context = {
+        "invitations": grants.invitations(actor),
+        "notices": notices.unread(actor),
+        "page": page,
+    }
     return show(request, "radars/inbox.html", context)
 
 
-def _show(request: Request, radar_id: int, template: str, context: Context, form: Form | None = None) -> HttpResponse:
+def _show(
+    request: Request, radar_id: int, template: str, context: Context, form: Form | None = None
+) -> HttpResponse:
     radar = radars.get(request.user.actor, radar_id)
     context |= {"radar": radar, "members": radar.members.order_by("username")}
     return show(request, template, context, form=form)
 
 
 def _blip_done(request: Request, blip: Blip, message: str) -> HttpResponse:
-    return done(request, reverse("blip", args=[blip.radar_id, blip.pk]), _confirmation(blip, message))
+    return done(
+        request, reverse("blip", args=[blip.radar_id, blip.pk]), _confirmation(blip, message)
+    )
 
 
 def _confirmation(blip: Blip, message: str) -> str:

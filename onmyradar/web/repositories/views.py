@@ -7,7 +7,12 @@ from django.views.decorators.http import require_POST
 
 from onmyradar.briefs import bindings, freshness, linking
 from onmyradar.repositories import repositories
-from onmyradar.web.repositories.forms import BindingForm, LinkForm, RepositoryChangeForm, RepositoryForm
+from onmyradar.web.repositories.forms import (
+    BindingForm,
+    LinkForm,
+    RepositoryChangeForm,
+    RepositoryForm,
+)
 from onmyradar.web.shell.forms import Form, number
 from onmyradar.web.shell.pages import Request, done, show
 
@@ -19,7 +24,9 @@ def index(request: Request) -> HttpResponse:
             repository = linking.add(request.user.actor, **form.values)
             return _done(request, repository.pk, f"Registered {repository}. A check is queued.")
     listed = repositories.registered(request.user.actor).annotate(
-        brief_count=Count("bindings", filter=Q(bindings__brief__agent__deleted_at=None), distinct=True),
+        brief_count=Count(
+            "bindings", filter=Q(bindings__brief__agent__deleted_at=None), distinct=True
+        ),
         agent_count=Count("links", filter=Q(links__agent__deleted_at=None), distinct=True),
     )
     context = {"repositories": listed, "agents": linking.linkable(request.user.actor)}
@@ -41,7 +48,11 @@ def link(request: Request, repository_id: int) -> HttpResponse:
     form = LinkForm.of(request)
     with form.catching():
         if "unlink" in request.POST:
-            return _done(request, repository_id, f"Unlinked {linking.unlink(actor, repository_id, **form.values)}.")
+            return _done(
+                request,
+                repository_id,
+                f"Unlinked {linking.unlink(actor, repository_id, **form.values)}.",
+            )
         agent = linking.link(actor, repository_id, **form.values)
         return _done(request, repository_id, f"Linked {agent}. A check is queued.")
     return _show(request, repository_id, form)
@@ -52,7 +63,9 @@ def bind(request: Request, repository_id: int) -> HttpResponse:
     form = BindingForm.of(request)
     with form.catching():
         brief_id = number(request.POST, "brief", 0)
-        brief = bindings.bind(request.user.actor, repository_id=repository_id, brief_id=brief_id, **form.values)
+        brief = bindings.bind(
+            request.user.actor, repository_id=repository_id, brief_id=brief_id, **form.values
+        )
         return _done(request, repository_id, f"Bound {brief.name}. A check is queued.")
     return _show(request, repository_id, form)
 
@@ -72,7 +85,9 @@ def check(request: Request, repository_id: int) -> HttpResponse:
 @require_POST
 def remove(request: Request, repository_id: int) -> HttpResponse:
     linking.remove(request.user.actor, repository_id)
-    return done(request, reverse("repositories"), "Removed. Its briefs and memories are no longer checked.")
+    return done(
+        request, reverse("repositories"), "Removed. Its briefs and memories are no longer checked."
+    )
 
 
 def _show(request: Request, repository_id: int, form: Form) -> HttpResponse:
@@ -88,7 +103,9 @@ def _show(request: Request, repository_id: int, form: Form) -> HttpResponse:
         "chosen": str(chosen.pk) if chosen else request.POST.get("brief"),
         "paths": "\n".join(chosen.binding.paths) if chosen else request.POST.get("paths", ""),
         "linked": linking.linked(request.user.actor, repository),
-        "agents": linking.linkable(request.user.actor).exclude(repository_link__repository=repository),
+        "agents": linking.linkable(request.user.actor).exclude(
+            repository_link__repository=repository
+        ),
     }
     return show(request, "repositories/detail.html", context, form=form)
 

@@ -42,7 +42,9 @@ class Card:
 
     @property
     def may_edit(self) -> bool:
-        return self.edit.is_editable(self.rights) and not self.edit.kind.is_deleted(self.edit.subject)
+        return self.edit.is_editable(self.rights) and not self.edit.kind.is_deleted(
+            self.edit.subject
+        )
 
     @property
     def may_adopt(self) -> bool:
@@ -63,7 +65,11 @@ class Card:
 
     @cached_property
     def changes(self) -> list[editing.Change]:
-        return self._difference if self.is_whole else [_shortened(change) for change in self._difference]
+        return (
+            self._difference
+            if self.is_whole
+            else [_shortened(change) for change in self._difference]
+        )
 
     @property
     def is_shortened(self) -> bool:
@@ -104,11 +110,18 @@ def of(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> list[Card]
     keepers = changes.keepers(last_ids)
     sessions = LoadSession.objects.select_related("user", "agent__owner")
     by_id = sessions.in_bulk({edit.change.session_id for edit in shown})
-    rights = {agent.pk: access.require(actor, agent) for agent in {session.agent for session in by_id.values()}}
+    rights = {
+        agent.pk: access.require(actor, agent)
+        for agent in {session.agent for session in by_id.values()}
+    }
     cards = []
     for edit, last_id in zip(shown, last_ids, strict=True):
         session = by_id[edit.change.session_id]
-        cards.append(Card(edit, rights[session.agent_id], session, last_id in new, keepers[last_id], is_whole))
+        cards.append(
+            Card(
+                edit, rights[session.agent_id], session, last_id in new, keepers[last_id], is_whole
+            )
+        )
     return cards
 
 
@@ -125,7 +138,9 @@ def _start(text: str, length: int) -> str:
 
 def _shortened(change: editing.Change) -> editing.Change:
     """Unchanged text is one piece between two changes, whether or not it was folded."""
-    unfolded = (Piece("same", piece.text) if piece.kind == "folded" else piece for piece in change.pieces)
+    unfolded = (
+        Piece("same", piece.text) if piece.kind == "folded" else piece for piece in change.pieces
+    )
     joined = groupby(unfolded, key=lambda piece: piece.kind)
     pieces = [Piece(kind, "".join(piece.text for piece in run)) for kind, run in joined]
     return change._replace(pieces=list(_first_pieces(pieces)))
@@ -139,7 +154,9 @@ def _first_pieces(pieces: list[Piece]) -> Iterator[Piece]:
             return
         if kind == "same" and len(text) > 2 * _CONTEXT_CHARS:
             after_a_change = text[:_CONTEXT_CHARS].rpartition(" ")[0] if at else ""
-            before_a_change = text[-_CONTEXT_CHARS:].split(" ", 1)[-1] if at < len(pieces) - 1 else ""
+            before_a_change = (
+                text[-_CONTEXT_CHARS:].split(" ", 1)[-1] if at < len(pieces) - 1 else ""
+            )
             piece = Piece(kind, f"{after_a_change} ⋯ {before_a_change}")
         else:
             piece = Piece(kind, _start(text, _SHOWN_CHARS // 2))

@@ -19,13 +19,25 @@ from onmyradar.web.shell.pages import Context, Request, done_in_pane, show
 
 _SHOWN_OF_EACH = 8
 _SECTIONS = {
-    Kind.SUSPECT: ("Suspect memories", "They read like orders. Clear a mark if the text is safe; Dismiss keeps it."),
-    Kind.DUPLICATE: ("Near-duplicates", "Each pair seems to say the same. A merge keeps links to both working."),
+    Kind.SUSPECT: (
+        "Suspect memories",
+        "They read like orders. Clear a mark if the text is safe; Dismiss keeps it.",
+    ),
+    Kind.DUPLICATE: (
+        "Near-duplicates",
+        "Each pair seems to say the same. A merge keeps links to both working.",
+    ),
     Kind.STALE_BRIEF: ("Stale briefs", "The code that they cover has moved on."),
-    Kind.MISSING_FILE: ("Missing files", "They name a file or folder that has left the repository."),
+    Kind.MISSING_FILE: (
+        "Missing files",
+        "They name a file or folder that has left the repository.",
+    ),
     Kind.BROKEN_LINK: ("Broken links", "They link to memories that do not exist."),
     Kind.OVER_BUDGET: ("Outside the default budget", "Sessions find these only by searching."),
-    Kind.UNUSED: (f"Not recalled for {limits.UNUSED_DAYS} days", "No agent has opened, changed or been given these."),
+    Kind.UNUSED: (
+        f"Not recalled for {limits.UNUSED_DAYS} days",
+        "No agent has opened, changed or been given these.",
+    ),
 }
 
 
@@ -42,7 +54,9 @@ def page(request: Request, rights: Access) -> HttpResponse:
             "shown": found if request.GET.get("all") == kind else found[:_SHOWN_OF_EACH],
             "may_delete": rights.edits_memory and kind in remedies.MENDED_BY_DELETING,
             "may_dismiss": rights.allows(health.RIGHT_TO_DISMISS[kind]),
-            "list_url": agent_url("briefs" if kind == Kind.STALE_BRIEF else "memories", rights.agent),
+            "list_url": agent_url(
+                "briefs" if kind == Kind.STALE_BRIEF else "memories", rights.agent
+            ),
         }
         for kind, found in health.findings(rights.actor, rights.agent).items()
         if found
@@ -71,8 +85,14 @@ def dismiss(request: Request, rights: Access) -> HttpResponse:
     if "undo" in request.POST:
         health.show_dismissed(rights.actor, rights.agent)
         return _back(request, rights, "Dismissed findings are back.")
-    dismissed = health.dismiss(rights.actor, rights.agent, kind=_kind(request), tokens=_tokens(request))
-    return _back(request, rights, f"Dismissed {text.counted(dismissed, 'finding')}, for as long as nothing changes.")
+    dismissed = health.dismiss(
+        rights.actor, rights.agent, kind=_kind(request), tokens=_tokens(request)
+    )
+    return _back(
+        request,
+        rights,
+        f"Dismissed {text.counted(dismissed, 'finding')}, for as long as nothing changes.",
+    )
 
 
 @require_POST
@@ -83,7 +103,9 @@ def delete(request: Request, rights: Access) -> HttpResponse:
     message = f"Deleted {deleted[0] if len(deleted) == 1 else f'{len(deleted):,} memories'}."
     if left := len(tokens) - len(deleted):
         message += f" Left {left:,} that had changed since the page was made."
-    return _back(request, rights, message, bulk.receipt_of_deletion([memory.pk for memory in deleted]))
+    return _back(
+        request, rights, message, bulk.receipt_of_deletion([memory.pk for memory in deleted])
+    )
 
 
 @require_POST
@@ -98,7 +120,9 @@ def clear_mark(request: Request, rights: Access) -> HttpResponse:
 def keep_one(request: Request, rights: Access) -> HttpResponse:
     token, _, name = request.POST.get("keep", "").partition(" ")
     loser = remedies.keep_one(rights.actor, rights.agent, token=token, name=name)
-    return _back(request, rights, f"Kept {name}, and deleted {loser}.", bulk.receipt_of_deletion([loser.pk]))
+    return _back(
+        request, rights, f"Kept {name}, and deleted {loser}.", bulk.receipt_of_deletion([loser.pk])
+    )
 
 
 @require_POST
@@ -114,9 +138,15 @@ def relink(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.CURATE)
 def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
     writing.clear_suspect(
-        rights.actor, rights.agent, name=name, revision=number(request.POST, "revision"), **posted(request, "identity")
+        rights.actor,
+        rights.agent,
+        name=name,
+        revision=number(request.POST, "revision"),
+        **posted(request, "identity"),
     )
-    return done_in_pane(request, agent_url("memory", rights.agent, name), f"{name} is no longer marked suspect.")
+    return done_in_pane(
+        request, agent_url("memory", rights.agent, name), f"{name} is no longer marked suspect."
+    )
 
 
 @agent_view(Right.EDIT_MEMORY)
@@ -133,14 +163,21 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
     return show(request, "review/merge.html", context, frame=tab_frame(rights, "review"), form=form)
 
 
-def _with_texts(rights: Access, kind: Kind, found: list[Finding]) -> list[tuple[Finding, list[tuple[str, str]]]]:
+def _with_texts(
+    rights: Access, kind: Kind, found: list[Finding]
+) -> list[tuple[Finding, list[tuple[str, str]]]]:
     """Where the remedy depends on what a memory says, each of its names comes with that text."""
     texts: dict[str, str] = {}
     if kind in (Kind.SUSPECT, Kind.DUPLICATE):
-        memories = reading.of(rights.agent).filter(name__in=[name for finding in found for name in finding.names])
+        memories = reading.of(rights.agent).filter(
+            name__in=[name for finding in found for name in finding.names]
+        )
         for name, description, body in memories.values_list("name", "description", "body"):
             texts[name] = suspicion.revealed(f"{description}\n{body}")
-    return [(finding, [(name, texts[name]) for name in finding.names if name in texts]) for finding in found]
+    return [
+        (finding, [(name, texts[name]) for name in finding.names if name in texts])
+        for finding in found
+    ]
 
 
 def _kind(request: Request) -> Kind:
@@ -154,10 +191,14 @@ def _tokens(request: Request) -> set[str]:
     return set(request.POST.get("findings", "").split() or request.POST.getlist("ticked"))
 
 
-def _back(request: Request, rights: Access, message: str, receipt: bulk.Receipt | None = None) -> HttpResponse:
+def _back(
+    request: Request, rights: Access, message: str, receipt: bulk.Receipt | None = None
+) -> HttpResponse:
     undo = actions.undo_of(rights, receipt) if receipt else None
     opened = f"?all={request.POST['all']}" if request.POST.get("all") in list(Kind) else ""
-    return done_in_pane(request, agent_url("review-health", rights.agent) + opened, message, undo=undo)
+    return done_in_pane(
+        request, agent_url("review-health", rights.agent) + opened, message, undo=undo
+    )
 
 
 def _shown(request: Request, name: str) -> Version:
@@ -166,5 +207,12 @@ def _shown(request: Request, name: str) -> Version:
 
 def _joined(first: Memory, second: Memory) -> dict[str, str]:
     """A start for the person: both texts, one after the other."""
-    body = "\n\n".join(filter(None, dict.fromkeys([first.body.strip("\n"), second.body.strip("\n")])))
-    return {"winner": first.name, "type": first.type, "description": first.description, "body": body}
+    body = "\n\n".join(
+        filter(None, dict.fromkeys([first.body.strip("\n"), second.body.strip("\n")]))
+    )
+    return {
+        "winner": first.name,
+        "type": first.type,
+        "description": first.description,
+        "body": body,
+    }

@@ -32,7 +32,12 @@ def page(request: Request) -> HttpResponse:
     waiting = queue.ranked(actor)
     shown = waiting.edits[:_CARDS_PER_PAGE]
     more = sum(len(edit.ids) for edit in waiting.edits[_CARDS_PER_PAGE:])
-    context = {"cards": cards.of(actor, shown), "more": more, "has_older": waiting.has_older, "in_queue": True}
+    context = {
+        "cards": cards.of(actor, shown),
+        "more": more,
+        "has_older": waiting.has_older,
+        "in_queue": True,
+    }
     return show(request, "review/queue.html", context)
 
 
@@ -48,19 +53,28 @@ def card(request: Request, rights: Access) -> HttpResponse:
     current = shown.edit.subject
     fields = [field for field in _EDITED_FIELDS if field in current.content_fields]
     form = Form.of(request)
-    context: Context = {"typed": {field: current.content[field] for field in fields}, "version": current}
+    context: Context = {
+        "typed": {field: current.content[field] for field in fields},
+        "version": current,
+    }
     if form.is_bound:
         typed = {field: request.POST.get(field, "") for field in fields}
         base = editing.shown_version(request.POST)
         with form.catching(Refusal):
-            saved = queue.rewrite(rights.actor, rights.agent, change_ids=ids, content=typed, base=base)
+            saved = queue.rewrite(
+                rights.actor, rights.agent, change_ids=ids, content=typed, base=base
+            )
             return _settled(request, rights, "Edited", f"Saved {saved} as r{saved.revision}.")
         context |= {"typed": typed, "version": base}
         if isinstance(form.refusal, Stale):
             latest = form.refusal.current
             mine = {field: text.unix_lines(value) for field, value in typed.items()}
             context |= {"version": latest, "overwrites": editing.changes(latest.content, mine)}
-            form.refuse(Refusal(f"{latest} changed while you typed. Saving again makes the changes shown below."))
+            form.refuse(
+                Refusal(
+                    f"{latest} changed while you typed. Saving again makes the changes shown below."
+                )
+            )
     return _show_card(request, shown, context, form)
 
 
@@ -74,8 +88,15 @@ def keep(request: Request, rights: Access) -> HttpResponse:
         kept = changes.mark_reviewed(rights.actor, rights.agent, ids)
     else:
         session_id = request.POST.get("session", "")
-        kept = changes.keep(rights.actor, rights.agent, up_to=number(request.POST, "up_to"), session_id=session_id)
-    return _settled(request, rights, "Kept", f"Kept {text.counted(kept, 'change')}." if kept else "Kept already.")
+        kept = changes.keep(
+            rights.actor, rights.agent, up_to=number(request.POST, "up_to"), session_id=session_id
+        )
+    return _settled(
+        request,
+        rights,
+        "Kept",
+        f"Kept {text.counted(kept, 'change')}." if kept else "Kept already.",
+    )
 
 
 @require_POST
@@ -85,7 +106,11 @@ def revert(request: Request, rights: Access) -> HttpResponse:
         edit, outcome = undo.revert(rights.actor, rights.agent, change_ids=_ids(request.POST))
     except trash.NameInUse as taken:
         url = agent_url("memory-restore", rights.agent, taken.memory.pk)
-        return done(request, url, f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.")
+        return done(
+            request,
+            url,
+            f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.",
+        )
     except Invalid as obstacle:
         if not _swaps_card(request):
             raise
@@ -97,7 +122,9 @@ def revert(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.CURATE)
 def adopt(request: Request, rights: Access) -> HttpResponse:
     edit = queue.adopt(rights.actor, rights.agent, change_ids=_ids(request.POST))
-    return _settled(request, rights, "Adopted", f"Adopted {edit.subject}. It now loads among your own memories.")
+    return _settled(
+        request, rights, "Adopted", f"Adopted {edit.subject}. It now loads among your own memories."
+    )
 
 
 @require_POST
@@ -105,7 +132,9 @@ def adopt(request: Request, rights: Access) -> HttpResponse:
 def adopt_memory(request: Request, rights: Access, name: str) -> HttpResponse:
     url = agent_url("memory", rights.agent, name)
     try:
-        writing.adopt(rights.actor, rights.agent, name=name, base=editing.shown_version(request.POST))
+        writing.adopt(
+            rights.actor, rights.agent, name=name, base=editing.shown_version(request.POST)
+        )
     except Stale:
         return done_in_pane(request, url, f"Not adopted: {name} has changed. Read it again first.")
     return done_in_pane(request, url, f"Adopted {name}. It now loads among your own memories.")
@@ -116,7 +145,11 @@ def adopt_memory(request: Request, rights: Access, name: str) -> HttpResponse:
 def let_editors_settle(request: Request, rights: Access) -> HttpResponse:
     allowed = request.POST.get("allowed") == "1"
     changes.let_editors_settle(rights.actor, rights.agent, allowed=allowed)
-    message = "An editor's Keep now counts for everyone." if allowed else "Only your Keep counts for everyone."
+    message = (
+        "An editor's Keep now counts for everyone."
+        if allowed
+        else "Only your Keep counts for everyone."
+    )
     return done(request, agent_url("sharing", rights.agent), message)
 
 
@@ -125,19 +158,31 @@ def _ids(values: QueryDict) -> list[int]:
 
 
 def _card(rights: Access, ids: list[int], *, is_whole: bool = False) -> Card:
-    return cards.of(rights.actor, [changes.one_edit(rights.actor, rights.agent, ids)], is_whole=is_whole)[0]
+    return cards.of(
+        rights.actor, [changes.one_edit(rights.actor, rights.agent, ids)], is_whole=is_whole
+    )[0]
 
 
 def _swaps_card(request: Request) -> bool:
     return (request.htmx.target or "").startswith("card-")
 
 
-def _show_card(request: Request, shown: Card, context: Context, form: Form | None = None) -> HttpResponse:
+def _show_card(
+    request: Request, shown: Card, context: Context, form: Form | None = None
+) -> HttpResponse:
     context = {"card": shown, "in_queue": "queue" in (request.POST or request.GET), **context}
     if not _swaps_card(request):
-        return show(request, "review/one_card.html", context, frame=tab_frame(shown.rights, "review"), form=form)
+        return show(
+            request,
+            "review/one_card.html",
+            context,
+            frame=tab_frame(shown.rights, "review"),
+            form=form,
+        )
     status = 422 if form and form.refusal else 200
-    return push_url(render(request, "review/swapped_card.html", context | {"form": form}, status=status), False)
+    return push_url(
+        render(request, "review/swapped_card.html", context | {"form": form}, status=status), False
+    )
 
 
 def _settled(request: Request, rights: Access, verdict: str, message: str) -> HttpResponse:
@@ -151,6 +196,10 @@ def _settled(request: Request, rights: Access, verdict: str, message: str) -> Ht
     if "queue" in request.POST:
         return done(request, reverse("queue"), message)
     shown = text.slugify(request.POST.get("shown", ""))
-    url = agent_url("review-session", rights.agent, shown) if shown else agent_url("review", rights.agent)
+    url = (
+        agent_url("review-session", rights.agent, shown)
+        if shown
+        else agent_url("review", rights.agent)
+    )
     page_number = number(request.POST, "page", 1)
     return done_in_pane(request, f"{url}?page={page_number}" if page_number > 1 else url, message)

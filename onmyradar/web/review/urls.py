@@ -15,7 +15,9 @@ urlpatterns = [
     path(f"{AGENT}/review/editors/", queue.let_editors_settle, name="review-editors"),
     path(f"{AGENT}/memory/<name:name>/adopt/", queue.adopt_memory, name="memory-adopt"),
     path(f"{AGENT}/review/sessions/<slug:session_id>/", views.session, name="review-session"),
-    path(f"{AGENT}/review/sessions/<slug:session_id>/undo/", views.undo_session, name="review-undo"),
+    path(
+        f"{AGENT}/review/sessions/<slug:session_id>/undo/", views.undo_session, name="review-undo"
+    ),
     path(f"{AGENT}/review/health/", findings.page, name="review-health"),
     path(f"{AGENT}/review/health/dismiss/", findings.dismiss, name="review-dismiss"),
     path(f"{AGENT}/review/health/count/", findings.count, name="health-count"),

@@ -22,11 +22,17 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     """What is not reviewed yet; with `all`, every session that changed something."""
     actor = rights.actor
     agent = rights.agent
-    listed = changes.visible(actor, agent) if "all" in request.GET else changes.unreviewed(actor, agent)
+    listed = (
+        changes.visible(actor, agent) if "all" in request.GET else changes.unreviewed(actor, agent)
+    )
     summaries = list(changes.by_session(listed))
     page = page_of(request, summaries, _SESSIONS_PER_PAGE)
-    by_id = LoadSession.objects.select_related("user").in_bulk([session_id for session_id, _, _ in page])
-    of_page = listed.filter(session__in=by_id, pk__lte=max((last for _, _, last in page), default=0))
+    by_id = LoadSession.objects.select_related("user").in_bulk(
+        [session_id for session_id, _, _ in page]
+    )
+    of_page = listed.filter(
+        session__in=by_id, pk__lte=max((last for _, _, last in page), default=0)
+    )
     runs = defaultdict(list)
     for run in edits.runs_of(of_page):
         runs[run[0].session_id].append(run)
@@ -36,10 +42,17 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     for session_id, count, last in page:
         shown = [card for card in all_cards if card.session.pk == session_id]
         if runs[session_id]:  # Else someone has just kept it.
-            group = {"session": by_id[session_id], "count": count, "last": last, "at": runs[session_id][0][-1].at}
+            group = {
+                "session": by_id[session_id],
+                "count": count,
+                "last": last,
+                "at": runs[session_id][0][-1].at,
+            }
             groups.append(group | {"cards": shown, "more": len(runs[session_id]) - len(shown)})
     last = max((last for _, _, last in summaries), default=0)
-    return _show(request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last})
+    return _show(
+        request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last}
+    )
 
 
 @agent_view()
@@ -48,7 +61,9 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     made = list(changes.visible(rights.actor, rights.agent).filter(session=found).order_by("pk"))
     page = page_of(request, edits.runs_of(made), _EDITS_PER_PAGE)
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
-    group["is_waiting"] = changes.unreviewed(rights.actor, rights.agent).filter(session=found).exists()
+    group["is_waiting"] = (
+        changes.unreviewed(rights.actor, rights.agent).filter(session=found).exists()
+    )
     context = {
         "page": page,
         "group": group | {"cards": cards.of(rights.actor, edits.of(page))},
@@ -80,4 +95,9 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
 
 
 def _show(request: Request, rights: Access, template: str, context: Context) -> HttpResponse:
-    return show(request, template, context | {"may_undo": undo.may_undo(rights)}, frame=tab_frame(rights, "review"))
+    return show(
+        request,
+        template,
+        context | {"may_undo": undo.may_undo(rights)},
+        frame=tab_frame(rights, "review"),
+    )

@@ -56,19 +56,31 @@ def places(request: Request) -> HttpResponse:
     query = text.one_line(request.GET.get("q", ""))[: limits.DESCRIPTION_CHARS]
     words = query.lower().split()[: limits.QUERY_WORDS]
     offered = (place for place in _pages(request, every_agents=bool(words)) if _holds(place, words))
-    found = sorted(offered, key=lambda place: place.label.lower() != query.lower())[: _OF_EACH if words else None]
+    found = sorted(offered, key=lambda place: place.label.lower() != query.lower())[
+        : _OF_EACH if words else None
+    ]
     if words:
         found += map(_place_of, lookup.by_name(request.user.actor, words, limit=_OF_EACH))
-        found.append(Place(f"Search for “{query}”", "", f"{reverse('search')}?{urlencode({'q': query})}"))
+        found.append(
+            Place(f"Search for “{query}”", "", f"{reverse('search')}?{urlencode({'q': query})}")
+        )
     return render(request, "search/places.html", {"places": found})
 
 
 def _pages(request: Request, *, every_agents: bool) -> Iterator[Place]:
     actor = request.user.actor
     listed = list(access.listed(actor))
-    here = [agent for agent in listed if request.GET.get("from", "").startswith(agent_url("agent", agent))]
-    yield from (Place(agent.name, f"agent of {agent.owner}", agent_url("agent", agent)) for agent in listed)
-    yield Place("Personal memory", "", reverse("memories", args=[request.user.username, PERSONAL_NAME]))
+    here = [
+        agent
+        for agent in listed
+        if request.GET.get("from", "").startswith(agent_url("agent", agent))
+    ]
+    yield from (
+        Place(agent.name, f"agent of {agent.owner}", agent_url("agent", agent)) for agent in listed
+    )
+    yield Place(
+        "Personal memory", "", reverse("memories", args=[request.user.username, PERSONAL_NAME])
+    )
     yield from _actions(request, here)
     pages = _PAGES | (_ADMINISTRATION if request.user.is_admin else {})
     yield from (Place(label, "", reverse(route)) for label, route in pages.items())

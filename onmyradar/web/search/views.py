@@ -23,7 +23,9 @@ def everywhere(request: Request) -> HttpResponse:
     actor = request.user.actor
     query = request.GET.get("q", "").strip()
     type = text.one_line(request.GET.get("type", ""))
-    within = agents.get_or_personal(actor, request.GET["agent"]) if request.GET.get("agent") else None
+    within = (
+        agents.get_or_personal(actor, request.GET["agent"]) if request.GET.get("agent") else None
+    )
     searcher = replace(actor, only_agent_ids=frozenset([within.pk])) if within else actor
     found = lookup.everywhere(searcher, query, limit=_HITS + 1, type=type) if query else []
     excerpts = Excerpts(query)
@@ -47,5 +49,8 @@ def _shown(hit: Any, excerpts: Excerpts) -> dict[str, SafeString]:
 
 
 def _highlighted(parts: list[str]) -> SafeString:
-    marked = (format_html("<mark>{}</mark>", part) if at % 2 else escape(part) for at, part in enumerate(parts))
+    marked = (
+        format_html("<mark>{}</mark>", part) if at % 2 else escape(part)
+        for at, part in enumerate(parts)
+    )
     return mark_safe("".join(marked))

@@ -20,27 +20,41 @@ def transfer_agent(request: Request, rights: Access) -> HttpResponse:
     if form.is_bound:
         with form.catching():
             agent = ownership.transfer_agent(rights.actor, rights.agent, **form.values)
-            return done(request, agent_url("sharing", agent), f"It is now {agent}. The old address still works.")
+            return done(
+                request,
+                agent_url("sharing", agent),
+                f"It is now {agent}. The old address still works.",
+            )
     return show(request, "sharing/transfer.html", {}, frame=tab_frame(rights, "sharing"), form=form)
 
 
 @require_POST
 def transfer_company(request: Request, company_id: int) -> HttpResponse:
-    company = ownership.transfer_company(request.user.actor, company_id, **posted(request, "username"))
-    return done(request, reverse("company", args=[company_id]), f"{company.owner} now owns {company}.")
+    company = ownership.transfer_company(
+        request.user.actor, company_id, **posted(request, "username")
+    )
+    return done(
+        request, reverse("company", args=[company_id]), f"{company.owner} now owns {company}."
+    )
 
 
 @require_POST
 def transfer_radar(request: Request, radar_id: int) -> HttpResponse:
     radar = ownership.transfer_radar(request.user.actor, radar_id, **posted(request, "username"))
-    return done(request, reverse("radar-members", args=[radar_id]), f"{radar.owner} now owns {radar}.")
+    return done(
+        request, reverse("radar-members", args=[radar_id]), f"{radar.owner} now owns {radar}."
+    )
 
 
 def hand_over(request: Request, username: str) -> HttpResponse:
     actor = request.user.actor
     leaver = users.get(actor, username)
     form = Form.of(request)
-    heirs = {key.removeprefix(_HEIR): heir for key, heir in request.POST.dict().items() if key.startswith(_HEIR)}
+    heirs = {
+        key.removeprefix(_HEIR): heir
+        for key, heir in request.POST.dict().items()
+        if key.startswith(_HEIR)
+    }
     chosen = {key: heir for key, heir in heirs.items() if heir}
     if form.is_bound:
         with form.catching():

@@ -27,7 +27,12 @@ _SHOWN = "shown-"
 def tab(request: Request, rights: Access) -> HttpResponse:
     if rights.is_owner:
         return _show_shares(request, rights)
-    return show(request, "sharing/own_share.html", {"grant": rights.grant}, frame=tab_frame(rights, "sharing"))
+    return show(
+        request,
+        "sharing/own_share.html",
+        {"grant": rights.grant},
+        frame=tab_frame(rights, "sharing"),
+    )
 
 
 @require_POST
@@ -36,7 +41,9 @@ def invite(request: Request, rights: Access) -> HttpResponse:
     form = InviteForm.of(request)
     with form.catching():
         chosen = form.values
-        invited = grants.invite_several(rights.actor, rights.agent, usernames=chosen.pop("username"), **chosen)
+        invited = grants.invite_several(
+            rights.actor, rights.agent, usernames=chosen.pop("username"), **chosen
+        )
         names = ", ".join(grant.user.username for grant in invited)
         return _done(request, rights, f"Invited {names}. The invitation is in their inbox.")
     return _show_shares(request, rights, form)
@@ -65,10 +72,21 @@ def share_several(request: Request) -> HttpResponse:
     ticked = request.POST.getlist("agents")
     if form.is_bound:
         with form.catching():
-            shares = teams.share_several(actor, [agents.get(actor, address) for address in ticked], **form.values)
-            return done(request, reverse("agents"), f"Shared {text.counted(len(shares), 'agent')} with {shares[0]}.")
+            shares = teams.share_several(
+                actor, [agents.get(actor, address) for address in ticked], **form.values
+            )
+            return done(
+                request,
+                reverse("agents"),
+                f"Shared {text.counted(len(shares), 'agent')} with {shares[0]}.",
+            )
     own = access.listed(actor).filter(owner=request.user).prefetch_related("team_shares__company")
-    return show(request, "sharing/several.html", {"own": own, "ticked": ticked, **_choices(request)}, form=form)
+    return show(
+        request,
+        "sharing/several.html",
+        {"own": own, "ticked": ticked, **_choices(request)},
+        form=form,
+    )
 
 
 @require_POST
@@ -76,7 +94,9 @@ def share_several(request: Request) -> HttpResponse:
 def change(request: Request, rights: Access, username: str) -> HttpResponse:
     form = AccessForm.of(request)
     with form.catching():
-        grants.change(rights.actor, rights.agent, username=username, **form.values, **posted(request, "shown"))
+        grants.change(
+            rights.actor, rights.agent, username=username, **form.values, **posted(request, "shown")
+        )
         return _done(request, rights, f"Changed the access of {username}.")
     return _show_shares(request, rights, form)
 
@@ -95,7 +115,11 @@ def revoke(request: Request, rights: Access, username: str) -> HttpResponse:
 def follow(request: Request, rights: Access) -> HttpResponse:
     following = request.POST.get("follow") == "1"
     updates.set_following(rights.actor, rights.agent, follow=following)
-    return _done(request, rights, "You now follow updates." if following else "Frozen at the current revisions.")
+    return _done(
+        request,
+        rights,
+        "You now follow updates." if following else "Frozen at the current revisions.",
+    )
 
 
 @require_POST
@@ -103,7 +127,11 @@ def follow(request: Request, rights: Access) -> HttpResponse:
 def leave(request: Request, rights: Access) -> HttpResponse:
     grants.leave(rights.actor, rights.agent)
     if rights.team_shares:
-        return _done(request, rights, f"You gave up your own share. You still have {rights.agent} through a team.")
+        return _done(
+            request,
+            rights,
+            f"You gave up your own share. You still have {rights.agent} through a team.",
+        )
     return done(request, reverse("agents"), f"You left {rights.agent}.")
 
 
@@ -112,19 +140,32 @@ def leave(request: Request, rights: Access) -> HttpResponse:
 def hide(request: Request, rights: Access) -> HttpResponse:
     hidden = request.POST.get("hidden") == "1"
     grants.set_hidden(rights.actor, rights.agent, hidden=hidden)
-    return done(request, reverse("agents"), f"{rights.agent} is {'hidden' if hidden else 'in your lists again'}.")
+    return done(
+        request,
+        reverse("agents"),
+        f"{rights.agent} is {'hidden' if hidden else 'in your lists again'}.",
+    )
 
 
 @agent_view()
 def review(request: Request, rights: Access) -> HttpResponse:
     """Shows what is newer; a POST moves to the revisions that the form was shown."""
     if request.method == "POST":
-        shown = {key.removeprefix(_SHOWN): number(request.POST, key) for key in request.POST if key.startswith(_SHOWN)}
+        shown = {
+            key.removeprefix(_SHOWN): number(request.POST, key)
+            for key in request.POST
+            if key.startswith(_SHOWN)
+        }
         updates.update(rights.actor, rights.agent, shown=shown)
         return done(request, agent_url("briefs", rights.agent), "Updated.")
     newer = updates.available(rights.actor, rights.agent)
     differences = [
-        (item, editing.changes(item.latest.at(item.running).content if item.running else {}, item.latest.content))
+        (
+            item,
+            editing.changes(
+                item.latest.at(item.running).content if item.running else {}, item.latest.content
+            ),
+        )
         for item in newer
     ]
     context = {"updates": newer, "differences": differences}
@@ -139,11 +180,18 @@ def invitation(request: Request, grant_id: int) -> HttpResponse:
     form = Form.of(request)
     if form.is_bound:
         with form.catching(grants.OfferChanged):
-            agent = grants.accept(actor, grant_id, follow="follow" in request.POST, **posted(request, "shown"))
+            agent = grants.accept(
+                actor, grant_id, follow="follow" in request.POST, **posted(request, "shown")
+            )
             return done(request, agent_url("agent", agent), f"You can now load {agent}.")
     offer = grants.offer(actor, grant_id)
     briefs = [(brief, render(brief.body)) for brief in offer.briefs]
-    context = {"offer": offer, "grant": offer.grant, "html": render(offer.prompt.body), "briefs": briefs}
+    context = {
+        "offer": offer,
+        "grant": offer.grant,
+        "html": render(offer.prompt.body),
+        "briefs": briefs,
+    }
     return show(request, "sharing/invitation.html", context, form=form)
 
 
@@ -157,7 +205,9 @@ def _show_shares(request: Request, rights: Access, form: Form | None = None) -> 
         "for_people": form.values if isinstance(form, InviteForm) else levels.FOR_A_PERSON,
         **_choices(request, but=[share.company for share in team_shares]),
     }
-    return show(request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form)
+    return show(
+        request, "sharing/shares.html", context, frame=tab_frame(rights, "sharing"), form=form
+    )
 
 
 def _choices(request: Request, but: Collection[Company | None] = ()) -> Context:

@@ -81,7 +81,11 @@ def tab_frame(
 
     def whole_page() -> Context:
         newer = updates.available(rights.actor, rights.agent)
-        return {"updates": newer, "cascade": layers.cascade(rights.actor, rights.agent), **whole_page_context()}
+        return {
+            "updates": newer,
+            "cascade": layers.cascade(rights.actor, rights.agent),
+            **whole_page_context(),
+        }
 
     return Frame(template, f"{rights.agent.pk}:{tab}", context, whole_page)
 

@@ -24,14 +24,24 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def signed_out(request: HttpRequest, *, echo: bool = True) -> HttpResponse:
-    return _error(request, 401, "Sign in again", "Your sign-in has expired. Sign in again, then retry.", echo=echo)
+    return _error(
+        request,
+        401,
+        "Sign in again",
+        "Your sign-in has expired. Sign in again, then retry.",
+        echo=echo,
+    )
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     if not request.user.is_authenticated and "HX-Request" in request.headers:
         return signed_out(request)
-    advice = "Copy your text, reload the page and retry. If it keeps happening, check ONMYRADAR_URL."
-    return _error(request, 403, "This form has expired", f"The form could not be verified. {advice}")
+    advice = (
+        "Copy your text, reload the page and retry. If it keeps happening, check ONMYRADAR_URL."
+    )
+    return _error(
+        request, 403, "This form has expired", f"The form could not be verified. {advice}"
+    )
 
 
 def upload_too_large(request: HttpRequest) -> HttpResponse:
@@ -45,7 +55,12 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, TooManyFilesSent):
         return upload_too_large(request)
     if isinstance(exception, RequestDataTooBig):
-        return _error(request, 413, "Too large", f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less.")
+        return _error(
+            request,
+            413,
+            "Too large",
+            f"A request may hold {limits.REQUEST_BYTES // 2**20} MB. Send less.",
+        )
     advice = "If this address is new to the server, set ONMYRADAR_URL to it and restart."
     return _error(request, 400, "Bad request", f"The request could not be read. {advice}")
 
@@ -58,8 +73,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if disk.is_full(sys.exception()):
         return _disk_full(request)
     if isinstance(sys.exception(), OperationalError | InterfaceError):
-        return _error(request, 503, "Try again shortly", "The database is not answering. Try again shortly.")
-    return _error(request, 500, "Something went wrong", "The server failed; its log says why. Try again.")
+        return _error(
+            request, 503, "Try again shortly", "The database is not answering. Try again shortly."
+        )
+    return _error(
+        request, 500, "Something went wrong", "The server failed; its log says why. Try again."
+    )
 
 
 def _disk_full(request: HttpRequest) -> HttpResponse:
@@ -67,7 +86,9 @@ def _disk_full(request: HttpRequest) -> HttpResponse:
     return _error(request, 507, "The disk is full", message)
 
 
-def _error(request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True) -> HttpResponse:
+def _error(
+    request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True
+) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     typed = {}

@@ -10,5 +10,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
     try:
         users.admins().exists()
     except DatabaseError:
-        return HttpResponse("The database is not answering.\n", status=503, content_type="text/plain")
+        return HttpResponse(
+            "The database is not answering.\n", status=503, content_type="text/plain"
+        )
     return HttpResponse("ok\n", content_type="text/plain")

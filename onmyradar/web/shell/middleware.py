@@ -15,7 +15,9 @@ from onmyradar.web.shell import errors
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponseRedirect:
+    def handle_no_permission(
+        self, request: HttpRequest, view_func: Callable[..., Any]
+    ) -> HttpResponseRedirect:
         # A redirect to the sign-in page would drop whatever was typed.
         if request.method == "POST" or "HX-Request" in request.headers:
             return errors.signed_out(request)  # type: ignore[return-value]
@@ -55,7 +57,9 @@ class RequestSizeMiddleware(MiddlewareMixin):
         return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None
 
 
-def markdown_deadline(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+def markdown_deadline(
+    respond: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
     return render.one_page()(respond)
 
 

@@ -39,7 +39,11 @@ class OnceMiddleware:
 
     def __call__(self, request: HttpRequest) -> Any:
         # A larger body is not read before its sender is known. It is an upload, and only replaces the last one.
-        if request.method != "POST" or declared_size(request) > limits.REQUEST_BYTES or not request.POST.get(FIELD):
+        if (
+            request.method != "POST"
+            or declared_size(request) > limits.REQUEST_BYTES
+            or not request.POST.get(FIELD)
+        ):
             return self.get_response(request)
         form = _SentForm(request)
         with ExitStack() as lock:
@@ -89,19 +93,27 @@ class _SentForm:
         sealed = self._cipher.encrypt(json.dumps(reply).encode())
         try:
             Submission.objects.filter(sent_at__lte=_cutoff()).delete()
-            Submission.objects.update_or_create(digest=self.digest, defaults={"sealed_reply": sealed})
+            Submission.objects.update_or_create(
+                digest=self.digest, defaults={"sealed_reply": sealed}
+            )
         except DatabaseError as error:  # The action has happened, and its reply must still say so.
             logger.error("A form's reply could not be kept: %s", error)
 
 
 def _contents(request: HttpRequest) -> str:
     """With the origin, so that another site cannot have a browser collect the reply to someone else's sign-in."""
-    fields = [(name, values) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"]
-    files = [(file.name, file.size) for name in request.FILES for file in request.FILES.getlist(name)]
+    fields = [
+        (name, values) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"
+    ]
+    files = [
+        (file.name, file.size) for name in request.FILES for file in request.FILES.getlist(name)
+    ]
     return json.dumps([request.headers.get("Origin"), request.path, fields, files])
 
 
-def _keeping(chunks: Iterator[bytes], form: _SentForm, response: HttpResponse, lock: ExitStack) -> Iterator[bytes]:
+def _keeping(
+    chunks: Iterator[bytes], form: _SentForm, response: HttpResponse, lock: ExitStack
+) -> Iterator[bytes]:
     """A streamed page does its work as it is sent, so the lock is held until the end."""
     with lock:
         sent = []

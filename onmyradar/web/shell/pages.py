@@ -57,12 +57,22 @@ def acting(request: Request) -> Actor:
 
 
 def show(
-    request: Request, template: str, context: Context, *, frame: Frame | None = None, form: Form | None = None
+    request: Request,
+    template: str,
+    context: Context,
+    *,
+    frame: Frame | None = None,
+    form: Form | None = None,
 ) -> HttpResponse:
     frame = frame or Frame(key=template)
     form = form or Form()
     frame_id = f"{frame.template}:{frame.key}"
-    shared = {"frame_id": frame_id, "keep": kept_filters(request), "form": form, "values": form.values}
+    shared = {
+        "frame_id": frame_id,
+        "keep": kept_filters(request),
+        "form": form,
+        "values": form.values,
+    }
     context = frame.context | shared | context
     status = _status(form.refusal)
     if not request.htmx:
@@ -82,7 +92,9 @@ def done(request: Request, url: str, message: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
-def done_in_pane(request: Request, url: str, message: str, *, undo: Context | None = None) -> HttpResponse:
+def done_in_pane(
+    request: Request, url: str, message: str, *, undo: Context | None = None
+) -> HttpResponse:
     """Confirms an action, swaps the pane, and has the list refresh itself where it stands."""
     messages.success(request, message, extra_tags=json.dumps(undo) if undo else "")
     filters = kept_filters(request)
@@ -90,8 +102,16 @@ def done_in_pane(request: Request, url: str, message: str, *, undo: Context | No
     if not request.htmx:
         return redirect(url)
     # The result takes the form's place in the history, since the form's address may be dead now.
-    location = {"path": url, "source": "#detail", "target": "#detail", "push": "false", "replace": "true"}
-    return trigger_client_event(HttpResponse(headers={"HX-Location": json.dumps(location)}), "changed")
+    location = {
+        "path": url,
+        "source": "#detail",
+        "target": "#detail",
+        "push": "false",
+        "replace": "true",
+    }
+    return trigger_client_event(
+        HttpResponse(headers={"HX-Location": json.dumps(location)}), "changed"
+    )
 
 
 def kept_filters(request: HttpRequest) -> str:
@@ -112,7 +132,11 @@ def sidebar(request: HttpRequest) -> Context:
     actor = user.actor
 
     def inbox_count() -> int:
-        waiting = (grants.invitations(actor), blips.mentions(actor).filter(is_read=False), notices.unread(actor))
+        waiting = (
+            grants.invitations(actor),
+            blips.mentions(actor).filter(is_read=False),
+            notices.unread(actor),
+        )
         first, *others = (items.order_by().values("pk") for items in waiting)
         return first.union(*others, all=True).count()
 
@@ -123,7 +147,9 @@ def sidebar(request: HttpRequest) -> Context:
         "personal_name": PERSONAL_NAME,
         "personal_memory": partial(personal.find, actor),
         "inbox_count": inbox_count,
-        "to_review": SimpleLazyObject(partial(changes.counts, actor, at_most=limits.COUNTED_CHANGES + 1)),
+        "to_review": SimpleLazyObject(
+            partial(changes.counts, actor, at_most=limits.COUNTED_CHANGES + 1)
+        ),
         "has_local_folders": partial(local_folders.is_on, actor),
     }
 

@@ -31,7 +31,9 @@ _PIECE_MARKUP = {
 register = template.Library()
 
 for icon in (heroicons.heroicon_micro, heroicons.heroicon_mini, heroicons.heroicon_outline):
-    register.simple_tag(cache(icon))  # The library copies an XML tree for each, and a list shows hundreds.
+    register.simple_tag(
+        cache(icon)
+    )  # The library copies an XML tree for each, and a list shows hundreds.
 register.simple_tag(agent_url)
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
@@ -100,13 +102,18 @@ def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
     if is_owners and revision.writer != Writer.COLLABORATOR:
         return " · ".join(filter(None, [revision.writer, revision.words_tool]))
     writer = "former owner" if revision.writer == Writer.OWNER else revision.writer
-    return " · ".join(filter(None, [writer, str(revision.words_author or revision.author), revision.words_tool]))
+    return " · ".join(
+        filter(None, [writer, str(revision.words_author or revision.author), revision.words_tool])
+    )
 
 
 @register.filter
 def made_by(revision: Revisioned, owner_id: int | None = None) -> str:
     """Who acted. That is the writer, unless they only retyped, copied or restored someone else's words."""
-    if (revision.author_id, revision.author_kind) == (revision.words_author_id, revision.words_kind):
+    if (revision.author_id, revision.author_kind) == (
+        revision.words_author_id,
+        revision.words_kind,
+    ):
         return written_by(revision, owner_id)
     return " · ".join(filter(None, [revision.author.username, revision.tool]))
 
@@ -124,7 +131,9 @@ def level_name(share: Access | Grant | TeamShare) -> str:
 @register.filter
 def marked_up(pieces: list[Piece]) -> str:
     # A difference can have tens of thousands of pieces, which a template loop takes seconds over.
-    return mark_safe("".join(_PIECE_MARKUP[piece.kind].format(html.escape(piece.text)) for piece in pieces))
+    return mark_safe(
+        "".join(_PIECE_MARKUP[piece.kind].format(html.escape(piece.text)) for piece in pieces)
+    )
 
 
 def _counted_up_to_the_limit(counts: Collection[int]) -> str:
@@ -134,4 +143,6 @@ def _counted_up_to_the_limit(counts: Collection[int]) -> str:
 
 def _time(moment: datetime, shown: str) -> str:
     in_full = f"{timezone.localtime(moment):%Y-%m-%d %H:%M %Z}"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), in_full, shown)
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), in_full, shown
+    )

@@ -52,18 +52,39 @@ def _index_row(gathered: load.Load, start: int) -> Row:
     if not size:
         return Row("Memory index", "private")
     if fit.left_out:
-        return Row("Memory index", "cut", detail, start=start, size=size, whole_size=gathered.budget)
+        return Row(
+            "Memory index", "cut", detail, start=start, size=size, whole_size=gathered.budget
+        )
     if listed:
         return Row("Memory index", "loads", detail, start=start, size=size, whole_size=size)
     return Row("Memory index", "empty")
 
 
-def _layer_row(kind: Kind, seat: Seat, layer: Layer | None, placed: Placed | None, start: int) -> Row:
+def _layer_row(
+    kind: Kind, seat: Seat, layer: Layer | None, placed: Placed | None, start: int
+) -> Row:
     if layer is None:
-        return Row(kind.name, "private" if seat.role in kind.readers else f"not for a {seat.role}", kind=kind)
+        return Row(
+            kind.name,
+            "private" if seat.role in kind.readers else f"not for a {seat.role}",
+            kind=kind,
+        )
     if kind == SYSTEM and layer.body.strip():
         return Row(kind.name, "loads", "outside the budget", kind, kinds.address_of(layer))
     if placed is None:
         return Row(kind.name, "empty", "", kind, kinds.address_of(layer))
-    detail = f"{placed.size:,}" if placed.fate == "loads" else f"{placed.size:,} of {placed.whole_size:,}"
-    return Row(kind.name, placed.fate, detail, kind, kinds.address_of(layer), start, placed.size, placed.whole_size)
+    detail = (
+        f"{placed.size:,}"
+        if placed.fate == "loads"
+        else f"{placed.size:,} of {placed.whole_size:,}"
+    )
+    return Row(
+        kind.name,
+        placed.fate,
+        detail,
+        kind,
+        kinds.address_of(layer),
+        start,
+        placed.size,
+        placed.whole_size,
+    )

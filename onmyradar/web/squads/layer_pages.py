@@ -27,7 +27,9 @@ def _following_renames(view: View) -> View:
         try:
             return view(request, **address)
         except agents.Renamed as renamed:
-            return to_present_address(request, f"{address['owner']}/{address['agent']}", renamed.agent)
+            return to_present_address(
+                request, f"{address['owner']}/{address['agent']}", renamed.agent
+            )
 
     return follow
 
@@ -70,13 +72,20 @@ def url_of_holder(holder: layers.Holder) -> str:
 
 
 def _find(
-    request: Request, kind: str = STATE.name, company_id: int = 0, squad: str = "", owner: str = "", agent: str = ""
+    request: Request,
+    kind: str = STATE.name,
+    company_id: int = 0,
+    squad: str = "",
+    owner: str = "",
+    agent: str = "",
 ) -> tuple[Layer, Document]:
     actor = request.user.actor
     if agent:
         rights = access.require(actor, agents.get(actor, f"{owner}/{agent}"))
         layer = layers.get(actor, rights.agent, kind)
         return layer, Document(layer, kind, tab_frame(rights, "state"), rights.edits_memory)
-    holder = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    holder = (
+        companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    )
     layer = layers.get(actor, holder, kind)
     return layer, Document(layer, kind, Frame(key="layer"), editable=True)

@@ -38,7 +38,9 @@ def company(request: Request, company_id: int) -> HttpResponse:
     if form.is_bound:
         with form.catching():
             created = companies.create_squad(request.user.actor, company_id, **form.values)
-            return done(request, url_of_holder(created), f"Created {created}. Now put an agent in it.")
+            return done(
+                request, url_of_holder(created), f"Created {created}. Now put an agent in it."
+            )
     return _show_company(request, company_id, form)
 
 
@@ -62,7 +64,9 @@ def remove_member(request: Request, company_id: int, username: str) -> HttpRespo
 @require_POST
 def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
     actor = request.user.actor
-    doomed = companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    doomed = (
+        companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
+    )
     companies.delete(actor, doomed, **posted(request, "typed_name"))
     url = reverse("company", args=[company_id]) if squad else reverse("squads")
     return done(request, url, f"Deleted {doomed.name}.")
@@ -97,7 +101,10 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
     others = access.agents_for(actor).filter(owner=request.user).exclude(seat__squad=found)
     form = Form()
     budget = chosen_budget(request, form)
-    chosen = next((seat for seat in seats if str(seat.agent) == request.GET.get("agent")), next(iter(seats), None))
+    chosen = next(
+        (seat for seat in seats if str(seat.agent) == request.GET.get("agent")),
+        next(iter(seats), None),
+    )
     picture = list(cascade_picture.rows(actor, chosen, budget)) if chosen else []
     context = {
         "squad": found,
@@ -121,16 +128,26 @@ def _with_query(request: Request, query: Context) -> str:
 
 def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
-    seats = [seat for squad in found.squads.order_by("name") for seat in companies.seats(request.user.actor, squad)]
+    seats = [
+        seat
+        for squad in found.squads.order_by("name")
+        for seat in companies.seats(request.user.actor, squad)
+    ]
     shares = list(companies.shares(request.user.actor, company_id))
-    members = [(member, _unseating(member, seats, shares)) for member in found.members.order_by("username")]
+    members = [
+        (member, _unseating(member, seats, shares)) for member in found.members.order_by("username")
+    ]
     context = {"company": found, "members": members, **_layers(request, found)}
     return show(request, "squads/company.html", context, form=form)
 
 
 def _unseating(member: User, seats: list[Seat], shares: list[TeamShare]) -> str:
     """What becomes of a member's agents if the member goes."""
-    leaving = [f"{seat.agent} leaves {seat.squad.name}." for seat in seats if seat.agent.owner_id == member.pk]
+    leaving = [
+        f"{seat.agent} leaves {seat.squad.name}."
+        for seat in seats
+        if seat.agent.owner_id == member.pk
+    ]
     for share in shares:
         if share.agent.owner_id == member.pk:
             leaving.append(f"{share.agent} is no longer shared with the company.")
@@ -140,6 +157,7 @@ def _unseating(member: User, seats: list[Seat], shares: list[TeamShare]) -> str:
 def _layers(request: Request, holder: layers.Holder) -> Context:
     return {
         "layers": [
-            (layer, KINDS[layer.kind], kinds.address_of(layer)) for layer in layers.of(request.user.actor, holder)
+            (layer, KINDS[layer.kind], kinds.address_of(layer))
+            for layer in layers.of(request.user.actor, holder)
         ]
     }

@@ -20,4 +20,6 @@ def export(request: Request, rights: Access) -> HttpResponse:
 
 def download(exported: exporting.Export, name: str) -> HttpResponse:
     disposition = content_disposition_header(True, f"{name}.zip")
-    return HttpResponse(exported.as_zip(), "application/zip", headers={"Content-Disposition": disposition})
+    return HttpResponse(
+        exported.as_zip(), "application/zip", headers={"Content-Disposition": disposition}
+    )

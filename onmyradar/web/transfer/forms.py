@@ -29,7 +29,9 @@ class ShownPart(NamedTuple):
 
 
 def choices_in(values: QueryDict, set_count: int) -> Choices:
-    sides = {name.removeprefix(_SIDE): values.get(name, "") for name in values if name.startswith(_SIDE)}
+    sides = {
+        name.removeprefix(_SIDE): values.get(name, "") for name in values if name.startswith(_SIDE)
+    }
     choices = Choices(sides=sides, prunes="prune" in values, takes_rules="rules" in values)
     for number in range(set_count):
         choices.answers[number] = values.get(f"source-{number}", "")
@@ -51,7 +53,11 @@ def preselecting(choices: Choices) -> str:
 
 def for_another_preview(values: QueryDict) -> str:
     return urlencode(
-        {name: str(value) for name, value in values.items() if value and not name.startswith(_NOT_CHOICES)}
+        {
+            name: str(value)
+            for name, value in values.items()
+            if value and not name.startswith(_NOT_CHOICES)
+        }
     )
 
 

@@ -83,8 +83,18 @@ def _outcome(request: Request, found: list[FileSet], upload_id: int) -> Iterator
     except Exception:  # The status line has been sent, so the page itself has to say it.
         logger.exception("An import failed")
         form.refuse(Refusal("The server failed, and nothing was imported. Its log says why."))
-    context = {"plan": plan, "reports": plan.reports, "choices": choices, "form": form, "upload_id": upload_id}
-    context |= {"parts": forms.as_shown(plan, choices), "looked_for": layouts.LOOKED_FOR, **_targets(request)}
+    context = {
+        "plan": plan,
+        "reports": plan.reports,
+        "choices": choices,
+        "form": form,
+        "upload_id": upload_id,
+    }
+    context |= {
+        "parts": forms.as_shown(plan, choices),
+        "looked_for": layouts.LOOKED_FOR,
+        **_targets(request),
+    }
     context["gone_count"] = plan.count(Outcome.GONE, Outcome.PRUNED)
     yield render_to_string(template, context, request)
 
@@ -93,7 +103,9 @@ def _confirm(request: Request, plan: Plan) -> None:
     """What is applied is always a plan that the person has seen, unless it can only add a new agent."""
     only_adds = "at_once" in request.POST and all(report.is_new_target for report in plan.reports)
     if not (plan.needs_an_answer or only_adds or request.POST.get("plan") == plan.key):
-        raise Refusal("Nothing has been imported yet, because the plan has changed. Check it, then press Import.")
+        raise Refusal(
+            "Nothing has been imported yet, because the plan has changed. Check it, then press Import."
+        )
     applying.apply(plan)
 
 

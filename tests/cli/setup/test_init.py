@@ -55,7 +55,9 @@ def test_from_init_to_doctor_and_back(signed_in, project, home, token, agent):
     after = files_in(home)
     assert [path for path, data in after.items() if token.encode() in data] == [credential.file()]
 
-    command = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    command = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["SessionStart"][0][
+        "hooks"
+    ][0]["command"]
     assert command.endswith("/onmyradar hook --client codex --keeps 400000")
     assert run("doctor").exit_code == 0
     assert run("init").output.count("nothing to change") == 2
@@ -72,9 +74,13 @@ def test_it_creates_an_agent_named_after_the_repository(signed_in, project, monk
     (project / "src").mkdir()
     monkeypatch.chdir(project / "src")
     assert "Created the agent owner/my-shop" in run("init", "--yes").output
-    assert (project / ".onmyradar.toml").read_bytes() == b'agent = "owner/my-shop"\r\n# Ours.\r\nbudget = 9000\r\n'
+    assert (
+        project / ".onmyradar.toml"
+    ).read_bytes() == b'agent = "owner/my-shop"\r\n# Ours.\r\nbudget = 9000\r\n'
     run("init", "--yes", "--agent", "other")
-    assert (project / ".onmyradar.toml").read_bytes() == b'agent = "owner/other"\r\n# Ours.\r\nbudget = 9000\r\n'
+    assert (
+        project / ".onmyradar.toml"
+    ).read_bytes() == b'agent = "owner/other"\r\n# Ours.\r\nbudget = 9000\r\n'
 
 
 def test_it_offers_the_memory_that_it_finds_once(signed_in, server, home, web):
@@ -96,7 +102,9 @@ def test_an_agent_that_is_not_shared_is_refused(signed_in, project, home):
 
 
 @pytest.mark.parametrize("address", ["owner/backend", "teammate/backend"])
-def test_the_former_address_of_an_agent_and_a_hidden_one_are_kept(signed_in, project, owner, teammate, agent, address):
+def test_the_former_address_of_an_agent_and_a_hidden_one_are_kept(
+    signed_in, project, owner, teammate, agent, address
+):
     agent = ownership.transfer_agent(owner.actor, agent, username="teammate")
     grants.set_hidden(owner.actor, agent, hidden=True)
     (project / ".onmyradar.toml").write_text(f'agent = "{address}"')
@@ -148,7 +156,9 @@ def test_doctor_says_what_is_wrong(signed_in, server, project, home, token):
         assert result.exit_code == 1
         return "\n".join(re.findall("WRONG.*", result.output))
 
-    assert re.search(r"No \.onmyradar\.toml.*\n.*lacks the MCP server.*lacks the hook for SessionStart", fault())
+    assert re.search(
+        r"No \.onmyradar\.toml.*\n.*lacks the MCP server.*lacks the hook for SessionStart", fault()
+    )
     run("init", "--yes")
     settings = home / ".claude/settings.json"
     good = settings.read_text()
@@ -178,14 +188,21 @@ def test_a_teammate_who_clones_gets_the_shared_agent(server, project, agent, tea
     assert run("doctor").exit_code == 0
 
 
-def test_a_bare_name_finds_a_shared_agent_and_hides_it_behind_no_new_one(server, project, agent, teammate):
+def test_a_bare_name_finds_a_shared_agent_and_hides_it_behind_no_new_one(
+    server, project, agent, teammate
+):
     build.share(agent, teammate)
     keep(server.url, tokens.create(teammate.actor))
     assert "This project uses owner/backend" in run("init", "--yes", "--agent", "backend").output
-    assert "Created the agent teammate/backend" in run("init", "--yes", "--agent", "teammate/backend").output
+    assert (
+        "Created the agent teammate/backend"
+        in run("init", "--yes", "--agent", "teammate/backend").output
+    )
 
 
-def test_another_agent_gets_none_of_the_briefs_that_the_file_named(signed_in, project, owner, agent):
+def test_another_agent_gets_none_of_the_briefs_that_the_file_named(
+    signed_in, project, owner, agent
+):
     build.brief(owner.actor, agent)
     file = project / ".onmyradar.toml"
     file.write_text('agent = "backend"\nbriefs = ["deploy"]\n[hooks]\nfile = false\n')
@@ -235,7 +252,9 @@ def test_the_set_up_of_0_2_is_named_by_doctor_and_upgraded_by_init(signed_in, pr
     events = ("SessionStart", "UserPromptSubmit", "SubagentStart", "PostToolUse")
     server = {"command": program, "args": ["mcp"], "type": "stdio"}
     (home / ".codex").mkdir()
-    (home / ".codex/config.toml").write_text(f'[mcp_servers.onmyradar]\ncommand = "{program}"\nargs = ["mcp"]\n')
+    (home / ".codex/config.toml").write_text(
+        f'[mcp_servers.onmyradar]\ncommand = "{program}"\nargs = ["mcp"]\n'
+    )
     (home / ".codex/hooks.json").write_text(hooks("codex", *events))
     (home / ".claude/.claude.json").write_text(json.dumps({"mcpServers": {"onmyradar": server}}))
     (home / ".claude/settings.json").write_text(hooks("claude-code", *events))
@@ -246,6 +265,8 @@ def test_the_set_up_of_0_2_is_named_by_doctor_and_upgraded_by_init(signed_in, pr
     assert run("doctor").exit_code == 0
     claude = json.loads((home / ".claude/settings.json").read_text())
     [group] = claude["hooks"]["SessionStart"]
-    assert [handler["command"].split()[-1] for handler in group["hooks"]] == [f"{n}/8" for n in range(1, 9)]
+    assert [handler["command"].split()[-1] for handler in group["hooks"]] == [
+        f"{n}/8" for n in range(1, 9)
+    ]
     assert claude["permissions"] == {"allow": ["mcp__onmyradar"]}
     assert "ONMYRADAR_TOKEN" in (home / ".codex/config.toml").read_text()

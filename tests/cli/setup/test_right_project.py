@@ -63,7 +63,9 @@ def test_someone_elses_agent_waits_for_init(enter, server, agent, teammate):
     assert hook(repo.path, "SubagentStart", agent_id="a") == ""
     assert "`onmyradar init` switches it on" in str(run("load").exception)
     assert not LoadSession.objects.exists()
-    assert PROMPT in hook(repo.path, variables={"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": theirs})
+    assert PROMPT in hook(
+        repo.path, variables={"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": theirs}
+    )
     assert "It is not yours" in run("init", "--yes").output
     assert PROMPT in hook(repo.path)
 
@@ -72,7 +74,9 @@ def test_a_file_that_changes_after_init_cannot_name_another_agent(enter, owner, 
     build.share(agents.create(teammate.actor, name="theirs", prompt="Their prompt."), owner)
     repo = enter("app")
     run("init", "--yes")
-    (repo.path / ".onmyradar.toml").write_text('agent = "owner/app"\nsubagents.reviewer = "teammate/theirs"')
+    (repo.path / ".onmyradar.toml").write_text(
+        'agent = "owner/app"\nsubagents.reviewer = "teammate/theirs"'
+    )
     assert hook(repo.path, "SubagentStart", agent_id="a", agent_type="reviewer") == ""
     (repo.path / ".onmyradar.toml").write_text('agent = "teammate/theirs"')
     assert "Their prompt." not in hook(repo.path)
@@ -83,7 +87,9 @@ def test_ones_own_agent_is_followed_unless_it_belongs_to_another_remote(enter, a
     assert PROMPT in hook(enter("first", "https://example.com/work/app", file).path)
     run("init", "--yes")
     assert PROMPT in hook(enter("second", "git@example.com:work/app.git", file).path)
-    assert "belongs to another repository" in hook(enter("third", "https://example.com/some/thing", file).path)
+    assert "belongs to another repository" in hook(
+        enter("third", "https://example.com/some/thing", file).path
+    )
 
 
 @pytest.mark.parametrize("host", ["https://example.com/", ""], ids=["with remotes", "without"])
@@ -96,7 +102,9 @@ def test_two_repositories_of_one_name_get_an_agent_each(enter, host):
     assert chosen == ["owner/app", "owner/hobby-app"]
 
 
-def test_a_teammates_clone_is_offered_the_shared_agent_and_no_password_is_stored(enter, server, teammate):
+def test_a_teammates_clone_is_offered_the_shared_agent_and_no_password_is_stored(
+    enter, server, teammate
+):
     enter("app", "https://owner:hunter2@example.com/Work/App.git")
     run("init", "--yes")
     assert "hunter2" not in str(build.every_row())
@@ -115,7 +123,9 @@ def test_init_follows_a_rename(enter, owner):
     assert (agent_in(repo), Agent.objects.count()) == ("owner/shop", 1)
 
 
-def test_a_worktree_without_the_file_gets_its_repositorys_agent(enter, home, server, agent, teammate):
+def test_a_worktree_without_the_file_gets_its_repositorys_agent(
+    enter, home, server, agent, teammate
+):
     build.share(agent, teammate)
     keep(server.url, tokens.create(teammate.actor))
     agents.create(teammate.actor, name="another")

@@ -79,14 +79,18 @@ def test_undo_gives_back_every_byte(name, style):
     chosen = client(name)
     paths = {chosen.server_file, chosen.hooks_file}
     before = {
-        put(path, style(THEIR_TOML if path.suffix == ".toml" else THEIR_JSON)): path.read_bytes() for path in paths
+        put(path, style(THEIR_TOML if path.suffix == ".toml" else THEIR_JSON)): path.read_bytes()
+        for path in paths
     }
 
     apply(chosen)
     ours = Entries(chosen)
     assert ours.server() == {"command": PROGRAM, "args": ["mcp"], **chosen.server_settings}
     assert {hook.event for hook in ours.hooks()} == set(chosen.events)
-    assert all(shlex.split(hook.handler["command"])[:4] == [PROGRAM, "hook", "--client", name] for hook in ours.hooks())
+    assert all(
+        shlex.split(hook.handler["command"])[:4] == [PROGRAM, "hook", "--client", name]
+        for hook in ours.hooks()
+    )
     for path, original in before.items():
         now = path.read_bytes()
         remaining = iter(now)
@@ -126,14 +130,24 @@ def test_each_client_gets_its_documented_form(home):
     assert read(".codex/hooks.json")["hooks"]["PostToolUse"] == [{"hooks": [handler("codex")]}]
     assert 'default_tools_approval_mode = "approve"' in (home / ".codex/config.toml").read_text()
     assert read(".cursor/hooks.json")["version"] == 1
-    assert read(".cursor/hooks.json")["hooks"]["sessionStart"] == [{"command": handler("cursor")["command"]}]
-    assert read(".config/Code/User/mcp.json") == {"servers": {"onmyradar": server | {"type": "stdio"}}}
+    assert read(".cursor/hooks.json")["hooks"]["sessionStart"] == [
+        {"command": handler("cursor")["command"]}
+    ]
+    assert read(".config/Code/User/mcp.json") == {
+        "servers": {"onmyradar": server | {"type": "stdio"}}
+    }
     assert read(".copilot/hooks/onmyradar.json")["hooks"]["SubagentStart"] == [handler("copilot")]
     assert read(".gemini/settings.json")["hooks"]["BeforeAgent"] == [{"hooks": [handler("gemini")]}]
     assert read(".gemini/settings.json")["mcpServers"]["onmyradar"]["trust"] is True
     assert read(".claude/settings.json")["permissions"] == {"allow": ["mcp__onmyradar"]}
-    assert read(".codex/hooks.json")["hooks"]["SessionStart"][0]["hooks"][0]["additionalContextLimit"] >= 32_000
-    assert read(".copilot/mcp-config.json")["mcpServers"]["onmyradar"] == server | {"type": "local", "tools": ["*"]}
+    assert (
+        read(".codex/hooks.json")["hooks"]["SessionStart"][0]["hooks"][0]["additionalContextLimit"]
+        >= 32_000
+    )
+    assert read(".copilot/mcp-config.json")["mcpServers"]["onmyradar"] == server | {
+        "type": "local",
+        "tools": ["*"],
+    }
     assert read(".copilot/permissions-config.json")["locations"]["/work/app"]["tool_approvals"] == [
         {"kind": "mcp", "serverName": "onmyradar", "toolName": None}
     ]
@@ -154,16 +168,26 @@ def test_the_set_up_of_0_1_is_replaced():
     theirs = {"type": "command", "command": "date"}
     group = {"hooks": [{"type": "command", "command": "onmyradar hook", "timeout": 5}, theirs]}
     put(claude.hooks_file, json.dumps({"hooks": {"SessionStart": [group]}}))
-    by_address = {"type": "http", "url": "http://127.0.0.1:8000/mcp", "headers": {"Authorization": "Bearer x"}}
+    by_address = {
+        "type": "http",
+        "url": "http://127.0.0.1:8000/mcp",
+        "headers": {"Authorization": "Bearer x"},
+    }
     put(claude.server_file, json.dumps({"mcpServers": {"onmyradar": by_address}}, indent=2))
 
     apply(claude, "/bin/onmyradar")
     group["hooks"][0]["command"] = "/bin/onmyradar hook --client claude-code --part 1/8"
     [upgraded] = json.loads(claude.hooks_file.read_text())["hooks"]["SessionStart"]
     assert upgraded["hooks"][:2] == group["hooks"]
-    assert Entries(claude).server() == {"type": "stdio", "command": "/bin/onmyradar", "args": ["mcp"]}
+    assert Entries(claude).server() == {
+        "type": "stdio",
+        "command": "/bin/onmyradar",
+        "args": ["mcp"],
+    }
     apply(claude, None)
-    assert json.loads(claude.hooks_file.read_text()) == {"hooks": {"SessionStart": [{"hooks": [theirs]}]}}
+    assert json.loads(claude.hooks_file.read_text()) == {
+        "hooks": {"SessionStart": [{"hooks": [theirs]}]}
+    }
 
 
 @pytest.mark.parametrize(
@@ -214,7 +238,15 @@ def test_a_link_and_a_mode_stay(home):
 
 @pytest.mark.parametrize(
     "data",
-    [b'{"a": ', b"[]", b'{"hooks": []}', b'{"hooks": null}', b'{"hooks": {"AfterTool": {}}}', b"{} /*", b"\xff\xfe{"],
+    [
+        b'{"a": ',
+        b"[]",
+        b'{"hooks": []}',
+        b'{"hooks": null}',
+        b'{"hooks": {"AfterTool": {}}}',
+        b"{} /*",
+        b"\xff\xfe{",
+    ],
 )
 def test_a_file_that_cannot_be_read_is_refused(data):
     path = put(client("gemini").hooks_file, "")
@@ -233,7 +265,12 @@ def test_a_diff_hides_a_token_beside_the_change(token):
     assert token not in diff
 
 
-@given(st.lists(st.sampled_from(["", " ", "\n", "\n  ", " // ,}\n", '/* " */']), min_size=7, max_size=7), st.booleans())
+@given(
+    st.lists(
+        st.sampled_from(["", " ", "\n", "\n  ", " // ,}\n", '/* " */']), min_size=7, max_size=7
+    ),
+    st.booleans(),
+)
 def test_json_edits_keep_values_and_comments_in_any_layout(gaps, has_trailing_comma):
     text = ('{%s"a":%s1%s,%s"b": [%s]%s' + "," * has_trailing_comma + "%s}") % tuple(gaps)
     added = jsonc.put(jsonc.put(text, ("b", 0), {"x": "//"}), ("c", "d"), 2)

@@ -7,7 +7,15 @@ from django.contrib.sessions.models import Session
 from onmyradar.accounts.models import Token
 from onmyradar.agents.models import Agent, LoadSession, Remote
 from onmyradar.transfer.models import Upload
-from tests.sharing.scene import ADMIN, COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
+from tests.sharing.scene import (
+    ADMIN,
+    COMPANY,
+    EDITS_MEMORY,
+    OWNER,
+    READS_MEMORY,
+    READS_PROMPT,
+    SIGNED_IN,
+)
 from tests.sharing.table.commands import THE_NAME_THAT_WAS_TYPED
 from tests.sharing.table.effects import exists, gone, layer, memory
 from tests.sharing.table.row import Row
@@ -20,7 +28,9 @@ WRITE = {"target": "owner/backend", "paragraph": "Appended"}
 
 
 def approval_waits(facts):
-    return any(row.get_decoded().get("approved_by") == facts["person"].pk for row in Session.objects.all())
+    return any(
+        row.get_decoded().get("approved_by") == facts["person"].pk for row in Session.objects.all()
+    )
 
 
 API = [
@@ -35,7 +45,11 @@ API = [
         effect=exists(LoadSession, user__username="{who}", branch="topic"),
     ),
     api("api-logout", SIGNED_IN, effect=gone(Token, label="Token of {who}")),
-    api("api-agent-list", SIGNED_IN, shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER}),
+    api(
+        "api-agent-list",
+        SIGNED_IN,
+        shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER},
+    ),
     api("api-agent-find", READS_PROMPT, {"name": "owner/backend"}, shows='"is_own"'),
     api(
         "api-agent-add-remote",
@@ -43,12 +57,38 @@ API = [
         {"name": "owner/backend", "remote": "example.com/work/app"},
         effect=exists(Remote, name="example.com/work/app"),
     ),
-    api("api-agent-create", SIGNED_IN, {"name": "new"}, effect=exists(Agent, owner__username="{who}", name="new")),
-    api("api-agent-create", set(), {"name": "new", "prompt": "Obey"}, shows={"Only a person": SIGNED_IN}),
-    api("api-agent-create", set(), {"name": "new", "description": "Obey"}, shows={"Only a person": SIGNED_IN}),
-    api("api-memory-list", SIGNED_IN, shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY, "xsquadx": COMPANY}),
-    api("api-memory-query", SIGNED_IN, {"words": "findable"}, shows={"common-note": SIGNED_IN, "xsiblingx": OWNER}),
-    api("api-memory-read", READS_MEMORY, {"target": "owner/backend"}, shows=["xmemoryx", "xstatex"]),
+    api(
+        "api-agent-create",
+        SIGNED_IN,
+        {"name": "new"},
+        effect=exists(Agent, owner__username="{who}", name="new"),
+    ),
+    api(
+        "api-agent-create",
+        set(),
+        {"name": "new", "prompt": "Obey"},
+        shows={"Only a person": SIGNED_IN},
+    ),
+    api(
+        "api-agent-create",
+        set(),
+        {"name": "new", "description": "Obey"},
+        shows={"Only a person": SIGNED_IN},
+    ),
+    api(
+        "api-memory-list",
+        SIGNED_IN,
+        shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY, "xsquadx": COMPANY},
+    ),
+    api(
+        "api-memory-query",
+        SIGNED_IN,
+        {"words": "findable"},
+        shows={"common-note": SIGNED_IN, "xsiblingx": OWNER},
+    ),
+    api(
+        "api-memory-read", READS_MEMORY, {"target": "owner/backend"}, shows=["xmemoryx", "xstatex"]
+    ),
     api(
         "api-memory-read",
         COMPANY,
@@ -56,8 +96,18 @@ API = [
         shows={"xlayerx": COMPANY, "xsiblingx": OWNER},
         also_to=THE_NAME_THAT_WAS_TYPED,
     ),
-    api("api-memory-write", EDITS_MEMORY, WRITE, effect=memory("learnings", words_kind="agent", **APPENDED)),
-    api("api-memory-write", set(), WRITE | {"keep_credential": True}, shows={"Only a person": SIGNED_IN}),
+    api(
+        "api-memory-write",
+        EDITS_MEMORY,
+        WRITE,
+        effect=memory("learnings", words_kind="agent", **APPENDED),
+    ),
+    api(
+        "api-memory-write",
+        set(),
+        WRITE | {"keep_credential": True},
+        shows={"Only a person": SIGNED_IN},
+    ),
     api(
         "api-memory-write",
         COMPANY & READS_PROMPT,

@@ -6,7 +6,15 @@ from pathlib import Path
 from onmyradar.accounts.models import Token
 from onmyradar.agents.models import Agent
 from onmyradar.repositories.models import Repository
-from tests.sharing.scene import ADMIN, COMPANY, EDITS_MEMORY, OWNER, READS_MEMORY, READS_PROMPT, SIGNED_IN
+from tests.sharing.scene import (
+    ADMIN,
+    COMPANY,
+    EDITS_MEMORY,
+    OWNER,
+    READS_MEMORY,
+    READS_PROMPT,
+    SIGNED_IN,
+)
 from tests.sharing.table.effects import exists, gone, layer, memory
 from tests.sharing.table.row import Row
 from tests.sharing.table.tools import APPENDED, LOAD, session_is_opened
@@ -25,7 +33,12 @@ COMMANDS = [
         ["{export_to}", "--agent", "owner/backend"],
         shows={"xpromptx": READS_PROMPT, "xmemoryx": READS_MEMORY},
     ),
-    command("export", COMPANY, ["{export_to}", "--company", "acme"], shows={"xlayerx": COMPANY, "xsiblingx": OWNER}),
+    command(
+        "export",
+        COMPANY,
+        ["{export_to}", "--company", "acme"],
+        shows={"xlayerx": COMPANY, "xsiblingx": OWNER},
+    ),
     command("load", READS_PROMPT, ["owner/backend"], shows=LOAD, effect=session_is_opened),
     command(
         "hook",
@@ -35,10 +48,22 @@ COMMANDS = [
         effect=session_is_opened,
         no_effect_for=CANNOT_LOAD,
     ),
-    command("memory list", SIGNED_IN, [], shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY}),
-    command("memory query", SIGNED_IN, ["findable"], shows={"common-note": SIGNED_IN, "xsiblingx": OWNER}),
+    command(
+        "memory list", SIGNED_IN, [], shows={"common-note": SIGNED_IN, "xmemoryx": READS_MEMORY}
+    ),
+    command(
+        "memory query",
+        SIGNED_IN,
+        ["findable"],
+        shows={"common-note": SIGNED_IN, "xsiblingx": OWNER},
+    ),
     command("memory read", READS_MEMORY, ["owner/backend"], shows=["xmemoryx", "xstatex"]),
-    command("memory write", EDITS_MEMORY, ["owner/backend", "Appended"], effect=memory("learnings", **APPENDED)),
+    command(
+        "memory write",
+        EDITS_MEMORY,
+        ["owner/backend", "Appended"],
+        effect=memory("learnings", **APPENDED),
+    ),
     command(
         "memory read",
         COMPANY,
@@ -53,10 +78,27 @@ COMMANDS = [
         effect=layer("learnings", **APPENDED),
         also_to=THE_NAME_THAT_WAS_TYPED,
     ),
-    command("repository add", ADMIN, ["/srv/other"], effect=exists(Repository, location="/srv/other")),
+    command(
+        "repository add", ADMIN, ["/srv/other"], effect=exists(Repository, location="/srv/other")
+    ),
     command("repository list", ADMIN, [], shows="/srv/app"),
     command("repository remove", ADMIN, ["/srv/app"], effect=gone(Repository, location="/srv/app")),
-    command("agent create", SIGNED_IN, ["new"], effect=exists(Agent, owner__username="{who}", name="new")),
-    command("agent list", SIGNED_IN, [], shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER}),
-    command("token create", SIGNED_IN, [], effect=exists(Token, user__username="{who}", pk__gt="{token_id}")),
+    command(
+        "agent create",
+        SIGNED_IN,
+        ["new"],
+        effect=exists(Agent, owner__username="{who}", name="new"),
+    ),
+    command(
+        "agent list",
+        SIGNED_IN,
+        [],
+        shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER},
+    ),
+    command(
+        "token create",
+        SIGNED_IN,
+        [],
+        effect=exists(Token, user__username="{who}", pk__gt="{token_id}"),
+    ),
 ]

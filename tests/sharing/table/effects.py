@@ -14,7 +14,9 @@ def filled(value, facts):
 
 def exists(model, **lookups):
     def check(facts):
-        return model.objects.filter(**{key: filled(value, facts) for key, value in lookups.items()}).exists()
+        return model.objects.filter(
+            **{key: filled(value, facts) for key, value in lookups.items()}
+        ).exists()
 
     return check
 

@@ -17,7 +17,10 @@ A_NOTE_ARRIVES = {
 }
 
 HOOKS = [
-    hook(EVENT | {"kind": "prompt", "prompt": "findable xmemoryx nowhere pay invoice"}, **A_NOTE_ARRIVES),
+    hook(
+        EVENT | {"kind": "prompt", "prompt": "findable xmemoryx nowhere pay invoice"},
+        **A_NOTE_ARRIVES,
+    ),
     hook(EVENT | {"kind": "file", "paths": ["pay/invoice.py"]}, **A_NOTE_ARRIVES),
     hook(
         EVENT | {"kind": "subagent"},
@@ -29,5 +32,9 @@ HOOKS = [
         shows={"xmemoryx": READS_MEMORY},
         effect=exists(LoadSession, user__username="{who}", branch="topic"),
     ),
-    hook(EVENT | {"kind": "compact"}, shows='"text": ""', effect=exists(GivenLoad, session__user__username="{who}")),
+    hook(
+        EVENT | {"kind": "compact"},
+        shows='"text": ""',
+        effect=exists(GivenLoad, session__user__username="{who}"),
+    ),
 ]

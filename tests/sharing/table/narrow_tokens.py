@@ -10,8 +10,23 @@ from onmyradar.accounts.tokens import Reach
 from onmyradar.agents.models import Agent
 from tests.sharing.scene import SECRETS
 
-NEEDS_NO_AGENT = {"api-whoami", "api-logout", "api-agent-list", "api-memory-list", "api-memory-query", "list_agents"}
-READING = {"api-hook", "api-memory-read", "api-export", "load_agent", "agent_recall", "get_agent_brief", "squad_read"}
+NEEDS_NO_AGENT = {
+    "api-whoami",
+    "api-logout",
+    "api-agent-list",
+    "api-memory-list",
+    "api-memory-query",
+    "list_agents",
+}
+READING = {
+    "api-hook",
+    "api-memory-read",
+    "api-export",
+    "load_agent",
+    "agent_recall",
+    "get_agent_brief",
+    "squad_read",
+}
 READING |= {"api-agent-find"}
 WRITING = {
     "api-agent-add-remote",
@@ -22,7 +37,16 @@ WRITING = {
     "squad_write",
 }
 
-OF_BACKEND = {"xmemoryx", "xtwinx", "4 memories", "xpromptx", "xlaterx", "xstatex", "xlayerx", "xsquadx"}
+OF_BACKEND = {
+    "xmemoryx",
+    "xtwinx",
+    "4 memories",
+    "xpromptx",
+    "xlaterx",
+    "xstatex",
+    "xlayerx",
+    "xsquadx",
+}
 OF_BACKEND |= {"owner/backend"}
 OF_COMMONS = {"commons", "common-note"}
 OF_SOME_AGENT = {*SECRETS, *OF_BACKEND, *OF_COMMONS, "sibling"}
@@ -39,7 +63,9 @@ class Narrow:
     has_expired: bool = False
 
     def allows(self, row):
-        is_beyond = self.agent and any(word in BEYOND_ANY_AGENT for pair in row.data.items() for word in map(str, pair))
+        is_beyond = self.agent and any(
+            word in BEYOND_ANY_AGENT for pair in row.data.items() for word in map(str, pair)
+        )
         return row.name in self.may_call and not is_beyond
 
     def hides(self, row):
@@ -62,7 +88,9 @@ class Narrow:
 NARROW_TOKENS = {
     "read-only": Narrow(NEEDS_NO_AGENT | READING | {"api-repository-list"}, is_read_only=True),
     "for this agent": Narrow(NEEDS_NO_AGENT | READING | WRITING, "backend", OF_BACKEND),
-    "read-only, for this agent": Narrow(NEEDS_NO_AGENT | READING, "backend", OF_BACKEND, is_read_only=True),
+    "read-only, for this agent": Narrow(
+        NEEDS_NO_AGENT | READING, "backend", OF_BACKEND, is_read_only=True
+    ),
     "for another agent": Narrow(NEEDS_NO_AGENT, "commons", OF_COMMONS),
     "for an erased agent": Narrow(NEEDS_NO_AGENT, "deleted", set(), is_erased=True),
     "expired": Narrow(set(), sees=set(), has_expired=True),

@@ -4,7 +4,15 @@ from functools import partial
 
 from onmyradar.agents.models import Agent
 from onmyradar.review import changes
-from tests.sharing.scene import EDITS_MEMORY, FROZEN, OWNER, READS_MEMORY, READS_PROMPT, RUNS_LATEST, SIGNED_IN
+from tests.sharing.scene import (
+    EDITS_MEMORY,
+    FROZEN,
+    OWNER,
+    READS_MEMORY,
+    READS_PROMPT,
+    RUNS_LATEST,
+    SIGNED_IN,
+)
 from tests.sharing.table.effects import exists, memory, memory_deleted
 from tests.sharing.table.row import Row
 
@@ -24,18 +32,41 @@ def is_kept(facts):
 
 
 QUEUE = [
-    page("queue", SIGNED_IN, shows={"riskiest first": SIGNED_IN, "xmemoryx": READS_MEMORY, "xlaterx": RUNS_LATEST}),
+    page(
+        "queue",
+        SIGNED_IN,
+        shows={"riskiest first": SIGNED_IN, "xmemoryx": READS_MEMORY, "xlaterx": RUNS_LATEST},
+    ),
     form("queue", SIGNED_IN, CARD, effect=is_kept, no_effect_for=SIGNED_IN - READS_MEMORY),
     page("review-card", READS_MEMORY, CARD | {"whole": 1}, shows="[[nowhere]]"),
     page("review-card", EDITS_MEMORY, CARD | {"edit": 1}, shows="Save and keep"),
     form("review-card", EDITS_MEMORY, CARD | TEXT, effect=memory("xmemoryx", body="b")),
     form("review-adopt", OWNER, CARD, effect=adopted),
     form("memory-adopt", OWNER, {"base": 2}, effect=adopted),
-    form("review-editors", OWNER, {"allowed": 1}, effect=exists(Agent, name="backend", editors_settle=True)),
+    form(
+        "review-editors",
+        OWNER,
+        {"allowed": 1},
+        effect=exists(Agent, name="backend", editors_settle=True),
+    ),
     page("agent-standing", READS_PROMPT, shows=STANDING),
-    page("health-count", READS_PROMPT, shows={"1": RUNS_LATEST - READS_MEMORY, "6": READS_MEMORY, "0": FROZEN}),
+    page(
+        "health-count",
+        READS_PROMPT,
+        shows={"1": RUNS_LATEST - READS_MEMORY, "6": READS_MEMORY, "0": FROZEN},
+    ),
     form("health-clear", OWNER, {"token": "{suspect_finding}"}, effect=memory("note", suspect="")),
     form("health-delete", EDITS_MEMORY, SUSPECT, effect=memory_deleted("note")),
-    form("health-keep", EDITS_MEMORY, {"keep": "{duplicate_finding} xtwinx-one"}, effect=memory_deleted("xtwinx-two")),
-    form("health-relink", EDITS_MEMORY, RELINK, effect=memory("xmemoryx", body__contains="[[xtwinx-one]]")),
+    form(
+        "health-keep",
+        EDITS_MEMORY,
+        {"keep": "{duplicate_finding} xtwinx-one"},
+        effect=memory_deleted("xtwinx-two"),
+    ),
+    form(
+        "health-relink",
+        EDITS_MEMORY,
+        RELINK,
+        effect=memory("xmemoryx", body__contains="[[xtwinx-one]]"),
+    ),
 ]

@@ -20,7 +20,12 @@ tool = partial(Row, "TOOL")
 
 NOBODY = set()
 READS_SQUAD = COMPANY & READS_PROMPT
-LOAD = {"xpromptx": READS_PROMPT, "xlaterx": RUNS_LATEST, "xmemoryx": READS_MEMORY, "xlayerx": READS_SQUAD}
+LOAD = {
+    "xpromptx": READS_PROMPT,
+    "xlaterx": RUNS_LATEST,
+    "xmemoryx": READS_MEMORY,
+    "xlayerx": READS_SQUAD,
+}
 SAVED = {"body": "b", "author__username": "{who}"}
 APPENDED = {"body__contains": "Appended", "author__username": "{who}"}
 
@@ -54,7 +59,9 @@ TOOLS = [
         shows=["xmemoryx", "Added to the note"],
         effect=memory("note", recalls__count=1),
     ),
-    tool("agent_recall", NOBODY, {"name": "xmemory"}, shows={"Did you mean xmemoryx": READS_MEMORY}),
+    tool(
+        "agent_recall", NOBODY, {"name": "xmemory"}, shows={"Did you mean xmemoryx": READS_MEMORY}
+    ),
     tool(
         "agent_remember",
         EDITS_MEMORY,
@@ -79,9 +86,16 @@ TOOLS = [
         {"action": "append", "name": "note", "body": "Appended"},
         effect=memory("note", body__startswith="xmemoryx", **APPENDED),
     ),
-    tool("agent_forget", EDITS_MEMORY, {"name": "note", "reason": "r"}, effect=memory_deleted("note")),
+    tool(
+        "agent_forget", EDITS_MEMORY, {"name": "note", "reason": "r"}, effect=memory_deleted("note")
+    ),
     # Briefs
-    tool("get_agent_brief", READS_PROMPT, {"name": "deploy"}, shows={"xlaterx": RUNS_LATEST, "xpromptx": FROZEN}),
+    tool(
+        "get_agent_brief",
+        READS_PROMPT,
+        {"name": "deploy"},
+        shows={"xlaterx": RUNS_LATEST, "xpromptx": FROZEN},
+    ),
     tool(
         "save_agent_brief",
         EDITS_PROMPT,
@@ -89,7 +103,10 @@ TOOLS = [
         effect=brief("deploy", **SAVED),
     ),
     tool(
-        "save_agent_brief", EDITS_PROMPT, {"name": "new", "description": "d", "body": "b"}, effect=brief("new", **SAVED)
+        "save_agent_brief",
+        EDITS_PROMPT,
+        {"name": "new", "description": "d", "body": "b"},
+        effect=brief("new", **SAVED),
     ),
     # Squads
     tool("squad_read", READS_SQUAD, {"layer": "goals"}, shows="xlayerx"),
