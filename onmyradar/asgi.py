@@ -32,9 +32,8 @@ def _start_jobs() -> None:
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     _start_jobs()
-    if settings.SECURE_SSL_REDIRECT and (b"host", settings.SECURE_SSL_HOST.encode()) in scope.get(
-        "headers", ()
-    ):
+    public_host = (b"host", settings.SECURE_SSL_HOST.encode())
+    if settings.SECURE_SSL_REDIRECT and public_host in scope.get("headers", ()):
         scope = {**scope, "scheme": "https"}  # That address is reached only through the TLS proxy.
     if scope["type"] == "lifespan" or scope["path"] in (http.PATH, f"{http.PATH}/"):
         await _mcp(scope, receive, send)

@@ -1,5 +1,6 @@
-"""The one description of each coding client. `init`, `doctor`, the hook, the tools and the Connect
-page all read it. A hook imports this, so it must stay quick to import.
+"""Describes each coding client, for `init`, `doctor`, the hook, the tools and the Connect page.
+
+A hook imports this module, so it must stay quick to import.
 """
 
 import json
@@ -25,36 +26,36 @@ class Approval(NamedTuple):
 
 
 class Client:
-    name: str  # As `hook --client` takes it.
+    name: str  # `hook --client` takes this name.
     title: str
-    mcp_name: str  # As it introduces itself to an MCP server.
-    advice = ""  # What is left for the person to do, or to expect, after `init`.
+    mcp_name: str  # The client gives this name to an MCP server.
+    advice = ""  # `init` prints this, to say what is left to do or to expect.
 
-    # Where its settings are.
+    # These say where its settings are.
     folder_name: str
     folder_variable = ""
     server_file_name: str
     hooks_file_name: str
 
-    # How the MCP server is added.
+    # These say how the MCP server is added.
     servers_key = "mcpServers"
     server_settings: dict[str, Any] = {}
-    address_settings: dict[str, Any] = {}  # For a server that is added by its address.
+    address_settings: dict[str, Any] = {}  # A server that is added by its address gets these.
     address_key = "url"
     how_to_sign_in: str
 
-    # How the hooks are added. `events` gives our kind for each of the client's events.
+    # These say how the hooks are added. `events` gives our kind for each of the client's events.
     events: dict[str, str] = {}
     matchers: dict[str, str] = {}
     hooks_settings: dict[str, Any] = {}  # These stand beside "hooks", at the top of that file.
     handler_settings: dict[str, Any] = {"type": "command"}
     has_groups = True  # An event lists groups of handlers, and not the handlers themselves.
-    uses_powershell = True  # On Windows.
+    uses_powershell = True  # It runs hooks with PowerShell on Windows.
 
-    # What reaches its model.
+    # These say how much of a hook's or a tool's reply reaches its model.
     counts_bytes = False
     hook_size = limits.HOOK_CHARS
-    reply_size: int | None = limits.CUT_REPLY_SIZE  # Of a tool. None means that it keeps any.
+    reply_size: int | None = limits.CUT_REPLY_SIZE  # None means that it cuts no tool's reply.
     resume_keeps_load = False
     resume_keeps_notes = True
 
@@ -105,6 +106,8 @@ class Client:
 
 
 class _StartsWithText(Client):
+    """A client that takes plain text, and not JSON, from the hook that starts a session."""
+
     events = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -346,7 +349,11 @@ def installed() -> list[Client]:
 
 
 def titled(title: str) -> Client | None:
-    return next((client for client in BY_NAME.values() if client.title == title), None)
+    """Return the client with this title, such as "Claude Code", or None."""
+    for client in BY_NAME.values():
+        if client.title == title:
+            return client
+    return None
 
 
 def sender_of(given: dict[str, Any], named: str | None) -> Client:

@@ -1,4 +1,4 @@
-"""What the settings read from the machine: the data folder, the key, the database and the address."""
+"""Reads the data folder, the key, the database and the address, for the settings."""
 
 import os
 import secrets
@@ -20,25 +20,24 @@ _BOUND_TO = "_ONMYRADAR_BOUND_TO"
 _TIME_ZONE = "_ONMYRADAR_TIME_ZONE"
 SQLITE_FILE = "onmyradar.sqlite3"
 
-# The command sets this before the settings are read, since it may only talk to a server. See `prepare_database`.
+# The command sets this before the settings are read, since it may only talk to a server. See
+# `prepare_database`.
 creates_data_later = False
 
 
 def data_folder() -> Path:
-    return (
-        Path(os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar"))
-        .expanduser()
-        .resolve()
-    )
+    folder = os.environ.get("ONMYRADAR_HOME") or platformdirs.user_data_dir("onmyradar")
+    return Path(folder).expanduser().resolve()
 
 
 def create_data(folder: Path) -> str:
-    """Makes the folder, its key and SQLite's file, each private. Returns the key."""
+    """Create the folder, its key and SQLite's file, each private. Return the key."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(
-            f"The data folder {folder} cannot be created ({error.strerror}). Set ONMYRADAR_HOME to another."
+            f"The data folder {folder} cannot be created ({error.strerror}). "
+            "Set ONMYRADAR_HOME to another."
         ) from error
     key = secret_key(folder)
     if not (os.environ.get("DATABASE_URL") or (folder / SQLITE_FILE).exists()):
@@ -71,12 +70,14 @@ def database(folder: Path) -> dict[str, Any]:
             config = environ.Env.db_url_config(url)
         except ValueError:  # Its message may quote the password.
             raise ImproperlyConfigured(
-                "DATABASE_URL cannot be read. Check its port, and percent-encode any / @ : or # in the password."
+                "DATABASE_URL cannot be read. Check its port, and percent-encode any / @ : "
+                "or # in the password."
             ) from None
         config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
         return config | persistent
     options = {
-        # A deferred transaction fails at once when it meets another writer; an immediate one queues.
+        # A deferred transaction fails at once when it meets another writer; an immediate one
+        # queues.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
@@ -89,9 +90,11 @@ def database(folder: Path) -> dict[str, Any]:
 
 
 def public_url() -> str:
-    """The origin in ONMYRADAR_URL, or "" for an installation that only this machine reaches."""
+    """Return the origin in ONMYRADAR_URL, or "" if only this machine reaches the installation."""
     given = os.environ.get("ONMYRADAR_URL", "").strip()
-    return origin(given, "ONMYRADAR_URL") if given else ""
+    if not given:
+        return ""
+    return origin(given, "ONMYRADAR_URL")
 
 
 def wants_semantic() -> bool:
@@ -103,11 +106,16 @@ def wants_semantic() -> bool:
 
 def model_folder() -> Path | None:
     given = os.environ.get("ONMYRADAR_MODEL_DIR")
-    return Path(given).expanduser().resolve() if given else None
+    if not given:
+        return None
+    return Path(given).expanduser().resolve()
 
 
 def machine_time_zone() -> str:
-    """Django sets TZ to UTC, and a worker inherits that, so the first process passes on what it found."""
+    """Return the name of this machine's time zone.
+
+    Django sets TZ to UTC and a worker inherits that, so the first process passes on what it found.
+    """
     if os.environ.get("TZ") != "UTC" or _TIME_ZONE not in os.environ:
         os.environ[_TIME_ZONE] = "UTC"
         with suppress(LookupError, ValueError):
@@ -117,11 +125,13 @@ def machine_time_zone() -> str:
 
 def allowed_hosts(url: str) -> list[str]:
     host = urlsplit(url).hostname
-    return [*LOOPBACK_HOSTS, url_host(host)] if host else LOOPBACK_HOSTS
+    if not host:
+        return LOOPBACK_HOSTS
+    return [*LOOPBACK_HOSTS, url_host(host)]
 
 
 def note_binding(host: str) -> None:
-    """Through the environment, so that every worker that `serve` starts knows it too."""
+    """Record the host that `serve` listens on, in the environment so that its workers know it."""
     os.environ[_BOUND_TO] = url_host(host)
 
 

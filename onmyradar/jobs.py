@@ -1,4 +1,4 @@
-"""Every periodic job. A server repeats them, and `housekeep` may run them once beside it."""
+"""Lists every periodic job. A server repeats them, and `housekeep` runs them once."""
 
 import threading
 import time
@@ -21,24 +21,22 @@ from onmyradar.transfer.backup import backups
 from onmyradar.transfer.importer import uploads
 
 _HOUR = 3_600
-_running_checks: dict[int, threading.Thread] = {}  # By repository.
+_running_checks: dict[int, threading.Thread] = {}  # The key is the repository's id.
 
 
 @dataclass(frozen=True)
 class Job:
-    work: Callable[
-        [], str | None
-    ]  # Does all that is due. It may return a sentence for `housekeep` to print.
+    # This does all that is due. It may return a sentence for `housekeep` to print.
+    work: Callable[[], str | None]
     seconds: float
-    in_server: Callable[[], None] | None = (
-        None  # Repeated instead of `work`, if a server must do it another way.
-    )
-    in_every_worker: bool = False  # It looks after what one process holds in memory.
+    # A server repeats this instead of `work`, if it must do the job another way.
+    in_server: Callable[[], None] | None = None
+    in_every_worker: bool = False  # Such a job looks after what one process holds in memory.
     is_wanted: Callable[[], bool] = lambda: True
 
 
 def start(*, in_worker: bool) -> None:
-    """Starts the jobs of a process that answers requests, or else those that a host runs once for all of them."""
+    """Start the jobs that each worker runs, or else those that a host runs once for all."""
     for job in JOBS:
         if job.in_every_worker == in_worker and job.is_wanted():
             background.repeat(job.in_server or job.work, seconds=job.seconds)
@@ -59,7 +57,10 @@ def _purge() -> str:
     memories = trash.purge()
     erased_agents = agents.purge()
     disk.shrink()
-    return f"Erased {text.counted(memories, 'memory', 'memories')} and {text.counted(erased_agents, 'agent')}."
+    return (
+        f"Erased {text.counted(memories, 'memory', 'memories')} and "
+        f"{text.counted(erased_agents, 'agent')}."
+    )
 
 
 def _purge_unless_another_does() -> None:
@@ -69,13 +70,13 @@ def _purge_unless_another_does() -> None:
             time.sleep(_HOUR)
 
 
-def _check() -> str:
+def _check_repositories() -> str:
     repositories.queue_every_check()
     return f"Checked {text.counted(checks.run_due(), 'repository', 'repositories')}."
 
 
 def _start_checks() -> None:
-    """A thread each, so that a repository that hangs holds up no other."""
+    """Start each due check in its own thread, so that a repository that hangs holds up no other."""
     for repository_id, thread in list(_running_checks.items()):
         if not thread.is_alive():
             del _running_checks[repository_id]
@@ -85,11 +86,9 @@ def _start_checks() -> None:
 
 
 def _embed() -> str:
-    return (
-        f"Embedded {text.counted(meaning.embed_pending(), 'document')}."
-        if embedding_model.current()
-        else ""
-    )
+    if not embedding_model.current():
+        return ""
+    return f"Embedded {text.counted(meaning.embed_pending(), 'document')}."
 
 
 def _embed_unless_another_does() -> None:
@@ -102,7 +101,8 @@ def _embed_unless_another_does() -> None:
 def _prepare_model() -> None:
     if embedding_model.needs_fetching():
         click.echo(
-            f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. Words work meanwhile.",
+            f"Downloading {embedding_model.NAME} (23 MB), to search by meaning. "
+            "Words work meanwhile.",
             err=True,
         )
         try:
@@ -121,7 +121,7 @@ JOBS = (
     Job(repositories.purge, seconds=_HOUR),
     Job(backups.sweep, seconds=_HOUR),
     Job(_purge, seconds=60, in_server=_purge_unless_another_does),
-    Job(_check, seconds=1, in_server=_start_checks),
+    Job(_check_repositories, seconds=1, in_server=_start_checks),
     Job(_prepare_model, seconds=_HOUR, is_wanted=embedding_model.is_wanted),
     Job(
         _embed, seconds=1, in_server=_embed_unless_another_does, is_wanted=embedding_model.is_wanted

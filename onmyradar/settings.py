@@ -17,9 +17,8 @@ SEMANTIC = installation.wants_semantic()
 MODEL_DIR = installation.model_folder()
 
 DEBUG = False
-SECRET_KEY = SimpleLazyObject(
-    lambda: installation.create_data(DATA_FOLDER)
-)  # Asking for it makes the data folder.
+# Reading the key creates the data folder.
+SECRET_KEY = SimpleLazyObject(lambda: installation.create_data(DATA_FOLDER))
 if not installation.creates_data_later:
     SECRET_KEY = installation.create_data(DATA_FOLDER)  # type: ignore[assignment]
 DATABASES = {"default": installation.database(DATA_FOLDER)}
@@ -54,7 +53,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "django.middleware.common.CommonMiddleware",  # First, so that an unknown host is refused and not redirected.
+    # This comes first, so that an unknown host is refused and not redirected.
+    "django.middleware.common.CommonMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "onmyradar.web.shell.once.OnceMiddleware",
@@ -94,20 +94,17 @@ TEMPLATES = [
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
-WHITENOISE_USE_FINDERS = True  # No collectstatic step.
+WHITENOISE_USE_FINDERS = True  # This saves a collectstatic step.
 
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 MESSAGE_STORAGE = "onmyradar.web.shell.toasts.Storage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
-FILE_UPLOAD_MAX_MEMORY_SIZE = (
-    limits.UPLOAD_BYTES
-)  # On disk, each of 5,000 files would hold a descriptor.
-DATA_UPLOAD_MAX_NUMBER_FILES = (
-    2 * limits.IMPORT_FILES
-)  # The importer's own count leaves out clutter.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = (
-    limits.MEMORIES_PER_AGENT + 100
-)  # A bulk action may select every row.
+# On disk, each of 5,000 files would hold a descriptor.
+FILE_UPLOAD_MAX_MEMORY_SIZE = limits.UPLOAD_BYTES
+# The importer's own count leaves out clutter.
+DATA_UPLOAD_MAX_NUMBER_FILES = 2 * limits.IMPORT_FILES
+# A bulk action may select every row.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.MEMORIES_PER_AGENT + 100
 
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "login"
@@ -158,7 +155,8 @@ OAUTH2_PROVIDER = {
     "ALLOW_LOCALHOST_LOOPBACK": True,
     "ACCESS_TOKEN_EXPIRE_SECONDS": limits.APP_TOKEN_HOURS * 3_600,
     "REFRESH_TOKEN_EXPIRE_SECONDS": limits.APP_IDLE_DAYS * 86_400,
-    "REFRESH_TOKEN_REUSE_PROTECTION": True,  # Keeps used tokens from the purge. Our validator judges a reuse.
+    # This keeps used tokens from the purge. Our validator judges a reuse.
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
     "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
     "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
     "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
@@ -179,11 +177,11 @@ SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SECURE_HSTS_SECONDS = 365 * 86_400 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = [
-    *(
-        "security.W005",
-        "security.W021",
-    ),  # HSTS for subdomains, and preloading, are for the domain's owner to choose.
-    "oauth2_provider.W008",  # Registration allows an http redirect only to the client's own machine.
+    # HSTS for subdomains, and preloading, are for the domain's owner to choose.
+    "security.W005",
+    "security.W021",
+    # Registration allows an http redirect only to the client's own machine.
+    "oauth2_provider.W008",
 ]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

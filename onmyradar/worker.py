@@ -1,4 +1,7 @@
-"""The application as `serve` runs it. A worker ends when its server does, even if that was killed."""
+"""The application as `serve` runs it.
+
+A worker ends when its server does, even if that was killed.
+"""
 
 import multiprocessing
 import signal

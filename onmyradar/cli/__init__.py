@@ -1,4 +1,7 @@
-"""The `onmyradar` command. Clients wait for `hook` and `mcp`, so those start without click where they can."""
+"""The `onmyradar` command.
+
+Clients wait for `hook` and `mcp`, so those two start without click where they can.
+"""
 
 import sys
 
@@ -6,10 +9,10 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"]:
-        from onmyradar.cli.hook import running
+        from onmyradar.cli.hook import runner
 
-        if options := running.usual_options(arguments[1:]):
-            running.run(options)
+        if options := runner.usual_options(arguments[1:]):
+            runner.run(options)
             return
     if arguments == ["mcp"] and _run_bridge():
         return
@@ -19,7 +22,7 @@ def main() -> None:
 
 
 def _run_bridge() -> bool:
-    """Return False if there is no sign-in, or a fault in it that the full command should report."""
+    """Run the stdio bridge. Return False if the sign-in is missing or has a fault to report."""
     from onmyradar.cli import bridge, credential, server
     from onmyradar.core.refusals import Refusal
 

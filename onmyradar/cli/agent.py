@@ -8,18 +8,18 @@ from onmyradar.accounts import users
 from onmyradar.agents import agents
 from onmyradar.agents.models import Agent, Grant, TeamShare
 from onmyradar.cli import credential
-from onmyradar.cli.base import Row, json_option, local_actor, print_listing
-from onmyradar.cli.performing import perform
-from onmyradar.cli.start import user_option
+from onmyradar.cli.backends import backend_for
+from onmyradar.cli.database import local_actor
+from onmyradar.cli.listing import Row, json_option, print_listing
+from onmyradar.cli.startup import user_option
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid
 from onmyradar.sharing import grants, levels, ownership, teams
 from onmyradar.transfer.formats import decoding
 
-_PROMPT_FILE_BYTES = (
-    8 * limits.BODY_CHARS + 4
-)  # The most that a valid prompt takes: CRLF in UTF-32.
+# A valid prompt is largest when it is all Windows line ends, in UTF-32.
+_PROMPT_FILE_BYTES = 8 * limits.BODY_CHARS + 4
 _with_option = click.option(
     "--with", "audience", required=True, metavar="everyone|USER|company:NAME"
 )
@@ -42,7 +42,9 @@ def create_agent(
 ) -> None:
     """Create an agent. With a token it is empty: write its description and prompt in the app."""
     prompt = _read_prompt(prompt_file) if prompt_file else ""
-    created = perform("agent/create", username, name=name, description=description, prompt=prompt)
+    created = backend_for(username).perform(
+        "agent/create", name=name, description=description, prompt=prompt
+    )
     click.echo(f"Created {created['address']}.")
 
 
@@ -51,12 +53,14 @@ def create_agent(
 @user_option
 def list_agents(as_json: bool, username: str | None) -> None:
     """List your agents, and those shared with you."""
-    found = perform("agent/list", username)["agents"]
+    found = backend_for(username).perform("agent/list")["agents"]
     print_listing(found, _agent_line, as_json=as_json, empty="You have no agent yet.")
 
 
 def _agent_line(row: Row) -> str:
-    return f"{row['address']} — {row['description']}" if row["description"] else row["address"]
+    if row["description"]:
+        return f"{row['address']} — {row['description']}"
+    return row["address"]
 
 
 @agent.command()
@@ -77,7 +81,7 @@ def share(
     name: str, audience: str, prompt: str | None, memory: str | None, username: str | None
 ) -> None:
     """Share an agent with a team, or invite a person. Run it again to change a level."""
-    actor, found = _as_person(name, username)
+    actor, found = _person_and_agent(name, username)
     existing = _existing_share(actor, found, audience)
     if existing:
         start = levels.cleaned(existing.prompt_access, existing.memory_access)
@@ -91,9 +95,8 @@ def share(
     }
     given = f"prompt: {chosen['prompt_access']}, memory: {chosen['memory_access']}"
     if teams.is_team(audience):
-        click.echo(
-            f"Shared {found} with {teams.share(actor, found, audience=audience, **chosen)} ({given})."
-        )
+        team = teams.share(actor, found, audience=audience, **chosen)
+        click.echo(f"Shared {found} with {team} ({given}).")
     elif existing:
         grants.change(actor, found, username=_username(audience), **chosen)
         click.echo(f"Changed the access of {_username(audience)} to {found} ({given}).")
@@ -108,16 +111,17 @@ def share(
 @user_option
 def unshare(name: str, audience: str, username: str | None) -> None:
     """End one share of an agent."""
-    actor, found = _as_person(name, username)
+    actor, found = _person_and_agent(name, username)
     if teams.is_team(audience):
-        click.echo(
-            f"{found} is no longer shared with {teams.unshare(actor, found, audience=audience)}."
-        )
+        team = teams.unshare(actor, found, audience=audience)
+        click.echo(f"{found} is no longer shared with {team}.")
         return
     person = _username(audience)
     grants.revoke(actor, found, username=person)
-    remains = " They still have access through a team." if teams.has_access(found, person) else ""
-    click.echo(f"{found} is no longer shared with {person}.{remains}")
+    message = f"{found} is no longer shared with {person}."
+    if teams.has_access(found, person):
+        message += " They still have access through a team."
+    click.echo(message)
 
 
 @agent.command()
@@ -126,15 +130,18 @@ def unshare(name: str, audience: str, username: str | None) -> None:
 @user_option
 def transfer(name: str, heir: str, username: str | None) -> None:
     """Give an agent to someone else. You stay on as an editor."""
-    actor, found = _as_person(name, username)
-    click.echo(
-        f"{found} is now {ownership.transfer_agent(actor, found, username=heir)}. The old address still works."
-    )
+    actor, found = _person_and_agent(name, username)
+    transferred = ownership.transfer_agent(actor, found, username=heir)
+    click.echo(f"{found} is now {transferred}. The old address still works.")
 
 
-def _as_person(name: str, username: str | None) -> tuple[Actor, Agent]:
+def _person_and_agent(name: str, username: str | None) -> tuple[Actor, Agent]:
+    """Return the local user and the named agent. Refuse when signed in to a server."""
     if signed_in := credential.current(username):
-        advice = f"Use the agent's Sharing tab at {signed_in.url}/agents/, or run this on the server with --user."
+        advice = (
+            f"Use the agent's Sharing tab at {signed_in.url}/agents/, "
+            "or run this on the server with --user."
+        )
         raise Forbidden(f"A token never acts as a person, so it cannot share or transfer. {advice}")
     actor = local_actor(username)
     return actor, agents.get(actor, name)

@@ -21,33 +21,34 @@ _INTERNAL_ERROR = -32603
 class Bridge:
     def __init__(self, credential: Credential) -> None:
         self._credential = credential
-        self._headers: dict[str, str] = {}  # What `initialize` agreed, for the calls after it.
+        # Later calls repeat in their headers what `initialize` agreed.
+        self._headers: dict[str, str] = {}
         self._printing = threading.Lock()
 
     def run(self) -> None:
         for line in sys.stdin.buffer:
             if line.strip():
-                self._take(line)
+                self._handle_line(line)
 
-    def _take(self, line: bytes) -> None:
+    def _handle_line(self, line: bytes) -> None:
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict):
-            self._print(_error(None, _PARSE_ERROR, "Each line must be one JSON-RPC message."))
+            self._print(_error_reply(None, _PARSE_ERROR, "Each line must be one JSON-RPC message."))
         elif message.get("method") == "initialize":
             self._forward(message)
         elif "id" in message and "method" in message:
-            # A thread each, so that a slow call holds up no other. Notifications are dropped,
-            # because the server keeps no state for them to change.
+            # Each call gets a thread, so that a slow one holds up no other. Notifications are
+            # dropped, because the server keeps no state for them to change.
             threading.Thread(target=self._forward, args=[message]).start()
 
     def _forward(self, message: dict[str, Any]) -> None:
         try:
             answer = server.send_mcp(self._credential, message, self._headers)
         except Refusal as refusal:
-            self._print(_refused(message, refusal))
+            self._print(_refusal_reply(message, refusal))
             return
         if message["method"] == "initialize" and "result" in answer.body:
             self._headers = {
@@ -62,14 +63,14 @@ class Bridge:
             sys.stdout.flush()
 
 
-def _refused(message: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
-    """A failed call is the tool's result, so that the model reads why."""
+def _refusal_reply(message: dict[str, Any], refusal: Refusal) -> dict[str, Any]:
+    """Return the reply to a refused request. A tool's is a result, so that the model reads why."""
     if message["method"] != "tools/call":
-        return _error(message.get("id"), _INTERNAL_ERROR, str(refusal))
+        return _error_reply(message.get("id"), _INTERNAL_ERROR, str(refusal))
     content = [{"type": "text", "text": str(refusal)}]
     result = {"content": content, "isError": True, "resultType": "complete"}
     return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
 
-def _error(request_id: object, code: int, text: str) -> dict[str, Any]:
+def _error_reply(request_id: object, code: int, text: str) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}}

@@ -1,6 +1,8 @@
+"""Lists every command of `onmyradar`."""
+
 import click
 
-from onmyradar.cli import agent, agent_side, memory, repository, serve, setting_up, signing_in
+from onmyradar.cli import accounts, agent, client_commands, memory, repository, serve, sign_in
 from onmyradar.cli.data import backups, files
 from onmyradar.cli.setup import doctor, init
 
@@ -11,18 +13,18 @@ from onmyradar.cli.setup import doctor, init
         doctor.doctor,
         serve.serve,
         serve.housekeep,
-        signing_in.login,
-        signing_in.logout,
-        setting_up.user,
-        setting_up.token,
+        sign_in.login,
+        sign_in.logout,
+        accounts.user,
+        accounts.token,
         agent.agent,
-        setting_up.demo,
+        accounts.demo,
         repository.repository,
         files.import_,
         files.export,
         backups.backup,
         backups.restore,
-        *agent_side.COMMANDS,
+        *client_commands.COMMANDS,
         memory.memory,
     ]
 )

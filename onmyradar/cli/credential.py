@@ -1,4 +1,7 @@
-"""Which server the commands talk to, and with which token. A hook imports this, so it must stay quick to import."""
+"""Finds which server the commands talk to, and with which token.
+
+A hook imports this module, so it must stay quick to import.
+"""
 
 import json
 import os
@@ -20,7 +23,7 @@ def file() -> Path:
 
 
 def saved() -> Credential | None:
-    """What `login` kept."""
+    """Return the credential that `login` saved, or None."""
     try:
         stored = json.loads(file().read_bytes())
         return Credential(str(stored["url"]), str(stored["token"]))
@@ -33,12 +36,19 @@ def token_variable() -> str:
 
 
 def current(username: str | None = None) -> Credential | None:
-    """None means this machine's data folder. The variables come first, then `--user`, then the saved sign-in."""
+    """Return the credential to use, or None if commands should use this machine's data folder.
+
+    The environment variables come first, then `--user`, then the saved sign-in.
+    """
     url = os.environ.get("ONMYRADAR_URL", "").strip()
     if url:
         url = origin(url, "ONMYRADAR_URL")
     if token := token_variable():
         return Credential(url, token)
-    kept = None if username else saved()
+    if username:
+        return None
+    signed_in = saved()
     # A token is never sent to another server than its own.
-    return kept if kept and url in ("", kept.url) else None
+    if signed_in and url in ("", signed_in.url):
+        return signed_in
+    return None

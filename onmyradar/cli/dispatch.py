@@ -6,33 +6,33 @@ from typing import NoReturn
 
 import click
 
-from onmyradar.cli import agent_side
-from onmyradar.cli.start import EXPECTED_FAILURES, failure_line, set_up_django
+from onmyradar.cli import client_commands
+from onmyradar.cli.startup import EXPECTED_FAILURES, failure_line, set_up_django
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # A terminal may lack a file name's letters.
+        # A terminal may lack a file name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _commands().main(prog_name="onmyradar", standalone_mode=False)
+        _command_group().main(prog_name="onmyradar", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         sys.exit(usage.exit_code)
     except click.ClickException as error:
-        is_hook = sys.argv[1:2] == [
-            "hook"
-        ]  # To a client, a hook's status 2 means "block the prompt".
-        _fail(" ".join(error.format_message().split()), 1 if is_hook else error.exit_code)
+        status = error.exit_code
+        if sys.argv[1:2] == ["hook"]:
+            status = 1  # To a client, a hook's status 2 means "block the prompt".
+        _fail(" ".join(error.format_message().split()), status)
     except click.Abort:
         _fail("Interrupted.", 130)
     except EXPECTED_FAILURES as error:
         _fail(failure_line(error))
 
 
-def _commands() -> click.Group:
-    light = click.Group(commands=agent_side.COMMANDS)
+def _command_group() -> click.Group:
+    """Return the group that holds the command. Django is set up only if the command needs it."""
+    light = click.Group(commands=client_commands.COMMANDS)
     if sys.argv[1:] and sys.argv[1] in light.commands:
         return light
     set_up_django()

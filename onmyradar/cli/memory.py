@@ -1,10 +1,10 @@
-"""Memories and layers from the terminal."""
+"""The commands that list, search, read and add to memories and layers."""
 
 import click
 
-from onmyradar.cli.base import Row, json_option, print_listing
-from onmyradar.cli.performing import perform
-from onmyradar.cli.start import print_safely, user_option
+from onmyradar.cli.backends import backend_for
+from onmyradar.cli.listing import Row, json_option, print_listing
+from onmyradar.cli.startup import print_safely, user_option
 from onmyradar.core import text
 
 
@@ -12,8 +12,8 @@ from onmyradar.core import text
 def memory() -> None:
     """List, search, read and add to memories and layers.
 
-    A TARGET is an agent (NAME or OWNER/NAME) or a squad (NAME or COMPANY/NAME). Where it could be either,
-    put agent: or squad: before it.
+    A TARGET is an agent (NAME or OWNER/NAME) or a squad (NAME or COMPANY/NAME). Where it could be
+    either, put agent: or squad: before it.
     """
 
 
@@ -22,8 +22,8 @@ def memory() -> None:
 @user_option
 def list_(as_json: bool, username: str | None) -> None:
     """List every memory and layer that you may read."""
-    found = perform("memory/list", username)["documents"]
-    print_listing(found, _line, as_json=as_json, empty="Nothing is stored yet.")
+    found = backend_for(username).perform("memory/list")["documents"]
+    print_listing(found, _document_line, as_json=as_json, empty="Nothing is stored yet.")
 
 
 @memory.command()
@@ -32,10 +32,10 @@ def list_(as_json: bool, username: str | None) -> None:
 @user_option
 def query(words: tuple[str, ...], as_json: bool, username: str | None) -> None:
     """Search every memory, brief and layer that you may read."""
-    found = perform("memory/query", username, words=" ".join(words))["documents"]
+    found = backend_for(username).perform("memory/query", words=" ".join(words))["documents"]
     print_listing(
         found,
-        lambda hit: f"{_line(hit)}\n    {hit['excerpt']}",
+        lambda hit: f"{_document_line(hit)}\n    {hit['excerpt']}",
         as_json=as_json,
         empty="Nothing matches.",
     )
@@ -46,9 +46,10 @@ def query(words: tuple[str, ...], as_json: bool, username: str | None) -> None:
 @user_option
 def read(target: str, username: str | None) -> None:
     """Print an agent's memories and state, or a squad's layers and the states that you may read."""
-    found = perform("memory/read", username, target=target)
+    found = backend_for(username).perform("memory/read", target=target)
     sections = [
-        f"## {_line(document)}\n\n{document['body'].strip()}" for document in found["documents"]
+        f"## {_document_line(document)}\n\n{document['body'].strip()}"
+        for document in found["documents"]
     ]
     print_safely("\n\n".join(sections) or f"{found['target']} holds nothing yet.")
 
@@ -64,20 +65,17 @@ def read(target: str, username: str | None) -> None:
 @user_option
 def write(target: str, paragraph: str, keep_credential: bool, username: str | None) -> None:
     """Append a dated paragraph to the learnings of an agent or a squad."""
-    done = perform(
-        "memory/write",
-        username,
-        target=target,
-        paragraph=paragraph,
-        keep_credential=keep_credential,
+    done = backend_for(username).perform(
+        "memory/write", target=target, paragraph=paragraph, keep_credential=keep_credential
     )
     click.echo(f"Appended to the learnings of {done['target']} (r{done['revision']}).")
 
 
-def _line(document: Row) -> str:
-    about = (
-        text.counted(document["bytes"], "byte") if "bytes" in document else document["description"]
-    )
+def _document_line(document: Row) -> str:
+    if "bytes" in document:
+        about = text.counted(document["bytes"], "byte")
+    else:
+        about = document["description"]
     kind = document.get("type", document["kind"])
     line = f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
     if document.get("missing_file"):

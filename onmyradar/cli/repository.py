@@ -6,15 +6,16 @@ from pathlib import Path
 import click
 
 from onmyradar.briefs import linking
-from onmyradar.cli.base import Row, json_option, local_actor, print_listing
-from onmyradar.cli.performing import perform
-from onmyradar.cli.start import user_option
+from onmyradar.cli.backends import backend_for
+from onmyradar.cli.database import local_actor
+from onmyradar.cli.listing import Row, json_option, print_listing
+from onmyradar.cli.startup import user_option
 from onmyradar.core import text
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.repositories import repositories
 
 _location_argument = click.argument(
-    "location", callback=lambda context, parameter, value: _absolute(value)
+    "location", callback=lambda context, parameter, value: _absolute_if_folder(value)
 )
 
 
@@ -33,7 +34,8 @@ def add(location: str, branch: str, agent: str, username: str | None) -> None:
     added = linking.add(local_actor(username), location=location, branch=branch, agent=agent)
     deed = f"Linked {text.one_line(agent)} to" if agent else "Registered"
     click.echo(
-        f"{deed} {added} ({added.branch or 'its default branch'}). The server, or housekeep, checks it."
+        f"{deed} {added} ({added.branch or 'its default branch'}). The server, "
+        "or housekeep, checks it."
     )
 
 
@@ -42,13 +44,15 @@ def add(location: str, branch: str, agent: str, username: str | None) -> None:
 @user_option
 def list_(as_json: bool, username: str | None) -> None:
     """List the repositories, with their agents and how the last check went."""
-    print_listing(
-        perform("repository/list", username)["repositories"], _line, as_json=as_json, empty=""
-    )
+    rows = backend_for(username).perform("repository/list")["repositories"]
+    print_listing(rows, _repository_line, as_json=as_json, empty="")
 
 
-def _line(row: Row) -> str:
-    state = "not checked yet" if row["is_checking"] else row["error"] or f"at {row['head'][:7]}"
+def _repository_line(row: Row) -> str:
+    if row["is_checking"]:
+        state = "not checked yet"
+    else:
+        state = row["error"] or f"at {row['head'][:7]}"
     agents = ", ".join(row["agents"]) or "no agent"
     return f"{row['address']} ({row['branch'] or 'default branch'}) — {agents} — {state}"
 
@@ -75,5 +79,7 @@ def remove(location: str, branch: str, agent: str, username: str | None) -> None
         click.echo(f"Removed {found[0]}.")
 
 
-def _absolute(location: str) -> str:
-    return str(Path(location).resolve()) if location and os.path.isdir(location) else location  # noqa: PTH112
+def _absolute_if_folder(location: str) -> str:
+    if os.path.isdir(location):  # noqa: PTH112
+        return str(Path(location).resolve())
+    return location

@@ -1,3 +1,5 @@
+"""The commands that run the server and its periodic work."""
+
 import socket
 
 import click
@@ -7,7 +9,7 @@ from django.urls import reverse
 
 from onmyradar import installation, jobs
 from onmyradar.accounts import invitations
-from onmyradar.cli.base import DatabaseCommand, prepare_database
+from onmyradar.cli.database import DatabaseCommand, prepare_database
 from onmyradar.core.refusals import Invalid
 from onmyradar.search import embedding_model
 
@@ -21,12 +23,10 @@ _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 def serve(host: str, port: int, workers: int) -> None:
     """Run the app and the MCP server."""
     prepare_database()
-    _require_free(host, port)
+    _require_free_port(host, port)
     installation.note_binding(host)
-    address = (
-        settings.PUBLIC_URL
-        or f"http://{installation.url_host(_EVERY_INTERFACE.get(host, host))}:{port}"
-    )
+    local_host = installation.url_host(_EVERY_INTERFACE.get(host, host))
+    address = settings.PUBLIC_URL or f"http://{local_host}:{port}"
     click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
     if not settings.PUBLIC_URL and not installation.is_loopback_only():
         click.echo(
@@ -39,9 +39,9 @@ def serve(host: str, port: int, workers: int) -> None:
         click.echo(f"\nCreate the first administrator with this one-time link:\n\n  {link}\n")
     connection.close()
     jobs.start(in_worker=False)
-    import uvicorn  # Here, since every other command would start more slowly.
+    import uvicorn  # At the top of the file, it would slow every other command's start.
 
-    # No access log: an invitation's secret is in its address.
+    # The access log is off, because an invitation's secret is in its address.
     uvicorn.run(
         "onmyradar.worker:application",
         host=host,
@@ -62,11 +62,10 @@ def housekeep() -> None:
     click.echo(jobs.run_once())
 
 
-def _require_free(host: str, port: int) -> None:
+def _require_free_port(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise Invalid(

@@ -16,7 +16,7 @@ from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener
 from onmyradar.cli.credential import Credential
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
 
-_SECONDS = 75  # Longer than the server lets a write queue.
+_SECONDS = 75  # This is longer than the server lets a write queue.
 _GREETING_SECONDS = 10
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 _UNREADABLE = (OSError, HTTPException, ValueError, LookupError, TypeError)
@@ -33,7 +33,7 @@ class TokenExpired(TokenRefused):
 
 
 class Answer(NamedTuple):
-    body: dict[str, Any]  # Empty for a notification.
+    body: dict[str, Any]  # It is empty for a notification.
     headers: Mapping[str, str]
 
 
@@ -90,7 +90,7 @@ def require_usable(credential: Credential) -> None:
 
 
 def whoami(credential: Credential) -> dict[str, Any]:
-    """Has `username`, and the server's `version`."""
+    """Return the token's `username` and the server's `version`."""
     return call(credential, "whoami", {}, seconds=_GREETING_SECONDS)
 
 
@@ -111,7 +111,7 @@ def _post(
         with _opener(url).open(request, timeout=seconds) as response:
             return Answer(dict(json.loads(response.read() or "{}")), response.headers)
     except HTTPError as error:
-        return _failure(url, error)
+        return _read_http_error(url, error)
     except URLError as error:
         raise Refusal(
             f"The server at {url} cannot be reached ({error.reason}). Is it running?"
@@ -125,13 +125,17 @@ def _post(
 
 @cache
 def _opener(url: str) -> OpenerDirector:
-    """The token does not go through `http_proxy` to a server on this machine."""
-    is_local = urlsplit(url).hostname in _THIS_MACHINE
-    return build_opener(ProxyHandler({} if is_local else None))
+    """Return an opener that keeps the token out of `http_proxy` if the server is local."""
+    if urlsplit(url).hostname in _THIS_MACHINE:
+        return build_opener(ProxyHandler({}))
+    return build_opener()
 
 
-def _failure(url: str, error: HTTPError) -> Answer:
-    """Raise the refusal that a status stands for. An error of JSON-RPC is an answer, and is returned."""
+def _read_http_error(url: str, error: HTTPError) -> Answer:
+    """Raise the refusal that a status stands for.
+
+    An error of JSON-RPC is an answer, and is returned.
+    """
     with error, suppress(*_UNREADABLE):
         body = json.load(error)
         if "jsonrpc" in body and error.code == 401:
@@ -142,10 +146,11 @@ def _failure(url: str, error: HTTPError) -> Answer:
             raise TokenExpired(body["error"])
         if error.code == 401:
             raise TokenRefused("The token was refused. Run: onmyradar login")
-        kind = NotFound if error.code == 404 else Refusal
-        raise kind(body.get("error_description") or body["error"])
+        message = body.get("error_description") or body["error"]
+        if error.code == 404:
+            raise NotFound(message)
+        raise Refusal(message)
     why = {
-        404: "is not On My Radar, or runs an earlier release than this command",
         413: "refused the request as too large",
         500: "failed. Its log says why",
         502: "cannot be reached behind its proxy",

@@ -1,6 +1,7 @@
-"""`.onmyradar.toml`: which agent a project loads. A hook imports this, so it must stay quick to import.
+"""Reads `.onmyradar.toml`, which says which agent a project loads.
 
-It comes with a repository, from anyone, so it can never say where a token is sent.
+The file comes with a repository, from anyone, so it can never say where a token is sent.
+A hook imports this module, so it must stay quick to import.
 """
 
 import json
@@ -9,7 +10,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from onmyradar.cli import allowed, credential
+from onmyradar.cli import allowed_agents, credential
 from onmyradar.core import checkouts, limits
 from onmyradar.core.refusals import Invalid
 
@@ -22,22 +23,22 @@ class Workspace(NamedTuple):
     folder: Path
     for_load: dict[str, Any]
     hooks: dict[str, bool]
-    subagents: dict[str, str]  # Agents, by a subagent's type.
+    subagents: dict[str, str]  # This maps a subagent's type to the agent that it loads.
 
     def load_arguments(self, agent: str | None, budget: int | None) -> dict[str, Any]:
-        """For load_agent. What the command line gives comes before what the file says."""
-        given = dict(self.for_load)
-        if agent and agent != given.get("agent"):
-            given.pop("briefs", None)  # They are another agent's.
-        return given | {
-            key: value
-            for key, value in {"agent": agent, "budget": budget}.items()
-            if value is not None
-        }
+        """Return the arguments for `load_agent`. The command line wins over the file."""
+        arguments = dict(self.for_load)
+        if agent and agent != arguments.get("agent"):
+            arguments.pop("briefs", None)  # They are another agent's.
+        if agent is not None:
+            arguments["agent"] = agent
+        if budget is not None:
+            arguments["budget"] = budget
+        return arguments
 
     @property
     def project(self) -> Path:
-        """The file's folder as it is in the repository's first checkout, so that worktrees are one project."""
+        """Return the file's folder in the first checkout, so that worktrees are one project."""
         checkout = checkouts.around(self.folder)
         if checkout is None:
             return self.folder.resolve()
@@ -49,14 +50,14 @@ class Workspace(NamedTuple):
 
     def allowed_agent(self, name: str) -> str:
         """Return the agent to load for a name in the file, or "" if the server has to decide."""
-        if (
-            credential.token_variable()
-        ):  # Whoever sets that, as in CI, has chosen the repository too.
+        # Whoever sets ONMYRADAR_TOKEN, as in CI, has chosen the repository too.
+        if credential.token_variable():
             return name
-        return allowed.address_of(self.project, name)
+        return allowed_agents.address_of(self.project, name)
 
 
 def nearest(here: Path) -> Workspace:
+    """Return the workspace file that applies to a folder, or an empty one if there is none."""
     here = here.absolute()
     for folder in _folders_to_search(here):
         if (folder / FILE_NAME).is_file():
@@ -65,17 +66,20 @@ def nearest(here: Path) -> Workspace:
 
 
 def _folders_to_search(here: Path) -> list[Path]:
-    """A worktree's branch may lack the file, so the repository's other checkouts come before what is above it."""
+    """Return the folders that may hold the file, nearest first.
+
+    A worktree's branch may lack it, so the other checkouts come before the folders above.
+    """
     upward = [here, *here.parents]
     checkout = checkouts.around(here)
     if checkout is None:
         return upward
-    inside = [
-        folder.relative_to(checkout.root)
-        for folder in upward
-        if folder.is_relative_to(checkout.root)
-    ]
-    return [root / folder for root in checkout.every_root() for folder in inside] + upward
+    folders = []
+    for root in checkout.every_root():
+        for folder in upward:
+            if folder.is_relative_to(checkout.root):
+                folders.append(root / folder.relative_to(checkout.root))
+    return folders + upward
 
 
 def _read(path: Path) -> Workspace:
@@ -95,27 +99,33 @@ def _read(path: Path) -> Workspace:
     if values:
         ignored = repr(", ".join(values)[: limits.DESCRIPTION_CHARS])
         print(
-            f"Ignored in {path}: {ignored}. It sets only agent, budget, briefs, hooks and subagents.",
+            f"Ignored in {path}: {ignored}. It sets only agent, budget, briefs, "
+            "hooks and subagents.",
             file=sys.stderr,
         )
-    briefs = for_load.get("briefs", [])
-    for is_right, example in (
-        (isinstance(for_load.get("agent", ""), str), 'agent = "owner/name"'),
-        (type(for_load.get("budget", 0)) is int, "budget = 8000"),
-        (
-            isinstance(briefs, list) and all(isinstance(name, str) for name in briefs),
-            'briefs = ["deploy"]',
-        ),
-        (
-            _is_table(hooks, bool) and set(hooks) <= set(_EVENTS),
-            f"hooks.file = false (or {', '.join(_EVENTS)})",
-        ),
-        (_is_table(subagents, str), 'subagents.reviewer = "owner/name"'),
-    ):
-        if not is_right:
-            raise Invalid(f"In {path}, write it like this: {example}")
-    return Workspace(path.parent, for_load, hooks, subagents)
+    found = Workspace(path.parent, for_load, hooks, subagents)
+    if example := _example_for_wrong_setting(found):
+        raise Invalid(f"In {path}, write it like this: {example}")
+    return found
 
 
-def _is_table(value: object, of: type) -> bool:
-    return isinstance(value, dict) and all(isinstance(each, of) for each in value.values())
+def _example_for_wrong_setting(found: Workspace) -> str:
+    """Return how to write the first setting that is wrong, or "" if all are right."""
+    if not isinstance(found.for_load.get("agent", ""), str):
+        return 'agent = "owner/name"'
+    if type(found.for_load.get("budget", 0)) is not int:
+        return "budget = 8000"
+    briefs = found.for_load.get("briefs", [])
+    if not isinstance(briefs, list) or not all(isinstance(name, str) for name in briefs):
+        return 'briefs = ["deploy"]'
+    if not _is_table(found.hooks, bool) or not set(found.hooks) <= set(_EVENTS):
+        return f"hooks.file = false (or {', '.join(_EVENTS)})"
+    if not _is_table(found.subagents, str):
+        return 'subagents.reviewer = "owner/name"'
+    return ""
+
+
+def _is_table(table: object, value_type: type) -> bool:
+    if not isinstance(table, dict):
+        return False
+    return all(isinstance(value, value_type) for value in table.values())

@@ -1,4 +1,4 @@
-"""A small installation that shows the whole product, made through the ordinary services."""
+"""Builds a small installation that shows the whole product, through the ordinary services."""
 
 import secrets
 import tomllib
@@ -16,7 +16,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
-from onmyradar.demo import trouble
+from onmyradar.demo import review_findings
 from onmyradar.memories import trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants, teams
@@ -29,15 +29,16 @@ Writers = dict[str, Actor]
 
 @transaction.atomic
 def create() -> dict[str, str]:
-    """Returns each new user's password."""
+    """Create the demo, and return each new user's password."""
     if User.objects.exists():
         raise Invalid(
-            "This installation already has users. Point ONMYRADAR_HOME at a new folder for the demo."
+            "This installation already has users. "
+            "Point ONMYRADAR_HOME at a new folder for the demo."
         )
     passwords = {username: secrets.token_urlsafe(12) for username in ("demo", "teammate")}
     owner = users.create(username="demo", password=passwords["demo"], is_admin=True)
     teammate = users.create(username="teammate", password=passwords["teammate"])
-    documents = _read("briefs.toml")
+    documents = _read_toml("briefs.toml")
     agent = agents.create(
         owner.actor,
         name="backend",
@@ -68,7 +69,7 @@ def create() -> dict[str, str]:
     _start_radar(owner, teammate, agent)
     _form_squad(owner, agent)
     _share_with_everyone(owner, agent)
-    trouble.add(owner.actor, agent, _read("trouble.toml"))
+    review_findings.add(owner.actor, agent, _read_toml("trouble.toml"))
     return passwords
 
 
@@ -88,7 +89,7 @@ def _write_briefs(agent: Agent, writers: Writers, documents: dict[str, Any], sta
 
 
 def _write_memories(agent: Agent, writers: Writers) -> None:
-    data = _read("memories.toml")
+    data = _read_toml("memories.toml")
     for writer, type, name, days_old, description, body in data["memories"]:
         at = timezone.now() - timedelta(days=days_old)
         writing.create(
@@ -103,14 +104,17 @@ def _write_memories(agent: Agent, writers: Writers) -> None:
 
 def _write_personal_memories(session: Actor) -> None:
     writer, held_by = personal.for_writing(session)
-    for type, name, description, body in _read("memories.toml")["personal"]:
+    for type, name, description, body in _read_toml("memories.toml")["personal"]:
         writing.create(writer, held_by, name=name, type=type, description=description, body=body)
 
 
 def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
     radar = radars.create(owner.actor, name="Harbour team")
     radars.add_member(owner.actor, radar.pk, username=teammate.username)
-    warning = "Swiftline answers **200** when it throttles us, so check the body. @teammate, FYI. #carriers"
+    warning = (
+        "Swiftline answers **200** when it throttles us, so check the body. @teammate, "
+        "FYI. #carriers"
+    )
     blips.copy_memory(
         owner.actor, agent, name="swiftline-rate-limit", body=warning, radar_id=radar.pk
     )
@@ -122,7 +126,7 @@ def _start_radar(owner: User, teammate: User, agent: Agent) -> None:
 
 
 def _form_squad(owner: User, backend: Agent) -> None:
-    data = _read("squad.toml")
+    data = _read_toml("squad.toml")
     actor = owner.actor
     company = companies.create(actor, name="harbour")
     squad = companies.create_squad(actor, company.pk, name="platform")
@@ -142,7 +146,7 @@ def _form_squad(owner: User, backend: Agent) -> None:
 
 
 def _share_with_everyone(owner: User, backend: Agent) -> None:
-    data = _read("conventions.toml")
+    data = _read_toml("conventions.toml")
     agent = agents.create(owner.actor, **data["agent"])
     writing.create_all(owner.actor, agent, data["memories"])
     teams.share(
@@ -151,5 +155,5 @@ def _share_with_everyone(owner: User, backend: Agent) -> None:
     also_reads.choose(owner.actor, backend, source_ids=[agent.pk])
 
 
-def _read(name: str) -> dict[str, Any]:
+def _read_toml(name: str) -> dict[str, Any]:
     return tomllib.loads(files("onmyradar.demo").joinpath(name).read_text(encoding="utf-8"))

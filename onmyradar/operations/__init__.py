@@ -1,1 +1,4 @@
-"""What the commands do, on this machine or on a server. Each takes an actor and keywords, and returns plain data."""
+"""Holds what the commands do, whether on this machine or on a server.
+
+Each operation takes an actor and keywords, and returns plain data.
+"""

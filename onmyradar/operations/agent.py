@@ -9,8 +9,11 @@ from onmyradar.core.refusals import Forbidden, NotFound, Refusal
 
 
 def list_(actor: Actor, *, remote: str = "") -> dict[str, Any]:
-    """With a remote, list only the agents that belong to it."""
-    found = remotes.agents_of(actor, text.one_line(remote)) if remote else access.listed(actor)
+    """List the actor's agents. With a remote, list only those that belong to it."""
+    if remote:
+        found = remotes.agents_of(actor, text.one_line(remote))
+    else:
+        found = access.listed(actor)
     return {"agents": [{"address": str(each), "description": each.description} for each in found]}
 
 
@@ -39,7 +42,7 @@ def find(actor: Actor, *, name: str, remote: str = "") -> dict[str, Any]:
 
 
 def add_remote(actor: Actor, *, name: str, remote: str, instead_of: str = "") -> dict[str, Any]:
-    """`instead_of` is the agent that the repository used before, which forgets it if it is the actor's."""
+    """Tie an agent to a repository, and untie `instead_of` if the actor owns that agent."""
     agent = agents.get(actor, name)
     remotes.add(actor, agent, remote=remote)
     with suppress(NotFound, Forbidden):

@@ -9,7 +9,7 @@ from onmyradar.transfer.exporter import exporting, tree_export
 
 
 def export(actor: Actor, *, agent: str | None = None, company: str | None = None) -> dict[str, Any]:
-    """The fields of an `Export`, which the command writes."""
+    """Return the fields of an `Export`, which the command writes to disk."""
     if agent and not company:
         return asdict(exporting.of_agent(actor, agents.get_or_personal(actor, agent)))
     if company and not agent:

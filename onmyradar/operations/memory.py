@@ -33,21 +33,23 @@ def list_(actor: Actor) -> dict[str, Any]:
         .defer("body")
         .order_by("agent", "name")
     )
-    return {"documents": [_facts(document) for document in [*layers.everywhere(actor), *memories]]}
+    return {
+        "documents": [_describe(document) for document in [*layers.everywhere(actor), *memories]]
+    }
 
 
 def query(actor: Actor, *, words: str) -> dict[str, Any]:
     found = lookup.everywhere(actor, words, limit=limits.RECALL_MAX)
     excerpts = Excerpts(words)
-    return {
-        "documents": [
-            _facts(hit) | {"excerpt": excerpts.of(_given(hit, hit.body))} for hit in found
-        ]
-    }
+    documents = []
+    for hit in found:
+        excerpt = excerpts.of(_unless_suspect(hit, hit.body))
+        documents.append(_describe(hit) | {"excerpt": excerpt})
+    return {"documents": documents}
 
 
 def read(actor: Actor, *, target: str) -> dict[str, Any]:
-    found = _target(actor, target)
+    found = _find_target(actor, target)
     documents: list[Layer | Memory]
     if isinstance(found, Agent):
         memories = reading.live(actor, found).select_related("agent__owner").order_by("name")
@@ -56,7 +58,7 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
         documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]
     written = [
-        _facts(document) | {"body": _given(document, document.body)}
+        _describe(document) | {"body": _unless_suspect(document, document.body)}
         for document in documents
         if document.revision
     ]
@@ -70,7 +72,7 @@ def write(
     if keep_credential:
         actor.require_person("save a credential")
         actor = actor.keeping_credentials()
-    found = _target(actor, target)
+    found = _find_target(actor, target)
     if actor.is_agent:
         actor = sessions.start(actor, _writer_for(actor, found), task="onmyradar memory write")
     try:
@@ -91,24 +93,25 @@ def _append(actor: Actor, target: Agent | Squad, paragraph: str) -> Layer | Memo
 
 
 def _writer_for(actor: Actor, target: Agent | Squad) -> Agent:
-    """The agent whose session a token writes in. For a squad it is one in that squad, one's own if there is one."""
+    """Return the agent that a token writes as. In a squad, the actor's own is preferred."""
     if isinstance(target, Agent):
         return target
     seated = access.agents_for(actor).filter(seat__squad=target)
     writer = seated.filter(owner=actor.user_id).first() or seated.first()
     if writer is None:
         raise Forbidden(
-            f"A token writes as an agent, and you have none in {target}. Add one, or write in the app."
+            f"A token writes as an agent, and you have none in {target}. Add one, "
+            "or write in the app."
         )
     return writer
 
 
-def _target(actor: Actor, target: str) -> Agent | Squad:
+def _find_target(actor: Actor, target: str) -> Agent | Squad:
     only, _, address = target.rpartition(":")
     joined = list(companies.squads(actor))
-    found: list[Agent | Squad] = [
-        squad for squad in joined if only != "agent" and address in (squad.name, str(squad))
-    ]
+    found: list[Agent | Squad] = []
+    if only != "agent":
+        found += [squad for squad in joined if address in (squad.name, str(squad))]
     if only != "squad":
         with suppress(NotFound):
             found.append(agents.get_or_personal(actor, address))
@@ -123,7 +126,7 @@ def _target(actor: Actor, target: str) -> Agent | Squad:
     return found[0]
 
 
-def _facts(document: Any) -> dict[str, Any]:
+def _describe(document: Any) -> dict[str, Any]:
     facts = {"kind": document.noun, "revision": document.revision}
     if isinstance(document, Layer):
         return {
@@ -138,7 +141,7 @@ def _facts(document: Any) -> dict[str, Any]:
             "suspect": document.suspect,
             "missing_file": document.missing_file,
         }
-    description = _given(document, document.description)
+    description = _unless_suspect(document, document.description)
     return {
         "holder": str(document.agent),
         "name": document.name,
@@ -147,8 +150,8 @@ def _facts(document: Any) -> dict[str, Any]:
     }
 
 
-def _given(document: Any, words: str) -> str:
-    """Agents run these commands too, and none of them asks for one memory by name."""
+def _unless_suspect(document: Any, words: str) -> str:
+    """Return the words, or a notice if the memory is suspect: agents run these commands too."""
     if isinstance(document, Memory) and document.suspect:
         return _WITHHELD
     return words

@@ -1,4 +1,4 @@
-"""Every operation, by its route under /api/."""
+"""Lists every operation under its route. Each also gets the address /api/ROUTE/."""
 
 from collections.abc import Callable
 from typing import Any

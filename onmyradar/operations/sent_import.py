@@ -1,4 +1,4 @@
-"""What `onmyradar import` sends to a server: the files that it found, and the choices to preselect."""
+"""Describes what `onmyradar import` sends to a server: the files, and choices to preselect."""
 
 from dataclasses import replace
 from functools import partial
@@ -22,18 +22,21 @@ class SentImport(BaseModel):
     prune: bool = False
 
     def require_within_limits(self) -> None:
-        sizes = [len(file.data) for source in self.sources for file in source.files.values()]
+        sizes = []
+        for source in self.sources:
+            sizes += [len(file.data) for file in source.files.values()]
         require_within_limits(files=max(len(sizes), len(self.sources)), size=sum(sizes))
 
     def received(self) -> list[FileSet]:
-        """Check the files as any upload's are."""
+        """Return the sources, with their files checked as any upload's are."""
         return [self._checked(source) for source in self.sources]
 
     def _checked(self, sent: FileSet) -> FileSet:
         checked = replace(
             sent, size=0, files={}, label=storable(sent.label), prefix=storable(sent.prefix)
         )
-        # The place tells a repeated import from another, but must never be taken for a path on the server.
+        # The place tells a repeated import from another, but must never be taken for a path on the
+        # server.
         checked.place = sent.place and storable(f"on {self.machine}: {sent.place}")
         checked.project = f"on {self.machine}: {sent.project}"
         for file in sent.files.values():

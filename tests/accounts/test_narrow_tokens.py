@@ -11,7 +11,7 @@ from onmyradar.accounts.models import Connection, Token
 from onmyradar.accounts.tokens import Reach
 from onmyradar.agents import agents
 from onmyradar.agents.models import Agent
-from onmyradar.cli import signing_in
+from onmyradar.cli import sign_in
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import NotFound, Refusal
 from onmyradar.mcp import registry
@@ -68,7 +68,7 @@ def test_limits_and_expiry_hold_in_an_open_session(server, owner, agent, other, 
             direct.call("agent_recall")
         assert bridged.attempt("agent_recall").text.startswith("The token expired on")
     with pytest.raises(Refusal, match="The token expired on"):
-        signing_in._sign_in(server.url, token)
+        sign_in._sign_in(server.url, token)
 
 
 def test_a_consent_limits_the_official_client(server, owner, agent, other):

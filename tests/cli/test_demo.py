@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import check_password
 from onmyradar.accounts import users
 from onmyradar.agents import access, agents, personal
 from onmyradar.briefs import brief_reading
-from onmyradar.cli.setting_up import demo
+from onmyradar.cli.accounts import demo
 from onmyradar.context import load
 from onmyradar.core.actors import Writer
 from onmyradar.core.refusals import Invalid

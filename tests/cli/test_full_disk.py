@@ -10,7 +10,7 @@ import httpx2
 import pytest
 from django.db import connection
 
-from onmyradar.cli.start import failure_line
+from onmyradar.cli.startup import failure_line
 from onmyradar.mcp import registry
 from onmyradar.memories import recalls
 from onmyradar.memories.models import Recalls

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from onmyradar.agents.models import Agent, LoadSession
 from onmyradar.cli import credential
 from onmyradar.cli import server as client
-from onmyradar.cli.data import uploading
+from onmyradar.cli.data import uploader
 from onmyradar.core.refusals import Refusal
 from onmyradar.memories import writing
 from onmyradar.review import changes
@@ -101,7 +101,7 @@ def test_a_token_writes_as_an_agent(signed_in, owner):
     assert LoadSession.objects.get().tool == "command line"
     with pytest.raises(Refusal, match="target: Input should be a valid string"):
         client.call(signed_in, "memory/read", {"target": 1})
-    with pytest.raises(Refusal, match="runs an earlier release"):
+    with pytest.raises(Refusal, match="did not answer as On My Radar does.*404"):
         client.call(signed_in, "unknown", {})
 
 
@@ -145,7 +145,7 @@ def test_a_large_upload_with_odd_names(signed_in, owner, tmp_path):
     folder.mkdir()
     for name in ("a.md", os.fsdecode(b"\xff.md"), os.fsdecode(b"\xff.png")):
         (folder / name).write_bytes(b"\xe9" * 3_000_000)
-    uploading.upload(signed_in, [folder], agent="api")
+    uploader.upload(signed_in, [folder], agent="api")
     [kept] = uploads.get(owner.actor, Upload.objects.get().pk)
     assert [file.data for file in kept.files.values()] == [b"\xe9" * 3_000_000] * 2
     assert not Path(kept.place).is_absolute()

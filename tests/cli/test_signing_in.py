@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from onmyradar.accounts import approvals, invitations, tokens
 from onmyradar.accounts.models import Token
-from onmyradar.cli import credential, signing_in
+from onmyradar.cli import credential, sign_in
 from onmyradar.cli.commands import onmyradar
 from onmyradar.core.refusals import Refusal
 from tests.support import build
@@ -64,7 +64,7 @@ def test_signing_in_again_and_out(server, owner, browser):
     assert stat.S_IMODE(credential.file().stat().st_mode) == 0o600
     assert stat.S_IMODE(credential.file().parent.stat().st_mode) == 0o700
     assert Token.objects.get().label == socket.gethostname()
-    assert signing_in.ensure() == first
+    assert sign_in.ensure() == first
 
     browser.put({})
     with pytest.raises(Refusal, match="denied"):
@@ -81,7 +81,7 @@ def test_signing_in_again_and_out(server, owner, browser):
 
     Token.objects.all().delete()
     browser.put({"allow": "1"})
-    assert tokens.authenticate(signing_in.ensure().token) == owner.pk
+    assert tokens.authenticate(sign_in.ensure().token) == owner.pk
 
     assert cli("logout") == f"Signed out of {server.url}.\n"
     assert not Token.objects.exists()

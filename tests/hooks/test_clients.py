@@ -9,7 +9,7 @@ import pytest
 
 from onmyradar.agents import agents
 from onmyradar.agents.models import LoadSession
-from onmyradar.cli.hook.heard import Heard
+from onmyradar.cli.hook.client_event import ClientEvent
 from tests.hooks.test_answers import FACT, PROMPT
 from tests.support import build
 from tests.support.server import COMMAND, environment, free_port, run
@@ -97,7 +97,10 @@ def test_cursor_is_answered_once_where_both_clients_are_set_up(home):
     (home / ".cursor").mkdir()
     (home / ".cursor/hooks.json").write_text('{"command": "onmyradar hook --client cursor"}')
     event = {"cursor_version": "2.4", "hook_event_name": "sessionStart"}
-    assert [Heard(event, client).kind for client in ("cursor", "claude-code")] == ["start", ""]
+    assert [ClientEvent(event, client).kind for client in ("cursor", "claude-code")] == [
+        "start",
+        "",
+    ]
 
 
 def test_vs_code(hook, project):
@@ -226,7 +229,7 @@ def test_an_input_that_stays_open_and_empty_is_no_event(server, token, agent, tm
     ],
 )
 def test_which_files_a_tool_touched(project, tool, given, is_found):
-    heard = Heard({"cwd": str(project), "tool_name": tool, "tool_input": given}, None)
+    heard = ClientEvent({"cwd": str(project), "tool_name": tool, "tool_input": given}, None)
     assert heard.files(project, project) == [f"{project}/src/billing/export.py"] * is_found
 
 

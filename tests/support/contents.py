@@ -2,7 +2,7 @@
 
 import json
 
-from onmyradar.cli.start import set_up_django
+from onmyradar.cli.startup import set_up_django
 
 if __name__ == "__main__":
     set_up_django()

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from tests.transfer.imported_by_0_1 import PLACEHOLDER
 
 DUMP = """
-from onmyradar.cli.start import set_up_django
+from onmyradar.cli.startup import set_up_django
 set_up_django()
 from django.core.management import call_command
 call_command("dumpdata", "agents", "memories", "squads", "transfer", "--all")

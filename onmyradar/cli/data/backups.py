@@ -1,14 +1,16 @@
+"""The commands `backup` and `restore`."""
+
 import signal
 from pathlib import Path
 from types import FrameType
 
 import click
 
-from onmyradar.cli.base import DatabaseCommand, open_installation
+from onmyradar.cli.database import DatabaseCommand, open_installation
 from onmyradar.transfer.backup import backups
 
-# Windows has only some of them.
-_STOPS = [
+# Windows has only some of these signals.
+_STOP_SIGNALS = [
     stop
     for stop in signal.Signals
     if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
@@ -33,13 +35,16 @@ def restore(file: Path) -> None:
 
 
 def _clean_up_when_stopped() -> None:
-    """By default these signals end Python at once, which would leave a plain copy of the database."""
-    for stop in _STOPS:
-        if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.
+    """Turn stop signals into KeyboardInterrupt.
+
+    By default they end Python at once, which would leave a plain copy of the database.
+    """
+    for stop in _STOP_SIGNALS:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # nohup, for one, ignores a signal.
             signal.signal(stop, _interrupt)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
-    for stop in _STOPS:
+    for stop in _STOP_SIGNALS:
         signal.signal(stop, signal.SIG_IGN)  # A second one must not cut the cleaning short.
     raise KeyboardInterrupt

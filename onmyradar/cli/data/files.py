@@ -1,13 +1,15 @@
+"""The commands `import` and `export`."""
+
 import sys
 from pathlib import Path
 
 import click
 
 from onmyradar.cli import credential
-from onmyradar.cli.base import local_actor
-from onmyradar.cli.data import import_report, uploading
-from onmyradar.cli.performing import perform
-from onmyradar.cli.start import user_option
+from onmyradar.cli.backends import backend_for
+from onmyradar.cli.data import import_report, uploader
+from onmyradar.cli.database import local_actor
+from onmyradar.cli.startup import user_option
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
@@ -67,8 +69,8 @@ def import_(
 ) -> None:
     """Import a project's memory, a folder of memories, single files or a zip.
 
-    An .agents tree becomes a company with its squads. Signed in, it uploads the files, and prints the link where
-    you confirm the import.
+    An .agents tree becomes a company with its squads. Signed in, it uploads the files, and prints
+    the link where you confirm the import.
     """
     if signed_in := credential.current(username):
         if on_conflict:
@@ -76,9 +78,10 @@ def import_(
                 "On a server you settle conflicts in the preview. Leave out --on-conflict."
             )
         options = {"company": company, "rules": rules, "answer": answer, "prune": prune}
-        link = uploading.upload(signed_in, list(paths), agent=agent, **options)
+        link = uploader.upload(signed_in, list(paths), agent=agent, **options)
         click.echo(
-            f"Uploaded. Nothing is imported until you confirm it, within {limits.UPLOAD_MINUTES} minutes, at:"
+            "Uploaded. Nothing is imported until you confirm it, "
+            f"within {limits.UPLOAD_MINUTES} minutes, at:"
         )
         click.echo(f"\n  {link}")
         return
@@ -86,10 +89,10 @@ def import_(
     found = from_disk.find(list(paths))
     choices = Choices(side=on_conflict or "", prunes=prune, takes_rules=rules)
     choices.aim(found, agent=agent, company=company, answer=answer or "")
-    plan = _planned(actor, found, choices)
+    plan = _plan_with_progress_bar(actor, found, choices)
     while plan.needs_an_answer:
         import_report.ask(plan, choices)
-        plan = _planned(actor, found, choices)
+        plan = _plan_with_progress_bar(actor, found, choices)
     if not dry_run:
         applying.apply(plan)
     import_report.show(plan, dry_run=dry_run)
@@ -110,7 +113,9 @@ def export(
     target: Path, username: str | None, agent: str | None, company: str | None, update: bool
 ) -> None:
     """Write an agent or a company as files. A DIR that ends in .zip makes a zip."""
-    exported = exporting.Export(**perform("export", username, agent=agent, company=company))
+    exported = exporting.Export(
+        **backend_for(username).perform("export", agent=agent, company=company)
+    )
     if any(Path(path).anchor or ".." in Path(path).parts for path in exported.files):
         raise Invalid("The export names a file outside its folder, so nothing was written.")
     if update and archives.is_zip(target.name):
@@ -122,7 +127,8 @@ def export(
         )
         for path in done.left:
             click.echo(
-                f"Left {text.one_line(path)}, which may have been edited. Import or delete it, then update again."
+                f"Left {text.one_line(path)}, which may have been edited. Import or delete it, "
+                "then update again."
             )
     else:
         exported.write_to(target)
@@ -131,7 +137,7 @@ def export(
         click.echo(f"Warning: {warning}", err=True)
 
 
-def _planned(actor: Actor, found: list[FileSet], choices: Choices) -> Plan:
+def _plan_with_progress_bar(actor: Actor, found: list[FileSet], choices: Choices) -> Plan:
     count = sum(len(each.files) for each in found)
     with click.progressbar(
         length=count, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()

@@ -1,4 +1,4 @@
-"""What an import did, or needs to know, in the terminal's words."""
+"""Prints what an import did, and asks what it needs to know."""
 
 import sys
 
@@ -18,7 +18,9 @@ _COLOURS = {
     Outcome.GONE: "yellow",
 }
 _ADVICE = {
-    Outcome.CONFLICT: "For conflicts, add --on-conflict file (take the file's) or --on-conflict mine (keep mine).",
+    Outcome.CONFLICT: (
+        "For conflicts, add --on-conflict file (take the file's) or --on-conflict mine (keep mine)."
+    ),
     Outcome.GONE: "To move memories whose file is gone to Recently deleted, add --prune.",
 }
 _DIFFERING_LINES = 10
@@ -35,18 +37,23 @@ def show(plan: Plan, *, dry_run: bool) -> None:
             click.echo(advice)
     if plan.leaves_rules:
         click.echo("To import the rules too, add --rules.")
-    deed = "Dry run; nothing changed. Would import" if dry_run else "Imported"
+    deed = "Imported"
+    if dry_run:
+        deed = "Dry run; nothing changed. Would import"
     for report in plan.reports:
         if report.target:
             click.echo(f"{deed} into {report.target_phrase}. {report.summary}.")
 
 
 def ask(plan: Plan, choices: Choices) -> None:
-    """Put the plan's first question. Where no one can answer, refuse and name the options that would."""
+    """Put the plan's first question.
+
+    Where no one can answer, refuse and name the options that would.
+    """
     report = next(report for report in plan.reports if report.needs_an_answer)
     question = next((question for question in report.questions if question.is_open), None)
     if not sys.stdin.isatty():
-        raise Invalid(_refusal(report, question))
+        raise Invalid(_unanswered_message(report, question))
     if question is None:
         click.echo(f"{text.one_line(report.title)}: {report.why_no_target}")
         choices.addresses[report.number] = click.prompt(
@@ -63,42 +70,46 @@ def ask(plan: Plan, choices: Choices) -> None:
     choices.answers[question.number] = answers[chosen]
 
 
-def _refusal(report: Report, question: Question | None) -> str:
+def _unanswered_message(report: Report, question: Question | None) -> str:
     flag = "--company" if report.is_tree else "--agent"
     ways = []
-    for option in question.options if question else []:
-        ways.append(f"add --update {flag} {option.address} to update {option.phrase}")
+    subject = report.title
+    if question:
+        subject = question.label
+        for option in question.options:
+            ways.append(f"add --update {flag} {option.address} to update {option.phrase}")
     if report.why_no_target:
         ways.append(f"say where they go with {flag} NAME")
     else:
         ways.append("add --add-as-new to import them beside it")
     why = report.why_no_target or "These files may be a source that was imported before."
-    subject = question.label if question else report.title
     return f"Nothing was imported from {subject}. {why} To go on, {'; or '.join(ways)}."
 
 
 def _show_line(line: Line) -> None:
     outcome = click.style(f"{line.outcome:<9}", fg=_COLOURS.get(line.outcome))
-    names = f"-> {', '.join(line.names)}" if line.names else ""
-    label = "adjusted: " if line.adjusted else ""
-    details = f"({label}{'; '.join(line.details)})" if line.details else ""
-    click.echo(f"{outcome} {text.one_line(f'{line.path} {names} {details}')}")
+    words = line.path
+    if line.names:
+        words += f" -> {', '.join(line.names)}"
+    if line.details:
+        label = "adjusted: " if line.adjusted else ""
+        words += f" ({label}{'; '.join(line.details)})"
+    click.echo(f"{outcome} {text.one_line(words)}")
     if line.versions and line.outcome == Outcome.CONFLICT:
         _show_difference(line.versions)
 
 
 def _show_difference(versions: Versions) -> None:
-    here, file = (
-        "\n".join(content.values()).split("\n") for content in (versions.here, versions.file)
-    )
-    for label, colour, lines, others in (
-        ("mine", "red", here, set(file)),
-        ("file", "green", file, set(here)),
-    ):
-        differing = [line for line in lines if line not in others]
-        for line in differing[:_DIFFERING_LINES]:
-            click.secho(f"    {label}: {text.shorten(text.one_line(line), 200)}", fg=colour)
-        if len(differing) > _DIFFERING_LINES:
-            click.echo(
-                f"    {label}: and {text.counted(len(differing) - _DIFFERING_LINES, 'more line')}"
-            )
+    mine = "\n".join(versions.here.values()).split("\n")
+    in_file = "\n".join(versions.file.values()).split("\n")
+    _show_lines_only_in("mine", "red", mine, set(in_file))
+    _show_lines_only_in("file", "green", in_file, set(mine))
+
+
+def _show_lines_only_in(label: str, colour: str, lines: list[str], others: set[str]) -> None:
+    differing = [line for line in lines if line not in others]
+    for line in differing[:_DIFFERING_LINES]:
+        click.secho(f"    {label}: {text.shorten(text.one_line(line), 200)}", fg=colour)
+    hidden = len(differing) - _DIFFERING_LINES
+    if hidden > 0:
+        click.echo(f"    {label}: and {text.counted(hidden, 'more line')}")

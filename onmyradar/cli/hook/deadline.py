@@ -6,7 +6,10 @@ T = TypeVar("T")
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raise TimeoutError if the work takes longer. A socket's own timeout would not bound a name lookup."""
+    """Return the work's result, or raise TimeoutError if it takes longer than `seconds`.
+
+    A socket's own timeout would not bound a name lookup.
+    """
     results: list[T] = []
     errors: list[Exception] = []
 

@@ -1,4 +1,4 @@
-"""What the command line and the environment tell a hook."""
+"""Reads what the command line and the environment tell a hook."""
 
 import os
 import re
@@ -15,9 +15,8 @@ class Options(NamedTuple):
     client: str | None = None
     part: int = 1
     part_count: int = 1
-    keeps: int = (
-        0  # How much of the output the client keeps, if it was set up to keep more than usual.
-    )
+    # The client keeps this much of the output, if it was set up to keep more than usual.
+    keeps: int = 0
 
 
 def read_part(given: str) -> tuple[int, int] | None:

@@ -15,26 +15,29 @@ import platformdirs
 from onmyradar.cli.hook.options import seconds_for_a_load
 
 _POLL_SECONDS = 0.01
-_MARGIN_SECONDS = 5  # Beyond the time for which the first hook waits for the server.
+_MARGIN_SECONDS = 5  # The other hooks wait this much longer than the first does.
 
 
 def part_of(event: str, number: int, count: int, ask: Callable[[int], list[str]]) -> str:
     """Return part `number` of the answer to `event`. `ask` takes how many parts it may return."""
     patience = seconds_for_a_load() + _MARGIN_SECONDS
-    everyones = platformdirs.user_cache_path("onmyradar") / "hooks"
-    folder = everyones / hashlib.sha256(event.encode()).hexdigest()
+    relay_folder = platformdirs.user_cache_path("onmyradar") / "hooks"
+    folder = relay_folder / hashlib.sha256(event.encode()).hexdigest()
     try:
-        everyones.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _remove_abandoned(everyones, patience)
-        if _is_first(folder):
-            _leave(folder, ask(count), count)
-        return _take(folder, number, patience)
+        relay_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _remove_abandoned(relay_folder, patience)
+        if _claim(folder):
+            _write_parts(folder, ask(count), count)
+        return _take_part(folder, number, patience)
     except OSError:
         # Without the files, as on a full disk, the first part says what it can alone.
-        return "".join(ask(1)) if number == 1 else ""
+        if number == 1:
+            return "".join(ask(1))
+        return ""
 
 
-def _is_first(folder: Path) -> bool:
+def _claim(folder: Path) -> bool:
+    """Create the folder. Return False if another hook got there first."""
     try:
         folder.mkdir()
     except FileExistsError:
@@ -42,7 +45,7 @@ def _is_first(folder: Path) -> bool:
     return True
 
 
-def _leave(folder: Path, parts: list[str], count: int) -> None:
+def _write_parts(folder: Path, parts: list[str], count: int) -> None:
     draft = folder / "draft"
     try:
         draft.mkdir()
@@ -54,7 +57,7 @@ def _leave(folder: Path, parts: list[str], count: int) -> None:
         raise
 
 
-def _take(folder: Path, number: int, patience: float) -> str:
+def _take_part(folder: Path, number: int, patience: float) -> str:
     ready = folder / "ready"
     deadline = time.monotonic() + patience
     while folder.exists() and not ready.exists() and time.monotonic() < deadline:
@@ -68,15 +71,15 @@ def _take(folder: Path, number: int, patience: float) -> str:
     return part
 
 
-def _remove_abandoned(everyones: Path, patience: float) -> None:
-    """A hook that was killed leaves its part behind."""
-    for folder in everyones.iterdir():
+def _remove_abandoned(relay_folder: Path, patience: float) -> None:
+    """Remove the parts that killed hooks left behind."""
+    for folder in relay_folder.iterdir():
         with suppress(OSError):
             if folder.stat().st_mtime < time.time() - patience:
                 _remove(folder)
 
 
 def _remove(folder: Path) -> None:
-    import shutil  # Slow to import, and seldom needed.
+    import shutil  # It is slow to import, and seldom needed.
 
     shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Our entries in one client's settings: the MCP server, leave to run its tools, and the hooks."""
+"""Adds and removes our entries in a client's settings: the server, its approval, the hooks."""
 
 import os
 import re
@@ -9,14 +9,14 @@ import sysconfig
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from onmyradar.cli.hook import running
+from onmyradar.cli.hook import runner
 from onmyradar.cli.setup.jsonc import Keys
 from onmyradar.cli.setup.settings_file import SettingsFile
 from onmyradar.clients import SERVER_NAME, THIS_PROJECT, Client
 from onmyradar.core.refusals import Invalid
 
 _PROGRAM = "onmyradar"
-# Of a server that was added by its address. A client refuses these beside a command.
+# A server that was added by its address has these keys. A client refuses them beside a command.
 _HTTP_KEYS = (
     "type",
     "url",
@@ -30,8 +30,8 @@ _HTTP_KEYS = (
 
 class Hook(NamedTuple):
     event: str
-    keys: Keys  # Of its handler.
-    entry: Keys  # What to remove: its group, unless that holds others too.
+    keys: Keys  # These lead to its handler.
+    entry: Keys  # These lead to what undo removes: its group, unless that holds others too.
     handler: dict[str, Any]
     program: str
 
@@ -55,7 +55,7 @@ class Entries:
         for name, listed in self.hooks_file.get(("hooks",), dict).items():
             if event in (None, name) and isinstance(listed, list):
                 for index, entry in enumerate(listed):
-                    ours += _ours_in(name, index, entry)
+                    ours += _our_hooks_in(name, index, entry)
         return ours
 
     def add(self, program: str, project: Path) -> None:
@@ -67,7 +67,7 @@ class Entries:
         for key, value in self.client.hooks_settings.items():
             if key not in self.hooks_file.get((), dict):
                 self.hooks_file.put((key,), value)
-        command = f"{_quoted(program, self.client)} hook --client {self.client.name}"
+        command = f"{_quote_for_shell(program, self.client)} hook --client {self.client.name}"
         for event, kind in self.client.events.items():
             self._add_hooks(event, self.client.handlers(kind, command))
 
@@ -87,7 +87,7 @@ class Entries:
             file.drop_if_empty()
 
     def _file(self, path: Path) -> SettingsFile:
-        """A client may keep several things in one file, or link one file to another."""
+        """Return one object for each real file, since settings may share a file or link to one."""
         real_path = os.path.realpath(path)
         if real_path not in self._files:
             self._files[real_path] = SettingsFile(path)
@@ -101,9 +101,10 @@ class Entries:
         present = self.server()
         stale = [key for key in _HTTP_KEYS if key in present and "command" not in present]
         for key, value in self.client.server_settings.items():
-            wanted[key] = (
-                value if key in stale or key not in present else _joined(present[key], value, key)
-            )
+            if key in present and key not in stale:
+                wanted[key] = _merge_setting(present[key], value, key)
+            else:
+                wanted[key] = value
         for key, value in wanted.items():
             if present.get(key) != value:
                 self.server_file.put((*self._server_keys, key), value)
@@ -136,10 +137,11 @@ class Entries:
         listed = self.hooks_file.get(("hooks", event), list)
         ours = self.hooks(event)
         if not ours and self.client.has_groups:
-            matcher = (
-                {"matcher": self.client.matchers[event]} if event in self.client.matchers else {}
-            )
-            self.hooks_file.put(("hooks", event, len(listed)), matcher | {"hooks": handlers})
+            group: dict[str, Any] = {}
+            if event in self.client.matchers:
+                group["matcher"] = self.client.matchers[event]
+            group["hooks"] = handlers
+            self.hooks_file.put(("hooks", event, len(listed)), group)
             return
         # What the person has added to a handler, such as a timeout, stays.
         for hook, handler in zip(ours, handlers, strict=False):
@@ -154,7 +156,10 @@ class Entries:
 
 
 def running_program() -> str:
-    """Its absolute path, since a client's PATH may lack it. A link is not followed: its target may move on upgrade."""
+    """Return this program's absolute path, since a client's PATH may lack it.
+
+    A link is not followed, because its target may move on upgrade.
+    """
     started = sys.argv[0] if _is_our_program(sys.argv[0]) else _PROGRAM
     path = shutil.which(started, path=sysconfig.get_path("scripts")) or shutil.which(_PROGRAM)
     if not path:
@@ -164,8 +169,8 @@ def running_program() -> str:
     return os.path.abspath(path)  # noqa: PTH100
 
 
-def _joined(theirs: Any, ours: Any, key: str) -> Any:
-    """What the person has set on the server stays. Only the variables that it needs are added to theirs."""
+def _merge_setting(theirs: Any, ours: Any, key: str) -> Any:
+    """Return the person's value for a setting, with any variables that we need added to it."""
     if key == "env" and isinstance(theirs, dict):
         return theirs | {name: value for name, value in ours.items() if name not in theirs}
     if key == "env_vars" and isinstance(theirs, list):
@@ -177,7 +182,7 @@ def _for_project(keys: tuple[str, ...], project: str) -> tuple[str, ...]:
     return tuple(project if key == THIS_PROJECT else key for key in keys)
 
 
-def _quoted(program: str, client: Client) -> str:
+def _quote_for_shell(program: str, client: Client) -> str:
     if sys.platform != "win32":
         return shlex.quote(program)
     # Every shell on Windows takes forward slashes, and only some take backslashes.
@@ -185,36 +190,40 @@ def _quoted(program: str, client: Client) -> str:
     if re.fullmatch(r"[\w:/.-]+", path):
         return path
     # PowerShell takes a quoted path for a string, unless & stands before it.
-    return f'& "{path}"' if client.uses_powershell else f'"{path}"'
+    if client.uses_powershell:
+        return f'& "{path}"'
+    return f'"{path}"'
 
 
 def _is_our_program(program: object) -> bool:
-    return isinstance(program, str) and PureWindowsPath(program).name.lower() in (
-        _PROGRAM,
-        f"{_PROGRAM}.exe",
-    )
+    if not isinstance(program, str):
+        return False
+    return PureWindowsPath(program).name.lower() in (_PROGRAM, f"{_PROGRAM}.exe")
 
 
-def _ours_in(event: str, index: int, entry: Any) -> list[Hook]:
-    keys: Keys = ("hooks", event, index)
-    handlers = {keys: entry}
+def _our_hooks_in(event: str, index: int, entry: Any) -> list[Hook]:
+    """Return our hooks in one entry of an event's list, which is a handler or a group of them."""
+    entry_keys: Keys = ("hooks", event, index)
+    handlers = {entry_keys: entry}
     if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
-        handlers = {
-            (*keys, "hooks", position): handler for position, handler in enumerate(entry["hooks"])
-        }
-    return [
-        Hook(event, place, keys if len(handlers) == 1 else place, handler, program)
-        for place, handler in handlers.items()
-        if (program := _program_of(handler))
-    ]
+        handlers = {}
+        for position, handler in enumerate(entry["hooks"]):
+            handlers[(*entry_keys, "hooks", position)] = handler
+    hooks = []
+    for keys, handler in handlers.items():
+        if program := _program_of(handler):
+            to_remove = entry_keys if len(handlers) == 1 else keys
+            hooks.append(Hook(event, keys, to_remove, handler, program))
+    return hooks
 
 
 def _program_of(handler: Any) -> str:
-    """For a hook as `init` or the Connect page gives it. A command with anything more is the person's own."""
+    """Return the program of a hook that `init` or the Connect page gave, or "" for any other."""
     try:
         program, command, *arguments = shlex.split(handler["command"].removeprefix("& "))
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""
-    options = running.usual_options(arguments)
-    is_ours = _is_our_program(program) and command == "hook" and options and not options.agent
-    return program if is_ours else ""
+    options = runner.usual_options(arguments)
+    if _is_our_program(program) and command == "hook" and options and not options.agent:
+        return program
+    return ""

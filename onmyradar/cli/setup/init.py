@@ -1,4 +1,4 @@
-"""`onmyradar init`: from a repository to clients that load its agent."""
+"""The command `init`, which gives a repository an agent and sets up the clients to load it."""
 
 import json
 from collections.abc import Callable
@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from onmyradar import clients
-from onmyradar.cli import allowed, credential, server, signing_in, workspace
+from onmyradar.cli import allowed_agents, credential, server, sign_in, workspace
 from onmyradar.cli.credential import Credential
-from onmyradar.cli.data import uploading
+from onmyradar.cli.data import uploader
 from onmyradar.cli.setup import entries, settings_file
 from onmyradar.cli.setup.agent_choice import Choice, Chooser
 from onmyradar.cli.setup.entries import Entries
@@ -32,8 +32,10 @@ class _Consent:
     def asks(self) -> bool:
         return not (self.yes or self.dry_run)
 
-    def to(self, question: str) -> bool:
-        return click.confirm(question, default=True) if self.asks else not self.dry_run
+    def confirm(self, question: str) -> bool:
+        if self.asks:
+            return click.confirm(question, default=True)
+        return not self.dry_run
 
 
 @click.command()
@@ -58,7 +60,8 @@ def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: boo
     if undo:
         _edit_all(list(clients.BY_NAME.values()), Entries.remove, consent)
         click.echo(
-            f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: onmyradar logout"
+            f"Each {workspace.FILE_NAME} stays, and so does your sign-in. To end that: "
+            "onmyradar logout"
         )
     else:
         program = entries.running_program()
@@ -67,22 +70,23 @@ def init(url: str | None, agent: str | None, yes: bool, dry_run: bool, undo: boo
         try:
             _set_up_clients(program, project, consent)
         finally:
-            if import_link:  # Last, or the clients' diffs would push it off the screen.
+            if import_link:  # It comes last, or the clients' diffs would push it off the screen.
                 click.echo(f"Confirm the import at {import_link}")
     if dry_run:
         click.echo("This was a dry run: nothing was changed.")
 
 
 def _set_up_project(project: Project, url: str | None, agent: str | None, consent: _Consent) -> str:
-    """The link at which to confirm an import, if one was uploaded."""
-    signed_in = credential.current() if consent.dry_run else signing_in.ensure(url)
+    """Give the project its agent. Return the link that confirms an uploaded import, or ""."""
+    signed_in = credential.current() if consent.dry_run else sign_in.ensure(url)
     if signed_in is None or (consent.dry_run and url and url.rstrip("/") != signed_in.url):
         name = agent or project.agent or project.name()
         click.echo(f"Would sign in, and use the agent {quoted(name)}, as {project.file} would say.")
         return ""
     if signed_in != credential.saved():
         click.echo(
-            "You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: onmyradar login"
+            "You are signed in by ONMYRADAR_TOKEN, which a client may lack. Unset it and run: "
+            "onmyradar login"
         )
     chooser = Chooser(signed_in, project, asks=consent.asks, is_dry_run=consent.dry_run)
     before = chooser.find(project.agent) if project.agent else None
@@ -90,7 +94,7 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
     address = choice.address
     is_new = not before or before["address"] != address
     if choice.for_file != project.agent:
-        _show(project.diff(choice.for_file, is_same_agent=not is_new))
+        _show_diff(project.diff(choice.for_file, is_same_agent=not is_new))
         if not consent.dry_run:
             project.save(choice.for_file, is_same_agent=not is_new)
             click.echo(f"Wrote {project.file}. Commit it, and a teammate runs the same command.")
@@ -104,15 +108,15 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
 
 
 def _switch_on(signed_in: Credential, chooser: Chooser, choice: Choice, *, instead_of: str) -> None:
-    """Record here that the project may use its agents, and on the server which repository its agent is for."""
+    """Record here which agents the project may use, and on the server which repository it is."""
     found = workspace.nearest(Path.cwd())
     agents = {choice.for_file: choice.address}
     for name in dict.fromkeys(found.subagents.values()):
         if name not in agents and (other := chooser.find(name)):
             agents[name] = other["address"]
             click.echo(f"Its subagents may load {other['address']}.")
-    record = json.dumps(allowed.projects() | {str(found.project): agents}, indent=2)
-    settings_file.write(allowed.file(), f"{record}\n".encode(), new_mode=0o600)
+    record = json.dumps(allowed_agents.projects() | {str(found.project): agents}, indent=2)
+    settings_file.write(allowed_agents.file(), f"{record}\n".encode(), new_mode=0o600)
     if choice.should_get_remote and (remote := found.remote()):
         server.call(
             signed_in,
@@ -137,8 +141,8 @@ def _offer_import(
         return ""
     places = ", ".join(source.prefix.rstrip("/") or source.label for source in sources)
     click.echo(f"Found memory in {places}.")
-    if is_new and consent.to(f"Upload it, to import into {address}?"):
-        return uploading.upload(signed_in, [project.root], agent=address)
+    if is_new and consent.confirm(f"Upload it, to import into {address}?"):
+        return uploader.upload(signed_in, [project.root], agent=address)
     click.echo(f"To import it: onmyradar import . --agent {address}")
     return ""
 
@@ -178,6 +182,7 @@ def _edit_all(
 
 
 def _edit(client: Client, edit: Callable[[Entries], None], consent: _Consent) -> bool:
+    """Show an edit of a client's settings, and save it if agreed. Return whether it was saved."""
     shown = Entries(client)
     edit(shown)
     if not shown.changed_files():
@@ -186,8 +191,8 @@ def _edit(client: Client, edit: Callable[[Entries], None], consent: _Consent) ->
         return False
     click.secho(f"\n{client.title}", bold=True)
     for file in shown.changed_files():
-        _show(file.diff())
-    if not consent.to(f"Change the settings of {client.title}?"):
+        _show_diff(file.diff())
+    if not consent.confirm(f"Change the settings of {client.title}?"):
         return False
     # A running client may have saved its settings while the question was open.
     fresh = Entries(client)
@@ -198,6 +203,6 @@ def _edit(client: Client, edit: Callable[[Entries], None], consent: _Consent) ->
     return True
 
 
-def _show(diff: list[str]) -> None:
+def _show_diff(diff: list[str]) -> None:
     for line in diff:
         click.secho(line, fg=_COLOURS.get(line[0]))

@@ -1,10 +1,10 @@
-"""Edits JSON that may hold comments and trailing commas, and leaves every other character as it is."""
+"""Edits JSON that may hold comments and trailing commas, and changes no other character."""
 
 import json
 import re
 from typing import Any, NamedTuple
 
-Keys = tuple[str | int, ...]  # The way to a value, from the top.
+Keys = tuple[str | int, ...]  # These lead from the top of a file to one value.
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)")
@@ -15,36 +15,38 @@ _DECODER = json.JSONDecoder()
 
 class _Item(NamedTuple):
     key: str | int
-    start: int  # Of the key, if it has one.
+    start: int  # An item of an object starts at its key.
     value: int
     end: int
 
 
 def loads(text: str) -> Any:
-    return json.loads(_plain(_or_empty(text)))
+    return json.loads(_strict_json(_with_top_object(text)))
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    """Makes missing parents. An index past the end of a list appends."""
-    text = _or_empty(text)
-    plain = _plain(text)
+    """Return the text with a value set, and any missing parents. An index past the end appends."""
+    text = _with_top_object(text)
+    plain = _strict_json(text)
     opening = plain.index("{")
     for depth, key in enumerate(keys):
         item = _find(plain, opening, key)
         if item is None:
             for inner in reversed(keys[depth + 1 :]):
-                value = [value] if isinstance(inner, int) else {inner: value}
+                if isinstance(inner, int):
+                    value = [value]
+                else:
+                    value = {inner: value}
             return _append(text, opening, key, value)
         opening = item.value
     assert item
-    return (
-        text[: item.value] + _written(text, value, _indent_at(text, item.start)) + text[item.end :]
-    )
+    written = _format_value(text, value, _indent_at(text, item.start))
+    return text[: item.value] + written + text[item.end :]
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Also removes the parents that this leaves with nothing in them, not even a comment."""
-    plain = _plain(text)
+    """Return the text without a value, and without the parents that this leaves wholly empty."""
+    plain = _strict_json(text)
     opening = plain.index("{")
     for key in keys[:-1]:
         parent = _find(plain, opening, key)
@@ -53,67 +55,81 @@ def remove(text: str, keys: Keys) -> str:
     items, closing = _items(plain, opening)
     item = _find(plain, opening, keys[-1])
     assert item
-    if len(items) == 1 and not (text[opening + 1 : item.start] + text[item.end : closing]).strip(
-        ", \t\r\n"
-    ):
-        return remove(text, keys[:-1]) if keys[:-1] else text[: opening + 1] + text[closing:]
+    around = text[opening + 1 : item.start] + text[item.end : closing]
+    if len(items) == 1 and not around.strip(", \t\r\n"):
+        if len(keys) > 1:
+            return remove(text, keys[:-1])
+        return text[: opening + 1] + text[closing:]
     comma = _comma_after(text, item)
     if comma is not None:
         return _cut(text[:comma] + text[comma + 1 :], item)
-    comma = _comma_after(text, items[-2]) if len(items) > 1 else None
+    if len(items) > 1:
+        comma = _comma_after(text, items[-2])
     text = _cut(text, item)
-    return text if comma is None else text[:comma] + text[comma + 1 :]
+    if comma is None:
+        return text
+    return text[:comma] + text[comma + 1 :]
 
 
-def _or_empty(text: str) -> str:
+def _with_top_object(text: str) -> str:
     if _blanked(_COMMENT, text).strip():
         return text
-    return text + ("\n" if text and not text.endswith("\n") else "") + "{}\n"
+    if text and not text.endswith("\n"):
+        text += "\n"
+    return text + "{}\n"
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(
-        lambda match: re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0], text
-    )
+    """Return the text with spaces in place of whatever the pattern's group matches."""
+
+    def blank(match: re.Match[str]) -> str:
+        if match[1]:
+            return re.sub(r"[^\n]", " ", match[0])
+        return match[0]
+
+    return pattern.sub(blank, text)
 
 
-def _plain(text: str) -> str:
-    """Strict JSON, with everything in the same position."""
+def _strict_json(text: str) -> str:
+    """Return strict JSON that has everything in the same position."""
     return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
 
 
-def _next(plain: str, position: int) -> int:
+def _next_token(plain: str, position: int) -> int:
     between = _BETWEEN.match(plain, position)
     assert between
     return between.end()
 
 
 def _items(plain: str, opening: int) -> tuple[list[_Item], int]:
-    """What the object or list that opens there holds, and where it closes."""
+    """Return the items of the object or list that opens there, and where it closes."""
     items: list[_Item] = []
-    start = _next(plain, opening + 1)
+    start = _next_token(plain, opening + 1)
     while plain[start] not in "]}":
         key = len(items)
         value = start
         if plain[opening] == "{":
             key, key_end = _DECODER.raw_decode(plain, start)
-            value = _next(plain, key_end)
+            value = _next_token(plain, key_end)
         _, end = _DECODER.raw_decode(plain, value)
         items.append(_Item(key, start, value, end))
-        start = _next(plain, end)
+        start = _next_token(plain, end)
     return items, start
 
 
 def _find(plain: str, opening: int, key: str | int) -> _Item | None:
     items, _ = _items(plain, opening)
-    return next(
-        (item for item in reversed(items) if item.key == key), None
-    )  # Of two, the last counts.
+    for item in reversed(items):  # If a key is repeated, the last one counts.
+        if item.key == key:
+            return item
+    return None
 
 
 def _comma_after(text: str, item: _Item) -> int | None:
     rest = _blanked(_COMMENT, text[item.end :]).lstrip()
-    return len(text) - len(rest) if rest.startswith(",") else None
+    if rest.startswith(","):
+        return len(text) - len(rest)
+    return None
 
 
 def _cut(text: str, item: _Item) -> str:
@@ -121,12 +137,13 @@ def _cut(text: str, item: _Item) -> str:
     after = text[item.end :]
     gap = before[len(before.rstrip()) :]
     # What follows on the item's line must not move up, where it could join a comment.
-    keeps_line = "\n" in gap and after.partition("\n")[0].strip()
-    return (before if keeps_line else before.rstrip()) + after
+    if "\n" in gap and after.partition("\n")[0].strip():
+        return before + after
+    return before.rstrip() + after
 
 
 def _append(text: str, opening: int, key: str | int, value: Any) -> str:
-    items, closing = _items(_plain(text), opening)
+    items, closing = _items(_strict_json(text), opening)
     head = text[:closing].rstrip()
     gap = text[len(head) : closing]
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
@@ -138,14 +155,19 @@ def _append(text: str, opening: int, key: str | int, value: Any) -> str:
     if items and "\n" not in gap:
         return f"{head} {label}{json.dumps(value, ensure_ascii=False)}{ending}{gap}{text[closing:]}"
     outer = _indent_at(text, opening)
-    indent = _indent_at(text, items[-1].start) if items else outer + _step(text)
-    line = _newline(text) + indent + label + _written(text, value, indent) + ending
-    return head + line + (gap if "\n" in gap else _newline(text) + outer) + text[closing:]
+    if items:
+        indent = _indent_at(text, items[-1].start)
+    else:
+        indent = outer + _indent_step(text)
+    line = _newline(text) + indent + label + _format_value(text, value, indent) + ending
+    if "\n" not in gap:
+        gap = _newline(text) + outer
+    return head + line + gap + text[closing:]
 
 
-def _written(text: str, value: Any, indent: str) -> str:
+def _format_value(text: str, value: Any, indent: str) -> str:
     is_flat = isinstance(value, list) and all(isinstance(each, str) for each in value)
-    written = json.dumps(value, indent=None if is_flat else _step(text), ensure_ascii=False)
+    written = json.dumps(value, indent=None if is_flat else _indent_step(text), ensure_ascii=False)
     return written.replace("\n", _newline(text) + indent)
 
 
@@ -154,7 +176,7 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _step(text: str) -> str:
+def _indent_step(text: str) -> str:
     first = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     return first[0] if first else "  "
 

@@ -16,15 +16,17 @@ class Project:
         if here == Path.home().resolve():
             raise Invalid("This is your home folder. Run the command in a project's repository.")
         checkout = checkouts.around(here)
-        self.root = checkout.root if checkout else here
-        self.main_root = checkout.main_root if checkout else here
-        self.remote = checkout.remote() if checkout else ""
-        files = [
-            folder / workspace.FILE_NAME
-            for folder in (here, *here.parents)
-            if folder.is_relative_to(self.root)
-        ]
-        self.file = next(filter(Path.is_file, files), self.root / workspace.FILE_NAME)
+        self.root = self.main_root = here
+        self.remote = ""
+        if checkout:
+            self.root = checkout.root
+            self.main_root = checkout.main_root
+            self.remote = checkout.remote()
+        self.file = self.root / workspace.FILE_NAME
+        for folder in (here, *here.parents):
+            if folder.is_relative_to(self.root) and (folder / workspace.FILE_NAME).is_file():
+                self.file = folder / workspace.FILE_NAME
+                break
         self.agent: str = workspace.nearest(here).for_load.get("agent", "")
 
     def name(self) -> str:
@@ -37,14 +39,20 @@ class Project:
         # A repository comes from anyone, and its link could lead to any of the person's files.
         if not self.file.resolve().is_relative_to(self.root):
             raise Invalid(
-                f"{self.file} is a link that leaves the project. Remove it, or edit what it leads to."
+                f"{self.file} is a link that leaves the project. Remove it, "
+                "or edit what it leads to."
             )
         text = self._text_with(address, is_same_agent)
-        data = decoding.encode_like(self.file.read_bytes(), text) if self._text() else text.encode()
+        if self._text():
+            data = decoding.encode_like(self.file.read_bytes(), text)
+        else:
+            data = text.encode()
         settings_file.write(self.file, data, new_mode=0o666)
 
     def _text(self) -> str:
-        return decoding.decode(self.file.read_bytes()).text if self.file.is_file() else ""
+        if not self.file.is_file():
+            return ""
+        return decoding.decode(self.file.read_bytes()).text
 
     def _text_with(self, address: str, is_same_agent: bool) -> str:
         text = self._text()

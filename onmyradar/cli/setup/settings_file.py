@@ -1,4 +1,4 @@
-"""One settings file of a client: reads it, edits it in memory, shows the difference, and saves it."""
+"""Reads a client's settings file, edits it in memory, shows the difference, and saves it."""
 
 import difflib
 import os
@@ -25,7 +25,7 @@ class SettingsFile:
         stored = self._read()
         self._mark = _BYTE_ORDER_MARK if stored.startswith(_BYTE_ORDER_MARK) else ""
         self._original = stored.removeprefix(_BYTE_ORDER_MARK)
-        self._take(self._original)
+        self._set_text(self._original)
         self.get((), dict)
 
     @property
@@ -33,37 +33,38 @@ class SettingsFile:
         return self._text != self._original
 
     def get(self, keys: tuple[str, ...], kind: type) -> Any:
-        """The object or list there, which is empty if it is missing."""
-        value = self.get(keys[:-1], dict).get(keys[-1], kind()) if keys else self._values
+        """Return the object or list at these keys. A missing one is returned empty."""
+        value = self._values
+        if keys:
+            value = self.get(keys[:-1], dict).get(keys[-1], kind())
         if not isinstance(value, kind):
             raise self._refusal(f"{'.'.join(keys) or 'it'} should be {_NOUNS[kind]}")
         return value
 
     def put(self, keys: Keys, value: Any) -> None:
         try:
-            self._take(self._format.put(self._text, keys, value))
+            self._set_text(self._format.put(self._text, keys, value))
         except TOMLKitError as error:
             raise self._refusal(str(error)) from None
 
     def remove(self, keys: Keys) -> None:
         try:
-            self._take(self._format.remove(self._text, keys))
+            self._set_text(self._format.remove(self._text, keys))
         except TOMLKitError as error:
             raise self._refusal(str(error)) from None
 
     def drop_if_empty(self) -> None:
-        """A file that held only our entries goes with them."""
+        """Have `save` delete the file if it held only our entries."""
         if self.is_changed and self._text.strip() in ("", "{}") and not self.path.is_symlink():
-            self._take("")
+            self._set_text("")
 
     def diff(self) -> list[str]:
         return diff(self.path, self._original, self._text)
 
     def save(self) -> None:
         if self._text or self.path.is_symlink():
-            write(
-                self.path, (self._mark + self._text).encode(), new_mode=0o600
-            )  # A client may add secrets to it.
+            # A new file is private, because a client may add secrets to it.
+            write(self.path, (self._mark + self._text).encode(), new_mode=0o600)
         else:
             self.path.unlink()
 
@@ -77,7 +78,7 @@ class SettingsFile:
         except OSError as error:
             raise self._refusal(str(error.strerror)) from None
 
-    def _take(self, text: str) -> None:
+    def _set_text(self, text: str) -> None:
         try:
             self._values = self._format.loads(text)
         except (ValueError, RecursionError) as error:
@@ -91,7 +92,7 @@ class SettingsFile:
 
 
 def diff(path: Path, before: str, after: str) -> list[str]:
-    """A neighbouring line may hold a key, and this output gets pasted into bug reports."""
+    """Return a diff with credentials masked, since it gets pasted into bug reports."""
     lines = difflib.unified_diff(
         before.splitlines(), after.splitlines(), str(path), str(path), n=2, lineterm=""
     )
@@ -99,7 +100,7 @@ def diff(path: Path, before: str, after: str) -> list[str]:
 
 
 def write(path: Path, data: bytes, *, new_mode: int) -> None:
-    """A reader sees the old file or the new one. A link stays a link, and the mode stays."""
+    """Replace a file in one step. A link stays a link, and the mode stays."""
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
         raise Invalid(f"{path} is read-only. Make the change by hand, or make it writable.")

@@ -1,20 +1,17 @@
-"""The functions of `jsonc`, for TOML.
+"""Edits TOML and keeps its comments. It has the same functions as `jsonc`.
 
-tomlkit counts the comments above a table as part of the table before it, so it would part them from theirs, or remove
-them with ours. Whole lines are therefore added and removed here, wherever that gives the same values as tomlkit does.
+tomlkit counts the comments above a table as the end of the table before it. The functions here
+take care that such comments stay where they are.
 """
 
-import re
 import tomllib
-from contextlib import suppress
 from typing import Any
 
 import tomlkit
+from tomlkit.container import Container
+from tomlkit.items import InlineTable, Table
 
 from onmyradar.cli.setup.jsonc import Keys
-
-# The lines under a header, down to the last that is neither blank nor a comment.
-_BODY = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*+\n?+)*+"
 
 
 def loads(text: str) -> Any:
@@ -22,51 +19,86 @@ def loads(text: str) -> Any:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    wanted = loads(text)
-    _parent(wanted, keys)[keys[-1]] = value
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if isinstance(value, dict):
-        table = f"[{'.'.join(map(str, keys))}]\n{tomlkit.dumps(value)}".replace("\n", newline)
-        by_lines = text + newline + table if text else table
+    """Return the text with a value set. A new table goes at the end of the file."""
+    document = _parse(text)
+    parent = _parent_table(document, keys)
+    if isinstance(value, dict) and not isinstance(parent, InlineTable):
+        for key in reversed(keys):
+            value = {key: value}
+        gap = "\n" if text else ""
+        return text + _with_line_ends_of(text, gap + tomlkit.dumps(value))
+    if isinstance(parent, Table):
+        _set_above_last_comments(parent, str(keys[-1]), value)
     else:
-        line = tomlkit.dumps({str(keys[-1]): value}).replace("\n", newline)
-        by_lines = re.sub(
-            rf"(?m)^{_header(keys[:-1])}\].*\n{_BODY}", lambda table: table[0] + line, text
-        )
-    if _holds(by_lines, wanted):
-        return by_lines
-    document = tomlkit.parse(text)
-    if isinstance(value, dict):
-        inline = tomlkit.inline_table()
-        inline.update(value)
-        value = inline
-    _parent(document, keys)[keys[-1]] = value
-    return document.as_string()
+        parent[keys[-1]] = value
+    return _with_line_ends_of(text, document.as_string())
 
 
 def remove(text: str, keys: Keys) -> str:
-    document = tomlkit.parse(text)
-    del _parent(document, keys)[keys[-1]]
-    table = rf"{_header(keys)}[.\]].*\n{_BODY}"
-    by_lines = re.sub(rf"\r?\n{table}\Z", "", text)  # With the line end that `put` set before it.
-    by_lines = re.sub(rf"(?m)^(?:\r?\n)?{table}", "", by_lines)
-    return by_lines if _holds(by_lines, loads(document.as_string())) else document.as_string()
+    """Return the text without a value or a table. A table's comment lines stay."""
+    document = _parse(text)
+    parent = _parent_table(document, keys)
+    if isinstance(parent, InlineTable) or not isinstance(parent[keys[-1]], dict):
+        del parent[keys[-1]]
+        return _with_line_ends_of(text, document.as_string())
+    before = document.as_string()
+    _replace_with_its_comments(document, keys)
+    after = document.as_string()
+    if before.startswith(after):
+        # The table was last, so the gap that `put` left before it goes too.
+        after = after.removesuffix("\n")
+    return _with_line_ends_of(text, after)
 
 
-def _parent(table: Any, keys: Keys) -> Any:
+def _parse(text: str) -> Container:
+    if _has_windows_line_ends(text):
+        text = text.replace("\r\n", "\n")
+    return tomlkit.parse(text)
+
+
+def _with_line_ends_of(original: str, edited: str) -> str:
+    if _has_windows_line_ends(original):
+        return edited.replace("\n", "\r\n")
+    return edited
+
+
+def _has_windows_line_ends(text: str) -> bool:
+    return 0 < text.count("\r\n") == text.count("\n")
+
+
+def _parent_table(table: Any, keys: Keys) -> Any:
     for key in keys[:-1]:
-        table = table.setdefault(key, {})
+        table = table.get(key, {})
     return table
 
 
-def _header(keys: Keys) -> str:
-    """A pattern for a table's header, up to its closing bracket."""
-    return r"[ \t]*\[" + r"\.".join(
-        rf"""[ \t]*["']?{re.escape(str(key))}["']?[ \t]*""" for key in keys
-    )
+def _set_above_last_comments(table: Table, key: str, value: Any) -> None:
+    body = table.value.body
+    comments = []
+    while body and body[-1][0] is None:
+        comments.append(body.pop())
+    table[key] = value
+    body.extend(reversed(comments))
 
 
-def _holds(text: str, values: Any) -> bool:
-    with suppress(ValueError):
-        return loads(text) == values
-    return False
+def _replace_with_its_comments(container: Container, keys: Keys) -> None:
+    """Replace every part of a table, since TOML lets one be written in several places."""
+    for index, (key, item) in enumerate(container.body):
+        if key is None or key.key != keys[0]:
+            continue
+        if len(keys) > 1:
+            _replace_with_its_comments(item.value, keys[1:])
+        else:
+            container.body[index] = (None, tomlkit.ws(_comment_lines(item).lstrip("\n")))
+
+
+def _comment_lines(table: Any) -> str:
+    """Return the comments and blank lines of a table and of the tables in it."""
+    lines = ""
+    if isinstance(table, Table):
+        for key, item in table.value.body:
+            if key is None:
+                lines += item.as_string()
+            else:
+                lines += _comment_lines(item)
+    return lines

@@ -16,7 +16,7 @@ from onmyradar.core import limits
 from onmyradar.sharing import ownership
 from onmyradar.squads import companies
 from onmyradar.web.accounts.forms import JoinForm, LabelForm, PasswordForm, SignInForm, TimeZoneForm
-from onmyradar.web.api.signing_in import waiting_approval
+from onmyradar.web.api.sign_in import waiting_approval
 from onmyradar.web.shell.forms import Form, number
 from onmyradar.web.shell.pages import Request, absolute, done, show
 

@@ -1,4 +1,4 @@
-"""JSON over HTTP for the `onmyradar` command. A token acts as an agent here too, never as a person."""
+"""Decorates the JSON views that the command calls. A token acts as an agent, never a person."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,11 +21,13 @@ View = Callable[[HttpRequest, Actor], dict[str, Any] | HttpResponse]
 
 def secret_of(request: HttpRequest) -> str:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else ""
+    if scheme.lower() != "bearer":
+        return ""
+    return secret.strip()
 
 
 def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
-    """A `json_view` for the holder of a token."""
+    """Make a `json_view` that needs a token, and is given the token's actor."""
 
     @wraps(view)
     def answer(request: HttpRequest) -> dict[str, Any] | HttpResponse:
@@ -43,7 +45,7 @@ def bearer_view(view: View) -> Callable[[HttpRequest], HttpResponse]:
 def json_view(
     view: Callable[[HttpRequest], dict[str, Any] | HttpResponse],
 ) -> Callable[[HttpRequest], HttpResponse]:
-    """The view reads its input with a pydantic model. Every failure is `{"error": "…"}`."""
+    """Make a view that takes a POST and returns JSON. Every failure is `{"error": "…"}`."""
 
     @wraps(view)
     def answer(request: HttpRequest) -> HttpResponse:
@@ -54,16 +56,15 @@ def json_view(
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             return _error(400, ": ".join(map(str, [*first["loc"], first["msg"]])))
+        except NotFound as refusal:
+            return _error(404, str(refusal))
+        except Forbidden as refusal:
+            return _error(403, str(refusal))
         except Refusal as refusal:
-            return _error(
-                404
-                if isinstance(refusal, NotFound)
-                else 403
-                if isinstance(refusal, Forbidden)
-                else 422,
-                str(refusal),
-            )
-        return reply if isinstance(reply, HttpResponse) else JsonResponse(reply)
+            return _error(422, str(refusal))
+        if isinstance(reply, HttpResponse):
+            return reply
+        return JsonResponse(reply)
 
     return login_not_required(csrf_exempt(require_POST(answer)))
 

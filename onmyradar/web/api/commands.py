@@ -1,4 +1,4 @@
-"""The commands' operations, for someone who is signed in from another machine."""
+"""Serves the commands' operations to someone who is signed in from another machine."""
 
 from collections.abc import Callable
 from functools import partial

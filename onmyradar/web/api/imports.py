@@ -1,4 +1,4 @@
-"""`onmyradar import` from another machine. A token only uploads: the person confirms in the preview."""
+"""Receives `onmyradar import` from another machine. The person confirms it in the preview."""
 
 from typing import Any
 
@@ -21,9 +21,8 @@ from onmyradar.web.transfer import forms
 def upload(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     if declared_size(request) > limits.SENT_IMPORT_BYTES:
         raise RequestDataTooBig
-    sent = SentImport.model_validate_json(
-        request.read()
-    )  # `body` has the limit of an ordinary request.
+    # `request.body` would apply the smaller limit of an ordinary request.
+    sent = SentImport.model_validate_json(request.read())
     sent.require_within_limits()
     sources = sent.received()
     if not any(source.files for source in sources):
@@ -32,4 +31,6 @@ def upload(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     choices.aim(sources, agent=sent.agent, company=sent.company, answer=sent.answer or "")
     query = forms.preselecting(choices)
     preview = reverse("import-upload", args=[uploads.keep(actor, sources)])
-    return {"preview": f"{preview}?{query}" if query else preview}
+    if query:
+        preview += f"?{query}"
+    return {"preview": preview}

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from onmyradar.accounts import tokens
 from onmyradar.agents.models import Agent
-from onmyradar.cli import allowed, credential
+from onmyradar.cli import allowed_agents, credential
 from onmyradar.cli.commands import onmyradar
 from onmyradar.cli.setup import entries
 from onmyradar.core.refusals import Refusal
@@ -65,7 +65,7 @@ def test_from_init_to_doctor_and_back(signed_in, project, home, token, agent):
 
     assert run("init", "--undo", "--yes").exit_code == 0
     (project / ".onmyradar.toml").unlink()
-    allowed.file().unlink()
+    allowed_agents.file().unlink()
     assert files_in(home) == before
 
 
@@ -125,7 +125,7 @@ def test_a_dry_run_and_a_no_change_nothing(signed_in, project, home):
     assert files_in(home) == before
     assert not Agent.objects.exists()
     run("init", answers="\nn\n")
-    assert set(files_in(home)) - set(before) == {project / ".onmyradar.toml", allowed.file()}
+    assert set(files_in(home)) - set(before) == {project / ".onmyradar.toml", allowed_agents.file()}
 
 
 def test_a_dry_run_does_not_sign_in(project, home):

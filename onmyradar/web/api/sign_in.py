@@ -20,10 +20,11 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.web.api.bearer import bearer_view, json_view, secret_of
 
-_WAITING = "onmyradar_approval"  # A cookie, since someone without an account comes back by an invitation link.
+# This is kept in a cookie, since someone without an account comes back by an invitation link.
+_WAITING = "onmyradar_approval"
 
 
-class _Asked(forms.Form):
+class _ApprovalForm(forms.Form):
     port = forms.IntegerField(min_value=1_024, max_value=65_535)
     challenge = forms.RegexField("^[0-9a-f]{64}$")
     state = forms.SlugField(max_length=64)
@@ -36,16 +37,16 @@ class _Approval(BaseModel):
 
 
 @login_not_required
-@csp_update(
-    {"form-action": "http://127.0.0.1:*"}
-)  # A browser applies it to the redirect after a form too.
+# A browser applies form-action to the redirect after a form too.
+@csp_update({"form-action": "http://127.0.0.1:*"})
 def approve(request: HttpRequest) -> HttpResponse:
-    form = _Asked(request.POST or request.GET)
+    form = _ApprovalForm(request.POST or request.GET)
     if not request.user.is_authenticated:
         return _sign_in_first(form)
     if not form.is_valid():
         raise Invalid(
-            "This link is incomplete. Copy all of it from the terminal, or run `onmyradar login` again."
+            "This link is incomplete. Copy all of it from the terminal, "
+            "or run `onmyradar login` again."
         )
     asked = form.cleaned_data
     machine = text.clean_line(asked["machine"], "machine's name", limits.TOKEN_LABEL_CHARS)
@@ -58,17 +59,19 @@ def approve(request: HttpRequest) -> HttpResponse:
         answer["code"] = approvals.approve(
             request.user.actor, challenge=asked["challenge"], label=machine
         )
-    # Only to the browser's own machine, so a link that someone else sent gives them nothing.
+    # The code goes only to the browser's own machine, so whoever sent the link gains nothing.
     return redirect(f"http://127.0.0.1:{asked['port']}/?{urlencode(answer)}")
 
 
 def waiting_approval(request: HttpRequest) -> str:
-    """The approval page that this browser was sent away from, or ""."""
+    """Return the address of the approval page that this browser was sent away from, or ""."""
     query = request.COOKIES.get(_WAITING)
-    return f"{reverse('login-approve')}?{query}" if query else ""
+    if not query:
+        return ""
+    return f"{reverse('login-approve')}?{query}"
 
 
-def _sign_in_first(form: _Asked) -> HttpResponse:
+def _sign_in_first(form: _ApprovalForm) -> HttpResponse:
     query = urlencode(form.cleaned_data) if form.is_valid() else ""
     response = redirect_to_login(f"{reverse('login-approve')}?{query}")
     response.set_cookie(

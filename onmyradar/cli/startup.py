@@ -1,4 +1,4 @@
-"""What a command may need before Django is set up."""
+"""Sets up Django, and holds what a command may need before that."""
 
 import os
 import re
@@ -13,13 +13,13 @@ from onmyradar import installation
 from onmyradar.core import disk
 from onmyradar.core.refusals import Refusal
 
-TOOL_NAME = "command line"
+# A command reports these in one line.
 EXPECTED_FAILURES = (
     Refusal,
     ImproperlyConfigured,
     OSError,
     db.Error,
-)  # A command reports these in one line.
+)
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -40,7 +40,10 @@ def print_safely(output: str) -> None:
 
 
 def failure_line(error: Exception) -> str:
+    """Return one line that tells the person why a command failed."""
     if disk.is_full(error):
         return "The disk is full. Free some space, then try again."
-    message = f"The database cannot be used: {error}" if isinstance(error, db.Error) else str(error)
-    return " ".join(message.split())
+    message = " ".join(str(error).split())
+    if isinstance(error, db.Error):
+        return f"The database cannot be used: {message}"
+    return message

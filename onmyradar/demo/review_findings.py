@@ -1,4 +1,4 @@
-"""What gives the demo's Review tab something to show: a doubtful session, and one finding of each kind."""
+"""Gives the demo's Review tab a doubtful session, and one finding of each kind."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ _DEPOTS = 700
 
 
 def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
-    # As if each had been stored when it is dated, so that the oldest have gone unrecalled.
+    # Backdate each memory's history, so that the oldest have gone unrecalled.
     Memory.history.filter(agent=agent).update(history_date=F("changed_at"))
     _pin_too_much(owner, agent)
     if shutil.which("git"):
@@ -72,21 +72,13 @@ def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:
     ):
         (folder / "deploy/release.sh").write_text(f"# {subject}\n")
         _git(folder, "add", ".")
-        _git(
-            folder,
-            "-c",
-            "user.name=demo",
-            "-c",
-            "user.email=demo@example.com",
-            "commit",
-            "-m",
-            subject,
-        )
+        author = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"]
+        _git(folder, *author, "commit", "-m", subject)
         repositories.queue_check(repository.pk)
         checks.run(repository.pk)
 
 
 def _git(folder: Path, *arguments: str) -> None:
-    # Without the user's own settings, which may sign commits or run hooks.
+    # The user's own settings are left out, since they may sign commits or run hooks.
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     subprocess.run(["git", *arguments], cwd=folder, env=env, check=True, capture_output=True)

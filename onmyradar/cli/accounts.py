@@ -6,8 +6,8 @@ import click
 
 from onmyradar.accounts import tokens, users
 from onmyradar.agents import agents
-from onmyradar.cli.base import DatabaseCommand, local_actor
-from onmyradar.cli.start import user_option
+from onmyradar.cli.database import DatabaseCommand, local_actor
+from onmyradar.cli.startup import user_option
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build
 
@@ -27,7 +27,7 @@ def user() -> None:
 @_password_option
 def add(name: str, admin: bool, password_stdin: bool) -> None:
     """Add a user."""
-    added = users.create(username=name, password=_password(password_stdin), is_admin=admin)
+    added = users.create(username=name, password=_read_password(password_stdin), is_admin=admin)
     click.echo(f"Added {'administrator' if admin else 'user'} {added}.")
 
 
@@ -37,7 +37,7 @@ def add(name: str, admin: bool, password_stdin: bool) -> None:
 def password(name: str, password_stdin: bool) -> None:
     """Set a user's password, and sign them out everywhere."""
     person = users.get_active(name)
-    users.set_password(person, password=_password(password_stdin))
+    users.set_password(person, password=_read_password(password_stdin))
     click.echo(f"Changed the password of {person}.")
 
 
@@ -61,12 +61,11 @@ def create_token(
 ) -> None:
     """Print a new token. It is shown only this once."""
     actor = local_actor(username)
-    agent_ids = (
-        frozenset(agents.get(actor, address).pk for address in addresses) if addresses else None
-    )
-    click.echo(
-        tokens.create(actor, label=label, reach=tokens.Reach(agent_ids, read_only), days=days)
-    )
+    agent_ids = None
+    if addresses:
+        agent_ids = frozenset(agents.get(actor, address).pk for address in addresses)
+    reach = tokens.Reach(agent_ids, read_only)
+    click.echo(tokens.create(actor, label=label, reach=reach, days=days))
 
 
 @click.command(cls=DatabaseCommand)
@@ -81,7 +80,7 @@ def demo() -> None:
         click.echo(f"  {username:<10}{password}")
 
 
-def _password(from_stdin: bool) -> str:
+def _read_password(from_stdin: bool) -> str:
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     if not sys.stdin.isatty():

@@ -12,15 +12,16 @@ from onmyradar.transfer.finding import from_disk
 
 
 def upload(credential: Credential, paths: list[Path], *, agent: str, **choices: Any) -> str:
-    """Return the link at which the person confirms the import. `choices` are other fields of `SentImport`."""
+    """Return the link at which the person confirms the import.
+
+    `choices` are other fields of `SentImport`.
+    """
     found = from_disk.find(paths)
     if not any(source.files for source in found):
         raise Invalid("\n".join([from_disk.looked_for(paths), *from_disk.left_out(found)]))
     sent = SentImport(sources=found, machine=socket.gethostname(), agent=agent, **choices)
     sent.require_within_limits()
-    server.whoami(
-        credential
-    )  # A server that refuses a large request breaks the connection, and its reason is lost.
-    return (
-        credential.url + server.call(credential, "import", sent.model_dump(mode="json"))["preview"]
-    )
+    # Check the token first: a server that refuses a large request hangs up without a reason.
+    server.whoami(credential)
+    reply = server.call(credential, "import", sent.model_dump(mode="json"))
+    return credential.url + reply["preview"]

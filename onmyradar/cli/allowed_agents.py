@@ -1,4 +1,4 @@
-"""Which agents `init` has switched on for which projects on this machine.
+"""Records which agents `init` has switched on for which projects on this machine.
 
 A workspace file comes with a repository, from anyone. Were it followed unasked, someone else's
 prompt would steer the model, and what the model learns would be saved where they read it.
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from onmyradar.cli import credential
 
-# By a project's folder, each name in its workspace file and the address that it stood for.
+# Each project's folder maps the names in its workspace file to the addresses that they stood for.
 Projects = dict[str, dict[str, str]]
 
 
@@ -18,7 +18,7 @@ def file() -> Path:
 
 
 def projects() -> Projects:
-    """A damaged file allows nothing, until `init` writes it again."""
+    """Return the record. A damaged file allows nothing, until `init` writes it again."""
     try:
         return {folder: dict(agents) for folder, agents in json.loads(file().read_bytes()).items()}
     except (OSError, ValueError, TypeError, AttributeError):
@@ -31,5 +31,9 @@ def address_of(project: Path, name: str) -> str:
 
 
 def folders_using(address: str) -> list[Path]:
-    using = [Path(folder) for folder, agents in projects().items() if address in agents.values()]
-    return [folder for folder in using if folder.is_dir()]
+    """Return the project folders that use this agent and still exist."""
+    folders = []
+    for folder, agents in projects().items():
+        if address in agents.values() and Path(folder).is_dir():
+            folders.append(Path(folder))
+    return folders

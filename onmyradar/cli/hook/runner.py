@@ -1,4 +1,4 @@
-"""`onmyradar hook`: from standard input to standard output. It never fails its client."""
+"""Runs `onmyradar hook`, from standard input to standard output. It never fails its client."""
 
 import json
 import os
@@ -9,55 +9,62 @@ from typing import Any
 
 from onmyradar import clients
 from onmyradar.cli.hook import relay
+from onmyradar.cli.hook.client_event import ClientEvent
 from onmyradar.cli.hook.deadline import within
-from onmyradar.cli.hook.heard import Heard
 from onmyradar.cli.hook.options import Options, read_part
 
 _INPUT_SECONDS = 1  # A caller may leave standard input open and send nothing.
-_USUAL = r"(?P<agent> [\w.@+/][^ ]*)?( --client (?P<client>\S+))?( --part (?P<part>\S+))?( --keeps (?P<keeps>\d{5,6}))?"
+_USUAL = (
+    r"(?P<agent> [\w.@+/][^ ]*)?"
+    r"( --client (?P<client>\S+))?"
+    r"( --part (?P<part>\S+))?"
+    r"( --keeps (?P<keeps>\d{5,6}))?"
+)
 
 
 def usual_options(arguments: list[str]) -> Options | None:
-    """Read the forms that clients are set up with. Any other is for click, which is slower to import."""
+    """Parse the arguments that `init` writes, without click, which is slow to import.
+
+    Return None for any other arguments.
+    """
     found = re.fullmatch(_USUAL, "".join(f" {argument}" for argument in arguments))
     if not found or found["client"] not in (None, *clients.BY_NAME):
         return None
     part = read_part(found["part"] or "1/1")
     if part is None:
         return None
-    return Options(
-        (found["agent"] or "").strip(), None, found["client"], *part, int(found["keeps"] or 0)
-    )
+    agent = (found["agent"] or "").strip()
+    return Options(agent, None, found["client"], *part, int(found["keeps"] or 0))
 
 
 def run(options: Options) -> None:
     given = _read_input(is_from_a_client=bool(options.client))
     if given is None:
-        start = Heard({"hook_event_name": "SessionStart"}, clients.CLAUDE_CODE.name)
+        start = ClientEvent({"hook_event_name": "SessionStart"}, clients.CLAUDE_CODE.name)
         start.client = clients.BY_NAME[options.client or clients.CLAUDE_CODE.name]
         _print("".join(_ask(start, options._replace(keeps=clients.CLAUDE_CODE.hook_size), 1)))
         return
-    heard = Heard(given, options.client)
-    _print(heard.client.reply(heard.name, _context(heard, options)))
+    event = ClientEvent(given, options.client)
+    _print(event.client.reply(event.name, _text_for_model(event, options)))
 
 
-def _context(heard: Heard, options: Options) -> str:
-    if not heard.kind:
+def _text_for_model(event: ClientEvent, options: Options) -> str:
+    if not event.kind:
         return ""
-    if options.part_count > 1 and heard.client is clients.CLAUDE_CODE:
-        event = repr(
-            [heard.name, heard.source, heard.conversation, heard.subagent_id, heard.folders]
-        )
+    if options.part_count > 1 and event.client is clients.CLAUDE_CODE:
+        key = repr([event.name, event.source, event.conversation, event.subagent_id, event.folders])
         return relay.part_of(
-            event, options.part, options.part_count, lambda count: _ask(heard, options, count)
+            key, options.part, options.part_count, lambda count: _ask(event, options, count)
         )
-    return "".join(_ask(heard, options, 1)) if options.part == 1 else ""
+    if options.part > 1:
+        return ""
+    return "".join(_ask(event, options, 1))
 
 
-def _ask(heard: Heard, options: Options, part_count: int) -> list[str]:
-    from onmyradar.cli.hook import asking  # A hook that only passes on a part has no need of it.
+def _ask(event: ClientEvent, options: Options, part_count: int) -> list[str]:
+    from onmyradar.cli.hook import requests  # A hook that only passes on a part has no need of it.
 
-    return asking.answer(heard, options, part_count)
+    return requests.answer(event, options, part_count)
 
 
 def _read_input(*, is_from_a_client: bool) -> dict[str, Any] | None:
@@ -67,7 +74,7 @@ def _read_input(*, is_from_a_client: bool) -> dict[str, Any] | None:
     data = bytearray()
 
     def read() -> object:
-        # Unbuffered, since Python cannot exit while a thread waits on a buffered read.
+        # The read is unbuffered, since Python cannot exit while a thread waits on a buffered read.
         while part := os.read(sys.stdin.fileno(), 1 << 20):
             data.extend(part)
             if data.rstrip(b" \t\r\n\0").endswith(b"}"):
@@ -83,12 +90,13 @@ def _read_input(*, is_from_a_client: bool) -> dict[str, Any] | None:
         given = None
     if isinstance(given, dict):
         return given
-    return {} if data.strip() else None
+    if data.strip():
+        return {}
+    return None
 
 
 def _print(output: str) -> None:
     if output:
-        sys.stdout.buffer.write(
-            f"{output}\n".encode(errors="replace")
-        )  # Clients read UTF-8, whatever the locale.
+        # Clients read UTF-8, whatever the locale.
+        sys.stdout.buffer.write(f"{output}\n".encode(errors="replace"))
         sys.stdout.flush()

@@ -1,9 +1,7 @@
-"""What every command shares: a ready database or a server, and the user to act as."""
+"""Opens this machine's database for a command, and finds the user that it acts as."""
 
 import gc
-import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +14,10 @@ from django.db.migrations.executor import MigrationExecutor
 from onmyradar import installation
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.cli.start import print_safely
 from onmyradar.core import disk, locks
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.search import index
-
-Row = dict[str, Any]
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 
 
 class DatabaseCommand(click.Command):
@@ -41,7 +34,7 @@ def local_actor(username: str | None) -> Actor:
 
 
 def open_installation() -> None:
-    """Where there is none, refuse without making one: a new one would have nothing to read, and no user."""
+    """Open the database. Refuse if there is none, since a new one would have no user."""
     if connection.vendor == "sqlite":
         exists = (settings.DATA_FOLDER / installation.SQLITE_FILE).exists()
     else:
@@ -51,15 +44,6 @@ def open_installation() -> None:
     _open_database()
 
 
-def print_listing(
-    rows: list[Row], line: Callable[[Row], str], *, as_json: bool, empty: str
-) -> None:
-    if as_json:
-        click.echo(json.dumps(rows, indent=2))
-    elif rows or empty:
-        print_safely("\n".join(map(line, rows)) or empty)
-
-
 def _open_database() -> None:
     if not _prepare_unless_full():
         _open_alone()
@@ -67,18 +51,20 @@ def _open_database() -> None:
 
 
 def prepare_database() -> None:
+    """Create the data folder if it is missing, and apply any new migrations."""
     if installation.creates_data_later:
         settings.SECRET_KEY = installation.create_data(settings.DATA_FOLDER)
     with locks.held("migrate"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            # First, as each of the toolkit's many steps is slower for every table of ours that is already there.
+            # The OAuth toolkit goes first, as every table of ours slows each of its many steps.
             executor.migrate(executor.loader.graph.leaf_nodes("oauth2_provider"))
             call_command("migrate", interactive=False, verbosity=0)
             index.catch_up()
 
 
 def _prepare_unless_full() -> bool:
+    """Prepare the database. Return False if a full disk stops SQLite from opening it."""
     try:
         prepare_database()
     except OperationalError as error:
@@ -89,7 +75,10 @@ def _prepare_unless_full() -> bool:
 
 
 def _open_alone() -> None:
-    """Reads SQLite without the file that its first connection must create. Other processes wait until we end."""
+    """Open SQLite without the file that its first connection must create.
+
+    That works on a full disk. Other processes wait until this one ends.
+    """
     connection.close()
     gc.collect()  # Django leaves open a connection that it could not set up.
     connection.settings_dict["NAME"] = (
@@ -111,5 +100,8 @@ def _acting_user(username: str | None) -> User:
 def _no_user() -> Invalid:
     advice = "Add one with: onmyradar user add NAME --admin. To use a server: onmyradar login URL"
     if settings.PUBLIC_URL:
-        advice = "ONMYRADAR_URL is set, but ONMYRADAR_TOKEN is not. Make a token on that server's Connect page."
+        advice = (
+            "ONMYRADAR_URL is set, but ONMYRADAR_TOKEN is not. "
+            "Make a token on that server's Connect page."
+        )
     return Invalid(f"There is no user yet. {advice}")

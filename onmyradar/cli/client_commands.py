@@ -4,16 +4,15 @@ With a token or a sign-in they never set up Django, so they start quickly and ma
 """
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from onmyradar import clients
-from onmyradar.cli import bridge, credential, server, workspace
-from onmyradar.cli.hook import running
+from onmyradar.cli import workspace
+from onmyradar.cli.backends import backend_for
+from onmyradar.cli.hook import runner
 from onmyradar.cli.hook.options import Options, read_part
-from onmyradar.cli.performing import perform
-from onmyradar.cli.start import TOOL_NAME, print_safely, set_up_django, user_option
+from onmyradar.cli.startup import print_safely, user_option
 from onmyradar.cli.workspace import Workspace
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
@@ -24,12 +23,15 @@ from onmyradar.core.refusals import Invalid
 @click.option("--budget", type=int, help="Characters to spend on memory and layers.")
 @user_option
 def load(agent: str | None, budget: int | None, username: str | None) -> None:
-    """Open a load session and print the load. AGENT defaults to that of .onmyradar.toml, or your only one."""
+    """Open a load session and print the load.
+
+    AGENT defaults to that of .onmyradar.toml, or your only one.
+    """
     found = workspace.nearest(Path.cwd())
     arguments = found.load_arguments(agent, budget)
     if not agent:
-        arguments["agent"] = _agent_of(found, username) or _only_agent(username)
-    print_safely(_load(username, arguments))
+        arguments["agent"] = _workspace_agent(found, username) or _only_agent(username)
+    print_safely(backend_for(username).call_tool("load_agent", arguments))
 
 
 @click.command()
@@ -52,54 +54,43 @@ def load(agent: str | None, budget: int | None, username: str | None) -> None:
 def hook(
     agent: str, client: str | None, part: str, keeps: int | None, username: str | None
 ) -> None:
-    """Answer a client's event on standard input. With none, as load, within 10,000 characters. It never fails."""
+    """Answer a client's event on standard input.
+
+    With none, as load, within 10,000 characters. It never fails.
+    """
     numbers = read_part(part)
     if numbers is None:
         raise click.BadParameter("Write it like 2/8.", param_hint="--part")
-    running.run(Options(agent, username, client, *numbers, keeps or 0))
+    runner.run(Options(agent, username, client, *numbers, keeps or 0))
 
 
 @click.command()
 @user_option
 def mcp(username: str | None) -> None:
-    """Serve the tools over standard input and output, for a client that starts its servers itself."""
-    if signed_in := credential.current(username):
-        server.require_usable(signed_in)
-        bridge.Bridge(signed_in).run()
-        return
-    set_up_django()
-    from onmyradar.cli import in_process
-
-    in_process.serve_tools(username)
+    """Serve the tools over standard input and output, for a client that starts its own servers."""
+    backend_for(username).serve_tools()
 
 
 COMMANDS = (load, hook, mcp)
 
 
-def _load(username: str | None, arguments: dict[str, Any]) -> str:
-    if signed_in := credential.current(username):
-        return server.call_tool(signed_in, TOOL_NAME, "load_agent", arguments)
-    set_up_django()
-    from onmyradar.cli import in_process
-
-    return in_process.call_tool(username, "load_agent", arguments)
-
-
-def _agent_of(found: Workspace, username: str | None) -> str:
-    """Return the agent that the workspace file names, if it may be followed. Blank if it names none."""
+def _workspace_agent(found: Workspace, username: str | None) -> str:
+    """Return the agent that the workspace file names, or "". Refuse one that is not allowed."""
     name = found.for_load.get("agent", "")
     if not name:
         return ""
     if address := found.allowed_agent(name):
         return address
-    agent = perform("agent/find", username, name=name, remote=found.remote())
+    agent = backend_for(username).perform("agent/find", name=name, remote=found.remote())
     if agent["why_not_followed"]:
         raise Invalid(agent["why_not_followed"])
     return name
 
 
 def _only_agent(username: str | None) -> str:
-    addresses = [agent["address"] for agent in perform("agent/list", username)["agents"]]
+    addresses = [
+        agent["address"] for agent in backend_for(username).perform("agent/list")["agents"]
+    ]
     if not addresses:
         raise Invalid("You have no agent yet.")
     if len(addresses) > 1:

@@ -1,4 +1,4 @@
-"""`login` and `logout`: getting, keeping and giving up the credential."""
+"""The commands `login` and `logout`, which get, save and give up the credential."""
 
 import hashlib
 import json
@@ -35,9 +35,12 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 def login(url: str | None, token_stdin: bool) -> None:
     """Sign in to a server, for the other commands and the hooks.
 
-    URL defaults to ONMYRADAR_URL, then to the server that you are signed in to, then to http://127.0.0.1:8000.
+    URL defaults to ONMYRADAR_URL, then to the server that you are signed in to, then to
+    http://127.0.0.1:8000.
     """
-    signed_in = _sign_in(_server_url(url), _pasted_token() if token_stdin else "")
+    url = _server_url(url)
+    token = _pasted_token() if token_stdin else ""
+    signed_in = _sign_in(url, token)
     if credential.current() != signed_in:
         click.echo(
             "Warning: ONMYRADAR_TOKEN or ONMYRADAR_URL is set, and wins over this sign-in.",
@@ -48,45 +51,54 @@ def login(url: str | None, token_stdin: bool) -> None:
 @click.command()
 def logout() -> None:
     """Revoke the token that login kept, and remove it from this machine."""
-    kept = credential.saved()
-    is_revoked = kept is not None and _revoke(kept)
+    saved = credential.saved()
+    is_revoked = saved is not None and _revoke(saved)
     credential.file().unlink(missing_ok=True)
-    if kept is None:
+    if saved is None:
         click.echo("You are not signed in.")
+    elif is_revoked:
+        click.echo(f"Signed out of {saved.url}.")
     else:
-        click.echo(f"Signed out of {kept.url}{'' if is_revoked else ' on this machine only'}.")
+        click.echo(f"Signed out of {saved.url} on this machine only.")
     if credential.token_variable():
         click.echo("Warning: ONMYRADAR_TOKEN is set, and commands still use it.", err=True)
 
 
 def ensure(url: str | None = None) -> Credential:
-    """A credential that the server accepts. Signs in if there is none."""
+    """Return a credential that the server accepts. Sign in if there is none."""
     url = _server_url(url)
     current = credential.current()
     if current and credential.token_variable():
         if current.url and current.url != url:
             raise Invalid(
-                f"ONMYRADAR_TOKEN is for {current.url}, not {url}. Unset it and ONMYRADAR_URL to sign in."
+                f"ONMYRADAR_TOKEN is for {current.url}, not {url}. "
+                "Unset it and ONMYRADAR_URL to sign in."
             )
         server.whoami(current)  # Signing in would not help, since the variables win.
         return current
-    kept = credential.saved()
-    if kept and kept.url == url:
+    saved = credential.saved()
+    if saved and saved.url == url:
         with suppress(server.TokenRefused):
-            server.whoami(kept)
-            return kept
+            server.whoami(saved)
+            return saved
     return _sign_in(url)
 
 
 def _server_url(given: str | None) -> str:
     if given:
         return origin(given.strip(), "The server's address")
-    kept = credential.saved()
-    return installation.public_url() or (kept.url if kept else DEFAULT_URL)
+    if url := installation.public_url():
+        return url
+    if saved := credential.saved():
+        return saved.url
+    return DEFAULT_URL
 
 
 def _pasted_token() -> str:
-    token = click.prompt("Token", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
+    if sys.stdin.isatty():
+        token = click.prompt("Token", hide_input=True)
+    else:
+        token = sys.stdin.readline()
     if not token.strip():
         raise Invalid("There is no token on standard input. Make one on the server's Connect page.")
     return token.strip()
@@ -94,9 +106,8 @@ def _pasted_token() -> str:
 
 def _sign_in(url: str, token: str = "") -> Credential:
     if not token:
-        with suppress(
-            server.TokenRefused
-        ):  # Fails at once if there is no server, instead of waiting for a browser.
+        # This fails at once if there is no server, instead of waiting for a browser.
+        with suppress(server.TokenRefused):
             server.whoami(Credential(url, ""))
     new = Credential(url, token or _token_from_browser(url))
     try:
@@ -117,9 +128,8 @@ def _save(new: Credential) -> None:
     file = credential.file()
     file.parent.mkdir(parents=True, exist_ok=True)
     file.parent.chmod(0o700)
-    with tempfile.NamedTemporaryFile(
-        "w", dir=file.parent, delete=False
-    ) as draft:  # Its mode is 0600.
+    # Only its owner can read a temporary file.
+    with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
         json.dump(new._asdict(), draft)
     Path(draft.name).replace(file)
 
@@ -137,7 +147,10 @@ def _revoke(old: Credential) -> bool:
 
 
 def _token_from_browser(url: str) -> str:
-    """The browser comes back to a port on this machine, with a one-time code."""
+    """Return a token that the person approves in a browser.
+
+    The browser comes back to a port on this machine, with a one-time code.
+    """
     verifier = secrets.token_urlsafe(32)
     with _Listener() as listener:
         asked = {
@@ -149,12 +162,12 @@ def _token_from_browser(url: str) -> str:
         link = f"{url}/login/approve/?{urlencode(asked)}"
         click.echo(f"Approve the sign-in in a browser on this machine:\n\n  {link}\n")
         click.echo(
-            "If it has none, make a token on the Connect page, and run: onmyradar login --token-stdin"
+            "If it has none, make a token on the Connect page, and run: "
+            "onmyradar login --token-stdin"
         )
-        os.environ["TZ"] = (
-            installation.machine_time_zone()
-        )  # A new browser would inherit the UTC that Django sets.
-        # In a thread, since opening some browsers returns only when they close.
+        # A new browser would inherit the UTC that Django sets.
+        os.environ["TZ"] = installation.machine_time_zone()
+        # It needs a thread, since opening some browsers returns only when they close.
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         code = listener.wait_for_code()
     if not code:
@@ -164,7 +177,7 @@ def _token_from_browser(url: str) -> str:
 
 class _Listener(ThreadingHTTPServer):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Return)
+        super().__init__(("127.0.0.1", 0), _RedirectHandler)
         self.state = secrets.token_urlsafe(16)
         self.codes: SimpleQueue[str] = SimpleQueue()
 
@@ -180,7 +193,7 @@ class _Listener(ThreadingHTTPServer):
             self.shutdown()
 
 
-class _Return(BaseHTTPRequestHandler):
+class _RedirectHandler(BaseHTTPRequestHandler):
     server: _Listener
 
     def do_GET(self) -> None:
@@ -189,7 +202,8 @@ class _Return(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         code = answer.get("code", "")
-        page = f"{'Approved' if code else 'Denied'}. You can close this tab and go back to the terminal.".encode()
+        verdict = "Approved" if code else "Denied"
+        page = f"{verdict}. You can close this tab and go back to the terminal.".encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/plain")
         self.send_header("Content-Length", str(len(page)))
@@ -198,4 +212,4 @@ class _Return(BaseHTTPRequestHandler):
         self.server.codes.put(code)
 
     def log_message(self, *_: object) -> None:
-        """Silent, since the address holds the code."""
+        """Log nothing, since the address holds the code."""

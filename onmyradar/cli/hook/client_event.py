@@ -22,11 +22,12 @@ _READ_IN_SHELL = r"(?:^|[;&|\n])\s*(?:cat|sed|head|tail|nl)\s([^;&|\n]*)"
 _WORD = r"'([^']+)'|\"([^\"]+)\"|(\S+)"
 # Gemini CLI puts the start's reply before the first prompt.
 _HOOK_CONTEXT = r"(?s)\A(\s*<hook_context>.*?</hook_context>)+"
-# Claude Code sends its own notices as prompts, and Copilot a subagent's task with our reply before it.
+# Claude Code sends its own notices as prompts, and Copilot a subagent's task with our reply before
+# it.
 _NOT_FROM_THE_PERSON = ("<task-notification>", "<system-reminder>", "session: s-")
 
 
-class Heard:
+class ClientEvent:
     """One event, as a client wrote it. `kind` is blank for one that gets no answer."""
 
     def __init__(self, given: dict[str, Any], set_up_for: str | None) -> None:
@@ -49,7 +50,7 @@ class Heard:
             self.kind = ""
 
     def text(self, *keys: str) -> str:
-        """Return the first of these fields that holds any."""
+        """Return the first of these fields that holds text, or ""."""
         for key in keys:
             value = self._given.get(key)
             if isinstance(value, str) and value:
@@ -78,7 +79,9 @@ class Heard:
         if not isinstance(given, dict) or tool.startswith(("mcp", f"{clients.SERVER_NAME}-")):
             return []
         command = str(given.get("command") or given.get("input") or "")
-        named = _paths_in(given) + re.findall(_PATCHED, command) + _read_in_shell(command, folder)
+        named = (
+            _paths_in(given) + re.findall(_PATCHED, command) + _files_read_in_shell(command, folder)
+        )
         inside = []
         for name in named:
             file = folder / name
@@ -88,17 +91,21 @@ class Heard:
 
 
 def _paths_in(given: dict[str, Any]) -> list[str]:
+    """Return the paths among a tool's arguments."""
     values = []
     for key in _PATH_KEYS:
         value = given.get(key)
-        values += value if isinstance(value, list) else [value]
+        if isinstance(value, list):
+            values.extend(value)
+        else:
+            values.append(value)
     replacements = given.get("replacements")
     if isinstance(replacements, list):
         values += [each.get("filePath") for each in replacements if isinstance(each, dict)]
     return [value for value in values if isinstance(value, str) and value]
 
 
-def _read_in_shell(command: str, folder: Path) -> list[str]:
+def _files_read_in_shell(command: str, folder: Path) -> list[str]:
     files = []
     for arguments in re.findall(_READ_IN_SHELL, command):
         for spellings in re.findall(_WORD, arguments):
@@ -109,7 +116,7 @@ def _read_in_shell(command: str, folder: Path) -> list[str]:
 
 
 def _cursor_has_its_own_hook() -> bool:
-    """Cursor also runs the hooks that were set up for Claude Code, and must not be answered twice."""
+    """Say whether Cursor is set up. It also runs Claude Code's hooks, and needs only one answer."""
     with suppress(OSError):
         return b"hook --client cursor" in clients.CURSOR.hooks_file.read_bytes()
     return False
