@@ -3,14 +3,20 @@ PYTHON ?= python3
 UV ?= $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 # How many processes run the tests. 0 runs them in pytest's own, as a debugger needs.
 JOBS ?= auto
+PYTEST = $(UV) run --locked pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: run test test-clients test-wheel check format
+.PHONY: run test test-all test-clients test-wheel check format
 
 run: | $(UV)
 	$(UV) run --locked --no-dev --extra semantic onmyradar serve $(ARGS)
 
+# Leaves out the tests that are marked slow, and tries each row of the access table as three people.
 test: | $(UV)
-	$(UV) run --locked pytest --numprocesses $(JOBS) --dist worksteal $(ARGS)
+	$(PYTEST) -m "not slow" --few-people $(ARGS)
+
+# Adds the browser, real servers and commands, the model, and every person in the access table.
+test-all: | $(UV)
+	$(PYTEST) $(ARGS)
 
 # Runs Claude Code, Codex, Gemini CLI and Copilot CLI against a scripted model. Needs npm, and Linux.
 test-clients: | $(UV)

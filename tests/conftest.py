@@ -35,6 +35,7 @@ post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
+_SLOW_FIXTURES = {"browser", "_server", "new_installation", "own_postgresql", "_model_folder"}
 
 
 def pytest_addoption(parser):
@@ -48,6 +49,8 @@ def pytest_addoption(parser):
 def pytest_itemcollected(item):
     if _ON_EITHER_DATABASE.intersection(item.fixturenames):
         item.add_marker("database")
+    if _SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 from django.apps import apps
 from django.contrib.auth.hashers import PBKDF2PasswordHasher, make_password
+from django.db import connection
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
@@ -80,12 +81,21 @@ def grant(agent, person, prompt="view", memory="none", **fields):
 
 
 def every_row():
-    ours = (
-        model
-        for model in apps.get_models(include_auto_created=True)
-        if model.__module__.startswith("onmyradar.")
-    )
-    return {model._meta.label: list(model._base_manager.order_by("pk").values()) for model in ours}
+    """Return the rows of each of our tables."""
+    rows = {}
+    for model in apps.get_models(include_auto_created=True):
+        if model.__module__.startswith("onmyradar."):
+            rows[model._meta.label] = _rows_in(model)
+    return rows
+
+
+def _rows_in(model):
+    # Most tables are empty, and the ORM would take ten times as long to find that out.
+    with connection.cursor() as cursor:
+        cursor.execute(f'SELECT 1 FROM "{model._meta.db_table}" LIMIT 1')
+        if cursor.fetchone() is None:
+            return []
+    return list(model._base_manager.order_by("pk").values())
 
 
 @contextmanager
