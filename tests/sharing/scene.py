@@ -24,7 +24,8 @@ from onmyradar.sharing import grants, teams, updates
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.file_set import File
 from onmyradar.transfer.finding import from_upload
-from onmyradar.transfer.importer import uploads
+from onmyradar.transfer.importer import planning, uploads
+from onmyradar.transfer.importer.choices import Choices
 from tests.support import build
 
 # A share is named prompt-memory. "frozen" is view-none without Follow updates.
@@ -169,6 +170,7 @@ def build_scene():
     Token.objects.update(last_used_at=timezone.now() + timedelta(days=1))
     tokens.create(owner, label="xtokenx")
     connections.approve(owner, client_id=Application.objects.create(name="App").client_id)
+    uploaded = from_upload.find([File("uploaded.md", b"Text")])
     arguments = {
         "connection_id": connections.owned_by(owner).get().pk,
         "owner": "owner",
@@ -190,7 +192,8 @@ def build_scene():
         "personal_session": _plant_other_memory(people, agent, bot, sessions),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
-        "upload_id": uploads.keep(owner, from_upload.find([File("uploaded.md", b"Text")])),
+        "upload_id": uploads.keep(owner, uploaded),
+        "plan_key": planning.make(owner, uploaded, Choices(addresses={0: "own"})).key,
         "company_id": company.pk,
         "squad": squad.name,
         "grant_id": offer.pk,

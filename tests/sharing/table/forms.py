@@ -97,7 +97,7 @@ FORMS = [
     form(
         "import-upload",
         OWNER,
-        {"agent": "own"},
+        {"agent": "own", "plan": "{plan_key}"},
         shows="Imported into",
         effect=memory("uploaded", agent="own"),
     ),

@@ -66,7 +66,7 @@ PAGES = [
     ),
     # Files
     page("import", SIGNED_IN, shows="Markdown files or a zip"),
-    page("import-upload", OWNER, {"agent": "own"}, shows="Import preview"),
+    page("import-upload", OWNER, {"agent": "own"}, shows="Reading 1 file"),
     page("export", READS_PROMPT, shows="Download zip"),
     page(
         "export",

@@ -78,7 +78,7 @@ TOOLS = [
         "agent_remember",
         NOBODY,
         {"action": "update", "name": "note", "revision": 1, "body": "b"},
-        shows={"xmemoryx": EDITS_MEMORY},
+        shows={"Nothing was saved": EDITS_MEMORY},
     ),
     tool(
         "agent_remember",
