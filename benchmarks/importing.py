@@ -21,9 +21,10 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 """
 
 
-def entry(number: int) -> str:
-    body = f"A line of memory {number}, which links to [[note_{number // 2}]].\n" * 20
-    return f"---\nname: Note {number}\ndescription: About {number}\nmetadata:\n  type: project\n  id: 1\n---\n{body}"
+def entry(number: int, kilobytes: int = 1) -> str:
+    line = f"A line of memory {number}, which links to [[note_{number // 2}]].\n"
+    header = f"name: Note {number}\ndescription: About {number}\n"
+    return f"---\n{header}metadata:\n  type: project\n  id: 1\n---\n{line * 20 * kilobytes}"
 
 
 def folder_of(path: Path, files: Iterable[tuple[str, str]]) -> Path:
@@ -48,6 +49,9 @@ def inputs(scratch: Path) -> dict[str, Path]:
         "One small file (mostly start-up)": folder_of(scratch / "one", [("a.md", entry(0))]),
         "2,000 files of 1 KB": folder_of(
             scratch / "many", ((f"note_{n}.md", entry(n)) for n in range(2_000))
+        ),
+        "2,000 files of 10 KB (ten times the bytes)": folder_of(
+            scratch / "long", ((f"long_{n}.md", entry(n + 2_000, 10)) for n in range(2_000))
         ),
         "A zip that unpacks to 1 GB": zip_of(
             scratch / "bomb.zip", ((f"{n}.md", "0" * 2**20) for n in range(1_024))

@@ -65,19 +65,19 @@ def row(label: str, owner: Any, bystander: Any) -> Iterator[None]:
     )
 
 
-def source_of(count: int, ending: str = "") -> Any:
+def source_of(count: int, ending: str = "", size: int = IMPORT_BYTES, name: str = "large") -> Any:
     from onmyradar.transfer.file_set import File, FileSet
 
     files = []
     for number in range(count):
-        note = notes.note(number, IMPORT_BYTES // count)
+        note = notes.note(number, size // count)
         body = (
             note["body"].replace(". ", ".\n")
             + f"\nSee [[note-{number // 2}]] and `src/part_{number}.py`.{ending}"
         )
         text = f"---\nname: {note['name']}\ndescription: {note['description']}\ntype: {note['type']}\n---\n{body}"
         files.append(File(f"{note['name']}.md", text.encode()))
-    return FileSet(name="large", place="/large", files={file.path: file for file in files})
+    return FileSet(name=name, place=f"/{name}", files={file.path: file for file in files})
 
 
 def main(count: int) -> None:
@@ -94,6 +94,10 @@ def main(count: int) -> None:
         print(
             "| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n|---|---|---|---|"
         )
+        for kilobytes in (1, 10):
+            found = [source_of(2_000, size=2_000_000 * kilobytes, name=f"notes-{kilobytes}")]
+            with row(f"Importing 2,000 files of {kilobytes} KB", owner, bystander):
+                applying.apply(planning.make(actor, found, Choices(answers={0: "new"})))
         for label, ending, dry_run in (
             (f"Preview of {count:,} files, 47 MB", "", True),
             ("Their import", "", False),
@@ -101,7 +105,7 @@ def main(count: int) -> None:
         ):
             found = [source_of(count, ending)]
             with row(label, owner, bystander):
-                plan = planning.make(actor, found, Choices())
+                plan = planning.make(actor, found, Choices(answers={0: "new"}))
                 if not dry_run:
                     applying.apply(plan)
         large = agents.get(actor, "large")

@@ -79,6 +79,9 @@ _URL_PASSWORD = re.compile(
     rf"""://([^\s:/@"'`]{{0,100}}+):(?!{_PORT_AND_QUERY})([^\s/"'`]{{1,200}})@(?!{_IMAGE_DIGEST})[A-Za-z0-9\[]"""
 )
 
+# Every format above holds one of these. Most names and descriptions do not, and need no more search.
+_MAY_HOLD_ONE = re.compile(r"[A-Za-z0-9_+/=-]{12}|://")
+
 _PLACEHOLDER = re.compile(r"(?i:example|placeholder|redacted|your[_-]|dummy)|x{8}|X{8}|0{16}")
 _PLACEHOLDER_PASSWORD = re.compile(
     r"[$<{(\[*….].*|%[s(].*|%\w+%|x+|[A-Z_]*(?:PASS|PASSWORD|TOKEN|SECRET|KEY|PAT|PWD)"
@@ -117,6 +120,8 @@ def described(text: str, found: list[Credential]) -> list[str]:
 
 
 def _candidates(text: str) -> Iterator[Credential]:
+    if not _MAY_HOLD_ONE.search(text):
+        return
     for formats in (_AT_A_WORD, _ANYWHERE):
         for kind, pattern in formats:
             for match in pattern.finditer(text):

@@ -14,6 +14,8 @@ _WORD = re.compile(rf"{_URL}|(?P<path>/?{_SEGMENT}{_FURTHER}{{0,40}}+)")
 _IN_BACKTICKS = re.compile(r"`((?:[\w.-][\w .-]{0,100}+/){0,20}+[\w.-][\w .-]{0,100}+)`")
 _FILE_NAME = re.compile(r"(?:[^.]{2}.*|\..+)?\.[^\W\d]\w{0,14}|\w\.[a-z]{2,4}|[A-Z]\w*file|LICENSE")
 _START = re.compile(r"(?:@/?|\.\.?/)*+")
+# Most words cannot be a path, and this passes over them without leaving the regex engine.
+_MAY_HOLD_A_PATH = re.compile(r"(?<!\S)(?=[^\s./\\]*+[./\\]|\S*?(?:file|LICENSE))\S+")
 _LONGEST_NAME = 255
 
 
@@ -48,7 +50,9 @@ def located_in(text: str) -> Iterator[tuple[str, int, int]]:
         for written, start in found
         if not written.isascii() or ("/" in written and " " in written)
     ]
-    found += [(match["path"], match.start()) for match in _WORD.finditer(text) if match["path"]]
+    for stretch in _MAY_HOLD_A_PATH.finditer(text):
+        words = _WORD.finditer(text, *stretch.span())
+        found += [(word["path"], word.start()) for word in words if word["path"]]
     for written, start in found:
         if (
             "." not in written

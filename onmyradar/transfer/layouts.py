@@ -79,7 +79,10 @@ FOREIGN_FOLDERS = {
     *("node_modules", "site-packages", "vendor", "venv", ".venv", "worktrees", "dist", "target"),
     *("examples", "fixtures", "templates", "testdata"),
 }
-PROJECT_MARKS = {".claude", "CLAUDE.md", "AGENTS.md", "pyproject.toml", "package.json"}
+PROJECT_MARKS = {
+    *(".claude", "CLAUDE.md", "AGENTS.md"),
+    *("pyproject.toml", "package.json", "composer.json", "go.mod", "Cargo.toml", "pom.xml"),
+}
 _SUBAGENTS = ("agent-memory", "agent-memory-local")
 _NAMES_NO_PROJECT = {
     *("memory", "memories", "memory-bank", "memory_bank", "cline_docs"),

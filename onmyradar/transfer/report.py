@@ -75,7 +75,7 @@ class Question:
 class Report:
     """The part of an import that goes into one agent or company."""
 
-    number: int  # This is the place of its first file set.
+    numbers: list[int]  # These are the places of its file sets in the import.
     title: str = ""
     is_tree: bool = False
     target: str = ""  # This is the agent's address, or the company's name.

@@ -107,3 +107,39 @@ def test_a_rule_in_a_memory_folder_is_the_projects(command, write):
         "app", {"memory-bank/tea.md": "Steep it briefly.", "memory-bank/.clinerules": "Use tabs."}
     )
     assert ".clinerules -> the prompt" in command("import", project, "--rules").text
+
+
+def test_a_graph_with_a_marker_line_and_short_relation_keys(command, write):
+    marker = {"type": "_aim", "source": "mcp-knowledge-graph"}
+    lines = [marker, ENTITY, {"from": "Kiln", "to": "Kiln", "relation": "heats"}]
+    project = write("app", {".aim/memory.jsonl": "\n".join(map(json.dumps, lines))})
+    assert "warning" not in command("import", project).text
+    assert Memory.objects.get().body.endswith("- heats [[Kiln]]")
+
+
+def test_the_title_of_an_index_names_no_memory(command, write, stored):
+    index = "# MEMORY.md - Long-Term\n\nKeep it short.\n\n## Tea\n\nSteep.\n\n## Pots\n\nWarm."
+    command("import", write("app", {"MEMORY.md": index}))
+    assert set(stored()["app"]) == {"memory-notes", "tea", "pots"}
+
+
+@pytest.mark.parametrize(
+    ("body", "description"),
+    [
+        ("## Immediate Objective\nMove the kiln indoors.", "Move the kiln indoors."),
+        (
+            "**时间：** 2026-02-08 01:50\n**结论：** 窑炉需要每月清理一次",
+            "结论： 窑炉需要每月清理一次",
+        ),
+        ("scope: firing pots in the kiln\napplies_to: cwd=/a; b", "scope: firing pots in the kiln"),
+    ],
+)
+def test_a_description_passes_over_section_headings_and_fields(command, write, body, description):
+    command("import", write("app", {"task.md": body}))
+    assert Memory.objects.get().description == description
+
+
+def test_the_manual_in_a_zipped_project_is_not_its_memory(command, tmp_path):
+    files = {"app/go.mod": "", "app/README.md": "An app.", "app/docs/api.md": "Call it."}
+    (tmp_path / "app.zip").write_bytes(archives.pack(files))
+    assert "nothing to import" in command("import", tmp_path / "app.zip").text

@@ -1,5 +1,6 @@
 """The commands `import` and `export`."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from onmyradar.transfer.finding import archives, from_disk
 from onmyradar.transfer.importer import applying, planning
 from onmyradar.transfer.importer.choices import Answer, Choices, Side
 from onmyradar.transfer.importer.planning import Plan
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.command("import")
@@ -85,6 +88,8 @@ def import_(
         )
         click.echo(f"\n  {link}")
         return
+    # A plan's objects all live until the end, so looking for garbage among them only takes time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     actor = local_actor(username)
     found = from_disk.find(list(paths))
     choices = Choices(side=on_conflict or "", prunes=prune, takes_rules=rules)

@@ -56,9 +56,8 @@ def ask(plan: Plan, choices: Choices) -> None:
         raise Invalid(_unanswered_message(report, question))
     if question is None:
         click.echo(f"{text.one_line(report.title)}: {report.why_no_target}")
-        choices.addresses[report.number] = click.prompt(
-            "Import into (a new name creates it)"
-        ).strip()
+        address = click.prompt("Import into (a new name creates it)").strip()
+        choices.addresses |= dict.fromkeys(report.numbers, address)
         return
     click.echo(f"What is {text.one_line(question.label)}?\n  0. A new source")
     answers: list[str] = [Answer.NEW]

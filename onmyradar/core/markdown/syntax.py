@@ -82,6 +82,8 @@ def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
 
 def link_targets(text: str) -> set[str]:
     """What the text's `[[links]]` and `[links](file.md)` point at, outside code."""
-    prose = without_code(text)
+    prose = text
+    if any(sign in text for sign in ("`", "~~~", "    ", "\t")):
+        prose = without_code(text)
     files = (memory_file(bracketed or bare) for bracketed, bare in FILE_LINK.findall(prose))
     return {target for target, _ in re.findall(WIKI_LINK, prose)} | set(filter(None, files))

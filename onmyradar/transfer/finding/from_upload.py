@@ -29,12 +29,14 @@ def find(files: Sequence[File]) -> list[FileSet]:
     single = FileSet(
         label="single files", is_whole=all(file_set.is_graph(file.path) for file in files)
     )
-    for file in files:
+    for number, file in enumerate(files):
         listed = Listed(file.path, len(file.data), partial(bytes, file.data))
         if "/" in file.path:
             folders[file.path.partition("/")[0]].append(listed)
         elif archives.is_zip(file.path):
-            found += in_zip(file.path, file.data)
+            for each in in_zip(file.path, file.data):
+                each.project += f" {number}"  # Two zips may have one name.
+                found.append(each)
         else:
             single.add(listed, is_named=True)
     for name, in_folder in folders.items():

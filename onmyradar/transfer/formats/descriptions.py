@@ -18,7 +18,7 @@ _HEADING = re.compile(r"\s*#{1,6}\s+")
 _UNDERLINE = re.compile(r"\s*(={3,}|-{3,})\s*")
 _NOT_PROSE = re.compile(r"\s*(\||</?\w|[-*_=\s]{3,}$|@\S+\s*$|[a-z_]+: \S+\s*$)")
 _ITEM = re.compile(r"[\s>]*(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+|\[\w{1,30}\]\s+(?=\w))?")
-_LABEL = re.compile(r"[\s>]*\*\*[^*]{1,40}(:\*\*|\*\*:)")
+_LABEL = re.compile(r"[\s>]*\*\*[^*]{1,40}([:：]\*\*|\*\*[:：])|[a-z]+_[a-z_]+: ")
 _MARKUP = {
     re.compile(r"!\[[^\[\]]{0,200}\]\([^()]{0,500}\)|^[\s>]+|^\[![A-Z]+\]"): "",
     re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]]{1,200})\]\]"): r"\1",
@@ -34,7 +34,7 @@ _ABOUT_THE_NOTE = re.compile(
     r"( (on|at|by))?\s*[:：\d]",
     re.IGNORECASE,
 )
-_FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}: (.+)")
+_FIELD = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}: (.+)|[^\s：]{1,8}：\s*(.+)")
 _WORD = re.compile(r"(?<!\S)\S*?[^\W\d_]")
 _SENTENCE_END = re.compile(
     r"(?<=[。！？])|(?<=[^\s\d.]{2}[.!?])(?<!\bvs\.)(?<!\betc\.)\s+(?![a-z])"
@@ -51,12 +51,13 @@ def first_sentence(body: str, *, known: Iterable[str]) -> str:
         slug = text.slugify(plain)
         if _ABOUT_THE_NOTE.match(plain) or not re.search(r"[^\W\d_]", plain) or slug in names:
             continue
-        is_title = (
-            number == 0
-            and len(slug) >= _TITLE_CHARS
-            and not any(_repeats(slug, name) for name in names)
-        )
-        if is_title if is_heading else _is_a_statement(plain):
+        is_telling = _is_a_statement(plain)
+        if is_heading:
+            # A note that starts with `##` has no title, only a first section.
+            is_title = number == 0 and not body.startswith("##")
+            is_new = not any(_repeats(slug, name) for name in names)
+            is_telling = is_title and is_new and len(slug) >= _TITLE_CHARS
+        if is_telling:
             for sentence in _SENTENCE_END.split(plain):
                 if is_heading or not _is_a_field(sentence):
                     return sentence.rstrip(" :")
@@ -108,11 +109,10 @@ def _is_a_statement(plain: str) -> bool:
 def _is_a_field(sentence: str) -> bool:
     """Such as `Priority: High`, of which many notes have a block above their text."""
     field = _FIELD.fullmatch(sentence)
-    return (
-        field is not None
-        and len(_WORD.findall(field[1])) < _VALUE_WORDS
-        and not _is_unspaced(field[1])
-    )
+    if field is None:
+        return False
+    value = field[1] or field[2]
+    return len(_WORD.findall(value)) < _VALUE_WORDS and not _is_unspaced(value)
 
 
 def _is_unspaced(plain: str) -> bool:

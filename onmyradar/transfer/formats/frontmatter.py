@@ -22,6 +22,7 @@ _OWN_KEYS = ("name", "description", "type", "modified")
 _OPENING = re.compile(r"[ \t]*-{3,}\s*")
 _CLOSING = re.compile(r"-{3,}\s*|\.\.\.\s*| {1,3}---\s*")
 _KEY = re.compile(r"""(["']?)([\w$@][\w./$@ -]{0,80}?)\1[ \t]*[:：](?!//)[ \t]*(.*)""")
+_PLAINLY_VALID = re.compile(r"[a-zA-Z]\w*: (\d{1,18}|[a-zA-Z][\w -]*)", re.ASCII)
 _LINES_ABOVE = 5
 _MAX_NESTING = 50
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -230,6 +231,8 @@ def _whole_value(pair: _Pair) -> str:
 
 
 def _valid_yaml(pair: _Pair) -> str:
+    if _PLAINLY_VALID.fullmatch(pair.source):
+        return pair.source
     value = _parse(pair.source)
     is_cut = (
         isinstance(value, str)

@@ -15,6 +15,7 @@ from onmyradar.transfer.file_set import File, require_within_limits
 from onmyradar.transfer.formats import decoding, descriptions, index_file
 
 _LINES_NAMED = 10
+_FILE_MARKER = re.compile(r'\{"type": ?"_aim"')  # mcp-knowledge-graph starts its files with this.
 _NOT_IN_A_LINK = re.compile(r"[\[\]|#/\\]")
 
 
@@ -40,7 +41,7 @@ class _Entity(BaseModel):
 class _Relation(BaseModel):
     source: str = Field(alias="from")
     to: str
-    verb: str = Field(alias="relationType")
+    verb: str = Field(validation_alias=AliasChoices("relationType", "relation"))
 
 
 class _Graph(BaseModel):
@@ -96,7 +97,7 @@ def _items(content: str) -> Iterator[_Entity | _Relation | int]:
         try:
             yield _LINE.validate_json(line)
         except ValidationError:
-            if line.strip():
+            if line.strip() and not _FILE_MARKER.match(line):
                 yield number
 
 

@@ -162,12 +162,12 @@ def _sections_of(notes: MemoryFile, details: list[str]) -> list[MemoryFile]:
     sections: dict[str, MemoryFile] = {}
     for body in index_file.sections(notes.body):
         title = text.shorten(descriptions.title(body), limits.DESCRIPTION_CHARS)
-        wish = text.slugify(title) or _NOTES_NAME
-        name = (
-            wish
-            if wish not in sections
-            else next(each for each in text.numbered(wish) if each not in sections)
-        )
+        if index_file.INDEX_NAME in title:  # It is the title of the file, and names no topic.
+            title = ""
+        name = text.slugify(title) or _NOTES_NAME
+        options = text.numbered(name)
+        while name in sections:
+            name = next(options)
         section = replace(
             notes,
             path=f"{notes.path}/{name}.md",

@@ -91,6 +91,8 @@ def _version(document: Revisioned | None) -> object:
 def _take(actor: Actor, step: Step) -> None:
     intake = step.intake
     manifest = intake.contents.manifest
+    header = intake.target.header
+    header.extra = step.held.redacted.masked(header.extra)
     holder = _existing(actor, intake.target, manifest.description if manifest else "")
     source = intake.source
     if isinstance(holder, Company):
@@ -103,6 +105,8 @@ def _take(actor: Actor, step: Step) -> None:
         intake.earlier.place,
     )
     if has_moved or step.documents or step.memories != MemoryChanges():
+        source.name = step.held.redacted.masked_name(source.name)
+        source.place = step.held.redacted.masked_name(source.place)
         source.imported_at = timezone.now()
         source.save()
     for change in step.documents:

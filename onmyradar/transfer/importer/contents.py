@@ -1,5 +1,6 @@
 """Reads what a source's files say: memories, other documents, rules, or a whole tree. It needs no database."""
 
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -139,11 +140,12 @@ def _add_notes(contents: Contents, files: list[File]) -> None:
                 contents.notes.append(index.notes)
             else:
                 contents.pass_over(file.path, "; ".join(index.details), Outcome.INDEX)
+    stated_names = contents.manifest.names if contents.manifest else {}
     for note in contents.notes:
-        if contents.manifest and note.path in contents.manifest.names:
-            note.name = (
-                memory_files.name_for(f"{contents.manifest.names[note.path]}.md") or note.name
-            )
+        if is_graph(posixpath.dirname(note.path)):  # An entity's description is always made up.
+            note.states_description = False
+        if note.path in stated_names:
+            note.name = memory_files.name_for(f"{stated_names[note.path]}.md") or note.name
     # A file that already has a valid name keeps it. One that only maps to that name takes the suffix.
     contents.notes.sort(key=lambda note: (note.stem != note.name, note.path.count("/"), note.path))
 

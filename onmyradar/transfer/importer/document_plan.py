@@ -44,8 +44,7 @@ class DocumentPlanner:
     def plan(self, intake: Intake, changes: list[DocumentChange]) -> list[Line]:
         lines = []
         for file in intake.contents.documents:
-            name = "the prompt" if file.noun == RULE else f"the {file.noun} {file.name}".strip()
-            line = Line("", Outcome.CREATED, list(file.adjustments), [name])
+            line = Line("", Outcome.CREATED, list(file.adjustments), [_phrase_for(file)])
             try:
                 changes += self._plan_file(intake, file, line)
             except Refusal as refusal:
@@ -105,6 +104,13 @@ class DocumentPlanner:
             if self._brief_count >= limits.BRIEFS_PER_AGENT:
                 raise LimitReached(f"An agent has at most {limits.BRIEFS_PER_AGENT} briefs.")
             self._brief_count += 1
+
+
+def _phrase_for(file: DocumentFile) -> str:
+    if file.noun == "layer":
+        return f"the {file.name} layer"
+    noun, name = file.key
+    return f"the {noun} {name}".strip()
 
 
 def _in_prompt(rule: DocumentFile, prompt: str) -> tuple[dict[str, str] | None, dict[str, str]]:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.writing import Draft, Prepared
@@ -75,7 +76,10 @@ class MemoryPlanner:
             if first_path != note.path and note not in matched:
                 line.details = [f"It is a copy of {first_path}."]
             else:
-                self._plan_note(intake, note, matched.get(note, []), wanted, line, changes)
+                try:
+                    self._plan_note(intake, note, matched.get(note, []), wanted, line, changes)
+                except Invalid as refusal:  # One file that a write refuses must not stop the rest.
+                    line = Line(line.path, Outcome.SKIPPED, [str(refusal)])
             lines.append(line)
         return lines
 
@@ -197,9 +201,6 @@ class MemoryPlanner:
         changes: MemoryChanges,
     ) -> dict[int, Memory]:
         """Prepare a revision for each part that needs one, and return the memories as they will be."""
-        for memory in [memory for part, memory in held.items() if part >= len(contents)]:
-            changes.deletions.append((memory, "Its file became shorter"))
-            line.details.append(f"{memory} moved to Recently deleted, as the file is shorter")
         written = {}
         manifest = intake.contents.manifest
         for part, content in enumerate(contents):
@@ -230,6 +231,10 @@ class MemoryPlanner:
                 ):  # Importing again leaves what a person has pinned or unpinned since.
                     memory.pinned = note.path in manifest.pinned
                     memory.from_owner &= note.path not in manifest.not_from_owner
+        for part, memory in held.items():
+            if part >= len(contents):
+                changes.deletions.append((memory, "Its file became shorter"))
+                line.details.append(f"{memory} moved to Recently deleted, as the file is shorter")
         return written
 
     def _follow(

@@ -121,6 +121,7 @@ def plan(
         else:
             lines += _skipped(note_paths, "You may not change this agent's memory.")
         _add_lines(step, lines)
+        _mask_report(step)
         steps.append(step)
         if any(line.outcome not in _WITHOUT_EFFECT for line in lines):
             asked_about.append(intake.question)
@@ -148,10 +149,21 @@ def _skipped(paths: Iterable[str], reason: str) -> list[Line]:
 
 def _add_lines(step: Step, lines: list[Line]) -> None:
     for line in lines:
-        line.path = step.held.redacted.masked_name(line.path)
         if step.intake.report.is_tree:
             line.names = [f"{name} of {step.intake.target.holder.name}" for name in line.names]
     step.intake.report.lines += lines
+
+
+def _mask_report(step: Step) -> None:
+    """Take redacted text out of the report, since an upload's report is stored."""
+    masked = step.held.redacted.masked_name
+    report = step.intake.report
+    if not step.held.redacted.strings:
+        return
+    report.warnings = list(map(masked, report.warnings))
+    for line in report.lines:
+        line.path = masked(line.path)
+        line.details = list(map(masked, line.details))
 
 
 def _matters(intake: Intake, asked_about: list[Question | None], choices: Choices) -> bool:

@@ -12,7 +12,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access, agents, documents, personal, redactions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress
-from onmyradar.core import kinds
+from onmyradar.core import kinds, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import NotFound
@@ -130,7 +130,7 @@ def _typed(actor: Actor, user: User, is_tree: bool, address: str) -> Agent | Com
     if is_tree:
         with suppress(NotFound):
             return companies.named(actor, address)
-        return Company(owner=user, name=address)
+        return Company(owner=user, name=text.clean_name(address))
     owner, _, name = address.rpartition("/")
     is_own = owner in ("", user.username)
     if is_own and name == PERSONAL_NAME:
@@ -140,4 +140,4 @@ def _typed(actor: Actor, user: User, is_tree: bool, address: str) -> Agent | Com
     except NotFound as missing:
         if isinstance(missing, agents.Renamed) or not is_own:
             raise
-    return Agent(owner=user, name=name)
+    return Agent(owner=user, name=text.clean_name(name))

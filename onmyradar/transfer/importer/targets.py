@@ -54,7 +54,7 @@ class Assigner:
     def __init__(
         self, found: list[FileSet], contents: list[Contents], directory: Directory, choices: Choices
     ) -> None:
-        self._found = found
+        self._found = list(map(copy, found))  # An export is renamed below, for this plan only.
         self._contents = contents
         self._directory = directory
         self._choices = choices
@@ -113,7 +113,7 @@ class Assigner:
 
     def _assign_group(self, numbers: list[int]) -> None:
         first = self._found[numbers[0]]
-        report = Report(numbers[0], first.name or first.label, tree_layout.is_tree(first))
+        report = Report(numbers, first.name or first.label, tree_layout.is_tree(first))
         self.reports.append(report)
         for number in numbers:
             report.file_count += len(self._found[number].files) + len(self._found[number].skipped)
@@ -127,7 +127,12 @@ class Assigner:
                 if earlier:
                     holder = holder or earlier.holder
         if decided:
-            target = self._target(holder or self._by_name(report, numbers))
+            holder = holder or self._by_name(report, numbers)
+            is_new_agent = isinstance(holder, Agent) and holder.pk is None
+            if is_new_agent and holder.name in self._directory.former_names:
+                report.why_no_target = f"{holder} still leads to an agent that you transferred."
+                holder = Agent(owner=self._directory.user)
+            target = self._target(holder)
             self._projects.setdefault(target, first.project)
             report.target = str(target.holder) if target.holder.name else ""
             report.is_new_target = target.holder.pk is None
@@ -314,6 +319,7 @@ class Assigner:
             agent = Agent(owner=self._directory.user, name=free, description=description)
         target = self._target(agent)
         target.parent, target.folder, target.header = squad, name, header
+        self._projects.setdefault(target, tree_layout.TREE_FOLDER)
         return target
 
 

@@ -35,9 +35,12 @@ def choices_in(values: QueryDict, set_count: int) -> Choices:
     choices = Choices(sides=sides, prunes="prune" in values, takes_rules="rules" in values)
     for number in range(set_count):
         choices.answers[number] = values.get(f"source-{number}", "")
-        if address := values.get(f"agent{_suffix(number)}", "").strip():
+        # A part of the preview has one set of fields, however many sources it holds.
+        first = values.get(f"part-{number}", str(number))
+        suffix = _suffix(first)
+        if address := values.get(f"agent{suffix}", "").strip():
             choices.addresses[number] = address
-        if f"leave{_suffix(number)}" in values:
+        if f"leave{suffix}" in values:
             choices.left_because[number] = "You left it out."
     return choices
 
@@ -52,29 +55,27 @@ def preselecting(choices: Choices) -> str:
 
 
 def for_another_preview(values: QueryDict) -> str:
-    return urlencode(
-        {
-            name: str(value)
-            for name, value in values.items()
-            if value and not name.startswith(_NOT_CHOICES)
-        }
-    )
+    """Return the query that shows the posted choices again."""
+    names = [name for name in values if not name.startswith(_NOT_CHOICES)]
+    return urlencode({name: str(values[name]) for name in names if values[name]})
 
 
 def as_shown(plan: Plan, choices: Choices) -> list[ShownPart]:
     """A plan that was refused has no parts. It gets a blank one, so that another agent can be named."""
     parts = []
-    for report in plan.reports or [Report(0)]:
+    for report in plan.reports or [Report([0])]:
         conflicts = []
         for line in report.lines:
             if line.versions:
                 side = choices.sides.get(line.versions.key, "")
                 conflicts.append(Conflict(line, editing.changes(*line.versions), side))
-        address = choices.addresses.get(report.number, "")
-        is_left = report.number in choices.left_because
-        parts.append(ShownPart(report, _suffix(report.number), address, is_left, conflicts))
+        first = report.numbers[0]
+        address = choices.addresses.get(first, "")
+        is_left = first in choices.left_because
+        parts.append(ShownPart(report, _suffix(first), address, is_left, conflicts))
     return parts
 
 
-def _suffix(number: int) -> str:
-    return f"-{number}" if number else ""
+def _suffix(number: int | str) -> str:
+    """Return the end of a part's field names. The first part's have none."""
+    return f"-{number}".removesuffix("-0")
