@@ -1,10 +1,12 @@
 """Who may do what with an agent. Every service asks here, on every call."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from onmyradar.agents.models import PERSONAL_NAME, Agent, Grant, Level, TeamShare
@@ -39,10 +41,15 @@ _ONLY_OVER_AGENTS = (Right.EDIT_PROMPT, Right.OWN)
 class Access:
     actor: Actor
     agent: Agent
-    grant: (
-        Grant | None
-    )  # None for the owner. Unsaved for a member of a team who has made no choice yet.
-    team_shares: Iterable[TeamShare] = ()  # A query, which runs only if the grant is not enough.
+    # The owner has no grant. A member of a team who has made no choice yet has an unsaved one.
+    grant: Grant | None
+    # This is a query, which runs only if the grant is not enough.
+    team_shares: Iterable[TeamShare] = ()
+    is_locked: bool = False
+
+    def passed_along(self) -> "Access":
+        """Return it with an actor that carries it. Use that actor for one request only."""
+        return replace(self, actor=replace(self.actor, known_access=self))
 
     @property
     def shares(self) -> Iterator[Grant | TeamShare]:
@@ -152,31 +159,40 @@ def require(actor: Actor, agent: Agent, right: Right = Right.READ_PROMPT) -> Acc
         raise Forbidden(
             "This session belongs to another agent. Load this one to get a session for it."
         )
-    if agent.deleted_at or (
-        actor.only_agent_ids is not None and agent.pk not in actor.only_agent_ids
-    ):
+    is_beyond_the_token = actor.only_agent_ids is not None and agent.pk not in actor.only_agent_ids
+    if agent.deleted_at or is_beyond_the_token:
         raise _gone()
-    access = (
-        Access(actor, agent, None)
-        if agent.owner_id == actor.user_id
-        else _through_shares(actor, agent)
-    )
+    if actor.known_access and actor.known_access.agent == agent:
+        access = replace(actor.known_access, actor=actor)
+    else:
+        access = _work_out(actor, agent)
     access.require(right)
     return access
 
 
 def lock(actor: Actor, agent: Agent, right: Right) -> Access:
-    """`require` for a write, inside its transaction.
+    """Lock the agent for a write, and check access anew. Call it inside the write's transaction.
 
     All writes to an agent queue on its row. That one lock keeps revisions, counts and grants exact.
     """
     actor.require_writer()
+    known = actor.known_access
+    if known and known.is_locked and known.agent == agent:
+        return require(actor, agent, right)
     current = rows.locked(Agent, agent.pk)
     if current is None:
         raise _gone()
     if actor.is_agent and not actor.session_id:
         raise Forbidden("An agent writes only inside a load session. Load the agent first.")
-    return require(actor, current, right)
+    return require(replace(actor, known_access=None), current, right)
+
+
+@contextmanager
+def holding_lock(actor: Actor, agent: Agent) -> Iterator[Actor]:
+    """Open a transaction with the lock, for several writes by the actor that it gives."""
+    with transaction.atomic():
+        rights = lock(actor, agent, Right.READ_PROMPT)
+        yield replace(rights, is_locked=True).passed_along().actor
 
 
 def behind(what: str, running: int, latest: int) -> Forbidden:
@@ -193,7 +209,9 @@ def _hidden_ids(actor: Actor) -> QuerySet[Grant, Any]:
     return Grant.objects.filter(user_id=actor.user_id, is_hidden=True).values("agent_id")
 
 
-def _through_shares(actor: Actor, agent: Agent) -> Access:
+def _work_out(actor: Actor, agent: Agent) -> Access:
+    if agent.owner_id == actor.user_id:
+        return Access(actor, agent, None)
     no_choices = Grant(agent=agent, user_id=actor.user_id, prompt_access=Level.NONE)
     grant = Grant.objects.filter(agent=agent, user_id=actor.user_id).first() or no_choices
     team_shares = _team_shares(actor).filter(agent=agent).select_related("company").order_by("pk")

@@ -8,14 +8,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
-from onmyradar.agents import access, personal
+from onmyradar.agents import access, documents, personal
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress, FormerName, Grant, Prompt
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
-from onmyradar.core.revisions import save_revision
 from onmyradar.search import engines
 
 
@@ -80,13 +78,7 @@ def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") 
     )
     with _unique_name(agent):
         agent.save()
-    save_revision(
-        Prompt(agent=agent),
-        actor,
-        Prompt.cleaned({"body": prompt}),
-        owner_id=actor.user_id,
-        redacted=Redacted(),
-    )
+    documents.write(actor, Prompt(agent=agent), {"body": prompt})
     return agent
 
 

@@ -1,7 +1,6 @@
 """What the documents of agents share: which revision an actor sees, the one way to write, and a kind's defaults."""
 
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from django.db import transaction
@@ -15,8 +14,9 @@ from onmyradar.agents.models import Agent, Grant
 from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.kinds import Kind, every, named, of
+from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import NotFound
-from onmyradar.core.revisions import Base, Revisioned, save_revision
+from onmyradar.core.revisions import Base, Revisioned, clean_note, save_all, stamp
 from onmyradar.search import index
 
 
@@ -32,6 +32,15 @@ class Change(NamedTuple):
     merged: Mapping[str, str] | None = (
         None  # The text without this change, if others have written since.
     )
+
+
+class Prepared(NamedTuple):
+    """A revision that has passed the guards, and is not stored yet."""
+
+    document: Any
+    derived: Any
+    is_new: bool
+    is_reworded: bool = True  # Otherwise nothing that is searched or linked has changed.
 
 
 class DocumentKind(Kind):
@@ -108,10 +117,15 @@ class DocumentKind(Kind):
     def log(self, actor: Actor, document: Any, action: str) -> None:
         sessions.record_change(actor, document, action)
 
+    def derive(self, document: Any) -> Any:
+        """Work out from its text whatever `store_derived` keeps. This needs no lock."""
+
+    def store_derived(self, prepared: Sequence[Prepared]) -> None:
+        """Bring the tables beside these documents up to their text."""
+
     def rederive(self, document: Any) -> None:
-        """Brings what is made from its text up to date."""
-        if self.is_searched and not self.is_deleted(document):
-            index.replace(document)
+        """Bring up to date what is made from a text that has changed without a revision."""
+        _refresh(self, [Prepared(document, self.derive(document), is_new=False)])
 
     def search_scope(self, document: Any) -> str:
         return f"agent{document.agent_id}"
@@ -242,29 +256,72 @@ def write(
     action: str = "update",
     base: Base = None,
     note: str = "",
-    at: datetime | None = None,
 ) -> bool:
-    """False if nothing changed. The caller has checked access, and holds the lock under which it read the document."""
-    kind = kind_of(document)
+    """Prepare and store the document's next revision. Return False if nothing would change.
+
+    The caller has checked access, and holds the lock under which it read the document.
+    `base` is the revision that the writer saw.
+    """
     changes = document.cleaned(changes)
-    holder = kind.holder_of(document)
-    redacted = redactions.of(holder)
-    texts_before = index.texts_of(document) if document.revision else None
-    if not save_revision(
-        document,
-        actor,
-        changes,
-        owner_id=holder.owner_id,
-        redacted=redacted,
-        base=base,
-        note=note,
-        at=at,
-    ):
+    document.require_unchanged(base)
+    note = clean_note(note)
+    if document.revision and document.content | changes == document.content:
         return False
-    kind.log(actor, document, action)
-    if index.texts_of(document) != texts_before:
-        kind.rederive(document)
+    redacted = redactions.of(kind_of(document).holder_of(document))
+    store(actor, [prepare(actor, document, changes, redacted, note=note)], action=action)
     return True
+
+
+def prepare(
+    actor: Actor, document: Revisioned, changes: Mapping[str, str], redacted: Redacted, *, note: str
+) -> Prepared:
+    """Pass clean changes through the guards, and turn the instance into its next revision.
+
+    Every write of every kind comes through here. It is the slow part, and queries nothing.
+    """
+    kind = kind_of(document)
+    is_new = document.revision == 0
+    if is_new:
+        redacted.require_clean_name(getattr(document, "name", ""))
+
+    def guarded(field: str, new: str, before: str = "") -> str:
+        new = redacted.checked(actor, field, new, before)
+        if document.refuses_credentials:
+            return guard.without_credentials(actor, field, new, before)
+        return new
+
+    note = guarded("note", note)
+    changes = {
+        field: guarded(field, new, getattr(document, field)) for field, new in changes.items()
+    }
+    texts_before = None if is_new else index.texts_of(document)
+    stamp(document, actor, changes, owner_id=kind.holder_of(document).owner_id, note=note)
+    if not is_new and index.texts_of(document) == texts_before:
+        return Prepared(document, None, is_new, is_reworded=False)
+    return Prepared(document, kind.derive(document), is_new)
+
+
+def store(actor: Actor, prepared: Sequence[Prepared], *, action: str) -> None:
+    """Save prepared revisions of one kind, log them for Review, and index them. Call under the lock."""
+    if not prepared:
+        return
+    kind = kind_of(prepared[0].document)
+    save_all([each.document for each in prepared])
+    for each in prepared:
+        kind.log(actor, each.document, action)
+    if reworded := [each for each in prepared if each.is_reworded]:
+        _refresh(kind, reworded)
+
+
+def _refresh(kind: DocumentKind, prepared: list[Prepared]) -> None:
+    kind.store_derived(prepared)
+    if not kind.is_searched:
+        return
+    if first := [each.document for each in prepared if each.is_new]:
+        index.add(first)
+    later = [each.document for each in prepared if not each.is_new]
+    if live := [document for document in later if not kind.is_deleted(document)]:
+        index.replace_all(live)
 
 
 def with_addition(actor: Actor, body: str, addition: str, *, subject: str) -> str:

@@ -28,6 +28,9 @@ class PromptKind(DocumentKind):
     def address(self, document: Prompt) -> str:
         return reverse("prompt", args=[document.agent.owner.username, document.agent.name])
 
+    def log(self, actor: Actor, document: Prompt, action: str) -> None:
+        """Do nothing, because no session writes a prompt. A token only creates an empty one."""
+
     def find(self, actor: Actor, agent: Agent, name: str) -> Prompt:
         return prompts.get(actor, agent)
 

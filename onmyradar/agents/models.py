@@ -1,5 +1,4 @@
 import secrets
-from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -206,16 +205,6 @@ def new_session_id() -> str:
     return f"s-{secrets.token_hex(8)}"
 
 
-class LoadSessionManager(models.Manager["LoadSession"]):
-    def has_ended(self, session_id: str) -> bool:
-        return bool(
-            rows.selected(
-                "SELECT 1 FROM agents_loadsession WHERE id = %s AND ended_at IS NOT NULL",
-                session_id,
-            )
-        )
-
-
 class LoadSession(models.Model):
     id = models.CharField(max_length=32, primary_key=True, default=new_session_id)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
@@ -231,8 +220,6 @@ class LoadSession(models.Model):
         default=clock.today, help_text="A day, so that few reads have to write it."
     )
     ended_at = models.DateTimeField(null=True, help_text="When a person undid it.")
-
-    objects = LoadSessionManager()
 
     class Meta:
         constraints = [
@@ -275,24 +262,6 @@ class GivenLoad(models.Model):
         return f"Load of {self.session_id}"
 
 
-class SessionChangeManager(models.Manager["SessionChange"]):
-    def count_since(
-        self, since: datetime, session_ids: tuple[str, ...], *, but_subject: str
-    ) -> int:
-        where = f"session_id IN {rows.marks(session_ids)} AND at > %s AND subject != %s"
-        select = f"SELECT count(*) FROM agents_sessionchange WHERE {where}"
-        return rows.number(select, *session_ids, rows.moment(since), but_subject)
-
-    def latest_since(
-        self, since: datetime, session_id: str, *, request_start: str
-    ) -> "SessionChange | None":
-        where = "session_id = %s AND at > %s AND request LIKE %s"
-        select = f"SELECT * FROM agents_sessionchange WHERE {where} ORDER BY id DESC LIMIT 1"
-        return rows.first(
-            SessionChange, select, session_id, rows.moment(since), f"{request_start}%"
-        )
-
-
 class SessionChange(models.Model):
     """One write by an agent. It holds no text and outlives its subject, so deleting resets no allowance."""
 
@@ -307,8 +276,6 @@ class SessionChange(models.Model):
     request = models.CharField(
         max_length=48, blank=True, default="", help_text="Digests, by which a retry is known."
     )
-
-    objects = SessionChangeManager()
 
     class Meta:
         indexes = [
@@ -343,14 +310,3 @@ class RedactedString(models.Model):
     @property
     def length(self) -> int:
         return Digest(*self.digest).length
-
-
-class Reread(models.Model):
-    """Only release 0.2 used this table. It stays because a release drops nothing that an earlier one stored."""
-
-    session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
-    subject = models.CharField(max_length=12)
-    identity = models.CharField(max_length=48)
-
-    def __str__(self) -> str:
-        return f"{self.subject} {self.identity}"

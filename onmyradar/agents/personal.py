@@ -6,12 +6,10 @@ lookups leave that row out unless they ask for it, and nobody has `Right.OWN` ov
 
 from django.db import transaction
 
-from onmyradar.agents import access, sessions
+from onmyradar.agents import access, documents, sessions
 from onmyradar.agents.models import PERSONAL_NAME, Agent, Prompt
 from onmyradar.core.actors import Actor
-from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Forbidden, NotFound
-from onmyradar.core.revisions import save_revision
 
 SCOPE = "personal"
 
@@ -48,11 +46,5 @@ def _create(actor: Actor) -> Agent:
         raise NotFound("You have no personal memory yet.")
     agent, is_new = Agent.objects.get_or_create(owner_id=actor.user_id, name=PERSONAL_NAME)
     if is_new:  # It stays empty. Redact finds the titles of sessions through it.
-        save_revision(
-            Prompt(agent=agent),
-            Actor(actor.user_id),
-            {"body": ""},
-            owner_id=actor.user_id,
-            redacted=Redacted(),
-        )
+        documents.write(Actor(actor.user_id), Prompt(agent=agent), {"body": ""})
     return agent

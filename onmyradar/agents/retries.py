@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from onmyradar.agents import access
-from onmyradar.agents.access import Right
 from onmyradar.agents.models import VOUCHING, Agent, SessionChange
 from onmyradar.core import kinds, limits, text
 from onmyradar.core.actors import Actor
@@ -29,10 +27,10 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
     name = text.one_line(name)
     document = _digest([noun, name])
     request = document + _digest(arguments)
-    with transaction.atomic():
-        access.lock(actor, agent, Right.READ_PROMPT)
+    with access.holding_lock(actor, agent) as actor:
         since = timezone.now() - timedelta(minutes=limits.RETRY_MINUTES)
-        latest = SessionChange.objects.latest_since(since, actor.session_id, request_start=document)
+        recent = SessionChange.objects.filter(session=actor.session_id, at__gt=since)
+        latest = recent.filter(request__startswith=document).last()
         if latest and latest.request == request and _still_stands(latest):
             result = (
                 f"{name} is forgotten"

@@ -47,10 +47,11 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     agent = Agent.objects.of_session(session_id, caller.user_id)
     if agent is None or agent.is_personal or not (agent.session_used_today or note_use(session_id)):
         raise NotFound(f"You have no session {quoted(session_id)}.")
-    access.require(caller, agent)
+    session = LoadSession(session_id, agent.pk, tool=agent.session_tool)
+    rights = access.require(_inside(caller, session), agent)
     if agent.session_ended:
         raise _ended()
-    return _inside(caller, LoadSession(session_id, agent.pk, tool=agent.session_tool)), agent
+    return rights.passed_along().actor, agent
 
 
 def note_use(session_id: str) -> bool:
@@ -118,8 +119,8 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     if not actor.is_agent:
         return
     since = timezone.now() - timedelta(hours=1)
-    made = SessionChange.objects.count_since(since, _parts(actor.session_id), but_subject=_BRIEF)
-    if made >= limits.SESSION_CHANGES_PER_HOUR:
+    recent = SessionChange.objects.filter(session__in=_parts(actor.session_id), at__gt=since)
+    if recent.exclude(subject=_BRIEF).count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
@@ -172,7 +173,7 @@ def _ended() -> Forbidden:
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
     # Again, under the lock: this write may have been waiting for the undo to finish.
-    if LoadSession.objects.has_ended(actor.session_id):
+    if LoadSession.objects.filter(pk=actor.session_id, ended_at__isnull=False).exists():
         raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,

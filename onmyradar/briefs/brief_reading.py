@@ -39,7 +39,7 @@ class RenamedBrief(NoSuchBrief):
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """By name."""
     rights = access.require(actor, agent)
-    if not Brief.objects.any_of(agent):
+    if not Brief.objects.filter(agent=agent).exists():
         return []  # Building the query below takes a quarter of a search.
     briefs = (
         Brief.objects.filter(agent=agent)

@@ -2,7 +2,7 @@ from django.db import models
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent, Grant
-from onmyradar.core import limits, rows, text
+from onmyradar.core import limits, text
 from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import Repository
 
@@ -14,13 +14,6 @@ def _clean_body(body: str) -> str:
     return body
 
 
-class BriefManager(models.Manager["Brief"]):
-    def any_of(self, agent: Agent) -> bool:
-        return bool(
-            rows.selected("SELECT 1 FROM briefs_brief WHERE agent_id = %s LIMIT 1", agent.pk)
-        )
-
-
 class Brief(Revisioned):
     noun = "brief"
     cleaners = {"description": text.clean_description, "body": _clean_body}
@@ -29,7 +22,6 @@ class Brief(Revisioned):
     name = models.CharField(max_length=limits.NAME_CHARS)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARS)
 
-    objects = BriefManager()
     history = Revisions(excluded_fields=["name"])
 
     class Meta:

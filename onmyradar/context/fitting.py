@@ -39,6 +39,7 @@ class IndexLine(NamedTuple):
     from_owner: bool
     suspect: str = ""
     missing_file: bool = False
+    pk: int = 0
     about: str = ""
 
 

@@ -1,33 +1,38 @@
 """The load: everything that a session is told when it starts."""
 
-import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from onmyradar.agents import access, also_reads, prompts
-from onmyradar.agents.access import Access
+from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
-from onmyradar.context import brief_index, cascade, fitting, for_task, other_memory, rules
+from onmyradar.context import (
+    brief_index,
+    cascade,
+    fitting,
+    for_task,
+    index_lines,
+    other_memory,
+    rules,
+)
 from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.context.other_memory import Section, Source
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.memories import reading
-from onmyradar.memories.models import Memory, with_about
-from onmyradar.search import kept
-from onmyradar.search.index import memories_scope
+from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.squads import layers
 from onmyradar.squads.layers import Cascade
 from onmyradar.squads.models import Seat
 
 _SHORTEST_LINE = 35
-_LINE_BYTES = 400  # In memory, without its description.
 
 
 class Fixed(NamedTuple):
@@ -115,16 +120,16 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
     if not rights.reads_memory:
         return without_memory(fixed, found, budget)
     now = timezone.now()
-    entries = _every_entry(rights.agent)
+    lines = index_lines.in_load_order(rights.agent)
     share = for_task.share_of(budget) if task.strip() else 0
-    bodies = (
-        _pinned_bodies(reading.of(rights.agent), budget) if entries and entries[0].pinned else {}
-    )
-    fit = fitting.fit(entries, bodies, budget - share, cascade.inside_budget(found))
-    index = fit.index_text(now) + (
-        rules.FIRST_MEMORIES if rights.edits_memory and not entries else ""
-    )
-    relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now) if share else ""
+    bodies = _pinned_bodies(rights.agent, lines, budget)
+    fit = fitting.fit(lines, bodies, budget - share, cascade.inside_budget(found))
+    index = fit.index_text(now)
+    if rights.edits_memory and not lines:
+        index += rules.FIRST_MEMORIES
+    relevant = ""
+    if share:
+        relevant = for_task.section(rights, task, room=share, but=fit.bodies, now=now)
     return Load(budget, fixed, fit, fit.layers.text(now), fit.pinned_text(now), index, relevant)
 
 
@@ -152,13 +157,9 @@ def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
 
 
 def _source(agent: Agent, budget: int) -> Source:
-    entries = _every_entry(agent)
-    bodies = (
-        _pinned_bodies(reading.of(agent), other_memory.share_of(budget))
-        if entries and entries[0].pinned
-        else {}
-    )
-    return Source(also_reads.scope_of(agent), entries, bodies)
+    lines = index_lines.in_load_order(agent)
+    bodies = _pinned_bodies(agent, lines, other_memory.share_of(budget))
+    return Source(also_reads.scope_of(agent), lines, bodies)
 
 
 def _with_sections(load: Load, sections: list[Section]) -> Load:
@@ -170,71 +171,52 @@ def _with_sections(load: Load, sections: list[Section]) -> Load:
     )
 
 
-def _default_fit(
-    actor: Actor, agent: Agent, entries: list[IndexLine], bodies: dict[str, str]
-) -> Fit:
+def _default_fit(actor: Actor, agent: Agent, lines: list[IndexLine], bodies: dict[str, str]) -> Fit:
     budget = limits.BUDGET_DEFAULT
     if agent.is_personal:
-        return other_memory.sections([Source(also_reads.scope_of(agent), entries, bodies)], budget)[
-            0
-        ].fit
+        source = Source(also_reads.scope_of(agent), lines, bodies)
+        return other_memory.sections([source], budget)[0].fit
     in_squad = cascade.inside_budget(layers.cascade(actor, agent))
     # What fits whole beside the most that other memory can take needs no look at that memory.
-    sure = fitting.fit(entries, bodies, budget - other_memory.share_of(budget), in_squad)
+    sure = fitting.fit(lines, bodies, budget - other_memory.share_of(budget), in_squad)
     if not sure.left_out and len(sure.bodies) == len(sure.pinned):
         return sure
     budget -= sum(section.size for section in _sections(actor, agent, budget))
-    return fitting.fit(entries, bodies, budget, in_squad)
+    return fitting.fit(lines, bodies, budget, in_squad)
 
 
 def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
-    """Whether the memory, if pinned and not suspect, loads in full at the default budget."""
-    others = reading.live(actor, agent).filter(pinned=True).exclude(pk=memory.pk)
-    entries = [*entries_of(others), fitting.line_of(memory)._replace(pinned=True, suspect="")]
-    bodies = _pinned_bodies(others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
-    return memory.name in _default_fit(actor, agent, entries, bodies).bodies
+    """Say whether the memory, if pinned and not suspect, loads in full at the default budget."""
+    access.require(actor, agent, Right.READ_MEMORY)
+    pinned = takewhile(lambda line: line.pinned, index_lines.in_load_order(agent))
+    others = [line for line in pinned if line.pk != memory.pk]
+    bodies = _pinned_bodies(agent, others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
+    as_pinned = fitting.line_of(memory)._replace(pinned=True, suspect="")
+    return memory.name in _default_fit(actor, agent, [*others, as_pinned], bodies).bodies
 
 
 def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
-    """At the default budget, for a memory that has just been written and so is the first of its group and type."""
+    """Say whether the default load leaves out a memory that has just been written.
+
+    It is then the first of its group and type, so only the groups and types before it count.
+    """
+    earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
+    is_ahead = Q(pinned=True) | Q(from_owner=memory.from_owner, type__in=earlier_types)
+    if not memory.from_owner:
+        is_ahead |= Q(from_owner=True)
+    ahead = reading.of(agent).filter(is_ahead).exclude(pk=memory.pk)
     most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
-    ids = Memory.objects.ids_ahead_of(memory, at_most=most_lines)
-    if len(ids) == most_lines:
+    if ahead[most_lines - 1 :].exists():
         return not memory.pinned
-    ahead = Memory.objects.filter(pk__in=ids)
-    entries = entries_of(ahead) if ids else []
-    entries.append(fitting.line_of(memory))
-    bodies = (
-        _pinned_bodies(ahead, limits.BUDGET_DEFAULT)
-        if any(entry.pinned for entry in entries)
-        else {}
-    )
-    return any(
-        entry.name == memory.name for entry in _default_fit(actor, agent, entries, bodies).left_out
-    )
+    lines = [*index_lines.read(ahead), fitting.line_of(memory)]
+    fit = _default_fit(actor, agent, lines, _pinned_bodies(agent, lines, limits.BUDGET_DEFAULT))
+    return any(line.name == memory.name for line in fit.left_out)
 
 
-def _every_entry(agent: Agent) -> list[IndexLine]:
-    """In load order. Others share the list, so it must not be changed."""
-    scope = memories_scope(agent.pk)
-
-    def read(_: Collection[str]) -> Iterator[kept.Read[list[IndexLine]]]:
-        entries = fitting.in_load_order(entries_of(reading.of(agent)))
-        yield (
-            scope,
-            entries,
-            sum(_LINE_BYTES + sys.getsizeof(entry.description) for entry in entries),
-        )
-
-    # Whom a memory is about depends on who owns the agent.
-    [entries] = kept.each(("lines", agent.owner_id), [scope], read)
-    return entries
-
-
-def entries_of(memories: QuerySet[Memory]) -> list[IndexLine]:
-    return [IndexLine._make(row) for row in with_about(memories).values_list(*IndexLine._fields)]
-
-
-def _pinned_bodies(memories: QuerySet[Memory], budget: int) -> dict[str, str]:
-    could_fit = memories.filter(pinned=True).alias(length=Length("body")).filter(length__lte=budget)
-    return dict(could_fit.values_list("name", "body"))
+def _pinned_bodies(agent: Agent, lines: Iterable[IndexLine], budget: int) -> dict[str, str]:
+    """Return the bodies of the pinned memories among these, unless one alone is over the budget."""
+    ids = [line.pk for line in lines if line.pinned]
+    if not ids:
+        return {}
+    pinned = reading.of(agent).filter(pk__in=ids).alias(length=Length("body"))
+    return dict(pinned.filter(length__lte=budget).values_list("name", "body"))

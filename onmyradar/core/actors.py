@@ -1,6 +1,7 @@
 """Who is acting. Every service takes an `Actor`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.db import models
 
@@ -56,17 +57,19 @@ class Actor:
     # An agent inside a load session reaches only the agent that it loaded.
     session_id: str = ""
     session_agent_id: int | None = None
-    keeps_credentials: bool = False  # A person's override of the guard. It counts for no one else.
-    words_of: "Actor | None" = (
-        None  # Who wrote the text, where this actor only moves or restores it.
-    )
-    written_as: str = (
-        ""  # Of a document's `words`: the stored `Writer`, which a change of owner does not alter.
-    )
-    request: str = ""  # Of an agent's write: what a retry of it is known by.
-    # The limits of the token that it came with.
+    # A person may override the credential guard. It counts for no one else.
+    keeps_credentials: bool = False
+    # Where this actor only moves or restores a text, this is who wrote it.
+    words_of: "Actor | None" = None
+    # A stored text keeps its `Writer`, also when its agent gets another owner.
+    written_as: str = ""
+    # A retry of an agent's write is known by these digests.
+    request: str = ""
+    # These are the limits of the token that it came with.
     only_agent_ids: frozenset[int] | None = None
     is_read_only: bool = False
+    # This is the `Access` that the present request has worked out, so that no service asks again.
+    known_access: Any = field(default=None, compare=False, repr=False)
 
     @property
     def is_agent(self) -> bool:

@@ -1,7 +1,6 @@
 """The one revision mechanism: a live row that carries its revision number, and a history row for each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,9 +10,8 @@ from django.db import models
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
-from onmyradar.core import guard, limits, text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind, Writer
-from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import NotFound, Stale
 
 
@@ -32,7 +30,7 @@ class Revisions(HistoricalRecords):
 
     def __init__(self, *, excluded_fields: list[str]) -> None:
         super().__init__(
-            excluded_fields=[*excluded_fields, "redacted_at"],
+            excluded_fields=excluded_fields,
             cascade_delete_history=True,
             history_id_field=models.BigAutoField(),
             history_change_reason_field=models.TextField(blank=True, default=""),
@@ -75,10 +73,6 @@ class Revisioned(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     words_tool = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True, default="")
-    # Only release 0.2 used this column. It stays because a release drops nothing that an earlier one stored.
-    redacted_at = models.DateTimeField(
-        null=True, help_text="When text was last erased from the current revision."
-    )
     size = models.PositiveIntegerField(default=0, help_text="Of the body, in bytes of UTF-8.")
     body = models.TextField(blank=True)
 
@@ -137,61 +131,16 @@ class Revisioned(models.Model):
         return record.instance
 
 
-def save_revision(
-    document: Revisioned,
-    actor: Actor,
-    changes: Mapping[str, str],
-    *,
-    owner_id: int,
-    redacted: Redacted,
-    base: Base = None,
-    note: str = "",
-    at: datetime | None = None,
-) -> bool:
-    """Write `changes` as the next revision. False, with nothing written, if they change nothing.
-
-    The caller holds the lock under which it read `document`. `base` is the revision that the writer saw.
-    """
-    document.require_unchanged(base)
-    note = clean_note(note)
-    if document.revision and all(
-        getattr(document, field) == value for field, value in changes.items()
-    ):
-        return False
-    stamp(document, actor, changes, owner_id=owner_id, redacted=redacted, note=note, at=at)
-    document.save()
-    return True
-
-
 def stamp(
-    document: Revisioned,
-    actor: Actor,
-    changes: Mapping[str, str],
-    *,
-    owner_id: int,
-    redacted: Redacted,
-    note: str,
-    at: datetime | None,
+    document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str
 ) -> None:
-    """Makes the instance its next revision, in memory only. Every write passes the guards here."""
-    note = redacted.checked(actor, "note", clean_note(note))
-    changes = {
-        f: redacted.checked(actor, f, new, getattr(document, f)) for f, new in changes.items()
-    }
-    if not document.revision:
-        redacted.require_clean_name(getattr(document, "name", ""))
-    if document.refuses_credentials:
-        changes = {
-            f: guard.without_credentials(actor, f, new, getattr(document, f))
-            for f, new in changes.items()
-        }
-        note = guard.without_credentials(actor, "note", note)
+    """Turn the instance into its next revision, without saving it."""
     # django-simple-history reads these two when it writes the history row.
     vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=note)
     for field, value in changes.items():
         setattr(document, field, value)
     document.revision += 1
-    document.changed_at = at or timezone.now()
+    document.changed_at = timezone.now()
     document.author_id = actor.user_id
     document.author_kind = actor.kind
     document.tool = actor.tool
@@ -204,23 +153,22 @@ def stamp(
     document.size = text.byte_size(document.body)
 
 
-def save_new(documents: Sequence[Revisioned]) -> None:
-    """Inserts stamped first revisions of one model together, which is many times quicker than one by one."""
-    if documents:
-        model = type(documents[0])
-        model._default_manager.bulk_create(documents)
-        _history_of(model).bulk_history_create(documents)
-
-
-def save_changed(documents: Sequence[Revisioned]) -> None:
-    """Likewise for later revisions."""
-    if documents:
-        model = type(documents[0])
+def save_all(documents: Sequence[Revisioned]) -> None:
+    """Save stamped revisions of one model, each with its row of history."""
+    model = type(documents[0])
+    manager = model._default_manager
+    first = [document for document in documents if document.pk is None]
+    later = [document for document in documents if document.pk is not None]
+    if first:
+        manager.bulk_create(first)
+        _history_of(model).bulk_history_create(first)
+    if later:
+        # An upsert is many times quicker than `bulk_update`, which writes a CASE for each column.
         fields = [field.name for field in model._meta.fields if not field.primary_key]
-        model._default_manager.bulk_create(
-            documents, update_conflicts=True, unique_fields=["id"], update_fields=fields
+        manager.bulk_create(
+            later, update_conflicts=True, unique_fields=["id"], update_fields=fields
         )
-        _history_of(model).bulk_history_create(documents, update=True)
+        _history_of(model).bulk_history_create(later, update=True)
 
 
 @cache

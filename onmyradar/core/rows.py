@@ -1,7 +1,6 @@
 """For the reads that every call makes, or that return thousands of rows. There the ORM costs more than the query."""
 
 from collections.abc import Sized
-from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -30,15 +29,13 @@ def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
 
 
 def locked(model: type[Row], pk: int) -> Row | None:
-    """As `select_for_update(no_key=True)`. On SQLite the transaction holds the only write lock already."""
-    lock = (
-        connection.ops.for_update_sql(no_key=True)
-        if connection.features.has_select_for_update
-        else ""
-    )
+    """Lock a row until the transaction ends, and return it as it is now.
+
+    On SQLite the transaction holds the only write lock already.
+    """
     if not connection.in_atomic_block:
         raise TransactionManagementError("A row can be locked only inside a transaction.")
-    return first(model, f"SELECT * FROM {model._meta.db_table} WHERE id = %s {lock}", pk)
+    return next(iter(model._default_manager.select_for_update(no_key=True).filter(pk=pk)), None)
 
 
 def number(sql: str, *parameters: Any) -> int:
@@ -48,11 +45,6 @@ def number(sql: str, *parameters: Any) -> int:
 def marks(values: Sized) -> str:
     """For `IN`."""
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
-
-
-def moment(when: datetime) -> object:
-    """As the database stores it."""
-    return connection.ops.adapt_datetimefield_value(when)
 
 
 @receiver(connection_created)

@@ -23,7 +23,7 @@ def to(caller: Actor, event: Event) -> list[str]:
 
     if not event.agent:
         return []
-    rights = access.require(caller, agents.get(caller, event.agent))
+    rights = access.require(caller, agents.get(caller, event.agent)).passed_along()
     if event.unrecorded_remote is not None and (
         why := remotes.why_not_followed(rights, event.unrecorded_remote)
     ):

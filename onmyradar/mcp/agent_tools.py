@@ -40,6 +40,7 @@ def load_agent(
 ) -> str:
     with replies.next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
+    caller = access.require(caller, found).passed_along().actor
     client = clients.titled(caller.tool)
     fit = partial(short_load.fit, caller, found, budget=budget, briefs=briefs, task=task)
     if client and client.reply_size:

@@ -155,7 +155,6 @@ def _update(
                 agent,
                 name=name,
                 base=revision,
-                at=None,
                 note=content.get("note", ""),
                 **changes,
             )
@@ -177,7 +176,7 @@ def _edit(
     others = _filled(content, ("type", "description"))
     note = content.get("note", "")
     if others and not _filled(content, ("body", "new")) and not content.get("old"):
-        memory = writing.update(actor, agent, name=name, base=None, at=None, note=note, **others)
+        memory = writing.update(actor, agent, name=name, base=None, note=note, **others)
     else:
         edit = replies.edit_of(content.get("old", ""), content.get("new"), content.get("body", ""))
         with replies.showing_nearest("agent_recall"), _quoting_nothing_suspect(agent, name):

@@ -1,22 +1,27 @@
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.urls import reverse
 
 from onmyradar.agents import access
-from onmyradar.agents.documents import Change, DocumentKind
+from onmyradar.agents.documents import Change, DocumentKind, Prepared
 from onmyradar.core import clock, kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Base, restoration_note
-from onmyradar.memories import trash, writing
-from onmyradar.memories.models import Alias, Memory
+from onmyradar.memories import links, mentions, trash, writing
+from onmyradar.memories.models import Alias, Link, Memory
 from onmyradar.search import index
 
 kinds.register_beside(
     kinds.Beside(Memory, Alias, "memory", other_name="key"),
     kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason",)),
 )
+
+
+class _Derived(NamedTuple):
+    link_keys: set[str]
+    paths: list[str]
 
 
 @kinds.register
@@ -76,8 +81,16 @@ class MemoryKind(DocumentKind):
             content=content,
         )
 
-    def rederive(self, document: Memory) -> None:
-        writing.rederive(document)
+    def derive(self, document: Memory) -> _Derived:
+        return _Derived(links.keys_in(document.body), mentions.named_in(document.content))
+
+    def store_derived(self, prepared: Sequence[Prepared]) -> None:
+        rewritten = [each.document for each in prepared if not each.is_new]
+        if rewritten:
+            Link.objects.filter(memory__in=rewritten).delete()
+        links.record({each.document: each.derived.link_keys for each in prepared})
+        paths = {each.document: each.derived.paths for each in prepared}
+        mentions.record(paths, are_new=not rewritten)
 
     def search_scope(self, document: Memory) -> str:
         return index.memories_scope(document.agent_id)

@@ -1,11 +1,10 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 from django.db import models
-from django.db.models import Q
-from django.db.models.expressions import RawSQL
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
@@ -17,15 +16,6 @@ from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import KnownPath
 
 MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
-# It is the first writer, so that someone else's correction does not change who is meant.
-_ABOUT = """
-    COALESCE(CASE WHEN memories_memory.type = 'user' THEN (
-        SELECT person.username FROM memories_historicalmemory h
-        JOIN accounts_user person ON person.id = COALESCE(h.words_author_id, h.author_id)
-        JOIN agents_agent holder ON holder.id = h.agent_id
-        WHERE h.id = memories_memory.id AND h.revision = 1 AND person.id != holder.owner_id
-    ) END, '')
-"""
 
 
 class MemoryType(models.TextChoices):
@@ -61,48 +51,14 @@ def _clean_full_description(description: str) -> str:
 
 class MemoryManager(models.Manager["Memory"]):
     def live_named(self, agent: Agent, name: str) -> "Memory | None":
+        """Read one in plain SQL, since the ORM would add a tenth to every recall by name."""
         select = (
             "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
         )
         return rows.first(Memory, select, agent.pk, name)
 
-    def live_among(self, agent: Agent, names: list[str]) -> set[str]:
-        where = f"agent_id = %s AND name IN {rows.marks(names)} AND deleted_at IS NULL"
-        return {
-            name
-            for (name,) in rows.selected(
-                f"SELECT name FROM memories_memory WHERE {where}", agent.pk, *names
-            )
-        }
-
     def live_by_id(self, ids: Sequence[int]) -> "dict[int, Memory]":
-        where = f"id IN {rows.marks(ids)} AND deleted_at IS NULL"
-        select = f"SELECT *, {_ABOUT} AS about FROM memories_memory WHERE {where}"
-        return {memory.pk: memory for memory in self.raw(select, ids)}
-
-    def ids_ahead_of(self, memory: "Memory", *, at_most: int) -> list[int]:
-        """Of those that a load puts before it, when it is the newest of its group and type."""
-        earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
-        select = f"""
-            SELECT id FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL AND id != %s
-            AND (pinned OR (from_owner AND NOT %s) OR (from_owner = %s AND type IN {rows.marks(earlier_types)}))
-            LIMIT %s
-        """
-        values = [
-            memory.agent_id,
-            memory.pk,
-            memory.from_owner,
-            memory.from_owner,
-            *earlier_types,
-            at_most,
-        ]
-        return [pk for (pk,) in rows.selected(select, *values)]
-
-    def count_live(self, agent: Agent) -> int:
-        return rows.number(
-            "SELECT count(*) FROM memories_memory WHERE agent_id = %s AND deleted_at IS NULL",
-            agent.pk,
-        )
+        return {memory.pk: memory for memory in self.filter(pk__in=ids, deleted_at=None)}
 
 
 class Memory(Revisioned):
@@ -190,12 +146,20 @@ class Memory(Revisioned):
         """Whom a `user` memory is about, if that is not the agent's owner."""
         if self.type != MemoryType.USER:
             return ""
-        found = rows.selected(f"SELECT {_ABOUT} FROM memories_memory WHERE id = %s", self.pk)
-        return found[0][0] if found else ""
+        return subjects_of([self.pk]).get(self.pk, "")
 
 
-def with_about(memories: "models.QuerySet[Memory]") -> "models.QuerySet[Any]":
-    return memories.annotate(about=RawSQL(_ABOUT, []))  # type: ignore[no-redef]  # It fills the cached property.
+def subjects_of(memory_ids: Sequence[int]) -> dict[int, str]:
+    """Return whom each of these `user` memories is about, where that is not its agent's owner.
+
+    It is the first writer, so that someone else's correction does not change who is meant.
+    """
+    if not memory_ids:
+        return {}
+    firsts = Memory.history.filter(id__in=memory_ids, revision=1)
+    firsts = firsts.alias(first_writer=Coalesce("words_author", "author"))
+    username = Coalesce("words_author__username", "author__username")
+    return dict(firsts.exclude(first_writer=F("agent__owner")).values_list("id", username))
 
 
 class Arrivals(models.Model):

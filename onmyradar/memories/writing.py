@@ -4,21 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 from copy import copy as shallow_copy
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple, NotRequired, Self, TypedDict, Unpack, cast
+from typing import NotRequired, TypedDict, Unpack, cast
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, redactions, sessions
+from onmyradar.agents import access, documents, redactions
 from onmyradar.agents.access import Right
+from onmyradar.agents.documents import Prepared
 from onmyradar.agents.models import Agent
 from onmyradar.core import credentials, editing, limits, text
 from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import HoldsCredential, Invalid, LimitReached, NameTaken, Stale
-from onmyradar.core.revisions import Base, restoration_note, save_changed, save_new, stamp
-from onmyradar.memories import links, mentions, reading, recalls, suspicion
-from onmyradar.memories.models import MEMORY_NAME, Link, Memory, MemoryType
-from onmyradar.search import index
+from onmyradar.core.revisions import Base, clean_note, restoration_note
+from onmyradar.memories import links, reading, recalls, suspicion
+from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 
 
 class Draft(TypedDict):
@@ -32,18 +32,6 @@ class Draft(TypedDict):
     original: NotRequired[Memory]  # For a copy, which keeps its writer, group and mark.
 
 
-class Prepared(NamedTuple):
-    """A revision that has passed the guards, with what is derived from its text. It is not stored yet."""
-
-    memory: Memory
-    link_keys: set[str]
-    paths: list[str]
-
-    @classmethod
-    def of(cls, memory: Memory) -> Self:
-        return cls(memory, links.keys_in(memory.body), mentions.named_in(memory.content))
-
-
 def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
     return create_all(actor, agent, [draft])[0]
 
@@ -53,71 +41,58 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     access.lock(actor, agent, Right.EDIT_MEMORY)
     redacted = redactions.of(agent)
     prepared = [prepare(actor, agent, draft, redacted) for draft in drafts]
-    _store_new(actor, agent, prepared)
-    return [each.memory for each in prepared]
+    _require_names_and_room(agent, prepared)
+    documents.store(actor, prepared, action="create")
+    return [each.document for each in prepared]
 
 
 def prepare(
     actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, current: Memory | None = None
 ) -> Prepared:
-    """Make a memory's first revision, or the one after `current`. This is the slow part, and needs no lock."""
+    """Make a memory's first revision, or the one after `current`. It needs no lock."""
+    content = Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
     if current is None:
-        return Prepared.of(_first_revision(actor, agent, draft, redacted))
-    memory = shallow_copy(current)
-    memory.agent = agent
-    content = _content_of(draft)
-    writer = _attribute(actor, memory, content)
-    note = draft.get("note", "")
-    stamp(
-        memory,
-        writer,
-        content,
-        owner_id=agent.owner_id,
-        redacted=redacted,
-        note=note,
-        at=draft.get("at"),
-    )
-    return Prepared.of(memory)
+        memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
+    else:
+        memory = shallow_copy(current)
+        memory.agent = agent
+    if original := draft.get("original"):
+        writer = _attribute_copy(actor, memory, original)
+    else:
+        writer = _attribute(actor, memory, content)
+    note = clean_note(draft.get("note", ""))
+    prepared = documents.prepare(writer, memory, content, redacted, note=note)
+    memory.changed_at = draft.get("at") or memory.changed_at
+    if current is None:
+        memory.created_at = memory.changed_at
+    return prepared
 
 
 @transaction.atomic
 def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
-    """Store what `prepare` made. A memory that has changed since then is refused as stale."""
+    """Store what an import prepared before it took the lock. Refuse if a memory has changed since."""
     actor.require_person("import files")
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    changed = [each for each in prepared if each.memory.pk]
-    stored = Memory.objects.defer("body").in_bulk([each.memory.pk for each in changed])
-    for memory, _, _ in changed:
+    changed = [each.document for each in prepared if not each.is_new]
+    stored = reading.of(agent).defer("body").in_bulk([memory.pk for memory in changed])
+    for memory in changed:
         now = stored.get(memory.pk)
-        if now is None or (now.agent_id, now.deleted_at, now.revision) != (
-            agent.pk,
-            None,
-            memory.revision - 1,
-        ):
+        if now is None or now.revision != memory.revision - 1:
             raise Stale(now or memory, memory.revision - 1)
         # These change without a revision.
         memory.pinned = now.pinned
         memory.missing_file = now.missing_file
         memory.from_owner |= now.from_owner
-    _store_new(actor, agent, [each for each in prepared if not each.memory.pk])
-    save_changed([each.memory for each in changed])
-    _rederive_all(changed)
+    for each in prepared:
+        each.document.agent = agent  # The agent may not have existed until now.
+    _require_names_and_room(agent, prepared)
+    documents.store(actor, prepared, action="update")
 
 
-def _store_new(actor: Actor, agent: Agent, prepared: list[Prepared]) -> None:
-    memories = [each.memory for each in prepared]
-    if not memories:
-        return
-    require_free_names(agent, [memory.name for memory in memories])
-    require_room(agent, len(memories))
-    for memory in memories:
-        memory.agent = agent  # An import prepares memories before their agent exists.
-    save_new(memories)
-    for memory in memories:
-        sessions.record_change(actor, memory, "create")
-    links.record({each.memory: each.link_keys for each in prepared})
-    mentions.record({each.memory: each.paths for each in prepared}, are_new=True)
-    index.add(memories)
+def _require_names_and_room(agent: Agent, prepared: Sequence[Prepared]) -> None:
+    if names := [each.document.name for each in prepared if each.is_new]:
+        require_free_names(agent, names)
+        require_room(agent, len(names))
 
 
 @transaction.atomic
@@ -132,7 +107,6 @@ def update(
     full_description: str | None = None,
     body: str | None = None,
     note: str = "",
-    at: datetime | None = None,
 ) -> Memory:
     """Changes the fields that are given. `base` is the revision that the writer read."""
     memory = _locked(actor, agent, name)
@@ -149,7 +123,7 @@ def update(
         "body": body,
     }
     changes = {field: value for field, value in given.items() if value is not None}
-    _save(actor, memory, changes, action="update", base=base, note=note, at=at)
+    _save(actor, memory, changes, action="update", base=base, note=note)
     return memory
 
 
@@ -316,28 +290,15 @@ def reattribute(memory: Memory) -> None:
     )
 
 
-def rederive(memory: Memory) -> None:
-    _rederive_all([Prepared.of(memory)])
-
-
-def _rederive_all(prepared: list[Prepared]) -> None:
-    """Bring their links, mentions and search entries up to their text."""
-    memories = [each.memory for each in prepared]
-    Link.objects.filter(memory__in=memories).delete()
-    links.record({each.memory: each.link_keys for each in prepared})
-    mentions.record({each.memory: each.paths for each in prepared})
-    index.replace_all([memory for memory in memories if not memory.deleted_at])
-
-
 def require_free_names(agent: Agent, names: list[str]) -> None:
-    if taken := Memory.objects.live_among(agent, names):
+    if taken := reading.of(agent).filter(name__in=names).values_list("name", flat=True):
         raise NameTaken(
             f"A memory named {min(taken)} already exists. Change that one, or choose another name."
         )
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    require_room_among(Memory.objects.count_live(agent), more)
+    require_room_among(reading.of(agent).count(), more)
 
 
 def require_room_among(held: int, more: int) -> None:
@@ -376,37 +337,18 @@ def holding_credentials(memories: list[Memory]) -> list[str]:
     ]
 
 
-def _content_of(draft: Draft) -> dict[str, str]:
-    return Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
-
-
-def _first_revision(actor: Actor, agent: Agent, draft: Draft, redacted: Redacted) -> Memory:
-    memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
-    content = _content_of(draft)
-    original = draft.get("original")
-    if original and original.agent.owner_id == agent.owner_id:
-        actor = actor.carrying(original.words)
-    elif original:  # To another owner, the same person is another kind of writer.
-        actor = actor.carrying(replace(original.words, written_as=""))
-    stamp(
-        memory,
-        actor,
-        content,
-        owner_id=agent.owner_id,
-        redacted=redacted,
-        note=draft.get("note", ""),
-        at=draft.get("at"),
-    )
-    memory.created_at = memory.changed_at
-    if original and original.agent.owner_id == agent.owner_id:
-        memory.from_owner = original.from_owner
-        memory.suspect = original.suspect
-    else:
-        memory.from_owner = _is_owners(memory.words, agent)
-        memory.suspect = (original.suspect if original else "") or _mark(
-            memory.words, memory, memory.content, {}
-        )
-    return memory
+def _attribute_copy(actor: Actor, copy: Memory, original: Memory) -> Actor:
+    """Give a copy its group and mark, and return who writes it. Its words stay their writer's."""
+    words = original.words
+    copy.suspect = original.suspect
+    if original.agent.owner_id == copy.agent.owner_id:
+        copy.from_owner = original.from_owner
+        return actor.carrying(words)
+    # To another owner, the same person is another kind of writer.
+    words = replace(words, written_as="")
+    copy.from_owner = _is_owners(words, copy.agent)
+    copy.suspect = original.suspect or _mark(words, copy, original.content, {})
+    return actor.carrying(words)
 
 
 def _is_owners(actor: Actor, agent: Agent) -> bool:
@@ -428,26 +370,18 @@ def _save(
     action: str,
     base: Base = None,
     note: str = "",
-    at: datetime | None = None,
 ) -> None:
     changes = Memory.cleaned(changes)
-    documents.write(
-        _attribute(actor, memory, changes),
-        memory,
-        changes,
-        action=action,
-        base=base,
-        note=note,
-        at=at,
-    )
+    writer = _attribute(actor, memory, changes)
+    documents.write(writer, memory, changes, action=action, base=base, note=note)
 
 
 def _attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
-    """Sets the memory's group and mark for these changes, and returns who writes them."""
-    if (
-        memory.content | changes | {"type": memory.type} == memory.content
-    ):  # At most the type changes.
+    """Set the memory's group and mark for these changes, and return who writes them."""
+    content = memory.content | changes
+    is_only_retyped = content | {"type": memory.type} == memory.content
+    if is_only_retyped:
         return actor.carrying(memory.words)
     memory.from_owner |= _is_owners(actor, memory.agent)
-    memory.suspect = _mark(actor, memory, memory.content | changes, memory.content)
+    memory.suspect = _mark(actor, memory, content, memory.content)
     return actor

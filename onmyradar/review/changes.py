@@ -80,15 +80,17 @@ def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
 
 
 def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
-    """Of unreviewed changes, by agent id. With `at_most`, the time does not grow with what waits."""
-    of_agent = _unreviewed(actor, _visible(actor).filter(session__agent=OuterRef("pk")))
-    # Or PostgreSQL may go through one busy agent's changes for each of the others.
-    has_any = Exists(SessionChange.objects.filter(session__agent=OuterRef("pk"), is_settled=False))
-    counted = (
-        access.listed(actor, with_personal=True)
-        .filter(has_any)
-        .annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
-    )
+    """Count each agent's unreviewed changes. With `at_most`, the time does not grow with them."""
+    # Every page asks, and the whole query is slow to build. So it leaves out what has no changes.
+    unsettled = SessionChange.objects.filter(is_settled=False)
+    nouns = set(unsettled.values_list("subject", flat=True).distinct())
+    if not nouns:
+        return {}
+    of_agent = _unreviewed(actor, _visible(actor, nouns).filter(session__agent=OuterRef("pk")))
+    # Without this, PostgreSQL may go through one busy agent's changes for each of the others.
+    has_any = Exists(unsettled.filter(session__agent=OuterRef("pk")))
+    agents = access.listed(actor, with_personal=True).filter(has_any)
+    counted = agents.annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
     return {agent_id: count for agent_id, count in counted.values_list("pk", "count") if count}
 
 
@@ -201,11 +203,11 @@ def _settled_by(rights: Access, ids: set[int]) -> Collection[int]:
     return [edit.ids[0] for edit in found if edit.is_editable(rights)]
 
 
-def _visible(actor: Actor) -> Changes:
+def _visible(actor: Actor, nouns: Collection[str] | None = None) -> Changes:
     actor.require_person("review changes")
-    is_readable = Q()
+    is_readable = Q(pk__in=[])
     for kind in documents.kinds():
-        if kind.is_written_by_agents:
+        if kind.is_written_by_agents and (nouns is None or kind.noun in nouns):
             is_readable |= Q(subject=kind.noun) & Q(_IsSeenAmong(kind.readable(actor)))
     return SessionChange.objects.filter(is_readable)
 

@@ -22,6 +22,9 @@ FORMATS = sorted(
     folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir()
 )
 
+# No release filled this column with anything of a person's.
+DROPPED = {"redacted_at": None}
+
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["backup", "dump"])
@@ -49,12 +52,14 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
     now["transfer.TreeOrigin"] = [
         source for source in now["transfer.Source"] if source["company_id"]
     ]
+    now["agents.Reread"] = []
     # A later release may add tables and columns, but keeps every value.
     for label, rows in json.loads(
         gzip.decompress((folder / "contents.json.gz").read_bytes())
     ).items():
         assert [
-            {key: new[key] for key in old} for old, new in zip(rows, now[label], strict=True)
+            {key: (DROPPED | new)[key] for key in old}
+            for old, new in zip(rows, now[label], strict=True)
         ] == rows, label
     assert "Appended" in succeeds(
         env, "memory", "write", "demo/backend", "Still writable", "--user", "demo"

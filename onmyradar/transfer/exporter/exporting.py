@@ -16,7 +16,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import links, reading
-from onmyradar.memories.models import Memory, with_about
+from onmyradar.memories.models import Memory
 from onmyradar.transfer.exporter import folder_copy
 from onmyradar.transfer.exporter.folder_copy import Refreshed
 from onmyradar.transfer.file_set import AGENT_FOLDER, MANIFEST
@@ -71,11 +71,7 @@ def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> E
     )
     manifest = Manifest(description=text.one_line(agent.description))
     if access.require(actor, agent).reads_memory:
-        memories = (
-            with_about(reading.live(actor, agent))
-            .select_related("origin")
-            .prefetch_related("aliases")
-        )
+        memories = reading.live(actor, agent).select_related("origin").prefetch_related("aliases")
         _add_memories(export, manifest, list(memories), reserved)
     for kind in documents.exported_kinds():
         for document in kind.of_agent(actor, agent):

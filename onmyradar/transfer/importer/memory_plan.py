@@ -5,12 +5,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
+from onmyradar.agents.documents import Prepared
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
-from onmyradar.memories.writing import Draft, Prepared
+from onmyradar.memories.writing import Draft
 from onmyradar.transfer.formats import memory_files
 from onmyradar.transfer.formats.memory_files import Digests, MemoryFile
 from onmyradar.transfer.importer import splitting
@@ -223,7 +224,7 @@ class MemoryPlanner:
                     self._actor, self._agent, cast(Draft, draft), self._held.redacted, current
                 )
                 changes.prepared.append(prepared)
-                written[part] = memory = prepared.memory
+                written[part] = memory = prepared.document
                 if memory.suspect:
                     line.details.append(f"marked suspect: {memory.suspect}")
                 if (

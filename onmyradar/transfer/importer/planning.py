@@ -182,6 +182,6 @@ def _matters(intake: Intake, asked_about: list[Question | None], choices: Choice
 
 
 def _require_room(held: Held, changes: list[MemoryChanges]) -> None:
-    more = sum(each.memory.pk is None for change in changes for each in change.prepared)
+    more = sum(each.is_new for change in changes for each in change.prepared)
     fewer = sum(len(change.deletions) for change in changes)
     writing.require_room_among(len(held.memories) - fewer, more)

@@ -135,7 +135,7 @@ def survey() -> tuple[list[Folder], list[LeftOut]]:
         os.path.realpath(folder.path): folder
         for folder in reversed(found)
         if os.path.isdir(folder.path)
-    }  # noqa: PTH112
+    }
     return sorted(distinct.values(), key=lambda folder: (folder.name, folder.path)), left_out
 
 

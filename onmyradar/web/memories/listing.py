@@ -1,11 +1,14 @@
 """The Memory tab's frame: header, filters and list."""
 
+from operator import attrgetter
+
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
-from onmyradar.context import load
+from onmyradar.context import index_lines, load
+from onmyradar.context.fitting import IndexLine
 from onmyradar.core import text
 from onmyradar.core.actors import WRITER_GROUP_LABELS
 from onmyradar.memories import reading, search, trash
@@ -18,6 +21,7 @@ from onmyradar.web.shell.pages import Context, Frame, Request, kept_filters
 _ROWS_PER_PAGE = 30
 _ROWS_TO_REACH_SELECTED = 250  # Further down than this, a linked memory opens without its row.
 _COMPLETIONS = 8
+_FILTERS = ("q", "type", "by", "mark")
 _SORTS = {"name": "Name", "type": "Type", "size": "Largest", "use": "Most used"}
 _MARKS = {
     "pinned": "Pinned",
@@ -76,46 +80,51 @@ def _totals(rights: Access) -> Context:
 
 def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     """The first rows, and the ids of each later page. So no write can make a page repeat or skip a row."""
-    ids = _matching(request, rights)
+    lines = {line.pk: line for line in index_lines.in_load_order(rights.agent)}
+    ids = [pk for pk in _matching(request, rights, lines) if pk in lines]
     query = request.GET.get("q", "").strip()
     start = number(request.GET, "offset", 0)
     end = start + max(number(request.GET, "count", 0), _ROWS_PER_PAGE)
-    states = reading.of(rights.agent).values_list(
-        "pk", "name", "revision", "pinned", "suspect", "missing_file"
-    )
-    versions = {}
-    for pk, name, revision, *marks in states:
-        versions[pk] = f"{pk}:{revision}." + "".join(str(int(bool(mark))) for mark in marks)
-        if name == selected and pk in ids[end : end + _ROWS_TO_REACH_SELECTED]:
-            end = ids.index(pk) + _ROWS_PER_PAGE // 2
+    for place, pk in enumerate(ids[end : end + _ROWS_TO_REACH_SELECTED], start=end):
+        if lines[pk].name == selected:
+            end = place + _ROWS_PER_PAGE // 2
+    later_pages = []
+    for first in range(end, len(ids), _ROWS_PER_PAGE):
+        later_pages.append("+".join(map(str, ids[first : first + _ROWS_PER_PAGE])))
     return _page(rights, ids[start:end]) | {
-        "versions": " ".join(versions[pk] for pk in ids if pk in versions),
-        "later_pages": [
-            ids[first : first + _ROWS_PER_PAGE] for first in range(end, len(ids), _ROWS_PER_PAGE)
-        ],
+        "versions": " ".join([_version(lines[pk]) for pk in ids]),
+        "later_pages": later_pages,
         "words_only": embedding_model.why_unavailable() if query else "",
         "matches": len(ids),
-        "is_filtered": any(
-            request.GET.get(name, "").strip() for name in ("q", "type", "by", "mark")
-        ),
+        "is_filtered": any(request.GET.get(name, "").strip() for name in _FILTERS),
         "is_ranked": bool(query and not request.GET.get("sort")),
         "more_count": end + _ROWS_PER_PAGE,
     }
 
 
-def _matching(request: Request, rights: Access) -> list[int]:
-    query, type, writer, sort = (
-        request.GET.get(name, "").strip() for name in ("q", "type", "by", "sort")
-    )
-    mark = request.GET.get("mark", "")
-    type = text.one_line(type)
+def _version(line: IndexLine) -> str:
+    """Return what the browser compares, to count the rows that have changed."""
+    marks = line.pinned + 2 * bool(line.suspect) + 4 * line.missing_file
+    return f"{line.pk}:{line.revision}.{marks}"
+
+
+def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> list[int]:
+    chosen = {name: request.GET.get(name, "").strip() for name in (*_FILTERS, "sort")}
+    if not any(chosen.values()):
+        by_name = sorted(lines.values(), key=attrgetter("name"))
+        return [line.pk for line in sorted(by_name, key=attrgetter("changed_at"), reverse=True)]
     ids = search.find(
-        rights.actor, rights.agent, query=query, type=type, writer=writer, mark=mark, sort=sort
+        rights.actor,
+        rights.agent,
+        query=chosen["q"],
+        type=text.one_line(chosen["type"]),
+        writer=chosen["by"],
+        mark=chosen["mark"],
+        sort=chosen["sort"],
     )
-    if mark != "cut":
+    if chosen["mark"] != "cut":
         return ids
-    names = [line.name for line in load.gather(rights.actor, rights.agent).fit.left_out]
-    left_out = set(reading.of(rights.agent).filter(name__in=names).values_list("pk", flat=True))
+    left_out = {line.pk for line in load.gather(rights.actor, rights.agent).fit.left_out}
     return [pk for pk in ids if pk in left_out]
 
 

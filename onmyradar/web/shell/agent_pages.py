@@ -14,6 +14,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs.brief_reading import RenamedBrief
 from onmyradar.core import text
+from onmyradar.core.actors import Actor
 from onmyradar.core.markdown.render import render
 from onmyradar.core.refusals import NotFound
 from onmyradar.memories import links
@@ -45,7 +46,7 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
             if str(found) != f"{owner}/{agent}":
                 return to_present_address(request, f"{owner}/{agent}", found)
             try:
-                return view(request, access.require(actor, found, right), **rest)
+                return view(request, _access_for(request, actor, found, right), **rest)
             except (RenamedBrief, KnownByAnotherName) as moved:
                 if request.method == "POST" or list(rest) != ["name"]:
                     raise
@@ -54,6 +55,14 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
         return with_access
 
     return decorate
+
+
+def _access_for(request: Request, actor: Actor, agent: Agent, right: Right) -> Access:
+    """A form may change who has access, so only a page that reads passes its access along."""
+    rights = access.require(actor, agent, right)
+    if request.method == "GET":
+        return rights.passed_along()
+    return rights
 
 
 def to_present_address(request: Request, former: str, agent: Agent) -> HttpResponse:
