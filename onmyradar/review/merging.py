@@ -43,7 +43,6 @@ def merge(
         name=winner,
         base=bases[winner],
         note=f"Merged with {loser.name}",
-        at=None,
         **content,
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)
