@@ -13,7 +13,7 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener
 
-from onmyradar.cli.credential import Credential
+from onmyradar.cli.credential import Credential, token_variable
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
 
 _SECONDS = 75  # This is longer than the server lets a write queue.
@@ -111,7 +111,7 @@ def _post(
         with _opener(url).open(request, timeout=seconds) as response:
             return Answer(dict(json.loads(response.read() or "{}")), response.headers)
     except HTTPError as error:
-        return _read_http_error(url, error)
+        return _read_http_error(credential, error)
     except URLError as error:
         raise Refusal(
             f"The server at {url} cannot be reached ({error.reason}). Is it running?"
@@ -131,11 +131,12 @@ def _opener(url: str) -> OpenerDirector:
     return build_opener()
 
 
-def _read_http_error(url: str, error: HTTPError) -> Answer:
+def _read_http_error(credential: Credential, error: HTTPError) -> Answer:
     """Raise the refusal that a status stands for.
 
     An error of JSON-RPC is an answer, and is returned.
     """
+    url = credential.url
     with error, suppress(*_UNREADABLE):
         body = json.load(error)
         if "jsonrpc" in body and error.code == 401:
@@ -145,7 +146,7 @@ def _read_http_error(url: str, error: HTTPError) -> Answer:
         if "has_expired" in body:
             raise TokenExpired(body["error"])
         if error.code == 401:
-            raise TokenRefused("The token was refused. Run: onmyradar login")
+            raise _token_refused(credential)
         message = body.get("error_description") or body["error"]
         if error.code == 404:
             raise NotFound(message)
@@ -157,6 +158,15 @@ def _read_http_error(url: str, error: HTTPError) -> Answer:
         503: "is not able to answer just now. Try again shortly",
     }.get(error.code, "did not answer as On My Radar does. Check the address")
     raise Refusal(f"The server at {url} {why} (HTTP {error.code}).") from error
+
+
+def _token_refused(credential: Credential) -> TokenRefused:
+    if credential.token and credential.token == token_variable():
+        # Signing in would not help, since the variable wins.
+        return TokenRefused(
+            "The server refused ONMYRADAR_TOKEN. Make a new token on its Connect page."
+        )
+    return TokenRefused("The token was refused. Run: onmyradar login")
 
 
 def _not_ours(url: str) -> Refusal:

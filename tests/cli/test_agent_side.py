@@ -152,6 +152,7 @@ def test_the_hook_fits_a_full_agent_in_what_claude_code_keeps(remote, agent):
     )
 
 
+@pytest.mark.slow
 def test_a_short_load_always_fits_and_keeps_the_rules_then_the_prompt(owner, agent):
     company = companies.create(owner.actor, name="c" * 64)
     squad = companies.create_squad(owner.actor, company.pk, name="s" * 64)

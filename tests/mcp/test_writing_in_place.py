@@ -153,6 +153,7 @@ def test_an_edit_changes_only_its_passage_or_says_why_not(before, old, after, ne
             editing.replaced(body, old, new)
 
 
+@pytest.mark.slow
 def test_any_edits_are_undone_exactly(owner, agent, bot, subject, edit):
     @settings(max_examples=12)
     @given(

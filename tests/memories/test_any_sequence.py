@@ -295,6 +295,7 @@ def paragraphs_of(memory):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_whatever_the_order(owner, teammate, agent, tmp_path, seed):
     world = World(seed, owner, teammate, agent, tmp_path)
     for number, step in enumerate(

@@ -151,6 +151,7 @@ def test_what_changed_after_the_card_was_shown_is_not_adopted(owner, agent, bot,
         queue.adopt(owner.actor, agent, change_ids=shown)
 
 
+@pytest.mark.slow
 def test_long_text_is_folded_and_all_of_it_is_one_step_away(web, agent, bot):
     for number in range(50):
         build.memory(

@@ -123,6 +123,7 @@ def test_a_former_name_is_searched_and_other_agents_are_named(web, owner, agent)
         assert "/agents/owner/clean/review/redact/" not in page.text
 
 
+@pytest.mark.slow
 def test_more_places_than_a_form_has_fields(web, owner, agent, settings):
     settings.DATA_UPLOAD_MAX_NUMBER_FIELDS = 520
     drafts = [

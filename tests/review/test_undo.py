@@ -45,6 +45,7 @@ def undone(owner, agent, bot, **options):
     }
 
 
+@pytest.mark.slow
 def test_undoing_any_sequence_of_writes_returns_the_live_content(owner, agent, bot, squad):
     build.memory(owner.actor, agent, "a")
     build.memory(build.session(owner, agent), agent, "b")

@@ -82,6 +82,7 @@ def load_order(actor, agent):
     lines,
     texts,
 )
+@pytest.mark.slow
 def test_export_import_export_gives_the_same_files(
     owner, agent, bot, memories, prompt, description, brief
 ):

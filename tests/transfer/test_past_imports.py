@@ -60,6 +60,7 @@ def documents():
     }
 
 
+@pytest.mark.slow
 def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
     release, owner, command, stored, tmp_path
 ):

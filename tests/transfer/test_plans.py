@@ -275,6 +275,7 @@ def as_planned(report, revisions):
 
 @settings(max_examples=60)
 @given(st.lists(imports | by_hand, min_size=2, max_size=6))
+@pytest.mark.slow
 def test_the_plan_is_what_happens_once_and_only_to_the_sources_own_memories(owner, agent, actions):
     def revisions():
         return dict(reading.of(agent).values_list("name", "revision"))

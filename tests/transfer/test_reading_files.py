@@ -323,6 +323,7 @@ graph_lines = st.builds(
 
 @settings(max_examples=150)
 @given(headers | st.just(""), jumbles, st.lists(graph_lines | jumbles, max_size=4))
+@pytest.mark.slow
 def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives(
     owner, agent, header, body, lines
 ):

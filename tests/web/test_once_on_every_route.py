@@ -31,6 +31,7 @@ def reply_of(response):
 
 
 @pytest.mark.parametrize(("route", "who", "data"), POSTS, ids=lambda value: str(value)[:40])
+@pytest.mark.slow
 def test_every_post_route(scene, db, claude_folder, file_manager, route, who, data):  # noqa: F811
     (claude_folder / "file.md").write_text("Text")
     known = scene.arguments | {"key": claude_folders.discover()[0].key}
