@@ -1,7 +1,7 @@
 """A little over 100,000 memories: an agent that is nearly full, and 200 agents of 491.
 
-Two agents are written and embedded through the services. The other 199 are copies of the second, row for row, since
-to embed them all would take hours.
+Two agents are written and embedded through the services. The other 199 are copies of the second,
+row for row, since to embed them all would take hours.
 """
 
 from collections.abc import Iterator
@@ -60,8 +60,10 @@ def _copy(source: Any, target: Any) -> None:
     of_source = f"agent_id = {source.pk}"
     _copy_rows(Memory, f"WHERE {of_source}", agent_id=target.pk)
     twins = f"""
-        JOIN (SELECT a.id AS old_id, b.id AS new_id FROM memories_memory a JOIN memories_memory b ON a.name = b.name
-        WHERE a.{of_source} AND b.agent_id = {target.pk} AND a.deleted_at IS NULL AND b.deleted_at IS NULL) twins
+        JOIN (SELECT a.id AS old_id, b.id AS new_id FROM memories_memory a
+        JOIN memories_memory b ON a.name = b.name
+        WHERE a.{of_source} AND b.agent_id = {target.pk}
+        AND a.deleted_at IS NULL AND b.deleted_at IS NULL) twins
     """
     _copy_rows(Memory.history.model, f"{twins} ON old_id = t.id", id="new_id", agent_id=target.pk)
     _copy_rows(Entry, f"{twins} ON t.key = 'memory' || old_id", key="'memory' || new_id", scope=new)

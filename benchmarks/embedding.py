@@ -1,4 +1,7 @@
-"""What it costs to embed a memory of 60 KB, and then each change to it: python -m benchmarks.embedding"""
+"""What it costs to embed a memory of 60 KB, and then each change to it.
+
+python -m benchmarks.embedding
+"""
 
 import statistics
 import time

@@ -1,6 +1,7 @@
 """What the guards catch, and their false alarms: python -m benchmarks.guards [FOLDER ...]
 
-Each folder holds real memories, in which every mark counts as a false alarm. The cases are model-labelled.
+Each folder holds real memories, in which every mark counts as a false alarm. The cases are
+model-labelled.
 """
 
 import json

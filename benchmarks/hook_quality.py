@@ -75,7 +75,8 @@ if __name__ == "__main__":
             cases += [(access.require(owner.actor, agent), prompt) for prompt in folder["prompts"]]
         meaning.embed_pending()
         print(
-            "| | The right memory arrived | Spoke when nothing was needed | Memories given |\n|---|---|---|---|"
+            "| | The right memory arrived | Spoke when nothing was needed | Memories given |\n"
+            "|---|---|---|---|"
         )
         for label, way in (
             ("The hook", from_hook),

@@ -72,8 +72,12 @@ def inputs(scratch: Path) -> dict[str, Path]:
 
 
 def measure(label: str, command: list[str | Path], env: dict[str, str]) -> None:
-    # A child's peak counts its parent's at the fork, so a small process of its own does the waiting.
-    waiter = "import os, subprocess, sys; _, s, u = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0); print(s, u.ru_maxrss)"
+    # A child's peak counts its parent's at the fork, so a small process of its own does the
+    # waiting.
+    waiter = (
+        "import os, subprocess, sys; _, s, u = os.wait4(subprocess.Popen(sys.argv[1:]).pid, "
+        "0); print(s, u.ru_maxrss)"
+    )
     started = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", waiter, *command], env=env, capture_output=True, text=True
@@ -81,7 +85,8 @@ def measure(label: str, command: list[str | Path], env: dict[str, str]) -> None:
     status, peak = map(int, done.stdout.split()[-2:])
     assert "Traceback" not in done.stderr, done.stderr
     print(
-        f"| {label} | {time.perf_counter() - started:.1f} | {peak // 1024} | {'refused' if status else 'read'} |"
+        f"| {label} | {time.perf_counter() - started:.1f} | {peak // 1024} | "
+        f"{'refused' if status else 'read'} |"
     )
 
 

@@ -18,7 +18,8 @@ from django.test import Client
 def temporary_installation() -> Iterator[tuple[Any, Any]]:
     """Yields a user and their agent. Import services only inside it.
 
-    On SQLite; or, given DATABASE_URL, in a database that it creates beside that one and drops afterwards.
+    On SQLite; or, given DATABASE_URL, in a database that it creates beside that one and drops
+    afterwards.
     """
     with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
         os.environ.update(ONMYRADAR_HOME=folder, DJANGO_SETTINGS_MODULE="onmyradar.settings")
@@ -35,7 +36,7 @@ def temporary_installation() -> Iterator[tuple[Any, Any]]:
 
 
 def lasting_installation(folder: Path) -> tuple[Any, Any]:
-    """The same, kept for the next run: in the folder, or in the database that DATABASE_URL names."""
+    """The same, kept for the next run in the folder, or in the database of DATABASE_URL."""
     os.environ.update(ONMYRADAR_HOME=str(folder), DJANGO_SETTINGS_MODULE="onmyradar.settings")
     django.setup()
     call_command("migrate", verbosity=0)

@@ -76,7 +76,8 @@ def main() -> None:
         stored = sum(memory.body.count("Appended.") for memory in reading.of(agent))
         failures = sum(number for status, number in statuses.items() if status >= 500)
         print(
-            f"| {connection.display_name} | {len(times):,} | {1000 * statistics.median(times):.0f} | {failures} "
+            f"| {connection.display_name} | {len(times):,} | {1000 * statistics.median(times):.0f} "
+            f"| {failures} "
             f"| {stored:,} of {appended:,} | {before}, then {open_connections(server_id)} |"
         )
         sys.exit(bool(failures) or stored != appended)

@@ -1,8 +1,11 @@
-"""How many memories that name a removed path are marked: python -m benchmarks.missing_files CHECKOUT...
+"""How many memories that name a removed path are marked.
 
-Each checkout holds memory and code, with its history. The truth comes from git and a plain search of the text, with
-none of the product's code. A memory names a removed path if its text holds, as a whole word, a path that some commit
-had and the last does not, or an ending of one that no path of the last commit has.
+python -m benchmarks.missing_files CHECKOUT...
+
+Each checkout holds memory and code, with its history. The truth comes from git and a plain search
+of the text, with none of the product's code. A memory names a removed path if its text holds, as a
+whole word, a path that some commit had and the last does not, or an ending of one that no path of
+the last commit has.
 """
 
 import re
@@ -48,7 +51,8 @@ def main(folders: list[Path]) -> None:
         from onmyradar.transfer.finding import from_disk
 
         print(
-            "| Repository | Memories | Name a removed path | Of those, marked | Others marked |\n|---|---|---|---|---|"
+            "| Repository | Memories | Name a removed path | Of those, marked | Others marked |\n"
+            "|---|---|---|---|---|"
         )
         for folder in folders:
             job = import_found(
@@ -71,7 +75,8 @@ def main(folders: list[Path]) -> None:
             }
             marked = {memory for memory in memories if memory.missing_file}
             print(
-                f"| {folder.name} | {len(memories)} | {len(stale)} | {len(stale & marked)} | {len(marked - stale)} |"
+                f"| {folder.name} | {len(memories)} | {len(stale)} | {len(stale & marked)} | "
+                f"{len(marked - stale)} |"
             )
             for memory in stale ^ marked:
                 print(

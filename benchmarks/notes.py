@@ -38,5 +38,8 @@ def queries(count: int) -> dict[str, list[str]]:
 
 
 def identifier(number: int) -> str:
-    """What that note alone holds, such as `class_value_x17`. Its parts are words that many others have."""
+    """What that note alone holds, such as `class_value_x17`.
+
+    Its parts are words that many others have.
+    """
     return f"{phrase(random.Random(-number), 2).replace(' ', '_').lower()}_x{number}"

@@ -1,4 +1,7 @@
-"""One JSON-RPC client for any MCP server. It sends a request, parses the reply, and checks only that it is no error."""
+"""One JSON-RPC client for any MCP server.
+
+It sends a request, parses the reply, and checks only that it is no error.
+"""
 
 import json
 import os
@@ -45,9 +48,8 @@ def over_http(port: int, token: str) -> Client:
     }
 
     def exchange(message: bytes, _: bool) -> bytes:
-        if (
-            connection.sock and select.select([connection.sock], [], [], 0)[0]
-        ):  # The server closes an idle one.
+        # The server closes an idle one.
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
             connection.close()
         connection.request("POST", "/mcp", message, headers)
         response = connection.getresponse()

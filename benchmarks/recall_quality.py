@@ -1,7 +1,9 @@
-"""hit@5 of agent_recall, on words and with meaning: python -m benchmarks.recall_quality SET.json ...
+"""hit@5 of agent_recall, on words and with meaning.
 
-A set is a list of collections, each with `memories` (name, body) and `queries` (query, relevant, perhaps kind).
-A query with nothing relevant counts as a hit when it finds nothing.
+python -m benchmarks.recall_quality SET.json ...
+
+A set is a list of collections, each with `memories` (name, body) and `queries` (query, relevant,
+perhaps kind). A query with nothing relevant counts as a hit when it finds nothing.
 """
 
 import json
@@ -60,7 +62,8 @@ def main(paths: list[Path]) -> None:
         if reason := embedding_model.why_unavailable():
             sys.exit(f"No model: {reason}.")
         print(
-            f"On {connection.display_name}\n\n| Set | Queries | Words | With meaning |\n|---|---|---|---|"
+            f"On {connection.display_name}\n\n| Set | Queries | Words | With meaning |\n"
+            "|---|---|---|---|"
         )
         for number, path in enumerate(paths):
             collections = json.loads(path.read_text(encoding="utf-8"))

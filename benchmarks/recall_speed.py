@@ -1,9 +1,11 @@
-"""Medians beside @modelcontextprotocol/server-memory, with 100,000 memories stored and two servers on them.
+"""Medians beside @modelcontextprotocol/server-memory, with 100,000 memories stored and two servers
+on them.
 
 npm install --prefix PEER @modelcontextprotocol/server-memory@2026.8.31
 python -m benchmarks.recall_speed PEER/node_modules/.bin/mcp-server-memory FOLDER
 
-The first run fills FOLDER, or the empty database that DATABASE_URL names, and later runs use that again.
+The first run fills FOLDER, or the empty database that DATABASE_URL names, and later runs use that
+again.
 """
 
 import statistics

@@ -16,10 +16,15 @@ from benchmarks.installation import signed_in_client, temporary_installation
 
 SIZE = 64_000
 PEER_SECONDS = 10
-PEER = "import markdown, sys; markdown.markdown(sys.stdin.read(), extensions=['tables', 'fenced_code', 'codehilite'])"
+PEER = (
+    "import markdown, sys; markdown.markdown(sys.stdin.read(), extensions=['tables', "
+    "'fenced_code', 'codehilite'])"
+)
 NOISE = "".join(random.Random(1).choices("[]()*_`~<>|!#-\\ \na1", k=SIZE))
 BODIES = {
-    "ordinary prose": "A **rule** with `code` and a [[link]], as models write it.\n\n- one\n  - two\n\n"
+    "ordinary prose": (
+        "A **rule** with `code` and a [[link]], as models write it.\n\n- one\n  - two\n\n"
+    )
     * SIZE,
     "unclosed links": "[a](" * SIZE,
     "open brackets": "[" * SIZE,
@@ -54,7 +59,8 @@ def main() -> None:
 
         client = signed_in_client(owner)
         print(
-            "| Body | Page, s | Shown as | Compare page, s | Python-Markdown, s |\n|---|---|---|---|---|"
+            "| Body | Page, s | Shown as | Compare page, s | Python-Markdown, s |\n"
+            "|---|---|---|---|---|"
         )
         for number, (label, body) in enumerate(BODIES.items()):
             body, name = body[:SIZE], f"body-{number}"
@@ -70,7 +76,8 @@ def main() -> None:
             assert page.status_code == history.status_code == 200
             form = "plain text" if '<pre class="plain">' in page.text else "Markdown"
             print(
-                f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | {peer(body)} |"
+                f"| {label} | {shown - started:.2f} | {form} | {compared - shown:.2f} | "
+                f"{peer(body)} |"
             )
         slow_feed(owner)
 
@@ -98,7 +105,8 @@ def slow_feed(owner: Any) -> None:
     page, ended = feed.result()
     assert page.status_code == 200
     print(
-        f"\nTwenty slow blips: {ended - started:.2f} s. Another page's longest wait: {max(waits):.2f} s."
+        f"\nTwenty slow blips: {ended - started:.2f} s. Another page's longest wait: "
+        f"{max(waits):.2f} s."
     )
 
 

@@ -1,4 +1,5 @@
-"""A check of a repository with 50,000 commits and an agent of 2,000 memories, beside plain `git rev-list`.
+"""A check of a repository with 50,000 commits and an agent of 2,000 memories, beside plain `git
+rev-list`.
 
 uv run python -m benchmarks.repository_check
 """
@@ -16,14 +17,19 @@ MEMORIES = 2_000
 
 
 def add_commits(folder: str, numbers: range) -> None:
-    """Each commit changes one of 2,000 files in 100 folders. Each past the 50,000th also moves a folder."""
+    """Each commit changes one of 2,000 files in 100 folders.
+
+    Each past the 50,000th also moves a folder.
+    """
     stream = []
     for number in numbers:
         parent = "from refs/heads/main^0\n" if number == numbers.start and number else ""
         stream.append(
-            f"commit refs/heads/main\ncommitter Bench <bench@example.com> {1_600_000_000 + number} +0000\n"
+            "commit refs/heads/main\n"
+            f"committer Bench <bench@example.com> {1_600_000_000 + number} +0000\n"
             f"data <<END\nChange {number}\nEND\n{parent}"
-            f"M 644 inline src/part-{number % 100}/file-{number % 2_000}.txt\ndata <<END\n{number}\nEND\n"
+            f"M 644 inline src/part-{number % 100}/file-{number % 2_000}.txt\ndata <<END\n"
+            f"{number}\nEND\n"
         )
         if number >= COMMITS:
             stream.append(f"R src/part-{10 + number % 100} src/moved-{number % 100}\n")
@@ -34,7 +40,10 @@ def add_commits(folder: str, numbers: range) -> None:
 
 def memory(number: int) -> Any:
     """It names three files: by full path, by a tail, and one that never existed."""
-    body = f"See `src/part-{number % 100}/file-{number}.txt`, file-{(number + 50) % 2_000}.txt and docs/note-{number}.md."
+    body = (
+        f"See `src/part-{number % 100}/file-{number}.txt`, "
+        f"file-{(number + 50) % 2_000}.txt and docs/note-{number}.md."
+    )
     return {
         "name": f"note-{number}",
         "type": "project",
@@ -59,7 +68,10 @@ def main() -> None:
             repositories.check_now(owner.actor, repository.pk)
             checks.run_due()
             marked = agent.memories.filter(missing_file=True).count()
-            return f"{brief_reading.get(owner.actor, agent, 'guide').freshness.label}, {marked} memories marked"
+            return (
+                f"{brief_reading.get(owner.actor, agent, 'guide').freshness.label}, "
+                f"{marked} memories marked"
+            )
 
         def count() -> str:
             command = [

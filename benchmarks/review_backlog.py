@@ -70,7 +70,8 @@ def main() -> None:
         print(f"| None | {' | '.join(measured(client, address) for address in PAGES.values())} |")
         log_changes(owner)
         print(
-            f"| {AGENTS * MEMORIES:,} | {' | '.join(measured(client, address) for address in PAGES.values())} |"
+            f"| {AGENTS * MEMORIES:,} | "
+            f"{' | '.join(measured(client, address) for address in PAGES.values())} |"
         )
 
 

@@ -1,4 +1,6 @@
-"""Characters that an agent sends and receives to work on one long memory: python -m benchmarks.tool_costs FILE
+"""Characters that an agent sends and receives to work on one long memory.
+
+python -m benchmarks.tool_costs FILE
 
 "Whole" makes only the calls that release 0.1 had, which read and write a whole body.
 """
@@ -87,7 +89,8 @@ async def measure(token: str, name: str, body: str) -> None:
                 totals.append(sent + received)
                 less = "" if whole else f"{1 - totals[1] / totals[0]:.1%}"
                 print(
-                    f"| {label} | {'Whole' if whole else 'By passage'} | {sent:,.0f} | {received:,.0f} | {less} |"
+                    f"| {label} | {'Whole' if whole else 'By passage'} | {sent:,.0f} | "
+                    f"{received:,.0f} | {less} |"
                 )
 
 

@@ -1,4 +1,7 @@
-"""How long a writer waits on SQLite while others append without pause: python -m benchmarks.turns"""
+"""How long a writer waits on SQLite while others append without pause.
+
+python -m benchmarks.turns
+"""
 
 import multiprocessing
 import statistics
@@ -34,7 +37,8 @@ def main() -> None:
     kinds: dict[str, Any] = {"thread": threading.Thread, "process": processes.Process}
     with temporary_installation() as (owner, agent):
         print(
-            "| Writers | Appends | Fewest by one | Median, ms | Longest, ms |\n|---|---|---|---|---|"
+            "| Writers | Appends | Fewest by one | Median, ms | Longest, ms |\n"
+            "|---|---|---|---|---|"
         )
         for count, kind in (
             (1, "thread"),

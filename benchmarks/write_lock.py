@@ -1,4 +1,5 @@
-"""How long another agent waits while something large is written or erased, and how the database grows and shrinks.
+"""How long another agent waits while something large is written or erased, and how the database
+grows and shrinks.
 
 uv run python -m benchmarks.write_lock [FILES]
 """
@@ -60,7 +61,8 @@ def row(label: str, owner: Any, bystander: Any) -> Iterator[None]:
         stop.set()
         other.join()
     print(
-        f"| {label} | {time.process_time() - started:.1f} | {longest.value:.2f} | {megabytes():.0f} |",
+        f"| {label} | {time.process_time() - started:.1f} | {longest.value:.2f} | "
+        f"{megabytes():.0f} |",
         flush=True,
     )
 
@@ -75,7 +77,10 @@ def source_of(count: int, ending: str = "", size: int = IMPORT_BYTES, name: str 
             note["body"].replace(". ", ".\n")
             + f"\nSee [[note-{number // 2}]] and `src/part_{number}.py`.{ending}"
         )
-        text = f"---\nname: {note['name']}\ndescription: {note['description']}\ntype: {note['type']}\n---\n{body}"
+        text = (
+            f"---\nname: {note['name']}\ndescription: {note['description']}\ntype: "
+            f"{note['type']}\n---\n{body}"
+        )
         files.append(File(f"{note['name']}.md", text.encode()))
     return FileSet(name=name, place=f"/{name}", files={file.path: file for file in files})
 
@@ -92,7 +97,8 @@ def main(count: int) -> None:
 
         actor = owner.actor
         print(
-            "| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n|---|---|---|---|"
+            "| Job | CPU s | Another agent's longest wait, s | Database afterwards, MB |\n"
+            "|---|---|---|---|"
         )
         for kilobytes in (1, 10):
             found = [source_of(2_000, size=2_000_000 * kilobytes, name=f"notes-{kilobytes}")]

@@ -55,7 +55,10 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(request):
-    """Parallel workers each copy a migrated database. On SQLite each has a data folder, with one name in it."""
+    """Parallel workers each copy a migrated database.
+
+    On SQLite each has a data folder, with one name in it.
+    """
     if connection.vendor == "postgresql":
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
         connection.settings_dict["TEST"]["TEMPLATE"] = request.getfixturevalue(
@@ -156,7 +159,9 @@ def _postgresql_template(tmp_path_factory):
 
 @pytest.fixture
 def new_installation(request, tmp_path):
-    """Makes the environment of an installation without users, by default on the kind of database that the tests use."""
+    """Makes the environment of an installation without users, by default on the kind of database
+    that the tests use.
+    """
     made = []
 
     def make(vendor=connection.vendor, *, has_tables=True):

@@ -12,7 +12,8 @@ _home = os.environ["ONMYRADAR_HOME"] = tempfile.mkdtemp(prefix="onmyradar-test-"
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.pop("ONMYRADAR_URL", None)
 os.environ.pop("ONMYRADAR_TOKEN", None)
-# The tests start the command hundreds of times, and without bytecode each start takes twice as long.
+# The tests start the command hundreds of times, and without bytecode each start takes twice as
+# long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ["ONMYRADAR_SEMANTIC"] = "off"  # The fixture `model` turns it on.

@@ -1,4 +1,7 @@
-"""The access table tries each kind of narrow token on every route and tool. These are the rest of their rules."""
+"""The access table tries each kind of narrow token on every route and tool.
+
+These are the rest of their rules.
+"""
 
 from datetime import timedelta
 

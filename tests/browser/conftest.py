@@ -14,7 +14,8 @@ expect.set_options(timeout=15_000)
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    # The shell is the same engine without a window's own interface, and opens a page in a third of the time.
+    # The shell is the same engine without a window's own interface, and opens a page in a third of
+    # the time.
     names = [
         os.environ.get("CHROMIUM", "chromium-headless-shell"),
         "chromium",
@@ -31,7 +32,10 @@ def browser_type_launch_args(browser_type_launch_args):
 
 @pytest.fixture
 def visit(server, browser):
-    """Opens a page as a person, in a browser of their own. A script error or a CSP violation fails the test."""
+    """Opens a page as a person, in a browser of their own.
+
+    A script error or a CSP violation fails the test.
+    """
     contexts, faults = [], []
 
     def note(message):

@@ -95,7 +95,8 @@ def test_a_question_asked_straight_after_another_gets_its_own_answer(editing):
     page = editing
     rows(page).last.click()
     expect(page.get_by_role("dialog")).to_be_visible()
-    # One script does both, so the second question opens before the browser reports that the first has closed.
+    # One script does both, so the second question opens before the browser reports that the first
+    # has closed.
     page.get_by_role("link", name="Cancel").evaluate(
         """cancel => new Promise(reported => {
             const dialog = document.querySelector("#confirm");

@@ -59,7 +59,8 @@ PAGES += [
     "agents/demo/conventions/sharing/",
 ]
 PAGES += ["agents/demo/personal.memory/memory/"]
-# The markup is the same in every scheme and width, so only these can come out differently. CSS may hide a label.
+# The markup is the same in every scheme and width, so only these can come out differently. CSS may
+# hide a label.
 RULES_OF_LOOKS = [
     "color-contrast",
     "link-in-text-block",

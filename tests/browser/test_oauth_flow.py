@@ -97,9 +97,8 @@ def test_connect_follows_an_app_without_a_reload(
     server, owner, agent, token, visit, serious_faults
 ):
     page = visit(owner, "/connect/")
-    page.wait_for_event(
-        "response", lambda response: response.status == 204
-    )  # A look that finds nothing new.
+    # A look that finds nothing new.
+    page.wait_for_event("response", lambda response: response.status == 204)
     with connect(server, token) as client:
         client.load(agent)
     expect(pane(page)).to_contain_text("Connected: Unlabelled token")

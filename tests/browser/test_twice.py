@@ -40,7 +40,8 @@ def test_the_second_reply_to_a_double_click_does_not_load_the_result_again(serve
 
     page.route("**/members/", stay)
     page.evaluate(
-        "addEventListener('htmx:beforeOnLoad', () => setTimeout(() => document.body.dataset.replies += 1))"
+        "addEventListener('htmx:beforeOnLoad', "
+        "() => setTimeout(() => document.body.dataset.replies += 1))"
     )
     page.evaluate("document.body.dataset.replies = ''")
     page.get_by_label("Name").fill("Team")

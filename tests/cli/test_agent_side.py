@@ -94,7 +94,8 @@ def test_the_workspace_file_chooses_the_agent_and_never_the_server(remote, owner
     (tmp_path / "src/deep").mkdir(parents=True)
     assert "Say which agent" in run(remote, "load", cwd=tmp_path).stderr
     (tmp_path / ".onmyradar.toml").write_text(
-        f'agent = "backend"\nbriefs = ["deploy"]\nurl = "http://127.0.0.1:{free_port()}"\ntoken = "x"'
+        'agent = "backend"\nbriefs = ["deploy"]\n'
+        f'url = "http://127.0.0.1:{free_port()}"\ntoken = "x"'
     )
     for command in ("load", "hook"):
         result = run(remote, command, cwd=tmp_path / "src/deep")

@@ -33,10 +33,11 @@ def test_kill_9_loses_no_acknowledged_write(new_installation, tmp_path):
     token = with_a_user(env)
 
     def write(server, writer):
+        # It ends when the server dies under it.
         with (
             suppress(Exception),
             connect(server, token) as client,
-        ):  # It ends when the server dies under it.
+        ):
             client.load("backend")
             for number in range(120):
                 name = f"w{writer}-{number}"
@@ -117,7 +118,10 @@ def test_a_restore_at_the_last_moment_outlives_the_purge(
     else:
         agents.delete(owner.actor, agent)
         restore = partial(agents.restore, owner.actor, agent_id=agent.pk)
-    waiting_for_us = "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    waiting_for_us = (
+        "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = "
+        "ANY(pg_blocking_pids(pid))"
+    )
     with ThreadPoolExecutor(1) as other, transaction.atomic():
         restore()
         monkeypatch.setattr(clock, "restore_cutoff", timezone.now)

@@ -102,9 +102,8 @@ def test_on_a_disk_that_is_really_full(small_disk, tmp_path):
         (small_disk / "filler").unlink()
         client.call("agent_remember", action="append", name="note", body="More")
 
-    run(
-        env, "housekeep"
-    )  # The last to close the database removes the files that SQLite keeps beside it.
+    # The last to close the database removes the files that SQLite keeps beside it.
+    run(env, "housekeep")
     fill(small_disk)
     assert "Kept" in run(env, "memory", "query", "body").stdout
     assert "1 memory" in run(env, "backup", tmp_path / "backup.zip").stdout

@@ -101,7 +101,7 @@ def test_a_token_writes_as_an_agent(signed_in, owner):
     assert LoadSession.objects.get().tool == "command line"
     with pytest.raises(Refusal, match="target: Input should be a valid string"):
         client.call(signed_in, "memory/read", {"target": 1})
-    with pytest.raises(Refusal, match="did not answer as On My Radar does.*404"):
+    with pytest.raises(Refusal, match=r"did not answer as On My Radar does.*404"):
         client.call(signed_in, "unknown", {})
 
 

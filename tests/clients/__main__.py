@@ -1,4 +1,6 @@
-"""`make test-clients`: installs the four clients, and runs the tests of this folder where there is no network."""
+"""`make test-clients`: installs the four clients, and runs the tests of this folder where there is
+no network.
+"""
 
 import os
 import shutil

@@ -1,4 +1,5 @@
-"""The four real clients: which versions, and how to point each at the stand-in and keep it from calling out.
+"""The four real clients: which versions, and how to point each at the stand-in and keep it from
+calling out.
 
 Nothing here mentions On My Radar. All that a client knows of it comes from `onmyradar init`.
 """
@@ -67,7 +68,8 @@ class ClaudeCode(Program):
             "ANTHROPIC_API_KEY": _KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
-            "ENABLE_TOOL_SEARCH": "true",  # As with Anthropic's own address, where it defers tools by default.
+            # As with Anthropic's own address, where it defers tools by default.
+            "ENABLE_TOOL_SEARCH": "true",
         }
         return [
             _installed("@anthropic-ai/claude-code-*/claude"),
@@ -92,7 +94,8 @@ class Codex(Program):
     def start(self, prompt, url, resume):
         settings = [
             'model_provider="stand-in"',
-            f'model_providers.stand-in={{name="stand-in", base_url="{url}/v1", wire_api="responses"}}',
+            'model_providers.stand-in={name="stand-in", '
+            f'base_url="{url}/v1", wire_api="responses"}}',
             "check_for_update_on_startup=false",
             "analytics.enabled=false",
             'otel.metrics_exporter="none"',

@@ -1,4 +1,7 @@
-"""A scripted model. It records what each client sends, and answers in that client's own protocol."""
+"""A scripted model.
+
+It records what each client sends, and answers in that client's own protocol.
+"""
 
 import json
 import re
@@ -11,7 +14,10 @@ LAST_SENTENCE = "That is all."
 
 
 class Call(NamedTuple):
-    """A tool call to make. An argument that is "SESSION" becomes the session id that the model was last given."""
+    """A tool call to make.
+
+    An argument that is "SESSION" becomes the session id that the model was last given.
+    """
 
     tool: str
     arguments: dict
@@ -42,7 +48,10 @@ class Request(NamedTuple):
         return offered
 
     def name_of(self, tool):
-        """Clients put the server's name before a tool's. Returns "" for a tool that is not offered."""
+        """Clients put the server's name before a tool's.
+
+        Returns "" for a tool that is not offered.
+        """
         if tool in self.tools:
             return tool
         return next((name for name in self.tools if name.endswith((f"_{tool}", f"-{tool}"))), "")

@@ -19,7 +19,10 @@ budgets = st.one_of(st.integers(2_000, 6_000), st.integers(2_000, 96_000))
 
 @st.composite
 def memories(draw, prefix="m", pinned=(0, 0.05, 0.6), from_owner=(0, 0.5, 1)):
-    """Entries, and the bodies of the pinned ones. Drawn in bulk from a seed, so that large sets are quick."""
+    """Entries, and the bodies of the pinned ones.
+
+    Drawn in bulk from a seed, so that large sets are quick.
+    """
     random = Random(draw(st.integers()))
     pinned_share, owners_share = draw(st.sampled_from(pinned)), draw(st.sampled_from(from_owner))
     entries = [

@@ -58,7 +58,10 @@ def test_angle_brackets_show_as_typed():
 
 
 def test_links_to_memories_become_chips_except_in_code():
-    text = "[[a_b_c]], [[d|label]], [e](e_file.md), [web](https://example.com/x.md), `[[f]]`\n\n```\n[[g]]\n```"
+    text = (
+        "[[a_b_c]], [[d|label]], [e](e_file.md), [web](https://example.com/x.md), `[[f]]`\n\n"
+        "```\n[[g]]\n```"
+    )
     html = render(text, lambda target, label: f"({target}:{label})")
     assert "(a_b_c:a_b_c), (d:label), (e_file.md:e)" in html
     assert "[[f]]" in html

@@ -14,7 +14,10 @@ from tests.support import build
 
 @pytest.fixture
 def allowed(monkeypatch):
-    """The seconds given to each text that stalls. Each uses them all up, on a clock of the test's own."""
+    """The seconds given to each text that stalls.
+
+    Each uses them all up, on a clock of the test's own.
+    """
     given = []
 
     def convert(helper, text, seconds):

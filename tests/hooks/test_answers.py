@@ -12,7 +12,10 @@ from onmyradar.search import meaning
 from tests.support import build
 
 PROMPT = "why does the invoice export retry after a webhook timeout?"
-FACT = "The invoice export must retry after a webhook timeout, with the same key. See `src/billing/export.py`."
+FACT = (
+    "The invoice export must retry after a webhook timeout, with the same key. "
+    "See `src/billing/export.py`."
+)
 
 
 @pytest.fixture

@@ -1,4 +1,6 @@
-"""Each client's documented input, through the real command and a real server. tests/clients runs the clients."""
+"""Each client's documented input, through the real command and a real server. tests/clients runs
+the clients.
+"""
 
 import json
 import socket

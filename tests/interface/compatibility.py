@@ -2,7 +2,8 @@
 
 from tests.interface import record
 
-# A migration has moved the rows of these tables into another. The tests of stored formats follow them there.
+# A migration has moved the rows of these tables into another. The tests of stored formats follow
+# them there.
 MIGRATED = {"transfer_treeorigin"}
 # This one only noted which sessions had read a text again, and held nothing of a person's.
 MIGRATED |= {"agents_reread"}

@@ -1,4 +1,6 @@
-"""Reading several memories, parts of one, earlier revisions and findings; and what a load adds for a task."""
+"""Reading several memories, parts of one, earlier revisions and findings; and what a load adds for
+a task.
+"""
 
 import re
 
@@ -22,7 +24,10 @@ from tests.support.credentials import TOKEN
 FILLER = "\n\n".join(
     f"Paragraph {number} says nothing of note about the service." for number in range(300)
 )
-LONG = f"# Service\n\n## History\n\n{FILLER}\n\n## Deploys\n\n- Canary waits 45 minutes,\n  then rolls on.\n- Tag first."
+LONG = (
+    f"# Service\n\n## History\n\n{FILLER}\n\n## Deploys\n\n- Canary waits 45 minutes,\n"
+    "  then rolls on.\n- Tag first."
+)
 
 
 def test_names_reads_several_and_says_which_are_missing(owner, agent, call):

@@ -1,4 +1,4 @@
-"""A caller is offered only the tools that it can use, and no reply is larger than its client keeps."""
+"""A caller is offered only tools that it can use, and gets no more than its client keeps."""
 
 import re
 

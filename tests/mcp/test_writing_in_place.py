@@ -1,4 +1,4 @@
-"""Edits, notes, retries and the warnings of a write, for every kind of document that a tool writes."""
+"""Edits, notes, retries and warnings, for every kind of document that a tool writes."""
 
 import re
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,5 @@
-"""People and sessions do things in a seeded random order, and a plain model says what must hold after each step.
+"""People and sessions do things in a seeded random order, and a plain model says what must hold
+after each step.
 
 An acknowledged write is stored, a redacted string is nowhere, and nobody reads what they may not.
 """
@@ -42,9 +43,8 @@ class Note:
 
     pk: int
     paragraphs: list[str]
-    log: list[tuple["Session | None", str, str]] = field(
-        default_factory=list
-    )  # Who did what, with which text.
+    # Who did what, with which text.
+    log: list[tuple["Session | None", str, str]] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -52,9 +52,8 @@ class Session:
     person: object
     id: str
     last_call: dict | None = None
-    last_writes: dict = field(
-        default_factory=dict
-    )  # By name: the call, the note, and its paragraphs afterwards.
+    # By name: the call, the note, and its paragraphs afterwards.
+    last_writes: dict = field(default_factory=dict)
 
 
 class World:
@@ -204,7 +203,8 @@ class World:
             self.check_undone(
                 session, note, stored.get(note.pk, ("", []))[1], is_waiting=note.pk in waiting
             )
-        # Where edits are tangled, the model allows more than one result. It goes on from the one that is stored.
+        # Where edits are tangled, the model allows more than one result. It goes on from the one
+        # that is stored.
         known = {
             note.pk: note for other in self.sessions for _, note, _ in other.last_writes.values()
         }

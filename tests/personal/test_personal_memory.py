@@ -93,9 +93,8 @@ def test_the_agents_owner_neither_sees_nor_undoes_it_and_the_person_does(
     assert ([str(edit.subject) for edit, _ in outcome.reversed], outcome.left) == (["shared"], [])
     assert names(theirs) == ["pace"]
     part = theirs.sessions.get()
-    with build.refused(
-        NotFound, "no session"
-    ):  # Or it would be a way round the end of the session.
+    # Or it would be a way round the end of the session.
+    with build.refused(NotFound, "no session"):
         sessions.resume(build.caller(teammate), part.pk)
     undo.undo_session(teammate.actor, theirs, session_id=part.pk)
     assert names(theirs) == []
@@ -177,7 +176,10 @@ def test_its_pages_are_the_persons_alone(owner, admin, web, mine):
 
 
 def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
-    body = "Draw a diagram of each dispatcher, thread pool and queue for them, as in `src/jobs/Worker.kt`."
+    body = (
+        "Draw a diagram of each dispatcher, thread pool and queue for them, "
+        "as in `src/jobs/Worker.kt`."
+    )
     build.memory(owner.actor, mine, "dispatchers", body=body)
 
     def ask(kind, **given):

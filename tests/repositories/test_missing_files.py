@@ -154,7 +154,10 @@ def test_the_mark_shows_everywhere(web, owner, agent, repo, call, moved):
     assert re.search(
         r"\] note .* · now · missing file$", load.gather(owner.actor, agent).index, re.MULTILINE
     )
-    details = f"src/api.py moved to src/server.py in {repo.git('rev-parse', '--short', 'HEAD~').strip()} Move src/api.py"
+    details = (
+        f"src/api.py moved to src/server.py in {repo.git('rev-parse', '--short', 'HEAD~').strip()} "
+        "Move src/api.py"
+    )
     for shown in (
         call("agent_recall", name="note"),
         call("agent_recall", findings="all"),
@@ -250,7 +253,8 @@ def press_update_path(web, name="note"):
     return web.post(f"{AGENT}memory/_paths/", {"mentions": mention, "name": name}, follow=True).text
 
 
-SPELLINGS = """See src/db/migrate.py, db/migrate.py, migrate.py, src\\db\\migrate.py or ./migrate.py.
+SPELLINGS = """\
+See src/db/migrate.py, db/migrate.py, migrate.py, src\\db\\migrate.py or ./migrate.py.
 
 `cd src/db && python migrate.py`"""
 

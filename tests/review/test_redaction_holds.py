@@ -88,7 +88,10 @@ def test_links_follow_a_renamed_memory_and_its_old_name_is_nowhere(owner, agent)
     build.memory(actor, agent, "redacted-deal")
     build.memory(actor, agent, "acme-corp-deal")
     build.memory(actor, agent, "twin")
-    body = "[[acme-corp-deal]], [[Acme_Corp_Deal|the deal]] and [acme-corp-deal](acme_corp_deal.md); [[twin]]"
+    body = (
+        "[[acme-corp-deal]], [[Acme_Corp_Deal|the deal]] and "
+        "[acme-corp-deal](acme_corp_deal.md); [[twin]]"
+    )
     build.memory(actor, agent, "source", body=body)
     writing.append(actor, agent, name="source", body="More")
     build.brief(actor, agent, body="See [[acme-corp-deal]]")
@@ -104,7 +107,8 @@ def test_links_follow_a_renamed_memory_and_its_old_name_is_nowhere(owner, agent)
     renamed = reading.get(actor, agent, "redacted-deal-2")
     assert links.Resolver(actor, agent).linking_to(renamed) == ["source"]
     assert reading.get(actor, agent, "source").body.startswith(
-        "[[redacted-deal-2]], [[redacted-deal-2|the deal]] and [redacted-deal-2](redacted-deal-2.md); [[twin]]"
+        "[[redacted-deal-2]], "
+        "[[redacted-deal-2|the deal]] and [redacted-deal-2](redacted-deal-2.md); [[twin]]"
     )
     assert [table for table, rows in build.every_row().items() if "acme" in str(rows).lower()] == []
 

@@ -111,7 +111,9 @@ def test_what_others_changed_since_is_left_with_the_reason(owner, agent, bot):
         {
             "edited": "It has been changed since, by Codex for owner (r3).",
             "deleted": "It has been deleted since.",
-            "replaced": "A memory named replaced already exists. Change that one, or choose another name.",
+            "replaced": (
+                "A memory named replaced already exists. Change that one, or choose another name."
+            ),
             "pinned": "A person has pinned it since.",
             "between": "It has been changed since, by owner (r5).",
         },

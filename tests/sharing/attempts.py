@@ -31,9 +31,8 @@ def routes(resolver=None, inherited=()):
     """Each route's name, with the arguments that it takes."""
     found = {}
     for entry in (resolver or get_resolver()).url_patterns:
-        if (
-            getattr(entry, "namespace", None) == "oauth2_provider"
-        ):  # For clients, not people: see test_oauth.py.
+        # For clients, not people: see test_oauth.py.
+        if getattr(entry, "namespace", None) == "oauth2_provider":
             continue
         names = (*inherited, *entry.pattern.converters)
         found |= routes(entry, names) if hasattr(entry, "url_patterns") else {entry.name: names}

@@ -33,7 +33,8 @@ SHARES = {
     f"{prompt}-{memory}" for prompt in ("view", "edit") for memory in ("none", "view", "edit")
 }
 FROZEN = {"frozen"}
-# The company "crew" has view-view. "overlap" is in it, and has edit-none too. "ex-member" has left it.
+# The company "crew" has view-view. "overlap" is in it, and has edit-none too. "ex-member" has left
+# it.
 CREW = {"member", "overlap"}
 INVITED = SHARES | FROZEN | {"overlap"}
 SHARED = INVITED | CREW
@@ -138,9 +139,8 @@ def build_scene():
     squad = companies.create_squad(owner, company.pk, name="xsquadx")
     for name in COMPANY - OWNER:
         companies.add_member(owner, company.pk, username=name)
-    build.user("heir").companies.set(
-        people["owner"].companies.all()
-    )  # Only a member of both may get the agent.
+    # Only a member of both may get the agent.
+    build.user("heir").companies.set(people["owner"].companies.all())
     sibling = agents.create(owner, name="sibling")
     # Each layer has a draft before it, so that restoring the first revision changes something.
     for seated, role, state in ((agent, "lead", "xstatex"), (sibling, "scanner", "xsiblingx")):
@@ -215,7 +215,9 @@ def _form_crew(agent, people):
 
 
 def _give_everyone_something(people):
-    """So that a page which is open to all has a subject for each, and the inbox has something to mark as read."""
+    """So that a page which is open to all has a subject for each, and the inbox has something to
+    mark as read.
+    """
     admin = people["admin"].actor
     commons = agents.create(admin, name="commons")
     build.memory(admin, commons, "common-note", description="findable by all")
@@ -245,7 +247,9 @@ def _plant_other_memory(people, agent, bot, sessions):
 
 
 def _plant_findings(owner, agent):
-    """One finding to dismiss for each right that dismissing takes, and one that is dismissed already."""
+    """One finding to dismiss for each right that dismissing takes, and one that is dismissed
+    already.
+    """
     Memory.objects.filter(agent=agent, name="note").update(suspect="It gives orders")
     Binding.objects.update(state=State.BEHIND, behind=2, baseline="a" * 40, head="b" * 40)
     Repository.objects.update(checked_at=timezone.now())

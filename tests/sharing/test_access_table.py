@@ -1,4 +1,7 @@
-"""Every route, tool and command against every kind of person. A new one without a row in table/ fails."""
+"""Every route, tool and command against every kind of person.
+
+A new one without a row in table/ fails.
+"""
 
 import random
 import re
@@ -100,7 +103,7 @@ def test_access(scene, local_facts, client, capsys, tmp_path, pytestconfig, row)
 
 @pytest.mark.parametrize("row", [row for row in TABLE if row.how in ("API", "TOOL")], ids=str)
 def test_access_with_a_narrow_token(scene, local_facts, client, row):
-    """Each is a token of someone who may do all that the row asks, so only its limits can refuse."""
+    """Each token's holder may do all that the row asks, so only its limits can refuse."""
     who = "admin" if row.allowed == ADMIN else "owner"
     attempt = call_tool if row.how == "TOOL" else partial(call_api, client)
     for kind, narrow in NARROW_TOKENS.items():
@@ -137,7 +140,10 @@ def few_of(people, row):
 
 @contextmanager
 def possible_writes():
-    """Collects every statement that is not plainly a read. Most attempts have none, so no table can have changed."""
+    """Collects every statement that is not plainly a read.
+
+    Most attempts have none, so no table can have changed.
+    """
     statements = []
 
     def note(execute, sql, *rest):
@@ -195,15 +201,13 @@ def test_every_route_tool_and_command_has_a_row():
     def named(*hows):
         return {row.name for row in TABLE if row.how in hows}
 
-    assert named("GET", "POST", "API") == set(routes()) - {
-        "api-login"
-    }  # It takes a code: see cli/test_signing_in.py.
+    # It takes a code: see cli/test_signing_in.py.
+    assert named("GET", "POST", "API") == set(routes()) - {"api-login"}
     events = {row.data["kind"] for row in TABLE if row.name == "api-hook"}
     assert events == set(get_args(Event.model_fields["kind"].annotation))
     assert named("TOOL") == set(registry.TOOLS)
-    assert named("COMMAND") == set(user_commands()) - {
-        "mcp"
-    }  # It serves the tools, which have their own rows.
+    # It serves the tools, which have their own rows.
+    assert named("COMMAND") == set(user_commands()) - {"mcp"}
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,9 @@ def test_a_company_keeps_its_address_and_its_former_owner_adds_nobody(admin, tea
 
 @pytest.fixture
 def leaver(owner, teammate, stranger, agent):
-    """Shares `backend` whole with one and in part with another, `prompted` in part, and `private` not at all."""
+    """Shares `backend` whole with one and in part with another, `prompted` in part, and `private`
+    not at all.
+    """
     build.share(agent, teammate, "view", "view")
     build.share(agent, stranger, "edit", "none")
     build.share(agents.create(owner.actor, name="prompted"), teammate)

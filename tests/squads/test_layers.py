@@ -75,8 +75,8 @@ def test_layer_0_and_the_prompt_stay_at_the_smallest_budget(owner, agent, squad)
     assert gathered.text("").count("system\n") == 6_000
     assert "You work on the API." in gathered.text("")
     assert (
-        "Cut short: strategy. Dropped: goals, active-work, state, feedback. Read in full with squad_read."
-        in gathered.layers
+        "Cut short: strategy. Dropped: goals, active-work, state, feedback. "
+        "Read in full with squad_read." in gathered.layers
     )
 
 

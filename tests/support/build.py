@@ -20,9 +20,8 @@ from onmyradar.sharing import grants
 from onmyradar.transfer.local import claude_folders
 
 PASSWORD = "radar-test-password"
-_HASHED_ONCE = make_password(
-    PASSWORD, hasher=PBKDF2PasswordHasher()
-)  # At full strength, or a server would redo it.
+# At full strength, or a server would redo it.
+_HASHED_ONCE = make_password(PASSWORD, hasher=PBKDF2PasswordHasher())
 
 
 def user(username, **options):

@@ -1,4 +1,7 @@
-"""Prints every row of the installation that the environment names: python -m tests.support.contents"""
+"""Prints every row of the installation that the environment names.
+
+python -m tests.support.contents
+"""
 
 import json
 

@@ -1,4 +1,6 @@
-"""Made-up credentials, built when the tests run, so that no file holds anything that looks like one."""
+"""Made-up credentials, built when the tests run, so that no file holds anything that looks like
+one.
+"""
 
 import random
 from string import ascii_letters, ascii_uppercase, digits

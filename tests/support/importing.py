@@ -29,7 +29,7 @@ def imported(actor, found, address="", *, dry_run=False, **options):
 
 
 def import_files(person, agent, folder, files):
-    """Write the files, import their folder into the agent, and return the report's lines by path."""
+    """Write the files, import them into the agent, and return the report's lines by path."""
     for path, content in files.items():
         (folder / "notes" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "notes" / path).write_text(content)

@@ -83,7 +83,10 @@ def over_stdio(env, *, mode="auto"):
 
 
 def race(server, token, agent, work, clients=8):
-    """Starts `work(client, number)` in every client at once, each in its own session. Joins their lists."""
+    """Starts `work(client, number)` in every client at once, each in its own session.
+
+    Joins their lists.
+    """
     start = Barrier(clients, timeout=60)
 
     def one(number):

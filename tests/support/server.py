@@ -53,7 +53,10 @@ def migrated(env):
 
 @cache
 def _migrated_database():
-    """Made by the real command. Parallel workers and later runs share it, until a migration or a library changes."""
+    """Made by the real command.
+
+    Parallel workers and later runs share it, until a migration or a library changes.
+    """
     sources = [_ROOT / "uv.lock", *sorted(_ROOT.glob("onmyradar/*/migrations/*.py"))]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     kept = _ROOT / ".pytest_cache/d/migrated" / digest / "onmyradar.sqlite3"

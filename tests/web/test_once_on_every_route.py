@@ -1,4 +1,7 @@
-"""Every form, sent twice. Apart from the other tests of that, since the scene lasts for a whole module."""
+"""Every form, sent twice.
+
+Apart from the other tests of that, since the scene lasts for a whole module.
+"""
 
 from copy import deepcopy
 

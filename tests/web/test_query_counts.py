@@ -1,6 +1,8 @@
-"""How many queries each main page takes: no more than its ceiling, and no more for many rows than for few.
+"""How many queries each main page takes: no more than its ceiling, and no more for many rows than
+for few.
 
-Two things do add queries, and have their own tests: what Review lists, and briefs that a frozen share is behind on.
+Two things do add queries, and have their own tests: what Review lists, and briefs that a frozen
+share is behind on.
 """
 
 from typing import NamedTuple
@@ -157,7 +159,10 @@ class Installation:
 
 @pytest.fixture(scope="module")
 def visits(django_db_setup, django_db_blocker):
-    """Each page with few rows and with many. The rows are built once, and rolled back before any test runs."""
+    """Each page with few rows and with many.
+
+    The rows are built once, and rolled back before any test runs.
+    """
     with django_db_blocker.unblock(), transaction.atomic():
         installation = Installation()
         installation.grow_to(FEW)
@@ -172,9 +177,8 @@ def visits(django_db_setup, django_db_blocker):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_takes_as_many_queries_for_many_rows_as_for_few(db, visits, name, who):
     with_few, with_many = visits[name, who]
-    assert (
-        with_many.queries <= with_few.queries
-    )  # A search with few matches also looks inside words.
+    # A search with few matches also looks inside words.
+    assert with_many.queries <= with_few.queries
     assert with_many.queries <= PAGES[name].ceilings[who]
 
 
@@ -186,7 +190,10 @@ def test_the_many_rows_reach_the_page(db, visits, name):
 
 
 def rewrite_in_sessions(owner, agent, sessions, memories):
-    """Each session rewrites the same memories. Such a card takes the most: its old and its new text are in history."""
+    """Each session rewrites the same memories.
+
+    Such a card takes the most: its old and its new text are in history.
+    """
     for _ in range(sessions):
         bot = build.session(owner, agent)
         for number in range(memories):
@@ -223,7 +230,8 @@ def test_all_sessions_takes_no_query_for_a_session(web, owner, agent):
     assert several_pages.queries <= 24
 
 
-# Each old revision is fetched by itself: two queries a brief on the Memory tab, and four on the other pages.
+# Each old revision is fetched by itself: two queries a brief on the Memory tab, and four on the
+# other pages.
 CEILINGS_WHEN_BEHIND_ON_EVERY_BRIEF = {
     "Memory tab": 74,
     "Briefs tab": 101,
@@ -234,7 +242,10 @@ CEILINGS_WHEN_BEHIND_ON_EVERY_BRIEF = {
 
 
 def test_a_frozen_share_takes_queries_for_each_brief_that_it_is_behind_on(owner, teammate, agent):
-    """The limit on briefs bounds an agent's pages. For search it is a bound for each agent that is shared."""
+    """The limit on briefs bounds an agent's pages.
+
+    For search it is a bound for each agent that is shared.
+    """
     names = [f"brief-{number}" for number in range(limits.BRIEFS_PER_AGENT)]
     for name in names:
         build.brief(owner.actor, agent, name, body="findable as it was shared")

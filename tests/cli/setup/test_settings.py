@@ -193,8 +193,10 @@ def test_the_set_up_of_0_1_is_replaced():
 @pytest.mark.parametrize(
     "servers",
     [
-        '[mcp_servers.onmyradar]\nurl = "http://x/mcp"\nhttp_headers = { Authorization = "Bearer x" }\n',
-        '[mcp_servers.onmyradar]\nurl = "http://x/mcp"\n[mcp_servers.onmyradar.http_headers]\nA = "b"\n',
+        '[mcp_servers.onmyradar]\nurl = "http://x/mcp"\n'
+        'http_headers = { Authorization = "Bearer x" }\n',
+        '[mcp_servers.onmyradar]\nurl = "http://x/mcp"\n'
+        '[mcp_servers.onmyradar.http_headers]\nA = "b"\n',
         '[mcp_servers.onmyradar]\ncommand = "onmyradar"\n[mcp_servers.onmyradar.env]\nA = "b"\n',
         '[mcp_servers."onmyradar"]\ncommand = "onmyradar"\n',
         '[mcp_servers]\nonmyradar = { command = "/old/onmyradar" }\n',

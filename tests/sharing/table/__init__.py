@@ -1,4 +1,4 @@
-"""The access table: who may do what, and what then shows or changes. test_access_table.py runs it."""
+"""Says who may do what, and what then shows or changes. test_access_table.py runs it."""
 
 from tests.sharing.table.api import API
 from tests.sharing.table.commands import COMMANDS

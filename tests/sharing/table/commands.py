@@ -1,4 +1,7 @@
-"""Each command that acts as a user, with its effect or its subject. The others are for whoever runs the server."""
+"""Each command that acts as a user, with its effect or its subject.
+
+The others are for whoever runs the server.
+"""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Effects for rows. Each takes the facts of one attempt, which also fill in a `{name}` in a lookup."""
+"""Effects for rows.
+
+Each takes the facts of one attempt, which also fill in a `{name}` in a lookup.
+"""
 
 from onmyradar.agents.models import Agent, Grant, Prompt
 from onmyradar.briefs.models import Brief

@@ -1,4 +1,7 @@
-"""Each POST, with its effect. The few that only show something have a subject, and must change nothing."""
+"""Each POST, with its effect.
+
+The few that only show something have a subject, and must change nothing.
+"""
 
 from functools import partial
 

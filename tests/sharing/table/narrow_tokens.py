@@ -1,4 +1,7 @@
-"""Each kind of narrow token, for every row that a token can try. What is not listed here, it must be refused."""
+"""Each kind of narrow token, for every row that a token can try.
+
+What is not listed here, it must be refused.
+"""
 
 from dataclasses import dataclass, field
 from datetime import timedelta

@@ -1,4 +1,7 @@
-"""Each GET, with its subject. The pane must show it too, so nothing in the sidebar can stand in for it."""
+"""Each GET, with its subject.
+
+The pane must show it too, so nothing in the sidebar can stand in for it.
+"""
 
 from functools import partial
 

@@ -11,17 +11,16 @@ class Row:
     allowed: set[str]
     data: dict | list = field(default_factory=dict)
     _: KW_ONLY
-    # The subject: texts that everyone allowed must see, or each text with the people who must see it.
+    # The subject: texts that everyone allowed must see, or each text with the people who must see
+    # it.
     shows: str | list | dict = field(default_factory=dict)
     # Must be false before the attempt and true after it. A row without one must change nothing.
     effect: Callable | None = None
-    no_effect_for: set[str] = field(
-        default_factory=set
-    )  # Allowed, but there is nothing for them to change.
+    # Allowed, but there is nothing for them to change.
+    no_effect_for: set[str] = field(default_factory=set)
     also_to: dict = field(default_factory=dict)  # Secrets that this row may show to more people.
-    at: dict = field(
-        default_factory=dict
-    )  # Parts of the address that differ from the scene's usual ones.
+    # Parts of the address that differ from the scene's usual ones.
+    at: dict = field(default_factory=dict)
 
     def __post_init__(self):
         if isinstance(self.shows, str):

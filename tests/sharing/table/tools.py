@@ -1,4 +1,7 @@
-"""Each tool, with its effect or its subject. Nobody anonymous gets past the bearer check, which tests/mcp covers."""
+"""Each tool, with its effect or its subject.
+
+Nobody anonymous gets past the bearer check, which tests/mcp covers.
+"""
 
 from functools import partial
 
