@@ -1,11 +1,9 @@
 """A little over 100,000 memories: an agent that is nearly full, and 200 agents of 491.
 
 Two agents are written and embedded through the services. The other 199 are copies of the second,
-row for row, since to embed them all would take hours.
+made row for row in SQL, since to write and embed them all would take hours.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, transaction
@@ -17,10 +15,10 @@ ROOM = 60  # Left in the first agent, for what a benchmark writes.
 
 
 def fill(owner: Any, agent: Any) -> None:
-    """Unless that has been done."""
+    """Store the memories, unless an earlier run has done so."""
     from onmyradar.agents import agents
     from onmyradar.memories import writing
-    from onmyradar.search import meaning
+    from onmyradar.search import meaning, scopes
 
     if not agent.memories.exists():
         with transaction.atomic():
@@ -30,49 +28,37 @@ def fill(owner: Any, agent: Any) -> None:
                 owner.actor, first, list(map(notes.note, range(10_000, 10_000 + IN_EACH_OTHER)))
             )
             meaning.embed_pending()
-            with _indexed_afterwards():
-                for number in range(1, OTHERS):
-                    _copy(first, agents.create(owner.actor, name=f"other-{number}"))
+            for number in range(1, OTHERS):
+                _copy(first, agents.create(owner.actor, name=f"other-{number}"))
         if connection.vendor == "postgresql":  # As autovacuum soon would.
             connection.cursor().execute("VACUUM ANALYZE")
-
-
-@contextmanager
-def _indexed_afterwards() -> Iterator[None]:
-    """PostgreSQL builds a GIN index many times faster than it adds to one."""
-    if connection.vendor == "sqlite":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; ANALYZE")
-        cursor.execute("SELECT pg_get_indexdef('search_entry_tokens'::regclass)")
-        [definition] = cursor.fetchone()
-        cursor.execute("DROP INDEX search_entry_tokens")
-        yield
-        cursor.execute(definition)
+    scopes.save_changed_segments()
 
 
 def _copy(source: Any, target: Any) -> None:
     from onmyradar.memories.models import Memory
-    from onmyradar.search.models import Embedding, Entry, Lexicon
+    from onmyradar.search.models import Embedding, Entry
 
-    old, new = (f"'memories{agent.pk}'" for agent in (source, target))
+    scope = f"'memories{target.pk}'"
     of_source = f"agent_id = {source.pk}"
     _copy_rows(Memory, f"WHERE {of_source}", agent_id=target.pk)
     twins = f"""
-        JOIN (SELECT a.id AS old_id, b.id AS new_id FROM memories_memory a
-        JOIN memories_memory b ON a.name = b.name
-        WHERE a.{of_source} AND b.agent_id = {target.pk}
-        AND a.deleted_at IS NULL AND b.deleted_at IS NULL) twins
+        JOIN (
+            SELECT a.id AS old_id, b.id AS new_id
+            FROM memories_memory a JOIN memories_memory b ON a.name = b.name
+            WHERE a.{of_source} AND b.agent_id = {target.pk}
+            AND a.deleted_at IS NULL AND b.deleted_at IS NULL
+        ) twins
     """
     _copy_rows(Memory.history.model, f"{twins} ON old_id = t.id", id="new_id", agent_id=target.pk)
-    _copy_rows(Entry, f"{twins} ON t.key = 'memory' || old_id", key="'memory' || new_id", scope=new)
+    _copy_rows(
+        Entry, f"{twins} ON t.key = 'memory' || old_id", key="'memory' || new_id", scope=scope
+    )
     entries = f"""
         JOIN search_entry a ON a.id = t.entry_id {twins} ON a.key = 'memory' || old_id
         JOIN search_entry b ON b.key = 'memory' || new_id
     """
     _copy_rows(Embedding, entries, entry_id="b.id")
-    _copy_rows(Lexicon, f"WHERE scope = {old}", scope=new)
 
 
 def _copy_rows(model: Any, which: str, **replaced: object) -> None:

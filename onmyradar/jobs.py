@@ -16,7 +16,7 @@ from onmyradar.core import background, disk, limits, locks, text
 from onmyradar.memories import recalls, trash
 from onmyradar.repositories import repositories
 from onmyradar.review import redaction
-from onmyradar.search import embedding_model, index, meaning
+from onmyradar.search import embedding_model, index, meaning, scopes
 from onmyradar.transfer.backup import backups
 from onmyradar.transfer.importer import uploads
 
@@ -121,6 +121,7 @@ JOBS = (
     Job(repositories.purge, seconds=_HOUR),
     Job(backups.sweep, seconds=_HOUR),
     Job(_purge, seconds=60, in_server=_purge_unless_another_does),
+    Job(scopes.save_changed_segments, seconds=120),
     Job(_check_repositories, seconds=1, in_server=_start_checks),
     Job(_prepare_model, seconds=_HOUR, is_wanted=embedding_model.is_wanted),
     Job(

@@ -14,7 +14,7 @@ from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress, FormerN
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
-from onmyradar.search import engines
+from onmyradar.search import index
 
 
 class Renamed(NotFound):
@@ -131,7 +131,7 @@ def purge() -> int:
             _, erased = expired.filter(pk=agent_id).delete()
         count += erased.get(Agent._meta.label, 0)
     if count:
-        engines.drop_removed_terms()
+        index.drop_removed_terms()
     return count
 
 

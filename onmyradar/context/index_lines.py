@@ -11,7 +11,7 @@ from onmyradar.context import fitting
 from onmyradar.context.fitting import IndexLine
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType, subjects_of
-from onmyradar.search import kept
+from onmyradar.search import cache
 from onmyradar.search.index import memories_scope
 
 _LINE_BYTES = 450  # A line takes about this much in memory, without its description.
@@ -22,12 +22,12 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
     """Return the worker's cached lines. The caller has checked access, and must not change them."""
     scope = memories_scope(agent.pk)
 
-    def read_anew(_: Collection[str]) -> Iterator[kept.Read[list[IndexLine]]]:
+    def read_anew(_: Collection[str]) -> Iterator[cache.Read[list[IndexLine]]]:
         lines = fitting.in_load_order(read(reading.of(agent)))
         yield scope, lines, sum(_LINE_BYTES + sys.getsizeof(line.description) for line in lines)
 
     # Whom a memory is about depends on who owns the agent.
-    [lines] = kept.each(("lines", agent.owner_id), [scope], read_anew)
+    [lines] = cache.values_for(("lines", agent.owner_id), [scope], read_anew)
     return lines
 
 

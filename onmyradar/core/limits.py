@@ -9,7 +9,7 @@ TOOL_NAME_CHARS = 60
 
 MEMORIES_PER_AGENT = 2_000
 SELECTED_IDS = 2 * MEMORIES_PER_AGENT  # A selection may hold deleted memories too.
-KEPT_BYTES = 12_000_000  # Of what loads and searches read, in each worker.
+CACHE_BYTES = 80_000_000  # Each worker caches this much of what loads and searches read.
 ALSO_READ_AGENTS = 4
 SESSION_CHANGES_PER_HOUR = 120
 SESSION_IDLE_DAYS = 30  # After which one that changed nothing is erased.

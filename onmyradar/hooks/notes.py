@@ -1,4 +1,4 @@
-"""What arrives unasked for a prompt or a file. Choosing it changes nothing."""
+"""Choose the notes that arrive unasked for a prompt or a file. Choosing them changes nothing."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import reading, search
 from onmyradar.memories.models import Memory
-from onmyradar.search import bearing, index
+from onmyradar.search import index, relevance
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import passages
 
@@ -27,7 +27,7 @@ _SHORTEST_PASSAGE = 40
 @dataclass(frozen=True)
 class Notes:
     subject: str
-    memories: list[tuple[Memory, str]]  # Each with the words to pick its passage by.
+    memories: list[tuple[Memory, str]]  # Each comes with the words to pick its passage by.
     briefs: list[Seen]
     loaded: Agent
 
@@ -43,7 +43,7 @@ class Notes:
         )
 
     def but(self, given: Collection[str]) -> "Notes":
-        """The first few that are new."""
+        """Return the first few notes whose keys are not among those already given."""
         new = self.keeping(set(map(index.key_of, self.documents)).difference(given))
         return replace(self, memories=new.memories[: limits.HOOK_MEMORIES], briefs=new.briefs[:1])
 
@@ -78,8 +78,8 @@ def for_prompt(rights: Access, prompt: str) -> Notes:
         documents=[seen.brief for seen in visible.values() if not seen.is_behind],
         older=[seen.brief for seen in visible.values() if seen.is_behind],
     )
-    keys = bearing.on(prompt, corpus)
-    # Cut before what was given is left out, so that asking again does not bring ever weaker ones.
+    keys = relevance.relevant_keys(prompt, corpus)
+    # Cut before leaving out what was given, so that asking again does not bring ever weaker ones.
     memories = _trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
     briefs = [visible[key] for key in keys if key in visible][:1]
     return Notes("this prompt", [(memory, prompt) for memory in memories], briefs, rights.agent)

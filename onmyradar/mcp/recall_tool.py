@@ -242,7 +242,7 @@ def _passages(memory: Memory, query: str, page: slice, room: int) -> str:
 
 def _outline(memory: Memory) -> str:
     headings = dict.fromkeys(
-        heading for passage in passages.of(memory.body) for heading in passage.headings
+        heading for passage in passages.split(memory.body) for heading in passage.headings
     )
     listed = quote(text.shorten("\n".join(headings), _OUTLINE_CHARS)).removesuffix("\n")
     return f" Its headings:\n{listed}" if listed else ""

@@ -37,7 +37,10 @@ def read(
     found = layers.through(actor, agent, layer)
     if query.strip():
         excerpts = Excerpts(query)
-        hits = [f"{_line(hit)}\n  > {excerpts.of(hit.body)}" for hit in ranking.among(query, found)]
+        hits = [
+            f"{_line(hit)}\n  > {excerpts.cut_from(hit.body)}"
+            for hit in ranking.among(query, found)
+        ]
         return (
             "\n".join(["Pass `layer` to read one in full.", *hits])
             if hits

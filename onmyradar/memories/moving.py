@@ -12,7 +12,7 @@ from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Forbidden, Invalid
 from onmyradar.memories import mentions, writing
 from onmyradar.memories.models import Alias, Memory, MemoryType
-from onmyradar.search import index, lexicon
+from onmyradar.search import index
 
 
 @transaction.atomic
@@ -53,9 +53,6 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
         if agent.owner_id != to.owner_id:
             writing.reattribute(memory)
     index.replace_all(memories)
-    lexicon.list_anew(
-        index.memories_scope(agent.pk)
-    )  # Or a search there would still complete their words.
     mentions.check(to.pk)
 
 

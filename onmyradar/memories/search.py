@@ -1,4 +1,4 @@
-"""Finding, filtering and sorting one agent's memories, for the tab and recall."""
+"""Find, filter and sort memories for the Memory tab and for recall, and find near copies."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
 from onmyradar.memories.models import Link, Memory, MemoryType
-from onmyradar.search import index, likeness, ranking
+from onmyradar.search import index, near_copies, ranking
 from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -57,7 +57,7 @@ def find(
     sort: str = "",
     mark: str = "",
 ) -> list[int]:
-    """Ids. Without a `sort`, the best match comes first; without a query either, the newest."""
+    """Return the ids that match. Without a `sort` the best comes first, or else the newest."""
     access.require(actor, agent, Right.READ_MEMORY)
     ranked = _ranked(query, [agent]) if query.strip() else None
     if ranked is not None and sort not in _SORTS and not (type or writer or mark):
@@ -69,22 +69,19 @@ def find(
     if ranked is None:
         return list(listed)
     matching = set(ranked).intersection(listed)
-    return [pk for pk in (listed if sort in _SORTS else ranked) if pk in matching]
+    order = listed if sort in _SORTS else ranked
+    return [pk for pk in order if pk in matching]
 
 
 def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list[int]:
-    """As `find`, in one ranking over several agents' memory."""
-    if len(sources) == 1:
-        return find(sources[0].actor, sources[0].agent, query=query, type=type)
+    """Return the ids that match in several agents' memory, in one ranking."""
     readable = [source.agent for source in sources if source.reads_memory]
     if query.strip() and not type:
         return _ranked(query, readable)
-    listed = (
-        reading.among(sources)
-        .filter(Q(type=type) if type else Q())
-        .order_by(*_NEWEST)
-        .values_list("pk", flat=True)
-    )
+    memories = reading.among(sources)
+    if type:
+        memories = memories.filter(type=type)
+    listed = memories.order_by(*_NEWEST).values_list("pk", flat=True)
     if not query.strip():
         return list(listed)
     matching = set(listed)
@@ -92,14 +89,13 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
 
 
 def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
-    return index.ids_in(
-        ranking.rank(query, Corpus(memories_of=[agent.pk for agent in agents])), Memory.noun
-    )
+    corpus = Corpus(memories_of=[agent.pk for agent in agents])
+    return index.ids_in(ranking.rank(query, corpus), Memory.noun)
 
 
 def resembling(memory: Memory) -> str:
-    """The name of another live memory that says much the same, or ""."""
-    other = likeness.closest(memory.pk)
+    """Return the name of another live memory that says much the same, or a blank."""
+    other = near_copies.closest(memory.pk)
     if other is None and memory.size <= _SHORT_BYTES:
         other = _spelt_alike(
             _Short(memory.pk, memory.name, memory.description, memory.body),
@@ -111,17 +107,17 @@ def resembling(memory: Memory) -> str:
 
 
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
-    """Pairs of ids, the closest first. For services that have checked access."""
+    """Return the ids of like memories in pairs, closest first. The caller has checked access."""
     short = _short_ones(agent.pk)
-    by_letters = [(one.pk, _spelt_alike(one, short)) for one in short]
-    pairs = likeness.pairs(agent.pk) + [
-        (min(pk, other), max(pk, other)) for pk, other in by_letters if other
-    ]
+    pairs = near_copies.pairs(agent.pk)
+    for one in short:
+        if other := _spelt_alike(one, short):
+            pairs.append((min(one.pk, other), max(one.pk, other)))
     return _unlinked(list(dict.fromkeys(pairs)))
 
 
 def _short_ones(agent_id: int) -> dict[_Short, str]:
-    """Each with its text."""
+    """Return the agent's very short memories, each with the text to compare it by."""
     memories = Memory.objects.filter(
         agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES
     ).order_by("pk")
@@ -131,14 +127,13 @@ def _short_ones(agent_id: int) -> dict[_Short, str]:
 
 
 def _spelt_alike(one: _Short, others: dict[_Short, str]) -> int | None:
-    """`use npm` and `use pnpm` share too few words to be compared by them, so their letters are."""
+    """Find a like memory by letters, since `use npm` and `use pnpm` have too few words."""
     like = process.extract(
         _text_of(one), others, scorer=fuzz.ratio, limit=_TEXTS_COMPARED, score_cutoff=_LIKE_TEXTS
     )
     for text, _, other in like:
-        is_series = _DIGITS.sub("", other.name) == _DIGITS.sub(
-            "", one.name
-        )  # Such as `step-1` and `step-2`.
+        # Names such as `step-1` and `step-2` make a series, whose members are meant to be alike.
+        is_series = _DIGITS.sub("", other.name) == _DIGITS.sub("", one.name)
         if not is_series and (
             len(text) >= _TELLING_CHARS or fuzz.ratio(one.name, other.name) >= _LIKE_NAMES
         ):
@@ -151,7 +146,7 @@ def _text_of(short: _Short) -> str:
 
 
 def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A link lends a memory the other's words, and shows that its writer knew of both."""
+    """Leave out linked pairs. A link lends its words, and shows that the writer knew of both."""
     ids = {pk for pair in pairs for pk in pair}
     names = dict(Memory.objects.filter(pk__in=ids).values_list("pk", "name"))
     linked = set(Link.objects.filter(memory__in=ids).values_list("memory", "slug"))
@@ -159,13 +154,13 @@ def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
-    """In the order of `ids`."""
+    """Return the memories that have these ids, in the same order."""
     found = memories.in_bulk(ids)
     return [found[pk] for pk in ids if pk in found]
 
 
 def fetch_among(sources: Sequence[Access], ids: Sequence[int]) -> list[Memory]:
-    """As `fetch` from `reading.among`."""
+    """Return the sources' live memories that have these ids, in the same order."""
     readable = {source.agent.pk: source.agent for source in sources if source.reads_memory}
     found = Memory.objects.live_by_id(ids) if ids else {}
     memories = [found[pk] for pk in ids if pk in found and found[pk].agent_id in readable]

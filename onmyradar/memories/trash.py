@@ -15,7 +15,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import links, reading, writing
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
-from onmyradar.search import engines, index
+from onmyradar.search import index
 
 _ERASED_AT_ONCE = 25
 
@@ -138,7 +138,7 @@ def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
         access.lock(actor, agent, Right.CURATE)
         memory = get(actor, agent, memory_id)
         memory.delete()
-    engines.drop_removed_terms()
+    index.drop_removed_terms()
     return memory.name
 
 
@@ -150,7 +150,7 @@ def purge() -> int:
     )  # So that little is left to erase with the agent.
     count = _erase(Memory.objects.filter(deleted_at__lte=cutoff))
     if count:
-        engines.drop_removed_terms()
+        index.drop_removed_terms()
     return count
 
 

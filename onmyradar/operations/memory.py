@@ -43,7 +43,7 @@ def query(actor: Actor, *, words: str) -> dict[str, Any]:
     excerpts = Excerpts(words)
     documents = []
     for hit in found:
-        excerpt = excerpts.of(_unless_suspect(hit, hit.body))
+        excerpt = excerpts.cut_from(_unless_suspect(hit, hit.body))
         documents.append(_describe(hit) | {"excerpt": excerpt})
     return {"documents": documents}
 

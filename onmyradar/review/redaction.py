@@ -18,7 +18,8 @@ from onmyradar.memories.models import Memory
 from onmyradar.radars.models import Blip
 from onmyradar.review.eraser import Eraser, Place
 from onmyradar.review.models import Redaction
-from onmyradar.search import engines, kept
+from onmyradar.search import cache as search_cache
+from onmyradar.search import index
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.transfer.backup import backups
@@ -78,7 +79,7 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
         eraser.erase_all([place.document for place in found])
         redactions.record(actor, holder, string=eraser.string, slug=eraser.slug)
         uploads.discard(actor)
-        engines.drop_removed_terms()
+        index.drop_removed_terms()
         Redaction.objects.create(user_id=actor.user_id)
     _clear_caches()
     backups.sweep()
@@ -119,7 +120,7 @@ def drop_outdated_cache() -> None:
 
 def _clear_caches() -> None:
     cache.clear()
-    kept.clear()
+    search_cache.clear()
 
 
 def require_owner(actor: Actor, holder: Agent | Company, *, lock: bool = False) -> None:

@@ -6,9 +6,8 @@ class SearchConfig(AppConfig):
     name = "onmyradar.search"
 
     def ready(self) -> None:
-        from onmyradar.search import change_numbers, engines, index  # They need the models.
+        from onmyradar.search import change_numbers, index  # They need the models.
 
         for kind in index.searched_kinds():
             post_delete.connect(index.forget, sender=kind.model)
-        post_migrate.connect(engines.restore_triggers, sender=self)
         post_migrate.connect(change_numbers.install_triggers, sender=self)

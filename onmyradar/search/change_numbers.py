@@ -1,16 +1,17 @@
 """A scope's change number differs after every change to its memories, entries or vectors.
 
-Triggers move it, so that no way of writing can forget to. It is random: a count would come back to an earlier value
-after a rollback or a restore. Writers on PostgreSQL never wait for it. Each adds a row and removes those that no other
-holds, and the number is all of a scope's rows together.
+Triggers move it, so that no way of writing can forget to. The ORM has no triggers, so they are SQL.
+The number is random, because a count would come back to an earlier value after a rollback or a
+restore. Writers on PostgreSQL never wait for it: each adds a row and removes those that no other
+writer holds, and the number is all of a scope's rows together.
 """
 
+import secrets
 from collections.abc import Collection, Iterator
 
-from django.db import connection, connections, transaction
+from django.db import connections, transaction
 from django.db.models import Exists, OuterRef
 
-from onmyradar.core import rows
 from onmyradar.search.models import ChangeNumber, Entry
 
 _TABLE = "search_changenumber"
@@ -34,31 +35,31 @@ _TRIGGER_NAMES = {
 }
 
 
-def of(scopes: Collection[str]) -> dict[str, str]:
-    """A scope that was never written has none."""
+def current(scopes: Collection[str]) -> dict[str, str]:
+    """Return each scope's change number. A scope that was never written has none."""
     numbers: dict[str, str] = {}
-    select = f"SELECT scope, number FROM {_TABLE} WHERE scope IN {rows.marks(scopes)} ORDER BY scope, number"
-    for scope, number in rows.selected(select, *scopes):
+    found = ChangeNumber.objects.filter(scope__in=scopes).values_list("scope", "number")
+    for scope, number in sorted(found):
         numbers[scope] = f"{numbers.get(scope, '')} {number}"
     return numbers
 
 
 def move(scopes: Collection[str]) -> None:
-    """For a change of vectors, whose rows do not name their scope. Call inside its transaction."""
-    with connection.cursor() as cursor:
-        for statement in _MOVE[connection.vendor]:
-            cursor.executemany(
-                statement.format("SELECT CAST(%s AS text) AS scope"), [[scope] for scope in scopes]
-            )
+    """Do what the triggers do, inside a transaction that changes vectors, which name no scope."""
+    free = ChangeNumber.objects.filter(scope__in=scopes).select_for_update(skip_locked=True)
+    ChangeNumber.objects.filter(pk__in=free.values("pk")).delete()
+    ChangeNumber.objects.bulk_create(
+        ChangeNumber(scope=scope, number=secrets.randbits(63)) for scope in scopes
+    )
 
 
 def drop_unused() -> None:
-    """Those of scopes without entries. Until such a scope is written again, workers keep nothing of it."""
+    """Delete the numbers of scopes without entries. Those are not cached until the next write."""
     ChangeNumber.objects.exclude(Exists(Entry.objects.filter(scope=OuterRef("scope")))).delete()
 
 
 def install_triggers(using: str, **_: object) -> None:
-    """After every migrate, since SQLite drops a table's triggers when a migration rebuilds it."""
+    """Run after every migrate, since SQLite drops the triggers of a table that it rebuilds."""
     database = connections[using]
     if not {_TABLE, *_SCOPE_OF_ROW}.issubset(database.introspection.table_names()):
         return
@@ -74,25 +75,31 @@ def install_triggers(using: str, **_: object) -> None:
 
 
 def _triggers(vendor: str) -> Iterator[tuple[str, str]]:
-    for table, scope in _SCOPE_OF_ROW.items():
-        for event, sides in _ROWS_OF_EVENT.items():
+    """Yield the name of each trigger, and the SQL that creates it."""
+    definition = _sqlite_trigger if vendor == "sqlite" else _postgresql_trigger
+    for table in _SCOPE_OF_ROW:
+        for event in _ROWS_OF_EVENT:
             name = f"{table}_{event}_moves_number"
-            start = f"CREATE TRIGGER {name} AFTER {event} ON {table}"
-            if vendor == "sqlite":
-                changed = " UNION ".join(f"SELECT {scope.format(side)} AS scope" for side in sides)
-            else:  # Once for a statement, however many rows it writes.
-                changed = " UNION ".join(
-                    f"SELECT DISTINCT {scope.format('r')} AS scope FROM {s}_rows r" for s in sides
-                )
-            body = (
-                f"BEGIN {' '.join(f'{statement.format(changed)};' for statement in _MOVE[vendor])}"
-            )
-            if vendor == "sqlite":
-                yield name, f"{start} {body} END"
-            else:
-                function = f"FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ {body} RETURN NULL; END $$"
-                tables = " ".join(f"{side} TABLE AS {side}_rows" for side in sides)
-                yield (
-                    name,
-                    f"CREATE OR REPLACE {function}; {start} REFERENCING {tables} EXECUTE FUNCTION {name}()",
-                )
+            yield name, definition(name, table, event)
+
+
+def _sqlite_trigger(name: str, table: str, event: str) -> str:
+    scope = _SCOPE_OF_ROW[table]
+    selects = [f"SELECT {scope.format(side)} AS scope" for side in _ROWS_OF_EVENT[event]]
+    body = "; ".join(_MOVE["sqlite"]).format(" UNION ".join(selects))
+    return f"CREATE TRIGGER {name} AFTER {event} ON {table} BEGIN {body}; END"
+
+
+def _postgresql_trigger(name: str, table: str, event: str) -> str:
+    """Define a trigger that runs once for a statement, however many rows that writes."""
+    scope = _SCOPE_OF_ROW[table].format("r")
+    sides = _ROWS_OF_EVENT[event]
+    selects = [f"SELECT DISTINCT {scope} AS scope FROM {side}_rows r" for side in sides]
+    body = "; ".join(_MOVE["postgresql"]).format(" UNION ".join(selects))
+    tables = " ".join(f"{side} TABLE AS {side}_rows" for side in sides)
+    return f"""
+        CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN {body}; RETURN NULL; END $$;
+        CREATE TRIGGER {name} AFTER {event} ON {table}
+        REFERENCING {tables} EXECUTE FUNCTION {name}()
+    """

@@ -1,31 +1,22 @@
-"""What one search may look at."""
+"""A corpus is the set of documents that one search may look at."""
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import engines, index, kept, lexicon
-from onmyradar.search.engines import Postings
-from onmyradar.search.models import Entry
+from onmyradar.search import index
+from onmyradar.search.scopes import current_indexes
+from onmyradar.search.segments import Segment
 
-_ENTRY_BYTES = 250
-_ASKED_WITHOUT_LEXICON = (
-    40  # Tokens. To ask for more that may not exist costs more than to look them up.
-)
-
-
-class _Listed(NamedTuple):
-    keys: dict[int, str]
-    lengths: dict[int, int]
-    names: list[str]  # In the order of `keys`.
-    total_length: int
+# For each term, this maps the id of each entry that holds it to the term's weight there.
+Postings = defaultdict[str, dict[int, int]]
 
 
 class Corpus:
-    """The caller has checked access. `older` are past revisions, which the index does not hold.
+    """The caller has checked access to all that it names.
 
-    Its entries are listed only once something matches.
+    `memories_of` takes the ids of agents, and `scopes` other whole scopes. `documents` are single
+    documents as they are now, and `older` are past revisions, which have no stored entry.
     """
 
     def __init__(
@@ -33,103 +24,82 @@ class Corpus:
         *,
         memories_of: Iterable[int] = (),
         documents: Collection[Revisioned] = (),
-        older: Iterable[Revisioned] = (),
+        older: Collection[Revisioned] = (),
         scopes: Iterable[str] = (),
     ) -> None:
-        self._whole_scopes = sorted({*scopes, *map(index.memories_scope, memories_of)})
-        self.scopes = sorted({*self._whole_scopes, *map(index.scope_of, documents)})
-        unindexed = {-number: index.entry_for(document) for number, document in enumerate(older, 1)}
-        self._singles = _entries_of(documents) | unindexed
-        self._older = [(pk, entry.terms) for pk, entry in unindexed.items()]
-        self._older_terms = {
-            term.partition("_")[0] for _, listed in self._older for term in listed.split()
-        }
-        self._lexicon = lexicon.Reader(self.scopes)
+        whole_scopes = {*scopes, *map(index.memories_scope, memories_of)}
+        self.scopes = sorted({*whole_scopes, *map(index.scope_of, documents)})
+        self._segments: list[Segment] = []
+        self._hidden: set[int] = set()  # The segments hold these entries, but the corpus does not.
+        single_keys = set(map(index.key_of, documents))
+        for scope_index in current_indexes(self.scopes):
+            self._segments += scope_index.segments
+            self._hidden |= scope_index.removed
+            if scope_index.scope not in whole_scopes:
+                self._hide_all_but(single_keys, scope_index.segments)
+        if older:
+            self._segments.append(_segment_of_older(older))
 
-    @cached_property
-    def keys(self) -> dict[int, str]:
-        return self._listed.keys
+        # Both of these map an entry's id: to its document's key, and to its number of terms.
+        self.keys: dict[int, str] = {}
+        self.lengths: dict[int, int] = {}
+        for segment in self._segments:
+            self.keys |= segment.keys
+            self.lengths |= segment.lengths
+        for entry in self._hidden:
+            del self.keys[entry], self.lengths[entry]
+        self.total_length = sum(self.lengths.values())
 
-    @cached_property
-    def lengths(self) -> dict[int, int]:
-        return self._listed.lengths
+    def keys_by_score(self, scores: Mapping[int, float]) -> list[str]:
+        """Return the keys of the scored entries, best first. Of equals, the newer comes first."""
+        entries = sorted(scores, reverse=True)
+        entries.sort(key=scores.__getitem__, reverse=True)
+        return list(map(self.keys.__getitem__, entries))
 
-    @property
-    def total_length(self) -> int:
-        return self._listed.total_length
+    def entries_named(self, name: str) -> set[int]:
+        named: set[int] = set()
+        for segment in self._segments:
+            named.update(segment.ids_named(name))
+        return named - self._hidden
 
-    def named(self, name: str) -> list[int]:
-        if "_listed" not in vars(self) and not engines.has_name(self._whole_scopes, name):
-            return [pk for pk, entry in self._singles.items() if entry.name == name]
-        names = self._listed.names
-        return (
-            [entry for entry, held in zip(self.keys, names, strict=True) if held == name]
-            if name in names
-            else []
-        )
-
-    def postings(self, terms: Collection[str], prefixes: Collection[str] = ()) -> Postings:
-        are_few = len(terms) * len(self.scopes) <= _ASKED_WITHOUT_LEXICON
-        pairs = (
-            [(scope, term) for scope in self.scopes for term in terms]
-            if are_few
-            else self._lexicon.among(terms)
-        )
-        found = engines.postings_of(
-            {f"{scope}_{term}" for scope, term in [*pairs, *self._lexicon.starting(prefixes)]}
-        )
+    def postings(self, terms: Iterable[str], prefixes: Iterable[str] = ()) -> Postings:
+        """Look up these terms and all that start with a prefix. Leave out any that none holds."""
+        found = Postings(dict)
+        wanted = set(terms)
+        for segment in self._segments:
+            for term in wanted.union(*map(segment.terms_starting, prefixes)):
+                if holders := segment.holders(term):
+                    found[term].update(holders)
         for term, weights in list(found.items()):
-            # A scope may hold documents that this reader may not see, and entries written a moment ago.
-            for entry in set(weights).difference(self.keys):
+            for entry in weights.keys() & self._hidden:
                 del weights[entry]
             if not weights:
                 del found[term]
-        if self._older:
-            for term, weights in engines.postings_in(self._older, terms, prefixes).items():
-                found[term] |= weights
         return found
 
     def terms_starting(self, prefix: str) -> set[str]:
-        """Candidates: only `postings` tells which of them the reader's documents hold."""
-        older = {term for term in self._older_terms if term.startswith(prefix)}
-        return older.union(term for _, term in self._lexicon.starting([prefix]))
+        """Return candidates only. `postings` tells which of them the corpus really holds."""
+        terms: set[str] = set()
+        for segment in self._segments:
+            terms.update(segment.terms_starting(prefix))
+        return terms
 
     def terms_containing(self, part: str) -> set[str]:
-        """Candidates, likewise."""
-        older = {term for term in self._older_terms if part in term}
-        return older.union(term for _, term in self._lexicon.containing(part))
+        """Return candidates only. `postings` tells which of them the corpus really holds."""
+        terms: set[str] = set()
+        for segment in self._segments:
+            terms.update(segment.terms_containing(part))
+        return terms
 
-    def vocabulary(self, prefix: str) -> set[str]:
-        return set(self.postings((), [prefix]))
-
-    @cached_property
-    def _listed(self) -> _Listed:
-        parts = kept.each("entries", self._whole_scopes, _read_entries)
-        if len(self._whole_scopes) == 1 and not self._singles:
-            return next(parts, _Listed({}, {}, [], 0))
-        keys = {pk: entry.key for pk, entry in self._singles.items()}
-        lengths = {pk: entry.length for pk, entry in self._singles.items()}
-        names = [entry.name for entry in self._singles.values()]
-        for part in parts:
-            keys |= part.keys
-            lengths |= part.lengths
-            names += part.names
-        return _Listed(keys, lengths, names, sum(lengths.values()))
+    def _hide_all_but(self, keys: set[str], segments: list[Segment]) -> None:
+        for segment in segments:
+            self._hidden.update(entry for entry, key in segment.keys.items() if key not in keys)
 
 
-def _read_entries(scopes: Collection[str]) -> Iterator[kept.Read[_Listed]]:
-    for scope, (ids, keys, lengths, names) in engines.listings(scopes):
-        listed = _Listed(
-            dict(zip(ids, keys, strict=True)),
-            dict(zip(ids, lengths, strict=True)),
-            names,
-            sum(lengths),
-        )
-        yield scope, listed, len(ids) * _ENTRY_BYTES
-
-
-def _entries_of(documents: Collection[Revisioned]) -> dict[int, Entry]:
-    keys = list(map(index.key_of, documents))
-    return (
-        Entry.objects.filter(key__in=keys).only("key", "length", "name").in_bulk() if keys else {}
-    )
+def _segment_of_older(revisions: Iterable[Revisioned]) -> Segment:
+    entries = []
+    for number, revision in enumerate(revisions, 1):
+        entry = index.entry_for(revision)
+        entry.pk = -number  # No stored entry has a negative id.
+        entries.append(entry)
+    return Segment.from_entries(entries)

@@ -1,4 +1,4 @@
-"""Text to vectors, on this machine. Needs the extra `semantic`."""
+"""Turn text into vectors, on this machine. This module needs the extra `semantic`."""
 
 import hashlib
 import re
@@ -53,20 +53,23 @@ class Embedder:
         return np.clip(np.rint(vectors * _SCALE), -127, 127).astype(np.int8).tobytes()
 
     def nearness(self, vector: Vector, documents: Sequence[bytes]) -> list[float]:
-        """For each packed document, the cosine of its closest passage."""
+        """Return, for each packed document, the cosine of its closest passage."""
         return np.maximum.reduceat(*_cosines(vector, documents)).tolist()
 
     def aboutness(self, vector: Vector, documents: Sequence[bytes]) -> list[float]:
-        """As nearness, less what a long document gains by chance, and with a share for its name and description."""
+        """Return how far each document as a whole is about the vector's subject.
+
+        That is its nearness, with a share for its name and description, less what a long document
+        gains by chance.
+        """
         cosines, starts = _cosines(vector, documents)
         counts = np.diff(starts, append=len(cosines))
-        blended = (1 - _OPENING_SHARE) * np.maximum.reduceat(
-            cosines, starts
-        ) + _OPENING_SHARE * cosines[starts]
+        closest = np.maximum.reduceat(cosines, starts)
+        blended = (1 - _OPENING_SHARE) * closest + _OPENING_SHARE * cosines[starts]
         return (blended - _LENGTH_COST * np.log(np.maximum(counts / 2, 1))).tolist()
 
     def understands(self, query: str) -> bool:
-        """Whether most of it is English words. Nonsense, ids and other scripts all look alike to the model."""
+        """Say whether it is mostly English. Nonsense, ids and other scripts look alike to it."""
         words = _WORD.findall(query)
         return 2 * sum(map(self._knows, words)) > len(words)
 
@@ -78,7 +81,7 @@ class Embedder:
 
 
 def _cosines(vector: Vector, documents: Sequence[bytes]) -> tuple[NDArray[Any], list[int]]:
-    """Of every passage, and where each document's first is."""
+    """Return the cosine of every passage, and the place of each document's first passage."""
     passages = np.frombuffer(b"".join(documents), np.int8).reshape(-1, len(vector))
     starts = list(accumulate((len(packed) // len(vector) for packed in documents[:-1]), initial=0))
     return passages.astype(np.float32) @ vector / _SCALE, starts

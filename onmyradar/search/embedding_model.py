@@ -1,4 +1,4 @@
-"""Where the embedding model is, and whether it can be used. Importing this needs no optional package."""
+"""Find, fetch and load the embedding model. Importing this module needs no optional package."""
 
 import hashlib
 import logging
@@ -29,13 +29,12 @@ _PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _loading = threading.Lock()
 _loaded: "dict[Path, Embedder]" = {}
-_failed: dict[
-    Path, list[int]
-] = {}  # When the files that would not load were written. Newer ones are tried.
+# This records when the files that would not load were written, so that newer ones are tried.
+_failed: dict[Path, list[int]] = {}
 
 
 def current() -> "Embedder | None":
-    """Loads it on first use. Never downloads."""
+    """Return the model if it can be used. It is loaded on first use, but never downloaded here."""
     if not is_wanted() or not _is_present():
         return None
     folder = _folder()
@@ -50,7 +49,7 @@ def current() -> "Embedder | None":
 
 
 def why_unavailable() -> str:
-    """Blank when search has the model."""
+    """Say why search lacks the model, or return a blank if it has it."""
     if not settings.SEMANTIC:
         return "ONMYRADAR_SEMANTIC is off"
     if missing := why_not_installed():
@@ -69,7 +68,7 @@ def why_not_installed() -> str:
     if not settings.SEMANTIC or is_wanted():
         return ""
     missing = [package for package in _PACKAGES if not find_spec(package)]
-    # The extra leaves onnxruntime out where it has no wheel, so installing it again would not help.
+    # The extra leaves onnxruntime out where it has no wheel, so installing it again is no help.
     if missing == ["onnxruntime"] and sys.platform == "darwin":
         return "onnxruntime is not available for this Mac and this version of Python"
     return "the extra “semantic” is not installed"
@@ -80,7 +79,7 @@ def needs_fetching() -> bool:
 
 
 def fetch(folder: Path | None = None) -> None:
-    """Raises OSError if the hub cannot be reached."""
+    """Download what is missing of the model. Raise OSError if the hub cannot be reached."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -98,9 +97,7 @@ def fetch(folder: Path | None = None) -> None:
                 token=False,
                 force_download=is_damaged,
             )
-    except (
-        Exception
-    ) as error:  # The hub's client raises its own errors, and those of its HTTP library.
+    except Exception as error:  # The hub's client and its HTTP library each raise their own.
         cause = "the disk is full" if disk.is_full(error) else type(error).__name__
         raise OSError(f"{NAME} could not be downloaded ({cause})") from error
 

@@ -1,5 +1,8 @@
-"""Keeps the index in step with the documents. Call inside the transaction that changes them."""
+"""Keep the entries in step with the documents, inside the transaction that changes them."""
 
+import secrets
+import threading
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,15 +14,16 @@ from django.db.models import QuerySet
 
 from onmyradar.core import kinds
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import lexicon
+from onmyradar.search import change_numbers, scopes
 from onmyradar.search.language import terms
-from onmyradar.search.models import Embedding, Entry
+from onmyradar.search.models import Embedding, Entry, SavedSegment
 
 _FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
-_TERM_BYTES = 1_000_000  # Only a long text without spaces comes near it.
 _BATCH = 50
 
 _is_postponed = ContextVar("is_postponed", default=False)
+_id_lock = threading.Lock()
+_last_id = 0
 
 
 def searched_kinds() -> list[kinds.Kind]:
@@ -27,10 +31,12 @@ def searched_kinds() -> list[kinds.Kind]:
 
 
 def key_of(document: Revisioned) -> str:
+    """Return what names the document among those of every kind, such as `memory12`."""
     return f"{document.noun}{document.pk}"
 
 
 def ids_in(keys: Iterable[str], noun: str) -> list[int]:
+    """Return the ids of the documents of one kind that these keys name, in the same order."""
     start = len(noun)
     return [int(key[start:]) for key in keys if key[:start] == noun and key[start].isdigit()]
 
@@ -44,10 +50,12 @@ def scope_of(document: Any) -> str:
 
 
 def texts_of(document: Revisioned) -> tuple[str, str, str]:
+    """Return the name, the description and the body, as search reads them."""
     return str(document), kinds.of(document).search_description(document), document.body
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
+    """Count the document's terms. Those in its name and description count for more."""
     weights = Counter[str]()
     for text, weight in zip(texts_of(document), _FIELD_WEIGHTS, strict=True):
         for term, times in terms.counted(text).items():
@@ -58,8 +66,6 @@ def weights_of(document: Revisioned) -> Counter[str]:
 def entry_for(document: Revisioned) -> Entry:
     weights = weights_of(document)
     listed = "".join([f" {term}_{weight}" for term, weight in weights.items()])
-    if len(encoded := listed.encode()) > _TERM_BYTES:
-        listed = encoded[:_TERM_BYTES].rpartition(b" ")[0].decode()
     return Entry(
         key=key_of(document),
         scope=scope_of(document),
@@ -71,7 +77,7 @@ def entry_for(document: Revisioned) -> Entry:
 
 @contextmanager
 def postponed() -> Iterator[None]:
-    """What is written inside it has no entry until `catch_up`."""
+    """Leave what is written inside the block without entries, until `catch_up` is called."""
     token = _is_postponed.set(True)
     try:
         yield
@@ -85,9 +91,22 @@ def add(documents: Sequence[Revisioned]) -> None:
 
 
 def _store(entries: list[Entry]) -> None:
+    for entry in entries:
+        entry.pk = _new_id()
     Entry.objects.bulk_create(entries, batch_size=_BATCH)
     Embedding.objects.bulk_create(Embedding(entry_id=entry.pk) for entry in entries)
-    lexicon.add(entries)
+
+
+def _new_id() -> int:
+    """Return a rising id that no other entry has ever had.
+
+    Workers know entries by id, and the database would give an id out again after a rollback or a
+    restore. The random part keeps apart two processes that read the clock at the same moment.
+    """
+    global _last_id
+    with _id_lock:
+        _last_id = max(_last_id + 1, time.time_ns() + secrets.randbits(20))
+        return _last_id
 
 
 def remove(documents: Iterable[Revisioned]) -> None:
@@ -95,10 +114,18 @@ def remove(documents: Iterable[Revisioned]) -> None:
 
 
 def forget(instance: Revisioned, **_: object) -> None:
-    """When a document's row is deleted. A purge erases many at once, and drops their terms at its end."""
+    """Remove the terms of a document whose row is deleted."""
     remove([instance])
+    # A purge erases many documents at once, and calls `drop_removed_terms` at its end.
     if not kinds.of(instance).is_purged:
-        lexicon.list_anew(scope_of(instance))
+        SavedSegment.objects.filter(scope=scope_of(instance)).delete()
+
+
+def drop_removed_terms() -> None:
+    """Erase all that the index still holds of earlier texts, as after a redaction or a purge."""
+    scopes.delete_outdated_segments()
+    change_numbers.drop_unused()
+    Embedding.objects.filter(model="", digests__isnull=False).update(vectors=b"", digests=None)
 
 
 def replace(document: Revisioned) -> None:
@@ -106,7 +133,7 @@ def replace(document: Revisioned) -> None:
 
 
 def replace_all(documents: Sequence[Revisioned]) -> None:
-    """A new entry inherits the vectors of the old, so that only the passages that changed are embedded."""
+    """Give each document a new entry. It inherits the vectors, so only changes are embedded."""
     embedded = Embedding.objects.filter(
         entry__key__in=list(map(key_of, documents)), digests__isnull=False
     )
@@ -118,21 +145,28 @@ def replace_all(documents: Sequence[Revisioned]) -> None:
 
 
 def catch_up() -> None:
-    """Indexes the documents that have no entry, as after an upgrade, a restore or an import."""
+    """Index the documents that have no entry, as after an upgrade, a restore or an import."""
+    changed_scopes: set[str] = set()
     for kind in searched_kinds():
-        indexed = ids_in(
-            Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True), kind.noun
-        )
+        keys = Entry.objects.filter(key__startswith=kind.noun).values_list("key", flat=True)
+        indexed = ids_in(keys, kind.noun)
         missing = sorted(set(kind.live().values_list("pk", flat=True)).difference(indexed))
         for start in range(0, len(missing), _BATCH):
-            _index_anew(kind.live().filter(pk__in=missing[start : start + _BATCH]).order_by("pk"))
+            batch = kind.live().filter(pk__in=missing[start : start + _BATCH])
+            changed_scopes.update(entry.scope for entry in _index_batch(batch.order_by("pk")))
+    for scope in changed_scopes:
+        scopes.save_segment(scope)
 
 
-def _index_anew(batch: QuerySet[Any]) -> None:
-    """Make the entries before taking the lock, since that is the slow part."""
-    entries = {(document.pk, texts_of(document)): entry_for(document) for document in batch}
+def _index_batch(batch: QuerySet[Any]) -> list[Entry]:
+    # Making the entries is the slow part, so it comes before the lock.
+    prepared = {(document.pk, texts_of(document)): entry_for(document) for document in batch}
     with transaction.atomic():
-        # Locked, so that none is deleted or rewritten before its entry is there.
+        # The lock keeps a document from being deleted or rewritten before its entry is there.
         documents = list(batch.select_for_update())
+        entries = []
+        for document in documents:
+            entries.append(prepared.get((document.pk, texts_of(document))) or entry_for(document))
         remove(documents)
-        _store([entries.get((each.pk, texts_of(each))) or entry_for(each) for each in documents])
+        _store(entries)
+    return entries

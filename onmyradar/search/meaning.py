@@ -1,4 +1,4 @@
-"""Scores by meaning, and the background work that embeds what writes have left pending."""
+"""Score documents by meaning, and embed in the background what writes have left pending."""
 
 import hashlib
 import re
@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from onmyradar.core import rows
 from onmyradar.core.revisions import Revisioned
-from onmyradar.search import change_numbers, embedding_model, index, kept
+from onmyradar.search import cache, change_numbers, embedding_model, index
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.models import Embedding, Entry
 
@@ -32,7 +31,7 @@ _Batch = tuple[list[int], list[bytes]]  # Entries, and the vectors of each.
 
 
 def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, float]:
-    """Cosines by entry. Empty without the model, or for a query that it cannot read."""
+    """Return each entry's cosine, or none if the model is missing or cannot read the query."""
     embedder = embedding_model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
@@ -40,7 +39,7 @@ def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, 
     compare = embedder.aboutness if as_a_whole else embedder.nearness
     cosines: dict[int, float] = {}
     read = partial(_read_vectors, embedder.fingerprint)
-    for batches in kept.each(("vectors", embedder.fingerprint), corpus.scopes, read):
+    for batches in cache.values_for(("vectors", embedder.fingerprint), corpus.scopes, read):
         for entries, documents in batches:
             cosines.update(zip(entries, compare(vector, documents), strict=True))
     for entry in cosines.keys() - corpus.keys.keys():
@@ -48,19 +47,16 @@ def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, 
     return cosines
 
 
-def _read_vectors(model: str, scopes: Collection[str]) -> Iterator[kept.Read[list[_Batch]]]:
+def _read_vectors(model: str, scopes: Collection[str]) -> Iterator[cache.Read[list[_Batch]]]:
     embedded = Embedding.objects.filter(model=model).values_list("pk", "vectors")
     for scope in scopes:  # One at a time, since all of them together may not fit in memory.
-        found = rows.unconverted(embedded.filter(entry__scope=scope))
-        batches = [
-            found[at : at + _COMPARED_AT_ONCE] for at in range(0, len(found), _COMPARED_AT_ONCE)
-        ]
+        found = list(embedded.filter(entry__scope=scope))
+        batches: list[_Batch] = []
+        for start in range(0, len(found), _COMPARED_AT_ONCE):
+            batch = dict(found[start : start + _COMPARED_AT_ONCE])
+            batches.append((list(batch), list(batch.values())))
         size = sum(len(vectors) + _BYTES_BESIDE_VECTORS for _, vectors in found)
-        yield (
-            scope,
-            [([pk for pk, _ in batch], [vectors for _, vectors in batch]) for batch in batches],
-            size,
-        )
+        yield scope, batches, size
 
 
 def discard_other_models() -> None:
@@ -77,7 +73,10 @@ def has_pending() -> bool:
 
 
 def embed_pending() -> int:
-    """Until none is left. The newest go first, so that an import does not hold up what was just written."""
+    """Embed every pending document, and return how many there were.
+
+    The newest go first, so that an import does not hold up what was just written.
+    """
     done = 0
     while (embedder := embedding_model.current()) and (pending := _pending()):
         for entry_id, document in _documents_of(pending).items():
@@ -86,14 +85,13 @@ def embed_pending() -> int:
 
 
 def _embed(embedder: "Embedder", entry_id: int, document: Revisioned) -> bool:
-    """Only the passages that its earlier text did not have."""
+    """Embed the passages that its earlier text did not have. Return whether they were stored."""
     embedding = Embedding.objects.filter(pk=entry_id)
     known = _by_digest(*embedding.values_list("digests", "vectors").first() or (None, b""))
     digests = []
     for passage in _passages(document):
-        digest = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode()).digest()[
-            :_DIGEST_BYTES
-        ]
+        hashed = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode())
+        digest = hashed.digest()[:_DIGEST_BYTES]
         known[digest] = known.get(digest) or embedder.packed([passage])
         digests.append(digest)
     vectors = b"".join(known[digest] for digest in digests)
@@ -112,16 +110,15 @@ def _by_digest(
         return {}
     count = len(digests) // _DIGEST_BYTES
     width = len(vectors) // count
-    return {
-        bytes(digests[at * _DIGEST_BYTES : (at + 1) * _DIGEST_BYTES]): bytes(
-            vectors[at * width : (at + 1) * width]
-        )
-        for at in range(count)
-    }
+    known = {}
+    for at in range(count):
+        digest = bytes(digests[at * _DIGEST_BYTES : (at + 1) * _DIGEST_BYTES])
+        known[digest] = bytes(vectors[at * width : (at + 1) * width])
+    return known
 
 
 def _pending() -> dict[str, int]:
-    """Ids of entries, by key."""
+    """Return the ids of the newest pending entries, under their documents' keys."""
     return dict(
         Embedding.objects.filter(model="")
         .order_by("-pk")
@@ -130,12 +127,11 @@ def _pending() -> dict[str, int]:
 
 
 def _documents_of(entries: dict[str, int]) -> dict[int, Revisioned]:
-    """An entry whose document is gone is dropped, or it would be pending for ever."""
-    found = {
-        entries[index.key_of(document)]: document
-        for kind in index.searched_kinds()
-        for document in kind.live().filter(pk__in=index.ids_in(entries, kind.noun))
-    }
+    """Return each entry's document. Drop an entry that has none, or it would stay pending."""
+    found = {}
+    for kind in index.searched_kinds():
+        for document in kind.live().filter(pk__in=index.ids_in(entries, kind.noun)):
+            found[entries[index.key_of(document)]] = document
     Entry.objects.filter(pk__in=set(entries.values()).difference(found)).delete()
     return found
 
@@ -150,7 +146,7 @@ def _passages(document: Revisioned) -> Iterator[str]:
 
 
 def _sections(body: str) -> Iterator[str]:
-    """The text at a cut decides where it falls, not its place, so that a change moves only the cuts near it."""
+    """Cut the body where its text decides, so that a change moves only the cuts near it."""
     while len(body) > _LONGEST_SECTION + _PASSAGE_CHARS:
         spaces = [
             space.start()

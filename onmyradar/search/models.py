@@ -1,24 +1,13 @@
+from collections.abc import Iterator
+
 from django.db import models
 from django.db.models import Q
 
-from onmyradar.core import limits, rows
-
-
-class EntryManager(models.Manager["Entry"]):
-    def with_key(self, key: str) -> "Entry | None":
-        return rows.first(Entry, 'SELECT * FROM search_entry WHERE "key" = %s', key)
-
-    def keys_and_terms(self, ids: list[int]) -> list[tuple[str, str]]:
-        return rows.selected(
-            f'SELECT "key", terms FROM search_entry WHERE id IN {rows.marks(ids)}', *ids
-        )
+from onmyradar.core import limits
 
 
 class Entry(models.Model):
-    """The terms of one live document. It is replaced, never updated.
-
-    Each database indexes `terms` with its own engine.
-    """
+    """An entry holds the terms of one live document. It is replaced, never updated."""
 
     key = models.CharField(max_length=32, unique=True)
     scope = models.CharField(max_length=32)
@@ -26,19 +15,16 @@ class Entry(models.Model):
     length = models.PositiveIntegerField()
     terms = models.TextField(help_text="Each after a space, with its weight: ` deploy_4 friday_1`.")
 
-    objects = EntryManager()
-
     class Meta:
         verbose_name_plural = "entries"
-        indexes = [
-            models.Index(
-                fields=["scope", "id", "key", "length", "name"], name="search_entry_scope"
-            ),
-            models.Index(fields=["name", "scope"], name="search_entry_name"),
-        ]
+        indexes = [models.Index(fields=["scope", "id"], name="search_entry_ids")]
 
     def __str__(self) -> str:
         return self.key
+
+    def weighted_terms(self) -> Iterator[tuple[str, int]]:
+        parts = self.terms.replace("_", " ").split()
+        return zip(parts[::2], map(int, parts[1::2]), strict=True)
 
 
 class Embedding(models.Model):
@@ -62,18 +48,20 @@ class Embedding(models.Model):
         return str(self.entry_id)
 
 
-class Lexicon(models.Model):
-    """Terms of a scope that start with one character. It may also list some that are gone."""
+class SavedSegment(models.Model):
+    """This is a scope's inverted index as it was at one change number. See `segments.py`."""
 
-    scope = models.CharField(max_length=32)
-    initial = models.CharField(max_length=1, blank=True)
-    terms = models.TextField(help_text="Each between spaces: ` deploy docker `.")
-
-    class Meta:
-        indexes = [models.Index(fields=["scope", "initial"], name="search_lexicon_initial")]
+    scope = models.CharField(max_length=32, primary_key=True)
+    change_number = models.TextField()
+    entries = models.JSONField()
+    terms = models.TextField()
+    term_starts = models.BinaryField()
+    posting_starts = models.BinaryField()
+    places = models.BinaryField()
+    weights = models.BinaryField()
 
     def __str__(self) -> str:
-        return f"{self.scope} {self.initial}"
+        return self.scope
 
 
 class ChangeNumber(models.Model):

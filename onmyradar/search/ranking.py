@@ -1,4 +1,4 @@
-"""The one search: words and meaning, fused."""
+"""Rank a corpus for a query, by words and by meaning together."""
 
 import heapq
 import math
@@ -14,7 +14,8 @@ from onmyradar.search.language import terms
 Document = TypeVar("Document", bound=Revisioned)
 
 _MEANING_SHARE = 0.6
-# For a document that shares no word with the query. By chance, a few words come closer to a text than a sentence does.
+# A document that shares no word with the query must come this close in meaning.
+# By chance, a few words come closer to a text than a sentence does.
 _LEAST_COSINE = 0.2
 _LEAST_COSINE_OF_FEW_WORDS = 0.32
 _FEW_WORDS = 3
@@ -22,24 +23,21 @@ _MOST_BY_MEANING_ALONE = 10
 
 
 def rank(query: str, corpus: Corpus) -> list[str]:
-    """The keys of what matches, best first."""
+    """Return the keys of the documents that match, best first. An exact name comes before all."""
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
     query = text.one_line(query)
     scores = words.match(query, corpus)
     if cosines := meaning.match(query, corpus):
         least = _LEAST_COSINE if len(query.split()) > _FEW_WORDS else _LEAST_COSINE_OF_FEW_WORDS
         scores = _fused(scores, len(corpus.keys), cosines, least)
-    scores |= dict.fromkeys(corpus.named(terms.name_key(query)), math.inf)
-    newest_first = sorted(scores, reverse=True)
-    return [
-        corpus.keys[entry] for entry in sorted(newest_first, key=scores.__getitem__, reverse=True)
-    ]
+    scores |= dict.fromkeys(corpus.entries_named(terms.name_key(query)), math.inf)
+    return corpus.keys_by_score(scores)
 
 
 def among(
     query: str, documents: Iterable[Document], older: Iterable[Document] = ()
 ) -> list[Document]:
-    """Searches a few briefs or layers that the caller has at hand."""
+    """Search a few briefs or layers that the caller has at hand, and return those that match."""
     current = [document for document in documents if document.revision]
     older = list(older)
     by_key = {index.key_of(document): document for document in [*current, *older]}
@@ -49,24 +47,22 @@ def among(
 def _fused(
     by_words: Mapping[int, float], count: int, cosines: Mapping[int, float], least: float
 ) -> dict[int, float]:
-    """A weighted sum of standard scores. A document that is not embedded yet counts as average in meaning."""
+    """Return a weighted sum of the two standard scores for each entry that matches."""
     _, word_spread = _mean_and_spread(by_words.values(), count)
     mean, spread = _mean_and_spread(cosines.values(), len(cosines))
-    close = (
-        entry for entry, cosine in cosines.items() if cosine >= least and entry not in by_words
-    )
-    return {
-        entry: (1 - _MEANING_SHARE) * by_words.get(entry, 0) / word_spread
-        + _MEANING_SHARE * (cosines.get(entry, mean) - mean) / spread
-        for entry in [
-            *by_words,
-            *heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__),
-        ]
-    }
+    close = [entry for entry in cosines if cosines[entry] >= least and entry not in by_words]
+    closest = heapq.nlargest(_MOST_BY_MEANING_ALONE, close, key=cosines.__getitem__)
+    scores = {}
+    for entry in [*by_words, *closest]:
+        for_words = by_words.get(entry, 0) / word_spread
+        # A document that is not embedded yet counts as average in meaning.
+        for_meaning = (cosines.get(entry, mean) - mean) / spread
+        scores[entry] = (1 - _MEANING_SHARE) * for_words + _MEANING_SHARE * for_meaning
+    return scores
 
 
 def _mean_and_spread(values: Iterable[float], count: int) -> tuple[float, float]:
-    """Of `count` values, of which those not given are zero."""
+    """Return the mean and standard deviation of `count` values. Those not given are zero."""
     values = list(values)
     mean = math.fsum(values) / count
     variance = math.fsum(value * value for value in values) / count - mean * mean

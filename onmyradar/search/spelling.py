@@ -1,4 +1,4 @@
-"""What a word that no document holds may have been meant as."""
+"""Guess what was meant by a word that no document holds."""
 
 from string import ascii_lowercase
 
@@ -15,32 +15,36 @@ _LONGEST_ENDING = 4
 
 
 def is_correctable(word: Word) -> bool:
-    typed = word.typed
-    return (
-        _SHORTEST <= len(typed) <= _LONGEST
-        and typed.isascii()
-        and typed.isalpha()
-        and not word.is_joined
-    )
+    return word.is_plain and _SHORTEST <= len(word.typed) <= _LONGEST
 
 
 def corrections(word: Word, corpus: Corpus) -> set[str]:
-    """Terms of the corpus that are one slip away; failing that, for a long word, two."""
+    """Return the corpus's terms that are one slip from the word, or for a long word two."""
     typed = word.typed
-    guesses = {
-        *english.stems(_one_slip_from(typed)),
-        *_unfinished_endings(typed),
-    } - english.STOP_WORDS
-    same_start = {guess for guess in guesses if guess[0] == typed[0]}
-    found = set(corpus.postings(same_start) or corpus.postings(guesses - same_start))
-    if found or len(word.term) < _SHORTEST_WITH_TWO_SLIPS:
-        return found
+    guesses = {*english.stems(_one_slip_from(typed)), *_unfinished_endings(typed)}
+    guesses -= english.STOP_WORDS
+    # People seldom miss the first letter, so guesses that keep it are tried first.
+    if found := corpus.postings(guesses & corpus.terms_starting(typed[0])):
+        return set(found)
+    other_start = {guess for guess in guesses if guess[0] != typed[0]}
+    if found := corpus.postings(other_start & _terms_with_like_endings(other_start, corpus)):
+        return set(found)
+    if len(word.term) < _SHORTEST_WITH_TWO_SLIPS:
+        return set()
     alike = corpus.terms_starting(typed[:2])
-    return set(
-        corpus.postings(
-            [term for term in alike if len(term) > _SHORTEST + 1 and _slips(word, term) <= 2]
-        )
-    )
+    close = [term for term in alike if len(term) > _SHORTEST + 1 and _slips(word, term) <= 2]
+    return set(corpus.postings(close))
+
+
+def _terms_with_like_endings(guesses: set[str], corpus: Corpus) -> set[str]:
+    """Narrow down the terms. The guesses share an ending, so one scan replaces many lookups."""
+    terms: set[str] = set()
+    scanned: list[str] = []
+    for guess in sorted(guesses, key=len):
+        if not any(ending in guess for ending in scanned):
+            scanned.append(guess[1:] or guess)
+            terms |= corpus.terms_containing(scanned[-1])
+    return terms
 
 
 def _slips(word: Word, term: str) -> int:
@@ -60,7 +64,7 @@ def _one_slip_from(word: str) -> list[str]:
 
 
 def _unfinished_endings(word: str) -> list[str]:
-    """`deploym`, on its way to `deployment`, has passed the stem `deploy`."""
+    """Cut the word short: `deploym`, on its way to `deployment`, has passed the stem `deploy`."""
     return [
         word[:-cut]
         for cut in range(1, _LONGEST_ENDING + 1)

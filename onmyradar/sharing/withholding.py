@@ -13,7 +13,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, FormerAddress, LoadSession, SessionChange
 from onmyradar.core import text
 from onmyradar.memories import mentions
-from onmyradar.search import index, lexicon
+from onmyradar.search import index
 
 # The rows of every other table go with the memory. So a table that is added later stays private until it is listed.
 _HANDED_ON = {
@@ -31,9 +31,6 @@ def leave_memory_behind(agent: Agent) -> None:
         return
     description = f"The memory of {agent.name}, which stayed here when that agent was handed on."
     keeper = agents.create(agent.owner.actor, name=_free_name(agent), description=description)
-    former_scopes = {
-        index.scope_of(document) for kind in private_kinds for document in kind.held_by(agent)[:1]
-    }
 
     redactions.copy(agent, to=keeper)
     _move_sessions(agent, keeper, private_kinds)
@@ -51,8 +48,6 @@ def leave_memory_behind(agent: Agent) -> None:
 
     for kind in private_kinds:
         index.replace_all(list(kind.live().filter(agent=keeper)))
-    for scope in former_scopes:  # Or a search would still complete the memory's words.
-        lexicon.list_anew(scope)
     mentions.check(keeper.pk)
 
 

@@ -7,6 +7,8 @@ from tests.interface import record
 MIGRATED = {"transfer_treeorigin"}
 # This one only noted which sessions had read a text again, and held nothing of a person's.
 MIGRATED |= {"agents_reread"}
+# This one only listed the words of the search index, which is derived from the documents.
+MIGRATED |= {"search_lexicon"}
 
 
 def breaks_in(title, recorded):

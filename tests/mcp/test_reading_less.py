@@ -65,7 +65,7 @@ def test_name_with_query_gives_passages_under_their_headings(owner, agent, call)
     ).map("".join)
 )
 def test_passages_are_exact_and_leave_out_only_headings_and_space(body):
-    found = [passage.text for passage in passages.of(body)]
+    found = [passage.text for passage in passages.split(body)]
     assert all(each in body and len(each) <= 700 for each in found)
     assert "".join(found).count("x") >= body.count("x")
 
@@ -254,5 +254,5 @@ def test_no_line_of_a_long_wrapped_paragraph_is_cut():
     lines = [
         f"line {number} goes on. Then a sentence that runs over the end of" for number in range(60)
     ]
-    found = passages.of("\n".join(lines))
+    found = passages.split("\n".join(lines))
     assert {line for passage in found for line in passage.text.split("\n")} == set(lines)

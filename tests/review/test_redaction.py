@@ -32,9 +32,7 @@ def redact_everywhere(owner, holder):
 
 def every_table():
     with connection.cursor() as cursor:
-        tables = [
-            table for table in connection.introspection.table_names() if table != "search_terms"
-        ]
+        tables = connection.introspection.table_names()
         return str(
             [(cursor.execute(f"SELECT * FROM {table}"), cursor.fetchall())[1] for table in tables]
         ).lower()

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from onmyradar.memories import writing
-from onmyradar.search import embedding_model, engines, meaning
+from onmyradar.search import embedding_model, index, meaning
 from onmyradar.search.embedder import Embedder
 from onmyradar.search.models import Embedding
 from tests.support import build
@@ -89,7 +89,7 @@ def test_vectors_of_an_earlier_text_go_with_its_terms(model, owner, agent):
     build.memory(owner.actor, agent)
     meaning.embed_pending()
     writing.update(owner.actor, agent, name="note", base=1, body="Something else.")
-    engines.drop_removed_terms()
+    index.drop_removed_terms()
     assert [
         (bytes(vectors), digests)
         for vectors, digests in Embedding.objects.values_list("vectors", "digests")

@@ -11,11 +11,13 @@ from onmyradar.agents import agents
 from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import lookup
 from onmyradar.memories import trash, writing
+from onmyradar.memories.models import Memory
 from onmyradar.search import index, words
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import terms
 from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.search.models import Entry
+from onmyradar.search.segments import Segment
 from tests.support import build
 
 
@@ -85,10 +87,25 @@ def test_no_query_is_a_syntax_error(notes, find):
 
 
 @given(st.text())
-def test_terms_hold_nothing_that_an_engine_reads_as_syntax(text):
+def test_terms_hold_nothing_that_separates_them_in_an_entry(text):
     for term in [*terms.counted(text), *(word.term for word in terms.words_of(text))]:
         assert term
         assert all(character.isalnum() or not character.isascii() for character in term)
+
+
+@given(st.lists(st.lists(st.text("ab1身", min_size=1, max_size=3), unique=True), max_size=4))
+def test_a_segment_answers_as_a_scan_of_its_entries_would(texts):
+    entries = [
+        Entry(pk=pk, length=1, terms="".join(f" {term}_{pk}" for term in held))
+        for pk, held in enumerate(texts, 1)
+    ]
+    segment = Segment.from_columns(Segment.from_entries(entries).columns())
+    every_term = sorted(set().union(*texts))
+    for sought in ["a", "ab", "b1", "身", "z", *every_term]:
+        holders = [(pk, pk) for pk, held in enumerate(texts, 1) if sought in held]
+        assert list(segment.holders(sought)) == holders
+        assert segment.terms_starting(sought) == [t for t in every_term if t.startswith(sought)]
+        assert list(segment.terms_containing(sought)) == [t for t in every_term if sought in t]
 
 
 def test_scores_are_bm25_on_either_database(owner, agent):
@@ -174,20 +191,23 @@ def test_queries_do_not_grow_with_the_rows(web, owner, agent, path):
 
 def test_the_excerpt_shows_the_match():
     body = "Opening. " + "filler " * 60 + "Uploads retry twice."
-    assert Excerpts("which are retried?").of(body).endswith("Uploads retry twice.")
-    assert Excerpts("walrus").of(body).startswith("Opening.")
+    assert Excerpts("which are retried?").cut_from(body).endswith("Uploads retry twice.")
+    assert Excerpts("walrus").cut_from(body).startswith("Opening.")
 
 
 def test_a_migrate_brings_back_triggers_that_a_rebuilt_table_lost(
     transactional_db, owner, agent, find
 ):
     if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite indexes through triggers.")
+        pytest.skip("Only SQLite rebuilds tables.")
     build.memory(owner.actor, agent, "before", body="elk")
+    assert find("elk") == ["before"]
     with connection.schema_editor() as editor:
         editor._remake_table(Entry)
+        editor._remake_table(Memory)
     build.memory(owner.actor, agent, "between", body="elk")
     assert find("elk") == ["before"]
     call_command("migrate", verbosity=0)
+    assert sorted(find("elk")) == ["before", "between"]
     build.memory(owner.actor, agent, "after", body="elk")
     assert sorted(find("elk")) == ["after", "before", "between"]

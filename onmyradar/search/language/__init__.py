@@ -1,1 +1,1 @@
-"""Plain text, without the database: its terms, passages and excerpts."""
+"""These modules find the terms, passages and excerpts of plain text, without the database."""

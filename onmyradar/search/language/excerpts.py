@@ -1,4 +1,4 @@
-"""The line of a body that shows why it was found."""
+"""An excerpt is the line of a body that shows why it was found."""
 
 import re
 
@@ -12,7 +12,7 @@ _WORD_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # Also at a hump, as 
 class Excerpts:
     def __init__(self, query: str) -> None:
         words = sorted(terms.words_of(query), key=lambda word: len(word.typed), reverse=True)
-        # The whole query, then its words, then their stems, of which `retri` must still find `retry`.
+        # Try the whole query, its words, and then their stems. `retri` must still find `retry`.
         forms = [query.strip(), *(word.typed for word in words)]
         forms += [word.term.removesuffix("i") for word in words if len(word.term) > 3]
         self._patterns = [
@@ -24,16 +24,23 @@ class Excerpts:
         )
 
     def parts(self, line: str) -> list[str]:
-        """Every second part is a word of the query."""
+        """Split the line so that every second part is a word of the query."""
         return self._any_word.split(line)
 
-    def of(self, body: str) -> str:
-        """Around the longest word of the query that it holds, else its opening."""
-        found = next(filter(None, (pattern.search(body) for pattern in self._patterns)), None)
-        start = max(found.start() - _CHARS // 3, 0) if found else 0
-        if start and found:
-            start = (
-                body.find(" ", start, found.start()) + 1 or start
-            )  # Not in the middle of a word.
+    def cut_from(self, body: str) -> str:
+        """Return the text around the query's longest word in the body, or else its opening."""
+        start = self._start_in(body)
         end = start + _CHARS
-        return f"{'…' if start else ''}{text.one_line(body[start:end])}{'…' if end < len(body) else ''}"
+        before = "…" if start else ""
+        after = "…" if end < len(body) else ""
+        return f"{before}{text.one_line(body[start:end])}{after}"
+
+    def _start_in(self, body: str) -> int:
+        for pattern in self._patterns:
+            if found := pattern.search(body):
+                start = found.start() - _CHARS // 3
+                if start <= 0:
+                    return 0
+                # Start after a space if there is one, and not in the middle of a word.
+                return body.find(" ", start, found.start()) + 1 or start
+        return 0

@@ -1,4 +1,4 @@
-"""The parts of one body that bear on a query. A passage is a paragraph, a list item or a block of code."""
+"""Find the passages of a body that match a query. Each is a paragraph, list item or code block."""
 
 import math
 import re
@@ -26,7 +26,7 @@ class Passage(NamedTuple):
     is_first: bool
 
 
-def of(body: str) -> list[Passage]:
+def split(body: str) -> list[Passage]:
     passages: list[Passage] = []
     for headings, block in _blocks(body):
         for piece in _pieces(block.strip("\n")):
@@ -35,8 +35,8 @@ def of(body: str) -> list[Passage]:
 
 
 def matching(body: str, query: str) -> list[Passage]:
-    """The best first. A word counts for more the fewer passages hold it."""
-    passages = of(body)
+    """Return the passages that match, best first. A word counts for more if few of them hold it."""
+    passages = split(body)
     texts = [terms.searchable(passage.text) for passage in passages]
     titles = [
         terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages
@@ -53,8 +53,9 @@ def matching(body: str, query: str) -> list[Passage]:
 
 
 def best(body: str, query: str) -> Passage | None:
-    """The opening, if no word matches."""
-    return next(iter(matching(body, query) or of(body[: 2 * limits.PASSAGE_CHARS])), None)
+    """Return the passage that matches best, or the opening if no word matches."""
+    found = matching(body, query) or split(body[: 2 * limits.PASSAGE_CHARS])
+    return found[0] if found else None
 
 
 @lru_cache(maxsize=8)  # A search asks once for each result.
@@ -67,10 +68,10 @@ def _patterns(query: str) -> list[re.Pattern[str]]:
 def _pattern(word: Word) -> re.Pattern[str]:
     if len(word.typed) <= _SHORT_TERM and word.typed.isascii():
         return re.compile(rf"(?<![a-z]){word.typed}|{word.typed}(?![a-z])")
-    # The stem `retri` must still find `retry`.
-    return re.compile(
-        f"{word.typed}|{word.term.removesuffix('i') if len(word.term) > _SHORT_TERM else word.term}"
-    )
+    stem = word.term
+    if len(stem) > _SHORT_TERM:
+        stem = stem.removesuffix("i")  # The stem `retri` must still find `retry`.
+    return re.compile(f"{word.typed}|{stem}")
 
 
 def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -91,7 +92,7 @@ def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:
 
 
 def _pieces(block: str) -> Iterator[str]:
-    """A long block is cut after a sentence, else a line, else a word."""
+    """Cut a long block after a sentence, or else a line, or else a word."""
     while len(block) > limits.PASSAGE_CHARS:
         window = block[: limits.PASSAGE_CHARS]
         ends = (window.rfind(mark, len(window) // 3) + 1 for mark in _BREAKS)

@@ -1,6 +1,7 @@
-"""The one tokenizer: texts and queries become terms here, whichever database holds them.
+"""Texts and queries become terms here, and nowhere else.
 
-A term is lower-case ASCII letters and digits, or one or two characters of a script that is written without spaces.
+A term is lower-case ASCII letters and digits, or one or two characters of a script that is written
+without spaces.
 """
 
 import re
@@ -32,16 +33,21 @@ _HUMP = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
 @dataclass(frozen=True)
 class Word:
-    """One thing that a query asks for."""
+    """A word is one thing that a query asks for."""
 
     typed: str
     term: str
-    is_joined: bool = (
-        False  # Made from neighbouring parts: a bonus where it matches, and never a typo.
-    )
+    # A joined word is made from neighbouring parts. It is a bonus if it matches, and never a typo.
+    is_joined: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Say whether it is a word of Latin letters as it was typed. Only those are guessed at."""
+        return self.typed.isascii() and self.typed.isalpha() and not self.is_joined
 
 
 def counted(text: str) -> Counter[str]:
+    """Return how often the text holds each term."""
     forms = Counter[str]()
     for chunk, times in Counter(_chunks(text)).items():
         for form, _ in _forms(chunk):
@@ -53,7 +59,7 @@ def counted(text: str) -> Counter[str]:
 
 
 def words_of(query: str) -> list[Word]:
-    """In the order typed. Stop words count only where there is nothing else."""
+    """Return the query's words in order. Stop words count only where there is nothing else."""
     forms = [form for chunk in _chunks(query) for form in _query_forms(chunk)]
     telling = [(form, is_joined) for form, is_joined in forms if form not in STOP_WORDS] or forms
     words: dict[str, Word] = {}
@@ -63,12 +69,12 @@ def words_of(query: str) -> list[Word]:
 
 
 def searchable(text: str) -> str:
-    """Spelt as a query's words are."""
+    """Spell the text as a query's words are spelt."""
     return _folded(text).lower()
 
 
 def name_key(text: str) -> str:
-    """Equal for `job-locking`, `Job locking` and `job_locking`."""
+    """Return a key that is the same for `job-locking`, `Job locking` and `job_locking`."""
     return "".join(_PIECE.findall(_folded(text))).lower()
 
 
@@ -87,7 +93,7 @@ def _chunks(text: str) -> list[str]:
 
 
 def _forms(chunk: str) -> Iterator[tuple[str, bool]]:
-    """Each part, then each way of joining parts, with whether it is joined."""
+    """Yield each part and then each way of joining parts, with whether it is joined."""
     if not chunk.isascii():
         yield from ((character, False) for character in chunk)
         yield from ((first + second, False) for first, second in pairwise(chunk))
@@ -105,12 +111,10 @@ def _forms(chunk: str) -> Iterator[tuple[str, bool]]:
 
 def _parts(piece: str) -> list[str]:
     humps = _HUMP.findall(piece)
-    # A hash or an id such as `x86` or `9f3a2c` would crumble into letters and digits that match everything.
-    return (
-        humps
-        if all(len(hump) > 1 for hump in humps) and sum(map(str.isdigit, humps)) < 2
-        else [piece]
-    )
+    # A hash or an id such as `x86` or `9f3a2c` would crumble into bits that match everything.
+    if any(len(hump) == 1 for hump in humps) or sum(map(str.isdigit, humps)) > 1:
+        return [piece]
+    return humps
 
 
 def _query_forms(chunk: str) -> Iterator[tuple[str, bool]]:

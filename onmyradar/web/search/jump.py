@@ -1,4 +1,4 @@
-"""What Ctrl+K offers: agents, pages and actions, and memories and briefs by name."""
+"""Ctrl+K offers agents, pages and actions, and memories and briefs by name."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -52,14 +52,13 @@ class Place(NamedTuple):
 
 
 def places(request: Request) -> HttpResponse:
-    """`from` is the path of the page that asks. Its agent's actions come first."""
+    """List the places that match. The actions of the agent whose page is `from` come first."""
     query = text.one_line(request.GET.get("q", ""))[: limits.DESCRIPTION_CHARS]
     words = query.lower().split()[: limits.QUERY_WORDS]
     offered = (place for place in _pages(request, every_agents=bool(words)) if _holds(place, words))
-    found = sorted(offered, key=lambda place: place.label.lower() != query.lower())[
-        : _OF_EACH if words else None
-    ]
+    found = sorted(offered, key=lambda place: place.label.lower() != query.lower())
     if words:
+        found = found[:_OF_EACH]
         found += map(_place_of, lookup.by_name(request.user.actor, words, limit=_OF_EACH))
         found.append(
             Place(f"Search for “{query}”", "", f"{reverse('search')}?{urlencode({'q': query})}")

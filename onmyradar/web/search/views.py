@@ -1,4 +1,4 @@
-"""The sidebar's search."""
+"""Show the results of the sidebar's search."""
 
 from dataclasses import replace
 from typing import Any
@@ -23,10 +23,11 @@ def everywhere(request: Request) -> HttpResponse:
     actor = request.user.actor
     query = request.GET.get("q", "").strip()
     type = text.one_line(request.GET.get("type", ""))
-    within = (
-        agents.get_or_personal(actor, request.GET["agent"]) if request.GET.get("agent") else None
-    )
-    searcher = replace(actor, only_agent_ids=frozenset([within.pk])) if within else actor
+    within = None
+    searcher = actor
+    if request.GET.get("agent"):
+        within = agents.get_or_personal(actor, request.GET["agent"])
+        searcher = replace(actor, only_agent_ids=frozenset([within.pk]))
     found = lookup.everywhere(searcher, query, limit=_HITS + 1, type=type) if query else []
     excerpts = Excerpts(query)
     context = {
@@ -44,7 +45,11 @@ def everywhere(request: Request) -> HttpResponse:
 
 def _shown(hit: Any, excerpts: Excerpts) -> dict[str, SafeString]:
     description = plain(hit.content.get("description", ""))
-    lines = {"name": str(hit), "description": description, "excerpt": excerpts.of(plain(hit.body))}
+    lines = {
+        "name": str(hit),
+        "description": description,
+        "excerpt": excerpts.cut_from(plain(hit.body)),
+    }
     return {part: _highlighted(excerpts.parts(line)) for part, line in lines.items()}
 
 

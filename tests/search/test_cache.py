@@ -13,8 +13,9 @@ from onmyradar.core import limits
 from onmyradar.memories import trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import redaction
-from onmyradar.search import engines, index, kept
-from onmyradar.search.models import Lexicon
+from onmyradar.search import cache, index, scopes
+from onmyradar.search.models import SavedSegment
+from onmyradar.search.segments import Segment
 from onmyradar.sharing import grants, ownership
 from tests.support import build
 from tests.support.mcp import connect
@@ -63,19 +64,20 @@ def test_a_new_owner_sees_whom_a_memory_is_about(owner, teammate, agent):
 
 
 def test_it_is_bounded_and_emptied_by_a_redaction(owner, agent, monkeypatch):
-    monkeypatch.setattr(limits, "KEPT_BYTES", 5_000)
+    monkeypatch.setattr(limits, "CACHE_BYTES", 5_000)
     for number in range(6):
         other = agents.create(owner.actor, name=f"other-{number}")
         build.memory(owner.actor, other, description="The pin is 4711")
         loaded(owner, other)
-    assert 0 < len(kept._store.items) < 6
+    assert 0 < len(cache._store.items) < 6
     keys = [place.key for place in redaction.places(owner.actor, other, string="4711")]
     redaction.redact(owner.actor, other, string="4711", keys=keys)
-    assert not kept._store.items
+    assert not cache._store.items
 
 
 def test_words_that_none_holds_cost_the_same_queries_over_any_number_of_agents(owner, agent):
     def count():
+        cache.clear()
         return len(
             queries_of(lambda: lookup.everywhere(owner.actor, "zorblat quixomy vlemtrap", limit=9))
         )
@@ -87,15 +89,80 @@ def test_words_that_none_holds_cost_the_same_queries_over_any_number_of_agents(o
     assert counts[1] <= counts[0]
 
 
-def test_a_term_that_is_gone_hides_no_correction_and_is_dropped(owner, agent, find):
+def test_a_term_that_is_gone_hides_no_correction(owner, agent, find):
     build.memory(owner.actor, agent, body="batch")
     writing.update(owner.actor, agent, name="note", base=1, body="latch")
     assert find("baatch") == []
     assert find("bathc") == []
     assert find("batch ") == ["note"]
-    engines.drop_removed_terms()
-    assert not Lexicon.objects.filter(terms__contains="batch").exists()
     assert find("lathc") == ["note"]
+
+
+def saved_terms():
+    return " ".join(SavedSegment.objects.values_list("terms", flat=True)).split()
+
+
+@pytest.fixture
+def saved(owner, agent):
+    """Give the agent enough memories for a saved segment. One of them holds `walrus`."""
+    build.memory(owner.actor, agent, body="walrus")
+    build.fill(agent, 30)
+    index.catch_up()
+    assert "walrus" in saved_terms()
+
+
+def test_results_are_the_same_from_saved_added_and_new_segments(owner, agent, saved, find):
+    queries = ["walrus", "filler penguin", "pengu", "pengiun", "note", "guin"]
+    for number in range(scopes._MOST_SEGMENTS + 2):
+        writing.update(
+            owner.actor, agent, name="note", base=number + 1, body="penguin " * (number + 1)
+        )
+        assert (find("walrus"), find("penguin")) == ([], ["note"])
+    from_added = list(map(find, queries))
+    cache.clear()
+    assert list(map(find, queries)) == from_added
+    SavedSegment.objects.all().delete()
+    cache.clear()
+    assert list(map(find, queries)) == from_added
+
+
+def test_a_search_after_a_write_reads_only_the_new_entry(owner, agent, saved, find, monkeypatch):
+    inverted = []
+    from_entries = Segment.from_entries
+    monkeypatch.setattr(
+        Segment, "from_entries", lambda entries: inverted.extend(entries) or from_entries(entries)
+    )
+    for name in ("first", "second"):
+        build.memory(owner.actor, agent, name, body="penguin")
+        assert name in find("penguin")
+    assert [entry.name for entry in inverted] == ["first", "second"]
+
+
+def test_a_redacted_or_erased_word_leaves_the_saved_segment(owner, agent, saved):
+    other = build.memory(owner.actor, agent, "other", body="penguin")
+    keys = [place.key for place in redaction.places(owner.actor, agent, string="walrus")]
+    redaction.redact(owner.actor, agent, string="walrus", keys=keys)
+    assert "walrus" not in saved_terms()
+    scopes.save_changed_segments()
+    assert "penguin" in saved_terms()
+    trash.delete(owner.actor, agent, names=["other"])
+    trash.erase_now(owner.actor, agent, memory_id=other.pk)
+    assert "penguin" not in saved_terms()
+
+
+def test_a_segment_is_not_saved_if_an_entry_went_while_it_was_made(
+    owner, agent, saved, monkeypatch
+):
+    from_entries = Segment.from_entries
+
+    def interrupted(entries):
+        writing.update(owner.actor, agent, name="note", base=1, body="penguin")
+        index.drop_removed_terms()
+        return from_entries(entries)
+
+    monkeypatch.setattr(Segment, "from_entries", interrupted)
+    scopes.save_segment(index.memories_scope(agent.pk))
+    assert not saved_terms()
 
 
 def test_two_that_index_one_agent_do_not_wait_for_each_other(transactional_db, owner, agent, find):

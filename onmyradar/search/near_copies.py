@@ -1,4 +1,4 @@
-"""How closely two memories resemble each other, by their terms alone, so that no write waits for the model."""
+"""Find memories that resemble each other. Only terms count, so no write waits for the model."""
 
 import math
 import sys
@@ -8,15 +8,15 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from onmyradar.search import engines, index
+from onmyradar.search import index
+from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import english
 from onmyradar.search.models import Entry
 
 _UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
-_PROFILE_TERMS = (
-    32  # The heaviest. Any two long texts on one project share most of their vocabulary.
-)
-# The cosine from which two memories are alike. Long texts come closer by chance, so it rises with their terms.
+# Only the heaviest terms are compared, since two long texts on one project share most of the rest.
+_PROFILE_TERMS = 32
+# Two memories are alike from this cosine. Long texts come closer by chance, so they need more.
 _ALIKE = 0.44
 _ALIKE_WHEN_LONG = 0.75
 _LONG = 1_000
@@ -24,31 +24,35 @@ _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
 _PROBES_ON_WRITE = 5
 _COMPARED = 3
 _MOST_HOLDERS = 60
+_LETTERS_OF_A_RARE_TERM = 6
 _NOUN = "memory"
 
-Profile = dict[str, float]  # The heaviest term first.
+Profile = dict[str, float]  # The heaviest term comes first.
 
 
 def closest(memory_id: int) -> int | None:
-    """The id of the live memory of the same agent that resembles this one most, if any closely does."""
-    entry = Entry.objects.with_key(f"{_NOUN}{memory_id}")
+    """Return the id of the same agent's memory that is most like this one, if any is close."""
+    entry = Entry.objects.filter(key=f"{_NOUN}{memory_id}").first()
     if entry is None:
         return None
-    profile = _profile(entry.terms)
-    shared = Counter(sorted(engines.stressing(entry.scope, list(profile)[:_PROBES_ON_WRITE])))
+    profile = _profile(entry)
+    probes = list(profile)[:_PROBES_ON_WRITE]
+    stressing: list[int] = []  # An entry comes once for each probe that it holds more than once.
+    for weights in Corpus(scopes=[entry.scope]).postings(probes).values():
+        stressing += [other for other, weight in weights.items() if weight > 1]
+    shared = Counter(sorted(stressing))
     del shared[entry.pk]
-    candidates = _profiles(
-        Entry.objects.keys_and_terms([pk for pk, _ in shared.most_common(_COMPARED)])
-    )
+    likeliest = [other for other, _ in shared.most_common(_COMPARED)]
+    candidates = _profiles(Entry.objects.filter(pk__in=likeliest))
     scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
 
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:
-    """Ids of memories that resemble each other, the closest first. Each memory names at most its closest."""
+    """Pair each memory with its closest, if that is close. Return the ids, closest pair first."""
     entries = Entry.objects.filter(scope=index.memories_scope(agent_id))
-    profiles = _profiles(entries.values_list("key", "terms").iterator(100))
+    profiles = _profiles(entries.iterator(100))
     holders = defaultdict[str, list[int]](list)
     for pk, profile in profiles.items():
         for term in profile:
@@ -69,28 +73,29 @@ def pairs(agent_id: int) -> list[tuple[int, int]]:
     return sorted(found, key=found.__getitem__, reverse=True)
 
 
-def _profiles(entries: Iterable[tuple[str, str]]) -> dict[int, Profile]:
-    """By the id of the memory, in its order."""
-    return dict(sorted((int(key.removeprefix(_NOUN)), _profile(terms)) for key, terms in entries))
+def _profiles(entries: Iterable[Entry]) -> dict[int, Profile]:
+    """Return each memory's profile under its id, in the order of the ids."""
+    profiles = {int(entry.key.removeprefix(_NOUN)): _profile(entry) for entry in entries}
+    return dict(sorted(profiles.items()))
 
 
-def _profile(listed: str) -> Profile:
-    """A unit vector, shortened for a long text. A term's length stands in for its rarity, which costs no query."""
-    parts = listed.replace("_", " ").split()
-    values = [
-        (_strength(weight) * (len(term) if len(term) < 6 else 6), term)
-        for term, weight in zip(parts[::2], parts[1::2], strict=True)
-        if term not in _UNTELLING
-    ]
+def _profile(entry: Entry) -> Profile:
+    """Return the entry's heaviest terms as a unit vector, which is shortened for a long text."""
+    weighted = list(entry.weighted_terms())
+    values = []
+    for term, weight in weighted:
+        if term not in _UNTELLING:
+            values.append((_strength(weight, len(term)), term))
     values = sorted(values, key=itemgetter(0), reverse=True)[:_PROFILE_TERMS]
-    needed = _ALIKE + (_ALIKE_WHEN_LONG - _ALIKE) * min(len(parts) / 2 / _LONG, 1)
+    needed = _ALIKE + (_ALIKE_WHEN_LONG - _ALIKE) * min(len(weighted) / _LONG, 1)
     length = math.hypot(*map(itemgetter(0), values)) * math.sqrt(needed / _ALIKE)
     return {sys.intern(term): value / length for value, term in values}
 
 
 @cache
-def _strength(weight: str) -> float:
-    return 1 + math.log(int(weight))
+def _strength(weight: int, letters: int) -> float:
+    """Say how much a term tells. Its length stands in for its rarity, which costs no lookup."""
+    return (1 + math.log(weight)) * min(letters, _LETTERS_OF_A_RARE_TERM)
 
 
 def _cosine(first: Mapping[str, float], second: Mapping[str, float]) -> float:

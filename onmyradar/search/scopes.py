@@ -1,0 +1,127 @@
+"""The segments of each scope, as a worker holds them between searches.
+
+A worker starts from the scope's saved segment, and adds a small one for the entries that were
+written since. The entries are the truth: a saved segment only spares the work of inverting them,
+so it may be out of date, and may be deleted at any time.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count
+
+from onmyradar.search import cache, change_numbers
+from onmyradar.search.models import Entry, SavedSegment
+from onmyradar.search.segments import Segment
+
+_CACHED_AS = "segments"
+_MOST_SEGMENTS = 16  # A search looks in each, so beyond this the small ones are made into one.
+_FEWEST_ENTRIES_SAVED = 20  # Fewer are inverted in a millisecond or two.
+_IDS_IN_A_QUERY = 5_000
+
+
+class ScopeIndex(NamedTuple):
+    scope: str
+    segments: list[Segment]
+    removed: set[int]  # The segments still hold these entries, which no longer exist.
+
+
+def current_indexes(scopes: Collection[str]) -> list[ScopeIndex]:
+    return list(cache.values_for(_CACHED_AS, scopes, _bring_up_to_date))
+
+
+def _bring_up_to_date(scopes: Collection[str]) -> Iterator[cache.Read[ScopeIndex]]:
+    live_ids = _live_ids(scopes)
+    segments = _segments_at_hand(scopes, live_ids)
+    removed = {}
+    new_ids: list[int] = []
+    for scope in scopes:
+        held = _ids_in(segments[scope])
+        removed[scope] = held - live_ids[scope]
+        new_ids += live_ids[scope] - held
+    for scope, entries in _entries_by_scope(new_ids).items():
+        segments[scope].append(Segment.from_entries(entries))
+    for scope in scopes:
+        size = sum(segment.size_in_bytes() for segment in segments[scope])
+        yield scope, ScopeIndex(scope, segments[scope], removed[scope]), size
+
+
+def _segments_at_hand(
+    scopes: Collection[str], live_ids: dict[str, set[int]]
+) -> dict[str, list[Segment]]:
+    """Return the segments that this worker had before each scope changed, or else the saved one."""
+    segments = defaultdict[str, list[Segment]](list)
+    for scope in scopes:
+        earlier = cache.last_value(_CACHED_AS, scope)
+        if earlier and _is_worth_adding_to(earlier.segments, live_ids[scope]):
+            segments[scope] = list(earlier.segments)
+    if others := set(scopes).difference(segments):
+        for columns in SavedSegment.objects.filter(scope__in=others).values().iterator(10):
+            segments[columns["scope"]] = [Segment.from_columns(dict(columns))]
+    return segments
+
+
+def _is_worth_adding_to(segments: list[Segment], live_ids: set[int]) -> bool:
+    # After many writes, such as an import, the saved segment is likely to be the newer.
+    new_ids = live_ids - _ids_in(segments)
+    return len(segments) < _MOST_SEGMENTS and len(new_ids) < _FEWEST_ENTRIES_SAVED
+
+
+def _ids_in(segments: list[Segment]) -> set[int]:
+    return set[int]().union(*(segment.ids for segment in segments))
+
+
+def _live_ids(scopes: Collection[str]) -> dict[str, set[int]]:
+    entries = Entry.objects.filter(scope__in=scopes)
+    if len(scopes) == 1:  # This follows every write, and one column takes half the time of two.
+        [scope] = scopes
+        return {scope: set(entries.values_list("pk", flat=True))}
+    ids = defaultdict[str, set[int]](set)
+    for scope, pk in entries.values_list("scope", "pk").iterator():
+        ids[scope].add(pk)
+    return ids
+
+
+def _entries_by_scope(ids: list[int]) -> dict[str, list[Entry]]:
+    entries = defaultdict[str, list[Entry]](list)
+    for start in range(0, len(ids), _IDS_IN_A_QUERY):
+        for entry in Entry.objects.filter(pk__in=ids[start : start + _IDS_IN_A_QUERY]):
+            entries[entry.scope].append(entry)
+    return entries
+
+
+def save_changed_segments() -> None:
+    """Save a new segment for each scope that has changed since its last one."""
+    counted = Entry.objects.values("scope").annotate(count=Count("pk"))
+    large = counted.filter(count__gte=_FEWEST_ENTRIES_SAVED).values_list("scope", flat=True)
+    for scope in sorted(set(large) - _scopes_saved_as_they_are()):
+        save_segment(scope)
+
+
+def save_segment(scope: str) -> None:
+    # The number is read first, so that a write in the meantime makes the segment count as outdated.
+    number = change_numbers.current([scope]).get(scope, "")
+    entries = Entry.objects.filter(scope=scope)
+    listed = list(entries.all())
+    if len(listed) < _FEWEST_ENTRIES_SAVED:
+        return
+    segment = Segment.from_entries(listed)
+    with transaction.atomic():
+        # An entry that has gone since, or is going now, may hold a word that is being redacted.
+        remaining = entries.select_for_update(skip_locked=True).values_list("pk", flat=True)
+        if set(remaining).issuperset(segment.ids):
+            columns = segment.columns() | {"change_number": number}
+            SavedSegment.objects.update_or_create(scope=scope, defaults=columns)
+
+
+def delete_outdated_segments() -> None:
+    """Delete each saved segment that may hold the terms of an entry that is gone."""
+    SavedSegment.objects.exclude(scope__in=_scopes_saved_as_they_are()).delete()
+
+
+def _scopes_saved_as_they_are() -> set[str]:
+    saved_at = dict(SavedSegment.objects.values_list("scope", "change_number"))
+    numbers = change_numbers.current(list(saved_at))
+    return {scope for scope, number in saved_at.items() if numbers.get(scope) == number}
