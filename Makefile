@@ -14,7 +14,7 @@ run: | $(UV)
 test: | $(UV)
 	$(PYTEST) -m "not slow" --few-people $(ARGS)
 
-# Adds the browser, real servers and commands, the model, and every person in the access table.
+# Adds the browser, real servers, commands and git, the model, and every person in the access table.
 test-all: | $(UV)
 	$(PYTEST) $(ARGS)
 

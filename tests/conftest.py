@@ -35,7 +35,14 @@ post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
-_SLOW_FIXTURES = {"browser", "_server", "new_installation", "own_postgresql", "_model_folder"}
+_SLOW_FIXTURES = {
+    "browser",
+    "_server",
+    "new_installation",
+    "own_postgresql",
+    "_model_folder",
+    "repo",
+}
 
 
 def pytest_addoption(parser):
@@ -49,8 +56,17 @@ def pytest_addoption(parser):
 def pytest_itemcollected(item):
     if _ON_EITHER_DATABASE.intersection(item.fixturenames):
         item.add_marker("database")
-    if _SLOW_FIXTURES.intersection(item.fixturenames):
+    if _SLOW_FIXTURES.intersection(item.fixturenames) or _starts_the_command(item.function):
         item.add_marker("slow")
+
+
+def _starts_the_command(test):
+    """Say whether the test's own body uses one of the helpers that start a real process."""
+    for name in test.__code__.co_names:
+        helper = test.__globals__.get(name)
+        if helper is run or helper is Server:
+            return True
+    return False
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.server import Server, environment, migrated, run
 
+pytestmark = pytest.mark.slow
+
 FORMS = Path(__file__).parents[1] / "transfer/forms/memory"
 
 
@@ -49,7 +51,11 @@ def test_agent_create_and_import(env, tmp_path):
     report = run(env, "import", FORMS, "--agent", "api").stdout
     assert "Imported into ada/api. 15 files: 15 created (4 adjusted)." in report
     assert "points to gone.md" in report
-    assert "the new agent ada/forms. 1 file" in run(env, "import", FORMS / "wide.md").stdout
+    assert "ada/api. 1 file: 1 unchanged" in run(env, "import", FORMS / "wide.md").stdout
+    single = tmp_path / "shop/memory/rule.md"
+    single.parent.mkdir(parents=True)
+    single.write_text("Ship on Tuesdays.")
+    assert "the new agent ada/shop. 1 file" in run(env, "import", single).stdout
     assert run(env, "housekeep").stdout.startswith("Erased 0 memories")
 
 

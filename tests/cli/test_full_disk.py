@@ -57,6 +57,7 @@ def fill(folder):
         (folder / "filler").write_bytes(bytes(17 * 2**20))
 
 
+@pytest.mark.slow
 def test_on_a_disk_that_is_really_full(small_disk, tmp_path):
     env = migrated(environment(tmp_path))
     token = with_a_user(env)

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 PUBLIC = "https://radar.example.com"
 
 
+@pytest.mark.slow
 def test_check_deploy_is_clean_with_an_https_address(tmp_path):
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
     env = environment(tmp_path, ONMYRADAR_URL=PUBLIC)

@@ -3,7 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_new_kind_gets_history_search_review_undo_and_redact(tmp_path):
     """In a process of its own, since the other tests' servers and backups must not know the app."""
     env = {
