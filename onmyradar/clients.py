@@ -14,6 +14,7 @@ import platformdirs
 from onmyradar.core import limits
 
 SERVER_NAME = "onmyradar"
+COMMAND_LINE = "command line"  # History shows this as the tool when our own command writes.
 THIS_PROJECT = "*"  # Among an approval's keys, it stands for the project's folder.
 
 

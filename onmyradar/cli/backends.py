@@ -7,11 +7,9 @@ from typing import Any, Protocol
 
 from onmyradar.cli import bridge, credential, server
 from onmyradar.cli.credential import Credential
-from onmyradar.cli.hook.deadline import within
-from onmyradar.cli.hook.options import seconds_for_a_load, seconds_to_wait
+from onmyradar.cli.deadlines import seconds_for_a_load, seconds_to_wait, within
+from onmyradar.clients import COMMAND_LINE
 from onmyradar.core.refusals import Refusal
-
-TOOL_NAME = "command line"
 
 
 class Backend(Protocol):
@@ -48,7 +46,7 @@ class ServerBackend:
         return server.call(self.credential, route, arguments)
 
     def call_tool(self, name: str, arguments: dict[str, Any]) -> str:
-        return server.call_tool(self.credential, TOOL_NAME, name, arguments)
+        return server.call_tool(self.credential, COMMAND_LINE, name, arguments)
 
     def answer_hook(self, event: dict[str, Any]) -> list[str]:
         if event["kind"] in ("start", "resume", "subagent"):

@@ -7,8 +7,8 @@ from django.db import connection
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.cli.backends import TOOL_NAME
 from onmyradar.cli.database import local_actor
+from onmyradar.clients import COMMAND_LINE
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
@@ -21,10 +21,10 @@ class LocalBackend:
         self._person = local_actor(username)
 
     def perform(self, route: str, **arguments: Any) -> dict[str, Any]:
-        return OPERATIONS[route](replace(self._person, tool=TOOL_NAME), **arguments)
+        return OPERATIONS[route](replace(self._person, tool=COMMAND_LINE), **arguments)
 
     def call_tool(self, name: str, arguments: dict[str, Any]) -> str:
-        return registry.call(self._as_agent(TOOL_NAME), name, arguments)
+        return registry.call(self._as_agent(COMMAND_LINE), name, arguments)
 
     def answer_hook(self, event: dict[str, Any]) -> list[str]:
         return answers.to(self._as_agent(event["client"]), Event(**event))

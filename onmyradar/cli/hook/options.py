@@ -1,12 +1,7 @@
-"""Reads what the command line and the environment tell a hook."""
+"""Reads what the command line tells a hook."""
 
-import os
 import re
-from contextlib import suppress
 from typing import NamedTuple
-
-from onmyradar.core import limits
-from onmyradar.core.refusals import Invalid
 
 
 class Options(NamedTuple):
@@ -25,17 +20,3 @@ def read_part(given: str) -> tuple[int, int] | None:
     if found and int(found[1]) <= int(found[2]):
         return int(found[1]), int(found[2])
     return None
-
-
-def seconds_to_wait() -> float:
-    """Return how long a prompt's or a file's hook waits for the server."""
-    try:
-        return float(os.environ.get("ONMYRADAR_HOOK_SECONDS") or limits.HOOK_SECONDS)
-    except ValueError:
-        raise Invalid("ONMYRADAR_HOOK_SECONDS must be a number, such as 1.5.") from None
-
-
-def seconds_for_a_load() -> float:
-    with suppress(Invalid):  # `doctor` reports a variable that is no number.
-        return max(seconds_to_wait(), limits.HOOK_START_SECONDS)
-    return limits.HOOK_START_SECONDS

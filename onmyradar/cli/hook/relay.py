@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from onmyradar.cli.hook.options import seconds_for_a_load
+from onmyradar.cli.deadlines import seconds_for_a_load
 
 _POLL_SECONDS = 0.01
 _MARGIN_SECONDS = 5  # The other hooks wait this much longer than the first does.

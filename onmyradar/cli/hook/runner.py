@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from onmyradar import clients
+from onmyradar.cli.deadlines import within
 from onmyradar.cli.hook import relay
 from onmyradar.cli.hook.client_event import ClientEvent
-from onmyradar.cli.hook.deadline import within
 from onmyradar.cli.hook.options import Options, read_part
 
 _INPUT_SECONDS = 1  # A caller may leave standard input open and send nothing.

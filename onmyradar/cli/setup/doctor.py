@@ -10,12 +10,11 @@ import click
 
 from onmyradar import clients
 from onmyradar.cli import credential, server, workspace
-from onmyradar.cli.backends import TOOL_NAME
 from onmyradar.cli.credential import Credential
-from onmyradar.cli.hook.options import seconds_to_wait
+from onmyradar.cli.deadlines import seconds_to_wait
 from onmyradar.cli.setup.entries import Entries
 from onmyradar.cli.workspace import Workspace
-from onmyradar.clients import Client
+from onmyradar.clients import COMMAND_LINE, Client
 from onmyradar.context import rules
 from onmyradar.core import checkouts
 from onmyradar.core.refusals import Invalid, Refusal, quoted
@@ -84,7 +83,7 @@ def _check_load(signed_in: Credential, project: Workspace) -> str:
     try:
         found = server.call(signed_in, "agent/find", {"name": agent, "remote": project.remote()})
         arguments = project.for_load | {"agent": agent}
-        loaded = server.call_tool(signed_in, TOOL_NAME, "load_agent", arguments)
+        loaded = server.call_tool(signed_in, COMMAND_LINE, "load_agent", arguments)
     except Refusal as refusal:
         advice = (
             f"Check {workspace.FILE_NAME}, that the agent is shared with you, "

@@ -1,6 +1,13 @@
+"""Says how long a hook waits for the server, and stops waiting then."""
+
+import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
+
+from onmyradar.core import limits
+from onmyradar.core.refusals import Invalid
 
 T = TypeVar("T")
 
@@ -27,3 +34,17 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     if not results:
         raise TimeoutError
     return results[0]
+
+
+def seconds_to_wait() -> float:
+    """Return how long a prompt's or a file's hook waits for the server."""
+    try:
+        return float(os.environ.get("ONMYRADAR_HOOK_SECONDS") or limits.HOOK_SECONDS)
+    except ValueError:
+        raise Invalid("ONMYRADAR_HOOK_SECONDS must be a number, such as 1.5.") from None
+
+
+def seconds_for_a_load() -> float:
+    with suppress(Invalid):  # `doctor` reports a variable that is no number.
+        return max(seconds_to_wait(), limits.HOOK_START_SECONDS)
+    return limits.HOOK_START_SECONDS
