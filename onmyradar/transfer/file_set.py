@@ -1,4 +1,4 @@
-"""The files of one source, before anything is known of what they say."""
+"""Holds the files of one source, before anything is known of what they say."""
 
 import posixpath
 import re
@@ -26,7 +26,7 @@ class File(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """A file that has not been read yet. `read` raises Invalid with the cause if it cannot be."""
+    """A file that has not been read yet. `read` raises Invalid if it cannot be read."""
 
     path: str
     size: int = 0

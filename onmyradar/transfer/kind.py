@@ -1,4 +1,4 @@
-"""What imports keep beside documents, for Redact. This app has no kind of its own."""
+"""Tells Redact what imports keep beside documents. This app has no kind of its own."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Where in a project each tool keeps memory and rules. A new layout is a row in `LAYOUTS`."""
+"""Lists where each tool keeps memory and rules in a project. A new layout is a new row."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -107,7 +107,8 @@ class Place(NamedTuple):
 def places(paths: Collection[str], layouts: Sequence[Layout] = LAYOUTS) -> dict[str, Place]:
     """Return each file and folder that holds memory or rules, with the place that it is part of.
 
-    The project's own memory comes first. Then come its main rule files, so that they find room in a prompt.
+    The project's own memory comes first. Then come its main rule files, so that they find room in a
+    prompt.
     """
     listing = "\n".join(paths)
 
@@ -150,7 +151,7 @@ def subagent_of(folder: PurePath) -> str:
 
 
 def agent_name(project: str, folder: PurePath) -> str:
-    """Name an agent that is made from a folder of this project. Return "" if neither has a telling name."""
+    """Name the agent for a folder of this project. Return "" if neither has a telling name."""
     return text.slugify(f"{project} {subagent_of(folder)}".strip()[-limits.NAME_CHARS :])
 
 

@@ -40,7 +40,7 @@ class Source(models.Model):
 
 
 class Fingerprint(models.Model):
-    """That a file was imported, as hashes only. It outlives the memory, which therefore stays deleted."""
+    """Hashes that record an imported file. They outlive its memory, so that it stays deleted."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="fingerprints")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
@@ -68,7 +68,7 @@ class Fingerprint(models.Model):
 
 
 class DocumentPrint(models.Model):
-    """As `Fingerprint`, for a document that has one fixed place, such as a prompt or a brief."""
+    """The fingerprint of a document that has one fixed place, such as a prompt or a brief."""
 
     key_digest = models.CharField(max_length=64, unique=True)
     source = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="+")
@@ -102,7 +102,7 @@ class Upload(models.Model):
 
 
 class UploadResult(models.Model):
-    """The report of an upload that has been imported, kept for as long as the upload would have been."""
+    """The report of an imported upload. It is kept for as long as the upload would have been."""
 
     upload_id = models.BigIntegerField(primary_key=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

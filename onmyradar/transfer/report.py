@@ -1,4 +1,4 @@
-"""What an import does with every file. The preview, a dry run and the result all show this."""
+"""Says what an import does with every file. The preview, a dry run and the result show this."""
 
 import hashlib
 import json
@@ -41,9 +41,8 @@ class Versions(NamedTuple):
 class Line:
     path: str  # One note of a file that holds several is written `MEMORY.md/hosting.md`.
     outcome: Outcome
-    details: list[str] = field(
-        default_factory=list
-    )  # These say how it was adjusted, or why it was left.
+    # These say how it was adjusted, or why it was left.
+    details: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     versions: Versions | None = None  # These are set for a conflict, also once a side is chosen.
 
@@ -62,7 +61,7 @@ class Option(NamedTuple):
 
 @dataclass
 class Question:
-    """Whether some files are a new source, or an update of which."""
+    """Asks whether some files are a new source, or an update of a stored one."""
 
     number: int  # This is their place among the import's file sets.
     label: str

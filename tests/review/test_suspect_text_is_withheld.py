@@ -115,12 +115,12 @@ def test_the_memory_commands_withhold_it(owner, planted):
 def test_an_exports_index_has_the_name_and_the_mark_and_imports_back_the_same(owner, agent, bot):
     name = "n" * limits.NAME_CHARS
     build.memory(bot, agent, name, description=ORDER)
-    files = exporting.of_agent(owner.actor, agent).files
+    files = exporting.export_agent(owner.actor, agent).files
     assert files["MEMORY.md"] == f"# Memory index\n\n- [{name} (suspect)]({name}.md)\n"
     sent = [File(path, content.encode()) for path, content in files.items()]
     imported(owner.actor, from_upload.find(sent), "other")
     copy = reading.everywhere(owner.actor).get(agent__name="other")
-    again = exporting.of_agent(owner.actor, copy.agent).files
+    again = exporting.export_agent(owner.actor, copy.agent).files
     assert (again["MEMORY.md"], again[f"{name}.md"]) == (files["MEMORY.md"], files[f"{name}.md"])
 
 

@@ -25,7 +25,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def run_import(owner, agent, folder):
-    """Writes files into the folder, imports it into the agent, and returns the report's lines by path."""
+    """Write files, import their folder into the agent, and return the report's lines by path."""
 
     def run(files=(), *, path=folder, actor=owner.actor, **options):
         for name, content in dict(files).items():
@@ -39,7 +39,7 @@ def run_import(owner, agent, folder):
 
 @pytest.fixture
 def command(owner):
-    """Runs `onmyradar` in this process. A refusal comes back as the output's last line, with status 1."""
+    """Run `onmyradar` in this process. A refusal is the output's last line, with status 1."""
 
     def run(*arguments):
         result = CliRunner().invoke(onmyradar, [*map(str, arguments), "--user", "owner"])
@@ -52,7 +52,7 @@ def command(owner):
 
 @pytest.fixture
 def write(tmp_path):
-    """Writes files into a folder of this name, and returns the folder."""
+    """Write files into a folder of this name, and return the folder."""
 
     def write(name, files):
         for path, content in files.items():
@@ -65,7 +65,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def stored(owner):
-    """The body of every memory, by its agent's name and its own."""
+    """Return the body of every memory, by its agent's name and its own."""
     return lambda: {
         agent.name: dict(reading.of(agent).values_list("name", "body"))
         for agent in access.agents_for(owner.actor)

@@ -1,4 +1,7 @@
-"""Records what a release stores when it imports: python -m tests.transfer.record_imports RELEASE COMMAND"""
+"""Records what a release stores when it imports.
+
+Run it as: python -m tests.transfer.record_imports RELEASE COMMAND
+"""
 
 import json
 import os

@@ -78,7 +78,8 @@ def test_a_damaged_or_newer_file_and_a_used_target_change_nothing(new_installati
         (repacked("DELETE FROM agents_agent WHERE id = 1"), "damaged"),
         (
             repacked(
-                "INSERT INTO django_migrations (app, name, applied) VALUES ('memories', '9999', '2030-01-01')"
+                "INSERT INTO django_migrations (app, name, applied) VALUES "
+                "('memories', '9999', '2030-01-01')"
             ),
             "newer",
         ),
@@ -102,9 +103,8 @@ def copies(*folders):
 
 def paused_with_a_copy(env, folder, *arguments):
     """Starts a command, and pauses it once it has a plain copy of the database."""
-    signal.signal(
-        signal.SIGHUP, signal.SIG_DFL
-    )  # Under nohup, the command would inherit ignoring it.
+    # Under nohup, the command would inherit ignoring it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     process = subprocess.Popen([*COMMAND, *arguments], env=env, stderr=subprocess.PIPE, text=True)
     while not copies(folder, env["ONMYRADAR_HOME"]):
         assert process.poll() is None, process.stderr.read()

@@ -63,7 +63,7 @@ types = st.sampled_from(["feedback", "user", "project", "reference"])
 def through_files(actor, agent, name="copy", target="folder"):
     """Exports, and imports into another agent."""
     with tempfile.TemporaryDirectory() as scratch:
-        exporting.of_agent(actor, agent).write_to(Path(scratch, target))
+        exporting.export_agent(actor, agent).write_to(Path(scratch, target))
         report = imported(actor, from_disk.find([Path(scratch, target)]), name)
     return agents.get(actor, name), report
 
@@ -100,8 +100,8 @@ def test_export_import_export_gives_the_same_files(
             )
             writing.set_pinned(owner.actor, agent, names=[name], pinned=pinned)
         copy, _ = through_files(owner.actor, agent)
-        files = exporting.of_agent(owner.actor, agent).files
-        assert exporting.of_agent(owner.actor, copy).files == files
+        files = exporting.export_agent(owner.actor, agent).files
+        assert exporting.export_agent(owner.actor, copy).files == files
         assert load_order(owner.actor, copy) == load_order(owner.actor, agent)
         for memory in reading.live(owner.actor, copy):
             _, line, body, *_ = memories[memory.name]
@@ -121,7 +121,7 @@ def test_imported_files_keep_their_names_and_extra_keys(owner, agent, run_import
         {"long.md": long, "What? (v2).markdown": "Odd", "sub/Note.md": "One", "SUB/note.md": "Two"}
     )
     build.memory(owner.actor, agent, "memory")
-    files = exporting.of_agent(owner.actor, agent).files
+    files = exporting.export_agent(owner.actor, agent).files
     assert {
         "Deploy Notes.MD",
         "archive/old_queue.md",
@@ -136,7 +136,7 @@ def test_imported_files_keep_their_names_and_extra_keys(owner, agent, run_import
     assert max(map(len, files["MEMORY.md"].splitlines())) == 150
     copy, report = through_files(owner.actor, agent, target=target)
     assert report.warnings == []
-    assert exporting.of_agent(owner.actor, copy).files == files
+    assert exporting.export_agent(owner.actor, copy).files == files
     assert {
         line.outcome for line in through_files(owner.actor, agent, "backend", target)[1].lines
     } == {
@@ -149,7 +149,7 @@ def test_an_edited_export_revises_what_has_not_changed_here(owner, agent, run_im
     build.memory(owner.actor, agent)
     for name in ("deploy", "both", "deleted"):
         build.brief(owner.actor, agent, name)
-    exporting.of_agent(owner.actor, agent).write_to(folder)
+    exporting.export_agent(owner.actor, agent).write_to(folder)
     (folder / "note.md").write_text((folder / "note.md").read_text() + "Edited")
     assert run_import()["note.md"].outcome == "updated"
     brief_writing.revise(owner.actor, agent, name="both", base=1, body="Edited here")
@@ -193,9 +193,9 @@ def test_an_oversized_brief_and_a_broken_manifest_are_skipped_with_the_cause(run
 
 def test_it_warns_past_200_lines_and_refuses_a_folder_that_is_not_empty(owner, agent, folder):
     build.fill(agent, 198)
-    assert exporting.of_agent(owner.actor, agent).warnings == []
+    assert exporting.export_agent(owner.actor, agent).warnings == []
     build.memory(owner.actor, agent)
-    exported = exporting.of_agent(owner.actor, agent)
+    exported = exporting.export_agent(owner.actor, agent)
     assert "after line 200 of 201" in exported.warnings[0]
     (folder / "mine.txt").write_text("Mine")
     with refused(Invalid, "not empty"):
@@ -208,7 +208,7 @@ def test_an_export_imported_back_undoes_nothing_that_was_done_since(
     for name in ("edited", "both", "deleted"):
         build.memory(owner.actor, agent, name)
     build.brief(owner.actor, agent)
-    exporting.of_agent(owner.actor, agent).write_to(folder)
+    exporting.export_agent(owner.actor, agent).write_to(folder)
     for name in ("edited", "both"):
         writing.append(owner.actor, agent, name=name, body="Since")
     trash.delete(owner.actor, agent, names=["deleted"])
@@ -237,7 +237,8 @@ def test_an_export_imports_past_the_limit_for_other_files(owner, agent, monkeypa
     monkeypatch.setattr(limits, "IMPORT_BYTES", 1_000)
     copy, _ = through_files(owner.actor, agent, target=target)
     assert (
-        exporting.of_agent(owner.actor, copy).files == exporting.of_agent(owner.actor, agent).files
+        exporting.export_agent(owner.actor, copy).files
+        == exporting.export_agent(owner.actor, agent).files
     )
     assert limits.MEMORIES_PER_AGENT * len("😀".encode()) * limits.BODY_CHARS < limits.EXPORT_BYTES
 

@@ -95,7 +95,7 @@ def test_an_unrelated_export_replaces_no_prompt_or_brief(
         theirs = agents.create(person.actor, name="backend", prompt=f"Prompt of {person}")
         build.brief(person.actor, theirs, body=f"Brief of {person}")
         build.memory(person.actor, theirs, f"of-{person}")
-        exporting.of_agent(person.actor, theirs).write_to(tmp_path / str(person) / target)
+        exporting.export_agent(person.actor, theirs).write_to(tmp_path / str(person) / target)
     command("import", tmp_path / "teammate" / target, "--agent", "mine")
     for _ in range(2):
         assert (
@@ -113,7 +113,7 @@ def test_only_its_own_export_goes_into_an_agent_of_that_name_unasked(
     theirs = agents.create(teammate.actor, name="backend")
     for person, each in ((owner, agent), (teammate, theirs)):
         build.memory(person.actor, each)
-        exporting.of_agent(person.actor, each).write_to(tmp_path / str(person) / "backend.zip")
+        exporting.export_agent(person.actor, each).write_to(tmp_path / str(person) / "backend.zip")
     assert "another source" in asks(command, tmp_path / "teammate/backend.zip")
     assert "Imported into owner/backend" in command("import", tmp_path / "owner/backend.zip").text
 

@@ -1,4 +1,4 @@
-"""What an earlier release imported is known again, though files are now found, named and described differently."""
+"""What an earlier release imported is known again, though files are now read differently."""
 
 import json
 
@@ -27,7 +27,7 @@ def owner(transactional_db):
 
 @pytest.fixture(params=[imported_by_0_1, imported_by_0_2], ids=["0.1", "0.2"])
 def release(request, owner, tmp_path, monkeypatch):
-    """Stores the release's rows, with the importer's own in the tables of that time, and migrates them."""
+    """Store the release's rows in the tables of that time, and migrate them."""
     rows = json.loads(
         request.param.ROWS.read_text().replace(imported_by_0_1.PLACEHOLDER, tmp_path.as_posix())
     )

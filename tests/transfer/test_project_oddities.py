@@ -93,7 +93,10 @@ def test_a_rule_among_zipped_notes_hides_none_and_is_left(command, stored, tmp_p
 
 
 def test_an_index_with_notes_and_a_pointer_out_of_its_folder(command, write):
-    index = "# Memory\n\n- [Guide](../../GUIDE.md)\n\n## Ports\n\nUse 81.\n\n## The `ci` job\n\nIt is slow."
+    index = (
+        "# Memory\n\n- [Guide](../../GUIDE.md)\n\n## Ports\n\nUse 81.\n\n## The `ci` job\n"
+        "\nIt is slow."
+    )
     text = command("import", write("app", {".claude/memory/MEMORY.md": index})).text
     assert "../../GUIDE.md, which is outside the folder" in text
     assert dict(Memory.objects.values_list("name", "description")) == {

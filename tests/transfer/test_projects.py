@@ -123,9 +123,9 @@ def test_a_zip_of_a_project_gives_what_the_project_does(command, samples, stored
 def test_the_sample_notes(owner, agent, command, samples):
     text = command("import", samples / "notes", "--agent", "backend").text
     assert (
-        "skipped   damaged-utf8.md (It is damaged, or is not a text file: byte 267, on line 6, is not valid"
-        in text
-    )
+        "skipped   damaged-utf8.md (It is damaged, or is not a text file: "
+        "byte 267, on line 6, is not valid"
+    ) in text
     notes = {memory.name: memory for memory in reading.of(agent)}
     assert (
         notes["active-context"].description == "We are moving checkout to the new payment service."
@@ -236,7 +236,10 @@ def test_everything_in_one_project(command, write, stored):
 
 
 def test_a_basic_memory_folder_under_git_is_not_taken_for_a_project(command, write, stored):
-    note = "---\ntitle: Coffee\ntype: note\npermalink: notes/coffee\n---\n- [method] Pour over tastes cleaner"
+    note = (
+        "---\ntitle: Coffee\ntype: note\npermalink: notes/coffee\n---\n"
+        "- [method] Pour over tastes cleaner"
+    )
     command("import", write("kitchen", {".git/HEAD": "", "notes/coffee.md": note}))
     assert list(stored()["kitchen"]) == ["coffee"]
 
@@ -272,11 +275,17 @@ RULES = {
     "AGENTS.md": "Use tabs.",
     "GEMINI.md": "@AGENTS.md",
     "api/AGENTS.md": "Keep handlers thin.",
-    ".claude/rules/tests.md": '---\npaths:\n  - "tests/**/*.{py,js}"\n  - conftest.py\n---\nName tests as sentences.',
+    ".claude/rules/tests.md": (
+        '---\npaths:\n  - "tests/**/*.{py,js}"\n  - conftest.py\n---\nName tests as sentences.'
+    ),
     ".cursor/rules/always.mdc": "---\ndescription:\nglobs: *.ts\nalwaysApply: true\n---\nBe brief.",
-    ".cursor/rules/asked.mdc": "---\ndescription: For releases\nglobs:\nalwaysApply: false\n---\nTag first.",
+    ".cursor/rules/asked.mdc": (
+        "---\ndescription: For releases\nglobs:\nalwaysApply: false\n---\nTag first."
+    ),
     ".github/copilot-instructions.md": "Prefer small functions.",
-    ".github/instructions/sql.instructions.md": '---\napplyTo: "**/*.sql,db/**"\n---\nNever select star.',
+    ".github/instructions/sql.instructions.md": (
+        '---\napplyTo: "**/*.sql,db/**"\n---\nNever select star.'
+    ),
 }
 
 

@@ -18,7 +18,10 @@ from tests.support.importing import imported, uploaded
 
 FORMS = Path(__file__).parent / "forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text())
-CLEAN = "---\nname: Café\ndescription: Déjà vu: it’s step #2\ntype: feedback\n---\n\nPremière ligne.\n\n    code\n"
+CLEAN = (
+    "---\nname: Café\ndescription: Déjà vu: it’s step #2\ntype: feedback\n---\n\n"
+    "Première ligne.\n\n    code\n"
+)
 
 
 def read(content, path="note.md"):
@@ -205,7 +208,10 @@ def test_a_text_that_looks_binary_at_first_is_read(content):
             "Stack: Python 3.11",
         ),
         (
-            "<!-- made by a tool -->\n![badge](x.svg)\n\nCommands:\n\n- Run `src/**/*.py` with my_tool",
+            (
+                "<!-- made by a tool -->\n![badge](x.svg)\n\nCommands:\n\n"
+                "- Run `src/**/*.py` with my_tool"
+            ),
             "Run src/**/*.py with my_tool",
         ),
         ("# Note\n\n## How to build\n\n```sh\nmake all now\n```\n\n| a b | c |", "How to build"),

@@ -20,7 +20,9 @@ DOCUMENTED = {
     "memory/research/active-work.md": "Looking.",
     "memory/research/feedback.md": "Good.",
     "memory/research/analyst/state.md": "Half-way.",
-    "squads/research/analyst.md": "---\nname: Analyst\nrole: Evaluator\nmodel: large\n---\n\nYou analyse.",
+    "squads/research/analyst.md": (
+        "---\nname: Analyst\nrole: Evaluator\nmodel: large\n---\n\nYou analyse."
+    ),
 }
 STRAYING = {
     "SYSTEM.md": "Be careful.",
@@ -140,13 +142,15 @@ def test_a_tree_imports_once_and_survives_export_and_import(
     build.brief(owner.actor, agent)
     build.memory(build.session(owner, agent), agent, "state")
     writing.set_pinned(owner.actor, agent, names=["state"], pinned=True)
-    exported = tree_export.of_company(owner.actor, companies.named(owner.actor, "my-project"))
+    exported = tree_export.export_company(owner.actor, companies.named(owner.actor, "my-project"))
     exported.write_to(tmp_path / target)
     report = imported(teammate.actor, from_disk.find([tmp_path / target]))
     assert "skipped" not in report.summary
     assert loads(teammate) == loads(owner)
     assert (
-        tree_export.of_company(teammate.actor, companies.named(teammate.actor, "my-project")).files
+        tree_export.export_company(
+            teammate.actor, companies.named(teammate.actor, "my-project")
+        ).files
         == exported.files
     )
 
@@ -175,7 +179,7 @@ def test_shared_learnings_an_unknown_role_and_a_prompts_own_frontmatter_go_in_an
     assert seats(owner) == {"boss": ("core", "worker")}
     prompt = "---\nname: Boss\ndescription: Its own\n---\n\nYou run it."
     prompts.save(owner.actor, agents.get(owner.actor, "boss"), body=prompt, base=None)
-    exported = tree_export.of_company(owner.actor, companies.named(owner.actor, "my-project"))
+    exported = tree_export.export_company(owner.actor, companies.named(owner.actor, "my-project"))
     assert exported.files[".agents/config/SYSTEM.md"] == "Loaded.\n"
     assert exported.files[".agents/memory/core/shared/learnings.md"] == "Learned.\n"
     assert exported.files[".agents/squads/core/boss.md"].startswith("---\nrole: coo\n---\n")

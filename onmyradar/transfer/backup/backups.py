@@ -1,6 +1,8 @@
-"""A backup is a zip of one SQLite database, in the schema of the release that wrote it.
+"""Makes and restores backups.
 
-So the ordinary migrations bring an old backup up to date, on a scratch copy, before the installation is touched.
+A backup is a zip of one SQLite database, in the schema of the release that wrote it. So the
+ordinary migrations bring an old backup up to date, on a scratch copy, before the installation is
+touched.
 """
 
 import json
@@ -44,12 +46,15 @@ _UNREADABLE = (
 
 
 def create(file: Path) -> str:
-    """Returns what it holds. An earlier backup is replaced only once the new one is whole."""
-    if (
-        not User.objects.exists()
-    ):  # Most likely the wrong folder, and it would replace a good backup.
+    """Write a backup, and return what it holds.
+
+    An earlier backup is replaced only once the new one is whole.
+    """
+    # This is most likely the wrong folder, and it would replace a good backup.
+    if not User.objects.exists():
         raise Invalid(
-            f"There is nothing to back up in {settings.DATA_FOLDER}. Check ONMYRADAR_HOME and DATABASE_URL."
+            f"There is nothing to back up in {settings.DATA_FOLDER}. "
+            "Check ONMYRADAR_HOME and DATABASE_URL."
         )
     if not file.parent.is_dir():
         raise Invalid(f"There is no folder {file.parent}.")
@@ -59,9 +64,8 @@ def create(file: Path) -> str:
     with scratch.folder_in(file.parent) as folder:  # The data folder's disk may be full.
         with _opened(folder / _DATABASE):
             if connection.vendor == "sqlite":
-                tables.copy_schema(
-                    DEFAULT_DB_ALIAS, _SCRATCH
-                )  # Migrating gives the same, and takes seconds.
+                # Migrating gives the same, and takes seconds.
+                tables.copy_schema(DEFAULT_DB_ALIAS, _SCRATCH)
             else:
                 _migrate()
             with tables.snapshot(DEFAULT_DB_ALIAS):
@@ -103,14 +107,15 @@ def restore(file: Path) -> str:
 
 
 def sweep() -> None:
-    """Removes the copies of the database that killed backups and restores left. A running one keeps its own."""
+    """Remove the copies of the database that killed backups and restores have left."""
     scratch.sweep()
 
 
 def _require_empty() -> None:
     if User.objects.exists():
         raise Invalid(
-            "This installation has users, so nothing was restored. Use a new ONMYRADAR_HOME or database."
+            "This installation has users, so nothing was restored. "
+            "Use a new ONMYRADAR_HOME or database."
         )
 
 
@@ -126,7 +131,7 @@ def _unpack(file: Path, to: Path) -> None:
 
 
 def _checked_and_migrated(file: Path) -> dict[str, int]:
-    """Returns the last ids as they were before migrating, which may rebuild a table and forget them."""
+    """Check and migrate the copy, and return its last ids, which a migration may forget."""
     try:
         with connections[_SCRATCH].cursor() as cursor:
             cursor.execute("PRAGMA quick_check")

@@ -1,7 +1,7 @@
-"""The private folders in which a backup or a restore keeps its plain copy of the database.
+"""Manages the private folders in which a backup or a restore keeps its copy of the database.
 
-Each has a lock beside it, held from before the folder exists until it is gone. So a folder whose lock is free was
-left by a process that died. A note in the data folder says where to look for it.
+Each has a lock beside it, held from before the folder exists until it is gone. So a folder whose
+lock is free was left by a process that died. A note in the data folder says where to look for it.
 """
 
 import logging
@@ -33,10 +33,10 @@ def folder_in(parent: Path) -> Iterator[Path]:
 
 
 def sweep(*parents: Path) -> None:
-    """Removes the abandoned folders that are noted, in the data folder, or in one of `parents`."""
-    found = {
-        path for parent in (settings.DATA_FOLDER, *parents) for path in parent.glob(f"{_PREFIX}*")
-    }
+    """Remove the abandoned folders that are noted, in the data folder, or in one of `parents`."""
+    found: set[Path] = set()
+    for parent in (settings.DATA_FOLDER, *parents):
+        found.update(parent.glob(f"{_PREFIX}*"))
     for note in settings.DATA_FOLDER.glob(f"{_PREFIX}*.note"):
         with suppress(FileNotFoundError):  # Its backup has just finished.
             found.add(Path(os.fsdecode(note.read_bytes())))
@@ -54,7 +54,7 @@ def sweep(*parents: Path) -> None:
 
 @contextmanager
 def _owning(folder: Path) -> Iterator[None]:
-    """Removes the folder afterwards. Raises Timeout if a living process owns it."""
+    """Own the folder, and remove it afterwards. Raise Timeout if a living process owns it."""
     lock = folder.with_suffix(".lock")
     with FileLock(lock, blocking=False):
         try:

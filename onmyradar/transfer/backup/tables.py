@@ -9,7 +9,8 @@ from django.apps import apps
 from django.db import connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
-# The search index is rebuilt; the rest is sign-ins, failed sign-ins, uploads, replies to forms and Django's own.
+# The search index is rebuilt. The rest is sign-ins, failed sign-ins, uploads, replies to forms and
+# Django's own.
 _LEFT_OUT = {
     "search",
     "sessions",
@@ -30,7 +31,7 @@ def kept_models() -> list[Any]:
 
 @contextmanager
 def snapshot(alias: str) -> Iterator[None]:
-    """Reads inside it see one moment, and hold up no writer."""
+    """Let the reads inside it see one moment, without holding up any writer."""
     connection = connections[alias]
     with connection.cursor() as cursor:
         is_sqlite = connection.vendor == "sqlite"
@@ -44,25 +45,25 @@ def snapshot(alias: str) -> Iterator[None]:
 
 
 def copy_schema(source: str, target: str) -> None:
-    """From one SQLite database to an empty one, with the record of its migrations."""
+    """Copy a SQLite database's schema to an empty one, with the record of its migrations."""
     with connections[source].cursor() as cursor:
         cursor.execute(
-            "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY type != 'table'"
+            "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' "
+            "ORDER BY type != 'table'"
         )
         schema = cursor.fetchall()
     virtual = tuple(f"{name}_" for _, name, sql in schema if sql.startswith("CREATE VIRTUAL"))
     with connections[target].cursor() as cursor:
         for _, name, sql in schema:
-            if not (
-                sql.startswith("CREATE TABLE") and name.startswith(virtual)
-            ):  # A virtual table makes its own.
+            # A virtual table makes its own tables.
+            if not (sql.startswith("CREATE TABLE") and name.startswith(virtual)):
                 cursor.execute(sql)
     applied = MigrationRecorder(connections[source]).migration_qs
     MigrationRecorder(connections[target]).migration_qs.bulk_create(applied)
 
 
 def copy(source: str, target: str, last_ids: dict[str, int]) -> None:
-    """Replaces the target's rows. Both have today's schema."""
+    """Replace the target's rows. Both databases have today's schema."""
     connection = connections[target]
     with transaction.atomic(target), connection.cursor() as cursor:
         for model in kept_models():
@@ -84,7 +85,10 @@ def copy(source: str, target: str, last_ids: dict[str, int]) -> None:
 
 
 def last_ids(alias: str) -> dict[str, int]:
-    """By table. Records of what was erased still name its id, so an id must never be given out twice."""
+    """Return the last id that each table has given out.
+
+    Records of what was erased still name its id, so an id must never be given out twice.
+    """
     connection = connections[alias]
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":

@@ -1,4 +1,4 @@
-"""An agent as a folder that Claude Code can use as it is, and that imports back the same."""
+"""Exports an agent as a folder that Claude Code can use, and that imports back the same."""
 
 import re
 from collections.abc import Collection
@@ -44,7 +44,8 @@ class Export:
         is_zip = archives.is_zip(target.name)
         if target.exists() and (is_zip or not target.is_dir() or any(target.iterdir())):
             raise Invalid(
-                f"{target} is not empty. Export into a new or empty folder or a new zip, or use --update."
+                f"{target} is not empty. Export into a new or empty folder or a new zip, "
+                "or use --update."
             )
         if is_zip:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -53,7 +54,7 @@ class Export:
             self.update(target)
 
     def update(self, target: Path) -> Refreshed:
-        """Writes a folder, or refreshes the earlier export that it holds."""
+        """Write a folder, or refresh the earlier export that it holds."""
         files = self.files
         if all(path.startswith(f"{TREE_FOLDER}/") for path in files):
             target = target if target.name == TREE_FOLDER else target / TREE_FOLDER
@@ -63,8 +64,11 @@ class Export:
         return folder_copy.refresh(target, files, subject=self.subject, subject_id=self.subject_id)
 
 
-def of_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
-    """As much of the agent as the actor may read, at the revisions that they run. No memory takes a `reserved` path."""
+def export_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) -> Export:
+    """Export as much of the agent as the actor may read, at the revisions that they run.
+
+    No memory takes a `reserved` path.
+    """
     export = Export(
         subject=f"the agent {agent}",
         subject_id=f"agent {agent.pk} {agent.created_at:%Y%m%d%H%M%S%f}",
@@ -89,12 +93,15 @@ def as_file(body: str) -> str:
 
 def with_header(header: dict[str, str], body: str, extra: str = "") -> str:
     lines = {key: text.one_line(value) for key, value in header.items()}
-    dumped = (
-        yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9) if lines else ""
-    )
-    more = f"{extra}\n" if extra else ""
-    below = f"\n{memory_files.trimmed(body)}\n" if body.strip() else ""
-    return f"---\n{dumped}{more}---\n{below}"
+    content = "---\n"
+    if lines:
+        content += yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)
+    if extra:
+        content += f"{extra}\n"
+    content += "---\n"
+    if body.strip():
+        content += f"\n{memory_files.trimmed(body)}\n"
+    return content
 
 
 def memory_file(memory: Memory) -> str:
@@ -161,7 +168,7 @@ def _title(memory: Memory) -> str:
 
 
 def _paths(memories: list[Memory], reserved: Collection[str]) -> dict[str, str]:
-    """Each memory's file, distinct even where the file system ignores case."""
+    """Choose each memory's file, distinct even where the file system ignores case."""
     wishes = {memory.name: _original_path(memory) or f"{memory.name}.md" for memory in memories}
     paths: dict[str, str] = {}
     used = set(reserved)
@@ -186,4 +193,6 @@ def _original_path(memory: Memory) -> str:
         or _NOT_A_FOLDER.search(str(path.parent / path.stem))
     ):
         return ""
-    return str(path if path.suffix.lower() == ".md" else path.with_suffix(".md"))
+    if path.suffix.lower() != ".md":
+        path = path.with_suffix(".md")
+    return str(path)

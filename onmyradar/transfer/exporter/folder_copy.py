@@ -1,4 +1,7 @@
-"""Keeps a folder in step with an export. It changes only files that an export wrote and that nobody has edited."""
+"""Keeps a folder in step with an export.
+
+It changes only files that an export wrote and that nobody has edited.
+"""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -16,16 +19,15 @@ _MARKS_OF_AN_EXPORT = (MANIFEST, "config/SYSTEM.md")
 class _Record(BaseModel):
     subject: str
     subject_id: str
-    files: dict[str, str]  # The digest of each file as it was exported.
+    files: dict[str, str]  # Each file has the digest with which it was exported.
 
 
 @dataclass
 class Refreshed:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    left: list[str] = field(
-        default_factory=list
-    )  # Out of date, but edited or not known to be an export's.
+    # These are out of date, but edited or not known to be an export's.
+    left: list[str] = field(default_factory=list)
 
 
 def refresh(folder: Path, files: dict[str, str], *, subject: str, subject_id: str) -> Refreshed:
@@ -72,7 +74,8 @@ def _recorded(folder: Path, new: _Record) -> dict[str, str]:
         is_empty = not folder.exists() or all(is_clutter(child.name) for child in folder.iterdir())
         if not (is_empty or any((folder / mark).exists() for mark in _MARKS_OF_AN_EXPORT)):
             raise Invalid(
-                f"{folder} holds other files, and no earlier export. Export into a new or empty folder."
+                f"{folder} holds other files, and no earlier export. "
+                "Export into a new or empty folder."
             )
         return {}
     try:
@@ -83,7 +86,8 @@ def _recorded(folder: Path, new: _Record) -> dict[str, str]:
         ) from None
     if new.subject != record.subject and new.subject_id != record.subject_id:
         raise Invalid(
-            f"{folder} holds an export of {record.subject}, not of {new.subject}. Choose another folder."
+            f"{folder} holds an export of {record.subject}, not of {new.subject}. "
+            "Choose another folder."
         )
     # The record may have come with a repository, so it cannot name a file elsewhere.
     return {
@@ -94,10 +98,13 @@ def _recorded(folder: Path, new: _Record) -> dict[str, str]:
 
 
 def _without_digests(manifest: str) -> str:
-    """They would say that an edited prompt or brief started from today's text, and an import would then take it."""
+    """Drop the digests, so that an import does not take an edited prompt or brief unasked.
+
+    They would say that the edit started from today's text.
+    """
     return replace(Manifest.loads(manifest), digests={}).dumps()
 
 
 def _digest(data: bytes) -> str:
-    """git may change line ends, which is no edit."""
+    """Hash a file without its kind of line ends, which git may change."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()

@@ -1,6 +1,7 @@
-"""A company as an `.agents/` tree, as far as the actor may read it."""
+"""Exports a company as an `.agents/` tree, as far as the actor may read it."""
 
 import re
+from itertools import chain
 
 from django.utils.crypto import salted_hmac
 
@@ -24,11 +25,10 @@ from onmyradar.transfer.models import TreeAgent
 _ROLE_KEY = re.compile(r"^role:", re.MULTILINE)
 
 
-def of_company(actor: Actor, company: Company) -> Export:
+def export_company(actor: Actor, company: Company) -> Export:
     actor.require_every_agent("export a whole company")
-    identity = salted_hmac(
-        "company", str(company.pk), algorithm="sha256"
-    ).hexdigest()  # Other servers use its id too.
+    # The id alone will not do, since other servers use it too.
+    identity = salted_hmac("company", str(company.pk), algorithm="sha256").hexdigest()
     export = Export(
         warnings=left_out(actor, company), subject=f"the company {company}", subject_id=identity
     )
@@ -45,7 +45,7 @@ def of_company(actor: Actor, company: Company) -> Export:
 
 def left_out(actor: Actor, company: Company) -> list[str]:
     readable = set(access.agents_for(actor))
-    seats = [seat for squad in company.squads.all() for seat in companies.seats(actor, squad)]
+    seats = chain.from_iterable(companies.seats(actor, squad) for squad in company.squads.all())
     return [
         f"{seat.agent} is not shared with you, and was left out."
         for seat in seats
@@ -55,7 +55,7 @@ def left_out(actor: Actor, company: Company) -> list[str]:
 
 def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
     for layer in layers.of(actor, holder):
-        # These two are written even if empty: they mark a tree as one, and keep a squad that has nothing else.
+        # Even if empty, these two mark a tree as one, and keep a squad that has nothing else.
         if layer.body.strip() or layer.kind in ("system", "goals"):
             export.files[LAYER_FILES[layer.kind].format(holder.name)] = exporting.as_file(
                 layer.body
@@ -68,11 +68,11 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
     while f"squads/{seat.squad.name}/{name}.md" in export.files or not is_agent_name(name):
         name = f"{agent.owner.username}-{name}"
     folder = f"memory/{seat.squad.name}/{name}"
-    own = exporting.of_agent(actor, agent, reserved={STATE_FILE})
+    own = exporting.export_agent(actor, agent, reserved={STATE_FILE})
     export.warnings += [f"{agent}: {warning}" for warning in own.warnings]
     extra = TreeAgent.objects.filter(agent=agent).values_list("extra", flat=True).first() or ""
     header = {"description": agent.description} if agent.description else {}
-    # A role that we do not have, such as `coo`, goes out as it came, unless the agent has been given another since.
+    # A role that we lack, such as `coo`, goes out as it came, unless the agent has another by now.
     if not (_ROLE_KEY.search(extra) and tree_layout.role_of(name, extra) == seat.role):
         header = {"role": seat.role} | header
         extra = _ROLE_KEY.sub("role_description:", extra)
@@ -81,10 +81,7 @@ def _add_agent(export: Export, actor: Actor, seat: Seat) -> None:
         header, prompt, extra
     )
     export.files |= {f"{folder}/{path}": content for path, content in own.files.items()}
-    state = (
-        layers.get(actor, agent, STATE.name).body
-        if access.require(actor, agent).reads_memory
-        else ""
-    )
-    if content := exporting.as_file(state):
-        export.files[f"{folder}/{STATE_FILE}"] = content
+    if access.require(actor, agent).reads_memory:
+        state = exporting.as_file(layers.get(actor, agent, STATE.name).body)
+        if state:
+            export.files[f"{folder}/{STATE_FILE}"] = state

@@ -1,4 +1,4 @@
-"""Finds the sources on this machine: in a project, a folder, single files or a zip. It only reads."""
+"""Finds the sources on this machine: in a project, a folder, single files or a zip."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from onmyradar.core import limits, text
+from onmyradar.core import checkouts, limits, text
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.transfer import file_set, layouts
 from onmyradar.transfer.file_set import MANIFEST, FileSet, Listed, storable
@@ -17,40 +17,24 @@ from onmyradar.transfer.local.claude_folders import Boundary
 
 # A linked folder that has or holds one of these names would have been searched, were it no link.
 _SIGNS_OF_PLACES = {
-    *(
-        ".agents",
-        ".claude",
-        ".cursor",
-        ".github",
-        ".serena",
-        ".windsurf",
-        ".kiro",
-        ".kilocode",
-        ".codex",
-    ),
-    *(
-        "agent-memory",
-        "agent-memory-local",
-        "memory-bank",
-        "memory",
-        "memories",
-        "CLAUDE.md",
-        "AGENTS.md",
-    ),
+    *(".agents", ".claude", ".cursor", ".github", ".serena", ".windsurf", ".kiro", ".kilocode"),
+    *(".codex", "agent-memory", "agent-memory-local", "memory-bank", "memory", "memories"),
+    *("CLAUDE.md", "AGENTS.md"),
 }
 
 
 def find(paths: list[Path]) -> list[FileSet]:
-    """Files of one folder that are named one by one are one source."""
+    """Return the sources at these paths. Files of one folder, named one by one, are one source."""
     found: dict[str | int, FileSet] = {}
     for path in paths:
         if not path.exists():
             raise NotFound(f"There is no file or folder at {path}.")
         try:
-            for each in _at(path.resolve()):
-                known = found.setdefault(
-                    (each.place and os.path.realpath(each.place)) or len(found), each
-                )
+            for each in _sources_at(path.resolve()):
+                key: str | int = len(found)  # What a zip holds has no place, and is never merged.
+                if each.place:
+                    key = os.path.realpath(each.place)
+                known = found.setdefault(key, each)
                 known.files |= each.files
                 known.skipped = list(dict.fromkeys(known.skipped + each.skipped))
         except OSError as error:
@@ -59,8 +43,8 @@ def find(paths: list[Path]) -> list[FileSet]:
 
 
 def read_folder(folder: Path) -> FileSet:
-    """Read it as one source, whatever lies in it."""
-    found = _named_after(folder)
+    """Read a folder as one source, whatever lies in it."""
+    found = _empty_set_for(folder)
     found.is_export = (folder / MANIFEST).exists() or any(folder.glob(f"memory/*/*/{MANIFEST}"))
     for listed in _walk(folder, start=folder, within=folder):
         found.add(listed)
@@ -69,10 +53,11 @@ def read_folder(folder: Path) -> FileSet:
 
 def left_out(found: list[FileSet]) -> list[str]:
     """Return a line for each place that a project leads to, and that was not read."""
-    unread = [each for each in found if not each.files]
-    return [
-        text.one_line(f"Left out {path}. {why}") for each in unread for path, why in each.skipped
-    ]
+    lines = []
+    for each in found:
+        if not each.files:
+            lines += [text.one_line(f"Left out {path}. {why}") for path, why in each.skipped]
+    return lines
 
 
 def looked_for(paths: list[Path]) -> str:
@@ -87,29 +72,32 @@ def looked_for(paths: list[Path]) -> str:
     )
 
 
-def _at(path: Path) -> list[FileSet]:
+def _sources_at(path: Path) -> list[FileSet]:
+    if path.is_dir() and layouts.sort_of_folder(path):
+        return [read_folder(path)]
     if path.is_dir():
-        is_known = layouts.sort_of_folder(path) is not None
-        return [read_folder(path)] if is_known else _in_project(path)
+        return _in_project(path)
     if archives.is_zip(path.name):
         file_set.require_within_limits(size=path.stat().st_size, is_export=True)
         return from_upload.in_zip(str(path), path.read_bytes())
     is_graph = file_set.is_graph(path.name)
-    found = _named_after(path if is_graph else path.parent)
+    found = _empty_set_for(path if is_graph else path.parent)
     found.is_whole = is_graph
     found.add(_listed(path, start=path.parent, within=path.parent), is_named=True)
     return [found]
 
 
-def _named_after(path: Path) -> FileSet:
+def _empty_set_for(path: Path) -> FileSet:
     project, name = claude_folders.owner_of(path)
     sort = layouts.sort_of_folder(path) or Sort.MEMORY
-    label = f"{name}/{path.name}" if name != text.slugify(path.name) else name
+    label = name
+    if name != text.slugify(path.name):
+        label = f"{name}/{path.name}"
     return FileSet(name, storable(label).strip("/"), storable(path), storable(project), sort=sort)
 
 
 def _in_project(folder: Path) -> list[FileSet]:
-    """A folder that turns out to be no project is read as one of notes."""
+    """Return a project's sources. A folder that is no project is read as one source of notes."""
     top = layouts.project_of(folder)
     if claude_folders.is_project(folder) and folder.name not in _SIGNS_OF_PLACES:
         top = folder  # A project may have a name such as `docs`.
@@ -119,16 +107,21 @@ def _in_project(folder: Path) -> list[FileSet]:
     boundary = Boundary(top)
     places = projects.places_in(_search(folder, boundary), names)
     # A folder with nothing of its own may be a part of a project, such as its `src`.
-    is_part = places is None and top == folder and not projects.has_notes(names)
-    around = Boundary(claude_folders.checkout_of(folder)) if is_part else boundary
-    claudes = []
+    around = boundary
+    if places is None and top == folder and not projects.has_notes(names):
+        around = Boundary(claude_folders.checkout_of(folder))
+    claude_memories = []
     if folder == top and not (places is None and "MEMORY.md" in names):
-        claudes = [
-            place for place in claude_folders.places_for(around.project, around) if place.is_dir()
-        ]
-    if places is None and not claudes and not (boundary.left_out and not projects.has_notes(names)):
+        claude_memories = list(
+            filter(Path.is_dir, claude_folders.places_for(around.project, around))
+        )
+    only_leads_elsewhere = boundary.left_out and not projects.has_notes(names)
+    if places is None and not claude_memories and not only_leads_elsewhere:
         return [read_folder(folder)]
-    found = [_claudes(around.project, place, first=claudes[0]) for place in claudes]
+    found = [
+        _read_claude_memory(around.project, place, first=claude_memories[0])
+        for place in claude_memories
+    ]
     admitted = {
         start: place for start, place in (places or {}).items() if boundary.admits(top / start)
     }
@@ -138,7 +131,7 @@ def _in_project(folder: Path) -> list[FileSet]:
     return found
 
 
-def _claudes(project: Path, folder: Path, *, first: Path) -> FileSet:
+def _read_claude_memory(project: Path, folder: Path, *, first: Path) -> FileSet:
     """Read one of the folders in which Claude Code keeps a project's memory."""
     is_keyed = first.is_relative_to(claude_folders.config_folder() / "projects")
     if is_keyed and not (project / ".git").exists():
@@ -152,7 +145,7 @@ def _claudes(project: Path, folder: Path, *, first: Path) -> FileSet:
 
 
 def _read_places(top: Path, places: dict[str, Place]) -> list[FileSet]:
-    """The last set has no files. It is for the lines about the project as a whole."""
+    """Read each place, and add a last set without files for the lines about the whole project."""
     owner, name = claude_folders.owner_of(top, top)
     project = FileSet(name, name, project=storable(owner))
     listed: dict[str, Listed] = {}
@@ -190,10 +183,9 @@ def _search(folder: Path, boundary: Boundary) -> list[Listed]:
         ]
         for link in filter(Path.is_symlink, sorted(here / name for name in wanted)):
             holds_a_sign = any(os.path.lexists(link / name) for name in _SIGNS_OF_PLACES)
-            if not layouts.sort_of_folder(here) and (
-                link.name in _SIGNS_OF_PLACES or holds_a_sign or layouts.sort_of_folder(link)
-            ):
-                boundary.admits(link)
+            is_telling = link.name in _SIGNS_OF_PLACES or layouts.sort_of_folder(link)
+            if (is_telling or holds_a_sign) and not layouts.sort_of_folder(here):
+                boundary.admits(link)  # This reports the link if it leaves the project.
         is_deep = len(here.relative_to(top).parts) >= limits.PROJECT_DEPTH
         folders[:] = [
             name for name in wanted if not (is_deep or os.path.lexists(here / name / ".git"))
@@ -202,7 +194,7 @@ def _search(folder: Path, boundary: Boundary) -> list[Listed]:
 
 
 def _walk(path: Path, *, start: Path, within: Path) -> Iterator[Listed]:
-    """List a file, or all that a folder holds. A link to a folder is followed only if it is `path` itself."""
+    """List a file, or all that a folder holds. Follow no link to a folder, except `path`."""
     if not path.is_dir():
         yield _listed(path, start=start, within=within)
         return
@@ -220,15 +212,11 @@ def _walk(path: Path, *, start: Path, within: Path) -> Iterator[Listed]:
 
 
 def _listed(path: Path, *, start: Path, within: Path) -> Listed:
-    """A link to a file is followed only if it stays `within` that folder."""
+    """List a file. A link is followed only if it stays `within` that folder."""
     relative = _relative(path, start)
-    if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(
-        os.path.realpath(within)
-    ):
-        return Listed(
-            relative,
-            problem=f"It is a link that leaves the folder. {claude_folders.how_to_import(path)}",
-        )
+    if path.is_symlink() and not checkouts.real(path).is_relative_to(checkouts.real(within)):
+        problem = f"It is a link that leaves the folder. {claude_folders.how_to_import(path)}"
+        return Listed(relative, problem=problem)
     if not os.path.isfile(path):  # noqa: PTH113
         return Listed(relative, problem="It is a broken link, or not an ordinary file.")
     status = path.stat()

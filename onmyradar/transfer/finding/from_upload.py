@@ -19,7 +19,7 @@ _TOOLS_FOLDER = re.compile(
 
 
 def find(files: Sequence[File]) -> list[FileSet]:
-    """Each zip and each folder stands alone. Single files are one more source."""
+    """Return an upload's sources: one for each zip and folder, and one for its single files."""
     if not files:
         raise Invalid("Choose Markdown files, a zip or a folder.")
     files = [file for file in files if not file_set.is_clutter(file.path)]
@@ -51,16 +51,19 @@ def find(files: Sequence[File]) -> list[FileSet]:
 
 def in_zip(name: str, data: bytes) -> list[FileSet]:
     path = PurePosixPath(name)
-    found = _sorted_out(
-        archives.listing(name, data), path.name, layouts.project_of(PurePosixPath(path.stem)).name
-    )
+    project = layouts.project_of(PurePosixPath(path.stem)).name
+    found = _sorted_out(archives.listing(name, data), path.name, project)
     for each in found:
         each.project = file_set.storable(name + each.project)
     return found
 
 
 def _sorted_out(listed: list[Listed], label: str, name: str) -> list[FileSet]:
-    """The folders around all the files, as zipping adds them, name the project. Failing that, `name` does."""
+    """Sort the files of one zip or folder into sources.
+
+    The folders around all the files, as zipping adds them, name the project. Failing that, `name`
+    does.
+    """
     usable = [each.path for each in listed if file_set.is_importable(each.path)]
     parents = [posixpath.dirname(path) for path in usable if not LEAVES_ITS_FOLDER.search(path)]
     common = PurePosixPath(_TOOLS_FOLDER.sub(r"\1", posixpath.commonpath(parents or [""])))

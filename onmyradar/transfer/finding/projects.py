@@ -10,6 +10,7 @@ from onmyradar.transfer.file_set import AGENT_FOLDER, MANIFEST, FileSet, Listed
 from onmyradar.transfer.formats import index_file
 from onmyradar.transfer.layouts import Place
 
+_IN_NO_PLACE = "It is in none of the places where tools keep memory or rules."
 _NOTES_SAMPLED = 20
 _NOTE_BYTES = 100_000
 _BASIC_MEMORY_KEYS = (b"\ntitle:", b"\ntype:", b"\npermalink:")
@@ -40,17 +41,13 @@ def has_notes(names: Iterable[str]) -> bool:
 def file_sets(
     places: dict[str, Place], listed: Iterable[Listed], project: FileSet
 ) -> dict[Place, FileSet]:
-    """Give each place its files. `project` names the project, and gets a line for each other file."""
+    """Give each place its files. `project` names the project, and lists every other file."""
     sets = {place: _empty_set(place, project) for place in places.values()}
     innermost_first = sorted(places, key=len, reverse=True)
     for each in listed:
         holder = next((start for start in innermost_first if each.path.startswith(start)), None)
         if holder is None:
-            project.add(
-                each._replace(
-                    problem="It is in none of the places where tools keep memory or rules."
-                )
-            )
+            project.add(each._replace(problem=_IN_NO_PLACE))
         else:
             place = places[holder]
             sets[place].is_export |= each.path.endswith(MANIFEST)
@@ -77,11 +74,10 @@ def _empty_set(place: Place, project: FileSet) -> FileSet:
 
 
 def _are_basic_memorys(listed: list[Listed]) -> bool:
-    """Say whether most notes near the top start as basic-memory's do. Its folder has no fixed name."""
+    """Say whether most notes near the top are basic-memory's, whose folder has no fixed name."""
     near_top = [each for each in listed if each.path.count("/") < 2 and each.path[0] != "."]
-    sample = [each for each in near_top if each.path.endswith(".md") and each.size < _NOTE_BYTES][
-        :_NOTES_SAMPLED
-    ]
+    notes = [each for each in near_top if each.path.endswith(".md") and each.size < _NOTE_BYTES]
+    sample = notes[:_NOTES_SAMPLED]
     count = 0
     for note in sample:
         with suppress(Invalid):

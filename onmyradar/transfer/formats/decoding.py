@@ -1,4 +1,4 @@
-"""Bytes to text, however the file was saved, and back."""
+"""Turns bytes into text, however the file was saved, and back."""
 
 import codecs
 from typing import NamedTuple
@@ -12,18 +12,8 @@ _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # A short note fits many rare encodings by chance, so only the usual ones are considered.
 _USUAL = (
     *("ascii", *_CERTAIN, "utf-16-le", "utf-16-be"),
-    *(
-        "cp1250",
-        "cp1251",
-        "cp1252",
-        "cp1253",
-        "cp1254",
-        "cp1255",
-        "cp1256",
-        "cp874",
-        "koi8-r",
-        "mac-roman",
-    ),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "koi8-r", "mac-roman"),
     *("big5", "cp932", "cp949", "euc-jp", "gb18030"),
 )
 _SURE_ENOUGH = 0.02
@@ -36,16 +26,18 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    """The text has LF line ends and no byte order mark."""
+    """Return the text with LF line ends and no byte order mark."""
     found = chardet.detect(
         data, include_encodings=_USUAL, compat_names=False, max_bytes=len(data) + 1
     )
-    # ASCII must be able to take any letter. chardet names no encoding for a text that starts like a binary, as "BM25".
-    encoding = "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
-    if not encoding.startswith("utf") and (
+    encoding = str(found["encoding"])
+    is_doubtful = not encoding.startswith(("utf", "ascii")) and (
         found["confidence"] < _SURE_ENOUGH or _is_mostly_utf8(data)
-    ):
-        encoding = "utf-8"  # Decoding it as that says where the damage is.
+    )
+    # An ASCII file must be able to take any letter, and a doubtful one to say where it is damaged.
+    # chardet names no encoding for a text that starts like a binary file, as "BM25" does.
+    if is_doubtful or found["encoding"] in ("ascii", None):
+        encoding = "utf-8"
     try:
         content = splicing.as_shown(data.decode(encoding))
     except UnicodeDecodeError as error:
@@ -58,18 +50,16 @@ def decode(data: bytes) -> Decoded:
 
 
 def encode_like(original: bytes, content: str) -> bytes:
-    """`content` in the encoding of `original`, whose bytes stay wherever the text is the same."""
+    """Encode `content` as `original` is, and keep its bytes wherever the text is the same."""
     codec = decode(original).encoding.removesuffix("-sig")
-    if codec in (
-        "utf-16",
-        "utf-32",
-    ):  # Under these names, Python would put a byte order mark before each edit.
+    # Under these names, Python would put a byte order mark before each edit.
+    if codec in ("utf-16", "utf-32"):
         codec += "-le" if original.startswith(codecs.BOM_UTF16_LE) else "-be"
     return splicing.splice(original, codec, content)
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
-    """chardet gives damaged UTF-8 in a Western language as much confidence as a true legacy file."""
+    """Recognise damaged UTF-8, which chardet may confidently take for a legacy encoding."""
     beyond_ascii = [
         character for character in data.decode(errors="replace") if not character.isascii()
     ]

@@ -1,4 +1,4 @@
-"""A description for a note that has none: its first sentence that says more than its name."""
+"""Describes a note that has no description, by the first sentence that adds to its name."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -42,7 +42,10 @@ _SENTENCE_END = re.compile(
 
 
 def first_sentence(body: str, *, known: Iterable[str]) -> str:
-    """Without Markdown. A title serves if it says more than the names that are `known`; "" if nothing does."""
+    """Return the first telling sentence without Markdown, or "" if there is none.
+
+    A title serves if it says more than the names that are `known`.
+    """
     names = [text.slugify(name) for name in known if name]
     fields = []
     labels = []
@@ -80,11 +83,10 @@ def topics(body: str) -> str:
 
 
 def _passages(body: str) -> Iterator[tuple[str, bool]]:
-    """Each heading, paragraph and list item, and whether it is a heading."""
+    """Yield each heading, paragraph and list item, and whether it is a heading."""
     paragraph = ""
-    for line, is_code in islice(
-        syntax.lines_with_code_flag(_COMMENT.sub("", body[:20_000])), _LINES_READ
-    ):
+    lines = syntax.lines_with_code_flag(_COMMENT.sub("", body[:20_000]))
+    for line, is_code in islice(lines, _LINES_READ):
         line = line[:_PARAGRAPH_CHARS]
         opening = None if is_code else _HEADING.match(line) or _ITEM.match(line)
         is_break = is_code or not line.strip() or _NOT_PROSE.match(line)
@@ -99,7 +101,7 @@ def _passages(body: str) -> Iterator[tuple[str, bool]]:
 
 
 def _is_a_statement(plain: str) -> bool:
-    """And not a label for what follows."""
+    """Say whether a passage states something, and is not only a label for what follows."""
     words = len(_WORD.findall(plain))
     if plain.endswith((":", "：")):
         return words >= 5
@@ -107,7 +109,7 @@ def _is_a_statement(plain: str) -> bool:
 
 
 def _is_a_field(sentence: str) -> bool:
-    """Such as `Priority: High`, of which many notes have a block above their text."""
+    """Recognise a field such as `Priority: High`. Many notes have a block of them at the top."""
     field = _FIELD.fullmatch(sentence)
     if field is None:
         return False
@@ -116,7 +118,7 @@ def _is_a_field(sentence: str) -> bool:
 
 
 def _is_unspaced(plain: str) -> bool:
-    """Several words of Chinese or Japanese, which have no spaces to count."""
+    """Recognise several words of Chinese or Japanese, which have no spaces to count."""
     return text.byte_size(plain) >= 2 * len(plain) >= 12
 
 
@@ -128,6 +130,6 @@ def _plain(passage: str) -> str:
 
 
 def _repeats(slug: str, name: str) -> bool:
-    """Whether it has most of the name's words."""
+    """Say whether the slug has most of the name's words."""
     words = name.split("-")
     return 2 * sum(word[:_STEM_CHARS] in slug for word in words) > len(words)

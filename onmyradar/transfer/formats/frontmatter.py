@@ -1,7 +1,7 @@
 """Reads frontmatter as its writer meant it.
 
-Models write `description: Rule: ship #1`, which YAML rejects or cuts. So each key is read on its own,
-and YAML is asked only about values that are quoted or in block form. Nothing is ever expanded.
+Models write `description: Rule: ship #1`, which YAML rejects or cuts. So each key is read on its
+own, and YAML is asked only about values that are quoted or in block form. Nothing is ever expanded.
 """
 
 import re
@@ -31,12 +31,11 @@ _SafeLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 @dataclass
 class Header:
-    values: dict[str, str] = field(default_factory=dict)  # Of _OWN_KEYS.
-    extra: str = ""  # All other keys, as valid YAML.
+    values: dict[str, str] = field(default_factory=dict)  # These are the values of _OWN_KEYS.
+    extra: str = ""  # This holds all other keys, as valid YAML.
     problem: str = ""
-    others: dict[str, str] = field(
-        default_factory=dict
-    )  # The values of those other keys, by key in lower case.
+    # These are the values of the other keys, which are in lower case here.
+    others: dict[str, str] = field(default_factory=dict)
 
     @property
     def describes_a_memory(self) -> bool:
@@ -50,10 +49,8 @@ class _Pair(NamedTuple):
 
     @property
     def source(self) -> str:
-        return (
-            f"{self.key}: {self.lines[0]}".rstrip()
-            + "".join(f"\n{line}" for line in self.lines[1:]).rstrip()
-        )
+        first = f"{self.key}: {self.lines[0]}".rstrip()
+        return "\n".join([first, *self.lines[1:]]).rstrip()
 
 
 class _Block(NamedTuple):
@@ -64,9 +61,10 @@ class _Block(NamedTuple):
 
 
 def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
-    """The header, and the body without it. Text above the header stays in the body.
+    """Return the header, and the body without it. Text above the header stays in the body.
 
-    An exported file has one header, whatever its body starts with, and that holds more than the header it came with.
+    An exported file has one header, whatever its body starts with. That header may be longer than
+    the one that the file came with.
     """
     block = _find(content.split("\n"))
     if block is None:
@@ -74,9 +72,8 @@ def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
     header = _read(block.inside, limits.FRONTMATTER_CHARS * (4 if is_exported else 1))
     below = block.below
     if not header.describes_a_memory:
-        if (
-            "".join(block.above).strip() or not block.is_closed
-        ):  # Then it is only a rule in the text.
+        # Such a block is only a horizontal rule in the text.
+        if "".join(block.above).strip() or not block.is_closed:
             return Header(), content
         # A sync tool may have put a header of its own before the real one.
         second = None if is_exported else _find(below)
@@ -85,16 +82,13 @@ def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
             if both.describes_a_memory:
                 header = both
                 below = second.below
-    header.problem = (
-        ""
-        if block.is_closed
-        else "the frontmatter has no closing ---, so it ends where the text begins"
-    )
+    if not block.is_closed:
+        header.problem = "the frontmatter has no closing ---, so it ends where the text begins"
     return header, "\n".join(block.above + below)
 
 
 def joined(first: str, second: str) -> str:
-    """Two `Header.extra` as one."""
+    """Join the `extra` of two headers."""
     return _read(f"{first}\n{second}".split("\n")).extra
 
 
@@ -102,11 +96,11 @@ def _find(lines: list[str]) -> _Block | None:
     written = (at for at, line in enumerate(lines) if line.strip())
     top = list(islice(written, _LINES_ABOVE + 1))
     start = next((at for at in top if _OPENING.fullmatch(lines[at])), None)
-    if start is None or any(
-        lines[at].lstrip().startswith(("```", "~~~")) for at in top if at < start
-    ):
+    if start is None:
         return None
     above = lines[:start]
+    if any(line.lstrip().startswith(("```", "~~~")) for line in above):
+        return None
     closing = _OPENING if lines[start][0] in " \t" else _CLOSING
     end = next(
         (at for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), len(lines)
@@ -118,15 +112,13 @@ def _find(lines: list[str]) -> _Block | None:
         return None
     if prose is None and end < len(lines):
         return _Block(above, inside, lines[end + 1 :], is_closed=True)
-    return (
-        None
-        if prose is None or "".join(above).strip()
-        else _Block(above, inside, lines[prose:], is_closed=False)
-    )
+    if prose is None or "".join(above).strip():
+        return None
+    return _Block(above, inside, lines[prose:], is_closed=False)
 
 
 def _starts_prose(lines: list[str], at: int) -> bool:
-    """After a blank line, something that YAML would not have there."""
+    """Say whether the line follows a blank one, and is nothing that YAML would have there."""
     line = lines[at]
     if lines[at - 1].strip() or not line[:1].strip() or _KEY.fullmatch(line):
         return False
@@ -189,7 +181,7 @@ def _pairs(lines: list[str]) -> Iterator[_Pair]:
 
 
 def _misindented_key(line: str, current: _Pair | None) -> re.Match[str] | None:
-    """One of our keys behind a stray space, where it cannot be part of the value before."""
+    """Match one of our keys behind a stray space, if it cannot continue the value before."""
     found = _KEY.fullmatch(line.strip())
     if found is None or current is None:
         return found
@@ -226,8 +218,9 @@ def _whole_value(pair: _Pair) -> str:
         return value.strip()
     if is_block:
         return typed.removeprefix(pair.lines[0]).strip()
-    # Such as "C:\Users", which YAML rejects for its backslash.
-    return typed[1:-1] if is_quoted and typed.count(typed[0]) == 2 else typed
+    if is_quoted and typed.count(typed[0]) == 2:  # YAML rejects "C:\Users" for its backslash.
+        return typed[1:-1]
+    return typed
 
 
 def _valid_yaml(pair: _Pair) -> str:
@@ -240,9 +233,8 @@ def _valid_yaml(pair: _Pair) -> str:
         and " #" in pair.source
     )
     if value is not None and not is_cut:
-        with suppress(
-            Exception
-        ):  # PyYAML lets all sorts through, such as a KeyError for `!!bool maybe`.
+        # PyYAML lets all sorts through, such as a KeyError for `!!bool maybe`.
+        with suppress(Exception):
             yaml.load(pair.source, _SafeLoader)
             return pair.source
     return yaml.safe_dump(
@@ -251,7 +243,7 @@ def _valid_yaml(pair: _Pair) -> str:
 
 
 def _parse(source: str) -> object:
-    """The value of a one-key document; None if it is not valid, uses aliases or nests absurdly."""
+    """Return the value of one key, or None if it is invalid, uses aliases or nests absurdly."""
     depth = 0
     try:
         for event in yaml.parse(source, _Loader):
@@ -264,6 +256,6 @@ def _parse(source: str) -> object:
         document = yaml.load(source, _Loader)
     except (yaml.YAMLError, ValueError):
         return None
-    return (
-        next(iter(document.values())) if isinstance(document, dict) and len(document) == 1 else None
-    )
+    if isinstance(document, dict) and len(document) == 1:
+        return next(iter(document.values()))
+    return None

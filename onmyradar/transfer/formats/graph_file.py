@@ -1,4 +1,4 @@
-"""Reads the JSON lines of `@modelcontextprotocol/server-memory`. Each entity becomes a file of its own."""
+"""Reads server-memory's JSON lines. Each entity becomes a file of its own."""
 
 import re
 from collections import defaultdict
@@ -45,7 +45,7 @@ class _Relation(BaseModel):
 
 
 class _Graph(BaseModel):
-    """All in one object, as the tool `read_graph` gives it."""
+    """A whole graph in one object, as the tool `read_graph` gives it."""
 
     entities: list[_Entity]
     relations: list[_Relation] = []
@@ -55,7 +55,7 @@ _LINE: TypeAdapter[_Entity | _Relation] = TypeAdapter(_Entity | _Relation)
 
 
 def as_files(file: File) -> tuple[list[File], list[str]]:
-    """Markdown files, and warnings of what was left out."""
+    """Return a Markdown file for each entity, and warnings of what was left out."""
     entities: dict[str, _Entity] = {}
     links = defaultdict(list)
     unread = []
@@ -87,7 +87,7 @@ def as_files(file: File) -> tuple[list[File], list[str]]:
 
 
 def _items(content: str) -> Iterator[_Entity | _Relation | int]:
-    """A line that is neither gives its number."""
+    """Yield each entity and relation, and the number of each line that is neither."""
     with suppress(ValidationError):
         graph = _Graph.model_validate_json(content)
         yield from graph.entities
@@ -120,10 +120,12 @@ def _as_file(graph: File, title: str, entity: _Entity, links: list[str]) -> File
         "type": sort.lower() if sort.lower() in MemoryType.values else MemoryType.PROJECT.value,
         "entityType": sort,
     }
-    lists = [
-        "".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items)
-        for items in (observations, links)
-    ]
-    body = "\nRelations:\n\n".join(lists) if links else lists[0]
+    body = _bullets(observations)
+    if links:
+        body += f"\nRelations:\n\n{_bullets(links)}"
     content = f"---\n{yaml.safe_dump(header, allow_unicode=True, width=10**9)}---\n{body}"
     return graph._replace(path=f"{graph.path}/{title}.md", data=content.encode())
+
+
+def _bullets(items: list[str]) -> str:
+    return "".join("- {}\n".format(item.replace("\n", "\n  ")) for item in items)

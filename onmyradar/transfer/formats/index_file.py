@@ -16,7 +16,7 @@ LINE_CHARS = 150
 # Claude Code loads no more of the index than this.
 _LOADED_LINES = 200
 _LOADED_BYTES = 25_000
-SURE_TO_LOAD = _LOADED_BYTES // (LINE_CHARS + 1)  # Lines of ASCII.
+SURE_TO_LOAD = _LOADED_BYTES // (LINE_CHARS + 1)  # This counts lines of ASCII.
 _TITLE_CHARS = 48
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*(?:\*\*)?")
 _BARE_FILE = re.compile(r"`?([\w./-]+\.md)`?(?=\*\*|\s*$|\s*[-–—:])", re.IGNORECASE)
@@ -41,7 +41,7 @@ def is_index(path: str) -> bool:
 def read(content: str, exists: Callable[[str], bool]) -> Index:
     pointers: list[Pointer] = []
     notes: list[str] = []
-    headings: list[str] = []  # Kept only if text follows them.
+    headings: list[str] = []  # These are kept only if text follows them.
     for line, is_code in syntax.lines_with_code_flag(content):
         if not is_code and (pointer := _pointer(line, exists)):
             pointers.append(pointer)
@@ -57,7 +57,7 @@ def read(content: str, exists: Callable[[str], bool]) -> Index:
 
 
 def sections(notes: str) -> list[str]:
-    """Cut the notes before each heading of the highest level that occurs twice, or else before the last heading."""
+    """Cut before each heading of the highest level that occurs twice, else before the last."""
     lines = list(syntax.lines_with_code_flag(notes))
     levels = {}
     for number, (line, is_code) in enumerate(lines):
@@ -68,14 +68,13 @@ def sections(notes: str) -> list[str]:
     starts = sorted(
         {0, len(lines), *(number for number, level in levels.items() if level <= deepest)}
     )
-    pieces = [
-        "".join(line for line, _ in lines[start:end]).strip("\n") for start, end in pairwise(starts)
-    ]
+    texts = [line for line, _ in lines]
+    pieces = ["".join(texts[start:end]).strip("\n") for start, end in pairwise(starts)]
     return [piece for piece in pieces if "\n" in piece or not _HEADING.match(piece)]
 
 
 def mentioned(content: str, pointers: list[Pointer]) -> set[str]:
-    """Every file that the index leads to, also from the middle of a sentence."""
+    """Return every file that the index leads to, also from the middle of a sentence."""
     return {pointer.path for pointer in pointers} | syntax.link_targets(content)
 
 
@@ -87,7 +86,7 @@ def pointer_line(title: str, path: str, hint: str) -> str:
 
 
 def suspect_line(name: str, path: str) -> str:
-    """The mark is in the label, because an import would keep a hint as the memory's own."""
+    """Put the mark in the label, because an import would keep a hint as the memory's own."""
     return _link_line(f"{name} (suspect)", path)
 
 
@@ -96,7 +95,7 @@ def _link_line(label: str, path: str) -> str:
 
 
 def cut_warning(content: str) -> str:
-    """Says where Claude Code stops loading this index; "" if it loads it all."""
+    """Say where Claude Code stops loading this index, or return "" if it loads it all."""
     lines = content.rstrip().split("\n")
     sizes = accumulate(text.byte_size(line) + 1 for line in lines[:_LOADED_LINES])
     loaded = sum(size <= _LOADED_BYTES + 1 for size in sizes)
@@ -112,14 +111,10 @@ def _pointer(line: str, exists: Callable[[str], bool]) -> Pointer | None:
     rest = _BULLET.sub("", line, count=1)
     if link := syntax.FILE_LINK.match(rest):
         path = syntax.memory_file((link[1] or link[2]).replace("\\", "/"))
-    elif (link := _BARE_FILE.match(rest)) and exists(
-        link[1]
-    ):  # Otherwise it is a note about some file.
+    elif (link := _BARE_FILE.match(rest)) and exists(link[1]):
         path = link[1]
-    else:
+    else:  # A line that names some other file is a note about that file.
         return None
-    return (
-        Pointer(path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: "))
-        if path
-        else None
-    )
+    if not path:
+        return None
+    return Pointer(path, rest[link.end() :].removeprefix("**").strip().lstrip("-–—: "))

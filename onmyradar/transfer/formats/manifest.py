@@ -1,4 +1,4 @@
-"""`_agent/agent.json`: what an export knows that Claude Code's files have no place for."""
+"""Defines `_agent/agent.json`, which holds what Claude Code's files have no place for."""
 
 import json
 from dataclasses import asdict, field
@@ -11,22 +11,18 @@ from onmyradar.core.refusals import Invalid
 
 @dataclass
 class Manifest:
-    """Memories are listed by file."""
+    """What an export says beyond its files. It lists memories by their paths."""
 
     description: str = ""
     pinned: list[str] = field(default_factory=list)
-    not_from_owner: list[str] = field(
-        default_factory=list
-    )  # They keep their place in the load order.
-    names: dict[str, str] = field(
-        default_factory=dict
-    )  # Where the file's name does not give the memory's.
-    aliases: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # Other names that links use, as after a merge.
-    digests: dict[str, str] = field(
-        default_factory=dict
-    )  # Of the prompt and briefs, to tell later who changed one.
+    # They keep their place in the load order.
+    not_from_owner: list[str] = field(default_factory=list)
+    # These are the names that their files' names do not give.
+    names: dict[str, str] = field(default_factory=dict)
+    # These are other names that links use, as after a merge.
+    aliases: dict[str, list[str]] = field(default_factory=dict)
+    # The digests of the prompt and briefs tell later who changed one.
+    digests: dict[str, str] = field(default_factory=dict)
 
     def dumps(self) -> str:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False, sort_keys=True) + "\n"

@@ -4,10 +4,12 @@ import json
 import posixpath
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -77,20 +79,29 @@ class ReadIndex(NamedTuple):
     warnings: list[str]
 
 
+def with_sections(notes: Iterable[MemoryFile]) -> list[MemoryFile]:
+    """List the notes, each followed by its sections."""
+    return list(chain.from_iterable([note, *note.sections] for note in notes))
+
+
 def read_text(file: File) -> tuple[str, list[str]]:
-    """The file's text, and what the report should say of reading it."""
+    """Return the file's text with credentials masked, and what the report should say of it."""
     decoded = decoding.decode(file.data)
-    notes = [f"encoding guessed: {decoded.encoding}"] if decoded.guessed else []
-    if found := credentials.find(decoded.text):
-        more = f" and {len(found) - _MASKS_NAMED:,} more" if len(found) > _MASKS_NAMED else ""
-        notes.append(
-            f"masked {', '.join(credentials.described(decoded.text, found[:_MASKS_NAMED]))}{more}"
-        )
-    return trimmed(credentials.masked(decoded.text) if found else decoded.text), notes
+    content = decoded.text
+    notes = []
+    if decoded.guessed:
+        notes.append(f"encoding guessed: {decoded.encoding}")
+    if found := credentials.find(content):
+        named = ", ".join(credentials.described(content, found[:_MASKS_NAMED]))
+        if len(found) > _MASKS_NAMED:
+            named += f" and {len(found) - _MASKS_NAMED:,} more"
+        notes.append(f"masked {named}")
+        content = credentials.masked(content)
+    return trimmed(content), notes
 
 
 def as_read(content: dict[str, str]) -> dict[str, str]:
-    """A document's content as it comes back from a file."""
+    """Return a document's content as it would come back from a file."""
     return {
         field: trimmed(value) if field == "body" else text.one_line(value)
         for field, value in content.items()
@@ -103,11 +114,9 @@ def digest_of(content: dict[str, str]) -> str:
 
 def name_for(path: str) -> str:
     stem = PurePosixPath(path).stem.strip()
-    return (
-        stem
-        if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS
-        else text.slugify(stem)
-    )
+    if MEMORY_NAME.fullmatch(stem) and len(stem) <= limits.NAME_CHARS:
+        return stem
+    return text.slugify(stem)
 
 
 def note_for(path: str) -> str:
@@ -115,13 +124,13 @@ def note_for(path: str) -> str:
 
 
 def trimmed(body: str) -> str:
-    """Without blank lines around it. The first line keeps its indent."""
+    """Remove the blank lines around a body. The first line keeps its indent."""
     body = body.rstrip()
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 
 
 def read_index(file: File, present: set[str]) -> ReadIndex:
-    """`present` are the folded paths of the files beside it."""
+    """Read a `MEMORY.md`. `present` holds the folded paths of the files beside it."""
 
     def located(path: str) -> str:
         return folded(posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path)))
@@ -133,9 +142,9 @@ def read_index(file: File, present: set[str]) -> ReadIndex:
     warnings = []
     for pointer in index.pointers:
         if located(pointer.path) not in present:
-            hint = (
-                f" ({text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)})" if pointer.hint else ""
-            )
+            hint = text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)
+            if hint:
+                hint = f" ({hint})"
             where = "outside the folder" if located(pointer.path).startswith("../") else "not there"
             warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
     if not index.notes:
@@ -185,7 +194,7 @@ def _sections_of(notes: MemoryFile, details: list[str]) -> list[MemoryFile]:
 def read_one(
     file: File, hint: str = "", *, has_type: bool = True, is_exported: bool = False
 ) -> MemoryFile:
-    """Without `has_type`, the file is of a document that has none, such as a brief."""
+    """Read a file as a memory. Without `has_type`, it is a document such as a brief."""
     content, notes = read_text(file)
     if not content:
         raise Invalid("It is empty.")
@@ -218,9 +227,8 @@ def read_one(
     hint = text.one_line(hint)
     if not entry.description:
         entry.states_description = bool(hint)
-        entry.description = hint[: limits.FRONTMATTER_CHARS].strip() or _made_up_description(
-            entry, entry.stem
-        )
+        stated = hint[: limits.FRONTMATTER_CHARS].strip()
+        entry.description = stated or _made_up_description(entry, entry.stem)
         entry.adjustments.append(f"description taken from {'the index' if hint else 'its text'}")
     elif hint.rstrip("…") not in entry.description + entry.body and _HINT_KEY not in entry.extra:
         kept = {_HINT_KEY: text.shorten(hint, limits.FRONTMATTER_CHARS // 2)}
@@ -231,7 +239,7 @@ def read_one(
 
 
 def _made_up_description(entry: MemoryFile, written_name: str) -> str:
-    """Where the memory's name cannot be read, the description starts with the title."""
+    """Describe a note by its text. Start with the title if the memory's name is unreadable."""
     title = ""
     if _UNREADABLE_AS_A_NAME.search(unicodedata.normalize("NFC", written_name)):
         title = descriptions.title(entry.body) or text.one_line(entry.title or written_name)
@@ -248,7 +256,7 @@ def _made_up_description(entry: MemoryFile, written_name: str) -> str:
 
 
 def _take_second_header(entry: MemoryFile) -> None:
-    """A sync tool has put its header above the one that the note had."""
+    """Move the note's own header out of the body, where a sync tool's header has left it."""
     second, body = frontmatter.split(entry.body)
     if entry.body.startswith("---") and second.others and not second.problem:
         entry.body = trimmed(body)
@@ -272,13 +280,19 @@ def _first_line(body: str) -> str:
 
 
 def _modified(file: File, stated: str) -> datetime:
-    """A daily log, such as `2026-03-04.md`, is dated by its name, since a clone gives every file a new time."""
+    """Date a file by its header, else its name, else its time.
+
+    A daily log such as `2026-03-04.md` is dated by its name, since a clone gives every file a new
+    time.
+    """
     now = timezone.now()
     moment = file.modified or now
     for written in (f"{posixpath.basename(file.path)[:10]}T12:00", stated.upper()):
         with suppress(ValueError):
             moment = datetime.fromisoformat(written)
-    return min(max(moment if moment.tzinfo else moment.replace(tzinfo=UTC), _EARLIEST), now)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return min(max(moment, _EARLIEST), now)
 
 
 def folded(path: str) -> str:

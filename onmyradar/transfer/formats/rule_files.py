@@ -1,4 +1,4 @@
-"""Reads the rules that coding clients load by themselves: CLAUDE.md, Cursor's, Copilot's and the like."""
+"""Reads the rules that coding clients load by themselves, such as CLAUDE.md and Cursor's."""
 
 import re
 from dataclasses import dataclass
@@ -11,17 +11,16 @@ from onmyradar.transfer.formats import frontmatter, memory_files
 from onmyradar.transfer.formats.memory_files import MemoryFile
 
 _SCOPE_KEYS = ("globs", "paths", "applyto", "applies_to", "filematchpattern")
-_GLOB = re.compile(
-    r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+"""
-)  # A comma inside braces belongs to the glob.
+# A comma inside braces belongs to the glob.
+_GLOB = re.compile(r"""(?:\{[^{}]{0,200}\}|[^\s,"'`{}])+""")
 _EVERYWHERE = {"**", "**/*", "*", "**/*.*"}
 
 
 @dataclass(frozen=True)
 class Rule:
-    entry: MemoryFile  # The rule as a memory.
-    text: str  # As it joins a prompt.
-    notes: list[str]  # What the report should say of reading it.
+    entry: MemoryFile  # This is the rule as a memory.
+    text: str  # This is the rule as it joins a prompt.
+    notes: list[str]  # The report says these of reading it.
     always_applies: bool
 
     @property
@@ -39,7 +38,7 @@ def is_dot_file(path: str) -> bool:
 
 
 def read(file: File, place: str) -> Rule:
-    """`place` is the folder that the file's path starts from, within the project."""
+    """Read a rule. `place` is the project's folder that the file's path starts from."""
     entry = memory_files.read_one(file, has_type=False)
     content, notes = memory_files.read_text(file)
     header = frontmatter.split(content)[0]
@@ -58,7 +57,9 @@ def read(file: File, place: str) -> Rule:
     is_everywhere = (
         says_always or not _EVERYWHERE.isdisjoint(stated) or not (stated or is_on_request)
     )
-    globs = [f"{package}/**"] if package and is_everywhere else [] if is_everywhere else stated
+    globs = stated
+    if is_everywhere:
+        globs = [f"{package}/**"] if package else []
     rule = Rule(entry, entry.body, notes, always_applies=is_everywhere and not package)
     entry.type = MemoryType.FEEDBACK.value
     entry.name = text.slugify(f"{package} {entry.name.removesuffix('-instructions')}")
@@ -69,12 +70,12 @@ def read(file: File, place: str) -> Rule:
 
 
 def _package_of(path: PurePosixPath) -> str:
-    """The folder to which a rule below the project's top applies."""
+    """Return the folder to which a rule below the project's top applies."""
     parts = path.parent.parts
     tool = next((at for at, part in enumerate(parts) if part.startswith(".")), len(parts))
     return "/".join(parts[:tool])
 
 
 def _globs(value: str) -> list[str]:
-    """From a YAML list in either form, or from a line with commas."""
+    """Read globs from a YAML list in either form, or from a line with commas."""
     return [glob for glob in _GLOB.findall(value.removeprefix("[").strip(" []")) if glob != "-"]

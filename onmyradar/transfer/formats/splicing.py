@@ -1,6 +1,7 @@
 """Puts an edit into a file's bytes, and leaves the rest of them as they are.
 
-Encoding the whole text again would not do: line ends may be mixed, and some encodings spell a letter in two ways.
+Encoding the whole text again would not do: line ends may be mixed, and some encodings spell a
+letter in two ways.
 """
 
 import codecs
@@ -21,12 +22,12 @@ _SHOWN_CHARACTER = re.compile(rf"{_LINE_END.pattern}|.")
 
 
 def as_shown(stored: str) -> str:
-    """With LF line ends, and without the marks that may open and close a file."""
+    """Return the text with LF line ends, and without the marks that may open and close a file."""
     return _LINE_END.sub("\n", stored.lstrip(_BYTE_ORDER_MARK).rstrip(_PADDING))
 
 
 def splice(original: bytes, codec: str, content: str) -> bytes:
-    """`content` is an edit of the text as shown. New lines get the file's most common line end."""
+    """Apply an edit of the text as shown. New lines get the file's most common line end."""
     stored = original.decode(codec)
     line_ends = Counter(_LINE_END.findall(stored))
     line_end = max(line_ends, key=line_ends.__getitem__, default="\n")
@@ -43,20 +44,22 @@ def splice(original: bytes, codec: str, content: str) -> bytes:
 
 
 def _offsets(original: bytes, codec: str, stored: str) -> list[int]:
-    """The byte at which each shown character starts, and then the byte after the last."""
+    """Return the byte at which each shown character starts, and then the byte after the last."""
     decoder = codecs.getincrementaldecoder(codec)()
     bounds = [0]
     for end in range(1, len(original) + 1):
         bounds += [end for _ in decoder.decode(original[end - 1 : end])]
     first = len(stored) - len(stored.lstrip(_BYTE_ORDER_MARK))
     last = len(stored.rstrip(_PADDING))
-    return [bounds[shown.start()] for shown in _SHOWN_CHARACTER.finditer(stored, first, last)] + [
-        bounds[last]
-    ]
+    shown = _SHOWN_CHARACTER.finditer(stored, first, last)
+    return [*(bounds[character.start()] for character in shown), bounds[last]]
 
 
 def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
-    """Each shared run's start in both texts, and its length. Whole lines come first, so each keeps its own end."""
+    """Yield each shared run's start in both texts, and its length.
+
+    Whole lines are aligned first, so that each keeps its own line end.
+    """
     old_lines = old.splitlines(keepends=True)
     new_lines = new.splitlines(keepends=True)
     old_starts = [0, *accumulate(map(len, old_lines))]
@@ -74,20 +77,19 @@ def _unchanged(old: str, new: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _shared_letters(old: str, new: str) -> list[MatchingBlock]:
-    """A passage with very many edits counts as written anew: aligning it could take minutes."""
+    """Align two passages, unless they differ so much that it could take minutes."""
     edits = Levenshtein.distance(old, new, score_cutoff=limits.EDITS_ALIGNED, score_hint=1)
-    return (
-        Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks()
-        if edits <= limits.EDITS_ALIGNED
-        else []
-    )
+    if edits > limits.EDITS_ALIGNED:
+        return []
+    return Levenshtein.editops(old, new, score_hint=edits).as_matching_blocks()
 
 
 def _encoded(typed: str, codec: str) -> bytes:
     for character in dict.fromkeys(typed):
         if character.encode(codec, "ignore").decode(codec) != character:
             raise Invalid(
-                f"Nothing was saved: the file’s encoding, {codec}, cannot hold {quoted(character)}. "
+                f"Nothing was saved: the file’s encoding, {codec}, cannot hold "
+                f"{quoted(character)}. "
                 "Remove that character, or convert the file to UTF-8 in an editor.",
                 field="body",
             )

@@ -1,4 +1,4 @@
-"""What each file of an `.agents/` tree is. No database."""
+"""Says what each file of an `.agents/` tree is."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from onmyradar.transfer.file_set import File, FileSet
 from onmyradar.transfer.layouts import Sort
 
 TREE_FOLDER = ".agents"
-# Where an export writes each layer. `{}` is the squad.
+# An export writes each layer here. `{}` is the squad.
 LAYER_FILES = {
     "system": "config/SYSTEM.md",
     "strategy": "memory/company/strategy.md",
@@ -48,23 +48,23 @@ class AgentFiles:
 
 @dataclass
 class Tree:
-    layers: dict[tuple[str, str], list[File]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # (squad, kind)
+    # The keys are a squad and a kind of layer.
+    layers: dict[tuple[str, str], list[File]] = field(default_factory=lambda: defaultdict(list))
+    # The keys are a squad and an agent's name.
     agents: dict[tuple[str, str], AgentFiles] = field(
         default_factory=lambda: defaultdict(AgentFiles)
-    )  # (squad, name)
+    )
     strays: list[str] = field(default_factory=list)
 
 
 def is_tree(found: FileSet) -> bool:
-    """A tree's folder may have another name than `.agents`, and is then known by its files."""
+    """Recognise a tree by its folder, or by its files if that is not named `.agents`."""
     may_be_one = found.sort == Sort.MEMORY and not found.is_found and "MEMORY.md" not in found.files
     return found.sort == Sort.TREE or (may_be_one and any(map(_TELLING.match, found.files)))
 
 
 def is_agent_name(stem: str) -> bool:
-    """Whether `squads/<squad>/<stem>.md` is an agent's prompt."""
+    """Say whether `squads/<squad>/<stem>.md` is an agent's prompt."""
     return stem not in ("", "squad", "readme", SHARED_FOLDER, *_SQUAD_STEMS)
 
 
@@ -80,26 +80,21 @@ def read(files: list[File]) -> Tree:
         if not _place(tree, file):
             tree.strays.append(file.path)
     for (_, kind), joined in tree.layers.items():
-        joined.sort(
-            key=lambda file: PurePosixPath(file.path).stem.lower() != kind
-        )  # The layer's own file first.
+        # The layer's own file comes first.
+        joined.sort(key=lambda file: PurePosixPath(file.path).stem.lower() != kind)
     return tree
 
 
 def loaded(kind: str, files: list[File]) -> list[File]:
-    """Which of a layer's files make up its text."""
+    """Return those of a layer's files that make up its text."""
     if kind not in _FIRST_OF:
         return files
-    paths = {file: PurePosixPath(file.path) for file in files}
-    return [
-        min(
-            files,
-            key=lambda file: (
-                _FIRST_OF[kind].index(text.slugify(paths[file].stem)),
-                len(paths[file].parts),
-            ),
-        )
-    ]
+
+    def rank(file: File) -> tuple[int, int]:
+        path = PurePosixPath(file.path)
+        return _FIRST_OF[kind].index(text.slugify(path.stem)), len(path.parts)
+
+    return [min(files, key=rank)]
 
 
 def _place(tree: Tree, file: File) -> bool:
@@ -139,5 +134,5 @@ def _place(tree: Tree, file: File) -> bool:
 
 
 def _name(folder: str) -> str:
-    """Blank for `_shared` and the like, which are neither squads nor agents."""
+    """Return "" for `_shared` and the like, which are neither squads nor agents."""
     return "" if folder.startswith("_") else text.slugify(folder)

@@ -1,4 +1,4 @@
-"""Carries out a plan in one transaction. The slow work on texts is done, so the lock is held only to store."""
+"""Carries out a plan in one transaction. Texts are prepared, so the lock is held only to store."""
 
 import logging
 from typing import Any
@@ -42,7 +42,7 @@ def apply(plan: Plan) -> None:
         with transaction.atomic(), index.postponed():
             _lock_and_compare(plan)
             for step in plan.steps:
-                _take(plan.actor, step)
+                _apply_step(plan.actor, step)
     except (Stale, NameTaken) as refusal:
         raise Outdated from refusal
     try:
@@ -52,58 +52,54 @@ def apply(plan: Plan) -> None:
 
 
 def _lock_and_compare(plan: Plan) -> None:
-    """Each write compares its own revision and name. This compares the rest of what the plan saw."""
+    """Lock what the plan writes to, and refuse if any of it has changed since."""
     existing = [step for step in plan.steps if step.intake.target.holder.pk]
     # Agents are locked before their company, as their own writes do, or the two could deadlock.
-    for step in sorted(
-        existing, key=lambda step: (not step.held.rights, step.intake.target.holder.pk)
-    ):
+    existing.sort(key=lambda step: (not step.held.rights, step.intake.target.holder.pk))
+    for step in existing:
         holder = step.intake.target.holder
         if isinstance(holder, Agent):
             access.lock(plan.actor, holder, Right.READ_PROMPT)
         else:
             holder = companies.lock(plan.actor, getattr(holder, "company_id", holder.pk))
-        is_same = redactions.of(holder) == step.held.redacted
-        if source := step.intake.earlier:
-            is_same &= (
-                not Source.objects.filter(pk=source.pk)
-                .exclude(imported_at=source.imported_at)
-                .exists()
-            )
-        for memory, _ in step.memories.deletions:
-            is_same &= (
-                reading.of(holder)
-                .filter(pk=memory.pk, revision=memory.revision, pinned=memory.pinned)
-                .exists()
-            )
-        for key, seen in step.held.documents.items():
-            is_same &= _version(
-                stored.document(plan.actor, step.intake.target.holder, *key)
-            ) == _version(seen)
-        if not is_same:
+        if redactions.of(holder) != step.held.redacted or not _is_as_planned(plan.actor, step):
             raise Outdated
+
+
+def _is_as_planned(actor: Actor, step: Step) -> bool:
+    """Compare what the plan saw, except names and memories' revisions, which each write checks."""
+    holder = step.intake.target.holder
+    source = step.intake.earlier
+    if source and Source.objects.filter(pk=source.pk).exclude(imported_at=source.imported_at):
+        return False
+    for memory, _ in step.memories.deletions:
+        same = reading.of(holder).filter(revision=memory.revision, pinned=memory.pinned)
+        if not same.filter(pk=memory.pk).exists():
+            return False
+    return all(
+        _version(stored.document(actor, holder, *key)) == _version(seen)
+        for key, seen in step.held.documents.items()
+    )
 
 
 def _version(document: Revisioned | None) -> object:
     return document and (document.pk, document.revision)
 
 
-def _take(actor: Actor, step: Step) -> None:
+def _apply_step(actor: Actor, step: Step) -> None:
     intake = step.intake
     manifest = intake.contents.manifest
     header = intake.target.header
     header.extra = step.held.redacted.masked(header.extra)
-    holder = _existing(actor, intake.target, manifest.description if manifest else "")
+    holder = _get_or_create(actor, intake.target, manifest.description if manifest else "")
     source = intake.source
     if isinstance(holder, Company):
         intake.report.company_id = holder.pk
         source.company = holder
     elif not source.company_id:
         source.agent = holder
-    has_moved = intake.earlier is None or (source.pk, source.place) != (
-        intake.earlier.pk or 0,
-        intake.earlier.place,
-    )
+    earlier = intake.earlier
+    has_moved = not earlier or (source.pk, source.place) != (earlier.pk or 0, earlier.place)
     if has_moved or step.documents or step.memories != MemoryChanges():
         source.name = step.held.redacted.masked_name(source.name)
         source.place = step.held.redacted.masked_name(source.place)
@@ -119,10 +115,10 @@ def _take(actor: Actor, step: Step) -> None:
         _write_memories(actor, holder, step.memories)
 
 
-def _existing(actor: Actor, target: Target, description: str = "") -> Any:
+def _get_or_create(actor: Actor, target: Target, description: str = "") -> Any:
     """Return the target's agent, squad or company, after creating it if it is new."""
     new = target.holder
-    parent: Any = _existing(actor, target.parent) if target.parent else None
+    parent: Any = _get_or_create(actor, target.parent) if target.parent else None
     if new.pk is None and isinstance(new, Company):
         target.holder = companies.create(actor, name=new.name)
     elif new.pk is None and not isinstance(new, Agent):
@@ -130,17 +126,11 @@ def _existing(actor: Actor, target: Target, description: str = "") -> Any:
     elif new.pk is None and new.is_personal:
         target.holder = personal.holder(actor)
     elif new.pk is None:
-        description = new.description or text.shorten(
-            text.one_line(description), limits.DESCRIPTION_CHARS
-        )
-        target.holder = agents.create(actor, name=new.name, description=description)
+        stated = text.shorten(text.one_line(description), limits.DESCRIPTION_CHARS)
+        target.holder = agents.create(actor, name=new.name, description=new.description or stated)
         if parent:
-            companies.seat(
-                actor,
-                target.holder,
-                parent,
-                role=tree_layout.role_of(target.folder, target.header.extra),
-            )
+            role = tree_layout.role_of(target.folder, target.header.extra)
+            companies.seat(actor, target.holder, parent, role=role)
     if target.folder:
         extra = tree_layout.ROLE_LINE.sub("", target.header.extra).strip("\n")
         TreeAgent.objects.create(
@@ -162,12 +152,8 @@ def _write_document(actor: Actor, holder: Any, change: DocumentChange) -> None:
 
 def _write_memories(actor: Actor, agent: Agent, changes: MemoryChanges) -> None:
     for reason in {reason for _, reason in changes.deletions}:
-        trash.delete(
-            actor,
-            agent,
-            names=[memory.name for memory, why in changes.deletions if why == reason],
-            reason=reason,
-        )
+        names = [memory.name for memory, why in changes.deletions if why == reason]
+        trash.delete(actor, agent, names=names, reason=reason)
     writing.store(actor, agent, changes.prepared)
     Fingerprint.objects.filter(pk__in=[each.pk for each in changes.old_prints]).delete()
     for each in changes.new_prints:

@@ -1,4 +1,4 @@
-"""What the person has chosen for an import, and the one rule for a file that is imported again."""
+"""Holds the person's choices for an import, and the rule for a file that is imported again."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -33,7 +33,7 @@ class Choices:
     takes_rules: bool = False
 
     def aim(self, found: list[FileSet], *, agent: str, company: str, answer: str) -> None:
-        """Apply the command's options. With a name, only what can go under that name is imported."""
+        """Apply the command's options. With a name, only what can go under it is imported."""
         filled = [each for each in found if each.files]
         trees = list(filter(tree_layout.is_tree, filled))
         if company and not trees:
@@ -42,10 +42,13 @@ class Choices:
             )
         if agent and not company and trees and trees == filled:
             raise Invalid(
-                "This is an .agents tree, which becomes a company. Use --company instead of --agent."
+                "This is an .agents tree, which becomes a company. "
+                "Use --company instead of --agent."
             )
         for number, each in enumerate(found):
-            noun, address = ("company", company) if tree_layout.is_tree(each) else ("agent", agent)
+            noun, address = "agent", agent
+            if tree_layout.is_tree(each):
+                noun, address = "company", company
             self.answers[number] = answer
             if address and not (each.is_side and len(filled) > 1):
                 self.addresses[number] = address

@@ -1,9 +1,10 @@
-"""Reads what a source's files say: memories, other documents, rules, or a whole tree. It needs no database."""
+"""Reads what a source's files say: memories, other documents, rules, or a whole tree."""
 
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 
 from onmyradar.agents import documents
@@ -67,6 +68,11 @@ class Contents:
     def is_empty(self) -> bool:
         return not (self.manifest or self.notes or self.documents or self.members)
 
+    @property
+    def all_notes(self) -> list[MemoryFile]:
+        """Return its notes and those of a tree's agents."""
+        return list(chain(self.notes, *(member.notes for member in self.members.values())))
+
     def pass_over(self, path: str, reason: object, outcome: Outcome = Outcome.SKIPPED) -> None:
         self.lines.append(Line(self.prefix + path, outcome, [str(reason)]))
 
@@ -80,7 +86,11 @@ class Contents:
 
 
 def read(found: FileSet, *, takes_rules: bool, left_because: str) -> Contents:
-    """Without `takes_rules`, no rule joins the prompt, and those that the person did not name are left."""
+    """Read the files of one source.
+
+    Without `takes_rules`, no rule joins the prompt, and rules that the person did not name are
+    left.
+    """
     contents = Contents(found.prefix)
     for path, reason in found.skipped:
         contents.pass_over(path, reason)
@@ -146,7 +156,7 @@ def _add_notes(contents: Contents, files: list[File]) -> None:
             note.states_description = False
         if note.path in stated_names:
             note.name = memory_files.name_for(f"{stated_names[note.path]}.md") or note.name
-    # A file that already has a valid name keeps it. One that only maps to that name takes the suffix.
+    # A file that has a valid name keeps it. One that only maps to that name takes the suffix.
     contents.notes.sort(key=lambda note: (note.stem != note.name, note.path.count("/"), note.path))
 
 
@@ -177,9 +187,10 @@ def _add_document(contents: Contents, kind: documents.DocumentKind, file: File) 
 
 def _add_rule(contents: Contents, file: File, found: FileSet, takes_rules: bool) -> None:
     # A rule among memories has no package to apply to.
-    rule = rule_files.read(
-        file, contents.prefix if found.sort == Sort.RULES and found.is_found else ".rules"
-    )
+    place = ".rules"
+    if found.sort == Sort.RULES and found.is_found:
+        place = contents.prefix
+    rule = rule_files.read(file, place)
     path = text.one_line(contents.prefix + file.path)
     if not (rule.always_applies and takes_rules):
         contents.notes.append(rule.entry)
@@ -196,9 +207,9 @@ def _read_tree(company: Contents, files: list[File]) -> None:
     for path in tree.strays:
         company.pass_over(path, "It is no layer, and belongs to no agent.")
     for (squad, kind), layer_files in tree.layers.items():
-        holder = (
-            company.members.setdefault((squad, ""), Contents(company.prefix)) if squad else company
-        )
+        holder = company
+        if squad:
+            holder = company.members.setdefault((squad, ""), Contents(company.prefix))
         _add_layer(company, holder, kind, layer_files)
     for names, agent_files in tree.agents.items():
         agent = company.members[names] = Contents(company.prefix + agent_files.folder)

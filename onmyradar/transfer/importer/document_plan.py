@@ -1,4 +1,4 @@
-"""Plans what becomes of the documents that have a fixed place: prompts, briefs, layers, and rules in a prompt."""
+"""Plans what becomes of documents with a fixed place: prompts, briefs, layers and rules."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,9 +21,8 @@ _NO_ROOM = (
 
 class DocumentChange(NamedTuple):
     file: DocumentFile
-    content: (
-        dict[str, str] | None
-    )  # None if only the file is to be recorded as seen. A rule gives the whole prompt.
+    # This is None if the file is only to be recorded as seen. A rule gives the whole prompt.
+    content: dict[str, str] | None
 
 
 def key_digest(file: DocumentFile, holder_id: int | None) -> str:
@@ -72,11 +71,8 @@ class DocumentPlanner:
             # Another source's file of the same name must not replace this one's.
             if mark and intake.earlier and mark.source_id == intake.earlier.pk:
                 unedited.append(mark.content_digest)
-            self._choices.settle(
-                line,
-                Versions(current, file.content),
-                changed_here=digest_of(current) not in unedited,
-            )
+            changed_here = digest_of(current) not in unedited
+            self._choices.settle(line, Versions(current, file.content), changed_here=changed_here)
         if line.outcome == Outcome.CONFLICT:
             return []
         self._require_allowed(file, content, is_new=current is None)
@@ -114,12 +110,12 @@ def _phrase_for(file: DocumentFile) -> str:
 
 
 def _in_prompt(rule: DocumentFile, prompt: str) -> tuple[dict[str, str] | None, dict[str, str]]:
-    """Return what the rule's section of the prompt says now, and the whole prompt with the rule's text in it."""
+    """Return the rule's present section of the prompt, and the prompt with the rule's new text."""
     opening = f"**Rules from `{rule.name}`**\n\n"
     closing = f"\n\n**End of `{rule.name}`**"
     before, _, rest = prompt.partition(opening)
     body, is_there, after = rest.partition(closing)
-    if not is_there:
-        before = f"{prompt.rstrip()}\n\n".lstrip("\n")
-    joined = {"body": before + opening + rule.content["body"] + closing + after}
-    return {"body": body} if is_there else None, joined
+    section = opening + rule.content["body"] + closing
+    if is_there:
+        return {"body": body}, {"body": before + section + after}
+    return None, {"body": f"{prompt.rstrip()}\n\n".lstrip("\n") + section}

@@ -35,9 +35,18 @@ class MemoryChanges:
     deletions: list[tuple[Memory, str]] = field(default_factory=list)  # Each has its reason.
     old_prints: Prints = field(default_factory=list)
     new_prints: Prints = field(default_factory=list)
-    origins: list[tuple[Origin, list[str]]] = field(
-        default_factory=list
-    )  # Each has the names that links may use.
+    # Each has the names that links may use.
+    origins: list[tuple[Origin, list[str]]] = field(default_factory=list)
+
+
+@dataclass
+class _Match:
+    """A note, with what is stored of it and its line in the report."""
+
+    note: MemoryFile
+    prints: Prints
+    line: Line
+    memories: dict[int, Memory] = field(default_factory=dict)  # The keys are the parts' numbers.
 
 
 class MemoryPlanner:
@@ -65,8 +74,8 @@ class MemoryPlanner:
         self, intake: Intake, changes: MemoryChanges, on_file: Callable[[], None]
     ) -> list[Line]:
         notes = intake.contents.notes
-        matched = self._match(intake, [each for note in notes for each in (note, *note.sections)])
-        notes = [each for note in notes for each in _as_imported(note, matched)]
+        matched = self._match(intake, memory_files.with_sections(notes))
+        notes = _as_imported(notes, matched)
         wanted = {note.name for note in notes}
         first_paths: dict[object, str] = {}
         lines = []
@@ -78,21 +87,25 @@ class MemoryPlanner:
                 line.details = [f"It is a copy of {first_path}."]
             else:
                 try:
-                    self._plan_note(intake, note, matched.get(note, []), wanted, line, changes)
+                    self._plan_note(
+                        intake, _Match(note, matched.get(note, []), line), wanted, changes
+                    )
                 except Invalid as refusal:  # One file that a write refuses must not stop the rest.
                     line = Line(line.path, Outcome.SKIPPED, [str(refusal)])
             lines.append(line)
         return lines
 
     def plan_gone(self, intake: Intake, changes: MemoryChanges) -> list[Line]:
-        """List the memories whose file is no longer there. Call it when all files have been planned."""
+        """List the memories whose file is gone. Call this after all files have been planned."""
         lines = []
         unread = tuple(f"{line.path}/" for line in intake.contents.lines)
         for prints in self._unmatched.pop(intake.source.pk, {}).values():
             held = list(self._memories_of(prints).values())
-            origin = held and self._held.origins.get(held[0].pk)
-            path = intake.contents.prefix + (origin.path if origin else "".join(map(str, held[:1])))
-            if not held or f"{path}/".startswith(unread):
+            if not held:
+                continue
+            origin = self._held.origins.get(held[0].pk)
+            path = intake.contents.prefix + (origin.path if origin else held[0].name)
+            if f"{path}/".startswith(unread):
                 continue
             line = Line(
                 path, Outcome.GONE, ["Its file was deleted at the source."], list(map(str, held))
@@ -107,11 +120,13 @@ class MemoryPlanner:
         return lines
 
     def _match(self, intake: Intake, notes: list[MemoryFile]) -> dict[MemoryFile, Prints]:
-        """Within a source, a file is known by its path. One that has moved is known by its text, or its name."""
+        """Find each note's fingerprints in its source: by path, else by text, else by name."""
         unmatched = self._unmatched[intake.earlier.pk if intake.earlier else None]
-        keys = Digests._fields if intake.is_whole else ("path_digest", "content_digest")
+        keys = ["path_digest", "content_digest"]
+        if intake.is_whole:
+            keys += ["body_digest", "name_digest"]
         matched = {}
-        for key in sorted(keys, key=lambda key: key == "name_digest"):
+        for key in keys:
             paths: dict[Hashable, str] = {
                 getattr(prints[0], key): path for path, prints in unmatched.items()
             }
@@ -128,37 +143,27 @@ class MemoryPlanner:
         }
 
     def _plan_note(
-        self,
-        intake: Intake,
-        note: MemoryFile,
-        prints: Prints,
-        wanted: set[str],
-        line: Line,
-        changes: MemoryChanges,
+        self, intake: Intake, match: _Match, wanted: set[str], changes: MemoryChanges
     ) -> None:
-        digests = (
-            note.digests
-        )  # These stay unmasked, or a redaction would look like a changed file.
+        note, prints, line = match.note, match.prints, match.line
+        # These stay unmasked, or a redaction would look like a changed file.
+        digests = note.digests
         exported = self._as_exported(intake, note)
         held = self._memories_of(prints or exported)
         if not held and (prints or exported or digests.content_digest in self._deleted):
             line.details = [DELETED_HERE]
             return
         is_same = [_is_same(note, each) for each in (*prints[:1], *exported)]
-        note = self._masked(note)
+        note = match.note = self._masked(note)
         if any(is_same):
             line.outcome = Outcome.UNCHANGED
             line.names = list(map(str, held.values()))
             if prints and is_same[0]:
-                self._follow(intake, note, digests, prints, changes)
+                self._follow(intake, match, digests, changes)
             return
         bodies = splitting.split(note.body)
-        held = held or self._twins(note, bodies)
-        for part in range(len(bodies)):
-            wish = splitting.part_name(line.names[0], part) if part else note.name
-            line.names.append(
-                held[part].name if part in held else self._free_name(wish, wanted - {note.name})
-            )
+        held = match.memories = held or self._twins(note, bodies)
+        line.names = self._names_for(match, len(bodies), wanted - {note.name})
         contents = splitting.contents(note, bodies, line.names)
         line.outcome = Outcome.CREATED
         line.details = _adjustments(note, line.names, is_new=not held)
@@ -171,82 +176,74 @@ class MemoryPlanner:
         if line.outcome == Outcome.CONFLICT:
             return
         if line.outcome == Outcome.UNCHANGED:
-            # A memory that this source did not write is never its own to change or to prune unasked.
+            # A memory that this source did not write is never its own to change or prune unasked.
             is_own = bool(prints or exported) and not line.versions
             revisions = {part: memory.revision if is_own else 0 for part, memory in held.items()}
         else:
-            held = self._write(intake, note, contents, held, prints, line, changes)
+            held = self._write(intake, match, contents, changes)
             revisions = {part: memory.revision for part, memory in held.items()}
         changes.old_prints += [
             each for each in prints if each.part in held or each.part >= len(bodies)
         ]
         for part, memory in held.items():
-            place = {
-                "source": intake.source,
-                "part": part,
-                "memory": memory,
-                "revision": revisions[part],
-            }
-            changes.new_prints.append(Fingerprint(**place, **digests._asdict()))
+            mark = Fingerprint(source=intake.source, part=part, memory=memory, **digests._asdict())
+            mark.revision = revisions[part]
+            changes.new_prints.append(mark)
         if revisions.get(0):
             self._keep_origin(intake, note, held[0], changes)
 
+    def _names_for(self, match: _Match, part_count: int, wanted_by_others: set[str]) -> list[str]:
+        """Return the name of each part's memory. One that exists keeps its own."""
+        names: list[str] = []
+        for part in range(part_count):
+            if part in match.memories:
+                names.append(match.memories[part].name)
+            else:
+                wish = splitting.part_name(names[0] if names else match.note.name, part)
+                names.append(self._free_name(wish, wanted_by_others))
+        return names
+
     def _write(
-        self,
-        intake: Intake,
-        note: MemoryFile,
-        contents: list[dict[str, str]],
-        held: dict[int, Memory],
-        prints: Prints,
-        line: Line,
-        changes: MemoryChanges,
+        self, intake: Intake, match: _Match, contents: list[dict[str, str]], changes: MemoryChanges
     ) -> dict[int, Memory]:
-        """Prepare a revision for each part that needs one, and return the memories as they will be."""
-        written = {}
+        """Prepare a revision for each part that needs one, and return the memories to be."""
+        note, line = match.note, match.line
         manifest = intake.contents.manifest
+        imported_parts = {each.part for each in match.prints}
+        written = {}
         for part, content in enumerate(contents):
-            current = held.get(part)
+            current = match.memories.get(part)
+            if current is None and part in imported_parts:  # It was deleted here, and stays so.
+                continue
             if current and memory_files.as_read(current.content) == content:
                 written[part] = current
-            elif current or part not in [
-                each.part for each in prints
-            ]:  # A part that was deleted here stays deleted.
-                at = (
-                    note.modified if current is None or note.modified > current.changed_at else None
-                )
-                draft = {
-                    "name": line.names[part],
-                    "note": memory_files.note_for(note.path),
-                    "at": at,
-                    **content,
-                }
-                prepared = writing.prepare(
-                    self._actor, self._agent, cast(Draft, draft), self._held.redacted, current
-                )
-                changes.prepared.append(prepared)
-                written[part] = memory = prepared.document
-                if memory.suspect:
-                    line.details.append(f"marked suspect: {memory.suspect}")
-                if (
-                    manifest and not current
-                ):  # Importing again leaves what a person has pinned or unpinned since.
-                    memory.pinned = note.path in manifest.pinned
-                    memory.from_owner &= note.path not in manifest.not_from_owner
-        for part, memory in held.items():
+                continue
+            draft = cast(Draft, {"name": line.names[part], **content})
+            draft["note"] = memory_files.note_for(note.path)
+            if current is None or note.modified > current.changed_at:
+                draft["at"] = note.modified
+            prepared = writing.prepare(
+                self._actor, self._agent, draft, self._held.redacted, current
+            )
+            changes.prepared.append(prepared)
+            written[part] = memory = prepared.document
+            if memory.suspect:
+                line.details.append(f"marked suspect: {memory.suspect}")
+            # Importing again leaves what a person has pinned or unpinned since.
+            if manifest and not current:
+                memory.pinned = note.path in manifest.pinned
+                memory.from_owner &= note.path not in manifest.not_from_owner
+        for part, memory in match.memories.items():
             if part >= len(contents):
                 changes.deletions.append((memory, "Its file became shorter"))
                 line.details.append(f"{memory} moved to Recently deleted, as the file is shorter")
         return written
 
     def _follow(
-        self,
-        intake: Intake,
-        note: MemoryFile,
-        digests: Digests,
-        prints: Prints,
-        changes: MemoryChanges,
+        self, intake: Intake, match: _Match, digests: Digests, changes: MemoryChanges
     ) -> None:
-        """An unchanged file may have moved, and its other frontmatter may differ."""
+        """Record where an unchanged file has moved to, and what its other frontmatter says now."""
+        note, prints = match.note, match.prints
         if (prints[0].source_id, prints[0].path_digest) != (intake.source.pk, digests.path_digest):
             changes.old_prints += prints
             for each in prints:
@@ -256,12 +253,9 @@ class MemoryPlanner:
                 )
         origin = self._held.origins.get(prints[0].memory_id)
         memory = self._held.memories.get(prints[0].memory_id)
-        has_changed = origin and (origin.path, origin.title, origin.extra) != (
-            note.path,
-            note.title,
-            note.extra,
-        )
-        if memory and origin and has_changed and prints[0].revision and not origin.is_redacted:
+        if not (memory and origin and prints[0].revision) or origin.is_redacted:
+            return
+        if (origin.path, origin.title, origin.extra) != (note.path, note.title, note.extra):
             self._keep_origin(intake, note, memory, changes)
 
     def _keep_origin(
@@ -277,7 +271,7 @@ class MemoryPlanner:
         changes.origins.append((origin, [note.stem, note.title, *aliases]))
 
     def _as_exported(self, intake: Intake, note: MemoryFile) -> Prints:
-        """An exported file has the time of the revision that it was made from, which serves as its fingerprint."""
+        """Make a fingerprint for an exported file, from the revision whose time it states."""
         revision = self._exported.get((self._agent.pk, note.name, note.modified))
         if not (revision and intake.contents.manifest):
             return []
@@ -314,9 +308,8 @@ class MemoryPlanner:
         """Return the memories that already say exactly what this file says."""
         names = [splitting.part_name(note.name, part) for part in range(len(bodies))]
         twins = [self._by_name[name] for name in names if name in self._by_name]
-        if twins and [memory_files.as_read(each.content) for each in twins] == splitting.contents(
-            note, bodies, names
-        ):
+        here = [memory_files.as_read(each.content) for each in twins]
+        if twins and here == splitting.contents(note, bodies, names):
             return dict(enumerate(twins))
         return {}
 
@@ -329,20 +322,23 @@ class MemoryPlanner:
         return name
 
 
-def _as_imported(note: MemoryFile, matched: dict[MemoryFile, Prints]) -> list[MemoryFile]:
-    """The notes in an index stay whole, or stay apart, as they were first imported."""
-    is_apart = note.prefers_sections or any(section in matched for section in note.sections)
-    return note.sections if is_apart and note not in matched else [note]
+def _as_imported(notes: list[MemoryFile], matched: dict[MemoryFile, Prints]) -> list[MemoryFile]:
+    """Keep the notes in an index whole, or apart, as they were first imported."""
+    result = []
+    for note in notes:
+        is_apart = note.prefers_sections or any(section in matched for section in note.sections)
+        if is_apart and note not in matched:
+            result += note.sections
+        else:
+            result.append(note)
+    return result
 
 
 def _is_same(note: MemoryFile, mark: Fingerprint) -> bool:
-    """A description that was made from the body is not the file's, so a better one is no change."""
-    if note.states_description:
-        return mark.content_digest == note.digests.content_digest
-    return (
-        mark.content_digest == note.digests.content_digest
-        or mark.body_digest == note.digests.body_digest
-    )
+    """Say whether a file is unchanged. A made-up description is not the file's, and may differ."""
+    if mark.content_digest == note.digests.content_digest:
+        return True
+    return not note.states_description and mark.body_digest == note.digests.body_digest
 
 
 def _wrote(prints: Prints, memory: Memory) -> bool:

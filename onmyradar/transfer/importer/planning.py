@@ -1,7 +1,8 @@
-"""Makes the plan of an import: a line for every file, and the changes that those lines stand for."""
+"""Makes the plan of an import: a line for every file, and the changes that they stand for."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.actors import Actor, ActorKind
@@ -13,7 +14,7 @@ from onmyradar.transfer.importer.choices import Choices
 from onmyradar.transfer.importer.contents import Contents
 from onmyradar.transfer.importer.document_plan import DocumentChange, DocumentPlanner
 from onmyradar.transfer.importer.memory_plan import MemoryChanges, MemoryPlanner
-from onmyradar.transfer.importer.stored import Directory, Held
+from onmyradar.transfer.importer.stored import Held
 from onmyradar.transfer.importer.targets import Assigner, Intake, Target
 from onmyradar.transfer.report import RULES_LEFT, Line, Outcome, Question, Report, digest
 
@@ -37,6 +38,10 @@ class Plan:
     steps: list[Step]
 
     @property
+    def lines(self) -> list[Line]:
+        return list(chain.from_iterable(report.lines for report in self.reports))
+
+    @property
     def needs_an_answer(self) -> bool:
         return any(report.needs_an_answer for report in self.reports)
 
@@ -46,18 +51,25 @@ class Plan:
 
     @property
     def leaves_rules(self) -> bool:
-        return any(RULES_LEFT in line.details for report in self.reports for line in report.lines)
+        return any(RULES_LEFT in line.details for line in self.lines)
 
     def count(self, *outcomes: Outcome) -> int:
-        return sum(report.count(outcome) for report in self.reports for outcome in outcomes)
+        return sum(line.outcome in outcomes for line in self.lines)
 
     @property
     def key(self) -> str:
-        """Identify what a person sees of the plan. Settling a conflict or pruning, beside its line, keeps the key."""
+        """Identify what a person sees of the plan.
+
+        Settling a conflict or pruning is chosen beside its line, so it keeps the key.
+        """
         seen: list[object] = [(report.target, report.is_new_target) for report in self.reports]
-        for line in (line for report in self.reports for line in report.lines):
-            outcome = Outcome.GONE if line.outcome == Outcome.PRUNED else line.outcome
-            seen.append((line.path, line.versions.key if line.versions else (outcome, line.names)))
+        for line in self.lines:
+            if line.versions:
+                seen.append((line.path, line.versions.key))
+            elif line.outcome == Outcome.PRUNED:
+                seen.append((line.path, Outcome.GONE, line.names))
+            else:
+                seen.append((line.path, line.outcome, line.names))
         return digest(repr(seen))
 
 
@@ -67,12 +79,10 @@ def make(
     """Read the files and what is stored, and plan. It takes no lock and writes nothing."""
     actor.require_person("import files")
     actor = replace(actor, kind=ActorKind.IMPORT)
-    read = [
-        contents.read(
-            each, takes_rules=choices.takes_rules, left_because=choices.left_because.get(number, "")
-        )
-        for number, each in enumerate(found)
-    ]
+    read = []
+    for number, each in enumerate(found):
+        why = choices.left_because.get(number, "")
+        read.append(contents.read(each, takes_rules=choices.takes_rules, left_because=why))
     typed = {
         (tree_layout.is_tree(found[number]), address)
         for number, address in choices.addresses.items()
@@ -81,28 +91,21 @@ def make(
     assigner = Assigner(found, read, directory, choices)
     assigner.assign()
     held = {}
-    for target in dict.fromkeys(
-        intake.target for intake in assigner.intakes if intake.target.holder
-    ):
-        wanted = [intake.contents for intake in assigner.intakes if intake.target is target]
-        held[target] = stored.held_by(actor, target.holder, wanted)
-    return Plan(
-        actor, assigner.reports, plan(actor, assigner.intakes, directory, held, choices, on_file)
-    )
+    for target in dict.fromkeys(intake.target for intake in assigner.intakes):
+        if target.holder:
+            wanted = [intake.contents for intake in assigner.intakes if intake.target is target]
+            held[target] = stored.held_by(actor, target.holder, wanted)
+    return Plan(actor, assigner.reports, plan(actor, assigner, held, on_file))
 
 
 def plan(
-    actor: Actor,
-    intakes: list[Intake],
-    directory: Directory,
-    held: dict[Target, Held],
-    choices: Choices,
-    on_file: Callable[[], None],
+    actor: Actor, assigned: Assigner, held: dict[Target, Held], on_file: Callable[[], None]
 ) -> list[Step]:
     """Give each intake's report its lines, and return the changes. It queries nothing."""
+    intakes, choices = assigned.intakes, assigned.choices
     documents = {target: DocumentPlanner(each, choices) for target, each in held.items()}
     memories = {
-        target: MemoryPlanner(actor, target.holder, each, directory.exported, choices)
+        target: MemoryPlanner(actor, target.holder, each, assigned.directory.exported, choices)
         for target, each in held.items()
     }
     steps = []
@@ -111,7 +114,7 @@ def plan(
     for intake in sorted(intakes, key=lambda intake: intake.question is not None):
         note_paths = [intake.contents.prefix + note.path for note in intake.contents.notes]
         if intake.target not in held:
-            paths = [path for file in intake.contents.documents for path in file.paths] + note_paths
+            paths = chain(note_paths, *(file.paths for file in intake.contents.documents))
             intake.report.lines += _skipped(paths, "Its agent was deleted here, or is not yours.")
             continue
         step = Step(intake, held[intake.target])
@@ -131,13 +134,13 @@ def plan(
             _add_lines(step, memories[step.intake.target].plan_gone(step.intake, step.memories))
     for target, each in held.items():
         _require_room(each, [step.memories for step in steps if step.intake.target is target])
-    for report in {id(intake.report): intake.report for intake in intakes}.values():
+    for report in assigned.reports:
         report.lines.sort(key=lambda line: line.path.lower())
     return steps
 
 
 def _may_write_memory(rights: Access | None, contents: Contents) -> bool:
-    """Someone who may edit only the prompt still imports that part of an export."""
+    """Refuse someone who may not edit memory, unless they may import the prompt of an export."""
     if rights and not (contents.documents and rights.edits_prompt):
         rights.require(Right.EDIT_MEMORY)
     return rights is None or rights.edits_memory
@@ -167,21 +170,20 @@ def _mask_report(step: Step) -> None:
 
 
 def _matters(intake: Intake, asked_about: list[Question | None], choices: Choices) -> bool:
-    """Files that are all here already need no answer, and leave the stored sources as they are."""
+    """Say whether to take a step, and drop its question if not.
+
+    Files that are all here already need no answer, and leave the stored sources as they are.
+    """
     question = intake.question
-    if (
-        question
-        and question.is_open
-        and intake.earlier
-        and question not in asked_about
-        and not choices.prunes
-    ):
-        intake.report.questions = [each for each in intake.report.questions if each is not question]
-        return False
-    return True
+    is_guess = question and question.is_open and intake.earlier
+    if not is_guess or question in asked_about or choices.prunes:
+        return True
+    intake.report.questions = [each for each in intake.report.questions if each is not question]
+    return False
 
 
 def _require_room(held: Held, changes: list[MemoryChanges]) -> None:
-    more = sum(each.is_new for change in changes for each in change.prepared)
+    prepared = chain.from_iterable(change.prepared for change in changes)
+    more = sum(each.is_new for each in prepared)
     fewer = sum(len(change.deletions) for change in changes)
     writing.require_room_among(len(held.memories) - fewer, more)

@@ -4,9 +4,11 @@ from onmyradar.core import limits, text
 from onmyradar.core.markdown import syntax
 from onmyradar.transfer.formats.memory_files import MemoryFile
 
-_ROOM = limits.BODY_CHARS - 2 * (
-    limits.NAME_CHARS + 30
-)  # Less the links to the part before and after.
+# Each part leaves room for its links to the parts before and after it.
+_ROOM = limits.BODY_CHARS - 2 * (limits.NAME_CHARS + 30)
+
+
+_BEST_FIRST = ("heading", "paragraph", "indented paragraph", "line", "word")
 
 
 def split(body: str) -> list[str]:
@@ -44,10 +46,9 @@ def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict
 
 
 def _best_cut(window: str) -> int:
-    """In the window's second half: before a heading, else a paragraph, else a line, else a word."""
-    cuts = {
-        "word": window.rfind(" ", len(window) // 2) + 1 or len(window)
-    }  # The last place of each sort.
+    """Find a cut in the window's second half: at a heading, else a paragraph, line or word."""
+    # This keeps the last place of each sort.
+    cuts = {"word": window.rfind(" ", len(window) // 2) + 1 or len(window)}
     offset = 0
     after_blank = False
     for line, is_code in syntax.lines_with_code_flag(window):
@@ -59,8 +60,4 @@ def _best_cut(window: str) -> int:
                 cuts["heading"] = offset
         offset += len(line)
         after_blank = not line.strip()
-    return next(
-        cuts[sort]
-        for sort in ("heading", "paragraph", "indented paragraph", "line", "word")
-        if sort in cuts
-    )
+    return next(cuts[sort] for sort in _BEST_FIRST if sort in cuts)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q
@@ -20,6 +21,7 @@ from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
 from onmyradar.squads import companies, layers
 from onmyradar.squads.models import Company, Squad
+from onmyradar.transfer.formats.memory_files import with_sections
 from onmyradar.transfer.importer.contents import Contents
 from onmyradar.transfer.models import DocumentPrint, Fingerprint, Origin, Source, TreeAgent
 
@@ -28,12 +30,11 @@ Holder = Agent | Company | Squad
 
 @dataclass
 class Directory:
-    """Where a person's files could go."""
+    """The agents, companies and sources to which a person's files could go."""
 
     user: User
-    typed: dict[
-        tuple[bool, str], Agent | Company
-    ]  # The keys say whether it is a tree, and what was typed.
+    # The keys say whether it is a tree, and what was typed.
+    typed: dict[tuple[bool, str], Agent | Company]
     agents: list[Agent]  # These are the person's own. Each has `has_memories`.
     former_names: set[str]
     companies: list[Company]
@@ -41,9 +42,8 @@ class Directory:
     tree_agents: list[TreeAgent]
     sources: list[Any]  # Each is a Source with its `file_count`.
     alike: list[Fingerprint]  # These have the name or the text of a file at hand.
-    exported: dict[
-        tuple[int, str, datetime], Any
-    ]  # Revisions with a file's time, by agent, name and that time.
+    # These revisions have a file's time. The keys are an agent, a name and that time.
+    exported: dict[tuple[int, str, datetime], Any]
 
 
 @dataclass
@@ -52,9 +52,8 @@ class Held:
 
     rights: Access | None = None  # Only an agent has them.
     redacted: Redacted = field(default_factory=Redacted)
-    documents: dict[tuple[str, str], Any] = field(
-        default_factory=dict
-    )  # The keys are a noun and a name.
+    # The keys are a noun and a name.
+    documents: dict[tuple[str, str], Any] = field(default_factory=dict)
     brief_count: int = 0
     marks: dict[str, DocumentPrint] = field(default_factory=dict)
     memories: dict[int | None, Memory] = field(default_factory=dict)  # These are the live ones.
@@ -66,10 +65,7 @@ def directory(
     actor: Actor, contents: list[Contents], addresses: Iterable[tuple[bool, str]]
 ) -> Directory:
     user = User.objects.get(pk=actor.user_id)
-    notes = [
-        note for each in contents for part in (each, *each.members.values()) for note in part.notes
-    ]
-    notes += [section for note in notes for section in note.sections]
+    notes = with_sections(chain.from_iterable(each.all_notes for each in contents))
     editable = access.agents_for(actor, Right.EDIT_MEMORY, with_personal=True)
     joined = companies.companies(actor)
     # Someone who may edit only an agent's prompt learns nothing of where its memories came from.
@@ -105,7 +101,7 @@ def held_by(actor: Actor, holder: Holder, contents: list[Contents]) -> Held:
     if holder.pk is None:
         return held
     held.redacted = redactions.of(holder.company if isinstance(holder, Squad) else holder)
-    wanted = {file.key for each in contents for file in each.documents}
+    wanted = {file.key for file in chain.from_iterable(each.documents for each in contents)}
     held.documents = {key: document(actor, holder, *key) for key in wanted}
     if wanted:
         held.marks = DocumentPrint.objects.in_bulk(field_name="key_digest")

@@ -1,6 +1,7 @@
-"""Decides where each set of files goes, and which stored source it is. What is not certain is a question."""
+"""Decides where each set of files goes and which stored source it is, or asks if unsure."""
 
 from collections import Counter
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,7 +11,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.squads.models import Company, Squad
 from onmyradar.transfer.file_set import FileSet
-from onmyradar.transfer.formats import tree_layout
+from onmyradar.transfer.formats import memory_files, tree_layout
 from onmyradar.transfer.formats.frontmatter import Header
 from onmyradar.transfer.importer.choices import Answer, Choices
 from onmyradar.transfer.importer.contents import Contents
@@ -44,6 +45,9 @@ class Intake:
     question: Question | None = None
 
 
+_Origin = tuple[Source | None, Question | None]
+
+
 class _Likeness(NamedTuple):
     same_texts: int
     same_names: int
@@ -56,8 +60,8 @@ class Assigner:
     ) -> None:
         self._found = list(map(copy, found))  # An export is renamed below, for this plan only.
         self._contents = contents
-        self._directory = directory
-        self._choices = choices
+        self.directory = directory
+        self.choices = choices
         self._targets: dict[object, Target] = {}
         self._projects: dict[Target, str] = {}
         self._homes = {number: self._at_its_place(number) for number in range(len(found))}
@@ -66,7 +70,7 @@ class Assigner:
         self.intakes: list[Intake] = []
 
     def assign(self) -> None:
-        """A project's sources go to one agent, except one that is already in another."""
+        """Send a project's sources to one agent, except one that is already in another."""
         keys = [(each.project, each.name, tree_layout.is_tree(each)) for each in self._found]
         usual = {
             keys[number]: home.holder for number, home in reversed(self._homes.items()) if home
@@ -79,24 +83,22 @@ class Assigner:
             self._assign_group(numbers)
 
     def _typed(self, number: int) -> Agent | Company | None:
-        address = self._choices.addresses.get(number, "")
-        return self._directory.typed.get((tree_layout.is_tree(self._found[number]), address))
+        address = self.choices.addresses.get(number, "")
+        return self.directory.typed.get((tree_layout.is_tree(self._found[number]), address))
 
     def _namesake(self, found: FileSet) -> Any:
-        holders = (
-            self._directory.companies if tree_layout.is_tree(found) else self._directory.agents
-        )
+        holders: Sequence[Agent | Company] = self.directory.agents
+        if tree_layout.is_tree(found):
+            holders = self.directory.companies
         named = [each for each in holders if each.name == found.name]
-        return min(named, key=lambda each: each.owner_id != self._directory.user.pk, default=None)
+        return min(named, key=lambda each: each.owner_id != self.directory.user.pk, default=None)
 
     def _at_its_place(self, number: int) -> Source | None:
-        """Return the source with the same path. Of several, only the one in the agent that is meant counts."""
+        """Return the source with the same path. Of several, take the one in the agent meant."""
         found = self._found[number]
-        there = [
-            source
-            for source in self._sources_for(found)
-            if found.place and source.place == found.place
-        ]
+        if not found.place:
+            return None
+        there = [source for source in self._sources_for(found) if source.place == found.place]
         meant = self._typed(number)
         if meant or len(there) > 1:
             there = [
@@ -107,7 +109,7 @@ class Assigner:
     def _sources_for(self, found: FileSet) -> list[Any]:
         return [
             source
-            for source in self._directory.sources
+            for source in self.directory.sources
             if bool(source.company) == tree_layout.is_tree(found)
         ]
 
@@ -129,19 +131,19 @@ class Assigner:
         if decided:
             holder = holder or self._by_name(report, numbers)
             is_new_agent = isinstance(holder, Agent) and holder.pk is None
-            if is_new_agent and holder.name in self._directory.former_names:
+            if is_new_agent and holder.name in self.directory.former_names:
                 report.why_no_target = f"{holder} still leads to an agent that you transferred."
-                holder = Agent(owner=self._directory.user)
+                holder = Agent(owner=self.directory.user)
             target = self._target(holder)
             self._projects.setdefault(target, first.project)
             report.target = str(target.holder) if target.holder.name else ""
             report.is_new_target = target.holder.pk is None
             report.company_id = target.holder.pk if report.is_tree else None
         for number in sorted(decided):
-            self._add_intakes(report, number, target, *decided[number])
+            self._add_intakes(report, number, target, decided[number])
 
-    def _earlier(self, number: int, holder: Any) -> tuple[Source | None, Question | None]:
-        """Return the stored source that the files are taken for, and the question if that needs an answer."""
+    def _earlier(self, number: int, holder: Any) -> _Origin:
+        """Return the stored source that the files are taken for, and any question about that."""
         found = self._found[number]
         home = self._homes[number]
         if home and holder in (None, home.holder):
@@ -151,21 +153,20 @@ class Assigner:
             found.label = found.place = _OWN_EXPORTS
             own = [
                 each
-                for each in self._directory.sources
+                for each in self.directory.sources
                 if (each.holder, each.place) == (meant, _OWN_EXPORTS)
             ]
             return next(iter(own), Source(agent=meant)), None
         candidates = self._candidates(number, holder)
         if not candidates:
             return None, None
-        answers: dict[str, Any] = {str(each.source.pk): each.source for each in candidates} | {
-            Answer.NEW: None
-        }
+        answers: dict[str, Any] = {str(each.source.pk): each.source for each in candidates}
+        answers[Answer.NEW] = None
         best = candidates[0]
         if len({each.source.holder for each in candidates}) == 1:
             answers[Answer.UPDATE] = best.source
         likely = best.source if _is_likely(best, found, len(self._contents[number].notes)) else None
-        answer = self._choices.answers.get(number, "")
+        answer = self.choices.answers.get(number, "")
         source = answers.get(answer, likely)
         options = list(map(_option, candidates))
         return source, Question(
@@ -177,25 +178,25 @@ class Assigner:
         dated = [(note.name, note.modified) for note in contents.notes if note.states_date]
         if not (isinstance(holder, Agent) and contents.manifest and dated):
             return False
-        return all((holder.pk, name, at) in self._directory.exported for name, at in dated)
+        return all((holder.pk, name, at) in self.directory.exported for name, at in dated)
 
     def _candidates(self, number: int, holder: Any) -> list[_Likeness]:
         """List the sources that the files could be an update of, the likeliest first."""
         found = self._found[number]
         contents = self._contents[number]
-        notes = [note for part in (contents, *contents.members.values()) for note in part.notes]
-        digests = [each.digests for note in notes for each in (note, *note.sections)]
+        notes = contents.all_notes
+        digests = [note.digests for note in memory_files.with_sections(notes)]
         names = {each.name_digest for each in digests}
         texts = {each.body_digest for each in digests}
         # A record that a file at a known place accounts for says nothing about these files.
         spoken_for = set()
         for other, home in self._homes.items():
-            spoken_for |= {
-                (home.pk, note.digests.path_digest) for note in self._contents[other].notes if home
-            }
+            if home:
+                notes_there = self._contents[other].notes
+                spoken_for |= {(home.pk, note.digests.path_digest) for note in notes_there}
         free = [
             each
-            for each in self._directory.alike
+            for each in self.directory.alike
             if (each.source_id, each.path_digest) not in spoken_for
         ]
         same_names = Counter(each.source_id for each in free if each.name_digest in names)
@@ -207,9 +208,8 @@ class Assigner:
             if holder:
                 is_candidate = source.holder == holder and (has_a_file or source.company)
             elif found.name:
-                is_candidate = source.holder == self._namesake(found) and (
-                    has_a_file or not _is_of(source, found)
-                )
+                in_namesake = source.holder == self._namesake(found)
+                is_candidate = in_namesake and (has_a_file or not _is_of(source, found))
                 # One file that two projects share, such as a note on the person, says too little.
                 needed = min(len(notes) / 2, max(source.file_count / 2, 1))
                 is_candidate = is_candidate or likeness.same_texts > needed
@@ -220,48 +220,39 @@ class Assigner:
         return sorted(candidates, key=lambda each: (-each.same_texts, -each.same_names))
 
     def _by_name(self, report: Report, numbers: list[int]) -> Agent | Company:
-        """Return the agent or company with the project's name. If that will not do, the report says why."""
+        """Return the agent or company with the project's name, or say in the report why not."""
         found = self._found[numbers[0]]
         model = Company if report.is_tree else Agent
-        holder = self._namesake(found) or model(owner=self._directory.user, name=found.name)
+        holder = self._namesake(found) or model(owner=self.directory.user, name=found.name)
         others = [
             source
-            for source in self._directory.sources
+            for source in self.directory.sources
             if source.holder == holder and not _is_of(source, found)
         ]
         is_taken = self._projects.get(self._target(holder), found.project) != found.project
+        has_memories = getattr(holder, "has_memories", False)
+        is_second_export = has_memories and self._contents[numbers[0]].manifest
         if not found.name:
             report.why_no_target = "These files do not say which project they belong to."
-        elif (
-            others
-            or is_taken
-            or (self._contents[numbers[0]].manifest and getattr(holder, "has_memories", False))
-        ):
+        elif others or is_taken or is_second_export:
             report.why_no_target = f"{holder} already holds what came from another source."
-        return model(owner=self._directory.user) if report.why_no_target else holder
+        return model(owner=self.directory.user) if report.why_no_target else holder
 
     def _target(self, holder: Any, parent: Target | None = None) -> Target:
-        key = (
-            type(holder),
-            holder.pk or (holder.name, parent if isinstance(holder, Squad) else None),
-        )
-        return self._targets.setdefault(key if holder.name else object(), Target(holder, parent))
+        target = Target(holder, parent)
+        if not holder.name:  # It stands in for one that the person has yet to name.
+            return target
+        company = parent if isinstance(holder, Squad) else None
+        return self._targets.setdefault((type(holder), holder.pk or (holder.name, company)), target)
 
-    def _add_intakes(
-        self,
-        report: Report,
-        number: int,
-        target: Target,
-        earlier: Source | None,
-        question: Question | None,
-    ) -> None:
+    def _add_intakes(self, report: Report, number: int, target: Target, origin: _Origin) -> None:
+        earlier, question = origin
         found = self._found[number]
         contents = self._contents[number]
-        # Two sets of files cannot both go on as one source, so the second becomes a source of its own.
-        is_continued = earlier is not None and (
-            earlier is self._homes[number] or earlier.pk not in self._used
-        )
-        source = copy(earlier) if earlier and is_continued else Source()
+        # Two sets of files cannot both go on as one source, so the second becomes a new one.
+        source = Source()
+        if earlier and (earlier is self._homes[number] or earlier.pk not in self._used):
+            source = copy(earlier)
         self._used.add(source.pk or 0)
         if earlier is None or earlier is not self._homes[number]:
             source.name = found.label
@@ -270,33 +261,24 @@ class Assigner:
         self.intakes.append(
             Intake(report, contents, target, source, earlier, found.is_whole, question)
         )
-        repeated = {
-            name for name, uses in Counter(name for _, name in contents.members).items() if uses > 1
-        }
+        uses = Counter(name for _, name in contents.members)
+        squads = {(each.company_id, each.name): each for each in self.directory.squads}
         for (squad_name, name), member in contents.members.items():
             report.lines += member.lines
             report.warnings += member.warnings
-            squads = [
-                each for each in self._directory.squads if each.company_id == target.holder.pk
-            ]
-            squad = self._target(
-                next((each for each in squads if each.name == squad_name), Squad(name=squad_name)),
-                target,
-            )
-            within = (
-                self._tree_agent(squad, name, member.header, is_repeated=name in repeated)
-                if name
-                else squad
-            )
+            squad = squads.get((target.holder.pk, squad_name)) or Squad(name=squad_name)
+            within = self._target(squad, target)
+            if name:
+                within = self._tree_agent(within, name, member.header, is_repeated=uses[name] > 1)
             self.intakes.append(Intake(report, member, within, source, earlier, True, question))
 
     def _tree_agent(self, squad: Target, name: str, header: Header, *, is_repeated: bool) -> Target:
-        """Return the agent that this folder became before, else its namesake in the squad, else a new one.
+        """Return the agent that this folder became, or its namesake in the squad, or a new one.
 
         One that has been deleted, or is someone else's by now, gives a target without a holder.
         """
-        own = {agent.pk: agent for agent in self._directory.agents}
-        for known in self._directory.tree_agents:
+        own = {agent.pk: agent for agent in self.directory.agents}
+        for known in self.directory.tree_agents:
             if (known.squad_id, known.folder) == (squad.holder.pk, name):
                 return self._target(own[known.agent_id]) if known.agent_id in own else Target(None)
         seated = [
@@ -309,14 +291,14 @@ class Assigner:
             planned = [
                 each.holder for each in self._targets.values() if isinstance(each.holder, Agent)
             ]
-            taken = {each.name for each in (*own.values(), *planned)} | self._directory.former_names
+            taken = {each.name for each in (*own.values(), *planned)} | self.directory.former_names
             longer = text.slugify(f"{squad.holder.name}-{name}")
             options = chain([longer if is_repeated else name, longer], text.numbered(longer))
             description = text.shorten(
                 text.one_line(header.values.get("description", "")), limits.DESCRIPTION_CHARS
             )
             free = next(option for option in options if option not in taken)
-            agent = Agent(owner=self._directory.user, name=free, description=description)
+            agent = Agent(owner=self.directory.user, name=free, description=description)
         target = self._target(agent)
         target.parent, target.folder, target.header = squad, name, header
         self._projects.setdefault(target, tree_layout.TREE_FOLDER)
@@ -329,7 +311,7 @@ def _is_of(source: Source, found: FileSet) -> bool:
 
 
 def _is_likely(likeness: _Likeness, found: FileSet, note_count: int) -> bool:
-    """This only preselects an answer. Two paths that differ count against it, unless most of the text is the same."""
+    """Say whether to preselect an update. Another path needs mostly the same text for that."""
     source = likeness.source
     if 2 * likeness.same_texts > source.file_count or 0 < note_count <= likeness.same_texts:
         return True
@@ -341,7 +323,8 @@ def _is_likely(likeness: _Likeness, found: FileSet, note_count: int) -> bool:
 
 
 def _option(likeness: _Likeness) -> Option:
-    """The phrase has no path, since that may be on a collaborator's machine."""
+    """Describe a source without its path, since that may be on a collaborator's machine."""
     source = likeness.source
-    files = f"{text.counted(likeness.same_names, 'file')} of the same name, {likeness.same_texts:,} with the same text"
+    names = text.counted(likeness.same_names, "file")
+    files = f"{names} of the same name, {likeness.same_texts:,} with the same text"
     return Option(source.pk, str(source.holder), f"{source.name} in {source.holder} ({files})")

@@ -20,7 +20,10 @@ _REPORTS = TypeAdapter(list[Report])
 
 
 def keep(actor: Actor, found: list[FileSet]) -> int:
-    """Store them in the database, since the confirmation may reach another host. A person has one at a time."""
+    """Store the files in place of the person's last upload, and return the new one's id.
+
+    They go in the database, since the confirmation may reach another host.
+    """
     actor.require_writer()
     actor.require_every_agent("upload an import")
     packed = zlib.compress(_FILE_SETS.dump_json(found), level=1)

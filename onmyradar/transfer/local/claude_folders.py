@@ -1,4 +1,4 @@
-"""Where Claude Code keeps memory on this machine, and which places a project may lead to."""
+"""Finds where Claude Code keeps memory on this machine, and where a project may lead."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ _TRANSCRIPT_BYTES = 64_000
 
 class Folder(NamedTuple):
     path: Path
-    name: str  # Also what an agent made from it is called.
+    name: str  # An agent made from it gets this name too.
     belongs_to: str
 
     @property
@@ -29,8 +29,8 @@ class Folder(NamedTuple):
 
 
 class LeftOut(NamedTuple):
-    path: Path  # The link or file in the project that leads elsewhere.
-    reason: str  # The cause, and how to import the place all the same.
+    path: Path  # This link or file in the project leads elsewhere.
+    reason: str  # This gives the cause, and how to import the place all the same.
 
 
 class Boundary:
@@ -107,7 +107,7 @@ def how_to_import(place: Path) -> str:
 
 
 def discover() -> list[Folder]:
-    """Every project's and subagent's memory folder on this machine."""
+    """Return every project's and subagent's memory folder on this machine."""
     return survey()[0]
 
 
@@ -131,21 +131,18 @@ def survey() -> tuple[list[Folder], list[LeftOut]]:
             for place in boundary.moved_memories():
                 found.append(Folder(place, name, f"Project {where}"))
             left_out += boundary.left_out
-    distinct = {
-        os.path.realpath(folder.path): folder
-        for folder in reversed(found)
-        if os.path.isdir(folder.path)
-    }
+    existing = [folder for folder in found if os.path.isdir(folder.path)]  # noqa: PTH112
+    distinct = {os.path.realpath(folder.path): folder for folder in reversed(existing)}
     return sorted(distinct.values(), key=lambda folder: (folder.name, folder.path)), left_out
 
 
 def name_for(folder: Path) -> str:
-    """The name that suits an agent made from this folder: its project's, where that can be told."""
+    """Name an agent made from this folder after its project, where that can be told."""
     return owner_of(folder)[1] or "imported"
 
 
 def owner_of(folder: Path, project: Path | None = None) -> tuple[str, str]:
-    """The project that a folder of memories belongs to, and the name for its agent; "" if nothing suggests one."""
+    """Return the project of a memory folder, and a name for its agent if anything suggests one."""
     project = checkouts.repository_of(project or _project_around(folder))
     title = "" if project in (Path.home(), config_folder()) else project.name
     return str(project), layouts.agent_name(title, folder)
@@ -177,14 +174,15 @@ def places_for(project: Path, boundary: Boundary | None = None) -> list[Path]:
     moved = boundary.moved_memories()
     if shared := moved_memory(config_folder() / "settings.json"):
         moved.append(shared)
-    # The user-wide setting names one folder for every project, so it says nothing about any other folder.
+    # The user-wide setting names one folder for every project, and none for any other folder.
     places = moved[:1] if is_project(project) else []
     places += _keyed_memories(project)
     if boundary.admits(project / ".claude" / "memory"):
         places.append(project / ".claude" / "memory")
     is_package = is_project(project) and not (project / ".git").exists()
     repository = checkouts.repository_of(checkout_of(project) if is_package else project)
-    places += [entry / "memory" for path in (repository, project) for entry in _entries_of(path)]
+    for path in (repository, project):
+        places += [entry / "memory" for entry in _entries_of(path)]
     return list(dict.fromkeys(places))
 
 
@@ -223,20 +221,23 @@ def _project_around(folder: Path) -> Path:
 
 
 def _keys_of(path: Path) -> set[str]:
-    """Today's key and the older one, which kept `_`. WSL's `/mnt/c` is `C:` to a client on Windows."""
+    """Return today's key for a path, and the older one that kept `_`.
+
+    WSL's `/mnt/c` is `C:` to a client on Windows.
+    """
     spellings = {str(path), re.sub(r"^/mnt/([a-z])/", r"\1:/", str(path))}
     return {_comparable(_dashed(spelling, kept)) for spelling in spellings for kept in ("", "_")}
 
 
 def _dashed(path: str, kept: str = "") -> str:
-    """JavaScript makes the key, and counts an emoji as two characters."""
+    """Make a key as JavaScript does, which counts an emoji as two characters."""
     return re.sub(
         f"[^A-Za-z0-9{kept}]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", path
     )
 
 
 def _comparable(key: str) -> str:
-    """Clients differ in the case of a drive's letter."""
+    """Cut a key to length, and ignore the case of a drive's letter, in which clients differ."""
     return key[:1].upper() + key[1:_KEY_CHARS]
 
 
@@ -251,7 +252,8 @@ def _entries_of(project: Path) -> list[Path]:
     if len(cut) > 1 and not all(map(_recorded_path, cut)):
         choices = " or ".join(str(entry / "memory") for entry in cut)
         raise Invalid(
-            f"Claude Code cuts a path as long as {project}, so its memory may be {choices}. Name one."
+            f"Claude Code cuts a path as long as {project}, "
+            f"so its memory may be {choices}. Name one."
         )
     return [
         entry
@@ -261,7 +263,7 @@ def _entries_of(project: Path) -> list[Path]:
 
 
 def _recorded_path(entry: Path) -> Path | None:
-    """Where one of the entry's conversations ran."""
+    """Return the folder in which one of the entry's conversations ran."""
     for transcript in sorted(entry.glob("*.jsonl")):
         with suppress(OSError, ValueError), transcript.open("rb") as opened:
             if found := re.search(rb'"cwd": ?("(?:[^"\\]|\\.)+")', opened.read(_TRANSCRIPT_BYTES)):
@@ -270,7 +272,7 @@ def _recorded_path(entry: Path) -> Path | None:
 
 
 def _project_of(entry: Path) -> Path | None:
-    """A key cannot be turned back into a path, so the path is looked for, one folder at a time."""
+    """Look for an entry's project one folder at a time, since a key cannot be reversed."""
     key = _comparable(entry.name)
     recorded = _recorded_path(entry)
     if recorded and key in _keys_of(recorded):

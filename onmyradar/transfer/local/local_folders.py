@@ -1,4 +1,4 @@
-"""Claude Code's own memory files, inspected and edited in place."""
+"""Inspects and edits Claude Code's own memory files in place."""
 
 import hashlib
 import os
@@ -38,7 +38,7 @@ _ENTRY_TEMPLATE = "---\nname: \ndescription: \ntype: user\n---\n\n"
 
 
 class File(NamedTuple):
-    name: str  # Relative to the folder.
+    name: str  # It is relative to the folder.
     path: Path
     size: int
     created: datetime
@@ -89,7 +89,7 @@ def with_files(actor: Actor) -> list[tuple[Folder, list[File]]]:
 
 
 def get(actor: Actor, key: str) -> Folder:
-    """Folders and files are only ever picked from what is found, so no input can name another path."""
+    """Pick a folder from those that are found, so that no input can name another path."""
     folder = next((folder for folder in folders(actor) if folder.key == key), None)
     if folder is None:
         raise NotFound("That folder is no longer there.")
@@ -130,7 +130,7 @@ def read(file: File) -> Opened:
 
 
 def guessed_encoding(file: File) -> str:
-    """The encoding in which the file is read, if that is only a guess."""
+    """Return the encoding in which the file is read, if that is only a guess."""
     try:
         decoded = decoding.decode(_bytes_of(file))
     except Invalid:  # Opening or saving the file says why.
@@ -139,7 +139,7 @@ def guessed_encoding(file: File) -> str:
 
 
 def save(file: File, *, content: str, version: str) -> None:
-    """Changes only the bytes of what was edited. `version` is the one that was opened."""
+    """Change only the bytes of what was edited. `version` is the one that was opened."""
     content = _clean(content)
     with FileLock(settings.DATA_FOLDER / "folders.lock"):
         data = _bytes_of(file)
@@ -151,7 +151,7 @@ def save(file: File, *, content: str, version: str) -> None:
 
 
 def suggestion(folder: Folder) -> tuple[str, str]:
-    """The name and text that a new file starts with."""
+    """Return the name and text that a new file starts with."""
     names = {file.name.lower() for file in files(folder)}
     if not names:
         return index_file.INDEX_NAME, _INDEX_TEMPLATE
@@ -175,7 +175,7 @@ def create(folder: Folder, *, name: str, content: str) -> str:
 
 
 def delete(folder: Folder, file: File, *, version: str | None = None) -> None:
-    """With the `version` that was opened, a file that has changed since then stays."""
+    """Delete a file, unless it has changed since the `version` that was opened."""
     if file.is_index:
         raise Forbidden(f"{file.name} is the index that Claude Code loads, and cannot be deleted.")
     with FileLock(settings.DATA_FOLDER / "folders.lock"):
@@ -218,9 +218,9 @@ def reveal(folder: Folder) -> None:
     quiet = subprocess.DEVNULL
     has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     # With no display, xdg-open would start a text browser that nobody sees, and call that success.
-    environment = (
-        None if has_display or sys.platform != "linux" else {"BROWSER": "false", **os.environ}
-    )
+    environment = dict(os.environ)
+    if sys.platform == "linux" and not has_display:
+        environment.setdefault("BROWSER", "false")
     process = subprocess.Popen(
         [opener, folder.path],
         stdin=quiet,
@@ -230,9 +230,8 @@ def reveal(folder: Folder) -> None:
         start_new_session=True,
     )
     with suppress(subprocess.TimeoutExpired):  # Some openers run for as long as the window is open.
-        if (
-            process.wait(limits.OPENER_SECONDS) != 0 and sys.platform != "win32"
-        ):  # Explorer exits with 1 on success.
+        # Explorer exits with 1 on success.
+        if process.wait(limits.OPENER_SECONDS) != 0 and sys.platform != "win32":
             raise Invalid(
                 "No file manager opened. This machine may have no desktop. Copy the path instead."
             )
@@ -259,7 +258,7 @@ def _version(data: bytes) -> str:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    """Claude Code sees the old file or the new one, never half of either."""
+    """Write a file so that Claude Code sees the old one or the new, never half of either."""
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
             draft = Path(scratch, "draft")

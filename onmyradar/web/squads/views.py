@@ -74,7 +74,7 @@ def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
 
 def export(request: Request, company_id: int) -> HttpResponse:
     found = companies.get(request.user.actor, company_id)
-    return download(tree_export.of_company(request.user.actor, found), found.name)
+    return download(tree_export.export_company(request.user.actor, found), found.name)
 
 
 def export_preview(request: Request, company_id: int) -> HttpResponse:

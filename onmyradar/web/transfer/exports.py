@@ -12,7 +12,7 @@ from onmyradar.web.shell.pages import Request, show
 @agent_view()
 def export(request: Request, rights: Access) -> HttpResponse:
     if "download" in request.GET:
-        return download(exporting.of_agent(rights.actor, rights.agent), rights.agent.name)
+        return download(exporting.export_agent(rights.actor, rights.agent), rights.agent.name)
     count = reading.live(rights.actor, rights.agent).count() if rights.reads_memory else 0
     context = {"count": count, "may_be_cut": count > index_file.SURE_TO_LOAD}
     return show(request, "transfer/export.html", context, frame=tab_frame(rights, "export"))

@@ -1,4 +1,4 @@
-"""The choices of an import's preview. Their number depends on what was found, so no form class lists them."""
+"""Reads the choices of an import's preview. Their number varies, so no form class lists them."""
 
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def for_another_preview(values: QueryDict) -> str:
 
 
 def as_shown(plan: Plan, choices: Choices) -> list[ShownPart]:
-    """A plan that was refused has no parts. It gets a blank one, so that another agent can be named."""
+    """Return the preview's parts. A refused plan gets a blank one, in which to name an agent."""
     parts = []
     for report in plan.reports or [Report([0])]:
         conflicts = []

@@ -1,4 +1,4 @@
-"""Importing by upload, with its preview and report."""
+"""Imports an upload, with its preview and report."""
 
 import json
 import logging
@@ -89,22 +89,21 @@ def _outcome(request: Request, found: list[FileSet], upload_id: int) -> Iterator
         "choices": choices,
         "form": form,
         "upload_id": upload_id,
-    }
-    context |= {
         "parts": forms.as_shown(plan, choices),
         "looked_for": layouts.LOOKED_FOR,
+        "gone_count": plan.count(Outcome.GONE, Outcome.PRUNED),
         **_targets(request),
     }
-    context["gone_count"] = plan.count(Outcome.GONE, Outcome.PRUNED)
     yield render_to_string(template, context, request)
 
 
 def _confirm(request: Request, plan: Plan) -> None:
-    """What is applied is always a plan that the person has seen, unless it can only add a new agent."""
+    """Apply the plan if the person has seen it, or if it can only add a new agent."""
     only_adds = "at_once" in request.POST and all(report.is_new_target for report in plan.reports)
     if not (plan.needs_an_answer or only_adds or request.POST.get("plan") == plan.key):
         raise Refusal(
-            "Nothing has been imported yet, because the plan has changed. Check it, then press Import."
+            "Nothing has been imported yet, because the plan has changed. "
+            "Check it, then press Import."
         )
     applying.apply(plan)
 

@@ -1,6 +1,7 @@
 """Made-up files, and in `rows.json` what release 0.1 stored when it imported them.
 
-`python -m tests.transfer.record_imports 0_1 COMMAND` records the rows again, where COMMAND is 0.1's `onmyradar`.
+`python -m tests.transfer.record_imports 0_1 COMMAND` records the rows again,
+where COMMAND is 0.1's `onmyradar`.
 """
 
 import zipfile
@@ -13,7 +14,9 @@ FILES = {
     "shop/.serena/memories/project_overview.md": "# Project Overview\n\nThe shop sells bicycles.",
     "blog/memory-bank/activeContext.md": "# Active Context\n\nWe are moving the comments.",
     "blog/memory-bank/.clinerules": "Use tabs.",
-    "synced/kettle.md": "---\npermalink: kettle\n---\n\n---\ntitle: Kettle\ntags: [tea]\n---\nDescale it monthly.",
+    "synced/kettle.md": (
+        "---\npermalink: kettle\n---\n\n---\ntitle: Kettle\ntags: [tea]\n---\nDescale it monthly."
+    ),
     "indexed/MEMORY.md": "# Memory\n\n## Ports\n\nThe proxy listens on 81.",
     "left/deploys.md": "# Deploys\n\nWe deploy on Tuesdays.",
     "right/onCall.md": "# On call\n\nThe rota turns on Mondays.",
@@ -28,7 +31,9 @@ FILES = {
     "export/scout/_agent/agent.json": '{"description": "Finds things"}',
     "export/scout/_agent/prompt.md": "You find things.",
     "export/scout/_agent/briefs/survey.md": "# Survey\n\nWalk the whole field.",
-    "export/scout/maps.md": "---\nname: maps\ndescription: Where the maps are\ntype: reference\n---\nIn the chest.",
+    "export/scout/maps.md": (
+        "---\nname: maps\ndescription: Where the maps are\ntype: reference\n---\nIn the chest."
+    ),
     "acme/.agents/memory/company/company.md": "We make anvils.",
     "acme/.agents/memory/company/directives.md": "Ship by Friday.",
     "acme/.agents/memory/forge/shared/learnings.md": "# Learnings\n\nQuench in oil.",
