@@ -28,6 +28,8 @@ _DIFFERING_LINES = 10
 
 def show(plan: Plan, *, dry_run: bool) -> None:
     for report in plan.reports:
+        if len(plan.reports) > 1 and report.target:
+            click.secho(f"Files for {report.target}", bold=True)
         for line in report.lines:
             _show_line(line)
         for warning in report.warnings:
