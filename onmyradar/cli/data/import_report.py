@@ -28,12 +28,7 @@ _DIFFERING_LINES = 10
 
 def show(plan: Plan, *, dry_run: bool) -> None:
     for report in plan.reports:
-        if len(plan.reports) > 1 and report.target:
-            click.secho(f"Files for {report.target}", bold=True)
-        for line in report.lines:
-            _show_line(line)
-        for warning in report.warnings:
-            click.echo(f"{click.style('warning  ', fg='yellow')} {text.one_line(warning)}")
+        _show_report(report, is_headed=len(plan.reports) > 1)
     for outcome, advice in _ADVICE.items():
         if plan.count(outcome):
             click.echo(advice)
@@ -85,6 +80,15 @@ def _unanswered_message(report: Report, question: Question | None) -> str:
         ways.append("add --add-as-new to import them beside it")
     why = report.why_no_target or "These files may be a source that was imported before."
     return f"Nothing was imported from {subject}. {why} To go on, {'; or '.join(ways)}."
+
+
+def _show_report(report: Report, *, is_headed: bool) -> None:
+    if is_headed and report.target:
+        click.secho(f"Files for {report.target}", bold=True)
+    for line in report.lines:
+        _show_line(line)
+    for warning in report.warnings:
+        click.echo(f"{click.style('warning  ', fg='yellow')} {text.one_line(warning)}")
 
 
 def _show_line(line: Line) -> None:
