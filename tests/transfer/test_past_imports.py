@@ -72,7 +72,7 @@ def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
 
     assert "memories" in Source.objects.get(place=tmp_path / "shop/.serena/memories").name
     before = documents()
-    sources = list(Source.objects.values("pk", "agent", "place"))
+    sources = list(Source.objects.order_by("pk").values("pk", "agent", "place"))
     for case, arguments in release.IMPORTS.items():
         text = again(arguments)
         assert "unchanged" in text, case
@@ -80,7 +80,7 @@ def test_the_same_files_change_nothing_and_a_changed_one_updates_its_document(
             text
         )
         assert documents() == before, case
-    assert list(Source.objects.values("pk", "agent", "place")) == sources
+    assert list(Source.objects.order_by("pk").values("pk", "agent", "place")) == sources
 
     changed = {}
     for arguments, path in [
