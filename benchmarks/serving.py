@@ -43,16 +43,14 @@ def server(*, semantic: bool = False, workers: int = 1, port: int = PORT) -> Ite
         env["DATABASE_URL"] = (
             urlsplit(env["DATABASE_URL"])._replace(path=connection.settings_dict["NAME"]).geturl()
         )
-    command = [
-        sys.executable,
-        "-m",
-        "onmyradar",
-        "serve",
-        "--port",
-        str(port),
-        "--workers",
-        str(workers),
-    ]
+    options = ["--port", str(port), "--workers", str(workers)]
+    with running([sys.executable, "-m", "onmyradar", "serve", *options], env, port) as pid:
+        yield pid
+
+
+@contextmanager
+def running(command: list[str], env: dict[str, str], port: int) -> Iterator[int]:
+    """Start a server, wait until it answers, and yield its process id."""
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None:

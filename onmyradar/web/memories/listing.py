@@ -88,9 +88,11 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     for place, pk in enumerate(ids[end : end + _ROWS_TO_REACH_SELECTED], start=end):
         if lines[pk].name == selected:
             end = place + _ROWS_PER_PAGE // 2
+    rows_url = f"{agent_url('memories', rights.agent)}_rows/{kept_filters(request) or '?'}"
     later_pages = []
     for first in range(end, len(ids), _ROWS_PER_PAGE):
-        later_pages.append("+".join(map(str, ids[first : first + _ROWS_PER_PAGE])))
+        page_ids = "+".join(map(str, ids[first : first + _ROWS_PER_PAGE]))
+        later_pages.append(f"{rows_url}&ids={page_ids}")
     return _page(rights, ids[start:end]) | {
         "versions": " ".join([_version(lines[pk]) for pk in ids]),
         "later_pages": later_pages,

@@ -21,7 +21,7 @@ from django_htmx.middleware import HtmxDetails
 
 from onmyradar.accounts import notices, users
 from onmyradar.accounts.models import User
-from onmyradar.agents import access, personal
+from onmyradar.agents import access
 from onmyradar.agents.models import PERSONAL_NAME
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
@@ -142,10 +142,9 @@ def sidebar(request: HttpRequest) -> Context:
 
     return {
         "limits": limits,
-        "sidebar_agents": access.listed(actor),
+        "sidebar_agents": access.listed(actor, with_personal=True),
         "usernames": partial(users.active_usernames, actor),
         "personal_name": PERSONAL_NAME,
-        "personal_memory": partial(personal.find, actor),
         "inbox_count": inbox_count,
         "to_review": SimpleLazyObject(
             partial(changes.counts, actor, at_most=limits.COUNTED_CHANGES + 1)
