@@ -73,7 +73,7 @@ def main() -> None:
         before = open_connections(server_id)
         times.clear()
         appended += asyncio.run(all_clients(token, SECONDS))
-        stored = sum(memory.body.count("Appended.") for memory in reading.of(agent))
+        stored = sum(memory.body.count("Appended.") for memory in reading.memories_in(agent))
         failures = sum(number for status, number in statuses.items() if status >= 500)
         print(
             f"| {connection.display_name} | {len(times):,} | {1000 * statistics.median(times):.0f} "

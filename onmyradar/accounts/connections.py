@@ -46,7 +46,7 @@ def approve(actor: Actor, *, client_id: str, reach: Reach = WHOLE) -> None:
     application = Application.objects.get(client_id=client_id)
     Application.objects.filter(pk=application.pk, user=None).update(user=actor.user_id)
     connection, _ = _locked().get_or_create(user_id=actor.user_id, application=application)
-    if reach != Reach.of(connection):
+    if reach != Reach.from_credential(connection):
         _end_sign_ins(connection)
     connection.created_at = timezone.now()
     reach.give_to(connection)

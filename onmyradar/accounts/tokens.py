@@ -32,7 +32,7 @@ class Reach:
     is_read_only: bool = False
 
     @classmethod
-    def of(cls, credential: Token | Connection) -> "Reach":
+    def from_credential(cls, credential: Token | Connection) -> "Reach":
         agent_ids = frozenset(agent.pk for agent in credential.agents.all())
         return cls(agent_ids if credential.is_for_some_agents else None, credential.is_read_only)
 

@@ -13,7 +13,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core import guard, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.kinds import Kind, every, named, of
+from onmyradar.core.kinds import Kind, every, named
 from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import NotFound
 from onmyradar.core.revisions import Base, Revisioned, clean_note, save_all, stamp
@@ -197,7 +197,7 @@ def exported_kinds() -> list[DocumentKind]:
 
 
 def kind_of(document: Revisioned | type[Revisioned]) -> DocumentKind:
-    return cast(DocumentKind, of(document))
+    return cast(DocumentKind, named(document.noun))
 
 
 def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
@@ -267,7 +267,7 @@ def write(
     note = clean_note(note)
     if document.revision and document.content | changes == document.content:
         return False
-    redacted = redactions.of(kind_of(document).holder_of(document))
+    redacted = redactions.banned_in(kind_of(document).holder_of(document))
     store(actor, [prepare(actor, document, changes, redacted, note=note)], action=action)
     return True
 

@@ -9,7 +9,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.redacted import Digest, Redacted
 
 
-def of(holder: Model) -> Redacted:
+def banned_in(holder: Model) -> Redacted:
     """Return what may not be written to an agent or a company. Read it once, and use it for many texts."""
     strings = []
     slugs = []
@@ -29,15 +29,15 @@ def record(actor: Actor, holder: Model, *, string: str, slug: str) -> None:
 
     The key is kept with the digest, because a backup is restored without the server's own key.
     """
-    for earlier in of(holder).strings:
-        if earlier == Digest.of(string, earlier.key):
+    for earlier in banned_in(holder).strings:
+        if earlier == Digest.from_string(string, earlier.key):
             return
     key = secrets.token_hex(16)
     RedactedString.objects.create(
         **_place(holder),
         user_id=actor.user_id,
-        digest=Digest.of(string, key),
-        slug_digest=Digest.of(f"-{slug}-", key) if slug else (),
+        digest=Digest.from_string(string, key),
+        slug_digest=Digest.from_string(f"-{slug}-", key) if slug else (),
     )
 
 

@@ -38,7 +38,7 @@ def as_title(agent: Agent, given: str) -> str:
     """Return a session's task or branch as it is stored. A load is never refused for it, so secrets are masked."""
     if not given:
         return ""
-    line = redactions.of(agent).masked(text.one_line(given[: limits.BODY_CHARS]))
+    line = redactions.banned_in(agent).masked(text.one_line(given[: limits.BODY_CHARS]))
     return text.shorten(credentials.masked(line), limits.DESCRIPTION_CHARS)
 
 

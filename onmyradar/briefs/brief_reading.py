@@ -102,5 +102,5 @@ def find(
 
 
 def _seen(brief: Brief, revision: int) -> Seen:
-    fresh = freshness.of(getattr(brief, "binding", None), is_latest=revision == brief.revision)
+    fresh = freshness.judge(getattr(brief, "binding", None), is_latest=revision == brief.revision)
     return Seen(brief.at(revision), brief.revision, fresh)

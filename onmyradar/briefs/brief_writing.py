@@ -79,7 +79,7 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
     if new_name.strip() == brief.name:
         return brief.name
     new_name = _free_name(rights, new_name)
-    redactions.of(agent).require_clean_name(new_name)
+    redactions.banned_in(agent).require_clean_name(new_name)
     FormerBriefName.objects.create(brief=brief, name=brief.name)
     Brief.objects.filter(pk=brief.pk).update(name=new_name)
     brief.name = new_name

@@ -33,7 +33,7 @@ class Freshness:
         return self.binding is not None and self.binding.repository.is_checking
 
 
-def of(binding: Binding | None, *, is_latest: bool) -> Freshness:
+def judge(binding: Binding | None, *, is_latest: bool) -> Freshness:
     if binding is None:
         return Freshness(State.NOT_CHECKED, "It is not bound to a repository.", is_bound=False)
     if not is_latest:

@@ -31,7 +31,7 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
     if not query:
         return ""
     ids = search.find(rights.actor, rights.agent, query=query)[: limits.TASK_MEMORIES + len(but)]
-    trusted = reading.of(rights.agent).filter(suspect="")
+    trusted = reading.memories_in(rights.agent).filter(suspect="")
     found = [memory for memory in search.fetch(trusted, ids) if memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
     room -= len(HEADING) + len(notes)

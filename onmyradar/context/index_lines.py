@@ -23,7 +23,7 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
     scope = memories_scope(agent.pk)
 
     def read_anew(_: Collection[str]) -> Iterator[cache.Read[list[IndexLine]]]:
-        lines = fitting.in_load_order(read(reading.of(agent)))
+        lines = fitting.in_load_order(read(reading.memories_in(agent)))
         yield scope, lines, sum(_LINE_BYTES + sys.getsizeof(line.description) for line in lines)
 
     # Whom a memory is about depends on who owns the agent.

@@ -90,7 +90,7 @@ def gather(
         heading=f"# {agent} (prompt r{prompt.revision})",
         prompt=prompt.body.strip("\n"),
         squad=cascade.outside_budget(found, timezone.now()),
-        rules=rules.of(rights),
+        rules=rules.rules_for(rights),
         briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
     )
     return fitted(rights, fixed, found, budget, task)
@@ -98,7 +98,7 @@ def gather(
 
 def standing_rules(rights: Access, *, budget: int) -> Load:
     """Return what a subagent is told: the memory rules, and the pinned memories of every scope."""
-    fixed = Fixed(heading=f"# {rights.agent}", rules=rules.of(rights))
+    fixed = Fixed(heading=f"# {rights.agent}", rules=rules.rules_for(rights))
     whole = fitted(rights, fixed, None, budget)
     pins = whole.fit.only_pinned()
     too_long = pins.index_text(timezone.now()) if len(pins.bodies) < len(pins.pinned) else ""
@@ -204,7 +204,7 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
     is_ahead = Q(pinned=True) | Q(from_owner=memory.from_owner, type__in=earlier_types)
     if not memory.from_owner:
         is_ahead |= Q(from_owner=True)
-    ahead = reading.of(agent).filter(is_ahead).exclude(pk=memory.pk)
+    ahead = reading.memories_in(agent).filter(is_ahead).exclude(pk=memory.pk)
     most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
     if ahead[most_lines - 1 :].exists():
         return not memory.pinned
@@ -218,5 +218,5 @@ def _pinned_bodies(agent: Agent, lines: Iterable[IndexLine], budget: int) -> dic
     ids = [line.pk for line in lines if line.pinned]
     if not ids:
         return {}
-    pinned = reading.of(agent).filter(pk__in=ids).alias(length=Length("body"))
+    pinned = reading.memories_in(agent).filter(pk__in=ids).alias(length=Length("body"))
     return dict(pinned.filter(length__lte=budget).values_list("name", "body"))

@@ -42,7 +42,7 @@ READ_ONLY_MEMORY = "You may read this agent's memory, but not change it."
 PERSONAL_STILL_WORKS = ' That does not hold for scope "personal".'
 
 
-def of(rights: Access) -> str:
+def rules_for(rights: Access) -> str:
     if rights.actor.is_read_only:
         return READING_RULES if rights.reads_memory else f"{READING_RULES}\n\n{NO_MEMORY}"
     restriction = READ_ONLY_MEMORY if rights.reads_memory else NO_MEMORY

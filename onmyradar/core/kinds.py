@@ -117,12 +117,12 @@ def named(noun: str) -> Kind:
     return _registered()[noun]
 
 
-def of(document: Revisioned | type[Revisioned]) -> Kind:
+def kind_of(document: Revisioned | type[Revisioned]) -> Kind:
     return named(document.noun)
 
 
 def address_of(document: Revisioned) -> str:
-    return of(document).address(document)
+    return kind_of(document).address(document)
 
 
 def beside(kind: Kind) -> list[Beside]:

@@ -30,7 +30,7 @@ class Digest(NamedTuple):
     hint: str
 
     @classmethod
-    def of(cls, string: str, key: str) -> Self:
+    def from_string(cls, string: str, key: str) -> Self:
         return cls(key, _hashed(string, key), len(string), _lowest_bits(string[:_HINT_CHARS]))
 
     def starts_in(self, text: str) -> Iterator[int]:

@@ -26,7 +26,7 @@ _ADVICE: dict[str, str] = {
 }
 
 
-def of(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
+def list_findings(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
     wanted = wanted.strip().lower().replace("_", "-")
     if wanted not in (*_EVERY_KIND, *Kind, _LONG):
         raise Invalid(

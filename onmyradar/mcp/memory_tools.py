@@ -72,7 +72,7 @@ def _resemblance(agent: Agent, other: str) -> str:
 
 
 def _is_suspect(agent: Agent, name: str) -> bool:
-    return reading.of(agent).filter(name=text.one_line(name)).exclude(suspect="").exists()
+    return reading.memories_in(agent).filter(name=text.one_line(name)).exclude(suspect="").exists()
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def recall(
     page = slice(offset, offset + (limit or limits.RECALL_DEFAULT))
     if wants_findings:
         rights = reach.sources[0] if scope.strip() else access.require(reach.actor, reach.agent)
-        return findings_reply.of(rights.actor, rights.agent, findings, page)
+        return findings_reply.list_findings(rights.actor, rights.agent, findings, page)
     if path.strip():
         return _about_path(reach, path, page)
     briefs = (

@@ -103,7 +103,7 @@ def delete(actor: Actor, agent: Agent, selection: Selection) -> Outcome:
 @transaction.atomic
 def copy(actor: Actor, agent: Agent, selection: Selection, *, to: Agent) -> Outcome:
     outcome = _select(actor, agent, selection, to)
-    redacted = redactions.of(to)
+    redacted = redactions.banned_in(to)
     outcome.leave(
         _REDACTED, lambda memory: redacted.is_in(*memory.content.values(), name=memory.name)
     )
@@ -184,7 +184,7 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
 
 def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
     originals = {step.copy_pk: step.pk for step in receipt.steps}
-    untouched = reading.of(holder).filter(pk__in=originals, revision=1, pinned=False)
+    untouched = reading.memories_in(holder).filter(pk__in=originals, revision=1, pinned=False)
     names = {originals[pk]: name for pk, name in untouched.values_list("pk", "name")}
     outcome.leave(_CHANGED, lambda memory: memory.pk not in names)
     if outcome.memories:
@@ -231,7 +231,7 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
     names = dict.fromkeys(map(text.one_line, selection.names))
     if not (names or selection.ids):
         raise Invalid("No memory is selected. Tick at least one.")
-    named = dict(reading.of(agent).filter(name__in=names).values_list("name", "pk"))
+    named = dict(reading.memories_in(agent).filter(name__in=names).values_list("name", "pk"))
     ids = dict.fromkeys([*selection.ids, *(named[name] for name in names if name in named)])
     outcome = Outcome(search.fetch(Memory.objects.filter(agent=agent), list(ids)))
     if unknown := [name for name in names if name not in named]:
@@ -239,13 +239,15 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
     outcome.leave(_GONE, lambda memory: memory.deleted_at)
     if not outcome.memories:
         if unknown:
-            reading.named(reading.of(agent), unknown[0])  # Its refusal suggests other names.
+            reading.named(
+                reading.memories_in(agent), unknown[0]
+            )  # Its refusal suggests other names.
         raise NotFound("Nothing was changed: what you selected has been deleted meanwhile.")
     return outcome
 
 
 def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
-    redacted = redactions.of(to)
+    redacted = redactions.banned_in(to)
     outcome.leave(
         "Others wrote it, so only the owner can move",
         lambda memory: not moving.may_move(actor, memory),
@@ -255,12 +257,12 @@ def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
 
 
 def _leave_without_place(outcome: Outcome, to: Agent) -> None:
-    taken = set(reading.of(to).values_list("name", flat=True))
+    taken = set(reading.memories_in(to).values_list("name", flat=True))
     outcome.leave("The name is taken there", lambda memory: memory.name in taken)
     beyond = set(outcome.names[max(limits.MEMORIES_PER_AGENT - len(taken), 0) :])
     outcome.leave(_FULL, lambda memory: memory.name in beyond)
 
 
 def _record_copies(outcome: Outcome, to: Agent) -> None:
-    ids = dict(reading.of(to).values_list("name", "pk"))
+    ids = dict(reading.memories_in(to).values_list("name", "pk"))
     outcome.record("copy", lambda original: Step(original.pk, copy_pk=ids[original.name]))

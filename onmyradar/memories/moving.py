@@ -28,7 +28,7 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
     actor.require_person("move a memory")
     lock_in_order(actor, agent, to)
     memories = writing.locked_selection(actor, agent, names)
-    redacted = redactions.of(to)
+    redacted = redactions.banned_in(to)
     for memory in memories:
         if not may_move(actor, memory):
             raise Forbidden(f"Others wrote {memory.name}, so only {agent.owner} can move it.")

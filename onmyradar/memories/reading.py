@@ -39,7 +39,7 @@ class KnownByAnotherName(NoSuchMemory):
 
 def live(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
-    return of(agent)
+    return memories_in(agent)
 
 
 def everywhere(actor: Actor) -> QuerySet[Memory]:
@@ -49,7 +49,7 @@ def everywhere(actor: Actor) -> QuerySet[Memory]:
 
 def get(actor: Actor, agent: Agent, name: str) -> Memory:
     access.require(actor, agent, Right.READ_MEMORY)
-    return Memory.objects.live_named(agent, text.one_line(name)) or named(of(agent), name)
+    return Memory.objects.live_named(agent, text.one_line(name)) or named(memories_in(agent), name)
 
 
 def stats(actor: Actor, agent: Agent) -> Stats:
@@ -67,7 +67,7 @@ def counts(actor: Actor) -> dict[int, int]:
     return dict(everywhere(actor).values_list("agent_id").annotate(Count("pk")))
 
 
-def of(agent: Agent) -> QuerySet[Memory]:
+def memories_in(agent: Agent) -> QuerySet[Memory]:
     """For services that have already checked access."""
     return Memory.objects.filter(agent=agent, deleted_at=None)
 

@@ -62,7 +62,7 @@ def find(
     ranked = _ranked(query, [agent]) if query.strip() else None
     if ranked is not None and sort not in _SORTS and not (type or writer or mark):
         return ranked
-    memories = reading.of(agent).filter(
+    memories = reading.memories_in(agent).filter(
         Q(type=type) if type else Q(), _MARKS.get(mark, Q()), **writer_group(writer)
     )
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)

@@ -33,7 +33,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
     memories = writing.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
     reason = guard.without_credentials(actor, "reason", reason)
-    reason = redactions.of(agent).checked(actor, "reason", reason)
+    reason = redactions.banned_in(agent).checked(actor, "reason", reason)
     if actor.is_agent and not reason:
         raise Invalid(
             "The reason is blank. Say why, for the person who reviews it.", field="reason"
@@ -100,8 +100,8 @@ def restore(
     memory = get(actor, agent, memory_id)
     name = text.clean_name(name or memory.name, MEMORY_NAME)
     if name != memory.name:
-        redactions.of(agent).require_clean_name(name)
-    if displace and reading.of(agent).filter(name=name).exists():
+        redactions.banned_in(agent).require_clean_name(name)
+    if displace and reading.memories_in(agent).filter(name=name).exists():
         delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
     try:
         writing.require_free_names(agent, [name])

@@ -39,7 +39,7 @@ def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
 @transaction.atomic
 def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memory]:
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    redacted = redactions.of(agent)
+    redacted = redactions.banned_in(agent)
     prepared = [prepare(actor, agent, draft, redacted) for draft in drafts]
     _require_names_and_room(agent, prepared)
     documents.store(actor, prepared, action="create")
@@ -74,7 +74,7 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
     actor.require_person("import files")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     changed = [each.document for each in prepared if not each.is_new]
-    stored = reading.of(agent).defer("body").in_bulk([memory.pk for memory in changed])
+    stored = reading.memories_in(agent).defer("body").in_bulk([memory.pk for memory in changed])
     for memory in changed:
         now = stored.get(memory.pk)
         if now is None or now.revision != memory.revision - 1:
@@ -160,7 +160,7 @@ def append_or_start(
     actor: Actor, agent: Agent, *, name: str, description: str, body: str
 ) -> Memory:
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    if reading.of(agent).filter(name=name).exists():
+    if reading.memories_in(agent).filter(name=name).exists():
         return append(actor, agent, name=name, body=body)
     first = documents.with_addition(actor, "", body, subject=name)
     return create(
@@ -252,7 +252,7 @@ def retype(actor: Actor, agent: Agent, *, names: Collection[str], type: str) -> 
 def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> list[str]:
     """Copies memories to another agent. Returns the names that were left because `to` has them already."""
     access.lock(actor, to, Right.EDIT_MEMORY)
-    taken = set(reading.of(to).values_list("name", flat=True))
+    taken = set(reading.memories_in(to).values_list("name", flat=True))
     access.require(actor, agent, Right.READ_MEMORY)
     originals = _selection(agent, names)
     new = [original for original in originals if original.name not in taken]
@@ -291,14 +291,14 @@ def reattribute(memory: Memory) -> None:
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
-    if taken := reading.of(agent).filter(name__in=names).values_list("name", flat=True):
+    if taken := reading.memories_in(agent).filter(name__in=names).values_list("name", flat=True):
         raise NameTaken(
             f"A memory named {min(taken)} already exists. Change that one, or choose another name."
         )
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
-    require_room_among(reading.of(agent).count(), more)
+    require_room_among(reading.memories_in(agent).count(), more)
 
 
 def require_room_among(held: int, more: int) -> None:
@@ -317,7 +317,7 @@ def locked_selection(actor: Actor, agent: Agent, names: Collection[str]) -> list
 def _selection(agent: Agent, names: Collection[str]) -> list[Memory]:
     if not names:
         raise Invalid("No memory is selected. Tick at least one.")
-    live = reading.of(agent)
+    live = reading.memories_in(agent)
     found = {
         memory.name: memory
         for memory in live.filter(name__in=[text.one_line(name) for name in names])

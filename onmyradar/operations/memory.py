@@ -53,10 +53,10 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
     documents: list[Layer | Memory]
     if isinstance(found, Agent):
         memories = reading.live(actor, found).select_related("agent__owner").order_by("name")
-        documents = [*layers.of(actor, found), *memories]
+        documents = [*layers.held_by(actor, found), *memories]
     else:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
-        documents = [*layers.of(actor, found.company), *layers.of(actor, found), *states]
+        documents = [*layers.held_by(actor, found.company), *layers.held_by(actor, found), *states]
     written = [
         _describe(document) | {"body": _unless_suspect(document, document.body)}
         for document in documents

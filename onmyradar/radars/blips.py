@@ -73,7 +73,9 @@ def copy_memory(
     A `#word` in a memory was not written as a tag, so only those that the person adds become tags.
     """
     memory = reading.get(actor, agent, name)
-    redactions.of(agent).checked(actor, "body", body, before=f"{memory.description}\n{memory.body}")
+    redactions.banned_in(agent).checked(
+        actor, "body", body, before=f"{memory.description}\n{memory.body}"
+    )
     radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
     source = f"{agent} · {memory.name} (r{memory.revision})"
     blip = Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory)

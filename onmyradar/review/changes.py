@@ -122,7 +122,7 @@ def by_session(changes: Changes) -> "QuerySet[SessionChange, tuple[str, int, int
 
 
 def one_edit(actor: Actor, agent: Agent, ids: Collection[int]) -> edits.Edit:
-    found = edits.of(edits.runs_of(visible(actor, agent).filter(pk__in=ids)))
+    found = edits.from_runs(edits.runs_of(visible(actor, agent).filter(pk__in=ids)))
     if len(found) != 1:
         raise NotFound("That change is no longer there. Reload the page.")
     return found[0]
@@ -199,7 +199,7 @@ def _settled_by(rights: Access, ids: set[int]) -> Collection[int]:
         return ids
     if not rights.agent.editors_settle:
         return []
-    found = edits.of([change] for change in SessionChange.objects.filter(pk__in=ids))
+    found = edits.from_runs([change] for change in SessionChange.objects.filter(pk__in=ids))
     return [edit.ids[0] for edit in found if edit.is_editable(rights)]
 
 

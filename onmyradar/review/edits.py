@@ -154,7 +154,7 @@ def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
     return sorted(runs, key=lambda run: -run[-1].pk)
 
 
-def of(runs: Iterable[list[SessionChange]]) -> list[Edit]:
+def from_runs(runs: Iterable[list[SessionChange]]) -> list[Edit]:
     runs = list(runs)
     found = {}
     for kind in documents.kinds():

@@ -75,7 +75,7 @@ def findings(
     return {
         kind: [
             found
-            for found in checks.of(kind)
+            for found in checks.findings(kind)
             if (kind, found.subject, found.state) not in dismissed
         ]
         for kind in kinds
@@ -122,7 +122,7 @@ class _Checks:
         self.actor = rights.actor
         self.agent = rights.agent
 
-    def of(self, kind: Kind) -> Iterator[Finding]:
+    def findings(self, kind: Kind) -> Iterator[Finding]:
         checks: dict[Kind, Callable[[], Iterator[Finding]]] = {
             Kind.SUSPECT: self._suspect,
             Kind.DUPLICATE: self._duplicates,
@@ -167,7 +167,7 @@ class _Checks:
 
     def _missing_files(self) -> Iterator[Finding]:
         by_memory = defaultdict(list)
-        for mention in mentions.marked(reading.of(self.agent)):
+        for mention in mentions.marked(reading.memories_in(self.agent)):
             by_memory[mention.memory_id].append(mention)
         for pk, marked in by_memory.items():
             detail = text.shorten("; ".join(map(mentions.details, marked)), limits.NOTE_CHARS)
@@ -181,7 +181,9 @@ class _Checks:
         resolver = links.Resolver(self.actor, self.agent)
         names = [line.name for line in self._lines.values()]
         missing = defaultdict(list)
-        held = Link.objects.filter(memory__in=reading.of(self.agent)).order_by("memory_id", "key")
+        held = Link.objects.filter(memory__in=reading.memories_in(self.agent)).order_by(
+            "memory_id", "key"
+        )
         for pk, key in held.values_list("memory_id", "key"):
             if not resolver.name_for(key):
                 missing[pk].append(key)
@@ -211,7 +213,9 @@ class _Checks:
         written = Memory.history.filter(
             id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since
         )
-        old = reading.of(self.agent).filter(~Exists(written), pinned=False, changed_at__lte=since)
+        old = reading.memories_in(self.agent).filter(
+            ~Exists(written), pinned=False, changed_at__lte=since
+        )
         unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
         for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):
             yield from self._about(pk)

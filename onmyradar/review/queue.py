@@ -37,7 +37,7 @@ class Queue(NamedTuple):
 def ranked(actor: Actor) -> Queue:
     """Ranking reads the texts, so it takes only the newest changes. Among equals, the newest comes first."""
     newest = list(changes.waiting(actor).order_by("-pk")[: limits.RANKED_CHANGES + 1])
-    found = edits.of(edits.runs_of(newest[: limits.RANKED_CHANGES]))
+    found = edits.from_runs(edits.runs_of(newest[: limits.RANKED_CHANGES]))
     edits.read_histories([edit for edit in found if not edit.is_plain_creation])
     return Queue(sorted(found, key=risk_of), len(newest) > limits.RANKED_CHANGES)
 

@@ -33,11 +33,11 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
     outcome = Outcome()
     made = changes.visible(actor, agent).filter(session=session)
     runs = edits.runs_of(made)
-    if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.of(runs)):
+    if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.from_runs(runs)):
         raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
     dealt_with = []
     for run in runs:
-        for edit in edits.of(
+        for edit in edits.from_runs(
             [run]
         ):  # Read afresh: reversing a later edit may have changed its subject.
             try:
@@ -68,7 +68,7 @@ def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[
 def taken_back(actor: Actor, agent: Agent, *, session_id: str) -> list[tuple[Edit, str]]:
     """What people have reversed of a session so far, as an `Outcome` lists it."""
     made = changes.visible(actor, agent).filter(session=session_id, is_taken_back=True)
-    return [(edit, _result_of(edit)) for edit in edits.of(edits.runs_of(made))]
+    return [(edit, _result_of(edit)) for edit in edits.from_runs(edits.runs_of(made))]
 
 
 def may_undo(rights: Access) -> bool:

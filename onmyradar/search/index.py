@@ -46,12 +46,12 @@ def memories_scope(agent_id: int) -> str:
 
 
 def scope_of(document: Any) -> str:
-    return kinds.of(document).search_scope(document)
+    return kinds.kind_of(document).search_scope(document)
 
 
 def texts_of(document: Revisioned) -> tuple[str, str, str]:
     """Return the name, the description and the body, as search reads them."""
-    return str(document), kinds.of(document).search_description(document), document.body
+    return str(document), kinds.kind_of(document).search_description(document), document.body
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
@@ -117,7 +117,7 @@ def forget(instance: Revisioned, **_: object) -> None:
     """Remove the terms of a document whose row is deleted."""
     remove([instance])
     # A purge erases many documents at once, and calls `drop_removed_terms` at its end.
-    if not kinds.of(instance).is_purged:
+    if not kinds.kind_of(instance).is_purged:
         SavedSegment.objects.filter(scope=scope_of(instance)).delete()
 
 

@@ -44,7 +44,7 @@ def get(actor: Actor, holder: Holder, kind: str) -> Layer:
     return Layer.objects.filter(**place).first() or Layer(**place)
 
 
-def of(actor: Actor, holder: Holder) -> list[Layer]:
+def held_by(actor: Actor, holder: Holder) -> list[Layer]:
     kinds = [kind.name for kind in KINDS.values() if kind.scope == _scope(holder)]
     return [get(actor, holder, kind) for kind in kinds if _is_within_limits(actor, holder, kind)]
 

@@ -96,7 +96,7 @@ def memory_folder(tmp_path, project, **bodies):
 
 def stored(person):
     return {
-        agent.name: dict(reading.of(agent).values_list("name", "body"))
+        agent.name: dict(reading.memories_in(agent).values_list("name", "body"))
         for agent in access.agents_for(person.actor)
     }
 

@@ -64,7 +64,7 @@ def test_select_retype_and_delete_among_300_while_an_agent_writes(server, owner,
     page.locator("h1").click()
     keys(page, "t j Enter")
     confirmed(page, "Changed the type of 74 memories. Deleted meanwhile: m296.")
-    assert reading.of(agent).filter(type="user").count() == 74
+    assert reading.memories_in(agent).filter(type="user").count() == 74
 
     page.get_by_label("Type", exact=True).select_option("User")
     expect(page.locator(".caption")).to_have_text("74 matches")
@@ -77,7 +77,7 @@ def test_select_retype_and_delete_among_300_while_an_agent_writes(server, owner,
     keys(page, "z")
     confirmed(page, "Restored 72 memories.")
     expect(page.locator("#totals")).to_contain_text("307 memories")
-    assert reading.of(agent).filter(type="user").count() == 72
+    assert reading.memories_in(agent).filter(type="user").count() == 72
 
 
 def test_the_list_by_keyboard_and_by_shift_click(server, owner, agent, bot, visit, serious_faults):
@@ -94,7 +94,7 @@ def test_the_list_by_keyboard_and_by_shift_click(server, owner, agent, bot, visi
     assert serious_faults(page) == []
     keys(page, "Enter")
     confirmed(page, "Copied 3 memories to owner/other.")
-    assert reading.of(other).count() == 3
+    assert reading.memories_in(other).count() == 3
     expect(page.locator("#rows a", has_text="m002")).to_be_focused()
 
     page.get_by_label("Select m001").check()
@@ -130,7 +130,7 @@ def test_on_a_phone_without_javascript_actions_stay_in_view_and_enter_does_nothi
     page.locator("#bulk summary", has_text="Type").click()
     press(page.locator("#bulk"), "User")
     confirmed(page, "Changed the type of m004.")
-    assert not reading.of(agent).filter(pinned=True).exists()
+    assert not reading.memories_in(agent).filter(pinned=True).exists()
 
 
 def test_briefs_offer_their_changes_too(server, owner, agent, visit):

@@ -50,7 +50,7 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
         expect(page.locator("#review-count")).to_be_hidden()
 
         restored = {name: f"Body of {name}." for name in ("updated", "appended", "forgotten")}
-        assert dict(reading.of(agent).values_list("name", "body")) == restored | {
+        assert dict(reading.memories_in(agent).values_list("name", "body")) == restored | {
             "mine": "Put right by hand."
         }
         assert agent.briefs.get().body == "Body of deploy."

@@ -52,10 +52,10 @@ def test_edit_takes_the_marked_row_and_what_is_typed_ahead_is_text(slowly, agent
     assert page.locator("#rows [aria-current] .name").inner_text() == "cat"
     keys(page, "e u p x Backspace Enter Control+s")
     confirmed(page, "Saved as r2.")
-    assert list(reading.of(agent).filter(revision=2).values_list("name", "body")) == [
+    assert list(reading.memories_in(agent).filter(revision=2).values_list("name", "body")) == [
         ("cat", "up\nBody of cat.")
     ]
-    assert not reading.of(agent).filter(pinned=True)
+    assert not reading.memories_in(agent).filter(pinned=True)
 
 
 def test_each_action_key_is_sent_once_and_in_turn(slowly, agent):
@@ -64,7 +64,7 @@ def test_each_action_key_is_sent_once_and_in_turn(slowly, agent):
     keys(page, "j p j # # z z")
     confirmed(page, "Restored bee.")
     assert len(sent) == 5
-    assert dict(reading.of(agent).values_list("name", "pinned")) == {
+    assert dict(reading.memories_in(agent).values_list("name", "pinned")) == {
         "ant": 1,
         "bee": 0,
         "cat": 0,
@@ -83,7 +83,7 @@ def test_a_search_and_a_click_are_waited_for_too(slowly, agent):
     rows(page).last.click()
     keys(page, "e")
     expect(pane(page).locator("[data-editor] .name").first).to_have_text("dog")
-    assert sorted(map(str, reading.of(agent).filter(pinned=True))) == ["ant", "cat"]
+    assert sorted(map(str, reading.memories_in(agent).filter(pinned=True))) == ["ant", "cat"]
 
 
 def test_enter_completes_the_name_that_was_typed(slowly):
@@ -113,5 +113,5 @@ def test_in_review_undo_and_an_editor_wait_for_their_card(slowly, owner, agent):
     page = slowly("/review/")
     keys(page, "y y z e y r Control+s")
     confirmed(page, "Saved cat as r2.")
-    assert reading.of(agent).get(name="cat").body == "yrBody of cat."
-    assert (reading.of(agent).count(), changes.waiting(owner.actor).count()) == (4, 2)
+    assert reading.memories_in(agent).get(name="cat").body == "yrBody of cat."
+    assert (reading.memories_in(agent).count(), changes.waiting(owner.actor).count()) == (4, 2)

@@ -77,7 +77,7 @@ def test_the_card_that_slides_under_the_pointer_is_not_reverted(
     devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
     press(page.get_by_role("article", name="a", exact=True), "Keep")
     confirmed(page, "Kept 1 change.")
-    assert sorted(map(str, reading.of(agent))) == ["a", "b"]
+    assert sorted(map(str, reading.memories_in(agent))) == ["a", "b"]
 
 
 def test_the_same_bulk_action_can_be_done_again(server, owner, agent, visit):
@@ -88,7 +88,7 @@ def test_the_same_bulk_action_can_be_done_again(server, owner, agent, visit):
         press(page.locator("#bulk"), action)
         confirmed(page, f"{action}ned note.")
         expect(page.locator("#rows .pin")).to_have_count(1 if action == "Pin" else 0)
-    assert reading.of(agent).get().pinned
+    assert reading.memories_in(agent).get().pinned
 
 
 def test_delete_asks_its_own_question_beside_a_draft(server, owner, visit):

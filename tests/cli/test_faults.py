@@ -129,7 +129,7 @@ def test_a_restore_at_the_last_moment_outlives_the_purge(
         while not purged.done() and not rows.number(waiting_for_us):
             time.sleep(0.01)
     assert purged.result() == 0
-    assert reading.of(agents.get(owner.actor, "backend")).get().history.count() == 1
+    assert reading.memories_in(agents.get(owner.actor, "backend")).get().history.count() == 1
 
 
 def test_on_windows_a_silent_git_is_ended_with_taskkill(tmp_path, monkeypatch):

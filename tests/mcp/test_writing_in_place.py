@@ -290,7 +290,7 @@ def test_what_is_not_a_retry_is_stored_again(owner, agent, bot, call):
 
 def test_an_edit_that_someone_changed_back_is_made_again(owner, agent, subject, edit):
     edit(old="Tuesdays", new="Fridays")
-    kinds.of(subject.row).save(owner.actor, subject.row, {"body": BODY}, base=None)
+    kinds.kind_of(subject.row).save(owner.actor, subject.row, {"body": BODY}, base=None)
     assert edit(old="Tuesdays", new="Fridays").startswith("Edited")
     assert "Fridays" in subject.row.body
 
@@ -322,7 +322,7 @@ def test_forgetting_names_broken_links_or_leads_them_on_until_it_is_undone(owner
     call("agent_remember", action="edit", name="both", old="Merged", new="Whole")
     assert links.Resolver(owner.actor, agent).name_for("second") == "both"
     assert undo.undo_session(owner.actor, agent, session_id=bot.session_id).left == []
-    assert {memory.name for memory in reading.of(agent)} == {
+    assert {memory.name for memory in reading.memories_in(agent)} == {
         "small-commits",
         "first",
         "second",

@@ -167,7 +167,7 @@ class World:
         name, action = call["name"], call["action"]
         if action == "create":
             self.notes[name] = Note(
-                reading.of(self.agent).get(name=name).pk, call["body"].split("\n\n")
+                reading.memories_in(self.agent).get(name=name).pk, call["body"].split("\n\n")
             )
         note = self.notes.pop(name) if action == "forget" else self.notes[name]
         if action == "edit":
@@ -186,7 +186,7 @@ class World:
         self.files[f"{name}.md"] = body
         import_files(self.owner, self.agent, self.folder, self.files)
         self.notes[name] = Note(
-            reading.of(self.agent).get(name=name).pk, self.masked(body).split("\n\n")
+            reading.memories_in(self.agent).get(name=name).pk, self.masked(body).split("\n\n")
         )
 
     def undo(self):
@@ -197,7 +197,8 @@ class World:
         queue = changes.unreviewed(self.owner.actor, self.agent).filter(session=session.id)
         waiting = set(queue.values_list("subject_id", flat=True))
         stored = {
-            memory.pk: (memory.name, paragraphs_of(memory)) for memory in reading.of(self.agent)
+            memory.pk: (memory.name, paragraphs_of(memory))
+            for memory in reading.memories_in(self.agent)
         }
         for note in self.notes.values():
             self.check_undone(

@@ -74,7 +74,7 @@ def test_an_action_does_what_it_still_can_and_counts_exactly(web, agent, bot, id
     assert (
         toast(page) == "Changed the type of 1 memory. Deleted meanwhile: a. Already reference: b."
     )
-    assert reading.of(agent).get(type="project") == namesake
+    assert reading.memories_in(agent).get(type="project") == namesake
     assert act(web, "delete", ids[:1]).status_code == 404
     page = web.post(f"{TAB}_act/", {"action": "delete", "names": ["b", "gone"]}, follow=True)
     assert toast(page) == "Deleted 1 memory. Deleted meanwhile: gone."
@@ -88,7 +88,7 @@ def test_a_copy_fills_the_room_that_is_left(web, owner, other, ids, monkeypatch)
         toast(page) == "Copied 1 memory to owner/other. The name is taken there: a. No room for: c."
     )
     undo(web, page)
-    assert [memory.name for memory in reading.of(other)] == ["a"]
+    assert [memory.name for memory in reading.memories_in(other)] == ["a"]
 
 
 @pytest.mark.parametrize("action", ["retype:user", "copy:owner/other", "move"])
@@ -101,8 +101,8 @@ def test_undo_leaves_later_work(web, owner, agent, other, ids, action):
     }[action]
     later = writing.append(owner.actor, holder, name="a", body="Later work")
     assert re.search(r"2 memories.* Changed since, so left alone: a\.$", toast(undo(web, done)))
-    assert reading.of(holder).get(name="a").revision == later.revision
-    assert reading.of(agent).filter(name="a").exists() == (action != "move")
+    assert reading.memories_in(holder).get(name="a").revision == later.revision
+    assert reading.memories_in(agent).filter(name="a").exists() == (action != "move")
 
 
 def test_undo_does_not_bring_back_what_was_forgotten_later(web, owner, agent, bot, ids):
@@ -119,7 +119,7 @@ def test_a_move_is_not_undone_onto_a_taken_name(web, owner, agent, bot, ids):
     done = act(web, "move", ids)
     build.memory(bot, agent, "a")
     assert "The name is taken there: a." in toast(undo(web, done))
-    assert [memory.name for memory in reading.of(personal.holder(owner.actor))] == ["a"]
+    assert [memory.name for memory in reading.memories_in(personal.holder(owner.actor))] == ["a"]
 
 
 def test_ids_and_receipts_reach_no_further_than_the_person(web, owner, teammate, agent, ids):

@@ -22,7 +22,9 @@ def find(owner, teammate, agent, bot):
     build.memory(teammate.actor, agent, "board", body="Mention each deploy there. Don't guess.")
     return lambda **options: [
         memory.name
-        for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, **options))
+        for memory in search.fetch(
+            reading.memories_in(agent), search.find(owner.actor, agent, **options)
+        )
     ]
 
 

@@ -32,7 +32,7 @@ PERSONAL = {"scope": "personal"}
 
 
 def names(agent):
-    return sorted(reading.of(agent).values_list("name", flat=True))
+    return sorted(reading.memories_in(agent).values_list("name", flat=True))
 
 
 def test_it_is_written_read_and_forgotten_through_an_agent_shared_without_memory(
@@ -200,7 +200,7 @@ def test_a_move_keeps_text_and_pin_and_loses_nothing(owner, teammate, agent):
     writing.set_pinned(teammate.actor, agent, names=["kotlin"], pinned=True)
     moving.to_personal(teammate.actor, agent, names=["kotlin"])
     build.memory(teammate.actor, agent, "kotlin", body="Another")
-    moved = reading.of(personal.holder(teammate.actor)).get()
+    moved = reading.memories_in(personal.holder(teammate.actor)).get()
     assert (moved.body, moved.pinned, moved.about) == ("Body of kotlin.", True, "")
     assert not trash.recently_deleted(owner.actor, agent).exists()
     with build.refused(NameTaken, "kotlin already exists"):
@@ -211,7 +211,7 @@ def test_its_export_imports_into_a_personal_memory_that_was_never_used(owner, te
     exported = files.export(owner.actor, agent=PERSONAL_NAME)["files"]
     source = from_upload.find([File(path, content.encode()) for path, content in exported.items()])
     imported(teammate.actor, source, PERSONAL_NAME)
-    assert reading.of(personal.holder(teammate.actor)).get().body == "Explain coroutines."
+    assert reading.memories_in(personal.holder(teammate.actor)).get().body == "Explain coroutines."
 
 
 def test_an_agent_cannot_bring_back_what_was_redacted_from_it(owner, bot, mine, tools):

@@ -7,7 +7,7 @@ import pytest
 from onmyradar.briefs import linking
 from onmyradar.context import load
 from onmyradar.core import paths
-from onmyradar.memories import mending, mentions, reading, writing
+from onmyradar.memories import mentions, path_updates, reading, writing
 from onmyradar.repositories.models import KnownPath
 from onmyradar.review import redaction
 from onmyradar.transfer.file_set import File
@@ -23,10 +23,10 @@ def marks(agent, run_checks):
         run_checks()
         found = {
             mention.memory.name: mention.missing.now_at
-            for mention in mentions.marked(reading.of(agent))
+            for mention in mentions.marked(reading.memories_in(agent))
         }
         assert set(found) == set(
-            reading.of(agent).filter(missing_file=True).values_list("name", flat=True)
+            reading.memories_in(agent).filter(missing_file=True).values_list("name", flat=True)
         )
         return found
 
@@ -105,9 +105,9 @@ def test_a_memory_written_after_the_removal_is_not_marked_but_an_imported_one_is
     build.memory(owner.actor, agent, "after", body="src/api.py is gone.")
     writing.append(owner.actor, agent, name="older", body="src/api.py is gone.")
     imported(owner, "Edit src/api.py.")
-    assert list(reading.of(agent).filter(missing_file=True).values_list("name", flat=True)) == [
-        "imported"
-    ]
+    assert list(
+        reading.memories_in(agent).filter(missing_file=True).values_list("name", flat=True)
+    ) == ["imported"]
     repo.commit("Later", "README.md")
     assert marks() == {"imported": ""}
 
@@ -195,8 +195,8 @@ def test_an_updated_path_is_one_that_exists(owner, agent, bot, repo, linked, mar
     build.memory(bot, agent, body=f"See {before} first.")
     repo.move("src/api.py", "src/server.py")
     marks()
-    ids = [mention.pk for mention in mentions.marked(reading.of(agent))]
-    [(memory, _)] = mending.update_paths(owner.actor, agent, mention_ids=ids)
+    ids = [mention.pk for mention in mentions.marked(reading.memories_in(agent))]
+    [(memory, _)] = path_updates.update_paths(owner.actor, agent, mention_ids=ids)
     assert memory.body == f"See {after} first."
 
 
@@ -206,7 +206,7 @@ def test_editing_out_or_confirming_clears_the_mark_and_restoring_brings_it_back(
     assert not writing.update(
         owner.actor, agent, name="note", base=1, description="d", body="No path"
     ).missing_file
-    ids = " ".join(str(mention.pk) for mention in mentions.marked(reading.of(agent)))
+    ids = " ".join(str(mention.pk) for mention in mentions.marked(reading.memories_in(agent)))
     web.post(f"{AGENT}memory/_paths/", {"mentions": ids, "deliberate": 1, "name": "other"})
     writing.append(owner.actor, agent, name="other", body="More")
     repo.commit("Later", "README.md")
@@ -301,7 +301,7 @@ def test_a_command_follows_a_file_whose_folder_moved_too(web, owner, agent, repo
     repo.move("src/db", "src/store")
     repo.move("src/store/migrate.py", "src/store/upgrade.py")
     marks()
-    mention = mentions.marked(reading.of(agent)).get(path="migrate.py")
+    mention = mentions.marked(reading.memories_in(agent)).get(path="migrate.py")
     web.post(f"{AGENT}memory/_paths/", {"mentions": mention.pk})
     assert reading.get(owner.actor, agent, "note").body == "cd src/store && python upgrade.py"
 

@@ -279,7 +279,7 @@ def test_imports_collaborators_and_copies_are_marked_and_the_owner_is_not(owner,
     other = agents.create(owner.actor, name="other")
     writing.copy(owner.actor, agent, names=["own", "theirs", "imported"], to=other)
     for holder in (agent, other):
-        assert {memory.name for memory in reading.of(holder).exclude(suspect="")} == {
+        assert {memory.name for memory in reading.memories_in(holder).exclude(suspect="")} == {
             "theirs",
             "imported",
         }

@@ -91,7 +91,7 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
 def test_only_what_is_ticked_is_erased(owner, agent):
     first, _ = (build.memory(owner.actor, agent, name, body="The pin is 4711.") for name in "ab")
     redaction.redact(owner.actor, agent, string="4711", keys=[f"memory{first.pk}"])
-    assert [memory.body for memory in reading.of(agent).order_by("name")] == [
+    assert [memory.body for memory in reading.memories_in(agent).order_by("name")] == [
         "The pin is XXXX.",
         "The pin is 4711.",
     ]
@@ -136,7 +136,7 @@ def test_only_a_name_that_holds_it_is_changed_and_private_radars_stay_private(
     result = redact("Prod#$%!")
     assert (result.blips, result.unseen_blips) == ([], 1)
     redact("Acme Corp")
-    assert sorted(map(str, reading.of(agent))) == [
+    assert sorted(map(str, reading.memories_in(agent))) == [
         "production-db",
         "redacted-deal",
         "redacted-deal-2",

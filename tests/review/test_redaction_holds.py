@@ -137,7 +137,7 @@ def test_more_places_than_a_form_has_fields(web, owner, agent, settings):
     address = f"{AGENT}review/redact/"
     form = form_on(web.post(address, {"string": SECRET}), address)
     assert "The text is erased" in web.post(address, form | {"erase": 1}).text
-    assert not reading.of(agent).filter(body=SECRET).exists()
+    assert not reading.memories_in(agent).filter(body=SECRET).exists()
 
 
 def test_what_a_killed_backup_left_goes_too(owner, agent, leaked):
@@ -281,4 +281,7 @@ def test_it_holds_on_both_sides_when_only_the_prompt_is_handed_on(admin, owner, 
     ownership.deactivate_and_hand_over(
         admin.actor, username="owner", heirs={f"agent-{agent.pk}": "teammate"}
     )
-    assert [redactions.of(each).is_in(SECRET) for each in Agent.objects.live()] == [True, True]
+    assert [redactions.banned_in(each).is_in(SECRET) for each in Agent.objects.live()] == [
+        True,
+        True,
+    ]

@@ -62,7 +62,7 @@ def test_deleting_many_leaves_and_reports_what_has_changed(web, owner, agent, bo
     form = {"kind": Kind.SUSPECT, "ticked": tokens}
     page = web.post("/agents/owner/backend/review/health/delete/", form, follow=True).text
     assert "Deleted 2 memories. Left 1 that had changed" in page
-    assert list(map(str, reading.of(agent))) == ["b"]
+    assert list(map(str, reading.memories_in(agent))) == ["b"]
 
 
 def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
@@ -77,7 +77,7 @@ def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
     writing.set_pinned(owner.actor, agent, names=["releases"], pinned=True)
     [token] = tokens_of(agent, Kind.DUPLICATE)
     remedies.keep_one(owner.actor, agent, token=token, name="release-day")
-    assert list(reading.of(agent).values_list("name", "pinned")) == [("release-day", True)]
+    assert list(reading.memories_in(agent).values_list("name", "pinned")) == [("release-day", True)]
     assert links.Resolver(owner.actor, agent).name_for("releases") == "release-day"
 
 

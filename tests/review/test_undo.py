@@ -31,7 +31,7 @@ def live_content(owner, agent):
     return (
         {
             memory.name: (memory.pk, memory.content, memory.from_owner)
-            for memory in reading.of(agent)
+            for memory in reading.memories_in(agent)
         },
         [brief.content for brief in agent.briefs.filter(name="deploy")],
         {layer.kind: layer.body for layer in layers.everywhere(owner.actor)},
@@ -119,7 +119,7 @@ def test_what_others_changed_since_is_left_with_the_reason(owner, agent, bot):
         },
     )
     assert reading.get(owner.actor, agent, "between").body == "By the person"
-    waiting = edits.of(
+    waiting = edits.from_runs(
         edits.runs_of(changes.unreviewed(owner.actor, agent).filter(session=bot.session_id))
     )
     assert {str(edit.subject) for edit in waiting} == set(preview[1])
@@ -186,7 +186,7 @@ def test_no_write_slips_in_beside_an_undo(server, token, owner, agent):
                 time.sleep(0.01)
             undo.undo_session(owner.actor, agent, session_id=sessions.pop())
         writers.result()
-    assert not reading.of(agent).exists()
+    assert not reading.memories_in(agent).exists()
 
 
 def test_the_owner_keeps_or_reverts_only_what_the_page_showed(owner, teammate, agent, bot):

@@ -26,5 +26,7 @@ def notes(owner, agent):
 def find(owner, agent):
     return lambda query: [
         memory.name
-        for memory in search.fetch(reading.of(agent), search.find(owner.actor, agent, query=query))
+        for memory in search.fetch(
+            reading.memories_in(agent), search.find(owner.actor, agent, query=query)
+        )
     ]

@@ -10,6 +10,6 @@ def squad(owner, agent):
     squad = companies.create_squad(owner.actor, company.pk, name="research")
     companies.seat(owner.actor, agent, squad, role="worker")
     for holder in (company, squad, agent):
-        for layer in layers.of(owner.actor, holder):
+        for layer in layers.held_by(owner.actor, holder):
             layers.save(owner.actor, holder, layer.kind, body=f"Text of {layer.kind}.", base=0)
     return squad

@@ -67,6 +67,6 @@ def write(tmp_path):
 def stored(owner):
     """Return the body of every memory, by its agent's name and its own."""
     return lambda: {
-        agent.name: dict(reading.of(agent).values_list("name", "body"))
+        agent.name: dict(reading.memories_in(agent).values_list("name", "body"))
         for agent in access.agents_for(owner.actor)
     }

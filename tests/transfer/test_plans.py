@@ -41,7 +41,7 @@ def notes(count, body="Text"):
 
 
 def bodies(agent):
-    return dict(reading.of(agent).values_list("name", "body"))
+    return dict(reading.memories_in(agent).values_list("name", "body"))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -278,7 +278,7 @@ def as_planned(report, revisions):
 @pytest.mark.slow
 def test_the_plan_is_what_happens_once_and_only_to_the_sources_own_memories(owner, agent, actions):
     def revisions():
-        return dict(reading.of(agent).values_list("name", "revision"))
+        return dict(reading.memories_in(agent).values_list("name", "revision"))
 
     made_by = {}
     with transaction.atomic():

@@ -126,7 +126,7 @@ def test_the_sample_notes(owner, agent, command, samples):
         "skipped   damaged-utf8.md (It is damaged, or is not a text file: "
         "byte 267, on line 6, is not valid"
     ) in text
-    notes = {memory.name: memory for memory in reading.of(agent)}
+    notes = {memory.name: memory for memory in reading.memories_in(agent)}
     assert (
         notes["active-context"].description == "We are moving checkout to the new payment service."
     )
@@ -298,7 +298,7 @@ def test_rules_join_the_prompt_or_become_feedback(owner, agent, command, write, 
         "asked": "Tag first.",
         "sql": "Applies to `**/*.sql`, `db/**`.\n\nNever select star.",
     }
-    assert ({memory.type for memory in reading.of(agent)}, agent.briefs.count()) == (
+    assert ({memory.type for memory in reading.memories_in(agent)}, agent.briefs.count()) == (
         {"feedback"},
         0,
     )

@@ -340,7 +340,7 @@ def test_whatever_a_file_holds_it_is_stored_or_skipped_and_its_neighbour_arrives
         report = imported(owner.actor, source, "backend")
         assert {line.path.partition("/")[0] for line in report.lines} == set(files)
         assert reading.get(owner.actor, agent, "good").body == "Good"
-        for memory in reading.of(agent):
+        for memory in reading.memories_in(agent):
             assert isinstance(
                 yaml.safe_load(exporting.memory_file(memory).split("\n---\n")[0]), dict
             )

@@ -54,7 +54,7 @@ def left_out(actor: Actor, company: Company) -> list[str]:
 
 
 def _add_layers(export: Export, actor: Actor, holder: layers.Holder) -> None:
-    for layer in layers.of(actor, holder):
+    for layer in layers.held_by(actor, holder):
         # Even if empty, these two mark a tree as one, and keep a squad that has nothing else.
         if layer.body.strip() or layer.kind in ("system", "goals"):
             export.files[LAYER_FILES[layer.kind].format(holder.name)] = exporting.as_file(

@@ -62,7 +62,9 @@ def _lock_and_compare(plan: Plan) -> None:
             access.lock(plan.actor, holder, Right.READ_PROMPT)
         else:
             holder = companies.lock(plan.actor, getattr(holder, "company_id", holder.pk))
-        if redactions.of(holder) != step.held.redacted or not _is_as_planned(plan.actor, step):
+        if redactions.banned_in(holder) != step.held.redacted or not _is_as_planned(
+            plan.actor, step
+        ):
             raise Outdated
 
 
@@ -73,7 +75,7 @@ def _is_as_planned(actor: Actor, step: Step) -> bool:
     if source and Source.objects.filter(pk=source.pk).exclude(imported_at=source.imported_at):
         return False
     for memory, _ in step.memories.deletions:
-        same = reading.of(holder).filter(revision=memory.revision, pinned=memory.pinned)
+        same = reading.memories_in(holder).filter(revision=memory.revision, pinned=memory.pinned)
         if not same.filter(pk=memory.pk).exists():
             return False
     return all(

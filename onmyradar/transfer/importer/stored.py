@@ -100,14 +100,14 @@ def held_by(actor: Actor, holder: Holder, contents: list[Contents]) -> Held:
     held = Held(access.require(actor, holder) if isinstance(holder, Agent) else None)
     if holder.pk is None:
         return held
-    held.redacted = redactions.of(holder.company if isinstance(holder, Squad) else holder)
+    held.redacted = redactions.banned_in(holder.company if isinstance(holder, Squad) else holder)
     wanted = {file.key for file in chain.from_iterable(each.documents for each in contents)}
     held.documents = {key: document(actor, holder, *key) for key in wanted}
     if wanted:
         held.marks = DocumentPrint.objects.in_bulk(field_name="key_digest")
     if isinstance(holder, Agent):
         held.brief_count = holder.briefs.count()
-        held.memories = {memory.pk: memory for memory in reading.of(holder)}
+        held.memories = {memory.pk: memory for memory in reading.memories_in(holder)}
         held.origins = {
             origin.memory_id: origin for origin in Origin.objects.filter(memory__agent=holder)
         }

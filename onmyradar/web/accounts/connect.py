@@ -29,7 +29,7 @@ class Setup(NamedTuple):
 
 def connect(request: Request) -> HttpResponse:
     actor = request.user.actor
-    form = TokenForm.of(request)
+    form = TokenForm.from_request(request)
     secret = ""
     if form.is_bound:
         with form.catching():

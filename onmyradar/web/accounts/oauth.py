@@ -103,7 +103,7 @@ class Consent(views.AuthorizationView):
         if not form.cleaned_data["allow"]:
             return super().form_valid(form)
         actor = self.request.user.actor
-        reach_form = ReachForm.of(self.request)
+        reach_form = ReachForm.from_request(self.request)
         with reach_form.catching(), transaction.atomic():
             # First, as it may end the app's earlier codes.
             connections.approve(

@@ -38,7 +38,7 @@ def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
 @login_not_required
 def join(request: Request, secret: str) -> HttpResponse:
     invitation = invitations.get(secret)
-    form = JoinForm.of(request)
+    form = JoinForm.from_request(request)
     if form.is_bound:
         with form.catching():
             user = invitations.accept(secret, **form.values)
@@ -71,7 +71,7 @@ class ChangePassword(PasswordChangeView):
 
 @require_POST
 def set_time_zone(request: Request) -> HttpResponse:
-    form = TimeZoneForm.of(request)
+    form = TimeZoneForm.from_request(request)
     with form.catching():
         time_zones.choose(request.user.actor, **form.values)
         return done(
@@ -98,7 +98,7 @@ def people(request: Request) -> HttpResponse:
         "invitations": invitations.pending(actor),
         "own_companies": companies.companies(actor).filter(owner=request.user),
     }
-    form = LabelForm.of(request)
+    form = LabelForm.from_request(request)
     if form.is_bound:
         with form.catching():
             company_id = number(request.POST, "company", 0)

@@ -16,7 +16,7 @@ from onmyradar.web.shell.pages import Context, Request, done, show
 
 
 def new(request: Request) -> HttpResponse:
-    form = AgentForm.of(request)
+    form = AgentForm.from_request(request)
     if form.is_bound:
         with form.catching():
             agent = agents.create(request.user.actor, **form.values)
@@ -26,7 +26,7 @@ def new(request: Request) -> HttpResponse:
 
 @require_POST
 def restore(request: Request, agent_id: int) -> HttpResponse:
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     with form.catching():
         agent = agents.restore(request.user.actor, agent_id=agent_id, **form.values)
         return done(request, agent_url("agent", agent), f"Restored {agent}.")
@@ -40,7 +40,9 @@ def home(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view(Right.OWN)
 def settings(request: Request, rights: Access) -> HttpResponse:
-    form = AgentForm.of(request, name=rights.agent.name, description=rights.agent.description)
+    form = AgentForm.from_request(
+        request, name=rights.agent.name, description=rights.agent.description
+    )
     if form.is_bound:
         with form.catching():
             agent = agents.rename_and_describe(rights.actor, rights.agent, **form.values)

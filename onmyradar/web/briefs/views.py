@@ -51,7 +51,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_PROMPT)
 def new(request: Request, rights: Access) -> HttpResponse:
-    form = NewBriefForm.of(request)
+    form = NewBriefForm.from_request(request)
     if form.is_bound:
         with form.catching(Refusal):
             brief = brief_writing.create(rights.actor, rights.agent, **form.values)
@@ -91,7 +91,7 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.EDIT_PROMPT)
 def rename(request: Request, rights: Access, name: str) -> HttpResponse:
-    form = NameForm.of(request, name=name)
+    form = NameForm.from_request(request, name=name)
     if form.is_bound:
         with form.catching(), editing.unless_changed(form, "rename"):
             base = editing.version_if_shown(request.POST)
@@ -108,7 +108,7 @@ def rename(request: Request, rights: Access, name: str) -> HttpResponse:
 def paths(request: Request, rights: Access, name: str) -> HttpResponse:
     name = _name_now(request, rights, name)
     binding = brief_reading.get(rights.actor, rights.agent, name).freshness.binding
-    form = PathsForm.of(request, paths="\n".join(binding.paths if binding else []))
+    form = PathsForm.from_request(request, paths="\n".join(binding.paths if binding else []))
     if form.is_bound:
         with form.catching(), editing.unless_changed(form, "choose its paths"):
             base = editing.version_if_shown(request.POST)
@@ -126,7 +126,7 @@ def paths(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view(Right.OWN)
 def delete(request: Request, rights: Access, name: str) -> HttpResponse:
-    form = DeleteForm.of(request)
+    form = DeleteForm.from_request(request)
     if form.is_bound:
         with form.catching(), editing.unless_changed(form, "delete"):
             base = editing.version_if_shown(request.POST)
@@ -141,7 +141,7 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
 def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
     name = _name_now(request, rights, name)
-    form = Form.of(request)
+    form = Form.from_request(request)
     if form.is_bound:
         with editing.unless_changed(form, "mark it"):
             base = editing.version_if_shown(request.POST)

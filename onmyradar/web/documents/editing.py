@@ -75,7 +75,7 @@ def edit(
 ) -> HttpResponse:
     """`after_save` runs in the save's transaction, and returns what to add to the confirmation."""
     current = document.current
-    form = form_class.of(request, **current.content)
+    form = form_class.from_request(request, **current.content)
     context = {"document": document, "back": document.url, **(context or {})}
     if not form.is_bound:
         context |= {"base": current.revision, "identity": current.identity}
@@ -96,7 +96,7 @@ def _save(
     request: Request, document: Document, values: dict[str, str], after_save: Callable[[], str]
 ) -> HttpResponse:
     note = values.pop("note")
-    kind = kinds.of(document.current)
+    kind = kinds.kind_of(document.current)
     base = _base(request.POST)
     if "both" in request.POST:
         base = Version(number(request.POST, "both"), _identity(request.POST.get("overwritten", "")))
@@ -179,12 +179,14 @@ def _conflict(request: Request, document: Document, refusal: Refusal | None) -> 
 def history(request: Request, document: Document) -> HttpResponse:
     """Lists and compares revisions; a POST restores one."""
     current = document.current
-    form = Form.of(request)
+    form = Form.from_request(request)
     if form.is_bound:
         wanted = number(request.POST, "revision")
         base = shown_version(request.POST)
         with form.catching(HoldsCredential), unless_changed(form, "restore"):
-            saved = kinds.of(current).restore(acting(request), current, number=wanted, base=base)
+            saved = kinds.kind_of(current).restore(
+                acting(request), current, number=wanted, base=base
+            )
             return _confirm(request, document, saved, f"Restored r{wanted} as r{saved.revision}.")
     new = current.at(number(request.GET, "to", current.revision))
     old_number = number(request.GET, "from", new.revision - 1)

@@ -14,7 +14,7 @@ from onmyradar.web.shell.pages import Frame, Request
 def history(request: Request, rights: Access, noun: str, document_id: int) -> HttpResponse:
     """The page of a kind that has none of its own."""
     current = documents.get(rights.actor, rights.agent, noun=noun, document_id=document_id)
-    editable = kinds.of(current).may_edit(rights, current)
+    editable = kinds.kind_of(current).may_edit(rights, current)
     frame = Frame(key=noun, context={"rights": rights, "agent": rights.agent})
     return editing.history(request, editing.Document(current, str(current), frame, editable))
 

@@ -46,7 +46,7 @@ def rows(request: Request, key: str) -> HttpResponse:
 
 def edit(request: Request, key: str, name: str) -> HttpResponse:
     folder = local_folders.get(request.user.actor, key)
-    form = FileForm.of(request)
+    form = FileForm.from_request(request)
     try:
         file = local_folders.file_named(folder, name)
     except NotFound:
@@ -77,7 +77,7 @@ def edit(request: Request, key: str, name: str) -> HttpResponse:
 def new(request: Request, key: str) -> HttpResponse:
     folder = local_folders.get(request.user.actor, key)
     name, body = local_folders.suggestion(folder)
-    form = FileForm.of(request, name=name, body=body)
+    form = FileForm.from_request(request, name=name, body=body)
     if form.is_bound:
         with form.catching():
             name = local_folders.create(

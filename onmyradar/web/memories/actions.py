@@ -119,6 +119,6 @@ def _listed(reason: str, names: list[str]) -> str:
 
 
 def _first_live(rights: Access, names: list[str]) -> str:
-    live = set(reading.of(rights.agent).values_list("name", flat=True))
+    live = set(reading.memories_in(rights.agent).values_list("name", flat=True))
     name = next((name for name in names if name in live), "")
     return agent_url("memory", rights.agent, name) if name else agent_url("memories", rights.agent)

@@ -37,7 +37,7 @@ def index(request: Request, rights: Access) -> HttpResponse:
 def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
     """Shows a deleted memory; a POST restores it."""
     memory = trash.get(rights.actor, rights.agent, memory_id)
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     if form.is_bound:
         choice = {"displace": True} if "displace" in request.POST else form.values
         with form.catching():
@@ -64,4 +64,4 @@ def erase(request: Request, rights: Access, memory_id: int) -> HttpResponse:
 
 
 def _is_name_taken(rights: Access, memory: Memory) -> bool:
-    return reading.of(rights.agent).filter(name=memory.name).exists()
+    return reading.memories_in(rights.agent).filter(name=memory.name).exists()

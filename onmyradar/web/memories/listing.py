@@ -132,7 +132,9 @@ def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> 
 
 def _page(rights: Access, ids: list[int]) -> Context:
     listed = (
-        reading.of(rights.agent).select_related("words_author").defer("body", "full_description")
+        reading.memories_in(rights.agent)
+        .select_related("words_author")
+        .defer("body", "full_description")
     )
     memories = search.fetch(listed.annotate(uses=search.USES), ids)
     return {"memories": memories, "list_url": agent_url("memories", rights.agent)}

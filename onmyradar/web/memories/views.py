@@ -10,9 +10,9 @@ from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.memories import (
     bulk,
     links,
-    mending,
     mentions,
     moving,
+    path_updates,
     reading,
     search,
     suspicion,
@@ -64,7 +64,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def new(request: Request, rights: Access) -> HttpResponse:
     type = MemoryType.FEEDBACK
-    form = NewMemoryForm.of(
+    form = NewMemoryForm.from_request(
         request, name=request.GET.get("name", ""), type=type, body=_STARTERS[type]
     )
     if form.is_bound:
@@ -82,7 +82,7 @@ def new(request: Request, rights: Access) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     # Redact may have renamed the memory that the form was opened on.
-    opened = reading.of(rights.agent).filter(pk=editing.shown_id(request.POST))
+    opened = reading.memories_in(rights.agent).filter(pk=editing.shown_id(request.POST))
     name = opened.values_list("name", flat=True).first() or name
     try:
         memory = reading.get(rights.actor, rights.agent, name)
@@ -116,9 +116,9 @@ def settle_paths(request: Request, rights: Access) -> HttpResponse:
         else agent_url("review-health", rights.agent)
     )
     if "deliberate" in request.POST:
-        mending.confirm(rights.actor, rights.agent, mention_ids=ids)
+        path_updates.confirm(rights.actor, rights.agent, mention_ids=ids)
         return done_in_pane(request, url, "Noted as deliberate.")
-    updated = mending.update_paths(rights.actor, rights.agent, mention_ids=ids)
+    updated = path_updates.update_paths(rights.actor, rights.agent, mention_ids=ids)
     if not updated:
         raise Invalid("None of those paths has a new place. Edit the memory by hand.")
     memories = [each.memory for each in updated]
@@ -128,7 +128,7 @@ def settle_paths(request: Request, rights: Access) -> HttpResponse:
     return done_in_pane(request, url, _report_of_paths(updated), undo=undo)
 
 
-def _report_of_paths(updated: list[mending.Updated]) -> str:
+def _report_of_paths(updated: list[path_updates.Updated]) -> str:
     replaced: dict[tuple[str, str], None] = {}
     for each in updated:
         replaced |= dict.fromkeys(each.replaced)

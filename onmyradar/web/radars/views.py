@@ -23,7 +23,7 @@ _NAMES_CHARS = 200
 
 
 def index(request: Request) -> HttpResponse:
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     if form.is_bound:
         with form.catching():
             radar = radars.create(request.user.actor, **form.values)
@@ -38,7 +38,7 @@ def index(request: Request) -> HttpResponse:
 
 def feed(request: Request, radar_id: int) -> HttpResponse:
     actor = request.user.actor
-    form = BlipForm.of(request)
+    form = BlipForm.from_request(request)
     if form.is_bound:
         with form.catching():
             blip = blips.post(actor, radar_id, **form.values)
@@ -51,7 +51,7 @@ def feed(request: Request, radar_id: int) -> HttpResponse:
 
 
 def members(request: Request, radar_id: int) -> HttpResponse:
-    form = MemberForm.of(request)
+    form = MemberForm.from_request(request)
     if form.is_bound:
         with form.catching():
             member = radars.add_member(request.user.actor, radar_id, **form.values)
@@ -61,7 +61,7 @@ def members(request: Request, radar_id: int) -> HttpResponse:
 
 @require_POST
 def rename(request: Request, radar_id: int) -> HttpResponse:
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     with form.catching():
         radar = radars.rename(request.user.actor, radar_id, **form.values)
         return done(request, reverse("radar-members", args=[radar_id]), f"Renamed to {radar}.")
@@ -91,7 +91,9 @@ def read_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 
 
 def edit_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
-    form = BlipForm.of(request, body=blips.own(request.user.actor, radar_id, blip_id).body)
+    form = BlipForm.from_request(
+        request, body=blips.own(request.user.actor, radar_id, blip_id).body
+    )
     if form.is_bound:
         with form.catching():
             return _blip_done(
@@ -109,7 +111,7 @@ def delete_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 @agent_view(Right.READ_MEMORY)
 def copy_memory(request: Request, rights: Access, name: str) -> HttpResponse:
     memory = reading.get(rights.actor, rights.agent, name)
-    form = CopyForm.of(request, body=f"**{memory.description}**\n\n{memory.body}")
+    form = CopyForm.from_request(request, body=f"**{memory.description}**\n\n{memory.body}")
     context = {
         "memory": memory,
         "back": agent_url("memory", rights.agent, name),

@@ -18,7 +18,7 @@ from onmyradar.web.shell.pages import Request, done, show
 
 
 def index(request: Request) -> HttpResponse:
-    form = RepositoryForm.of(request)
+    form = RepositoryForm.from_request(request)
     if form.is_bound:
         with form.catching():
             repository = linking.add(request.user.actor, **form.values)
@@ -34,7 +34,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def detail(request: Request, repository_id: int) -> HttpResponse:
-    form = RepositoryChangeForm.of(request)
+    form = RepositoryChangeForm.from_request(request)
     if form.is_bound:
         with form.catching():
             repositories.change(request.user.actor, repository_id, **form.values)
@@ -45,7 +45,7 @@ def detail(request: Request, repository_id: int) -> HttpResponse:
 @require_POST
 def link(request: Request, repository_id: int) -> HttpResponse:
     actor = request.user.actor
-    form = LinkForm.of(request)
+    form = LinkForm.from_request(request)
     with form.catching():
         if "unlink" in request.POST:
             return _done(
@@ -60,7 +60,7 @@ def link(request: Request, repository_id: int) -> HttpResponse:
 
 @require_POST
 def bind(request: Request, repository_id: int) -> HttpResponse:
-    form = BindingForm.of(request)
+    form = BindingForm.from_request(request)
     with form.catching():
         brief_id = number(request.POST, "brief", 0)
         brief = bindings.bind(
@@ -94,7 +94,7 @@ def _show(request: Request, repository_id: int, form: Form) -> HttpResponse:
     repository = repositories.get(request.user.actor, repository_id)
     briefs = bindings.bindable(request.user.actor)
     bound = briefs.filter(binding__repository=repository)
-    states = [(brief, freshness.of(brief.binding, is_latest=True)) for brief in bound]
+    states = [(brief, freshness.judge(brief.binding, is_latest=True)) for brief in bound]
     chosen = next((brief for brief in bound if str(brief.pk) == request.GET.get("brief")), None)
     context = {
         "repository": repository,

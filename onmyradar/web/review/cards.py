@@ -100,7 +100,7 @@ class Card:
         return sum(len(piece.text.split()) for piece in pieces if piece.kind == kind)
 
 
-def of(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> list[Card]:
+def build_cards(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> list[Card]:
     edits.read_histories(shown)
     for kind in {edit.kind for edit in shown}:
         subjects = [edit.subject for edit in shown if edit.kind is kind]

@@ -67,7 +67,7 @@ def page(request: Request, rights: Access) -> HttpResponse:
         "sections": sections,
         "health_count": sum(section["count"] for section in sections),
         "has_dismissed": rights.edits_memory and health.has_dismissed(rights.agent),
-        "names": reading.of(rights.agent).order_by("name").values_list("name", flat=True),
+        "names": reading.memories_in(rights.agent).order_by("name").values_list("name", flat=True),
     }
     return show(request, "review/health.html", context, frame=tab_frame(rights, "review"))
 
@@ -152,7 +152,7 @@ def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
 @agent_view(Right.EDIT_MEMORY)
 def merge(request: Request, rights: Access, name: str, other: str) -> HttpResponse:
     pair = [reading.get(rights.actor, rights.agent, each) for each in (name, other)]
-    form = MergeForm.of(request, **_joined(*pair))
+    form = MergeForm.from_request(request, **_joined(*pair))
     if form.is_bound:
         bases = {memory.name: _shown(request, memory.name) for memory in pair}
         with form.catching(Refusal):
@@ -169,7 +169,7 @@ def _with_texts(
     """Where the remedy depends on what a memory says, each of its names comes with that text."""
     texts: dict[str, str] = {}
     if kind in (Kind.SUSPECT, Kind.DUPLICATE):
-        memories = reading.of(rights.agent).filter(
+        memories = reading.memories_in(rights.agent).filter(
             name__in=[name for finding in found for name in finding.names]
         )
         for name, description, body in memories.values_list("name", "description", "body"):

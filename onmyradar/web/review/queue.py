@@ -33,7 +33,7 @@ def page(request: Request) -> HttpResponse:
     shown = waiting.edits[:_CARDS_PER_PAGE]
     more = sum(len(edit.ids) for edit in waiting.edits[_CARDS_PER_PAGE:])
     context = {
-        "cards": cards.of(actor, shown),
+        "cards": cards.build_cards(actor, shown),
         "more": more,
         "has_older": waiting.has_older,
         "in_queue": True,
@@ -52,7 +52,7 @@ def card(request: Request, rights: Access) -> HttpResponse:
         raise Forbidden(f"You may not change {shown.edit.subject}. Ask {rights.agent.owner}.")
     current = shown.edit.subject
     fields = [field for field in _EDITED_FIELDS if field in current.content_fields]
-    form = Form.of(request)
+    form = Form.from_request(request)
     context: Context = {
         "typed": {field: current.content[field] for field in fields},
         "version": current,
@@ -158,7 +158,7 @@ def _ids(values: QueryDict) -> list[int]:
 
 
 def _card(rights: Access, ids: list[int], *, is_whole: bool = False) -> Card:
-    return cards.of(
+    return cards.build_cards(
         rights.actor, [changes.one_edit(rights.actor, rights.agent, ids)], is_whole=is_whole
     )[0]
 

@@ -32,7 +32,7 @@ def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpRespon
     if "lift" in request.POST:
         redaction.lift(actor, holder, redaction_id=number(request.POST, "lift"))
         return done_in_pane(request, request.path, "Lifted. That text can be written again.")
-    form = RedactForm.of(request)
+    form = RedactForm.from_request(request)
     context: Context = {"holder": holder, "back": url_of_holder(holder)}
     with form.catching():
         if "erase" in request.POST:

@@ -37,7 +37,9 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     for run in edits.runs_of(of_page):
         runs[run[0].session_id].append(run)
     first_runs = [run for of_session in runs.values() for run in of_session[:_EDITS_PER_SESSION]]
-    all_cards = [] if "all" in request.GET else cards.of(actor, edits.of(first_runs))
+    all_cards = (
+        [] if "all" in request.GET else cards.build_cards(actor, edits.from_runs(first_runs))
+    )
     groups = []
     for session_id, count, last in page:
         shown = [card for card in all_cards if card.session.pk == session_id]
@@ -66,7 +68,7 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     )
     context = {
         "page": page,
-        "group": group | {"cards": cards.of(rights.actor, edits.of(page))},
+        "group": group | {"cards": cards.build_cards(rights.actor, edits.from_runs(page))},
         "one_session": True,
     }
     return _show(request, rights, "review/session.html", context)

@@ -16,7 +16,7 @@ _HEIR = "heir-"
 
 @agent_view(Right.OWN)
 def transfer_agent(request: Request, rights: Access) -> HttpResponse:
-    form = MemberForm.of(request)
+    form = MemberForm.from_request(request)
     if form.is_bound:
         with form.catching():
             agent = ownership.transfer_agent(rights.actor, rights.agent, **form.values)
@@ -49,7 +49,7 @@ def transfer_radar(request: Request, radar_id: int) -> HttpResponse:
 def hand_over(request: Request, username: str) -> HttpResponse:
     actor = request.user.actor
     leaver = users.get(actor, username)
-    form = Form.of(request)
+    form = Form.from_request(request)
     heirs = {
         key.removeprefix(_HEIR): heir
         for key, heir in request.POST.dict().items()

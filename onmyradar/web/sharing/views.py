@@ -38,7 +38,7 @@ def tab(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def invite(request: Request, rights: Access) -> HttpResponse:
-    form = InviteForm.of(request)
+    form = InviteForm.from_request(request)
     with form.catching():
         chosen = form.values
         invited = grants.invite_several(
@@ -52,7 +52,7 @@ def invite(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def share_with_team(request: Request, rights: Access) -> HttpResponse:
-    form = TeamForm.of(request)
+    form = TeamForm.from_request(request)
     with form.catching():
         share = teams.share(rights.actor, rights.agent, **form.values, **posted(request, "shown"))
         return _done(request, rights, f"Shared with {share} ({level_name(share)}).")
@@ -68,7 +68,7 @@ def unshare_with_team(request: Request, rights: Access) -> HttpResponse:
 
 def share_several(request: Request) -> HttpResponse:
     actor = request.user.actor
-    form = TeamForm.of(request, **levels.FOR_A_TEAM)
+    form = TeamForm.from_request(request, **levels.FOR_A_TEAM)
     ticked = request.POST.getlist("agents")
     if form.is_bound:
         with form.catching():
@@ -92,7 +92,7 @@ def share_several(request: Request) -> HttpResponse:
 @require_POST
 @agent_view(Right.OWN)
 def change(request: Request, rights: Access, username: str) -> HttpResponse:
-    form = AccessForm.of(request)
+    form = AccessForm.from_request(request)
     with form.catching():
         grants.change(
             rights.actor, rights.agent, username=username, **form.values, **posted(request, "shown")
@@ -177,7 +177,7 @@ def invitation(request: Request, grant_id: int) -> HttpResponse:
     if "decline" in request.POST:
         grants.decline(actor, grant_id)
         return done(request, reverse("inbox"), "Invitation declined.")
-    form = Form.of(request)
+    form = Form.from_request(request)
     if form.is_bound:
         with form.catching(grants.OfferChanged):
             agent = grants.accept(

@@ -30,7 +30,7 @@ class Form(forms.Form):
     refusal: Refusal | None = None
 
     @classmethod
-    def of(cls, request: HttpRequest, **initial: object) -> Self:
+    def from_request(cls, request: HttpRequest, **initial: object) -> Self:
         return cls(request.POST if request.method == "POST" else None, initial=initial)
 
     @property

@@ -23,7 +23,7 @@ from onmyradar.web.transfer.exports import download
 
 
 def index(request: Request) -> HttpResponse:
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     if form.is_bound:
         with form.catching():
             created = companies.create(request.user.actor, **form.values)
@@ -34,7 +34,7 @@ def index(request: Request) -> HttpResponse:
 
 def company(request: Request, company_id: int) -> HttpResponse:
     """A POST creates a squad."""
-    form = NameForm.of(request)
+    form = NameForm.from_request(request)
     if form.is_bound:
         with form.catching():
             created = companies.create_squad(request.user.actor, company_id, **form.values)
@@ -46,7 +46,7 @@ def company(request: Request, company_id: int) -> HttpResponse:
 
 @require_POST
 def add_member(request: Request, company_id: int) -> HttpResponse:
-    form = MemberForm.of(request)
+    form = MemberForm.from_request(request)
     with form.catching():
         member = companies.add_member(request.user.actor, company_id, **form.values)
         return done(request, reverse("company", args=[company_id]), f"Added {member}.")
@@ -158,6 +158,6 @@ def _layers(request: Request, holder: layers.Holder) -> Context:
     return {
         "layers": [
             (layer, KINDS[layer.kind], kinds.address_of(layer))
-            for layer in layers.of(request.user.actor, holder)
+            for layer in layers.held_by(request.user.actor, holder)
         ]
     }

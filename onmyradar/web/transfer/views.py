@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 def upload(request: Request) -> HttpResponse:
-    form = Form.of(request)
+    form = Form.from_request(request)
     if form.is_bound:
         with form.catching(Refusal):
             return preview_of(request, from_upload.find(_posted_files(request)))

@@ -32,7 +32,7 @@ def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) ->
     for mention in _locked(actor, agent, mention_ids):
         if mention.missing and mention.missing.now_at:
             chosen[mention.memory_id].append(mention.missing)
-    memories = reading.of(agent).filter(pk__in=chosen).order_by("name")
+    memories = reading.memories_in(agent).filter(pk__in=chosen).order_by("name")
     return [_update(actor, memory, chosen[memory.pk]) for memory in memories]
 
 
@@ -48,7 +48,9 @@ def _locked(actor: Actor, agent: Agent, mention_ids: Collection[int]) -> list[Me
     actor.require_person("settle a missing file")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     wanted = set(mention_ids)
-    found = [mention for mention in mentions.marked(reading.of(agent)) if mention.pk in wanted]
+    found = [
+        mention for mention in mentions.marked(reading.memories_in(agent)) if mention.pk in wanted
+    ]
     if not found:
         raise NotFound("Those paths are no longer marked. Reload the page.")
     return found
