@@ -57,9 +57,6 @@ class MemoryManager(models.Manager["Memory"]):
         )
         return rows.first(Memory, select, agent.pk, name)
 
-    def live_by_id(self, ids: Sequence[int]) -> "dict[int, Memory]":
-        return {memory.pk: memory for memory in self.filter(pk__in=ids, deleted_at=None)}
-
 
 class Memory(Revisioned):
     noun = "memory"
@@ -144,9 +141,17 @@ class Memory(Revisioned):
     @cached_property
     def about(self) -> str:
         """Whom a `user` memory is about, if that is not the agent's owner."""
-        if self.type != MemoryType.USER:
+        if not self.may_be_about_another:
             return ""
         return subjects_of([self.pk]).get(self.pk, "")
+
+    @property
+    def may_be_about_another(self) -> bool:
+        """Say whether only its history can tell that `about` is blank."""
+        if self.type != MemoryType.USER:
+            return False
+        writer_id = self.words_author_id or self.author_id
+        return self.revision > 1 or writer_id != self.agent.owner_id
 
 
 def subjects_of(memory_ids: Sequence[int]) -> dict[int, str]:

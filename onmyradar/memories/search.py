@@ -13,7 +13,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.memories import reading
-from onmyradar.memories.models import Link, Memory, MemoryType
+from onmyradar.memories.models import Link, Memory, MemoryType, subjects_of
 from onmyradar.search import index, near_copies, ranking
 from onmyradar.search.corpus import Corpus
 
@@ -162,8 +162,11 @@ def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
 def fetch_among(sources: Sequence[Access], ids: Sequence[int]) -> list[Memory]:
     """Return the sources' live memories that have these ids, in the same order."""
     readable = {source.agent.pk: source.agent for source in sources if source.reads_memory}
-    found = Memory.objects.live_by_id(ids) if ids else {}
-    memories = [found[pk] for pk in ids if pk in found and found[pk].agent_id in readable]
+    found = fetch(Memory.objects.filter(deleted_at=None), ids)
+    memories = [memory for memory in found if memory.agent_id in readable]
     for memory in memories:
         memory.agent = readable[memory.agent_id]
+    subjects = subjects_of([memory.pk for memory in memories if memory.may_be_about_another])
+    for memory in memories:
+        memory.about = subjects.get(memory.pk, "")
     return memories

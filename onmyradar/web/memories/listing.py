@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -53,7 +54,7 @@ def rows(request: Request, rights: Access) -> HttpResponse:
     context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request)}
     if "ids" in request.GET:
         return render(
-            request, "memories/tab.html#rows", context | _page(rights, ids_in(request.GET))
+            request, "memories/tab.html#rows", context | _page(request, rights, ids_in(request.GET))
         )
     context |= _rows(request, rights)
     if "offset" in request.GET:
@@ -93,7 +94,7 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     for first in range(end, len(ids), _ROWS_PER_PAGE):
         page_ids = "+".join(map(str, ids[first : first + _ROWS_PER_PAGE]))
         later_pages.append(f"{rows_url}&ids={page_ids}")
-    return _page(rights, ids[start:end]) | {
+    return _page(request, rights, ids[start:end]) | {
         "versions": " ".join([_version(lines[pk]) for pk in ids]),
         "later_pages": later_pages,
         "words_only": embedding_model.why_unavailable() if query else "",
@@ -130,11 +131,11 @@ def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> 
     return [pk for pk in ids if pk in left_out]
 
 
-def _page(rights: Access, ids: list[int]) -> Context:
-    listed = (
-        reading.memories_in(rights.agent)
-        .select_related("words_author")
-        .defer("body", "full_description")
-    )
-    memories = search.fetch(listed.annotate(uses=search.USES), ids)
+def _page(request: Request, rights: Access, ids: list[int]) -> Context:
+    listed = reading.memories_in(rights.agent).defer("body", "full_description")
+    if request.GET.get("sort") == "use":
+        listed = listed.annotate(uses=search.USES)
+    memories = search.fetch(listed, ids)
+    by_others = [memory for memory in memories if memory.words_author_id != rights.agent.owner_id]
+    prefetch_related_objects(by_others, "words_author")
     return {"memories": memories, "list_url": agent_url("memories", rights.agent)}
