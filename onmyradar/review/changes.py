@@ -89,7 +89,7 @@ def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
     of_agent = _unreviewed(actor, _visible(actor, nouns).filter(session__agent=OuterRef("pk")))
     # Without this, PostgreSQL may go through one busy agent's changes for each of the others.
     has_any = Exists(unsettled.filter(session__agent=OuterRef("pk")))
-    agents = access.listed(actor, with_personal=True).filter(has_any)
+    agents = access.listed(actor, with_personal=True).filter(has_any).order_by()
     counted = agents.annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
     return {agent_id: count for agent_id, count in counted.values_list("pk", "count") if count}
 
