@@ -37,9 +37,10 @@ class _CountOf(Subquery):
 
 
 class _IsSeenAmong(Func):
-    """Whether a change made a revision that is seen of one of these documents.
+    """Is true for a change whose revision the actor sees, of one of these documents.
 
-    They are no `Subquery`, because Django copies one again for each query around it. That took most of a page's time.
+    This is no `Subquery`, because Django copies one again for each query around it. That took most
+    of a page's time.
     """
 
     output_field = BooleanField()
@@ -65,7 +66,7 @@ def unreviewed(actor: Actor, agent: Agent) -> Changes:
 
 
 def waiting(actor: Actor) -> Changes:
-    """In the actor's personal memory, and in every agent that they have not hidden."""
+    """Return the unreviewed changes to personal memory and to every agent that is not hidden."""
     # Not a join, so that asking for the newest reads only those.
     is_listed = LoadSession.objects.filter(
         pk=OuterRef("session"), agent__in=access.listed(actor, with_personal=True)
@@ -95,7 +96,7 @@ def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
 
 
 def keepers(ids: Collection[int]) -> dict[int, list[str]]:
-    """The usernames of those who have kept each change."""
+    """Return the usernames of those who have kept each change."""
     kept = SessionChange.objects.filter(pk__in=ids, is_taken_back=False)
     agent_ids = dict(kept.values_list("pk", "session__agent"))
     pairs = set(
@@ -115,7 +116,7 @@ def keepers(ids: Collection[int]) -> dict[int, list[str]]:
 
 
 def by_session(changes: Changes) -> "QuerySet[SessionChange, tuple[str, int, int]]":
-    """Each session's id, its number of changes and its last change; the most recently active first."""
+    """Return each session's id, number of changes and last change, the latest active first."""
     return (
         changes.values_list("session").annotate(count=Count("pk"), last=Max("pk")).order_by("-last")
     )
@@ -129,7 +130,7 @@ def one_edit(actor: Actor, agent: Agent, ids: Collection[int]) -> edits.Edit:
 
 
 def session(actor: Actor, agent: Agent, session_id: str) -> LoadSession:
-    """One of whose changes the actor may see some."""
+    """Return a session, if the actor may see any of its changes."""
     session_id = text.one_line(session_id)
     if not visible(actor, agent).filter(session=session_id).exists():
         raise NotFound("That session changed nothing that you can see.")
@@ -138,7 +139,7 @@ def session(actor: Actor, agent: Agent, session_id: str) -> LoadSession:
 
 @transaction.atomic
 def keep(actor: Actor, agent: Agent, *, up_to: int, session_id: str = "") -> int:
-    """Marks as reviewed the changes that the person was shown: those of a session, or all, up to one."""
+    """Mark as reviewed what the person was shown: one session's changes or all, up to `up_to`."""
     shown = unreviewed(actor, agent).filter(
         Q(session=text.one_line(session_id)) if session_id else Q(), pk__lte=up_to
     )
@@ -167,7 +168,7 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
 
 @transaction.atomic
 def unkeep(actor: Actor, agent: Agent, ids: Collection[int]) -> None:
-    """Puts one edit back in the person's queue, and in everyone's if their Keep took it off."""
+    """Put one edit back in the person's queue, and in everyone's if their Keep took it off."""
     rights = access.lock(actor, agent, Right.READ_PROMPT)
     again = set(one_edit(actor, agent, ids).ids)
     SessionChange.objects.filter(pk__in=_settled_by(rights, again)).update(is_settled=False)
@@ -194,7 +195,7 @@ def let_editors_settle(actor: Actor, agent: Agent, *, allowed: bool) -> None:
 
 
 def _settled_by(rights: Access, ids: set[int]) -> Collection[int]:
-    """Those that this person's review takes off everyone's queue."""
+    """Return the changes that this person's review takes off everyone's queue."""
     if rights.is_owner:
         return ids
     if not rights.agent.editors_settle:

@@ -9,9 +9,13 @@ NOTES = {
     "rerun": "验证用户身份后重跑gen-report脚本",
     "tokyo": "本番環境へのデプロイは金曜日を避ける。 배포는금요일에하지않는다",
     "cafe": "Le café de São Paulo ferme à midi; Straße. Проверка сборки.",
-    "releases": "Deployments are retried twice. Don't skip the configuration check. We chose C++ for it.",
+    "releases": (
+        "Deployments are retried twice. Don't skip the configuration check. We chose C++ for it."
+    ),
     "deploy": "One line.",
-    "deploy-deploy-notes": "Deploy, deploy and deploy: NOT on a-b days, and at 100% only. Commit 9f3a2c1d.",
+    "deploy-deploy-notes": (
+        "Deploy, deploy and deploy: NOT on a-b days, and at 100% only. Commit 9f3a2c1d."
+    ),
     "terse": "The maintainer wants short replies with no closing summary.",
 }
 

@@ -1,4 +1,4 @@
-"""The Connect page: the commands that set a client up, the same by hand, tokens and connected apps."""
+"""Show the Connect page: how to set a client up, and the person's tokens and connected apps."""
 
 import json
 import shlex
@@ -85,7 +85,7 @@ def status(request: Request) -> HttpResponse:
 
 
 def _status(actor: Actor) -> Context:
-    """The notice and the lists come from one reading, so that they agree."""
+    """Read the connection notice and the lists in one go, so that they agree."""
     # Only agents that the person still has, since another's present name is not theirs to see.
     reached = Prefetch("agents", access.agents_for(actor), to_attr="reached")
     apps = list(connections.owned_by(actor).prefetch_related(reached))
@@ -107,7 +107,7 @@ def _status(actor: Actor) -> Context:
 
 
 def _setups(url: str, token: str) -> list[Setup]:
-    """Without a token, the client signs in through the browser."""
+    """Return each client's set-up by hand. Without a token, it signs in through the browser."""
     setups = []
     for client in clients.BY_NAME.values():
         where = (

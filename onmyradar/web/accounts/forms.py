@@ -70,7 +70,7 @@ class ReachForm(Form):
 
     @classmethod
     def starting_from(cls, earlier: Connection | None, readable: QuerySet[Agent]) -> Self:
-        """So that signing in again does not widen an approval unnoticed."""
+        """Start from the earlier approval, so that signing in again does not widen it unnoticed."""
         if earlier is None:
             return cls()
         initial = {

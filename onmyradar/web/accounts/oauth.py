@@ -1,4 +1,4 @@
-"""OAuth 2.1 for /mcp: django-oauth-toolkit's endpoints, with our consent page and registration rules."""
+"""Serve OAuth 2.1 for /mcp with django-oauth-toolkit, our consent page and registration rules."""
 
 import json
 from collections.abc import Callable
@@ -39,7 +39,8 @@ class Validator(OAuth2Validator):
     def validate_refresh_token(
         self, refresh_token: str, client: Any, request: Any, *_: Any, **__: Any
     ) -> bool:
-        # The toolkit has no grace period for hashed tokens, and answers a reuse by signing every window out.
+        # The toolkit has no grace period for hashed tokens, and answers a reuse by signing every
+        # window out.
         presented = connections.refresh_token(refresh_token, client)
         if presented is None:
             return False
@@ -48,7 +49,7 @@ class Validator(OAuth2Validator):
         return True
 
     def _save_bearer_token(self, token: dict[str, Any], request: Any, *_: Any, **__: Any) -> None:
-        """The toolkit's hook for storing tokens, which it calls in a transaction. Each exchange gets its own pair."""
+        """Store a new pair of tokens for each exchange. The toolkit calls this in a transaction."""
         self._check_and_set_request_resource(request)
         presented = (
             request.refresh_token_instance if request.grant_type == "refresh_token" else None
@@ -142,7 +143,8 @@ class Registration(views.DynamicClientRegistrationView):
             body = json.dumps(connections.admit(metadata)).encode()
         except (Invalid, ValueError, RecursionError) as error:
             return _refused("invalid_client_metadata", str(error))
-        # The toolkit has no hook for changing the metadata, so it gets a request that asks for what we admit.
+        # The toolkit has no hook for changing the metadata, so it gets a request that asks for
+        # what we admit.
         admitted = WSGIRequest(
             request.META | {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
         )
@@ -163,7 +165,7 @@ def _refused(error: str, description: str) -> HttpResponse:
 
 
 def _refusing_odd_input(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
-    """The toolkit passes a broken address, a NUL or an overlong value on to urllib and the database."""
+    """Refuse a broken address, a NUL or an overlong value, which the toolkit would pass on."""
 
     @wraps(view)
     def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:

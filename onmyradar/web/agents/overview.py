@@ -53,7 +53,7 @@ def index(request: Request) -> HttpResponse:
 
 @agent_view()
 def standing(request: Request, rights: Access) -> HttpResponse:
-    """It reads all of an agent, so the page asks for it row by row."""
+    """Show how one agent stands. That reads all of it, so the page asks row by row."""
     days = overview.activity(rights.actor, rights.agent)
     context = {
         "rights": rights,
@@ -66,7 +66,7 @@ def standing(request: Request, rights: Access) -> HttpResponse:
 
 
 def _bars(days: list[int]) -> list[Bar]:
-    """A quiet day keeps a sliver, so that the days can be counted."""
+    """Size a bar for each day. A quiet day keeps a sliver, so that the days can be counted."""
     busiest = max(*days, 5)
     heights = [2 + (_CHART_HEIGHT - 2) * count // busiest for count in days]
     return [

@@ -139,7 +139,7 @@ def delete(request: Request, rights: Access, name: str) -> HttpResponse:
 
 @agent_view()
 def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
-    """The panel that a brief's page polls while a check is queued. A POST is "Mark as current"."""
+    """Show the panel that a brief's page polls during a check. A POST is "Mark as current"."""
     name = _name_now(request, rights, name)
     form = Form.from_request(request)
     if form.is_bound:
@@ -158,7 +158,10 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
 
 
 def _name_now(request: Request, rights: Access, name: str) -> str:
-    """A form means the brief that it was opened on, also if that has been renamed and another has taken its name."""
+    """Return the present name of the brief that a form was opened on.
+
+    It may have been renamed, and another may have taken its name.
+    """
     opened = editing.shown_id(request.POST)
     briefs = brief_reading.visible(rights.actor, rights.agent) if opened else []
     return next((seen.brief.name for seen in briefs if seen.brief.pk == opened), name)

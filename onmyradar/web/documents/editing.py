@@ -73,7 +73,10 @@ def edit(
     context: Context | None = None,
     after_save: Callable[[], str] = str,
 ) -> HttpResponse:
-    """`after_save` runs in the save's transaction, and returns what to add to the confirmation."""
+    """Show a document's editor, and save what it posts.
+
+    `after_save` runs in the save's transaction, and returns what to add to the confirmation.
+    """
     current = document.current
     form = form_class.from_request(request, **current.content)
     context = {"document": document, "back": document.url, **(context or {})}
@@ -114,7 +117,7 @@ def _save(
 
 
 def _with_both(request: Request, latest: Revisioned, mine: Mapping[str, str]) -> dict[str, str]:
-    """The person's changes to what the editor was opened on, and those that were saved since."""
+    """Merge the person's changes with those that were saved since the editor was opened."""
     opened = shown_version(request.POST)
     if opened.identity != latest.identity or not 0 < opened.revision < latest.revision:
         raise Stale(latest, opened.revision)
@@ -144,7 +147,7 @@ def _newer(document: Document) -> updates.Newer | None:
 
 
 def _update_share(document: Document, revision: int) -> bool:
-    """Moves a frozen share to the revision that the dialog showed. False if there was nothing to update."""
+    """Move a frozen share to the revision that the dialog showed. Say whether it moved."""
     newer = _newer(document)
     if newer is None or document.share is None:
         return False
@@ -177,7 +180,7 @@ def _conflict(request: Request, document: Document, refusal: Refusal | None) -> 
 
 
 def history(request: Request, document: Document) -> HttpResponse:
-    """Lists and compares revisions; a POST restores one."""
+    """List and compare revisions. A POST restores one."""
     current = document.current
     form = Form.from_request(request)
     if form.is_bound:
@@ -227,14 +230,14 @@ def version_if_shown(values: QueryDict) -> Version | None:
 
 
 def shown_id(values: QueryDict) -> int:
-    """The document that a form was opened on, whatever its name is now; 0 if the form does not say."""
+    """Return the id of the document that a form was opened on, or 0 if the form does not say."""
     given = values.get("identity", "")
     return whole_number(given, "identity") if given else 0
 
 
 @contextmanager
 def unless_changed(form: Form, deed: str) -> Iterator[None]:
-    """Like `Form.catching`, for an action on a document that may have changed since the page was made."""
+    """Catch the refusal of an action on a document that changed after its page was made."""
     try:
         yield
     except Stale as stale:
@@ -246,7 +249,7 @@ def unless_changed(form: Form, deed: str) -> Iterator[None]:
 
 
 def to_create_anew(request: Request, form_class: type[Form], name: str) -> Form:
-    """The form for a new document, with the text of an editor whose document has been deleted."""
+    """Show the form for a new document, with the text of an editor whose document was deleted."""
     form = form_class(request.POST.dict() | {"name": name})
     form.refuse(
         Refusal(

@@ -12,7 +12,7 @@ from onmyradar.web.shell.pages import Frame, Request
 
 @agent_view()
 def history(request: Request, rights: Access, noun: str, document_id: int) -> HttpResponse:
-    """The page of a kind that has none of its own."""
+    """Show the history of a kind of document that has no page of its own."""
     current = documents.get(rights.actor, rights.agent, noun=noun, document_id=document_id)
     editable = kinds.kind_of(current).may_edit(rights, current)
     frame = Frame(key=noun, context={"rights": rights, "agent": rights.agent})
@@ -27,5 +27,5 @@ def preview(request: Request, rights: Access) -> HttpResponse:
 
 @require_POST
 def plain_preview(request: Request) -> HttpResponse:
-    """For text that belongs to no agent, and so has no chips."""
+    """Preview text that belongs to no agent, and so has no chips."""
     return HttpResponse(render(text.clean_body(request.POST.get("body", ""))))

@@ -99,7 +99,8 @@ def delete(request: Request, key: str, name: str) -> HttpResponse:
         form = FileForm(initial={"body": changed.now.text})
         form.refuse(
             Refusal(
-                f"{name} was not deleted: it changed on disk after you opened it. This is its text now."
+                f"{name} was not deleted: it changed on disk after you opened it. "
+                "This is its text now."
             )
         )
         return _editor(request, folder, file, form, base=changed.now.version, is_reloaded=True)
@@ -114,7 +115,7 @@ def reveal(request: Request, key: str) -> HttpResponse:
 
 @require_POST
 def import_folder(request: Request, key: str) -> HttpResponseBase:
-    """With `at_once` there is no preview: a person with no agent yet has nothing to overwrite."""
+    """Import a local folder. `at_once` skips the preview, for a person with no agent yet."""
     folder = local_folders.get(request.user.actor, key)
     found = from_disk.read_folder(folder.path.resolve())
     found.name = folder.name

@@ -30,7 +30,7 @@ _UNDONE = {
 @require_POST
 @agent_view(Right.EDIT_MEMORY)
 def act(request: Request, rights: Access) -> HttpResponse:
-    """Acts on the posted `ids` or `names`. The pane then shows the first of `show` that is still there."""
+    """Act on the posted `ids` or `names`, then show the first of `show` that is still there."""
     selection = Selection(ids_in(request.POST), request.POST.getlist("names"))
     outcome, wording = _perform(request, rights, selection)
     message = _report(outcome, wording)
@@ -60,7 +60,7 @@ def undo(request: Request, rights: Access) -> HttpResponse:
 
 
 def undo_of(rights: Access, receipt: Receipt) -> Context:
-    """For the toast's Undo button."""
+    """Return what the toast's Undo button needs to reverse an action."""
     signed = signing.dumps(receipt, salt=__name__, compress=True)
     return {"url": agent_url("memory-undo", rights.agent), "receipt": signed}
 
@@ -88,7 +88,7 @@ def _perform(request: Request, rights: Access, selection: Selection) -> tuple[Ou
 
 
 def _receipt(request: Request) -> Receipt:
-    """Without one, the posted `ids` are of deleted memories."""
+    """Read the signed receipt of an action. Without one, the posted `ids` are deleted memories."""
     if "receipt" not in request.POST:
         if not (ids := ids_in(request.POST)):
             raise Invalid("No memory is selected.")

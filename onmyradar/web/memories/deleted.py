@@ -35,7 +35,7 @@ def index(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view(Right.READ_MEMORY)
 def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
-    """Shows a deleted memory; a POST restores it."""
+    """Show a deleted memory. A POST restores it."""
     memory = trash.get(rights.actor, rights.agent, memory_id)
     form = NameForm.from_request(request)
     if form.is_bound:

@@ -50,7 +50,7 @@ def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
 
 @agent_view(Right.READ_MEMORY)
 def rows(request: Request, rights: Access) -> HttpResponse:
-    """The list again, after a filter or a change; or only the rows with these `ids`, or from this `offset`."""
+    """Draw the list anew after a filter or a change, or only the rows of `ids` or from `offset`."""
     context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request)}
     if "ids" in request.GET:
         return render(
@@ -80,7 +80,10 @@ def _totals(rights: Access) -> Context:
 
 
 def _rows(request: Request, rights: Access, selected: str = "") -> Context:
-    """The first rows, and the ids of each later page. So no write can make a page repeat or skip a row."""
+    """Return the first rows, and the address of each later page.
+
+    Those addresses name their rows by id, so no write can make a page repeat or skip one.
+    """
     lines = {line.pk: line for line in index_lines.in_load_order(rights.agent)}
     ids = [pk for pk in _matching(request, rights, lines) if pk in lines]
     query = request.GET.get("q", "").strip()

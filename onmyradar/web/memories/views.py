@@ -103,7 +103,7 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 @require_POST
 @agent_view(Right.EDIT_MEMORY)
 def settle_paths(request: Request, rights: Access) -> HttpResponse:
-    """Updates moved paths or confirms them, from a memory's page (with `name`) or from Health."""
+    """Update moved paths or confirm them, from a memory's page (with `name`) or from Health."""
     ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
     name = (
         reading.get(rights.actor, rights.agent, request.POST["name"]).name
@@ -135,11 +135,12 @@ def _report_of_paths(updated: list[path_updates.Updated]) -> str:
     named = [f"{old} → {new}" for old, new in replaced][:_REPLACEMENTS_NAMED]
     if more := len(replaced) - len(named):
         named.append(f"and {more:,} more")
-    return f"Updated the paths in {text.counted(len(updated), 'memory', 'memories')}: {', '.join(named)}."
+    how_many = text.counted(len(updated), "memory", "memories")
+    return f"Updated the paths in {how_many}: {', '.join(named)}."
 
 
 def _just_changed(request: Request, memory: Memory) -> list[editing.Change]:
-    """Return what the current revision changed, if the address asks for it, as it does after Update path."""
+    """Return what the current revision changed, if the address asks, as after Update path."""
     if memory.revision == 1 or request.GET.get("changed") != str(memory.revision):
         return []
     return editing.changes(memory.at(memory.revision - 1).content, memory.content)

@@ -54,7 +54,7 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
 
 
 def chosen_budget(request: Request, form: Form) -> int:
-    """For a wrong budget the form says why, and the page shows the default."""
+    """Read the budget. If it is wrong, the form says why and the page shows the default."""
     with form.catching():
         return clean_budget(number(request.GET, "budget", limits.BUDGET_DEFAULT))
     return limits.BUDGET_DEFAULT

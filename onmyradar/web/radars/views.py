@@ -166,4 +166,5 @@ def _confirmation(blip: Blip, message: str) -> str:
     if not missed:
         return message
     names = text.shorten(", ".join(missed), _NAMES_CHARS)
-    return f"{message} Not notified, because not on this radar: {names}. Once they are members, save the blip again."
+    advice = "Once they are members, save the blip again."
+    return f"{message} Not notified, because not on this radar: {names}. {advice}"

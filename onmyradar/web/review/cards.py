@@ -1,4 +1,4 @@
-"""One edit as a card: what it says, shortened unless asked for whole, and what this person may do about it."""
+"""Build the card that shows one edit, and what this person may do about it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -56,7 +56,10 @@ class Card:
 
     @property
     def reads_as_text(self) -> bool:
-        """A new or forgotten document. Rendering can hide words, so a suspect one is shown as it was typed."""
+        """Say whether to render a new or forgotten document, in place of a difference.
+
+        Rendering can hide words, so a suspect one is shown as it was typed.
+        """
         return (self.edit.created or self._only_forgot) and not (self.is_whole or self.edit.suspect)
 
     @property

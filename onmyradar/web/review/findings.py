@@ -74,7 +74,7 @@ def page(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view()
 def count(request: Request, rights: Access) -> HttpResponse:
-    """For the Health tab on the other pages of Review, which do not wait for it."""
+    """Count the findings for the Health tab's badge, so that other pages need not wait for it."""
     total = sum(map(len, health.findings(rights.actor, rights.agent).values()))
     return HttpResponse(f"{total:,}")
 
@@ -166,7 +166,7 @@ def merge(request: Request, rights: Access, name: str, other: str) -> HttpRespon
 def _with_texts(
     rights: Access, kind: Kind, found: list[Finding]
 ) -> list[tuple[Finding, list[tuple[str, str]]]]:
-    """Where the remedy depends on what a memory says, each of its names comes with that text."""
+    """Add each memory's text to a finding whose remedy depends on what the memory says."""
     texts: dict[str, str] = {}
     if kind in (Kind.SUSPECT, Kind.DUPLICATE):
         memories = reading.memories_in(rights.agent).filter(
@@ -187,7 +187,7 @@ def _kind(request: Request) -> Kind:
 
 
 def _tokens(request: Request) -> set[str]:
-    """Those that the button names, or else the ticked ones."""
+    """Return the findings that the pressed button names, or else the ticked ones."""
     return set(request.POST.get("findings", "").split() or request.POST.getlist("ticked"))
 
 
@@ -206,7 +206,7 @@ def _shown(request: Request, name: str) -> Version:
 
 
 def _joined(first: Memory, second: Memory) -> dict[str, str]:
-    """A start for the person: both texts, one after the other."""
+    """Put both texts one after the other, as a start for the person who merges them."""
     body = "\n\n".join(
         filter(None, dict.fromkeys([first.body.strip("\n"), second.body.strip("\n")]))
     )

@@ -24,7 +24,7 @@ _EDITED_FIELDS = ("description", "body")
 
 
 def page(request: Request) -> HttpResponse:
-    """A POST keeps the changes that the page showed."""
+    """Show the review queue. A POST keeps the changes that the page showed."""
     actor = request.user.actor
     if request.method == "POST":
         kept = queue.keep(actor, _ids(request.POST))
@@ -43,7 +43,7 @@ def page(request: Request) -> HttpResponse:
 
 @agent_view()
 def card(request: Request, rights: Access) -> HttpResponse:
-    """One card; with `whole` in full, and with `edit` as an editor. A POST saves from that editor."""
+    """Show one card: with `whole` in full, and with `edit` as an editor, which a POST saves."""
     ids = _ids(request.POST or request.GET)
     shown = _card(rights, ids, is_whole="whole" in request.GET)
     if request.method != "POST" and "edit" not in request.GET:
@@ -186,7 +186,7 @@ def _show_card(
 
 
 def _settled(request: Request, rights: Access, verdict: str, message: str) -> HttpResponse:
-    """A card changes where it stands. Anything else goes back to the list that it was on."""
+    """Answer an action: redraw the card where it stands, or go back to the list."""
     if _swaps_card(request):
         shown_card = _card(rights, _ids(request.POST))
         if verdict == "Kept" and shown_card.edit.kind.suspect_mark(shown_card.edit.subject):

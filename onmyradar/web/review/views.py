@@ -19,7 +19,7 @@ _EDITS_PER_PAGE = 30
 
 @agent_view()
 def tab(request: Request, rights: Access) -> HttpResponse:
-    """What is not reviewed yet; with `all`, every session that changed something."""
+    """List the sessions that are not reviewed yet, or with `all`, each that changed something."""
     actor = rights.actor
     agent = rights.agent
     listed = (
@@ -76,7 +76,7 @@ def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
 
 @agent_view()
 def undo_session(request: Request, rights: Access, session_id: str) -> HttpResponse:
-    """The preview, and once the session has been undone, the result."""
+    """Preview the undoing of a session, and show the result once it is undone."""
     actor = rights.actor
     agent = rights.agent
     is_preview = request.method != "POST"

@@ -149,7 +149,7 @@ def hide(request: Request, rights: Access) -> HttpResponse:
 
 @agent_view()
 def review(request: Request, rights: Access) -> HttpResponse:
-    """Shows what is newer; a POST moves to the revisions that the form was shown."""
+    """Show what is newer than a frozen share. A POST moves to the revisions that were shown."""
     if request.method == "POST":
         shown = {
             key.removeprefix(_SHOWN): number(request.POST, key)
@@ -211,7 +211,7 @@ def _show_shares(request: Request, rights: Access, form: Form | None = None) -> 
 
 
 def _choices(request: Request, but: Collection[Company | None] = ()) -> Context:
-    """A team that has a share is left out, so that sharing again cannot narrow it by accident."""
+    """List whom to share with. A team that has a share is left out, so that none is narrowed."""
     every_team = [None, *companies.companies(request.user.actor)]
     return {
         "prompt_levels": levels.PROMPT_LEVELS,

@@ -33,7 +33,7 @@ def agent_url(route: str, agent: Agent, *more: Any) -> str:
 
 
 def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
-    """Turns the address's owner and agent into the person's `Access`, given that they have this right."""
+    """Give a view the person's `Access` to the agent in its address, if they have this right."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -58,7 +58,7 @@ def agent_view(right: Right = Right.READ_PROMPT) -> Callable[[View], View]:
 
 
 def _access_for(request: Request, actor: Actor, agent: Agent, right: Right) -> Access:
-    """A form may change who has access, so only a page that reads passes its access along."""
+    """Check access. A form may change it, so only a page that reads passes the answer along."""
     rights = access.require(actor, agent, right)
     if request.method == "GET":
         return rights.passed_along()
@@ -66,13 +66,13 @@ def _access_for(request: Request, actor: Actor, agent: Agent, right: Right) -> A
 
 
 def to_present_address(request: Request, former: str, agent: Agent) -> HttpResponse:
-    """Sends the same request, with any form in it, to the agent's present address."""
+    """Send the same request, with any form in it, to the agent's present address."""
     moved = request.get_full_path().replace(f"/agents/{former}/", f"/agents/{agent}/", 1)
     return redirect(moved, preserve_request=True)
 
 
 def _to_present_name(request: Request, agent: Agent, name: str) -> HttpResponse:
-    """Lead to the same page of a brief that was renamed, or of the memory that another was merged into."""
+    """Redirect to a renamed brief, or to the memory that another was merged into."""
     assert request.resolver_match
     url = agent_url(request.resolver_match.view_name, agent, name)
     return redirect(f"{url}?{request.GET.urlencode()}" if request.GET else url)
@@ -100,7 +100,7 @@ def tab_frame(
 
 
 def with_chips(rights: Access, body: str) -> SafeString:
-    """A body as HTML, with its links to memories as chips for those who may read the memory."""
+    """Render a body as HTML. For those who may read the memory, its links become chips."""
     if not rights.reads_memory:
         return render(body)
     resolver = links.Resolver(rights.actor, rights.agent)
@@ -114,6 +114,7 @@ def with_chips(rights: Access, body: str) -> SafeString:
         if not rights.edits_memory:
             return f'<span class="chip missing" title="No such memory">{label}</span>'
         create = f"{new}?name={text.slugify(links.key_of(target))}"
-        return f'<a class="chip missing" href="{create}" title="No such memory yet. Create it">{label}</a>'
+        title = "No such memory yet. Create it"
+        return f'<a class="chip missing" href="{create}" title="{title}">{label}</a>'
 
     return render(body, chip)

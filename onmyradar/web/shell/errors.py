@@ -1,4 +1,4 @@
-"""Error pages. Each hands back what was typed; under HTMX the page stays as it is and shows a message."""
+"""Show error pages, which hand back what was typed. Under HTMX the page stays, with a message."""
 
 import sys
 from contextlib import suppress
@@ -45,7 +45,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def upload_too_large(request: HttpRequest) -> HttpResponse:
-    limit = f"An upload may hold {limits.IMPORT_FILES:,} files and {limits.IMPORT_BYTES // 2**20} MB. Send less."
+    megabytes = limits.IMPORT_BYTES // 2**20
+    limit = f"An upload may hold {limits.IMPORT_FILES:,} files and {megabytes} MB. Send less."
     return _error(request, 413, "Too large", limit, echo=False)
 
 
@@ -82,7 +83,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def _disk_full(request: HttpRequest) -> HttpResponse:
-    message = "The server’s disk is full, so nothing more can be saved. Free some space there, then try again."
+    message = (
+        "The server’s disk is full, so nothing more can be saved. "
+        "Free some space there, then try again."
+    )
     return _error(request, 507, "The disk is full", message)
 
 

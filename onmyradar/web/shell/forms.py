@@ -1,4 +1,7 @@
-"""Reading input. A service decides whether to accept it; when it refuses, the form finds every other wrong field."""
+"""Read a page's input.
+
+A service decides whether to accept it. When that refuses, the form finds every other wrong field.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +16,10 @@ from onmyradar.core.refusals import Invalid, Refusal, quoted
 
 
 class Text(forms.Field):
-    """Text as it was typed, checked by the cleaner that the service uses. CharField would strip it and reword a NUL."""
+    """Keeps text as it was typed, and checks it with the cleaner that the service uses.
+
+    CharField would strip it and reword a NUL.
+    """
 
     def __init__(self, cleaner: Callable[[str], object] = str) -> None:
         super().__init__(required=False)
@@ -35,12 +41,12 @@ class Form(forms.Form):
 
     @property
     def values(self) -> dict[str, Any]:
-        """What was typed, or else what the form starts with."""
+        """Return what was typed, or else what the form starts with."""
         return {field.name: field.value() or "" for field in self}
 
     @contextmanager
     def catching(self, kind: type[Refusal] = Invalid) -> Iterator[None]:
-        """Put the call to the service inside. If it refuses, the view goes on to show the form again."""
+        """Catch the refusal of a service called inside, so that the view shows the form again."""
         try:
             yield
         except kind as refusal:
@@ -62,7 +68,7 @@ class MemberForm(Form):
 
 
 def posted(request: HttpRequest, *names: str) -> dict[str, Any]:
-    """For buttons and hidden fields, which have no form to show again."""
+    """Read a button or a hidden field, which has no form to show again if it is wrong."""
     return {name: request.POST.get(name, "") for name in names}
 
 
@@ -74,7 +80,7 @@ def number(values: QueryDict, name: str, default: int | None = None) -> int:
 
 
 def ids_in(values: QueryDict, name: str = "ids") -> list[int]:
-    """From a field for each, or from one field with spaces between them."""
+    """Read ids from a field for each, or from one field with spaces between them."""
     given = " ".join(values.getlist(name)).split()
     if len(given) > limits.SELECTED_IDS:
         raise Invalid(f"That is {len(given):,} at once. Select at most {limits.SELECTED_IDS:,}.")

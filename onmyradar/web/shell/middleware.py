@@ -44,7 +44,7 @@ class RefusalMiddleware(MiddlewareMixin):
 
 
 class RequestSizeMiddleware(MiddlewareMixin):
-    """Refuses by the declared length, before anything reads the body. Only someone signed in may upload."""
+    """Refuses a large request by its declared length. Only someone signed in may upload."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         size = declared_size(request)

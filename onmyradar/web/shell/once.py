@@ -1,9 +1,11 @@
 """A form that is sent twice acts once, and gets the same reply both times.
 
-`{% form_token %}` gives each rendered form a random value. The first request that brings it, with given contents, is
-answered by its view. Any other waits for that reply, in whichever worker it runs, and gets a copy.
+`{% form_token %}` gives each rendered form a random value. The first request that brings it, with
+given contents, is answered by its view. Any other waits for that reply, in whichever worker it
+runs, and gets a copy.
 
-A reply may hold a token or a session cookie. It is stored encrypted with a key made from the form, which is not stored.
+A reply may hold a token or a session cookie. It is stored encrypted with a key made from the form,
+which is not stored.
 """
 
 import base64
@@ -32,13 +34,18 @@ FIELD = "once"
 
 
 class OnceMiddleware:
-    """It wraps the session and CSRF middleware: signing in changes both cookies, and the copy must set them too."""
+    """Answers a repeated form with a copy of the first reply.
+
+    It wraps the session and CSRF middleware: signing in changes both cookies, and the copy must set
+    them too.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> Any:
-        # A larger body is not read before its sender is known. It is an upload, and only replaces the last one.
+        # A larger body is not read before its sender is known. It is an upload, and only
+        # replaces the last one.
         if (
             request.method != "POST"
             or declared_size(request) > limits.REQUEST_BYTES
@@ -83,7 +90,7 @@ class _SentForm:
     def keep(self, response: HttpResponse, content: bytes) -> None:
         new_session = response.cookies.get(settings.SESSION_COOKIE_NAME)
         reply = {
-            # The browser may or may not have taken the reply's cookies before it sends the form again.
+            # The browser may send the form again with or without the reply's cookies.
             "sessions": [self._session, new_session.value if new_session else self._session],
             "status": response.status_code,
             "headers": dict(response.headers),
@@ -101,7 +108,11 @@ class _SentForm:
 
 
 def _contents(request: HttpRequest) -> str:
-    """With the origin, so that another site cannot have a browser collect the reply to someone else's sign-in."""
+    """Return what identifies a posted form's contents.
+
+    That includes the origin, so that another site cannot have a browser collect the reply to
+    someone else's sign-in.
+    """
     fields = [
         (name, values) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"
     ]
@@ -114,7 +125,7 @@ def _contents(request: HttpRequest) -> str:
 def _keeping(
     chunks: Iterator[bytes], form: _SentForm, response: HttpResponse, lock: ExitStack
 ) -> Iterator[bytes]:
-    """A streamed page does its work as it is sent, so the lock is held until the end."""
+    """Pass on a streamed page, and hold the lock until its end, since it works as it is sent."""
     with lock:
         sent = []
         for chunk in chunks:

@@ -1,7 +1,7 @@
-"""How every page is answered.
+"""Render pages, whole or in part.
 
-A page is a frame (sidebar, header, list) around one pane, `#detail`. An HTMX request from the same frame
-gets the pane alone; any other request gets the whole page.
+A page is a frame (sidebar, header, list) around one pane, `#detail`. An HTMX request from the same
+frame gets the pane alone.
 """
 
 import json
@@ -51,7 +51,7 @@ class Frame:
 
 
 def acting(request: Request) -> Actor:
-    """The person, with their override of the credential guard if the form carries it."""
+    """Return the person's actor, which overrides the credential guard if the form says so."""
     actor = request.user.actor
     return actor.keeping_credentials() if "keep_credential" in request.POST else actor
 
@@ -87,7 +87,7 @@ def show(
 
 
 def done(request: Request, url: str, message: str) -> HttpResponse:
-    """Confirms an action and loads a whole page."""
+    """Confirm an action, and load a whole page."""
     messages.success(request, message)
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
@@ -95,7 +95,7 @@ def done(request: Request, url: str, message: str) -> HttpResponse:
 def done_in_pane(
     request: Request, url: str, message: str, *, undo: Context | None = None
 ) -> HttpResponse:
-    """Confirms an action, swaps the pane, and has the list refresh itself where it stands."""
+    """Confirm an action, swap the pane, and have the list refresh itself where it stands."""
     messages.success(request, message, extra_tags=json.dumps(undo) if undo else "")
     filters = kept_filters(request)
     url += filters.replace("?", "&") if "?" in url else filters
@@ -125,7 +125,7 @@ def absolute(request: HttpRequest, path: str) -> str:
 
 
 def sidebar(request: HttpRequest) -> Context:
-    """The context processor for the sidebar. Its queries run only if a template shows them."""
+    """Give templates the sidebar's context. Its queries run only if a template shows them."""
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {"limits": limits}

@@ -1,4 +1,7 @@
-"""What the areas' routes share. A page beside a name starts with `_`, so that a memory may be called `new`."""
+"""Give the areas' routes their shared parts.
+
+A page beside a name starts with `_`, so that a memory may be called `new`.
+"""
 
 from django.urls.converters import IntConverter, StringConverter
 

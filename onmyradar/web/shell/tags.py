@@ -45,9 +45,10 @@ register.filter("address", kinds.address_of)
 
 @register.simple_tag(takes_context=True)
 def form_token(context: template.Context) -> str:
-    """For every form that posts: Django's CSRF token, and the value by which `once.py` knows the form again."""
+    """Render the CSRF token, and the value by which `once.py` knows a repeated form."""
     return format_html(
-        '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="once" value="{}">',
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}">'
+        '<input type="hidden" name="once" value="{}">',
         context.get("csrf_token", ""),
         secrets.token_urlsafe(16),
     )
@@ -55,7 +56,7 @@ def form_token(context: template.Context) -> str:
 
 @register.simple_tag(takes_context=True)
 def invalid(context: template.Context, field: str) -> str:
-    """The attributes that tie a wrong input to its message in parts/refusal.html."""
+    """Render the attributes that tie a wrong input to its message in parts/refusal.html."""
     form = context.get("form")
     if form and form.refusal and field in form.errors:
         return format_html('aria-invalid="true" aria-describedby="error-{}"', field)
@@ -80,7 +81,7 @@ def thousands(number: int) -> str:
 
 @register.filter
 def counted(number: int, nouns: str) -> str:
-    """`3|counted:"memory,memories"`"""
+    """Put the right noun after a number, as in `3|counted:"memory,memories"`."""
     return text.counted(number, *nouns.split(","))
 
 
@@ -97,7 +98,10 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
-    """Whose words they are. A writer is stored as seen from the owner of that time, so a former one is named."""
+    """Name the writer of a revision's words.
+
+    A writer is stored as seen from the owner of that time, so a former owner is named.
+    """
     is_owners = owner_id in (None, revision.words_author_id or revision.author_id)
     if is_owners and revision.writer != Writer.COLLABORATOR:
         return " · ".join(filter(None, [revision.writer, revision.words_tool]))
@@ -109,7 +113,7 @@ def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
 
 @register.filter
 def made_by(revision: Revisioned, owner_id: int | None = None) -> str:
-    """Who acted. That is the writer, unless they only retyped, copied or restored someone else's words."""
+    """Name who made a revision, who may only have copied or restored someone else's words."""
     if (revision.author_id, revision.author_kind) == (
         revision.words_author_id,
         revision.words_kind,

@@ -1,4 +1,4 @@
-"""Confirmations travel in a cookie, so the copy of a reply to a form that was sent twice carries them too."""
+"""Carry confirmations in a cookie, so that the copied reply to a repeated form has them too."""
 
 from django.contrib.messages.storage.cookie import CookieStorage
 from django.contrib.messages.storage.fallback import FallbackStorage

@@ -33,7 +33,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def company(request: Request, company_id: int) -> HttpResponse:
-    """A POST creates a squad."""
+    """Show a company. A POST creates a squad in it."""
     form = NameForm.from_request(request)
     if form.is_bound:
         with form.catching():
@@ -84,7 +84,7 @@ def export_preview(request: Request, company_id: int) -> HttpResponse:
 
 
 def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
-    """A POST puts one of the person's agents in the squad, changes its role, or takes it out."""
+    """Show a squad. A POST seats one of the person's agents, changes its role, or takes it out."""
     actor = request.user.actor
     found = companies.get_squad(actor, company_id, squad)
     if request.method == "POST":
@@ -142,7 +142,7 @@ def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse
 
 
 def _unseating(member: User, seats: list[Seat], shares: list[TeamShare]) -> str:
-    """What becomes of a member's agents if the member goes."""
+    """Describe what becomes of a member's agents if the member goes."""
     leaving = [
         f"{seat.agent} leaves {seat.squad.name}."
         for seat in seats
