@@ -40,7 +40,10 @@ class SentImport(BaseModel):
         checked.place = sent.place and storable(f"on {self.machine}: {sent.place}")
         checked.project = f"on {self.machine}: {sent.project}"
         for file in sent.files.values():
-            modified = file.modified if file.modified and file.modified.tzinfo else None
+            if file.modified and file.modified.tzinfo:
+                modified = file.modified
+            else:
+                modified = None
             checked.add(
                 Listed(file.path, len(file.data), partial(bytes, file.data), modified),
                 is_named=True,

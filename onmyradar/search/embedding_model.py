@@ -55,12 +55,12 @@ def why_unavailable() -> str:
     if missing := why_not_installed():
         return missing
     if not _is_present():
-        return (
-            "ONMYRADAR_MODEL_DIR does not hold the model"
-            if settings.MODEL_DIR
-            else "the model is not downloaded yet"
-        )
-    return "the model’s files could not be loaded" if _has_failed(_folder()) else ""
+        if settings.MODEL_DIR:
+            return "ONMYRADAR_MODEL_DIR does not hold the model"
+        return "the model is not downloaded yet"
+    if _has_failed(_folder()):
+        return "the model’s files could not be loaded"
+    return ""
 
 
 def why_not_installed() -> str:
@@ -98,7 +98,10 @@ def fetch(folder: Path | None = None) -> None:
                 force_download=is_damaged,
             )
     except Exception as error:  # The hub's client and its HTTP library each raise their own.
-        cause = "the disk is full" if disk.is_full(error) else type(error).__name__
+        if disk.is_full(error):
+            cause = "the disk is full"
+        else:
+            cause = type(error).__name__
         raise OSError(f"{NAME} could not be downloaded ({cause})") from error
 
 

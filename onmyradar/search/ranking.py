@@ -28,7 +28,10 @@ def rank(query: str, corpus: Corpus) -> list[str]:
     query = text.one_line(query)
     scores = words.match(query, corpus)
     if cosines := meaning.match(query, corpus):
-        least = _LEAST_COSINE if len(query.split()) > _FEW_WORDS else _LEAST_COSINE_OF_FEW_WORDS
+        if len(query.split()) > _FEW_WORDS:
+            least = _LEAST_COSINE
+        else:
+            least = _LEAST_COSINE_OF_FEW_WORDS
         scores = _fused(scores, len(corpus.keys), cosines, least)
     scores |= dict.fromkeys(corpus.entries_named(terms.name_key(query)), math.inf)
     return corpus.keys_by_score(scores)

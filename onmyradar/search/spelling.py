@@ -49,7 +49,10 @@ def _terms_with_like_endings(guesses: set[str], corpus: Corpus) -> set[str]:
 
 def _slips(word: Word, term: str) -> int:
     # A misspelt ending is not stemmed, so a long stem is also compared with the start of the word.
-    start = word.typed[: len(term)] if len(term) >= _SHORTEST_WITH_TWO_SLIPS else word.term
+    if len(term) >= _SHORTEST_WITH_TWO_SLIPS:
+        start = word.typed[: len(term)]
+    else:
+        start = word.term
     return min(OSA.distance(term, word.term), OSA.distance(term, start))
 
 

@@ -147,7 +147,9 @@ def project_of(folder: AnyPath) -> AnyPath:
 
 
 def subagent_of(folder: PurePath) -> str:
-    return folder.name if folder.parent.name in _SUBAGENTS else ""
+    if folder.parent.name in _SUBAGENTS:
+        return folder.name
+    return ""
 
 
 def agent_name(project: str, folder: PurePath) -> str:

@@ -96,7 +96,9 @@ class Report:
     @property
     def target_phrase(self) -> str:
         noun = "company" if self.is_tree else "agent"
-        return f"the new {noun} {self.target}" if self.is_new_target else self.target
+        if self.is_new_target:
+            return f"the new {noun} {self.target}"
+        return self.target
 
     @property
     def summary(self) -> str:
@@ -104,7 +106,9 @@ class Report:
         parts = [f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]]
         adjusted = sum(line.adjusted for line in self.lines)
         summary = f"{text.counted(self.file_count, 'file')}: {', '.join(parts)}"
-        return f"{summary} ({adjusted:,} adjusted)" if adjusted else summary
+        if adjusted:
+            return f"{summary} ({adjusted:,} adjusted)"
+        return summary
 
 
 def digest(value: str) -> str:

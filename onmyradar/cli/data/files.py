@@ -102,7 +102,10 @@ def import_(
         applying.apply(plan)
     import_report.show(plan, dry_run=dry_run)
     if plan.brings_nothing:
-        only_rules = " Found only rules, which need --rules." if plan.leaves_rules else ""
+        if plan.leaves_rules:
+            only_rules = " Found only rules, which need --rules."
+        else:
+            only_rules = ""
         raise Invalid(from_disk.looked_for(list(paths)) + only_rules)
 
 

@@ -76,7 +76,9 @@ def _find_project(event: ClientEvent) -> tuple[Path, Workspace]:
 def _request_kind(event: ClientEvent, found: Workspace) -> str:
     if not found.hooks.get(event.kind, True):
         # With the start switched off, the notes of the other events still have to begin afresh.
-        return "compact" if event.source in ("compact", "clear") else ""
+        if event.source in ("compact", "clear"):
+            return "compact"
+        return ""
     if event.kind == "start" and event.source == "resume" and event.client.resume_keeps_load:
         return "resume"
     return event.kind

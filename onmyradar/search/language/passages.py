@@ -62,7 +62,9 @@ def best(body: str, query: str) -> Passage | None:
 def _patterns(query: str) -> list[re.Pattern[str]]:
     patterns = [_pattern(word) for word in terms.words_of(query) if not word.is_joined]
     phrase = r"\W+".join(map(re.escape, terms.searchable(query).split()))
-    return [*patterns, re.compile(phrase)] if phrase else []
+    if phrase:
+        return [*patterns, re.compile(phrase)]
+    return []
 
 
 def _pattern(word: Word) -> re.Pattern[str]:

@@ -85,7 +85,9 @@ def _folded(text: str) -> str:
         )
     if "#" in text or "++" in text:
         text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
-    return _APOSTROPHE.sub("", text) if "'" in text else text
+    if "'" in text:
+        return _APOSTROPHE.sub("", text)
+    return text
 
 
 def _chunks(text: str) -> list[str]:

@@ -46,7 +46,10 @@ def refresh(folder: Path, files: dict[str, str], *, subject: str, subject_id: st
         is_plain = file.resolve() == folder.resolve() / path and (
             file.is_file() or not file.exists()
         )
-        found = _digest(file.read_bytes()) if is_plain and file.exists() else None
+        if is_plain and file.exists():
+            found = _digest(file.read_bytes())
+        else:
+            found = None
         if wanted:
             record.files[path] = wanted
         if is_plain and found == wanted:

@@ -187,13 +187,17 @@ def _misindented_key(line: str, current: _Pair | None) -> re.Match[str] | None:
         return found
     is_plain_value = current.lines[0][:1] not in ("", "|", ">")
     is_stray = is_plain_value and not line.startswith("  ")  # Two spaces continue the value.
-    return found if is_stray and found[2].lower() in (*_OWN_KEYS, "metadata") else None
+    if is_stray and found[2].lower() in (*_OWN_KEYS, "metadata"):
+        return found
+    return None
 
 
 def _children(pair: _Pair) -> list[_Pair]:
     if not pair.lines[0]:
         is_list = "".join(pair.lines).lstrip().startswith("-")
-        return [] if is_list else list(_pairs(pair.lines[1:]))
+        if is_list:
+            return []
+        return list(_pairs(pair.lines[1:]))
     value = _parse(pair.source)
     if not isinstance(value, dict):
         return []

@@ -106,7 +106,9 @@ def _title(name: str) -> str:
         text.one_line(_NOT_IN_A_LINK.sub(" ", name))[: limits.DESCRIPTION_CHARS].strip(" .")
         or "untitled"
     )
-    return f"{title} entity" if index_file.is_index(f"{title}.md") else title
+    if index_file.is_index(f"{title}.md"):
+        return f"{title} entity"
+    return title
 
 
 def _as_file(graph: File, title: str, entity: _Entity, links: list[str]) -> File:

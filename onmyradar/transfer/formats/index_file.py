@@ -82,7 +82,9 @@ def pointer_line(title: str, path: str, hint: str) -> str:
     label = text.shorten(text.one_line(re.sub(r"[\[\]]", " ", title)), _TITLE_CHARS)
     line = _link_line(label, path)
     room = LINE_CHARS - len(line) - len(" - ")
-    return f"{line} - {text.shorten(text.one_line(hint), room)}" if room > 1 else line
+    if room > 1:
+        return f"{line} - {text.shorten(text.one_line(hint), room)}"
+    return line
 
 
 def suspect_line(name: str, path: str) -> str:

@@ -145,7 +145,10 @@ def read_index(file: File, present: set[str]) -> ReadIndex:
             hint = text.shorten(pointer.hint, limits.DESCRIPTION_CHARS)
             if hint:
                 hint = f" ({hint})"
-            where = "outside the folder" if located(pointer.path).startswith("../") else "not there"
+            if located(pointer.path).startswith("../"):
+                where = "outside the folder"
+            else:
+                where = "not there"
             warnings.append(f"{file.path} points to {pointer.path}, which is {where}{hint}.")
     if not index.notes:
         return ReadIndex(
@@ -269,7 +272,10 @@ def _settle_type(entry: MemoryFile, stated: str) -> None:
         entry.type = word
         return
     prefix = entry.name.partition("-")[0]
-    entry.type = prefix if prefix in MemoryType.values else MemoryType.PROJECT.value
+    if prefix in MemoryType.values:
+        entry.type = prefix
+    else:
+        entry.type = MemoryType.PROJECT.value
     problem = f"unknown type {quoted(stated)}" if stated else "no type"
     entry.adjustments.append(f"{problem}: set to {entry.type}")
 

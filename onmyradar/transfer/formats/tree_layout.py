@@ -135,4 +135,6 @@ def _place(tree: Tree, file: File) -> bool:
 
 def _name(folder: str) -> str:
     """Return "" for `_shared` and the like, which are neither squads nor agents."""
-    return "" if folder.startswith("_") else text.slugify(folder)
+    if folder.startswith("_"):
+        return ""
+    return text.slugify(folder)

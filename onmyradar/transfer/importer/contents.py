@@ -43,7 +43,9 @@ class DocumentFile:
     @property
     def key(self) -> tuple[str, str]:
         """Return the noun and the name of the document that it is written to."""
-        return ("prompt", "") if self.noun == RULE else (self.noun, self.name)
+        if self.noun == RULE:
+            return ("prompt", "")
+        return (self.noun, self.name)
 
     @property
     def kind(self) -> documents.DocumentKind:
@@ -179,8 +181,14 @@ def _add_document(contents: Contents, kind: documents.DocumentKind, file: File) 
         adjustments = entry.adjustments
         if content["description"] != entry.description:
             adjustments.append("description shortened")
-    name = text.slugify(PurePosixPath(file.path).stem) if kind.has_name else ""
-    exported = contents.manifest.digests.get(file.path, "") if contents.manifest else ""
+    if kind.has_name:
+        name = text.slugify(PurePosixPath(file.path).stem)
+    else:
+        name = ""
+    if contents.manifest:
+        exported = contents.manifest.digests.get(file.path, "")
+    else:
+        exported = ""
     path = contents.prefix + file.path
     contents.documents.append(DocumentFile([path], kind.noun, name, content, adjustments, exported))
 

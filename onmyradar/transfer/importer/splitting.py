@@ -24,7 +24,9 @@ def split(body: str) -> list[str]:
 
 
 def part_name(name: str, part: int) -> str:
-    return text.with_suffix(name, f"-part-{part + 1}") if part else name
+    if part:
+        return text.with_suffix(name, f"-part-{part + 1}")
+    return name
 
 
 def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict[str, str]]:

@@ -165,7 +165,10 @@ class Assigner:
         best = candidates[0]
         if len({each.source.holder for each in candidates}) == 1:
             answers[Answer.UPDATE] = best.source
-        likely = best.source if _is_likely(best, found, len(self._contents[number].notes)) else None
+        if _is_likely(best, found, len(self._contents[number].notes)):
+            likely = best.source
+        else:
+            likely = None
         answer = self.choices.answers.get(number, "")
         source = answers.get(answer, likely)
         options = list(map(_option, candidates))
@@ -236,7 +239,9 @@ class Assigner:
             report.why_no_target = "These files do not say which project they belong to."
         elif others or is_taken or is_second_export:
             report.why_no_target = f"{holder} already holds what came from another source."
-        return model(owner=self.directory.user) if report.why_no_target else holder
+        if report.why_no_target:
+            return model(owner=self.directory.user)
+        return holder
 
     def _target(self, holder: Any, parent: Target | None = None) -> Target:
         target = Target(holder, parent)
@@ -280,7 +285,9 @@ class Assigner:
         own = {agent.pk: agent for agent in self.directory.agents}
         for known in self.directory.tree_agents:
             if (known.squad_id, known.folder) == (squad.holder.pk, name):
-                return self._target(own[known.agent_id]) if known.agent_id in own else Target(None)
+                if known.agent_id in own:
+                    return self._target(own[known.agent_id])
+                return Target(None)
         seated = [
             each
             for each in own.values()

@@ -58,7 +58,9 @@ def reports_of(actor: Actor, upload_id: int) -> list[Report]:
     result = UploadResult.objects.filter(
         user_id=actor.user_id, pk=upload_id, created_at__gt=_cutoff()
     ).first()
-    return _REPORTS.validate_python(result.report) if result else []
+    if result:
+        return _REPORTS.validate_python(result.report)
+    return []
 
 
 def discard(actor: Actor) -> None:

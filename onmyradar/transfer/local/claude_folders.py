@@ -144,7 +144,10 @@ def name_for(folder: Path) -> str:
 def owner_of(folder: Path, project: Path | None = None) -> tuple[str, str]:
     """Return the project of a memory folder, and a name for its agent if anything suggests one."""
     project = checkouts.repository_of(project or _project_around(folder))
-    title = "" if project in (Path.home(), config_folder()) else project.name
+    if project in (Path.home(), config_folder()):
+        title = ""
+    else:
+        title = project.name
     return str(project), layouts.agent_name(title, folder)
 
 
@@ -217,7 +220,9 @@ def _project_around(folder: Path) -> Path:
         return keyed
     project = layouts.project_of(folder.parent if folder.suffix in (".json", ".jsonl") else folder)
     checkout = checkout_of(folder)  # It may have a name that says nothing, such as `docs`.
-    return checkout if checkout != folder and checkout.is_relative_to(project) else project
+    if checkout != folder and checkout.is_relative_to(project):
+        return checkout
+    return project
 
 
 def _keys_of(path: Path) -> set[str]:
@@ -279,7 +284,9 @@ def _project_of(entry: Path) -> Path | None:
         return recorded
     drive = f"{key[0]}:/" if os.name == "nt" else f"/mnt/{key[0].lower()}"
     top = Path(drive if re.match("[A-Z]--", key) else "/")
-    return None if len(entry.name) > _KEY_CHARS else _search(key, top)
+    if len(entry.name) > _KEY_CHARS:
+        return None
+    return _search(key, top)
 
 
 def _search(key: str, within: Path) -> Path | None:

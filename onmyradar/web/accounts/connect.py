@@ -33,7 +33,10 @@ def connect(request: Request) -> HttpResponse:
     secret = ""
     if form.is_bound:
         with form.catching():
-            days = number(request.POST, "days") if form.values["days"].strip() else None
+            if form.values["days"].strip():
+                days = number(request.POST, "days")
+            else:
+                days = None
             secret = tokens.create(
                 actor, label=form.values["label"], reach=form.chosen(actor), days=days
             )
@@ -43,7 +46,10 @@ def connect(request: Request) -> HttpResponse:
         wanted = form.values["agents"][
             0
         ]  # The snippets must name an agent that the token can load.
-    address = wanted if wanted in addresses else next(iter(addresses), f"{request.user}/your-agent")
+    if wanted in addresses:
+        address = wanted
+    else:
+        address = next(iter(addresses), f"{request.user}/your-agent")
     url = absolute(request, "/").rstrip("/")
     context = {
         "init": shlex.join(["onmyradar", "init", url]),
@@ -110,11 +116,10 @@ def _setups(url: str, token: str) -> list[Setup]:
     """Return each client's set-up by hand. Without a token, it signs in through the browser."""
     setups = []
     for client in clients.BY_NAME.values():
-        where = (
-            client.place_by_hand
-            if token
-            else f"{client.place_by_hand}, then {client.how_to_sign_in}"
-        )
+        if token:
+            where = client.place_by_hand
+        else:
+            where = f"{client.place_by_hand}, then {client.how_to_sign_in}"
         setups.append(Setup(client.title, where, client.text_by_hand(url, token)))
     with_token = ", and the token as a bearer token" if token else ""
     return [*setups, Setup("Any other", f"Give it this address{with_token}", url)]
@@ -130,7 +135,10 @@ def _hook(url: str, token: str) -> str:
 
 
 def _instructions(address: str, *, writes: bool) -> str:
-    saving = " Save what you learn with `agent_remember`, not in local files." if writes else ""
+    if writes:
+        saving = " Save what you learn with `agent_remember`, not in local files."
+    else:
+        saving = ""
     return (
         "## Memory\n\n"
         "Before anything else in a conversation, call the `load_agent` tool of the\n"

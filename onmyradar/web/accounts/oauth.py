@@ -51,9 +51,10 @@ class Validator(OAuth2Validator):
     def _save_bearer_token(self, token: dict[str, Any], request: Any, *_: Any, **__: Any) -> None:
         """Store a new pair of tokens for each exchange. The toolkit calls this in a transaction."""
         self._check_and_set_request_resource(request)
-        presented = (
-            request.refresh_token_instance if request.grant_type == "refresh_token" else None
-        )
+        if request.grant_type == "refresh_token":
+            presented = request.refresh_token_instance
+        else:
+            presented = None
         if not connections.allow_exchange(request.user.pk, request.client, presented):
             raise InvalidGrantError(
                 "The account is deactivated, or the app was disconnected.", request=request

@@ -41,11 +41,10 @@ def history(request: Request, rights: Access) -> HttpResponse:
 def lock(request: Request, rights: Access) -> HttpResponse:
     locked = request.POST.get("locked") == "1"
     prompts.set_locked(rights.actor, rights.agent, locked=locked)
-    message = (
-        "Locked. Only you can edit the prompt, and no agent can write a brief."
-        if locked
-        else "Unlocked."
-    )
+    if locked:
+        message = "Locked. Only you can edit the prompt, and no agent can write a brief."
+    else:
+        message = "Unlocked."
     return done(request, agent_url("prompt", rights.agent), message)
 
 

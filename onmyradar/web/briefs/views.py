@@ -154,7 +154,9 @@ def freshness(request: Request, rights: Access, name: str) -> HttpResponse:
     seen = brief_reading.get(rights.actor, rights.agent, name)
     context = {"freshness": seen.freshness, "document": _document(request, rights, seen)}
     response = render(request, "briefs/freshness.html", context)
-    return response if seen.freshness.is_pending else trigger_client_event(response, "changed")
+    if seen.freshness.is_pending:
+        return response
+    return trigger_client_event(response, "changed")
 
 
 def _name_now(request: Request, rights: Access, name: str) -> str:
@@ -163,7 +165,10 @@ def _name_now(request: Request, rights: Access, name: str) -> str:
     It may have been renamed, and another may have taken its name.
     """
     opened = editing.shown_id(request.POST)
-    briefs = brief_reading.visible(rights.actor, rights.agent) if opened else []
+    if opened:
+        briefs = brief_reading.visible(rights.actor, rights.agent)
+    else:
+        briefs = []
     return next((seen.brief.name for seen in briefs if seen.brief.pk == opened), name)
 
 

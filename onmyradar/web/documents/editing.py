@@ -143,7 +143,9 @@ def _identity(given: str) -> str:
 
 def _newer(document: Document) -> updates.Newer | None:
     share = document.share
-    return updates.newer_than(share.actor, share.agent, document.current) if share else None
+    if share:
+        return updates.newer_than(share.actor, share.agent, document.current)
+    return None
 
 
 def _update_share(document: Document, revision: int) -> bool:
@@ -217,7 +219,8 @@ def _confirm(
     request: Request, document: Document, saved: Revisioned, message: str, more: str = ""
 ) -> HttpResponse:
     unchanged = f"Nothing changed, so it stays at r{saved.revision}."
-    message = unchanged if saved.revision == document.current.revision else message
+    if saved.revision == document.current.revision:
+        message = unchanged
     return done_in_pane(request, document.url, message + more)
 
 
@@ -226,13 +229,17 @@ def shown_version(values: QueryDict) -> Version:
 
 
 def version_if_shown(values: QueryDict) -> Version | None:
-    return shown_version(values) if "base" in values else None
+    if "base" in values:
+        return shown_version(values)
+    return None
 
 
 def shown_id(values: QueryDict) -> int:
     """Return the id of the document that a form was opened on, or 0 if the form does not say."""
     given = values.get("identity", "")
-    return whole_number(given, "identity") if given else 0
+    if given:
+        return whole_number(given, "identity")
+    return 0
 
 
 @contextmanager

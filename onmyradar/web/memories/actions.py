@@ -41,7 +41,10 @@ def act(request: Request, rights: Access) -> HttpResponse:
         message += _listed("Too long to load in full", too_long)
         message += _listed("Not loaded while marked suspect", suspect)
     undo = undo_of(rights, outcome.receipt) if outcome.receipt else None
-    shown = list(selection.names) if len(selection.names) == 1 else request.POST.getlist("show")
+    if len(selection.names) == 1:
+        shown = list(selection.names)
+    else:
+        shown = request.POST.getlist("show")
     return done_in_pane(request, _first_live(rights, shown), message, undo=undo)
 
 
@@ -104,21 +107,27 @@ def _receipt(request: Request) -> Receipt:
 
 def _report(outcome: Outcome, wording: str) -> str:
     names = outcome.names
-    subject = (
-        names[0]
-        if len(names) == 1 and not outcome.left
-        else text.counted(len(names), "memory", "memories")
-    )
+    if len(names) == 1 and not outcome.left:
+        subject = names[0]
+    else:
+        subject = text.counted(len(names), "memory", "memories")
     done = wording.format(subject) if names else "Nothing was changed."
     return done + "".join(_listed(reason, left) for reason, left in outcome.left.items())
 
 
 def _listed(reason: str, names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return f" {reason}: {text.shorten(', '.join(names[:_NAMED]), 200)}{more}." if names else ""
+    if len(names) > _NAMED:
+        more = f" and {len(names) - _NAMED:,} more"
+    else:
+        more = ""
+    if names:
+        return f" {reason}: {text.shorten(', '.join(names[:_NAMED]), 200)}{more}."
+    return ""
 
 
 def _first_live(rights: Access, names: list[str]) -> str:
     live = set(reading.memories_in(rights.agent).values_list("name", flat=True))
     name = next((name for name in names if name in live), "")
-    return agent_url("memory", rights.agent, name) if name else agent_url("memories", rights.agent)
+    if name:
+        return agent_url("memory", rights.agent, name)
+    return agent_url("memories", rights.agent)

@@ -39,7 +39,9 @@ def restore(request: Request, rights: Access, memory_id: int) -> HttpResponse:
     memory = trash.get(rights.actor, rights.agent, memory_id)
     form = NameForm.from_request(request)
     if form.is_bound:
-        choice = {"displace": True} if "displace" in request.POST else form.values
+        choice = form.values
+        if "displace" in request.POST:
+            choice = {"displace": True}
         with form.catching():
             restored = trash.restore(rights.actor, rights.agent, memory_id=memory_id, **choice)
             return done_in_pane(

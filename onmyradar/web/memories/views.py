@@ -43,14 +43,11 @@ _TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type 
 def read(request: Request, rights: Access, name: str) -> HttpResponse:
     memory = reading.get(rights.actor, rights.agent, name)
     document = _document(request, rights, memory)
-    plain = f"{memory.description}\n\n{memory.body}"
     context = {
         "document": document,
         "memory": memory,
         "html": with_chips(rights, memory.body),
-        "revealed": shown
-        if memory.suspect and (shown := suspicion.revealed(plain)) != plain
-        else "",
+        "revealed": _revealed(memory),
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
         "missing": mentions.marked([memory]) if memory.missing_file else [],
         "changes": _just_changed(request, memory),
@@ -59,6 +56,15 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }
     return show(request, "memories/memory.html", context, frame=document.frame)
+
+
+def _revealed(memory: Memory) -> str:
+    """Return a suspect memory's text with its hidden parts shown, or a blank if it hides none."""
+    if not memory.suspect:
+        return ""
+    plain = f"{memory.description}\n\n{memory.body}"
+    shown = suspicion.revealed(plain)
+    return "" if shown == plain else shown
 
 
 @agent_view(Right.EDIT_MEMORY)
@@ -70,9 +76,10 @@ def new(request: Request, rights: Access) -> HttpResponse:
     if form.is_bound:
         with form.catching(Refusal):
             memory = writing.create(rights.actor, rights.agent, **form.values)
-            likeness = (
-                f" It closely resembles {other}." if (other := search.resembling(memory)) else ""
-            )
+            if other := search.resembling(memory):
+                likeness = f" It closely resembles {other}."
+            else:
+                likeness = ""
             return done_in_pane(
                 request, kinds.address_of(memory), f"Created {memory.name}.{likeness}"
             )
@@ -105,16 +112,14 @@ def history(request: Request, rights: Access, name: str) -> HttpResponse:
 def settle_paths(request: Request, rights: Access) -> HttpResponse:
     """Update moved paths or confirm them, from a memory's page (with `name`) or from Health."""
     ids = [whole_number(given, "mention") for given in request.POST.get("mentions", "").split()]
-    name = (
-        reading.get(rights.actor, rights.agent, request.POST["name"]).name
-        if "name" in request.POST
-        else ""
-    )
-    url = (
-        agent_url("memory", rights.agent, name)
-        if name
-        else agent_url("review-health", rights.agent)
-    )
+    if "name" in request.POST:
+        name = reading.get(rights.actor, rights.agent, request.POST["name"]).name
+    else:
+        name = ""
+    if name:
+        url = agent_url("memory", rights.agent, name)
+    else:
+        url = agent_url("review-health", rights.agent)
     if "deliberate" in request.POST:
         path_updates.confirm(rights.actor, rights.agent, mention_ids=ids)
         return done_in_pane(request, url, "Noted as deliberate.")

@@ -32,7 +32,10 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
         return show(request, "memories/not_shared.html", {}, frame=tab_frame(rights, "memory"))
     form = Form()
     gathered = load.gather(rights.actor, rights.agent, budget=chosen_budget(request, form))
-    loaded = gathered.other_memory if rights.agent.is_personal else gathered.text("<id>")
+    if rights.agent.is_personal:
+        loaded = gathered.other_memory
+    else:
+        loaded = gathered.text("<id>")
     left_out = gathered.fit.left_out
     prompt = request.POST.get("prompt", "")  # Posted, so that it is in no address and no log.
     context = {

@@ -68,11 +68,9 @@ class Card:
 
     @cached_property
     def changes(self) -> list[editing.Change]:
-        return (
-            self._difference
-            if self.is_whole
-            else [_shortened(change) for change in self._difference]
-        )
+        if self.is_whole:
+            return self._difference
+        return [_shortened(change) for change in self._difference]
 
     @property
     def is_shortened(self) -> bool:
@@ -95,7 +93,10 @@ class Card:
     @cached_property
     def _difference(self) -> list[editing.Change]:
         edit = self.edit
-        after = dict.fromkeys(edit.after, "") if self._only_forgot else edit.after
+        if self._only_forgot:
+            after = dict.fromkeys(edit.after, "")
+        else:
+            after = edit.after
         return editing.changes(_revealed(edit.before), _revealed(after))
 
     def _words(self, kind: str) -> int:
@@ -157,9 +158,10 @@ def _first_pieces(pieces: list[Piece]) -> Iterator[Piece]:
             return
         if kind == "same" and len(text) > 2 * _CONTEXT_CHARS:
             after_a_change = text[:_CONTEXT_CHARS].rpartition(" ")[0] if at else ""
-            before_a_change = (
-                text[-_CONTEXT_CHARS:].split(" ", 1)[-1] if at < len(pieces) - 1 else ""
-            )
+            if at < len(pieces) - 1:
+                before_a_change = text[-_CONTEXT_CHARS:].split(" ", 1)[-1]
+            else:
+                before_a_change = ""
             piece = Piece(kind, f"{after_a_change} ⋯ {before_a_change}")
         else:
             piece = Piece(kind, _start(text, _SHOWN_CHARS // 2))

@@ -195,7 +195,10 @@ def _back(
     request: Request, rights: Access, message: str, receipt: bulk.Receipt | None = None
 ) -> HttpResponse:
     undo = actions.undo_of(rights, receipt) if receipt else None
-    opened = f"?all={request.POST['all']}" if request.POST.get("all") in list(Kind) else ""
+    if request.POST.get("all") in list(Kind):
+        opened = f"?all={request.POST['all']}"
+    else:
+        opened = ""
     return done_in_pane(
         request, agent_url("review-health", rights.agent) + opened, message, undo=undo
     )

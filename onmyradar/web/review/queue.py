@@ -145,11 +145,10 @@ def adopt_memory(request: Request, rights: Access, name: str) -> HttpResponse:
 def let_editors_settle(request: Request, rights: Access) -> HttpResponse:
     allowed = request.POST.get("allowed") == "1"
     changes.let_editors_settle(rights.actor, rights.agent, allowed=allowed)
-    message = (
-        "An editor's Keep now counts for everyone."
-        if allowed
-        else "Only your Keep counts for everyone."
-    )
+    if allowed:
+        message = "An editor's Keep now counts for everyone."
+    else:
+        message = "Only your Keep counts for everyone."
     return done(request, agent_url("sharing", rights.agent), message)
 
 
@@ -196,10 +195,9 @@ def _settled(request: Request, rights: Access, verdict: str, message: str) -> Ht
     if "queue" in request.POST:
         return done(request, reverse("queue"), message)
     shown = text.slugify(request.POST.get("shown", ""))
-    url = (
-        agent_url("review-session", rights.agent, shown)
-        if shown
-        else agent_url("review", rights.agent)
-    )
+    if shown:
+        url = agent_url("review-session", rights.agent, shown)
+    else:
+        url = agent_url("review", rights.agent)
     page_number = number(request.POST, "page", 1)
     return done_in_pane(request, f"{url}?page={page_number}" if page_number > 1 else url, message)

@@ -22,9 +22,10 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     """List the sessions that are not reviewed yet, or with `all`, each that changed something."""
     actor = rights.actor
     agent = rights.agent
-    listed = (
-        changes.visible(actor, agent) if "all" in request.GET else changes.unreviewed(actor, agent)
-    )
+    if "all" in request.GET:
+        listed = changes.visible(actor, agent)
+    else:
+        listed = changes.unreviewed(actor, agent)
     summaries = list(changes.by_session(listed))
     page = page_of(request, summaries, _SESSIONS_PER_PAGE)
     by_id = LoadSession.objects.select_related("user").in_bulk(
@@ -37,9 +38,10 @@ def tab(request: Request, rights: Access) -> HttpResponse:
     for run in edits.runs_of(of_page):
         runs[run[0].session_id].append(run)
     first_runs = [run for of_session in runs.values() for run in of_session[:_EDITS_PER_SESSION]]
-    all_cards = (
-        [] if "all" in request.GET else cards.build_cards(actor, edits.from_runs(first_runs))
-    )
+    if "all" in request.GET:
+        all_cards = []
+    else:
+        all_cards = cards.build_cards(actor, edits.from_runs(first_runs))
     groups = []
     for session_id, count, last in page:
         shown = [card for card in all_cards if card.session.pk == session_id]

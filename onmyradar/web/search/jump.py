@@ -107,5 +107,8 @@ def _holds(place: Place, words: list[str]) -> bool:
 
 
 def _place_of(document: Any) -> Place:
-    holder = "personal memory" if document.agent.is_personal else document.agent
+    if document.agent.is_personal:
+        holder = "personal memory"
+    else:
+        holder = document.agent
     return Place(document.name, f"{document.noun} in {holder}", kinds.address_of(document))

@@ -28,7 +28,10 @@ def everywhere(request: Request) -> HttpResponse:
     if request.GET.get("agent"):
         within = agents.get_or_personal(actor, request.GET["agent"])
         searcher = replace(actor, only_agent_ids=frozenset([within.pk]))
-    found = lookup.everywhere(searcher, query, limit=_HITS + 1, type=type) if query else []
+    if query:
+        found = lookup.everywhere(searcher, query, limit=_HITS + 1, type=type)
+    else:
+        found = []
     excerpts = Excerpts(query)
     context = {
         "query": query,

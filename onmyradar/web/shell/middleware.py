@@ -40,7 +40,9 @@ class TimeZoneMiddleware:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return errors.refused(request, exception) if isinstance(exception, Refusal) else None
+        if isinstance(exception, Refusal):
+            return errors.refused(request, exception)
+        return None
 
 
 class RequestSizeMiddleware(MiddlewareMixin):
@@ -54,7 +56,9 @@ class RequestSizeMiddleware(MiddlewareMixin):
             return None  # Those views check the token first, and then the size.
         if not request.user.is_authenticated:
             return errors.signed_out(request, echo=False)
-        return errors.upload_too_large(request) if size > limits.UPLOAD_BYTES else None
+        if size > limits.UPLOAD_BYTES:
+            return errors.upload_too_large(request)
+        return None
 
 
 def markdown_deadline(

@@ -53,7 +53,9 @@ class Frame:
 def acting(request: Request) -> Actor:
     """Return the person's actor, which overrides the credential guard if the form says so."""
     actor = request.user.actor
-    return actor.keeping_credentials() if "keep_credential" in request.POST else actor
+    if "keep_credential" in request.POST:
+        return actor.keeping_credentials()
+    return actor
 
 
 def show(
@@ -83,13 +85,17 @@ def show(
     response = render(request, template, context | {"layout": "layouts/pane.html"}, status=status)
     is_same_page = request.htmx.current_url_abs_path == request.get_full_path()
     stays = request.method == "POST" or is_same_page or context.get("dialog")
-    return push_url(response, False) if stays else response
+    if stays:
+        return push_url(response, False)
+    return response
 
 
 def done(request: Request, url: str, message: str) -> HttpResponse:
     """Confirm an action, and load a whole page."""
     messages.success(request, message)
-    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    if request.htmx:
+        return HttpResponseClientRedirect(url)
+    return redirect(url)
 
 
 def done_in_pane(
@@ -121,7 +127,9 @@ def kept_filters(request: HttpRequest) -> str:
 
 
 def absolute(request: HttpRequest, path: str) -> str:
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    if settings.PUBLIC_URL:
+        return settings.PUBLIC_URL + path
+    return request.build_absolute_uri(path)
 
 
 def sidebar(request: HttpRequest) -> Context:
@@ -160,4 +168,6 @@ def page_of(request: HttpRequest, items: Any, size: int) -> "Page[Any]":
 def _status(refusal: Refusal | None) -> int:
     if refusal is None:
         return 200
-    return 409 if isinstance(refusal, Stale | Behind) else 422
+    if isinstance(refusal, Stale | Behind):
+        return 409
+    return 422

@@ -66,12 +66,16 @@ def invalid(context: template.Context, field: str) -> str:
 @register.filter
 def of_agent(counts: dict[int, int], agent: Agent) -> str:
     count = counts.get(agent.pk)
-    return _counted_up_to_the_limit([count]) if count else ""
+    if count:
+        return _counted_up_to_the_limit([count])
+    return ""
 
 
 @register.filter
 def in_all(counts: dict[int, int]) -> str:
-    return _counted_up_to_the_limit(counts.values()) if counts else ""
+    if counts:
+        return _counted_up_to_the_limit(counts.values())
+    return ""
 
 
 @register.filter
@@ -105,7 +109,10 @@ def written_by(revision: Revisioned, owner_id: int | None = None) -> str:
     is_owners = owner_id in (None, revision.words_author_id or revision.author_id)
     if is_owners and revision.writer != Writer.COLLABORATOR:
         return " · ".join(filter(None, [revision.writer, revision.words_tool]))
-    writer = "former owner" if revision.writer == Writer.OWNER else revision.writer
+    if revision.writer == Writer.OWNER:
+        writer = "former owner"
+    else:
+        writer = revision.writer
     return " · ".join(
         filter(None, [writer, str(revision.words_author or revision.author), revision.words_tool])
     )

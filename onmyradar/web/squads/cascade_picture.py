@@ -31,7 +31,10 @@ def rows(actor: Actor, seat: Seat, budget: int) -> Iterator[Row]:
     else:
         gathered = load.of_role(actor, seat, budget=budget)
         found = layers.shared_cascade(actor, seat)
-    by_kind = {layer.kind: layer for layer in found.layers} if found else {}
+    if found:
+        by_kind = {layer.kind: layer for layer in found.layers}
+    else:
+        by_kind = {}
     placed = {item.layer.name: item for item in gathered.fit.layers.placed}
     fit = gathered.fit
     start = len(gathered.pinned)
@@ -73,11 +76,10 @@ def _layer_row(
         return Row(kind.name, "loads", "outside the budget", kind, kinds.address_of(layer))
     if placed is None:
         return Row(kind.name, "empty", "", kind, kinds.address_of(layer))
-    detail = (
-        f"{placed.size:,}"
-        if placed.fate == "loads"
-        else f"{placed.size:,} of {placed.whole_size:,}"
-    )
+    if placed.fate == "loads":
+        detail = f"{placed.size:,}"
+    else:
+        detail = f"{placed.size:,} of {placed.whole_size:,}"
     return Row(
         kind.name,
         placed.fate,

@@ -64,11 +64,14 @@ def remove_member(request: Request, company_id: int, username: str) -> HttpRespo
 @require_POST
 def delete(request: Request, company_id: int, squad: str = "") -> HttpResponse:
     actor = request.user.actor
-    doomed = (
-        companies.get_squad(actor, company_id, squad) if squad else companies.get(actor, company_id)
-    )
+    doomed: layers.Holder
+    if squad:
+        doomed = companies.get_squad(actor, company_id, squad)
+        url = reverse("company", args=[company_id])
+    else:
+        doomed = companies.get(actor, company_id)
+        url = reverse("squads")
     companies.delete(actor, doomed, **posted(request, "typed_name"))
-    url = reverse("company", args=[company_id]) if squad else reverse("squads")
     return done(request, url, f"Deleted {doomed.name}.")
 
 
@@ -105,7 +108,10 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
         (seat for seat in seats if str(seat.agent) == request.GET.get("agent")),
         next(iter(seats), None),
     )
-    picture = list(cascade_picture.rows(actor, chosen, budget)) if chosen else []
+    if chosen:
+        picture = list(cascade_picture.rows(actor, chosen, budget))
+    else:
+        picture = []
     context = {
         "squad": found,
         "seats": seats,
@@ -123,7 +129,9 @@ def squad_page(request: Request, company_id: int, squad: str) -> HttpResponse:
 
 
 def _with_query(request: Request, query: Context) -> str:
-    return f"{request.path}?{urlencode(query, safe='/')}" if query else request.path
+    if query:
+        return f"{request.path}?{urlencode(query, safe='/')}"
+    return request.path
 
 
 def _show_company(request: Request, company_id: int, form: Form) -> HttpResponse:

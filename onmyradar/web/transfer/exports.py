@@ -13,7 +13,10 @@ from onmyradar.web.shell.pages import Request, show
 def export(request: Request, rights: Access) -> HttpResponse:
     if "download" in request.GET:
         return download(exporting.export_agent(rights.actor, rights.agent), rights.agent.name)
-    count = reading.live(rights.actor, rights.agent).count() if rights.reads_memory else 0
+    if rights.reads_memory:
+        count = reading.live(rights.actor, rights.agent).count()
+    else:
+        count = 0
     context = {"count": count, "may_be_cut": count > index_file.SURE_TO_LOAD}
     return show(request, "transfer/export.html", context, frame=tab_frame(rights, "export"))
 
