@@ -1,4 +1,7 @@
-"""The one usual spelling of a server's or a remote's address. A hook imports this, so it needs no Django."""
+"""Normalises the addresses of servers and git remotes.
+
+Hooks import this module, so it must not import Django.
+"""
 
 import re
 from urllib.parse import urlsplit
@@ -7,7 +10,10 @@ from onmyradar.core.refusals import Invalid
 
 
 def origin(given: str, name: str) -> str:
-    """Return the scheme, the host and any unusual port. A refusal calls the address `name`."""
+    """Return an address as its scheme, its host and any unusual port, or refuse it.
+
+    `name` is what the refusal calls the address.
+    """
     try:
         url = urlsplit(given)
         port = url.port
@@ -24,11 +30,15 @@ def origin(given: str, name: str) -> str:
 
 
 def url_host(host: str) -> str:
+    """Return the host as a URL spells it, with brackets around an IPv6 address."""
     return f"[{host}]" if ":" in host else host
 
 
 def remote_name(url: str) -> str:
-    """Return a git remote's host and path, which are the same over https and ssh. Credentials are dropped."""
+    """Return a git remote's host and path, which are the same over https and ssh.
+
+    Credentials are dropped.
+    """
     _, has_scheme, rest = url.strip().rpartition("://")
     # A password may hold any character, so everything up to the last @ goes.
     rest = re.split("[?#]", rest.rpartition("@")[2])[0]

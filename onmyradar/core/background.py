@@ -1,4 +1,4 @@
-"""Threads for work that no request waits for."""
+"""Runs work that no request waits for in background threads."""
 
 import logging
 import threading
@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 
 
 def start(work: Callable[[], object]) -> threading.Thread:
+    """Run `work` in a new daemon thread, and close its database connection afterwards."""
+
     def run() -> None:
         try:
             work()
@@ -25,6 +27,11 @@ def start(work: Callable[[], object]) -> threading.Thread:
 
 
 def repeat(work: Callable[[], object], *, seconds: float) -> None:
+    """Run `work` in a thread for ever, pausing `seconds` between runs.
+
+    An error is logged, and the work is tried again.
+    """
+
     def forever() -> None:
         while True:
             try:

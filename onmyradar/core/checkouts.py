@@ -1,4 +1,7 @@
-"""The git checkout around a folder. It reads git's files, because a hook has no time to start git."""
+"""Finds the git checkout around a folder.
+
+It reads git's files directly, because a hook has no time to start git.
+"""
 
 import os
 from contextlib import suppress
@@ -15,37 +18,47 @@ class Checkout(NamedTuple):
 
     @property
     def branch(self) -> str:
-        """Blank on a detached head."""
+        """Return the name of the current branch, or "" on a detached head."""
         return _read(self.git_folder / "HEAD").partition("ref: refs/heads/")[2]
 
     @property
     def is_worktree(self) -> bool:
-        """A downloaded folder can claim to be any repository's worktree, so the repository must agree."""
+        """Say whether this is a linked worktree of a repository.
+
+        A downloaded folder can claim to be any repository's worktree, so the repository must agree.
+        """
         if self.git_folder.parent.name != "worktrees":
             return False
         return _root_of_worktree(self.git_folder) == self.root.resolve()
 
     @property
     def main_root(self) -> Path:
-        """The folder that all of a repository's worktrees share: its first checkout, or a bare repository."""
+        """Return the folder that all of a repository's worktrees share.
+
+        That is its first checkout, or the bare repository.
+        """
         if not self.is_worktree:
             return self.root.resolve()
         shared = self.git_folder.parent.parent
         above = at(shared.parent)
-        return above.root if above and above.git_folder == shared else shared
+        if above and above.git_folder == shared:
+            return above.root
+        return shared
 
     def every_root(self) -> list[Path]:
-        """Return this checkout, and for a worktree the repository's others after it."""
+        """Return this checkout's root, followed for a worktree by all the repository's roots."""
         if not self.is_worktree:
             return [self.root]
         worktrees = map(_root_of_worktree, sorted(self.git_folder.parent.iterdir()))
         return [self.root, self.main_root, *worktrees]
 
     def remote(self) -> str:
-        """Return the host and path of `origin`, or else of the first remote. Blank if there is none."""
+        """Return the host and path of `origin`, or else of the first remote, or else ""."""
         import subprocess  # Only a project that `init` has not recorded needs this.
 
-        shared = self.git_folder.parent.parent if self.is_worktree else self.git_folder
+        shared = self.git_folder
+        if self.is_worktree:
+            shared = self.git_folder.parent.parent
         command = [
             "git",
             "config",
@@ -66,7 +79,7 @@ class Checkout(NamedTuple):
 
 
 def at(root: Path) -> Checkout | None:
-    """Return the checkout whose top this folder is."""
+    """Return the checkout whose top folder is `root`, or None if it has no `.git`."""
     marker = root / ".git"
     if not marker.exists():
         return None
@@ -76,7 +89,10 @@ def at(root: Path) -> Checkout | None:
 
 
 def around(folder: Path) -> Checkout | None:
-    """A repository that holds the whole home folder keeps dotfiles, and is no project."""
+    """Return the nearest checkout that contains the folder, or None.
+
+    A repository that holds the whole home folder is skipped: it keeps dotfiles, and is no project.
+    """
     home = Path.home().resolve()
     for root in (folder, *folder.parents):
         if (checkout := at(root)) and not home.is_relative_to(root.resolve()):
@@ -87,7 +103,9 @@ def around(folder: Path) -> Checkout | None:
 def repository_of(project: Path) -> Path:
     """Return the main checkout if the project is one of its worktrees, and else the project."""
     checkout = at(project)
-    return checkout.main_root if checkout and checkout.is_worktree else project
+    if checkout and checkout.is_worktree:
+        return checkout.main_root
+    return project
 
 
 def real(path: Path) -> Path:
@@ -96,10 +114,12 @@ def real(path: Path) -> Path:
 
 
 def _root_of_worktree(git_folder: Path) -> Path:
+    """Return the top folder of the worktree that a folder in `.git/worktrees` describes."""
     return real(git_folder / _read(git_folder / "gitdir")).parent
 
 
 def _read(file: Path) -> str:
+    """Return the stripped text of one of git's small files, or "" if it cannot be read."""
     with suppress(OSError, ValueError):
         if file.is_file():  # Reading a link to a device might never end.
             return file.read_text("utf-8").partition("\0")[0].strip()

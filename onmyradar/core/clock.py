@@ -1,4 +1,4 @@
-"""Ages, and the time for which a deleted thing can be restored."""
+"""Formats ages, and works out for how long a deleted thing can be restored."""
 
 from datetime import date, datetime, timedelta
 from math import ceil
@@ -12,12 +12,12 @@ _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
 
 
 def today() -> date:
-    """In UTC."""
+    """Return today's date in UTC."""
     return timezone.now().date()
 
 
 def age(then: datetime, now: datetime) -> str:
-    """Such as "now", "5m" or "364d"; never longer than AGE_MAX_CHARS."""
+    """Return an age such as "now", "5m" or "364d", at most `AGE_MAX_CHARS` long."""
     seconds = int((now - then).total_seconds())
     for unit, size in _UNITS:
         if seconds >= size:
@@ -26,9 +26,13 @@ def age(then: datetime, now: datetime) -> str:
 
 
 def restore_cutoff() -> datetime:
-    """What was deleted at or before this moment is gone, whether or not the purge has run."""
+    """Return the time at or before which deleted things can no longer be restored.
+
+    That holds whether or not the purge has erased them yet.
+    """
     return timezone.now() - timedelta(days=limits.RESTORE_DAYS)
 
 
 def days_left(deleted_at: datetime) -> int:
+    """Return for how many more days a deleted thing can be restored, rounded up."""
     return ceil((deleted_at - restore_cutoff()) / timedelta(days=1))

@@ -1,4 +1,7 @@
-"""Recognises credentials by their published formats. A password in prose has no format, and is not recognised."""
+"""Recognises credentials by their published formats.
+
+A password in prose has no format, and is not recognised.
+"""
 
 # ruff: noqa: E501  A pattern reads best on one line.
 import re
@@ -6,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-MASK = "(masked)"  # Safe in YAML, Markdown and a URL.
+MASK = "(masked)"  # This is safe to put in YAML, Markdown and a URL.
 
 
 class Credential(NamedTuple):
@@ -18,9 +21,11 @@ class Credential(NamedTuple):
 _ANY = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-fA-F]"
-# `cache-key-<hash>` and `locks/key-<hash>` are names, but `api-key-` and `mailgun-key-` say what follows.
+# `cache-key-<hash>` and `locks/key-<hash>` are only names, but `api-key-` and `mailgun-key-`
+# announce a secret.
 _NOT_THE_END_OF_A_NAME = r"(?i:(?<![a-z0-9][-_./]key-)(?<!cache:key-)|(?<=api.key-)|(?<=mailgun.key-)|(?<=secret.key-)|(?<=private.key-))"
-# Each pattern starts with a literal, which the regex engine finds quickly. Group 1, if there is one, is the secret.
+# Each pattern starts with a literal, which the regex engine finds quickly. Group 1, if there is
+# one, is the secret.
 _FORMATS = {
     "a private key": (
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|>|[A-Z][A-Za-z-]{1,20}: [^\n]{0,100}){0,60}+"
@@ -73,13 +78,15 @@ _ANYWHERE = [
         ),
     ),
 ]
-_PORT_AND_QUERY = r"[0-9]{1,5}[?#][\w.-]{1,100}="  # As in localhost:3000?to=a@b.org
-_IMAGE_DIGEST = r"(?:sha[0-9]{3}|blake3):(?![0-9]{1,5}(?![\w.…]))"  # As in node:20@sha256:…, and not a host and port.
+# This matches a port and query that look like a password, as in localhost:3000?to=a@b.org.
+_PORT_AND_QUERY = r"[0-9]{1,5}[?#][\w.-]{1,100}="
+# This matches an image's digest, as in node:20@sha256:…, but not a host and port.
+_IMAGE_DIGEST = r"(?:sha[0-9]{3}|blake3):(?![0-9]{1,5}(?![\w.…]))"
 _URL_PASSWORD = re.compile(
     rf"""://([^\s:/@"'`]{{0,100}}+):(?!{_PORT_AND_QUERY})([^\s/"'`]{{1,200}})@(?!{_IMAGE_DIGEST})[A-Za-z0-9\[]"""
 )
 
-# Every format above holds one of these. Most names and descriptions do not, and need no more search.
+# Every format above matches this. Most names and descriptions do not, so the search can skip them.
 _MAY_HOLD_ONE = re.compile(r"[A-Za-z0-9_+/=-]{12}|://")
 
 _PLACEHOLDER = re.compile(r"(?i:example|placeholder|redacted|your[_-]|dummy)|x{8}|X{8}|0{16}")
@@ -91,17 +98,17 @@ _PLACEHOLDER_PASSWORD = re.compile(
 
 
 def find(text: str) -> list[Credential]:
-    """In order, without overlaps."""
+    """Return the credentials in the text, in order and without overlaps."""
     found: list[Credential] = []
-    for credential in sorted(
-        _candidates(text), key=lambda credential: (credential.start, -credential.end)
-    ):
+    candidates = sorted(_candidates(text), key=lambda each: (each.start, -each.end))
+    for credential in candidates:
         if not found or credential.start >= found[-1].end:
             found.append(credential)
     return found
 
 
 def masked(text: str) -> str:
+    """Return the text with `MASK` in place of each credential."""
     pieces = []
     end = 0
     for credential in find(text):
@@ -111,8 +118,10 @@ def masked(text: str) -> str:
 
 
 def described(text: str, found: list[Credential]) -> list[str]:
-    """Each one's kind and line, never its value."""
-    breaks = [line_break.start() for line_break in re.finditer("\n", text)] if found else []
+    """Describe each credential by its kind and line number, never by its value."""
+    if not found:
+        return []
+    breaks = [line_break.start() for line_break in re.finditer("\n", text)]
     return [
         f"{credential.kind} on line {bisect_left(breaks, credential.start) + 1}"
         for credential in found
@@ -120,15 +129,15 @@ def described(text: str, found: list[Credential]) -> list[str]:
 
 
 def _candidates(text: str) -> Iterator[Credential]:
+    """Yield every credential in the text, in no order and possibly overlapping."""
     if not _MAY_HOLD_ONE.search(text):
         return
     for formats in (_AT_A_WORD, _ANYWHERE):
         for kind, pattern in formats:
             for match in pattern.finditer(text):
                 start, end = match.span(pattern.groups)
-                if (formats is _ANYWHERE or _starts_a_word(text, match.start())) and _looks_random(
-                    text[start:end]
-                ):
+                is_in_place = formats is _ANYWHERE or _starts_a_word(text, match.start())
+                if is_in_place and _looks_random(text[start:end]):
                     yield Credential(kind, start, end)
     for match in _URL_PASSWORD.finditer(text):
         user, password = match.groups()
@@ -141,13 +150,13 @@ def _candidates(text: str) -> Iterator[Credential]:
 
 
 def _starts_a_word(text: str, at: int) -> bool:
+    """Say whether a word starts at this position. An escaped newline or tab ends a word too."""
     before = text[at - 1 : at]
-    return not (before.isascii() and before.isalnum()) or text[max(at - 2, 0) : at] in (
-        "\\n",
-        "\\t",
-    )
+    follows_a_word = before.isascii() and before.isalnum()
+    return not follows_a_word or text[max(at - 2, 0) : at] in ("\\n", "\\t")
 
 
 def _looks_random(secret: str) -> bool:
+    """Say whether a match could be a real secret, rather than joined words or a placeholder."""
     is_words = re.fullmatch(r"(?:[a-z]{1,15}+[-_.]){4,}+[a-z0-9]{0,15}", secret)
     return not is_words and not _PLACEHOLDER.search(secret[:200])

@@ -1,4 +1,4 @@
-"""Word-level difference between two texts, and merging two changes to one."""
+"""Compares two texts word by word, and merges two changes to one text."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,8 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 # Scripts that are written without spaces compare character by character.
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"[^\W{_CJK}]+|[ \t]+|.", re.DOTALL)
-# The comparison takes a bit of memory per pair of tokens; past this, a stretch counts as replaced whole.
+# The comparison needs one bit of memory for each pair of tokens. Past this many pairs, a stretch
+# counts as replaced whole.
 _MAX_TOKEN_PAIRS = 400_000_000
 _CONTEXT_LINES = 3
 
@@ -29,7 +30,10 @@ class _Run(NamedTuple):
 
 
 def compare(old: str, new: str) -> list[Piece]:
-    """Pieces in reading order. Unchanged lines that lie far from any change are "folded"."""
+    """Return the difference between two texts, as pieces in reading order.
+
+    Unchanged lines that lie far from any change are "folded".
+    """
     if not (old and new):
         return [piece for piece in (Piece("removed", old), Piece("added", new)) if piece.text]
     pieces: list[Piece] = []
@@ -46,9 +50,14 @@ def compare(old: str, new: str) -> list[Piece]:
 
 
 def merged(base: str, mine: str, theirs: str) -> str | None:
-    """Both sides' changes to `base`, by line. None where they change the same lines, or add at the same place."""
-    if base in (mine, theirs) or mine == theirs:
-        return theirs if mine == base else mine
+    """Return `base` with both sides' changes, merged line by line.
+
+    Return None if they change the same lines, or add at the same place.
+    """
+    if mine == base:
+        return theirs
+    if theirs in (base, mine):
+        return mine
     lines = base.split("\n")
     sides = [mine.split("\n"), theirs.split("\n")]
     if len(lines) * max(map(len, sides)) > _MAX_TOKEN_PAIRS:
@@ -65,9 +74,14 @@ def merged(base: str, mine: str, theirs: str) -> str | None:
 
 
 def taken_back(before: str, after: str, now: str) -> str | None:
-    """Return `now` without the change that turned `before` into `after`. None if those lines have changed again."""
-    if now == after or before == after:
-        return before if now == after else now
+    """Return `now` without the change that turned `before` into `after`.
+
+    Return None if those lines have changed again.
+    """
+    if now == after:
+        return before
+    if before == after:
+        return now
     before, after = before.rstrip("\n"), after.rstrip("\n")
     if before.startswith(after) and f"{now}\n".startswith(f"{before}\n"):
         return now  # Someone has put back the ending that the change cut off.
@@ -88,11 +102,13 @@ def _without_appended(old: str, new: str) -> tuple[str, str]:
         return old, new[len(old) :].lstrip("\n")
     last_line = old.rpartition("\n")[2]
     rest, found, appended = new.rpartition(f"\n{last_line}\n\n")
-    return (f"{rest}\n{last_line}", appended) if found else (new, "")
+    if not found:
+        return new, ""
+    return f"{rest}\n{last_line}", appended
 
 
 def _line_changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:
-    """Each stretch of the old lines that changed, with what replaces it."""
+    """Yield the start and end of each changed stretch of old lines, and its new lines."""
     for is_same, run in groupby(Indel.opcodes(old, new), key=lambda step: step.tag == "equal"):
         steps = list(run)
         if not is_same:
@@ -104,18 +120,23 @@ def _line_changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, li
 
 
 def _runs(old: list[str], new: list[str]) -> Iterator[_Run]:
-    """Stretches that are the same or not. A lone blank between two changes joins them."""
+    """Yield stretches of tokens that are alternately the same and different.
+
+    A lone blank between two changes joins them into one.
+    """
     runs = [run for run in _align(old, new) if run.old or run.new]
     ends = (0, len(runs) - 1)
-    marked = [
-        (run.same and (at in ends or not run.old.isspace()), run) for at, run in enumerate(runs)
-    ]
+    marked = []
+    for at, run in enumerate(runs):
+        counts_as_same = run.same and (at in ends or not run.old.isspace())
+        marked.append((counts_as_same, run))
     for same, group in groupby(marked, key=lambda pair: pair[0]):
         joined = [run for _, run in group]
         yield _Run(same, "".join(run.old for run in joined), "".join(run.new for run in joined))
 
 
 def _align(old: list[str], new: list[str]) -> Iterator[_Run]:
+    """Yield the common start, the matching and differing stretches, and the common end."""
     head = Prefix.similarity(old, new)
     tail = Postfix.similarity(old[head:], new[head:])
     before = "".join(old[:head])
@@ -134,6 +155,7 @@ def _align(old: list[str], new: list[str]) -> Iterator[_Run]:
 
 
 def _fold(same: str) -> list[Piece]:
+    """Return unchanged text as pieces, with its middle folded away if it is long."""
     lines = same.splitlines(keepends=True)
     if len(lines) <= 4 * _CONTEXT_LINES:
         return [Piece("same", same)]

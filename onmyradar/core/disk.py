@@ -1,4 +1,7 @@
-"""Room on the disk. It is freed a little at a time, because all of SQLite's writers wait for one lock."""
+"""Detects a full disk, and frees room on it.
+
+Room is freed a little at a time, because all of SQLite's writers wait for one lock.
+"""
 
 import errno
 import time
@@ -10,7 +13,7 @@ from django.db import OperationalError, connection, transaction
 if TYPE_CHECKING:  # Every command imports this module, and the models are slow to import.
     from django.db.models import QuerySet
 
-# SHMSIZE: SQLite found no room for the small file through which its connections share the database.
+# SHMSIZE means that SQLite found no room for the small file that its connections share.
 _SQLITE = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 _POSTGRESQL = "53100"
 _PAUSE_SECONDS = 0.1
@@ -21,7 +24,10 @@ _READER_TRIES = 10
 
 
 def is_full(error: BaseException | None) -> bool:
-    """Looks at its causes too: Django wraps a driver's error, and cleaning up may raise another."""
+    """Say whether an error, or one of its causes, means that the disk is full.
+
+    Causes count because Django wraps a driver's error, and cleaning up may raise another.
+    """
     if error is None:
         return False
     return (
@@ -33,7 +39,7 @@ def is_full(error: BaseException | None) -> bool:
 
 
 def give_way() -> None:
-    """Pause between the transactions of a long job, so that others get more than one write in at a time."""
+    """Pause between a long job's transactions on SQLite, so that other writers get a turn."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         time.sleep(_PAUSE_SECONDS)
 
@@ -41,6 +47,10 @@ def give_way() -> None:
 def erase(
     expired: "QuerySet[Any]", *, at_once: int, lock: Callable[[], object] = lambda: None
 ) -> int:
+    """Delete the rows in transactions of `at_once` each, and return how many were deleted.
+
+    `lock` is called at the start of each transaction.
+    """
     count = 0
     while keys := list(expired.values_list("pk", flat=True)[:at_once]):
         with transaction.atomic():
@@ -54,7 +64,7 @@ def erase(
 
 
 def shrink() -> None:
-    """Gives SQLite's free pages back to the disk. PostgreSQL reuses its own."""
+    """Give SQLite's free pages back to the disk. PostgreSQL reuses its own."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
     try:
@@ -62,9 +72,8 @@ def shrink() -> None:
             _run("PRAGMA auto_vacuum = INCREMENTAL")
             _run("VACUUM")  # Only a file that is written anew takes that setting.
         for _ in range(0, _run("PRAGMA freelist_count"), _PAGES_AT_ONCE):
-            with (
-                connection.wrap_database_errors
-            ):  # An ordinary `execute` would stop after the first page.
+            # An ordinary `execute` would stop after the first page.
+            with connection.wrap_database_errors:
                 connection.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
             give_way()
         empty_log()
@@ -74,7 +83,11 @@ def shrink() -> None:
 
 
 def empty_log() -> bool:
-    """False if a long read, such as a backup, still needs SQLite's log. Writers wait while this waits for one."""
+    """Empty SQLite's write-ahead log, and say whether that worked.
+
+    It fails while a long read, such as a backup, needs the log. Each try is short, because writers
+    wait meanwhile.
+    """
     usual = _run("PRAGMA busy_timeout")
     _run(f"PRAGMA busy_timeout = {_READER_MILLISECONDS}")
     try:
@@ -89,5 +102,6 @@ def empty_log() -> bool:
 
 
 def _run(sql: str) -> int:
+    """Run a statement, and return the first value of its result, or 0 if it has none."""
     with connection.cursor() as cursor:
         return (cursor.execute(sql).fetchone() or [0])[0]

@@ -1,4 +1,4 @@
-"""Replacing one passage of a body, and noticing when a whole new body has lost much of the old."""
+"""Replaces one passage of a body, and notices when a new body has lost much of the old."""
 
 import re
 
@@ -13,14 +13,16 @@ _LEAST_LIKENESS = 60
 _LINES_NAMED = 5
 _PLACEHOLDER = re.compile(
     r"(?:^|[\[(<…]|\.\.\.)[^\w\n]{0,12}(?:the |all |keep )?"
-    r"(?:(?:rest|remainder|remaining|everything else|other|existing|previous|original)\b[\w ]{0,40}?\b"
-    r"(?:unchanged|the same|as before|as is|omitted|here)|unchanged|same as before)[^\w\n]{0,3}(?:$|[\])>…]|\.\.\.)",
+    r"(?:(?:rest|remainder|remaining|everything else|other|existing|previous|original)"
+    r"\b[\w ]{0,40}?\b"
+    r"(?:unchanged|the same|as before|as is|omitted|here)|unchanged|same as before)"
+    r"[^\w\n]{0,3}(?:$|[\])>…]|\.\.\.)",
     re.IGNORECASE | re.MULTILINE,
 )
 
 
 class NoSuchPassage(Invalid):
-    """`nearest` is the part of the body that is most like it, or ""."""
+    """The passage to replace is not in the body. `nearest` is the closest part, or ""."""
 
     def __init__(self, nearest: str) -> None:
         super().__init__("`old` does not occur in the body, so nothing was changed.", field="old")
@@ -28,6 +30,7 @@ class NoSuchPassage(Invalid):
 
 
 def replaced(body: str, old: str, new: str) -> str:
+    """Return the body with `new` in place of `old`. Refuse unless `old` occurs exactly once."""
     old = text.unix_lines(old)
     if not old:
         raise Invalid("`old` is empty. Pass the exact text to replace.", field="old")
@@ -35,9 +38,8 @@ def replaced(body: str, old: str, new: str) -> str:
     if not starts:
         raise NoSuchPassage(_nearest(body, old))
     if len(starts) > 1:
-        lines = ", ".join(
-            dict.fromkeys(str(body.count("\n", 0, start) + 1) for start in starts[:_LINES_NAMED])
-        )
+        line_numbers = [body.count("\n", 0, start) + 1 for start in starts[:_LINES_NAMED]]
+        lines = ", ".join(map(str, dict.fromkeys(line_numbers)))
         raise Invalid(
             f"`old` occurs {len(starts):,} times (first on line {lines}), so nothing was changed. "
             "Add the text around it, so that it occurs once.",
@@ -47,7 +49,7 @@ def replaced(body: str, old: str, new: str) -> str:
 
 
 def loss(before: str, after: str) -> str:
-    """A sentence on what a new body seems to have lost by mistake, or ""."""
+    """Return a warning if the new body seems to have lost text by mistake, or else ""."""
     sizes = f"went from {len(before):,} to {len(after):,} characters"
     if before and len(_PLACEHOLDER.findall(after)) > len(_PLACEHOLDER.findall(before)):
         return f"The body {sizes}, and has a placeholder where text may have been."
@@ -57,7 +59,7 @@ def loss(before: str, after: str) -> str:
 
 
 def _starts(body: str, old: str) -> list[int]:
-    """Overlapping ones too: `aa` is twice in `aaa`."""
+    """Return each position of `old` in the body. Overlaps count: `aa` is twice in `aaa`."""
     starts = []
     start = body.find(old)
     while start >= 0:
@@ -67,6 +69,7 @@ def _starts(body: str, old: str) -> list[int]:
 
 
 def _nearest(body: str, old: str) -> str:
+    """Return the lines of the body that are most like `old`, or "" if none is close."""
     found = fuzz.partial_ratio_alignment(old[:_COMPARED_CHARS], body, score_cutoff=_LEAST_LIKENESS)
     if found is None:
         return ""

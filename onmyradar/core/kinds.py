@@ -1,4 +1,7 @@
-"""What a kind of document is. Each app registers its own in `kind.py`; search, review and the rest loop over them."""
+"""Defines and registers the kinds of document, such as memories and briefs.
+
+Each app registers its own in `kind.py`. Search, review and the rest loop over them.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -15,13 +18,18 @@ from onmyradar.core.revisions import Base, Revisioned, restoration_note
 
 
 class Kind(ABC):
-    """The model declares the fields and their cleaners. `agents.documents.DocumentKind` fills in who may do what."""
+    """The operations that shared code needs from one kind of document.
+
+    The model declares the fields and their cleaners. `agents.documents.DocumentKind` fills in who
+    may do what.
+    """
 
     model: Any
     is_searched = True
     has_name = True
     is_link_target = False
-    is_purged = False  # A deleted one can be restored, until the purge erases it.
+    # If this is set, a deleted document can be restored until the purge erases it.
+    is_purged = False
 
     @property
     def noun(self) -> str:
@@ -29,11 +37,14 @@ class Kind(ABC):
 
     @abstractmethod
     def address(self, document: Any) -> str:
-        """Where a person reads it."""
+        """Return the path of the page where a person reads the document."""
 
     @abstractmethod
     def readable(self, actor: Actor) -> QuerySet[Any]:
-        """The documents of which the actor may read some revision, each with the number of it as `seen_revision`."""
+        """Return the documents of which the actor may read some revision.
+
+        Each has the number of that revision as `seen_revision`.
+        """
 
     @abstractmethod
     def may_edit(self, rights: Any, document: Any) -> bool: ...
@@ -42,7 +53,7 @@ class Kind(ABC):
     def save(
         self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = ""
     ) -> Any:
-        """Checks access, writes the next revision and returns the document as it is then."""
+        """Check access, write the next revision, and return the document as it is then."""
 
     def restore(
         self,
@@ -54,7 +65,10 @@ class Kind(ABC):
         note: str = "",
         content: Mapping[str, str] | None = None,
     ) -> Any:
-        """Writes a revision's words anew, or `content` in their place. They keep their writer."""
+        """Save an old revision's text, or `content` in its place, as a new revision.
+
+        The text stays credited to the old revision's writer.
+        """
         actor.require_person("restore a revision")
         old = document.at(number)
         note = note or restoration_note(number)
@@ -63,6 +77,7 @@ class Kind(ABC):
         )
 
     def live(self) -> QuerySet[Any]:
+        """Return every document of this kind that is not deleted, without checking access."""
         return self.model.objects.all()
 
     def is_deleted(self, document: Any) -> bool:
@@ -70,7 +85,10 @@ class Kind(ABC):
 
     @abstractmethod
     def search_scope(self, document: Any) -> str:
-        """The part of the index that holds it. A search reads only its own parts, however large the others are."""
+        """Return the name of the part of the search index that holds the document.
+
+        A search reads only its own parts, however large the others are.
+        """
 
     def search_description(self, document: Any) -> str:
         return document.content.get("description", "")
@@ -82,14 +100,14 @@ class Beside:
 
     document: type[Revisioned]
     table: type[Model]
-    link: str  # The lookup from a row to its document.
+    # This is the ORM lookup from a row to its document.
+    link: str
+    # These fields hold text.
     texts: tuple[str, ...] = ()
-    other_name: str = (
-        ""  # A field with another name of the document. A row whose name holds the text is deleted.
-    )
-    after_redaction: Callable[[Any, Callable[[str], bool]], None] | None = (
-        None  # Given the row, and a test of names.
-    )
+    # This field holds another name of the document. A row whose name is redacted is deleted.
+    other_name: str = ""
+    # This is called with a redacted row, and a function that says whether a name holds the text.
+    after_redaction: Callable[[Any, Callable[[str], bool]], None] | None = None
 
 
 _by_noun: dict[str, Kind] = {}
@@ -104,14 +122,17 @@ def register(kind: Registered) -> Registered:
 
 
 def register_beside(*tables: Beside) -> None:
+    """Register tables that keep text beside documents, so that Redact searches them."""
     _beside.extend(tables)
 
 
 def every() -> list[Kind]:
+    """Return every registered kind of document."""
     return list(_registered().values())
 
 
 def named(noun: str) -> Kind:
+    """Return the kind of document that has this noun, such as "memory", or refuse."""
     if noun not in _registered():
         raise NotFound(f"There is no kind of document called {quoted(noun)}.")
     return _registered()[noun]
@@ -126,6 +147,7 @@ def address_of(document: Revisioned) -> str:
 
 
 def beside(kind: Kind) -> list[Beside]:
+    """Return the tables that keep text beside documents of this kind."""
     return [table for table in _beside if table.document is kind.model]
 
 

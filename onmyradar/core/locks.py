@@ -1,4 +1,7 @@
-"""Locks that span every process and host of an installation. A process that dies lets go."""
+"""Provides locks that span every process and host of an installation.
+
+A process that dies lets go of its locks.
+"""
 
 import zlib
 from collections.abc import Iterator
@@ -11,8 +14,12 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def held(name: str, *, wait: bool = True) -> Iterator[bool]:
-    """Yields whether it got the lock, which without `wait` it may not."""
-    with (_on_file if connection.vendor == "sqlite" else _in_postgresql)(name, wait) as is_held:
+    """Hold the named lock for the block, and yield whether it was acquired.
+
+    That can be False only without `wait`.
+    """
+    take_lock = _on_file if connection.vendor == "sqlite" else _in_postgresql
+    with take_lock(name, wait) as is_held:
         yield is_held
 
 
@@ -31,10 +38,12 @@ def _on_file(name: str, wait: bool) -> Iterator[bool]:
 def _in_postgresql(name: str, wait: bool) -> Iterator[bool]:
     number = zlib.crc32(f"onmyradar {name}".encode())
     with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_advisory_lock(%s)" if wait else "SELECT pg_try_advisory_lock(%s)", [number]
-        )
-        is_held = wait or cursor.fetchone()[0]
+        if wait:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [number])
+            is_held = True
+        else:
+            cursor.execute("SELECT pg_try_advisory_lock(%s)", [number])
+            is_held = cursor.fetchone()[0]
     try:
         yield is_held
     finally:

@@ -1,4 +1,7 @@
-"""Finds what may be the paths of files and folders in a text. Only a repository can say which of them are."""
+"""Finds what may be the paths of files and folders in a text.
+
+Only a repository can say which of them really are.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,36 +23,38 @@ _LONGEST_NAME = 255
 
 
 def named_in(text: str) -> list[str]:
-    """In the order of their first mention. One that starts with `/` is absolute: only its end is in a repository."""
+    """Return the paths that the text names, each once.
+
+    One that starts with `/` is absolute, so only its end can be in a repository.
+    """
     return list(dict.fromkeys(path for path, _, _ in located_in(text)))
 
 
 def last_name(path: str) -> str:
+    """Return the part of a path after its last slash."""
     return path.rpartition("/")[2]
 
 
 def ends_with(path: str, tail: str) -> bool:
+    """Say whether the path ends with `tail`, comparing whole names only."""
     return f"/{path}".endswith(f"/{tail}")
 
 
 def cleaned(path: str) -> str:
-    """A path that a client gives, as `named_in` would."""
+    """Return a path that a client gave in the form that `named_in` returns.
+
+    It has forward slashes, and no drive, leading `../` or trailing slash.
+    """
     path = path.strip().replace("\\", "/").rstrip("/")
     return re.sub(r"^(?:[A-Za-z]:(?=/)|(?:\.\.?/)+)", "", path)
 
 
 def located_in(text: str) -> Iterator[tuple[str, int, int]]:
-    """Yield each mention with its start and end in the text. A leading `../` or `@/` is left outside."""
-    found = (
-        [(match[1], match.start(1)) for match in _IN_BACKTICKS.finditer(text)]
-        if "`" in text
-        else []
-    )
-    found = [
-        (written, start)
-        for written, start in found
-        if not written.isascii() or ("/" in written and " " in written)
-    ]
+    """Yield each path in the text, with its start and end.
+
+    A leading `../` or `@/` is left outside.
+    """
+    found = _unusual_in_backticks(text)
     for stretch in _MAY_HOLD_A_PATH.finditer(text):
         words = _WORD.finditer(text, *stretch.span())
         found += [(word["path"], word.start()) for word in words if word["path"]]
@@ -66,15 +71,29 @@ def located_in(text: str) -> Iterator[tuple[str, int, int]]:
             and start
             and (text[start - 1].isalnum() or text[start - 1] == "*" != text[start - 2])
         ):
-            continue  # Only an extension.
-        if written[0] == "_" == written.rstrip(".")[-1:]:  # Markdown's italics.
+            continue  # This is only an extension, as in `*.py`.
+        if written[0] == "_" == written.rstrip(".")[-1:]:  # The underscores mark italics.
             start += 1
             written = written.rstrip(".")[1:-1]
         spelt = written.replace("\\", "/").rstrip(".")
-        skipped = len(lead[0]) if (lead := _START.match(spelt)) else 0
+        lead = _START.match(spelt)
+        skipped = lead.end() if lead else 0
         path = spelt[skipped:].rstrip("/")
         name = last_name(path)
         if 0 < len(name) <= _LONGEST_NAME and ("/" in spelt or _FILE_NAME.fullmatch(name)):
             end = start + skipped + len(path)
-            path = path[1:] if path.startswith("~/") else path
+            if path.startswith("~/"):
+                path = path[1:]
             yield path, end - len(path), end
+
+
+def _unusual_in_backticks(text: str) -> list[tuple[str, int]]:
+    """Return each path in backticks that has spaces or non-ASCII letters, with its start."""
+    if "`" not in text:
+        return []
+    found = []
+    for match in _IN_BACKTICKS.finditer(text):
+        written = match[1]
+        if not written.isascii() or ("/" in written and " " in written):
+            found.append((written, match.start(1)))
+    return found

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import HoldsRedacted
 
-MARK = "REDACTED"  # Plain in Markdown and in YAML.
+MARK = "REDACTED"  # This has no special meaning in Markdown or YAML.
 
 _HINT_CHARS = 12
 _LOWEST_BIT = b"01" * 128
@@ -20,8 +20,8 @@ _LINK_TARGET = re.compile(r"\[\[([^\[\]|\n]{1,200})[|\]]|\]\(([^():\n]{1,300})\.
 class Digest(NamedTuple):
     """A keyed digest of a string, with what it takes to find that string in a longer text.
 
-    Hashing every stretch of a text would be slow. So `hint` holds the lowest bit of each of the first few characters,
-    and only the stretches that agree with it are hashed.
+    Hashing every stretch of a text would be slow. So `hint` holds the lowest bit of each of the
+    first few characters, and only the stretches that agree with it are hashed.
     """
 
     key: str
@@ -34,6 +34,7 @@ class Digest(NamedTuple):
         return cls(key, _hashed(string, key), len(string), _lowest_bits(string[:_HINT_CHARS]))
 
     def starts_in(self, text: str) -> Iterator[int]:
+        """Yield each position in the text where the digested string starts."""
         bits = _lowest_bits(text)
         start = bits.find(self.hint)
         while 0 <= start <= len(text) - self.length:
@@ -53,19 +54,25 @@ class Redacted:
     """All that has been redacted from one agent or company."""
 
     strings: Sequence[Digest] = ()
-    slugs: Sequence[
-        Digest
-    ] = ()  # The same strings as a name would spell them, each between two hyphens.
+    # These are the same strings as a name would spell them, each between two hyphens.
+    slugs: Sequence[Digest] = ()
 
     def masked(self, text: str) -> str:
-        """Return the text with a mark in place of each redacted string, also where a link spells it as a name."""
+        """Return the text with a mark in place of each redacted string.
+
+        That includes a link that spells the string as a name.
+        """
         return _replaced(text, self._in_text(text))
 
     def masked_name(self, name: str) -> str:
-        """Do the same for a name, a title or a file's path, where case and punctuation make no difference."""
+        """Return a name, title or path with a mark in place of each redacted string.
+
+        Case and punctuation make no difference here.
+        """
         return _replaced(name, [*self._as_slug(name), *self._as_typed(name)])
 
     def is_in(self, *texts: str, name: str = "") -> bool:
+        """Say whether any of the texts, or the name, holds a redacted string."""
         return any(map(self._in_text, texts)) or self.masked_name(name) != name
 
     def checked(self, actor: Actor, field: str, text: str, before: str = "") -> str:
@@ -86,10 +93,12 @@ class Redacted:
         raise HoldsRedacted(f"Line {line} of the {field.replace('_', ' ')}", field=field)
 
     def require_clean_name(self, name: str) -> None:
+        """Refuse a name that holds a redacted string."""
         if self.masked_name(name) != name:
             raise HoldsRedacted("The name", field="name")
 
     def _in_text(self, text: str) -> list[_Span]:
+        """Return where the text holds redacted strings, as typed or in a link's target."""
         spans = list(self._as_typed(text))
         if self.slugs:
             for link in _LINK_TARGET.finditer(text):
@@ -98,11 +107,13 @@ class Redacted:
         return spans
 
     def _as_typed(self, text: str) -> Iterator[_Span]:
+        """Yield where the text holds a redacted string exactly."""
         for digest in self.strings:
             for start in digest.starts_in(text):
                 yield _Span(start, start + digest.length, mark_for(digest.length))
 
     def _as_slug(self, name: str, offset: int = 0) -> Iterator[_Span]:
+        """Yield where the name spells a redacted string, with `offset` added to positions."""
         hyphenated = f"-{_NOT_IN_A_SLUG.sub('-', name).lower()}-"
         for digest in self.slugs:
             length = digest.length - len("--")
@@ -111,11 +122,17 @@ class Redacted:
 
 
 def mark_for(length: int) -> str:
-    """The mark is never longer than what it replaces, so that every text stays within its limit."""
-    return MARK if length >= len(MARK) else "X" * length
+    """Return the mark that replaces a redacted string of this length.
+
+    It is never longer than the string, so that every text stays within its limit.
+    """
+    if length < len(MARK):
+        return "X" * length
+    return MARK
 
 
 def _replaced(text: str, spans: list[_Span]) -> str:
+    """Return the text with each span replaced by its mark. Overlapping spans get one mark."""
     pieces = []
     end = 0
     for span in sorted(spans):
@@ -126,6 +143,7 @@ def _replaced(text: str, spans: list[_Span]) -> str:
 
 
 def _lowest_bits(text: str) -> str:
+    """Return a "0" or "1" for each character: the lowest bit of its code point."""
     lowest_bytes = text.encode("utf-32-le", "surrogatepass")[::4]
     return lowest_bytes.translate(_LOWEST_BIT).decode()
 

@@ -1,11 +1,14 @@
-"""The one exception family of the services. Each message says what happened and what to do next."""
+"""Defines the exceptions that services raise.
+
+Each message says what happened and what to do next.
+"""
 
 from collections.abc import Iterable
 from typing import Any
 
 
 class Refusal(Exception):
-    """Nothing was changed. `field` names the input at fault, where there is one."""
+    """A service refused, and changed nothing. `field` names the input at fault, if any."""
 
     def __init__(self, message: str, *, field: str = "") -> None:
         super().__init__(message)
@@ -22,13 +25,16 @@ class NameTaken(Invalid):
 
 
 class HoldsCredential(Invalid):
-    """A person may override it."""
+    """The text holds a credential. A person may override this refusal."""
 
     overridable = True
 
 
 class HoldsRedacted(Invalid):
-    """Nobody may override it. `where` opens the message, as in "The name"."""
+    """The text holds a redacted string.
+
+    Nobody may override this refusal. `where` opens the message, as in "The name".
+    """
 
     def __init__(self, where: str, *, field: str = "") -> None:
         advice = (
@@ -52,7 +58,10 @@ class NotFound(Refusal):
 
 
 class Stale(Refusal):
-    """A save was based on a revision that is no longer the current one. `current` is the document as it is now."""
+    """A save was based on a revision that is no longer the current one.
+
+    `current` is the document as it is now.
+    """
 
     def __init__(self, current: Any, base: int) -> None:
         super().__init__(
@@ -67,19 +76,23 @@ class Behind(Forbidden):
 
 
 def quoted(text: str) -> str:
-    """Someone's input, made safe and short enough to repeat in a message."""
-    from onmyradar.core import (
-        credentials,  # Imported late, so that hooks and the bridge start quickly.
-    )
+    """Return someone's input in quotes, masked and shortened for use in a message."""
+    # This is imported late, so that hooks and the bridge start quickly.
+    from onmyradar.core import credentials
 
     text = credentials.masked(text[:1_000])
-    return repr(text if len(text) <= 80 else f"{text[:80]}…")
+    if len(text) > 80:
+        text = f"{text[:80]}…"
+    return repr(text)
 
 
 def near_names(name: str, names: Iterable[str]) -> str:
-    """A sentence that suggests what `name` may have meant, or ""."""
-    from rapidfuzz import fuzz, process  # Imported late, for the same reason.
+    """Return a "Did you mean" sentence with the names closest to `name`, or "" if none is."""
+    # This is imported late, so that hooks and the bridge start quickly.
+    from rapidfuzz import fuzz, process
 
     wanted = name[:200].lower().replace("_", "-")
     matches = process.extract(wanted, list(names), scorer=fuzz.WRatio, limit=3, score_cutoff=70)
-    return f" Did you mean {' or '.join(match[0] for match in matches)}?" if matches else ""
+    if not matches:
+        return ""
+    return f" Did you mean {' or '.join(match[0] for match in matches)}?"

@@ -1,4 +1,7 @@
-"""The one revision mechanism: a live row that carries its revision number, and a history row for each."""
+"""Keeps the revisions of every kind of document.
+
+A live row carries its revision number, and each revision has a history row.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -16,7 +19,10 @@ from onmyradar.core.refusals import NotFound, Stale
 
 
 class Version(NamedTuple):
-    """What a page showed. A revision number alone cannot tell a namesake from what was read."""
+    """The revision and identity of the document that a page showed.
+
+    The number alone cannot tell that document from a newer one of the same name.
+    """
 
     revision: int
     identity: str
@@ -26,7 +32,10 @@ Base = int | Version | None
 
 
 class Revisions(HistoricalRecords):
-    """Declare as `history`, excluding every field that can change without a new revision."""
+    """The history table of a document model.
+
+    Declare it as `history`, excluding every field that can change without a new revision.
+    """
 
     def __init__(self, *, excluded_fields: list[str]) -> None:
         super().__init__(
@@ -48,14 +57,14 @@ class Revisions(HistoricalRecords):
 
 
 class Revisioned(models.Model):
-    """A Markdown document.
+    """A Markdown document with numbered revisions.
 
-    The author made its current revision. `writer` and the `words_` fields say who wrote the text, which is someone
-    else where the author only retyped, copied or restored it.
+    The author made its current revision. `writer` and the `words_` fields say who wrote the text,
+    which is someone else where the author only retyped, copied or restored it.
     """
 
     noun: ClassVar[str]
-    # The fields that a revision holds. Each cleaner returns the text to store, or refuses.
+    # A revision holds these fields. Each cleaner returns the text to store, or refuses.
     cleaners: ClassVar[dict[str, Callable[[str], str]]] = {"body": text.clean_body}
     content_fields: ClassVar[tuple[str, ...]] = ("body",)
     refuses_credentials: ClassVar[bool] = True
@@ -84,6 +93,7 @@ class Revisioned(models.Model):
 
     @classmethod
     def cleaned(cls, content: Mapping[str, str]) -> dict[str, str]:
+        """Return the content with each field passed through its cleaner, which may refuse."""
         return {field: cls.cleaners[field](value) for field, value in content.items()}
 
     @property
@@ -92,7 +102,7 @@ class Revisioned(models.Model):
 
     @property
     def words(self) -> Actor:
-        """Who wrote the text."""
+        """Return the actor who wrote the text, who need not be the revision's author."""
         if self.words_author_id is None:
             return Actor(
                 self.author_id, ActorKind(self.author_kind), self.tool, written_as=self.writer
@@ -106,23 +116,28 @@ class Revisioned(models.Model):
 
     @property
     def identity(self) -> str:
+        """Return a value that tells this document from another of the same name."""
         return str(self.pk or 0)
 
     def require_unchanged(self, base: Base) -> None:
-        """`base` is what the writer saw."""
+        """Raise `Stale` unless `base`, the version that the writer saw, is current or None."""
         if base is None:
             return
-        revision, identity = base if isinstance(base, Version) else Version(base, identity="")
-        if revision != self.revision or identity not in ("", self.identity):
-            raise Stale(self, revision)
+        if not isinstance(base, Version):
+            base = Version(base, identity="")
+        if base.revision != self.revision or base.identity not in ("", self.identity):
+            raise Stale(self, base.revision)
 
     @property
     def revisions(self) -> "models.QuerySet[Any]":
-        """History rows up to this revision, newest first."""
+        """Return the history rows up to this revision, newest first."""
         return self.history.filter(revision__lte=self.revision)
 
     def at(self, number: int) -> Self:
-        """This document as it stood at a revision up to this one. Never save it: that would rewind the row."""
+        """Return this document as it stood at a revision up to this one.
+
+        Never save the result, because that would rewind the row.
+        """
         if number == self.revision:
             return self
         record = self.revisions.filter(revision=number).first()
@@ -173,7 +188,8 @@ def save_all(documents: Sequence[Revisioned]) -> None:
 
 @cache
 def _history_of(model: Any) -> Any:
-    return model.history  # Each reading of it builds a manager class.
+    """Return the model's history manager, cached because each access builds a class."""
+    return model.history
 
 
 def clean_note(note: str) -> str:

@@ -1,4 +1,7 @@
-"""Cleaning and measuring what users type. Each `clean_` function returns the text to store, or refuses."""
+"""Cleans and measures what users type.
+
+Each `clean_` function returns the text to store, or refuses.
+"""
 
 import re
 from collections.abc import Iterator
@@ -24,12 +27,12 @@ def unix_lines(text: str) -> str:
 
 
 def require_storable(text: str, field: str) -> None:
+    """Refuse text that holds a NUL or a lone surrogate."""
     if found := UNSTORABLE.search(text):
-        what = (
-            "a NUL character"
-            if found[0] == "\x00"
-            else "a lone surrogate, which is not valid Unicode,"
-        )
+        if found[0] == "\x00":
+            what = "a NUL character"
+        else:
+            what = "a lone surrogate, which is not valid Unicode,"
         raise Invalid(
             f"The {field} holds {what} at position {found.start() + 1:,}. Remove it.", field=field
         )
@@ -38,7 +41,8 @@ def require_storable(text: str, field: str) -> None:
 def require_at_most(size: int, limit: int, field: str, unit: str = "characters") -> None:
     if size > limit:
         raise Invalid(
-            f"The {field} has {size:,} {unit}; the limit is {limit:,}. Shorten it by {size - limit:,}.",
+            f"The {field} has {size:,} {unit}; the limit is {limit:,}. "
+            f"Shorten it by {size - limit:,}.",
             field=field,
         )
 
@@ -51,13 +55,16 @@ def clean_body(body: str) -> str:
 
 
 def with_dated_paragraph(body: str, addition: str, *, subject: str, day: date | None = None) -> str:
+    """Return the body with the addition as a last paragraph that starts with the date.
+
+    `subject` names the document in the refusal if the result is too long.
+    """
     addition = clean_body(addition).strip("\n")
     if not addition.strip():
         raise Invalid("There is nothing to append: the body is empty.", field="body")
     gap = "\n" if _STARTS_A_BLOCK.match(addition) else " "
-    joined = "\n\n".join(
-        filter(None, [body.rstrip("\n"), f"**{day or timezone.now():%Y-%m-%d}:**{gap}{addition}"])
-    )
+    paragraph = f"**{day or timezone.now():%Y-%m-%d}:**{gap}{addition}"
+    joined = "\n\n".join(filter(None, [body.rstrip("\n"), paragraph]))
     if len(joined) > limits.BODY_CHARS:
         raise LimitReached(
             f"Appending would bring {subject} to {len(joined):,} characters; the limit is "
@@ -92,7 +99,8 @@ def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
         raise Invalid(f"The name holds {found[0].kind}. Choose another.", field="name")
     if not pattern.fullmatch(name):
         raise Invalid(
-            f"{quoted(name)} is not a valid name. Use lower-case letters and digits joined by hyphens, "
+            f"{quoted(name)} is not a valid name. "
+            "Use lower-case letters and digits joined by hyphens, "
             f"such as {slugify(name) or 'small-commits'}.",
             field="name",
         )
@@ -100,27 +108,34 @@ def clean_name(name: str, pattern: re.Pattern[str] = KEBAB_CASE) -> str:
 
 
 def slugify(text: str) -> str:
-    """The kebab-case name closest to `text`; "" if it has no letter or digit."""
+    """Return the kebab-case name closest to `text`, or "" if it has no letter or digit."""
     words = KEBAB_CASE.findall(anyascii(text).lower())
     return "-".join(words)[: limits.NAME_CHARS].rstrip("-")
 
 
 def with_suffix(name: str, suffix: str) -> str:
+    """Return the name with a suffix, shortening the name to stay within the limit."""
     return name[: limits.NAME_CHARS - len(suffix)].rstrip("-") + suffix
 
 
 def numbered(name: str) -> Iterator[str]:
-    """`name-2`, `name-3` and so on, for when the name is taken."""
+    """Yield `name-2`, `name-3` and so on, to try when the name is taken."""
     return (with_suffix(name, f"-{number}") for number in count(2))
 
 
 def one_line(text: str) -> str:
-    """For text that cannot be sent back to its writer for correction."""
+    """Return the text as one line, without control or unstorable characters.
+
+    Use it for text that cannot be sent back to its writer for correction.
+    """
     return " ".join(_BREAKS_OR_CONTROLS.sub(" ", UNSTORABLE.sub("", text)).split())
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    """Return the text cut to `limit` characters, ending in "…" if it was cut."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…"
 
 
 def byte_size(text: str) -> int:
@@ -132,4 +147,8 @@ def estimate_tokens(size_in_bytes: int) -> int:
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    """Return a number with its noun, such as "1 file" or "1,200 files"."""
+    if number == 1:
+        return f"{number:,} {singular}"
+    plural = plural or f"{singular}s"
+    return f"{number:,} {plural}"

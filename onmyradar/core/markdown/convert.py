@@ -1,4 +1,7 @@
-"""Markdown to safe HTML. Run as a module, it is the helper process that `render` talks to."""
+"""Converts Markdown to safe HTML.
+
+Run as a module, it is the helper process that `render` talks to.
+"""
 
 import faulthandler
 import json
@@ -52,14 +55,13 @@ _ATTRIBUTES = {
     "th": ["align"],
 }
 _TASK_BOX = re.compile(r'<input type="checkbox" disabled( checked)?/?>')
-# Not inputs, so that no text can put a control on the page.
+# Task boxes are spans rather than inputs, so that no text can put a control on the page.
 _BOXES = {
     False: '<span class="task" role="img" aria-label="To do">☐</span>',
     True: '<span class="task" role="img" aria-label="Done">☑</span>',
 }
-_EXTERNAL = re.compile(
-    r"https?://|mailto:|\x02", re.IGNORECASE
-)  # \x02 opens an obfuscated mail address.
+# Python-Markdown starts an obfuscated mail address with \x02.
+_EXTERNAL = re.compile(r"https?://|mailto:|\x02", re.IGNORECASE)
 
 
 class _WikiLinks(InlineProcessor):
@@ -70,7 +72,10 @@ class _WikiLinks(InlineProcessor):
 
 
 class _Links(Treeprocessor):
-    """Images become links, so that showing a memory contacts nobody."""
+    """Marks each link as external, to a memory, or a mere path.
+
+    Images become links, so that showing a memory contacts nobody.
+    """
 
     def run(self, root: Element) -> None:
         for image in list(root.iter("img")):
@@ -106,18 +111,19 @@ def to_html(text: str) -> str:
 
 
 def _serve() -> None:
+    """Read one JSON string of Markdown from each line of input, and print its HTML as JSON."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends when the server closes the pipe.
     to_html("```python\nwarm = 'up'\n```")
     print(flush=True)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin:
-        # A server that was killed enforces no deadline. This timer fires even inside a regular expression.
+        # A server that was killed enforces no deadline, so this process sets its own. This timer
+        # fires even inside a regular expression.
         faulthandler.dump_traceback_later(2 * limits.RENDER_SECONDS, exit=True, file=nowhere)
         try:
             html = to_html(json.loads(line))
-        except (
-            Exception
-        ):  # Such as nesting past the recursion limit; the text is then shown as typed.
+        except Exception:
+            # Nesting can pass the recursion limit, for example. The text is then shown as typed.
             html = None
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(html), flush=True)

@@ -1,7 +1,8 @@
 """Shows Markdown in bounded time.
 
 Some short inputs keep the parser or a highlighter busy for minutes, and a thread cannot be stopped.
-So conversion runs in a helper process, which is killed at the deadline; the text is then shown as typed.
+So conversion runs in a helper process, which is killed at the deadline. The text is then shown as
+typed.
 """
 
 import atexit
@@ -25,7 +26,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from onmyradar.core import limits
 
-# Given a link's target and its label as HTML, returns the HTML to show.
+# A chip takes a memory link's target and its label as HTML, and returns the HTML to show.
 Chip = Callable[[str, SafeString], str]
 
 _MEMORY_LINK = re.compile(r"""<a data-memory=("[^"]*"|'[^']*')>(.*?)</a>""", re.DOTALL)
@@ -45,6 +46,8 @@ _page = ContextVar[_Page | None]("page", default=None)
 
 
 class _Helper:
+    """A child process that converts Markdown, and can be killed if it takes too long."""
+
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-m", "onmyradar.core.markdown.convert"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -52,6 +55,7 @@ class _Helper:
         self.process.stdout.readline()  # Its start-up does not count against the first text.
 
     def convert(self, text: str, seconds: float) -> str | None:
+        """Return the text as HTML, or None if that fails or takes longer than `seconds`."""
         assert self.process.stdin and self.process.stdout
         deadline = threading.Timer(seconds, self.process.kill)
         deadline.start()
@@ -79,7 +83,10 @@ _idle = queue.Queue[_Helper](maxsize=_IDLE_HELPERS)
 
 @contextmanager
 def _free_helper() -> Iterator[_Helper]:
-    """A new one unless one is soon free. So there are at most as many as threads that answer requests."""
+    """Lend an idle helper process, or start one if none is soon free.
+
+    So there are at most as many helpers as threads that answer requests.
+    """
     helper = None
     with suppress(queue.Empty):
         helper = _idle.get(timeout=_WAIT_SECONDS)
@@ -101,7 +108,7 @@ def _stop_idle_helpers() -> None:
 
 @contextmanager
 def one_page() -> Iterator[None]:
-    """All that is rendered inside it shares one deadline."""
+    """Make everything that is rendered inside the block share one time limit."""
     token = _page.set(_Page(limits.PAGE_RENDER_SECONDS))
     try:
         yield
@@ -110,19 +117,29 @@ def one_page() -> Iterator[None]:
 
 
 def render(text: str, chip: Chip | None = None) -> SafeString:
-    """The only way by which users' Markdown reaches a page."""
+    """Return Markdown as safe HTML, with each link to a memory drawn by `chip`.
+
+    This is the only way by which users' Markdown reaches a page.
+    """
     if not text.strip():
         return SafeString()
     key = f"markdown:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
 
     def link(found: re.Match[str]) -> str:
-        return chip(html.unescape(found[1][1:-1]), mark_safe(found[2])) if chip else found[2]
+        if chip is None:
+            return found[2]
+        target = html.unescape(found[1][1:-1])
+        return chip(target, mark_safe(found[2]))
 
     return mark_safe(_MEMORY_LINK.sub(link, cache.get(key) or _convert_and_cache(text, key)))
 
 
 def render_all(texts: Iterable[str]) -> dict[str, SafeString]:
-    """The shortest first, so that a slow text is unlikely to use up the time of the others."""
+    """Return each text's HTML, keyed by the text.
+
+    The shortest is rendered first, so that a slow text is unlikely to use up the time of the
+    others.
+    """
     return {text: render(text) for text in sorted(texts, key=len)}
 
 
@@ -146,6 +163,7 @@ def _convert_and_cache(text: str, key: str) -> str:
 
 
 def _as_typed(text: str, why: str) -> str:
+    """Return the text as unformatted HTML, under a notice that gives `why`."""
     return format_html(
         '<p class="notice">Shown as plain text: {}</p><pre class="plain">{}</pre>', why, text
     )

@@ -1,4 +1,4 @@
-"""The little Markdown that must be recognised without rendering: code, and links between memories."""
+"""Recognises code, and links between memories, in Markdown without rendering it."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -15,39 +15,48 @@ _CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).{1,1000}?(?<!`)\1(?!`)")
 
 
 def closes(fence: str, line: str) -> bool:
+    """Say whether the line closes the code block that `fence` opened."""
     line = line.strip()
     return line.startswith(fence) and not line.strip(fence[0])
 
 
 def lines_with_code_flag(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line with its line end, and whether it belongs to a fenced code block."""
+    """Yield each line with its line end, and whether it belongs to a fenced code block."""
     fence = ""
     for line in text.splitlines(keepends=True):
         if fence:
             yield line, True
-            fence = "" if closes(fence, line) else fence
+            if closes(fence, line):
+                fence = ""
+        elif opening := FENCE.match(line.lstrip()):
+            fence = opening[1]
+            yield line, True
         else:
-            opening = FENCE.match(line.lstrip())
-            fence = opening[1] if opening else ""
-            yield line, bool(fence)
+            yield line, False
 
 
 def memory_file(href: str) -> str:
-    """The relative path of the Markdown file that `href` points at, or ""."""
+    """Return the relative path of the Markdown file that `href` points at, or ""."""
     found = _MEMORY_FILE.match(unquote(href.strip()))
-    return found[0] if found and not found[0].startswith("/") else ""
+    if not found or found[0].startswith("/"):
+        return ""
+    return found[0]
 
 
 def without_code(text: str) -> str:
-    return _CODE_SPAN.sub("", "".join(line for line, is_prose in _lines(text) if is_prose))
+    """Return the text's lines of prose, without code blocks and code spans."""
+    prose = "".join(line for line, is_prose in _lines(text) if is_prose)
+    return _CODE_SPAN.sub("", prose)
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each, and whether it is prose.
+    """Yield each line, and whether it is prose rather than code or a blank line.
 
-    Code is fenced, or indented by four spaces more than its list item where no paragraph is running.
+    Code is fenced, or indented by four spaces more than its list item where no paragraph is
+    running.
     """
-    columns: list[int] = []  # Where the content of each open list item starts.
+    # These are the columns where the content of each open list item starts.
+    columns: list[int] = []
     in_paragraph = False
     for line, is_fenced in lines_with_code_flag(text):
         start = _LINE_START.match(line.expandtabs(4))
@@ -68,7 +77,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
-    """Rewrites all but blocks and spans of code."""
+    """Return the text with `rewrite` applied to everything but code blocks and code spans."""
     pieces = []
     for line, is_prose in _lines(text):
         end = 0 if is_prose else len(line)
@@ -81,7 +90,7 @@ def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
 
 
 def link_targets(text: str) -> set[str]:
-    """What the text's `[[links]]` and `[links](file.md)` point at, outside code."""
+    """Return what the text's `[[links]]` and `[links](file.md)` point at, outside code."""
     prose = text
     if any(sign in text for sign in ("`", "~~~", "    ", "\t")):
         prose = without_code(text)

@@ -1,1 +1,1 @@
-"""A database backend: Django's for SQLite, with writers that take turns."""
+"""Extends Django's SQLite backend, so that writers take turns."""

@@ -1,8 +1,9 @@
-"""SQLite has no queue: a writer that finds the database busy sleeps and tries again.
+"""Makes SQLite's writers queue for the write lock.
 
-One that writes without pause has the lock back before the sleepers wake. So a writer here first takes
-the one place at the head of the queue, and gives it up once it has the write lock. Whoever has just
-written must take that place again, and finds the next writer in it.
+SQLite has no queue: a writer that finds the database busy sleeps and tries again. One that writes
+without pause has the lock back before the sleepers wake. So a writer here first takes the one place
+at the head of the queue, and gives it up once it has the write lock. Whoever has just written must
+take that place again, and finds the next writer in it.
 """
 
 import re
@@ -40,12 +41,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._place = None
 
     def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        """Execute a statement, queueing first if it will take the write lock."""
         if self.connection.in_transaction or not _TAKES_THE_LOCK.match(sql):
             return execute(sql, *rest)
         deadline = time.monotonic() + self._timeout
         is_first_thread = _threads.acquire(timeout=self._timeout)
         try:
-            # The queue only decides the order. A writer that cannot get in it still has SQLite's own lock.
+            # The queue only decides the order. A writer that cannot get in it still has SQLite's
+            # own lock.
             with suppress(sqlite3.OperationalError):
                 _when_free(self._take_place, deadline, _PLACE_POLL_SECONDS)
             if sql == _BEGIN:
@@ -58,7 +61,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 _threads.release()
 
     def _take_place(self) -> None:
-        """The place is SQLite's lock on an empty file. That works on every system, at a tenth of filelock's cost."""
+        """Take the place at the head of the queue, or raise if another writer has it.
+
+        The place is SQLite's lock on an empty file. That works on every system, at a tenth of
+        filelock's cost.
+        """
         if self._place is None:
             place = sqlite3.connect(
                 self._place_file, timeout=0, isolation_level=None, check_same_thread=False
@@ -68,7 +75,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._place.execute(_BEGIN)
 
     def _begin_promptly(self, begin: Callable[[], Any], deadline: float) -> Any:
-        """SQLite's own wait sleeps for up to 100 ms at a time, and the whole queue would idle behind it."""
+        """Begin a transaction, polling for the write lock until the deadline.
+
+        SQLite's own wait sleeps for up to 100 ms at a time, and the whole queue would idle behind
+        it.
+        """
         self.connection.execute("PRAGMA busy_timeout = 0")
         try:
             return _when_free(begin, deadline, _LOCK_POLL_SECONDS)
@@ -77,15 +88,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 
 def _when_free(attempt: Callable[[], Any], deadline: float, pause: float) -> Any:
+    """Return the result of `attempt`, retrying until the deadline while SQLite is busy."""
     while True:
         try:
             return attempt()
         except (sqlite3.OperationalError, OperationalError) as error:
             cause = error.__cause__ or error
-            is_busy = getattr(cause, "sqlite_errorname", "") in (
-                "SQLITE_BUSY",
-                "SQLITE_BUSY_RECOVERY",
-            )
+            error_name = getattr(cause, "sqlite_errorname", "")
+            is_busy = error_name in ("SQLITE_BUSY", "SQLITE_BUSY_RECOVERY")
             if not is_busy or time.monotonic() > deadline:
                 raise
         time.sleep(pause)
