@@ -1,4 +1,4 @@
-"""Who may do what with an agent. Every service asks here, on every call."""
+"""Decides who may do what with an agent. Every service asks here, on every call."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,8 +20,10 @@ class Right(Enum):
     EDIT_PROMPT = auto()
     READ_MEMORY = auto()
     EDIT_MEMORY = auto()
-    CURATE = auto()  # Redact, and clear a suspect mark. Only the owner has it.
-    OWN = auto()  # Decide what becomes of the agent. Nobody has it over personal memory.
+    # This is the right to redact, and to clear a suspect mark. Only the owner has it.
+    CURATE = auto()
+    # This is the right to decide what becomes of the agent. Nobody has it over personal memory.
+    OWN = auto()
 
 
 _GRANT_LEVELS = {
@@ -39,6 +41,8 @@ _ONLY_OVER_AGENTS = (Right.EDIT_PROMPT, Right.OWN)
 
 @dataclass(frozen=True)
 class Access:
+    """What one actor may do with one agent."""
+
     actor: Actor
     agent: Agent
     # The owner has no grant. A member of a team who has made no choice yet has an unsaved one.
@@ -48,12 +52,18 @@ class Access:
     is_locked: bool = False
 
     def passed_along(self) -> "Access":
-        """Return it with an actor that carries it. Use that actor for one request only."""
+        """Return a copy whose actor remembers this access, so that services need not query it.
+
+        Use that actor for one request only.
+        """
         return replace(self, actor=replace(self.actor, known_access=self))
 
     @property
     def shares(self) -> Iterator[Grant | TeamShare]:
-        """All that give the actor access. The widest holds."""
+        """Yield the accepted grant and the team shares that give the actor access.
+
+        The widest of them applies.
+        """
         if self.grant and self.grant.accepted_at:
             yield self.grant
         yield from self.team_shares
@@ -70,13 +80,17 @@ class Access:
 
     @property
     def prompt_access(self) -> Level:
-        return Level.EDIT if self.edits_prompt else Level.VIEW
+        if self.edits_prompt:
+            return Level.EDIT
+        return Level.VIEW
 
     @property
     def memory_access(self) -> Level:
         if self.edits_memory:
             return Level.EDIT
-        return Level.VIEW if self.reads_memory else Level.NONE
+        if self.reads_memory:
+            return Level.VIEW
+        return Level.NONE
 
     @property
     def is_owner(self) -> bool:
@@ -95,6 +109,7 @@ class Access:
         return self.allows(Right.EDIT_PROMPT)
 
     def require(self, right: Right) -> None:
+        """Refuse, with the reason, unless the actor has this right."""
         if self.allows(right):
             return
         if self.agent.is_personal and right in _ONLY_OVER_AGENTS:
@@ -116,13 +131,17 @@ class Access:
 
 
 def reaches_personal(actor: Actor) -> bool:
+    """Say whether the actor may use personal memory. A token for only some agents may not."""
     return actor.only_agent_ids is None
 
 
 def agents_for(
     actor: Actor, right: Right = Right.READ_PROMPT, *, with_personal: bool = False
 ) -> QuerySet[Agent]:
-    """The live agents over which the actor has a right. Being an administrator gives none."""
+    """Return the live agents over which the actor has a right.
+
+    Being an administrator gives none.
+    """
     shared = Agent.objects.shared_with(actor.user_id, *_GRANT_LEVELS[right])
     agents = Agent.objects.filter(Q(owner_id=actor.user_id) | shared, deleted_at=None)
     if not with_personal:
@@ -137,24 +156,29 @@ def agents_for(
 
 
 def may_come_to_write(actor: Actor, right: Right) -> bool:
-    """Say whether the actor has that right over some agent, or could get an agent of their own."""
+    """Say whether the actor has that right over some agent, or could create their own agent."""
     if actor.is_read_only:
         return False
     return actor.only_agent_ids is None or agents_for(actor, right).exists()
 
 
 def listed(actor: Actor, *, with_personal: bool = False) -> QuerySet[Agent]:
-    """The agents that lists show. One that the person has hidden still opens and loads by its name."""
-    if actor.only_agent_ids is not None:  # The person chose these.
+    """Return the agents that the actor's lists show.
+
+    One that the person has hidden is left out, but still opens and loads by its name.
+    """
+    if actor.only_agent_ids is not None:  # The person chose these for the token, so none is hidden.
         return agents_for(actor)
     return agents_for(actor, with_personal=with_personal).exclude(pk__in=_hidden_ids(actor))
 
 
 def hidden(actor: Actor) -> QuerySet[Agent]:
+    """Return the shared agents that the person has taken off their lists."""
     return agents_for(actor).filter(pk__in=_hidden_ids(actor))
 
 
 def require(actor: Actor, agent: Agent, right: Right = Right.READ_PROMPT) -> Access:
+    """Return the actor's access to the agent, or refuse if it lacks the right."""
     if actor.session_agent_id not in (None, agent.pk):
         raise Forbidden(
             "This session belongs to another agent. Load this one to get a session for it."
@@ -189,15 +213,18 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
 
 @contextmanager
 def holding_lock(actor: Actor, agent: Agent) -> Iterator[Actor]:
-    """Open a transaction with the lock, for several writes by the actor that it gives."""
+    """Lock the agent in a new transaction, and yield an actor for several writes under it."""
     with transaction.atomic():
         rights = lock(actor, agent, Right.READ_PROMPT)
         yield replace(rights, is_locked=True).passed_along().actor
 
 
 def behind(what: str, running: int, latest: int) -> Forbidden:
-    """The refusal for an editor whose share is frozen at an older revision."""
-    advice = "Press Update before editing: it is at the top of the agent's page in the app, once that is reloaded."
+    """Return the refusal for an editor whose share is frozen at an older revision."""
+    advice = (
+        "Press Update before editing: it is at the top of the agent's page in the app, "
+        "once that is reloaded."
+    )
     return Behind(f"You run r{running} of {what}, and r{latest} is newer. {advice}")
 
 
@@ -210,6 +237,7 @@ def _hidden_ids(actor: Actor) -> QuerySet[Grant, Any]:
 
 
 def _work_out(actor: Actor, agent: Agent) -> Access:
+    """Query the actor's access to the agent, and refuse if there is none."""
     if agent.owner_id == actor.user_id:
         return Access(actor, agent, None)
     no_choices = Grant(agent=agent, user_id=actor.user_id, prompt_access=Level.NONE)

@@ -1,10 +1,10 @@
-"""Finding, creating, renaming and deleting agents."""
+"""Finds, creates, renames and deletes agents."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
@@ -26,21 +26,26 @@ class Renamed(NotFound):
 
 
 def get(actor: Actor, address: str) -> Agent:
-    """The agent that is `owner/name`, or was before a transfer. A bare name means the one nearest to the actor."""
+    """Return the agent whose address is `owner/name`, or was before a transfer.
+
+    A bare name means the actor's own agent, or else the shared one that is most closely tied to
+    them.
+    """
     owner, _, name = text.one_line(address).rpartition("/")
     readable = access.agents_for(actor)
-    candidates = readable.filter(owner__username=owner) if owner else readable
+    candidates = readable
+    if owner:
+        candidates = readable.filter(owner__username=owner)
     named = list(candidates.filter(name=name))
     if named and owner:
         return named[0]
     if own := [agent for agent in named if agent.owner_id == actor.user_id]:
         return own[0]
-    formerly = FormerAddress.objects.filter(
-        Q(owner__username=owner) if owner else Q(), agent=OuterRef("pk")
-    )
-    if named := _nearest(
-        actor, [*named, *readable.filter(Exists(formerly.filter(name=name)))], name
-    ):
+    formerly = FormerAddress.objects.filter(agent=OuterRef("pk"))
+    if owner:
+        formerly = formerly.filter(owner__username=owner)
+    transferred = readable.filter(Exists(formerly.filter(name=name)))
+    if named := _nearest(actor, [*named, *transferred], name):
         if not owner:  # A rename must not send one's clients to someone else's agent.
             _refuse_former_name(readable.filter(owner=actor.user_id), name, address)
         if len(named) > 1:
@@ -49,14 +54,16 @@ def get(actor: Actor, address: str) -> Agent:
             )
         return named[0]
     _refuse_former_name(candidates | readable.filter(Exists(formerly)), name, address)
-    limited = "" if actor.only_agent_ids is None else " This connection is limited to some agents."
+    limited = ""
+    if actor.only_agent_ids is not None:
+        limited = " This connection is limited to some agents."
     raise NotFound(
         f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}"
     )
 
 
 def get_or_personal(actor: Actor, address: str) -> Agent:
-    """For what also works on the actor's personal memory."""
+    """Return the agent at this address, which may also name the actor's personal memory."""
     owner, _, name = text.one_line(address).rpartition("/")
     if name == PERSONAL_NAME and (
         not owner or User.objects.filter(pk=actor.user_id, username=owner).exists()
@@ -120,14 +127,13 @@ def restore(actor: Actor, *, agent_id: int, name: str = "") -> Agent:
 
 
 def purge() -> int:
-    """Erases the agents that can no longer be restored, with all that they hold."""
+    """Erase the agents that can no longer be restored, and return how many there were."""
     expired = Agent.objects.filter(deleted_at__lte=clock.restore_cutoff())
     count = 0
     for agent_id in list(expired.values_list("pk", flat=True)):
         with transaction.atomic():
-            rows.locked(
-                Agent, agent_id
-            )  # A restore that holds the lock finishes first, and keeps its agent.
+            # A restore that holds the lock finishes first, and keeps its agent.
+            rows.locked(Agent, agent_id)
             _, erased = expired.filter(pk=agent_id).delete()
         count += erased.get(Agent._meta.label, 0)
     if count:
@@ -136,12 +142,17 @@ def purge() -> int:
 
 
 def _refuse_former_name(among: QuerySet[Agent], name: str, address: str) -> None:
+    """Raise `Renamed` if one of these agents used to have the name."""
     if former := FormerName.objects.filter(agent__in=among, name=name).order_by("pk").last():
         raise Renamed(address, former.agent)
 
 
 def _nearest(actor: Actor, namesakes: list[Agent], name: str) -> list[Agent]:
-    """What was the actor's own, else what they accepted. So a share with everyone takes over nobody's bare name."""
+    """Narrow agents of one name to those that the actor once owned, or else accepted.
+
+    If there are none of either, return them all. This keeps a share with everyone from taking over
+    someone's bare name.
+    """
     namesakes = list(dict.fromkeys(namesakes))
     if len(namesakes) < 2:
         return namesakes
@@ -156,6 +167,7 @@ def _nearest(actor: Actor, namesakes: list[Agent], name: str) -> list[Agent]:
 
 @contextmanager
 def _unique_name(agent: Agent) -> Iterator[None]:
+    """Raise `NameTaken` if the agent that the block saves has a name that is in use."""
     addresses = FormerAddress.objects.filter(
         owner=agent.owner_id, name=agent.name, agent__deleted_at=None
     )

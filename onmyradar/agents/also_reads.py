@@ -1,4 +1,4 @@
-"""The memory that a session reads beside its agent's: the person's own, and that of other agents."""
+"""Finds the memory that a session reads beside its agent's: personal, and other agents'."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +16,10 @@ from onmyradar.core.refusals import Invalid, NotFound
 
 
 def beside(actor: Actor, agent: Agent) -> list[Access]:
-    """As far as the actor may read them, personal memory first. Nothing can be written through any of them."""
+    """Return read-only access to the other memory that a session of this agent reads.
+
+    Personal memory comes first. What the actor may not read is left out.
+    """
     if agent.is_personal:
         return []
     reader = replace(actor, session_agent_id=None, is_read_only=True)
@@ -28,37 +31,51 @@ def beside(actor: Actor, agent: Agent) -> list[Access]:
 
 
 def with_own(rights: Access) -> list[Access]:
-    """Every memory that a session of this agent may read."""
-    return [rights] * rights.reads_memory + beside(rights.actor, rights.agent)
+    """Return access to all the memory that a session may read, its own agent's first."""
+    others = beside(rights.actor, rights.agent)
+    if rights.reads_memory:
+        return [rights, *others]
+    return others
 
 
 def scope_of(source: Agent) -> str:
-    """What the tools call it."""
-    return personal.SCOPE if source.is_personal else str(source)
+    """Return the `scope` by which the tools name this memory: "personal", or `owner/name`."""
+    if source.is_personal:
+        return personal.SCOPE
+    return str(source)
 
 
 def label(source: Agent, *, loaded: Agent) -> str:
-    """For the end of a memory's line, where it stands among those of other scopes."""
-    return "" if source == loaded else f" · scope {scope_of(source)}"
+    """Return the ending that names a memory's scope in a list, or "" for the loaded agent."""
+    if source == loaded:
+        return ""
+    return f" · scope {scope_of(source)}"
 
 
 def candidates(actor: Actor, agent: Agent) -> QuerySet[Agent]:
+    """Return the other agents whose memory the actor could choose for this one to read."""
     return access.agents_for(actor, Right.READ_MEMORY).exclude(pk=agent.pk)
 
 
 def chosen_ids(actor: Actor, agent: Agent) -> list[int]:
+    """Return the ids of the agents whose memory this agent also reads."""
     access.require(actor, agent, Right.OWN)
     return list(agent.also_reads.order_by("pk").values_list("source", flat=True))
 
 
 @transaction.atomic
 def choose(actor: Actor, agent: Agent, *, source_ids: Iterable[int]) -> None:
-    """One that was chosen before may stay, also if the owner cannot read it: others who run the agent may."""
+    """Set the agents whose memory this agent also reads.
+
+    One that was chosen before may stay even if the owner cannot read it, because others who run the
+    agent may.
+    """
     access.lock(actor, agent, Right.OWN)
     wanted = list(dict.fromkeys(source_ids))
     if len(wanted) > limits.ALSO_READ_AGENTS:
         raise Invalid(
-            f"An agent can also read at most {limits.ALSO_READ_AGENTS} others, and you chose {len(wanted)}."
+            f"An agent can also read at most {limits.ALSO_READ_AGENTS} others, "
+            f"and you chose {len(wanted)}."
         )
     allowed = {*chosen_ids(actor, agent), *candidates(actor, agent).values_list("pk", flat=True)}
     if not allowed.issuperset(wanted):

@@ -1,4 +1,4 @@
-"""What people have chosen about an agent that a team shares with them: frozen revisions, and hiding it."""
+"""Clears people's choices about a shared agent (frozen revisions, hiding) when a share ends."""
 
 from collections.abc import Collection
 

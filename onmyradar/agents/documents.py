@@ -1,4 +1,7 @@
-"""What the documents of agents share: which revision an actor sees, the one way to write, and a kind's defaults."""
+"""Holds what all of an agent's documents share.
+
+That is which revision an actor sees, the one way to write, and the defaults of a kind.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
@@ -29,9 +32,8 @@ class Change(NamedTuple):
     revision_before: int
     revision_after: int
     only_vouched: bool = False
-    merged: Mapping[str, str] | None = (
-        None  # The text without this change, if others have written since.
-    )
+    # If others have written since, this is the current text without the change.
+    merged: Mapping[str, str] | None = None
 
 
 class Prepared(NamedTuple):
@@ -40,20 +42,28 @@ class Prepared(NamedTuple):
     document: Any
     derived: Any
     is_new: bool
-    is_reworded: bool = True  # Otherwise nothing that is searched or linked has changed.
+    # This is False if nothing that is searched or linked has changed.
+    is_reworded: bool = True
 
 
 class DocumentKind(Kind):
-    """The defaults suit a model with `agent` and `name` fields, whose access follows the agent's memory."""
+    """A kind of document that belongs to an agent or a company.
+
+    The defaults suit a model with `agent` and `name` fields, whose access follows the agent's
+    memory.
+    """
 
     read_right = Right.READ_MEMORY
     edit_right = Right.EDIT_MEMORY
     may_be_personal = False
     is_written_by_agents = True
-    is_freezable = False  # If so, `frozen_revisions` says at which revision.
+    # If a share can be frozen at a revision, `frozen_revisions` says at which.
+    is_freezable = False
+    # Review prefetches these relations, because `obstacle` reads them.
     read_by_obstacle: tuple[str, ...] = ()
     related: tuple[str, ...] = ("agent__owner", "author")
-    export_path = ""  # Its file in an export's `_agent/` folder, if it has one there.
+    # This names its file in an export's `_agent/` folder, if it has one there.
+    export_path = ""
 
     def address(self, document: Any) -> str:
         return reverse(
@@ -66,14 +76,13 @@ class DocumentKind(Kind):
         return document.agent
 
     def held_by(self, holder: Model) -> QuerySet[Any]:
-        """Deleted ones too, and without a check of access."""
-        return (
-            self.model.objects.filter(agent=holder)
-            if isinstance(holder, Agent)
-            else self.model.objects.none()
-        )
+        """Return all of a holder's documents, deleted ones too, without checking access."""
+        if isinstance(holder, Agent):
+            return self.model.objects.filter(agent=holder)
+        return self.model.objects.none()
 
     def within_reach(self, actor: Actor) -> QuerySet[Any]:
+        """Return the documents of the agents that the actor may read, ignoring any freeze."""
         holders = access.agents_for(actor, self.read_right, with_personal=self.may_be_personal)
         return self.model.objects.filter(agent__in=holders)
 
@@ -81,14 +90,17 @@ class DocumentKind(Kind):
         return with_seen_revision(actor, self.within_reach(actor)).filter(seen_revision__gt=0)
 
     def of_agent(self, actor: Actor, agent: Agent) -> list[Any]:
-        """Each at the revision that the actor sees."""
-        found = self.readable(actor).filter(agent=agent).order_by("name" if self.has_name else "pk")
+        """Return the agent's documents of this kind, each at the revision that the actor sees."""
+        order = "name" if self.has_name else "pk"
+        found = self.readable(actor).filter(agent=agent).order_by(order)
         return [document.at(document.seen_revision) for document in found]
 
     def find(self, actor: Actor, agent: Agent, name: str) -> Any:
-        return next(
-            (document for document in self.of_agent(actor, agent) if str(document) == name), None
-        )
+        """Return the agent's document of this name as the actor sees it, or None."""
+        for document in self.of_agent(actor, agent):
+            if str(document) == name:
+                return document
+        return None
 
     def may_edit(self, rights: Access, document: Any) -> bool:
         return rights.allows(self.edit_right)
@@ -103,68 +115,77 @@ class DocumentKind(Kind):
         self, actor: Actor, document: Any, changes: Mapping[str, str], *, base: Base, note: str = ""
     ) -> Any:
         access.lock(actor, document.agent, self.edit_right)
-        current = self.model.objects.get(pk=document.pk) if document.pk else document
-        write(
-            actor,
-            current,
-            changes,
-            action="update" if document.pk else "create",
-            base=base,
-            note=note,
-        )
+        if document.pk:
+            current = self.model.objects.get(pk=document.pk)
+            action = "update"
+        else:
+            current = document
+            action = "create"
+        write(actor, current, changes, action=action, base=base, note=note)
         return current
 
     def log(self, actor: Actor, document: Any, action: str) -> None:
+        """Record an agent's write for Review, or refuse it if it is over the allowance."""
         sessions.record_change(actor, document, action)
 
     def derive(self, document: Any) -> Any:
-        """Work out from its text whatever `store_derived` keeps. This needs no lock."""
+        """Work out from the document's text what `store_derived` keeps. This needs no lock."""
 
     def store_derived(self, prepared: Sequence[Prepared]) -> None:
-        """Bring the tables beside these documents up to their text."""
+        """Update the tables that are derived from these documents' text, such as their links."""
 
     def rederive(self, document: Any) -> None:
-        """Bring up to date what is made from a text that has changed without a revision."""
+        """Update derived tables and the search index after text changed without a revision."""
         _refresh(self, [Prepared(document, self.derive(document), is_new=False)])
 
     def search_scope(self, document: Any) -> str:
         return f"agent{document.agent_id}"
 
     def whole_scopes(self, actor: Actor) -> list[str] | None:
-        """For a kind of which there are too many to list: scopes that hold only what the actor may read."""
+        """Return the search scopes in which the actor may read everything, or None.
+
+        A kind with too many documents to list returns scopes. None means that a search lists them
+        with `searchable`.
+        """
         return None
 
     def searchable(self, actor: Actor) -> QuerySet[Any]:
+        """Return the documents that the actor's search covers, with their related rows."""
         return self.readable(actor).select_related(*self.related)
 
     def frozen_revisions(self, grants: QuerySet[Grant]) -> QuerySet[Any, Any]:
-        """What these grants keep of the document `OuterRef("pk")`."""
+        """Return a subquery for the revision at which the grants freeze `OuterRef("pk")`."""
         raise NotImplementedError
 
     def freeze(self, grant: Grant, document: Any) -> None:
-        """Has the share run this revision."""
+        """Freeze the share at this revision of the document."""
 
     def thaw(self, grant: Grant) -> None:
-        """Has the share follow updates."""
+        """Unfreeze the share's documents of this kind, so that it follows updates again."""
 
     def share_key(self, document: Any) -> str:
+        """Return the key that identifies the document among a frozen share's updates."""
         return index.key_of(document)
 
     def stands_out(self, document: Any) -> bool:
-        """In Review: whether every later session is given it."""
+        """Say whether every later session is given the document, which Review ranks higher."""
         return False
 
     def suspect_mark(self, document: Any) -> str | None:
-        """None for a kind that carries no mark."""
+        """Return why the document is suspect, "" if it is not, or None if it cannot be marked."""
         return None
 
     def obstacle(self, document: Any, change: Change) -> str:
-        """Why the change cannot be reversed, whatever the document says now; or ""."""
+        """Return why the change cannot be reversed, whatever the text is now, or else ""."""
         if change.created:
-            return f"The session created this {self.noun}. Deleting one cannot be undone, so that is left to its owner."
+            return (
+                f"The session created this {self.noun}. "
+                "Deleting one cannot be undone, so that is left to its owner."
+            )
         return ""
 
     def reverse(self, actor: Actor, document: Any, change: Change, note: str) -> None:
+        """Undo a session's change by saving the text without it as a new revision."""
         if change.merged:
             revision = document.revision
             self.restore(
@@ -184,7 +205,7 @@ class DocumentKind(Kind):
             )
 
     def take_back_vouching(self, rights: Access, session_id: str) -> list[Any]:
-        """What a session said of documents without writing a revision. Returns those documents."""
+        """Withdraw what a session vouched for without a revision, and return those documents."""
         return []
 
 
@@ -193,6 +214,7 @@ def kinds() -> list[DocumentKind]:
 
 
 def exported_kinds() -> list[DocumentKind]:
+    """Return the kinds that have a file in an export's `_agent/` folder."""
     return [kind for kind in kinds() if kind.export_path]
 
 
@@ -201,7 +223,7 @@ def kind_of(document: Revisioned | type[Revisioned]) -> DocumentKind:
 
 
 def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
-    """At the revision that the actor sees."""
+    """Return one of the agent's documents at the revision that the actor sees, or refuse."""
     kind = named(noun)
     document = kind.readable(actor).filter(agent=agent, pk=document_id).first()
     if document is None or kind.is_deleted(document):
@@ -210,11 +232,15 @@ def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
 
 
 def frozen_grants(actor: Actor) -> QuerySet[Grant]:
+    """Return the actor's grants that are frozen, and so do not follow updates."""
     return Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
 
 
 def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
-    """Adds `seen_revision`: the latest, unless a share is frozen. It is null for what was added after the freeze."""
+    """Annotate the documents with `seen_revision`: the latest, unless a share is frozen.
+
+    It is null for a document that was added after the freeze.
+    """
     kind = kind_of(documents.model)
     if not kind.is_freezable:
         return documents.annotate(seen_revision=F("revision"))
@@ -227,24 +253,31 @@ def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
 
 
 def may_be_frozen(rights: Access) -> bool:
-    """If not, the actor sees the latest of everything, and `with_seen_revision` can be spared."""
+    """Say whether the actor's share is frozen.
+
+    If not, the actor sees the latest of everything, and `with_seen_revision` is not needed.
+    """
     return rights.grant is not None and not rights.grant.follows_updates
 
 
 def seen_revision(actor: Actor, document: Revisioned) -> int:
+    """Return the number of the revision that the actor sees, or 0 if they see none."""
     found = with_seen_revision(actor, type(document)._default_manager.filter(pk=document.pk))
     return found.values_list("seen_revision", flat=True).get() or 0
 
 
 def current_and_older(documents: Iterable[Any]) -> tuple[list[Any], list[Any]]:
-    """Those with a `seen_revision` that is the latest, and the others as they stood then."""
-    documents = list(documents)
-    current = [document for document in documents if document.seen_revision == document.revision]
-    older = [
-        document.at(document.seen_revision)
-        for document in documents
-        if document.seen_revision < document.revision
-    ]
+    """Split documents by whether their `seen_revision` is the latest.
+
+    Those in the second list are returned as they stood at that revision.
+    """
+    current = []
+    older = []
+    for document in documents:
+        if document.seen_revision == document.revision:
+            current.append(document)
+        elif document.seen_revision < document.revision:
+            older.append(document.at(document.seen_revision))
     return current, older
 
 
@@ -302,7 +335,10 @@ def prepare(
 
 
 def store(actor: Actor, prepared: Sequence[Prepared], *, action: str) -> None:
-    """Save prepared revisions of one kind, log them for Review, and index them. Call under the lock."""
+    """Save prepared revisions of one kind, log them for Review, and index them.
+
+    Call it under the lock.
+    """
     if not prepared:
         return
     kind = kind_of(prepared[0].document)
@@ -314,6 +350,7 @@ def store(actor: Actor, prepared: Sequence[Prepared], *, action: str) -> None:
 
 
 def _refresh(kind: DocumentKind, prepared: list[Prepared]) -> None:
+    """Update the derived tables and the search index for these documents."""
     kind.store_derived(prepared)
     if not kind.is_searched:
         return
@@ -325,12 +362,12 @@ def _refresh(kind: DocumentKind, prepared: list[Prepared]) -> None:
 
 
 def with_addition(actor: Actor, body: str, addition: str, *, subject: str) -> str:
-    """The body and a paragraph that is dated by the person's day."""
+    """Return the body with a checked addition, dated in the person's time zone."""
     addition = guard.checked_addition(actor, addition, to=body)
     return text.with_dated_paragraph(body, addition, subject=subject, day=time_zones.today(actor))
 
 
 def run_own_save(rights: Access, document: Revisioned) -> None:
-    """An editor whose share is frozen runs what they have just saved."""
+    """Move an editor's frozen share up to the revision that they have just saved."""
     if rights.grant and not rights.grant.follows_updates:
         kind_of(document).freeze(rights.grant, document)

@@ -1,3 +1,5 @@
+"""Registers the prompt as a kind of document."""
+
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""Defines agents, their prompts, their shares and their load sessions."""
+
 import secrets
 from typing import Any
 
@@ -10,40 +12,51 @@ from onmyradar.core import clock, limits, rows
 from onmyradar.core.redacted import Digest
 from onmyradar.core.revisions import Revisioned, Revisions
 
-# Of the row that holds a person's own memory. No agent can be given a name with a dot.
+# This names the `Agent` row that holds a person's own memory. No real agent's name has a dot.
 PERSONAL_NAME = "personal.memory"
-# The actions by which a session says something of a brief, and writes no revision.
+# With these actions a session vouches for a brief, and writes no revision.
 VOUCHING = ("verify", "choose_paths")
 
 
 class AgentManager(models.Manager["Agent"]):
     def live(self) -> "models.QuerySet[Agent]":
-        """Without anyone's personal memory."""
+        """Return the agents that are not deleted, without anyone's personal memory."""
         return self.filter(deleted_at=None).exclude(name=PERSONAL_NAME)
 
     def beside(self, agent_id: int, user_id: int) -> "list[Agent]":
-        """The person's own memory, then what the agent also reads, without a check of access."""
+        """Return the person's own memory, then what the agent also reads. Access is not checked."""
         select = """
-            SELECT *, 0 AS place FROM agents_agent WHERE owner_id = %s AND name = %s AND deleted_at IS NULL
+            SELECT *, 0 AS place FROM agents_agent
+            WHERE owner_id = %s AND name = %s AND deleted_at IS NULL
             UNION ALL
-            SELECT a.*, r.id FROM agents_alsoread r JOIN agents_agent a ON a.id = r.source_id WHERE r.agent_id = %s
+            SELECT a.*, r.id FROM agents_alsoread r JOIN agents_agent a ON a.id = r.source_id
+            WHERE r.agent_id = %s
             ORDER BY place
         """
         return list(self.raw(select, [user_id, PERSONAL_NAME, agent_id]))
 
     def shared_with(self, user_id: int, field: str, levels: tuple[str, ...]) -> Q:
-        """Through a grant or a team share whose `field` has one of the levels. In SQL, since a page asks many times."""
+        """Return a filter for the agents that are shared with the user at one of the levels.
+
+        `field` is the column of a grant or team share that holds the level. This is plain SQL,
+        since a page asks many times.
+        """
         wide_enough = f"{field} IN ({', '.join(['%s'] * len(levels))})"
         select = f"""
-            SELECT agent_id FROM agents_grant WHERE {wide_enough} AND user_id = %s AND accepted_at IS NOT NULL
+            SELECT agent_id FROM agents_grant
+            WHERE {wide_enough} AND user_id = %s AND accepted_at IS NOT NULL
             UNION ALL
             SELECT agent_id FROM agents_teamshare WHERE {wide_enough}
-            AND (company_id IS NULL OR company_id IN (SELECT company_id FROM squads_company_members WHERE user_id = %s))
+            AND (company_id IS NULL
+                OR company_id IN (SELECT company_id FROM squads_company_members WHERE user_id = %s))
         """
         return Q(pk__in=RawSQL(select, [*map(str, levels), user_id] * 2))
 
     def of_session(self, session_id: str, user_id: int) -> Any:
-        """The agent, with `session_tool`, `session_ended` and `session_used_today`; or None."""
+        """Return the agent of one of the user's sessions, or None.
+
+        It has the extra attributes `session_tool`, `session_ended` and `session_used_today`.
+        """
         select = """
             SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended,
                 s.used_on >= %s AS session_used_today
@@ -149,9 +162,10 @@ class Level(models.TextChoices):
 
 
 class Grant(models.Model):
-    """Another person's access to an agent, and their choices about it. It gives nothing until they accept it.
+    """Another person's access to an agent, and their choices about it.
 
-    Someone who has access only through a team share keeps their choices in one whose prompt access is `none`.
+    It gives nothing until they accept it. Someone who has access only through a team share keeps
+    their choices in a grant whose prompt access is `none`.
     """
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="grants")
@@ -181,10 +195,10 @@ class Grant(models.Model):
 
 
 class TeamShare(models.Model):
-    """Access for whoever is a member of a company, or without a company for everyone."""
+    """Access to an agent for every member of a company, or for everyone if `company` is null."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="team_shares")
-    # By name, because `squads` imports this package.
+    # The model is given by name, because `squads` imports this package.
     company = models.ForeignKey("squads.Company", models.CASCADE, null=True, related_name="+")
     prompt_access = models.CharField(max_length=4, choices=Level, default=Level.VIEW)
     memory_access = models.CharField(max_length=4, choices=Level, default=Level.NONE)
@@ -206,6 +220,8 @@ def new_session_id() -> str:
 
 
 class LoadSession(models.Model):
+    """One load of an agent by a client. The writes that follow belong to it."""
+
     id = models.CharField(max_length=32, primary_key=True, default=new_session_id)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -235,7 +251,7 @@ class LoadSession(models.Model):
 
 
 class Given(models.Model):
-    """What hooks have given a conversation since it was last compacted."""
+    """A memory or brief that hooks have given a conversation since it was last compacted."""
 
     session = models.ForeignKey(LoadSession, models.CASCADE, related_name="+")
     listener = models.CharField(max_length=32, help_text="A digest of the subagent's id, if any.")
@@ -251,7 +267,10 @@ class Given(models.Model):
 
 
 class GivenLoad(models.Model):
-    """What a hook has given a conversation of its load, so that a resumed one gets only what has changed."""
+    """The digests of the load that a hook gave a conversation.
+
+    With them, a resumed conversation gets only what has changed.
+    """
 
     session = models.OneToOneField(LoadSession, models.CASCADE, related_name="+")
     digests = models.JSONField(
@@ -263,7 +282,11 @@ class GivenLoad(models.Model):
 
 
 class SessionChange(models.Model):
-    """One write by an agent. It holds no text and outlives its subject, so deleting resets no allowance."""
+    """One write by an agent.
+
+    It holds no text and outlives its document, so deleting the document does not reset the
+    session's allowance of changes.
+    """
 
     session = models.ForeignKey(LoadSession, models.CASCADE, related_name="changes")
     subject = models.CharField(max_length=12, help_text="The noun of what was written.")
@@ -289,11 +312,17 @@ class SessionChange(models.Model):
 
     @property
     def revision_before(self) -> int:
-        return self.revision if self.action in ("forget", *VOUCHING) else self.revision - 1
+        """Return the number of the document's revision before this change."""
+        if self.action in ("forget", *VOUCHING):  # These write no revision.
+            return self.revision
+        return self.revision - 1
 
 
 class RedactedString(models.Model):
-    """A string that may not be written to an agent, or to a company's layers, again. Only digests of it are kept."""
+    """A string that may not be written to an agent, or to a company's layers, again.
+
+    Only digests of it are kept.
+    """
 
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
     company = models.ForeignKey("squads.Company", models.CASCADE, null=True, related_name="+")

@@ -1,4 +1,4 @@
-"""An agent's prompt."""
+"""Reads, saves and locks an agent's prompt."""
 
 from django.db import transaction
 
@@ -11,7 +11,10 @@ from onmyradar.core.revisions import Base
 
 
 def get(actor: Actor, agent: Agent) -> Prompt:
-    """The revision that this actor runs: a share that does not follow updates stays where it was frozen."""
+    """Return the revision of the prompt that this actor runs.
+
+    A share that does not follow updates stays where it was frozen.
+    """
     if not documents.may_be_frozen(access.require(actor, agent)):
         return Prompt.objects.get(agent=agent)
     prompt = documents.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()

@@ -1,4 +1,7 @@
-"""Remembers what was redacted from an agent or a company, as digests that every write is checked against."""
+"""Remembers what was redacted from an agent or a company.
+
+It is kept as digests, which every write is checked against.
+"""
 
 import secrets
 
@@ -10,7 +13,10 @@ from onmyradar.core.redacted import Digest, Redacted
 
 
 def banned_in(holder: Model) -> Redacted:
-    """Return what may not be written to an agent or a company. Read it once, and use it for many texts."""
+    """Return the redacted strings that may not be written to an agent or a company.
+
+    Read them once, and use them for many texts.
+    """
     strings = []
     slugs = []
     for digest, slug_digest in stored(holder).values_list("digest", "slug_digest"):
@@ -21,13 +27,15 @@ def banned_in(holder: Model) -> Redacted:
 
 
 def stored(holder: Model) -> QuerySet[RedactedString]:
+    """Return the rows that record what was redacted from an agent or a company."""
     return RedactedString.objects.filter(**_place(holder))
 
 
 def record(actor: Actor, holder: Model, *, string: str, slug: str) -> None:
-    """`slug` is the string as a name would spell it, or "". Call under the holder's lock.
+    """Ban a string from an agent or a company. Call it under the holder's lock.
 
-    The key is kept with the digest, because a backup is restored without the server's own key.
+    `slug` is the string as a name would spell it, or "". The key is kept with the digest, because a
+    backup is restored without the server's own key.
     """
     for earlier in banned_in(holder).strings:
         if earlier == Digest.from_string(string, earlier.key):
@@ -50,4 +58,7 @@ def copy(agent: Agent, *, to: Agent) -> None:
 
 
 def _place(holder: Model) -> dict[str, int]:
-    return {"agent_id" if isinstance(holder, Agent) else "company_id": holder.pk}
+    """Return the field and id that tie a `RedactedString` to this agent or company."""
+    if isinstance(holder, Agent):
+        return {"agent_id": holder.pk}
+    return {"company_id": holder.pk}

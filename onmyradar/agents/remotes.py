@@ -1,4 +1,4 @@
-"""The repositories that an agent belongs to, each known by its remote's host and path."""
+"""Tracks the repositories that an agent belongs to, by their remote's host and path."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,27 +13,36 @@ from onmyradar.core.refusals import Forbidden
 
 
 def of_agent(agent: Agent) -> list[str]:
+    """Return the host and path of each repository that the agent belongs to."""
     return list(agent.remotes.order_by("pk").values_list("name", flat=True))
 
 
 def agents_of(actor: Actor, remote: str) -> QuerySet[Agent]:
+    """Return the actor's listed agents that belong to this repository."""
     return access.listed(actor).filter(remotes__name=remote)
 
 
 def belongs_elsewhere(agent: Agent, remote: str) -> bool:
+    """Say whether the agent belongs to some repositories, but not to this one."""
     known = of_agent(agent)
     return bool(known) and remote not in known
 
 
 def why_not_followed(rights: Access, remote: str) -> str:
-    """Say why a workspace file that `init` has not recorded may not choose this agent, or return ""."""
+    """Return why a workspace file that `init` has not recorded may not choose this agent.
+
+    Return "" if it may.
+    """
     if rights.agent.owner_id != rights.actor.user_id:
         whose = "is someone else's"
     elif belongs_elsewhere(rights.agent, remote):
         whose = "belongs to another repository"
     else:
         return ""
-    return f"This project names {rights.agent}, which {whose}. If the person wants it, `onmyradar init` switches it on."
+    return (
+        f"This project names {rights.agent}, which {whose}. "
+        "If the person wants it, `onmyradar init` switches it on."
+    )
 
 
 @transaction.atomic
@@ -50,7 +59,7 @@ def remove(actor: Actor, agent: Agent, *, remote: str) -> None:
 
 
 def _require_owner(actor: Actor, agent: Agent) -> None:
-    """The owner's token counts too, since `init` signs in with one."""
+    """Refuse anyone but the agent's owner. Their token counts too, since `init` uses one."""
     access.require(actor, agent)
     actor.require_writer()
     if agent.owner_id != actor.user_id:

@@ -1,4 +1,4 @@
-"""A client that gets no reply sends its write again. It is stored once."""
+"""Makes sure that a write is stored once, though a client with no reply sends it again."""
 
 import json
 from collections.abc import Iterator
@@ -18,12 +18,15 @@ _DIGEST_CHARS = 24
 
 
 class AlreadyDone(Exception):
-    """Not a refusal: its message is the reply."""
+    """The write repeats one that is stored. This is no refusal: its message is the reply."""
 
 
 @contextmanager
 def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object) -> Iterator[Actor]:
-    """Write inside it, as the actor that it gives. A retry that overtakes its first try waits for the lock."""
+    """Yield the actor to write with, or raise `AlreadyDone` if this call is a retry.
+
+    The block holds the agent's lock, so a retry that arrives during the first try waits for it.
+    """
     name = text.one_line(name)
     document = _digest([noun, name])
     request = document + _digest(arguments)
@@ -32,17 +35,19 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
         recent = SessionChange.objects.filter(session=actor.session_id, at__gt=since)
         latest = recent.filter(request__startswith=document).last()
         if latest and latest.request == request and _still_stands(latest):
-            result = (
-                f"{name} is forgotten"
-                if latest.action == "forget"
-                else f"it is stored once, as {name} (r{latest.revision})"
-            )
+            if latest.action == "forget":
+                result = f"{name} is forgotten"
+            else:
+                result = f"it is stored once, as {name} (r{latest.revision})"
             raise AlreadyDone(f"Done already: this repeats your last change, and {result}.")
         yield replace(actor, request=request)
 
 
 def _still_stands(change: SessionChange) -> bool:
-    """Say whether the document is as that call left it. Otherwise the same call is meant anew."""
+    """Say whether the document is still as this change left it.
+
+    If it is not, the same call is a new write and no retry.
+    """
     if change.is_taken_back or change.action in VOUCHING:
         return False
     document = kinds.named(change.subject).live().filter(pk=change.subject_id).first()
@@ -52,13 +57,17 @@ def _still_stands(change: SessionChange) -> bool:
     if change.action != "append":
         return document.content == after.content
     # Others may write around an appended paragraph. It stands for as long as it is there.
-    before = document.at(change.revision_before).body if change.revision_before else ""
+    before = ""
+    if change.revision_before:
+        before = document.at(change.revision_before).body
     paragraph = after.body.removeprefix(before.rstrip("\n")).strip("\n")
     return document.body.count(paragraph) >= after.body.count(paragraph)
 
 
 def _digest(value: object) -> str:
-    """With the server's key, so that a guess at a redacted text cannot be checked against a backup."""
-    return salted_hmac("retry", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()[
-        :_DIGEST_CHARS
-    ]
+    """Return a short digest of a JSON value, keyed with the server's secret.
+
+    The key keeps anyone from checking a guess at a redacted text against a backup.
+    """
+    digest = salted_hmac("retry", json.dumps(value, sort_keys=True), algorithm="sha256")
+    return digest.hexdigest()[:_DIGEST_CHARS]

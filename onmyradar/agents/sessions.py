@@ -1,4 +1,4 @@
-"""Load sessions: how an agent's calls are tied to one user, one agent and one tool."""
+"""Manages load sessions, which tie an agent's calls to one user, one agent and one tool."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -18,12 +18,14 @@ from onmyradar.core.revisions import Revisioned
 
 _BRIEF = "brief"
 _ERASED_AT_ONCE = 5_000
-_MOVED = "moved"  # The subject of a change to a memory that has since left the session's agent.
-_PERSONAL_PART = "-personal"  # Ends the id of the part of a session that writes personal memory.
+# A change gets this subject once its memory has left the session's agent.
+_MOVED = "moved"
+# This ends the id of the part of a session that writes personal memory.
+_PERSONAL_PART = "-personal"
 
 
 def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
-    """Opens a session and returns the caller inside it."""
+    """Open a session, and return the caller as an actor inside it."""
     access.require(caller, agent)
     if agent.is_personal:
         raise Forbidden("Personal memory is not an agent. It loads with every agent that you run.")
@@ -35,7 +37,10 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
 
 
 def as_title(agent: Agent, given: str) -> str:
-    """Return a session's task or branch as it is stored. A load is never refused for it, so secrets are masked."""
+    """Return a session's task or branch in the form in which it is stored.
+
+    A load is never refused because of it, so secrets are masked.
+    """
     if not given:
         return ""
     line = redactions.banned_in(agent).masked(text.one_line(given[: limits.BODY_CHARS]))
@@ -43,6 +48,10 @@ def as_title(agent: Agent, given: str) -> str:
 
 
 def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
+    """Return the caller as an actor inside their existing session, and its agent.
+
+    Refuse if the session is unknown or has been ended.
+    """
     session_id = text.one_line(session_id)
     agent = Agent.objects.of_session(session_id, caller.user_id)
     if agent is None or agent.is_personal or not (agent.session_used_today or note_use(session_id)):
@@ -55,7 +64,10 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
 
 
 def note_use(session_id: str) -> bool:
-    """Keeps the session from the purge. False if that has just erased it."""
+    """Record that the session was used today, which keeps it from the purge.
+
+    Return False if the purge has just erased it.
+    """
     with suppress(DatabaseError):  # A read works on a full disk too.
         return bool(
             LoadSession.objects.filter(pk__in=_parts(session_id)).update(used_on=clock.today())
@@ -64,7 +76,10 @@ def note_use(session_id: str) -> bool:
 
 
 def purge() -> None:
-    """Of sessions long unused, only those that changed something stay, for Review and Undo."""
+    """Erase the sessions that have long been unused, and what hooks gave them.
+
+    Those that changed something or were ended stay, for Review and Undo.
+    """
     idle = LoadSession.objects.filter(
         used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS)
     )
@@ -75,7 +90,11 @@ def purge() -> None:
 
 
 def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
-    """It is a session of its own, so that no review, count or undo of the loaded agent can reach it."""
+    """Return the actor inside the part of its session that writes personal memory.
+
+    That part is a session of its own, so that no review, count or undo of the loaded agent can
+    reach it.
+    """
     whole = LoadSession.objects.select_related("agent__owner").get(pk=actor.session_id)
     title = as_title(held_by, ": ".join(filter(None, [str(whole.agent), whole.task])))
     branch = as_title(held_by, whole.branch)
@@ -91,7 +110,10 @@ def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
 
 
 def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
-    """Of the actor's own session that changed both an agent and personal memory, until that part is undone."""
+    """Return the other part of the actor's session, if it has changes and is not undone.
+
+    A session has one part for its agent, and one for personal memory.
+    """
     parts = LoadSession.objects.filter(pk__in=_parts(session.pk), user=actor.user_id, ended_at=None)
     changed = parts.filter(
         agent__in=access.agents_for(actor, with_personal=True), changes__isnull=False
@@ -100,12 +122,12 @@ def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
 
 
 def end(session: LoadSession) -> None:
-    """Call under the agent's lock."""
+    """End a session, so that it can no longer be used. Call it under the agent's lock."""
     LoadSession.objects.filter(pk=session.pk, ended_at=None).update(ended_at=timezone.now())
 
 
 def follow_move(noun: str, ids: Collection[int], *, to: Agent) -> None:
-    """Put the changes to documents that have moved out of reach of Review and Undo, until the documents come back.
+    """Hide changes to moved documents from Review and Undo, until the documents come back.
 
     The rows stay, so that a move resets no session's allowance.
     """
@@ -115,39 +137,48 @@ def follow_move(noun: str, ids: Collection[int], *, to: Agent) -> None:
 
 
 def record_change(actor: Actor, document: Revisioned, action: str) -> None:
-    """Logs an agent's change to memory, or refuses it past the allowance. Call under the agent's lock."""
+    """Log an agent's change, or refuse it past the session's hourly allowance.
+
+    Call it under the agent's lock.
+    """
     if not actor.is_agent:
         return
     since = timezone.now() - timedelta(hours=1)
     recent = SessionChange.objects.filter(session__in=_parts(actor.session_id), at__gt=since)
     if recent.exclude(subject=_BRIEF).count() >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
-            f"This session has made {limits.SESSION_CHANGES_PER_HOUR} memory changes in the last hour, "
+            f"This session has made {limits.SESSION_CHANGES_PER_HOUR} "
+            "memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
         )
     _log(actor, document, action)
 
 
 def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
-    """Likewise for briefs, whose allowance all of an agent's sessions share."""
+    """Log an agent's revision of a brief, or refuse it past the daily allowance.
+
+    All of an agent's sessions share that allowance.
+    """
     if not actor.is_agent:
         return
     last_day = SessionChange.objects.filter(
         at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF
     )
-    if (
-        last_day.filter(session__agent=actor.session_agent_id).exclude(action__in=VOUCHING).count()
-        >= limits.BRIEF_REVISIONS_PER_DAY
-    ):
+    revisions = last_day.filter(session__agent=actor.session_agent_id).exclude(action__in=VOUCHING)
+    if revisions.count() >= limits.BRIEF_REVISIONS_PER_DAY:
         raise LimitReached(
-            f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} revisions of this agent's briefs in the last "
+            f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} "
+            "revisions of this agent's briefs in the last "
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
     _log(actor, brief, "create" if brief.revision == 1 else "update")
 
 
 def record_vouching(actor: Actor, brief: Revisioned, action: str) -> None:
-    """Log that an agent verified a brief or chose its paths, unless Review will show this call as it is."""
+    """Log that an agent verified a brief or chose its paths.
+
+    Nothing is logged if this call already has a change that waits in Review.
+    """
     if not actor.is_agent:
         return
     waiting = SessionChange.objects.filter(
@@ -161,18 +192,21 @@ def record_vouching(actor: Actor, brief: Revisioned, action: str) -> None:
 
 
 def _parts(session_id: str) -> tuple[str, str]:
+    """Return the ids of a session's main part and its personal part, given either."""
     whole = session_id.removesuffix(_PERSONAL_PART)
     return whole, whole + _PERSONAL_PART
 
 
 def _ended() -> Forbidden:
     return Forbidden(
-        "A person undid this session's changes and ended it. Stop, and ask them before you load again."
+        "A person undid this session's changes and ended it. "
+        "Stop, and ask them before you load again."
     )
 
 
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
-    # Again, under the lock: this write may have been waiting for the undo to finish.
+    """Store one change of the actor's session, or refuse if the session has been ended."""
+    # Check again under the lock, because this write may have been waiting for an undo to finish.
     if LoadSession.objects.filter(pk=actor.session_id, ended_at__isnull=False).exists():
         raise _ended()
     SessionChange.objects.create(
@@ -186,6 +220,7 @@ def _log(actor: Actor, document: Revisioned, action: str) -> None:
 
 
 def _inside(caller: Actor, session: LoadSession) -> Actor:
+    """Return the caller as an actor that is tied to the session and its agent."""
     # A session outlives its connection, so the client that calls now is the one to name.
     tool = caller.tool or session.tool
     return replace(caller, tool=tool, session_id=session.pk, session_agent_id=session.agent_id)
