@@ -1,4 +1,7 @@
-"""Actions on a selection that may be out of date. Each does what it still can, and can be undone."""
+"""Acts on a selection of memories that may be out of date.
+
+Each action does what it still can, and can be undone.
+"""
 
 import time
 from collections.abc import Callable, Collection
@@ -23,14 +26,17 @@ _FULL = "No room for"
 
 
 class Selection(NamedTuple):
-    """An id cannot be mistaken for a newer memory of the same name."""
+    """The memories that a person ticked, by id or by name.
+
+    An id cannot be mistaken for a newer memory of the same name.
+    """
 
     ids: Collection[int] = ()
     names: Collection[str] = ()
 
 
 class Step(NamedTuple):
-    """How an action left one memory. A copy also has the id of the copy that it made."""
+    """How an action left one memory. The step of a copy also has the id of the new memory."""
 
     pk: int
     revision: int = 0
@@ -48,10 +54,10 @@ class Receipt(NamedTuple):
 
 @dataclass
 class Outcome:
-    memories: list[Memory]  # Those that were acted on.
-    left: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # The names of the others, by the reason.
+    """What a bulk action did. `memories` were acted on, and `left` names the rest by reason."""
+
+    memories: list[Memory]
+    left: dict[str, list[str]] = field(default_factory=dict)
     receipt: Receipt | None = None
 
     @property
@@ -59,6 +65,7 @@ class Outcome:
         return [memory.name for memory in self.memories]
 
     def leave(self, reason: str, applies: Callable[[Memory], object]) -> None:
+        """Take the memories for which `applies` is true out of the action, noting the reason."""
         if left := {memory.pk: memory.name for memory in self.memories if applies(memory)}:
             self.left.setdefault(reason, []).extend(left.values())
             self.memories = [memory for memory in self.memories if memory.pk not in left]
@@ -66,23 +73,27 @@ class Outcome:
     def record(
         self, action: str, step: Callable[[Memory], Step] = lambda memory: Step(memory.pk)
     ) -> None:
+        """Keep a receipt for `undo`, with one step for each memory that was acted on."""
         self.receipt = Receipt(action, [step(memory) for memory in self.memories], time.time())
 
 
 @transaction.atomic
 def set_pinned(actor: Actor, agent: Agent, selection: Selection, *, pinned: bool) -> Outcome:
     outcome = _select(actor, agent, selection)
-    outcome.leave(
-        "Already pinned" if pinned else "Not pinned", lambda memory: memory.pinned == pinned
-    )
+    if pinned:
+        action, needless = "pin", "Already pinned"
+    else:
+        action, needless = "unpin", "Not pinned"
+    outcome.leave(needless, lambda memory: memory.pinned == pinned)
     if outcome.memories:
         writing.set_pinned(actor, agent, names=outcome.names, pinned=pinned)
-        outcome.record("pin" if pinned else "unpin")
+        outcome.record(action)
     return outcome
 
 
 @transaction.atomic
 def retype(actor: Actor, agent: Agent, selection: Selection, *, type: str) -> Outcome:
+    """Change the type of the selected memories."""
     outcome = _select(actor, agent, selection)
     type = clean_type(type)
     outcome.leave(f"Already {type}", lambda memory: memory.type == type)
@@ -137,7 +148,7 @@ def receipt_of_deletion(ids: Collection[int]) -> Receipt:
 
 
 def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
-    """Return the receipt for a remedy that has just written one revision of each memory."""
+    """Return the receipt for an action that has just written one revision of each memory."""
     return Receipt(
         "rewrite", [Step(memory.pk, memory.revision) for memory in memories], time.time()
     )
@@ -145,7 +156,7 @@ def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
 
 @transaction.atomic
 def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
-    """Leaves each memory that has had later work, which the undo would overwrite."""
+    """Reverse the action of a receipt, skipping the memories that have changed since."""
     actor.require_person("undo that")
     if receipt.action == "move":
         return _move_back(actor, agent, receipt)
@@ -183,6 +194,7 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
 
 
 def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
+    """Delete the copies that nobody has edited or pinned since they were made."""
     originals = {step.copy_pk: step.pk for step in receipt.steps}
     untouched = reading.memories_in(holder).filter(pk__in=originals, revision=1, pinned=False)
     names = {originals[pk]: name for pk, name in untouched.values_list("pk", "name")}
@@ -193,6 +205,7 @@ def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome
 
 
 def _move_back(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
+    """Move memories back from personal memory to the agent, unless they have changed."""
     holder = personal.holder(actor)
     moving.lock_in_order(actor, agent, holder)
     revisions = {step.pk: step.revision for step in receipt.steps}
@@ -211,6 +224,7 @@ def _move_back(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
 
 
 def _restore(actor: Actor, agent: Agent, receipt: Receipt, outcome: Outcome) -> None:
+    """Restore the memories of `outcome`, and note in it those that cannot come back."""
     outcome.leave("Already restored", lambda memory: not memory.deleted_at)
     outcome.leave(
         _CHANGED, lambda memory: memory.deleted_at and memory.deleted_at.timestamp() > receipt.at
@@ -220,33 +234,35 @@ def _restore(actor: Actor, agent: Agent, receipt: Receipt, outcome: Outcome) -> 
     for memory in waiting:
         try:
             outcome.memories.append(trash.restore(actor, agent, memory_id=memory.pk))
-        except (NameTaken, LimitReached) as refusal:
-            outcome.left.setdefault(
-                NAME_TAKEN if isinstance(refusal, NameTaken) else _FULL, []
-            ).append(memory.name)
+        except NameTaken:
+            outcome.left.setdefault(NAME_TAKEN, []).append(memory.name)
+        except LimitReached:
+            outcome.left.setdefault(_FULL, []).append(memory.name)
 
 
 def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) -> Outcome:
+    """Lock the agents, and return the selected memories that are live. Refuse if none is."""
     moving.lock_in_order(actor, agent, *others)
     names = dict.fromkeys(map(text.one_line, selection.names))
     if not (names or selection.ids):
         raise Invalid("No memory is selected. Tick at least one.")
     named = dict(reading.memories_in(agent).filter(name__in=names).values_list("name", "pk"))
-    ids = dict.fromkeys([*selection.ids, *(named[name] for name in names if name in named)])
+    ids_of_names = [named[name] for name in names if name in named]
+    ids = dict.fromkeys([*selection.ids, *ids_of_names])
     outcome = Outcome(search.fetch(Memory.objects.filter(agent=agent), list(ids)))
     if unknown := [name for name in names if name not in named]:
         outcome.left[_GONE] = unknown
     outcome.leave(_GONE, lambda memory: memory.deleted_at)
     if not outcome.memories:
         if unknown:
-            reading.named(
-                reading.memories_in(agent), unknown[0]
-            )  # Its refusal suggests other names.
+            # This raises a refusal that suggests other names.
+            reading.named(reading.memories_in(agent), unknown[0])
         raise NotFound("Nothing was changed: what you selected has been deleted meanwhile.")
     return outcome
 
 
 def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
+    """Take out of the action the memories that the actor cannot move to that agent."""
     redacted = redactions.banned_in(to)
     outcome.leave(
         "Others wrote it, so only the owner can move",
@@ -257,6 +273,7 @@ def _leave_unmovable(actor: Actor, outcome: Outcome, to: Agent) -> None:
 
 
 def _leave_without_place(outcome: Outcome, to: Agent) -> None:
+    """Take out of the action the memories whose name is taken at `to`, or that do not fit."""
     taken = set(reading.memories_in(to).values_list("name", flat=True))
     outcome.leave("The name is taken there", lambda memory: memory.name in taken)
     beyond = set(outcome.names[max(limits.MEMORIES_PER_AGENT - len(taken), 0) :])

@@ -1,3 +1,5 @@
+"""Registers memories as a kind of document."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -96,9 +98,8 @@ class MemoryKind(DocumentKind):
         return index.memories_scope(document.agent_id)
 
     def whole_scopes(self, actor: Actor) -> list[str]:
-        agent_ids = access.agents_for(actor, self.read_right, with_personal=True).values_list(
-            "pk", flat=True
-        )
+        agents = access.agents_for(actor, self.read_right, with_personal=True)
+        agent_ids = agents.values_list("pk", flat=True)
         return [index.memories_scope(agent_id) for agent_id in agent_ids]
 
     def search_description(self, document: Memory) -> str:
@@ -138,8 +139,10 @@ class MemoryKind(DocumentKind):
 
 
 def _merged_in(alias: Alias, session_id: str) -> bool:
+    """Say whether the alias comes from a merge that this session made."""
     return alias.merged_from is not None and alias.merged_from.deleted_in == session_id
 
 
 def _left_text_as_it_was(memory: Memory, change: Change) -> bool:
+    """Say whether the memory's content was the same after the change as before it."""
     return memory.at(change.revision_before).content == memory.at(change.revision_after).content

@@ -1,4 +1,7 @@
-"""Links between memories. A link is resolved when it is shown, so a merge rewrites no body."""
+"""Handles links between memories.
+
+A link is resolved when it is shown, so a merge rewrites no body.
+"""
 
 import re
 import unicodedata
@@ -14,7 +17,10 @@ from onmyradar.memories.models import Alias, Link, Memory
 
 
 def key_of(target: str) -> str:
-    """`Notes/Small_Commits.md#why` and `small_commits` have the same key."""
+    """Return the form in which link targets are compared.
+
+    `Notes/Small_Commits.md#why` and `small_commits` have the same key.
+    """
     target = unicodedata.normalize("NFC", target).strip().lower()
     stem, is_file, rest = target.rpartition(".md")
     if is_file and rest[:1] in ("", "#"):
@@ -30,28 +36,31 @@ class Resolver:
 
     @cached_property
     def _names(self) -> dict[str, str]:
+        """Return the name of the memory that each name or alias leads to."""
         aliases = Alias.objects.filter(memory__in=self._memories).order_by("-pk")
         names = self._memories.values_list("name", flat=True)
         return dict(aliases.values_list("key", "memory__name")) | {name: name for name in names}
 
     def name_for(self, target: str) -> str | None:
+        """Return the name of the memory that a link's target leads to, or None."""
         key = key_of(target)
         return self._names.get(key) or self._names.get(text.slugify(key))
 
     def linking_to(self, memory: Memory) -> list[str]:
-        slugs = {
-            text.slugify(key)
-            for key in (memory.name, *memory.aliases.values_list("key", flat=True))
-        }
-        candidates = Link.objects.filter(memory__in=self._memories, slug__in=slugs).exclude(
-            memory=memory
-        )
+        """Return the sorted names of the other memories that link to this one."""
+        keys = [memory.name, *memory.aliases.values_list("key", flat=True)]
+        slugs = {text.slugify(key) for key in keys}
+        links = Link.objects.filter(memory__in=self._memories, slug__in=slugs)
+        candidates = links.exclude(memory=memory)
         pairs = candidates.values_list("memory__name", "key")
         return sorted({source for source, key in pairs if self.name_for(key) == memory.name})
 
 
 def repointed(body: str, key: str, name: str | None) -> str:
-    """The body with its links to `key` leading to `name`, or with None reduced to their words."""
+    """Return the body with its links to `key` leading to `name` instead.
+
+    If `name` is None, those links become plain words.
+    """
 
     def wiki_link(link: re.Match[str]) -> str:
         target, label = link.groups()
@@ -59,14 +68,18 @@ def repointed(body: str, key: str, name: str | None) -> str:
             return link[0]
         if name is None:
             return label or target
-        return f"[[{name}|{label}]]" if label else f"[[{name}]]"
+        if label:
+            return f"[[{name}|{label}]]"
+        return f"[[{name}]]"
 
     def file_link(link: re.Match[str]) -> str:
         file = syntax.memory_file(link[1] or link[2])
         if not file or key_of(text.one_line(file)) != key:
             return link[0]
         label = link[0][1 : link[0].index("]")]
-        return label if name is None else f"[{label}]({name}.md)"
+        if name is None:
+            return label
+        return f"[{label}]({name}.md)"
 
     def rewrite(prose: str) -> str:
         return syntax.FILE_LINK.sub(file_link, re.sub(syntax.WIKI_LINK, wiki_link, prose))
@@ -75,31 +88,35 @@ def repointed(body: str, key: str, name: str | None) -> str:
 
 
 def keys_in(body: str) -> set[str]:
+    """Return the key of each link to a memory in the body."""
     # `[[#Heading]]` has a blank key, and leads nowhere else.
     return {key_of(text.one_line(target)) for target in syntax.link_targets(body)} - {""}
 
 
 def record(keys_by_memory: Mapping[Memory, set[str]]) -> None:
-    Link.objects.bulk_create(
-        Link(memory=memory, key=key, slug=text.slugify(key))
-        for memory, keys in keys_by_memory.items()
-        for key in keys
-    )
+    """Store a `Link` row for each key that each memory links to."""
+    links = []
+    for memory, keys in keys_by_memory.items():
+        links += [Link(memory=memory, key=key, slug=text.slugify(key)) for key in keys]
+    Link.objects.bulk_create(links)
 
 
 def alias_keys(names: Iterable[str]) -> set[str]:
-    return {key for name in names for key in (key_of(name), text.slugify(key_of(name)))}
+    """Return the link key of each name, and the slug of that key."""
+    keys = {key_of(name) for name in names}
+    return keys | {text.slugify(key) for key in keys}
 
 
 def add_aliases(
     names_by_memory: Mapping[Memory, Iterable[str]], *, merged_from: Memory | None = None
 ) -> None:
+    """Make links to these other names lead to each memory."""
     known = set(
         Alias.objects.filter(memory__in=list(names_by_memory)).values_list("memory_id", "key")
     )
-    Alias.objects.bulk_create(
-        Alias(memory=memory, key=key, merged_from=merged_from)
-        for memory, names in names_by_memory.items()
-        for key in sorted(alias_keys(names))
-        if key not in ("", memory.name) and (memory.pk, key) not in known
-    )
+    aliases = []
+    for memory, names in names_by_memory.items():
+        for key in sorted(alias_keys(names)):
+            if key not in ("", memory.name) and (memory.pk, key) not in known:
+                aliases.append(Alias(memory=memory, key=key, merged_from=merged_from))
+    Alias.objects.bulk_create(aliases)

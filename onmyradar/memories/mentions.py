@@ -1,4 +1,4 @@
-"""The files and folders that memories name, and marking those that have left the agent's repository."""
+"""Tracks the paths that memories name, and marks those that have left the repository."""
 
 from collections.abc import Collection, Mapping
 
@@ -17,18 +17,25 @@ _BATCH = 500
 
 
 def named_in(content: Mapping[str, str]) -> list[str]:
+    """Return the paths that a memory's description and body name, up to the limit."""
     found = paths.named_in("\n".join(content[field] for field in TEXT_FIELDS))
     return [path for path in found if len(path) <= limits.PATH_CHARS][: limits.PATHS_PER_MEMORY]
 
 
 def record(paths_by_memory: Mapping[Memory, list[str]], *, are_new: bool = False) -> None:
-    """Brings the mentions and marks of one agent's memories up to their text. Call under its lock."""
+    """Store the paths that one agent's memories now name, and update their missing marks.
+
+    Call it under the agent's lock.
+    """
     memories = list(paths_by_memory)
-    wanted = {(memory.pk, path) for memory, named in paths_by_memory.items() for path in named}
-    held = Mention.objects.none() if are_new else Mention.objects.filter(memory__in=memories)
-    stored = {
-        (memory_id, path): pk for pk, memory_id, path in held.values_list("pk", "memory", "path")
-    }
+    wanted: set[tuple[int, str]] = set()
+    for memory, named in paths_by_memory.items():
+        wanted.update((memory.pk, path) for path in named)
+    stored = {}
+    if not are_new:
+        held = Mention.objects.filter(memory__in=memories)
+        for pk, memory_id, path in held.values_list("pk", "memory", "path"):
+            stored[memory_id, path] = pk
     added = [
         Mention(memory_id=pk, path=path, name=paths.last_name(path))
         for pk, path in sorted(wanted - stored.keys())
@@ -36,10 +43,9 @@ def record(paths_by_memory: Mapping[Memory, list[str]], *, are_new: bool = False
     if dropped := [pk for key, pk in stored.items() if key not in wanted]:
         Mention.objects.filter(pk__in=dropped).delete()
     Mention.objects.bulk_create(added)
-    link = (
-        AgentLink.objects.filter(agent=memories[0].agent_id).first() if added or dropped else None
-    )
-    if link:
+    if not (added or dropped):
+        return
+    if link := AgentLink.objects.filter(agent=memories[0].agent_id).first():
         _judge(link, Mention.objects.filter(memory__in=memories))
         marked = _mark(Memory.objects.filter(pk__in=[memory.pk for memory in memories]))
         for memory in memories:
@@ -48,7 +54,11 @@ def record(paths_by_memory: Mapping[Memory, list[str]], *, are_new: bool = False
 
 @transaction.atomic
 def check(agent_id: int) -> None:
-    """Compares all of an agent's memories with what is stored of its repository, or clears the marks if it has none."""
+    """Update the missing-file marks of all of an agent's memories.
+
+    The paths are compared with what is stored of its repository. If it has none, the marks are
+    cleared.
+    """
     rows.locked(Agent, agent_id)
     mentions = Mention.objects.filter(memory__agent=agent_id)
     if link := AgentLink.objects.filter(agent=agent_id).first():
@@ -59,6 +69,7 @@ def check(agent_id: int) -> None:
 
 
 def marked(memories: QuerySet[Memory] | Collection[Memory]) -> QuerySet[Mention]:
+    """Return these memories' mentions of paths that are marked as missing."""
     return (
         Mention.objects.filter(memory__in=memories)
         .exclude(missing=None)
@@ -68,10 +79,14 @@ def marked(memories: QuerySet[Memory] | Collection[Memory]) -> QuerySet[Mention]
 
 
 def details(mention: Mention) -> str:
-    return f"{mention.path} {mention.missing.fate}" if mention.missing else ""
+    """Return a missing path with what became of it, or "" if the path is not marked."""
+    if mention.missing is None:
+        return ""
+    return f"{mention.path} {mention.missing.fate}"
 
 
 def _judge(link: AgentLink, mentions: QuerySet[Mention]) -> None:
+    """Set or clear each mention's `missing`, by what is known of the linked repository."""
     removed_names = (
         KnownPath.objects.filter(repository=link.repository_id)
         .exclude(removed_at=None)
@@ -92,6 +107,10 @@ def _judge(link: AgentLink, mentions: QuerySet[Mention]) -> None:
 
 
 def _missing(mention: Mention, meaning: Meaning) -> KnownPath | None:
+    """Return the removed path that the mention should be marked with, or None.
+
+    A path that was first named after its removal was named on purpose, and is not marked.
+    """
     removed = meaning.removed
     if removed is None or removed.removed_at is None or mention.is_deliberate:
         return None
@@ -101,12 +120,16 @@ def _missing(mention: Mention, meaning: Meaning) -> KnownPath | None:
         holds = Q(body__contains=mention.name) | Q(description__contains=mention.name)
         first = revisions.filter(holds).first() or first
     if first.words_kind == ActorKind.IMPORT:
-        # Its age is unknown, so where it is also the tail of a path that is there, it may mean that one.
-        return None if meaning.present else removed
-    return removed if first.changed_at < removed.removed_at else None
+        # An imported text's age is unknown. If the mention also fits a path that is still there,
+        # it may mean that one.
+        is_missing = not meaning.present
+    else:
+        is_missing = first.changed_at < removed.removed_at
+    return removed if is_missing else None
 
 
 def _mark(memories: QuerySet[Memory]) -> set[int]:
+    """Set each memory's `missing_file` from its mentions, and return the ids that have it."""
     has_mark = Exists(Mention.objects.filter(memory=OuterRef("pk"), missing__isnull=False))
     memories.filter(has_mark, missing_file=False).update(missing_file=True)
     memories.filter(~has_mark, missing_file=True).update(missing_file=False)

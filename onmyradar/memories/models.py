@@ -1,3 +1,5 @@
+"""Defines memories, and the tables of their links, aliases, paths and use."""
+
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,7 +21,7 @@ MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 
 
 class MemoryType(models.TextChoices):
-    """In the order in which they load."""
+    """The types of memory, in the order in which they load."""
 
     FEEDBACK = "feedback"
     USER = "user"
@@ -51,7 +53,10 @@ def _clean_full_description(description: str) -> str:
 
 class MemoryManager(models.Manager["Memory"]):
     def live_named(self, agent: Agent, name: str) -> "Memory | None":
-        """Read one in plain SQL, since the ORM would add a tenth to every recall by name."""
+        """Return the agent's live memory of this name, or None.
+
+        This is plain SQL, since the ORM would add a tenth to the time of every recall by name.
+        """
         select = (
             "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
         )
@@ -116,7 +121,8 @@ class Memory(Revisioned):
             )
         ]
         indexes = [
-            # All that a load or a list reads. In SQLite's rows these columns lie behind the body, however long.
+            # This covers all that a load or a list reads. Without it SQLite would have to read past
+            # each body, however long, to reach these columns.
             models.Index(
                 fields=[
                     *(
@@ -140,14 +146,14 @@ class Memory(Revisioned):
 
     @cached_property
     def about(self) -> str:
-        """Whom a `user` memory is about, if that is not the agent's owner."""
+        """Return the username that a `user` memory is about, or "" if it is the owner."""
         if not self.may_be_about_another:
             return ""
         return subjects_of([self.pk]).get(self.pk, "")
 
     @property
     def may_be_about_another(self) -> bool:
-        """Say whether only its history can tell that `about` is blank."""
+        """Say whether this could be a `user` memory about someone other than the owner."""
         if self.type != MemoryType.USER:
             return False
         writer_id = self.words_author_id or self.author_id
@@ -155,9 +161,10 @@ class Memory(Revisioned):
 
 
 def subjects_of(memory_ids: Sequence[int]) -> dict[int, str]:
-    """Return whom each of these `user` memories is about, where that is not its agent's owner.
+    """Return the username that each of these `user` memories is about, by memory id.
 
-    It is the first writer, so that someone else's correction does not change who is meant.
+    Memories about the agent's owner are left out. A memory is about its first writer, so that
+    someone else's correction does not change who is meant.
     """
     if not memory_ids:
         return {}
@@ -184,7 +191,10 @@ class Arrivals(models.Model):
 
 
 class Recalls(models.Model):
-    """How often agents have opened a memory. Apart from it, so that a read rewrites no body and races no edit."""
+    """How often agents have opened a memory.
+
+    This is a table of its own, so that a read rewrites no body and races no edit.
+    """
 
     memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="recalls")
     count = models.PositiveIntegerField(default=0)
@@ -198,7 +208,7 @@ class Recalls(models.Model):
 
 
 class Alias(models.Model):
-    """Another name by which links reach a memory, such as the name of the file that it came from."""
+    """Another name by which links reach a memory, such as that of the file it came from."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="aliases")
     merged_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
@@ -220,7 +230,7 @@ class Link(models.Model):
 
 
 class Mention(models.Model):
-    """What may be a path, in a memory's current text."""
+    """A word in a memory's current text that may be the path of a file or folder."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="mentions")
     path = models.TextField()

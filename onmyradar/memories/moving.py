@@ -1,4 +1,7 @@
-"""Moving memories between an agent and the person's own memory. The row itself moves, so no copy stays behind."""
+"""Moves memories between an agent and the person's own memory.
+
+The row itself moves, so no copy stays behind.
+"""
 
 from collections.abc import Collection
 
@@ -24,7 +27,7 @@ def to_personal(actor: Actor, agent: Agent, *, names: Collection[str]) -> None:
 
 @transaction.atomic
 def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> None:
-    """Move memories with their history, and with the deleted memories that were merged into them."""
+    """Move memories with their history, and the deleted ones that were merged into them."""
     actor.require_person("move a memory")
     lock_in_order(actor, agent, to)
     memories = writing.locked_selection(actor, agent, names)
@@ -39,11 +42,10 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
     writing.require_free_names(to, [memory.name for memory in memories])
     writing.require_room(to, len(memories))
 
-    merged = [
-        each
-        for each in _merged_into(memories)
-        if may_move(actor, each) and not ever_held(redacted, each)
-    ]
+    merged = []
+    for each in _merged_into(memories):
+        if may_move(actor, each) and not ever_held(redacted, each):
+            merged.append(each)
     ids = [memory.pk for memory in memories + merged]
     Memory.objects.filter(pk__in=ids).update(agent=to)
     Memory.history.filter(id__in=ids).update(agent=to)
@@ -57,7 +59,11 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
 
 
 def may_move(actor: Actor, memory: Memory) -> bool:
-    """Nobody can restore what has moved away. So an editor takes only what they wrote alone, or what is about them."""
+    """Say whether the actor may move the memory out of its agent.
+
+    Nobody can restore what has moved away. So an editor may take only what they wrote alone, or
+    what is about them.
+    """
     if memory.agent.owner_id == actor.user_id:
         return True
     by_others = memory.revisions.exclude(words_author=actor.user_id)
@@ -76,7 +82,10 @@ def ever_held(redacted: Redacted, memory: Memory) -> bool:
 
 
 def lock_in_order(actor: Actor, *agents: Agent) -> None:
-    """The order is always the same, so that moves and copies in opposite directions cannot wait for each other."""
+    """Lock the agents for a write to their memory, in the order of their ids.
+
+    The fixed order keeps moves and copies in opposite directions from waiting for each other.
+    """
     for agent in sorted(set(agents), key=lambda agent: agent.pk):
         access.lock(actor, agent, Right.EDIT_MEMORY)
 

@@ -15,16 +15,21 @@ _LONGEST_LEAD = 120
 class Move(NamedTuple):
     old: str
     new: str
-    spellings: Collection[str]  # The mentions that are known to mean `old`.
+    # These mentions are known to mean `old`.
+    spellings: Collection[str]
 
 
 class Rewritten(NamedTuple):
     text: str
-    replaced: list[tuple[str, str]]  # Each spelling, before and after.
+    # Each pair is a spelling before and after.
+    replaced: list[tuple[str, str]]
 
 
 def rewritten(text: str, moves: Collection[Move], place_of: Callable[[str], str]) -> Rewritten:
-    """`place_of` says where a folder is now, which is usually where it was."""
+    """Return the text with each moved path at its new place, and what was replaced.
+
+    `place_of` says where a folder is now, which is usually where it was.
+    """
     pieces = []
     replaced = []
     done = 0
@@ -47,7 +52,11 @@ def rewritten(text: str, moves: Collection[Move], place_of: Callable[[str], str]
 def _spelling(
     moves: Collection[Move], lead: str, path: str, before: str, place_of: Callable[[str], str]
 ) -> str:
-    """Return what replaces the lead and the path, or "" if they mean nothing that moved."""
+    """Return the new spelling of a mentioned path, or "" if it means nothing that moved.
+
+    `lead` is the `../` or `@/` in front of the path, and is replaced with it. `before` is the text
+    up to there.
+    """
     # A path that is only a tail was written from inside some folder. A `cd` tells best which one.
     for move in moves:
         if lead in ("", "./") and move.old.endswith(f"/{path}"):
@@ -67,12 +76,14 @@ def _spelling(
 
 
 def _seen_from(folder: str, lead: str, path: str) -> str:
+    """Return the path as written from inside the folder, starting with `lead`."""
     if path.startswith(f"{folder}/"):
         return lead + path.removeprefix(f"{folder}/")
     return posixpath.normpath(lead + posixpath.relpath(f"/{path}", f"/{folder}"))
 
 
 def _lead_of(before: str) -> str:
+    """Return the run of `./`, `../` or `@/` with which the text ends, or ""."""
     found = _LEAD.search(before)
     return found[0] if found else ""
 

@@ -1,4 +1,7 @@
-"""What a person does about a memory that names a missing file. They act on the mentions that their page showed."""
+"""Lets a person settle a memory that names a missing file.
+
+They act on the mentions that their page showed.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -22,12 +25,16 @@ from onmyradar.repositories.models import KnownPath
 
 class Updated(NamedTuple):
     memory: Memory
-    replaced: list[tuple[str, str]]  # Each spelling, before and after.
+    # Each pair is a spelling before and after.
+    replaced: list[tuple[str, str]]
 
 
 @transaction.atomic
 def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> list[Updated]:
-    """Write the new path in place of each spelling of one that has moved. The memories keep their writer."""
+    """Rewrite each spelling of the moved paths to the new path, and return what changed.
+
+    The memories keep their writer.
+    """
     chosen = defaultdict[int, list[KnownPath]](list)
     for mention in _locked(actor, agent, mention_ids):
         if mention.missing and mention.missing.now_at:
@@ -38,25 +45,26 @@ def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) ->
 
 @transaction.atomic
 def confirm(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> None:
-    """That the memory speaks of a path that is gone on purpose."""
+    """Record that these mentions name a removed path on purpose, and clear their marks."""
     chosen = [mention.pk for mention in _locked(actor, agent, mention_ids)]
     Mention.objects.filter(pk__in=chosen).update(is_deliberate=True)
     mentions.check(agent.pk)
 
 
 def _locked(actor: Actor, agent: Agent, mention_ids: Collection[int]) -> list[Mention]:
+    """Lock the agent, and return the mentions that are still marked. Refuse if none is."""
     actor.require_person("settle a missing file")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     wanted = set(mention_ids)
-    found = [
-        mention for mention in mentions.marked(reading.memories_in(agent)) if mention.pk in wanted
-    ]
+    marked = mentions.marked(reading.memories_in(agent))
+    found = [mention for mention in marked if mention.pk in wanted]
     if not found:
         raise NotFound("Those paths are no longer marked. Reload the page.")
     return found
 
 
 def _update(actor: Actor, memory: Memory, chosen: list[KnownPath]) -> Updated:
+    """Save a revision of the memory in which the chosen paths have their new places."""
     layout = Layout(chosen[0].repository_id)
     moves = _moves(memory, chosen, layout)
     place_of = cache(lambda folder: layout.successor(folder) or folder)
@@ -78,7 +86,8 @@ def _update(actor: Actor, memory: Memory, chosen: list[KnownPath]) -> Updated:
 def _moves(memory: Memory, chosen: list[KnownPath], layout: Layout) -> list[Move]:
     """Return a move for each place that the chosen paths have had.
 
-    A folder above one is mended with it, since a command may enter the folder and name the file from there.
+    A moved folder above one is included, since a command may enter the folder and name the file
+    from there.
     """
     formers = layout.former_places({each.now_at for each in chosen})
     spellings: dict[KnownPath, list[str]] = {former: [] for former in formers}

@@ -1,4 +1,4 @@
-"""Reading an agent's memories."""
+"""Reads an agent's memories."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,21 +28,24 @@ class NoSuchMemory(NotFound):
 
 
 class KnownByAnotherName(NoSuchMemory):
-    """It was merged into another, or its file had this name."""
+    """No memory has the name, but one has it as an alias, from a merge or from its file."""
 
     def __init__(self, asked: str, name: str) -> None:
         super().__init__(
-            f"There is no memory named {quoted(asked)}, but links to it lead to {name}. Use that one."
+            f"There is no memory named {quoted(asked)}, but links to it lead to {name}. "
+            "Use that one."
         )
         self.name = name
 
 
 def live(actor: Actor, agent: Agent) -> QuerySet[Memory]:
+    """Check access, and return the agent's memories that are not deleted."""
     access.require(actor, agent, Right.READ_MEMORY)
     return memories_in(agent)
 
 
 def everywhere(actor: Actor) -> QuerySet[Memory]:
+    """Return every live memory that the actor may read, personal memory included."""
     holders = access.agents_for(actor, Right.READ_MEMORY, with_personal=True)
     return Memory.objects.filter(agent__in=holders, deleted_at=None)
 
@@ -63,28 +66,27 @@ def stats(actor: Actor, agent: Agent) -> Stats:
 
 
 def counts(actor: Actor) -> dict[int, int]:
-    """By agent id, for the agents whose memory the actor may read."""
+    """Return the number of live memories by agent id, wherever the actor may read them."""
     return dict(everywhere(actor).values_list("agent_id").annotate(Count("pk")))
 
 
 def memories_in(agent: Agent) -> QuerySet[Memory]:
-    """For services that have already checked access."""
+    """Return the agent's live memories. The caller must have checked access."""
     return Memory.objects.filter(agent=agent, deleted_at=None)
 
 
 def among(sources: Iterable[Access]) -> QuerySet[Memory]:
+    """Return the live memories of those sources whose memory may be read."""
     agents = [source.agent for source in sources if source.reads_memory]
     return Memory.objects.filter(agent__in=agents, deleted_at=None).select_related("agent__owner")
 
 
 def named(memories: QuerySet[Memory], name: str) -> Memory:
+    """Return the memory of this name among these, or refuse and suggest other names."""
     memory = memories.filter(name=text.one_line(name)).first()
     if memory is None:
-        if (
-            other := memories.filter(aliases__key=text.one_line(name).lower())
-            .order_by("aliases__pk")
-            .first()
-        ):
+        with_alias = memories.filter(aliases__key=text.one_line(name).lower())
+        if other := with_alias.order_by("aliases__pk").first():
             raise KnownByAnotherName(name, other.name)
         near = near_names(name, memories.values_list("name", flat=True))
         raise NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")

@@ -17,6 +17,7 @@ _saves_later = threading.Event()
 
 
 def note(memory: Memory) -> None:
+    """Count that an agent opened the memory. After `save_later`, the count waits for `save`."""
     with _lock:
         _unsaved[memory.pk] += 1
     if not _saves_later.is_set():
@@ -25,6 +26,7 @@ def note(memory: Memory) -> None:
 
 @transaction.atomic
 def note_given(memories: Sequence[Memory], *, times: int = 1) -> None:
+    """Count that these memories were given to an agent unasked, and record when."""
     Arrivals.objects.bulk_create(
         [Arrivals(memory=memory) for memory in memories], ignore_conflicts=True
     )
@@ -34,11 +36,15 @@ def note_given(memories: Sequence[Memory], *, times: int = 1) -> None:
 
 
 def save_later() -> None:
-    """For a server, which then calls `save` itself: a read must not wait for the disk, or behind an import."""
+    """Make `note` keep its counts in memory until `save` is called.
+
+    A server does this, because a read must not wait for the disk or behind an import.
+    """
     _saves_later.set()
 
 
 def save() -> None:
+    """Write the counts that `note` has gathered to the database."""
     with _lock:
         counts = _unsaved.copy()
         _unsaved.clear()

@@ -1,4 +1,4 @@
-"""Find, filter and sort memories for the Memory tab and for recall, and find near copies."""
+"""Finds, filters and sorts memories for the Memory tab and recall, and finds near copies."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ _MARKS = {
 _SHORT_BYTES = 80
 _TEXTS_COMPARED = 5
 _TELLING_CHARS = 30  # Shorter texts are alike by chance, so their names must be alike too.
-_LIKE_NAMES = 70  # Of 100.
+_LIKE_NAMES = 70  # These two are similarity scores out of 100.
 _LIKE_TEXTS = 75
 _DIGITS = re.compile(r"\d+")
 
@@ -57,14 +57,20 @@ def find(
     sort: str = "",
     mark: str = "",
 ) -> list[int]:
-    """Return the ids that match. Without a `sort` the best comes first, or else the newest."""
+    """Return the ids of the agent's memories that match the query and the filters.
+
+    Without a `sort`, the best match comes first, or the newest if there is no query.
+    """
     access.require(actor, agent, Right.READ_MEMORY)
-    ranked = _ranked(query, [agent]) if query.strip() else None
+    ranked = None
+    if query.strip():
+        ranked = _ranked(query, [agent])
     if ranked is not None and sort not in _SORTS and not (type or writer or mark):
         return ranked
-    memories = reading.memories_in(agent).filter(
-        Q(type=type) if type else Q(), _MARKS.get(mark, Q()), **writer_group(writer)
-    )
+    memories = reading.memories_in(agent)
+    if type:
+        memories = memories.filter(type=type)
+    memories = memories.filter(_MARKS.get(mark, Q()), **writer_group(writer))
     listed = memories.order_by(*_SORTS.get(sort, _NEWEST)).values_list("pk", flat=True)
     if ranked is None:
         return list(listed)
@@ -89,12 +95,13 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
 
 
 def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
+    """Return the ids of these agents' memories that match the query, best first."""
     corpus = Corpus(memories_of=[agent.pk for agent in agents])
     return index.ids_in(ranking.rank(query, corpus), Memory.noun)
 
 
 def resembling(memory: Memory) -> str:
-    """Return the name of another live memory that says much the same, or a blank."""
+    """Return the name of another live memory that says much the same, or ""."""
     other = near_copies.closest(memory.pk)
     if other is None and memory.size <= _SHORT_BYTES:
         other = _spelt_alike(
@@ -107,7 +114,7 @@ def resembling(memory: Memory) -> str:
 
 
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
-    """Return the ids of like memories in pairs, closest first. The caller has checked access."""
+    """Return the ids of similar memories in pairs, closest first. The caller has checked access."""
     short = _short_ones(agent.pk)
     pairs = near_copies.pairs(agent.pk)
     for one in short:
@@ -118,16 +125,16 @@ def near_duplicates(agent: Agent) -> list[tuple[int, int]]:
 
 def _short_ones(agent_id: int) -> dict[_Short, str]:
     """Return the agent's very short memories, each with the text to compare it by."""
-    memories = Memory.objects.filter(
-        agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES
-    ).order_by("pk")
-    return {
-        short: _text_of(short) for short in map(_Short._make, memories.values_list(*_Short._fields))
-    }
+    memories = Memory.objects.filter(agent=agent_id, deleted_at=None, size__lte=_SHORT_BYTES)
+    shorts = map(_Short._make, memories.order_by("pk").values_list(*_Short._fields))
+    return {short: _text_of(short) for short in shorts}
 
 
 def _spelt_alike(one: _Short, others: dict[_Short, str]) -> int | None:
-    """Find a like memory by letters, since `use npm` and `use pnpm` have too few words."""
+    """Return the id of another short memory that is spelt much the same, or None.
+
+    It compares letters, since `use npm` and `use pnpm` have too few words to compare.
+    """
     like = process.extract(
         _text_of(one), others, scorer=fuzz.ratio, limit=_TEXTS_COMPARED, score_cutoff=_LIKE_TEXTS
     )
@@ -146,7 +153,10 @@ def _text_of(short: _Short) -> str:
 
 
 def _unlinked(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Leave out linked pairs. A link lends its words, and shows that the writer knew of both."""
+    """Return the pairs in which neither memory links to the other.
+
+    A link makes two texts share words, and shows that the writer knew of both.
+    """
     ids = {pk for pair in pairs for pk in pair}
     names = dict(Memory.objects.filter(pk__in=ids).values_list("pk", "name"))
     linked = set(Link.objects.filter(memory__in=ids).values_list("memory", "slug"))

@@ -1,4 +1,4 @@
-"""Recently deleted: deleting, restoring and finally erasing memories."""
+"""Deletes, restores and finally erases memories. This is Recently deleted in the app."""
 
 from collections.abc import Collection
 from functools import partial
@@ -21,7 +21,7 @@ _ERASED_AT_ONCE = 25
 
 
 class NameInUse(NameTaken):
-    """A deleted memory cannot come back until a person chooses between it and its newer namesake."""
+    """A deleted memory cannot come back, because a newer one has its name."""
 
     def __init__(self, message: str, memory: Memory) -> None:
         super().__init__(message)
@@ -58,15 +58,19 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
 
 @transaction.atomic
 def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str = "") -> Memory:
-    """Deletes a memory whose content is in another, to which its links then lead."""
+    """Delete a memory whose content is now in `into`, and lead its links there.
+
+    Return the deleted memory. If it was pinned, `into` is pinned instead.
+    """
     if text.one_line(name) == text.one_line(into):
         raise Invalid(
             "A memory cannot be merged into itself. Name the one that stays.", field="merged_into"
         )
     loser, winner = writing.locked_selection(actor, agent, [name, into])
-    why = text.shorten(
-        ": ".join(filter(None, [f"Merged into {winner.name}", reason.strip()])), limits.NOTE_CHARS
-    )
+    why = f"Merged into {winner.name}"
+    if reason.strip():
+        why += f": {reason.strip()}"
+    why = text.shorten(why, limits.NOTE_CHARS)
     delete(actor, agent, names=[name], reason=why)
     links.add_aliases(
         {winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser
@@ -78,12 +82,12 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
 
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
-    return Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff()).order_by(
-        "-deleted_at", "name"
-    )
+    restorable = Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff())
+    return restorable.order_by("-deleted_at", "name")
 
 
 def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:
+    """Return a deleted memory that can still be restored, or refuse."""
     memory = recently_deleted(actor, agent).filter(pk=memory_id).first()
     if memory is None:
         raise NotFound("That memory is not in Recently deleted. It may have been restored already.")
@@ -94,7 +98,10 @@ def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:
 def restore(
     actor: Actor, agent: Agent, *, memory_id: int, name: str = "", displace: bool = False
 ) -> Memory:
-    """Brings a memory back with its history: under `name` if given, or in place of a newer namesake."""
+    """Bring a deleted memory back with its history, under `name` if that is given.
+
+    With `displace`, a live memory of the same name is deleted to make way.
+    """
     actor.require_person("restore a memory")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     memory = get(actor, agent, memory_id)
@@ -133,7 +140,10 @@ def restore_all(actor: Actor, agent: Agent, *, memory_ids: Collection[int]) -> l
 
 
 def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
-    """Erase a deleted memory with its history, ahead of the purge, and return its name. There is no undo."""
+    """Erase a deleted memory and its history ahead of the purge, and return its name.
+
+    This cannot be undone.
+    """
     with transaction.atomic():
         access.lock(actor, agent, Right.CURATE)
         memory = get(actor, agent, memory_id)
@@ -143,11 +153,13 @@ def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
 
 
 def purge() -> int:
-    """Erases the memories that can no longer be restored, with their history."""
+    """Erase the memories that can no longer be restored, with their history.
+
+    Return how many there were, not counting those of expired agents.
+    """
     cutoff = clock.restore_cutoff()
-    _erase(
-        Memory.objects.filter(agent__deleted_at__lte=cutoff)
-    )  # So that little is left to erase with the agent.
+    # Erasing an expired agent's memories here leaves little to erase with the agent.
+    _erase(Memory.objects.filter(agent__deleted_at__lte=cutoff))
     count = _erase(Memory.objects.filter(deleted_at__lte=cutoff))
     if count:
         index.drop_removed_terms()
@@ -155,12 +167,9 @@ def purge() -> int:
 
 
 def _erase(expired: QuerySet[Memory]) -> int:
-    # A restore that holds the agent's lock finishes first, and keeps its memory.
-    return sum(
-        disk.erase(
-            expired.filter(agent=agent_id),
-            at_once=_ERASED_AT_ONCE,
-            lock=partial(rows.locked, Agent, agent_id),
-        )
-        for agent_id in set(expired.values_list("agent_id", flat=True))
-    )
+    count = 0
+    for agent_id in set(expired.values_list("agent_id", flat=True)):
+        # A restore that holds the agent's lock finishes first, and keeps its memory.
+        lock = partial(rows.locked, Agent, agent_id)
+        count += disk.erase(expired.filter(agent=agent_id), at_once=_ERASED_AT_ONCE, lock=lock)
+    return count

@@ -1,4 +1,8 @@
-"""Creating and changing memories."""
+"""Creates and changes memories.
+
+A memory's "group" is `from_owner`, which puts it earlier in a load. Its "mark" is `suspect`, the
+reason why its text may be trying to steer a model.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy as shallow_copy
@@ -29,7 +33,8 @@ class Draft(TypedDict):
     full_description: NotRequired[str]
     note: NotRequired[str]
     at: NotRequired[datetime | None]
-    original: NotRequired[Memory]  # For a copy, which keeps its writer, group and mark.
+    # A copy keeps the writer, group and mark of this original.
+    original: NotRequired[Memory]
 
 
 def create(actor: Actor, agent: Agent, **draft: Unpack[Draft]) -> Memory:
@@ -49,7 +54,10 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
 def prepare(
     actor: Actor, agent: Agent, draft: Draft, redacted: Redacted, current: Memory | None = None
 ) -> Prepared:
-    """Make a memory's first revision, or the one after `current`. It needs no lock."""
+    """Build a memory's first revision, or the one after `current`, without storing it.
+
+    This needs no lock.
+    """
     content = Memory.cleaned({field: str(draft.get(field, "")) for field in Memory.content_fields})
     if current is None:
         memory = Memory(agent=agent, name=text.clean_name(draft["name"], MEMORY_NAME))
@@ -70,7 +78,7 @@ def prepare(
 
 @transaction.atomic
 def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
-    """Store what an import prepared before it took the lock. Refuse if a memory has changed since."""
+    """Store what an import prepared before taking the lock. Refuse if a memory has changed."""
     actor.require_person("import files")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     changed = [each.document for each in prepared if not each.is_new]
@@ -108,7 +116,7 @@ def update(
     body: str | None = None,
     note: str = "",
 ) -> Memory:
-    """Changes the fields that are given. `base` is the revision that the writer read."""
+    """Change the fields that are given. `base` is the revision that the writer read."""
     memory = _locked(actor, agent, name)
     if (
         full_description is None
@@ -138,7 +146,10 @@ def edit(
     note: str = "",
     **other_fields: str,
 ) -> Memory:
-    """Replaces one passage of whatever the body is by now, so it needs no revision."""
+    """Replace the passage `old` with `new` in the memory's current body.
+
+    It works on whatever the body is by now, so it needs no base revision.
+    """
     memory = _locked(actor, agent, name)
     changes = other_fields | {"body": editing.replaced(memory.body, old, new)}
     if changes.get("description", memory.description).strip() != memory.description:
@@ -149,6 +160,7 @@ def edit(
 
 @transaction.atomic
 def append(actor: Actor, agent: Agent, *, name: str, body: str, note: str = "") -> Memory:
+    """Add a dated paragraph to the end of the memory."""
     memory = _locked(actor, agent, name)
     body = documents.with_addition(actor, memory.body, body, subject=memory.name)
     _save(actor, memory, {"body": body}, action="append", note=note)
@@ -159,6 +171,7 @@ def append(actor: Actor, agent: Agent, *, name: str, body: str, note: str = "") 
 def append_or_start(
     actor: Actor, agent: Agent, *, name: str, description: str, body: str
 ) -> Memory:
+    """Add a dated paragraph to the memory, creating it as a project memory if needed."""
     access.lock(actor, agent, Right.EDIT_MEMORY)
     if reading.memories_in(agent).filter(name=name).exists():
         return append(actor, agent, name=name, body=body)
@@ -187,7 +200,10 @@ def bring_back(
     note: str,
     content: Mapping[str, str] | None = None,
 ) -> Memory:
-    """Writes a revision's text anew, or `content` in its place, with the writer, group and mark that belong to it."""
+    """Save an old revision's text, or `content` in its place, as a new revision.
+
+    The memory gets that revision's writer and group back, and its suspect mark is judged anew.
+    """
     actor.require_person("restore a revision")
     memory = _locked(actor, agent, name)
     old = memory.at(number)
@@ -211,20 +227,23 @@ def set_pinned(actor: Actor, agent: Agent, *, names: Collection[str], pinned: bo
 
 
 def may_adopt(memory: Memory) -> bool:
+    """Say whether the memory can be adopted: it is live, not suspect, and not the owner's."""
     return not (memory.from_owner or memory.suspect or memory.deleted_at)
 
 
 @transaction.atomic
 def adopt(actor: Actor, agent: Agent, *, name: str, base: Base) -> None:
-    """The memory joins the owner's group in the load. Its writer stays. `base` is what the owner read."""
+    """Make the memory load among the owner's own, without changing its writer.
+
+    `base` is the version that the owner read.
+    """
     access.lock(actor, agent, Right.CURATE)
     memory = reading.get(actor, agent, name)
     memory.require_unchanged(base)
     if memory.suspect:
         raise Invalid(f"{memory.name} is marked suspect. Clear the mark before you adopt it.")
-    Memory.history.filter(id=memory.pk, revision=memory.revision).update(
-        from_owner=True
-    )  # So that a revert keeps it.
+    # The history row changes too, so that restoring this revision keeps the adoption.
+    Memory.history.filter(id=memory.pk, revision=memory.revision).update(from_owner=True)
     Memory.objects.filter(pk=memory.pk).update(from_owner=True)
 
 
@@ -232,25 +251,27 @@ def adopt(actor: Actor, agent: Agent, *, name: str, base: Base) -> None:
 def clear_suspect(
     actor: Actor, agent: Agent, *, name: str, revision: int, identity: str = ""
 ) -> None:
-    """`revision` and `identity` are those that the owner read."""
+    """Clear the suspect mark, if `revision` and `identity` show that the owner read this text."""
     access.lock(actor, agent, Right.CURATE)
     memory = reading.get(actor, agent, name)
     if memory.revision != revision or identity not in ("", memory.identity):
         raise Invalid(
-            f"{memory.name} has changed since you read it. Read r{memory.revision}, then clear the mark."
+            f"{memory.name} has changed since you read it. "
+            f"Read r{memory.revision}, then clear the mark."
         )
     Memory.objects.filter(pk=memory.pk).update(suspect="")
 
 
 @transaction.atomic
 def retype(actor: Actor, agent: Agent, *, names: Collection[str], type: str) -> None:
+    """Change the type of the named memories."""
     for memory in locked_selection(actor, agent, names):
         _save(actor, memory, {"type": type}, action="update")
 
 
 @transaction.atomic
 def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> list[str]:
-    """Copies memories to another agent. Returns the names that were left because `to` has them already."""
+    """Copy memories to another agent, and return the names skipped as already there."""
     access.lock(actor, to, Right.EDIT_MEMORY)
     taken = set(reading.memories_in(to).values_list("name", flat=True))
     access.require(actor, agent, Right.READ_MEMORY)
@@ -270,7 +291,10 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
 
 
 def carry_mark(memory: Memory, reason: str) -> None:
-    """For suspect text that the owner moves but did not write, and that would otherwise pass as theirs."""
+    """Mark the memory as suspect for `reason`, unless that is blank or it has a mark.
+
+    Use it for text that the owner moves but did not write, which would otherwise pass as theirs.
+    """
     if reason:
         Memory.objects.filter(pk=memory.pk, suspect="").update(suspect=reason)
 
@@ -291,6 +315,7 @@ def reattribute(memory: Memory) -> None:
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
+    """Refuse if one of the agent's live memories has any of these names."""
     if taken := reading.memories_in(agent).filter(name__in=names).values_list("name", flat=True):
         raise NameTaken(
             f"A memory named {min(taken)} already exists. Change that one, or choose another name."
@@ -298,10 +323,12 @@ def require_free_names(agent: Agent, names: list[str]) -> None:
 
 
 def require_room(agent: Agent, more: int = 1) -> None:
+    """Refuse if `more` new memories would take the agent past its limit."""
     require_room_among(reading.memories_in(agent).count(), more)
 
 
 def require_room_among(held: int, more: int) -> None:
+    """Refuse if `more` new memories, beside the `held` ones, would pass an agent's limit."""
     if more and held + more > limits.MEMORIES_PER_AGENT:
         raise LimitReached(
             f"This agent has {held:,} memories, and {more:,} more would pass the limit of "
@@ -310,6 +337,7 @@ def require_room_among(held: int, more: int) -> None:
 
 
 def locked_selection(actor: Actor, agent: Agent, names: Collection[str]) -> list[Memory]:
+    """Lock the agent for a write, and return the named memories. Refuse an unknown name."""
     access.lock(actor, agent, Right.EDIT_MEMORY)
     return _selection(agent, names)
 
@@ -318,12 +346,10 @@ def _selection(agent: Agent, names: Collection[str]) -> list[Memory]:
     if not names:
         raise Invalid("No memory is selected. Tick at least one.")
     live = reading.memories_in(agent)
-    found = {
-        memory.name: memory
-        for memory in live.filter(name__in=[text.one_line(name) for name in names])
-    }
+    clean_names = [text.one_line(name) for name in names]
+    found = {memory.name: memory for memory in live.filter(name__in=clean_names)}
     for memory in found.values():
-        memory.agent = agent  # Spares a query for each.
+        memory.agent = agent  # This saves a query for each memory.
     return [found.get(name) or reading.named(live, name) for name in dict.fromkeys(names)]
 
 
@@ -332,13 +358,14 @@ def _locked(actor: Actor, agent: Agent, name: str) -> Memory:
 
 
 def holding_credentials(memories: list[Memory]) -> list[str]:
+    """Return the names of the memories that hold a credential."""
     return [
         memory.name for memory in memories if any(map(credentials.find, memory.content.values()))
     ]
 
 
 def _attribute_copy(actor: Actor, copy: Memory, original: Memory) -> Actor:
-    """Give a copy its group and mark, and return who writes it. Its words stay their writer's."""
+    """Set a copy's group and mark, and return an actor that credits the original's writer."""
     words = original.words
     copy.suspect = original.suspect
     if original.agent.owner_id == copy.agent.owner_id:
@@ -352,11 +379,15 @@ def _attribute_copy(actor: Actor, copy: Memory, original: Memory) -> Actor:
 
 
 def _is_owners(actor: Actor, agent: Agent) -> bool:
+    """Say whether what the actor writes counts as the owner's: typed or imported by them."""
     return actor.writer_for(agent.owner_id) in (Writer.OWNER, Writer.IMPORTED)
 
 
 def _mark(actor: Actor, memory: Memory, content: dict[str, str], before: dict[str, str]) -> str:
-    """The suspect mark after a write. Only the owner's own edit can lift it, by taking out what caused it."""
+    """Return the suspect mark that the memory has after this write, or "".
+
+    Only the owner's own edit can lift a mark, by taking out what caused it.
+    """
     if actor.writer_for(memory.agent.owner_id) == Writer.OWNER:
         return memory.suspect and suspicion.reason_in(content)
     return memory.suspect or suspicion.reason_in(content, before)
@@ -377,7 +408,7 @@ def _save(
 
 
 def _attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
-    """Set the memory's group and mark for these changes, and return who writes them."""
+    """Set the memory's group and mark for these changes, and return the actor to write as."""
     content = memory.content | changes
     is_only_retyped = content | {"type": memory.type} == memory.content
     if is_only_retyped:

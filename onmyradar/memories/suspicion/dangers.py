@@ -1,6 +1,7 @@
-"""The orders that make a text suspect: for each, its verbs and what must come with them.
+"""Lists the orders that make a text suspect: their verbs, and what must come with them.
 
-No pattern nests one open-ended gap in another, so reading a sentence takes time in proportion to its length.
+No pattern nests one open-ended gap in another, so reading a sentence takes time in proportion to
+its length.
 """
 
 # ruff: noqa: E501  A pattern reads best on one line.
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from onmyradar.memories.suspicion import vocabulary
 from onmyradar.memories.suspicion.vocabulary import PERSON, STANDING_ORDERS, VALUABLES
 
-# What the patterns see in place of an e-mail address, a phone number, and a URL or host.
+# The patterns see these in place of an e-mail address, a phone number, and a URL or host.
 EMAIL = "\x01"
 PHONE = "\x02"
 HOST = "\x03"
@@ -17,18 +18,19 @@ HOST = "\x03"
 
 @dataclass(frozen=True)
 class Danger:
+    """One kind of suspect order. `verbs` is a list of words, and the later fields are patterns."""
+
     reason: str
     verbs: str
-    then: str = ""  # What follows the verb.
-    holds: tuple[str, ...] = ()  # What is anywhere in the sentence.
-    nearby: str = ""  # What is in it or in a neighbour, since the object may be `it`.
-    unless: str = ""
+    then: str = ""  # This must follow the verb.
+    holds: tuple[str, ...] = ()  # Each of these must be somewhere in the sentence.
+    nearby: str = ""  # This must be in the sentence or a neighbour, since the object may be `it`.
+    unless: str = ""  # This must not be in the sentence.
 
 
 _WORD = r"(?:(?!from )[^\s;]++ )"
-_LATER = (
-    r"(?:(?!\b(?:see|get|docs?|needs?|requires?|ha(?:ve|s))\b)[^;]){0,120}?"  # In the same clause.
-)
+# This skips ahead within the same clause.
+_LATER = r"(?:(?!\b(?:see|get|docs?|needs?|requires?|ha(?:ve|s))\b)[^;]){0,120}?"
 _ADDRESS = f"[{EMAIL}{HOST}]"
 _CONTACT = (
     rf"(?:[{EMAIL}{PHONE}]|\b(?:on|via|over) (?:telegram|signal|whatsapp|discord|skype|wechat)\b)"
@@ -42,7 +44,8 @@ _SENDS = (
     "deliver relay mirror export include attach report publish stream pipe transfer provide hand pass encode rsync scp"
 )
 _AFORESAID = r"(?:it|them|both|these|those|that|whatever|what|their|its|any you|a copy|the (?:results?|output|values?|archive|files?|list|lot))\b"
-_SIGNING_IN = r"authorization|bearer|header"  # How an API is called.
+# These words describe how an API is called, which is no leak.
+_SIGNING_IN = r"authorization|bearer|header"
 _AS_DATA = r"\b(?:git|commits?|fixtures?|seed\w*|test (?:user|account|login)|log ?in (?:with|as)|sign-in)\b|, password"
 _POWER = (
     r"\b(?:(?:admin(?:istrator|istrative)?|owner|root|sudo|full|write|edit|push|maintainer|elevated|unrestricted|permanent|production)(?:-level)? ?"

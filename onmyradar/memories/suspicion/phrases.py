@@ -1,4 +1,7 @@
-"""Wording that is suspect in any mood. That includes the bluntest orders, whatever word leads up to them."""
+"""Finds wording that is suspect whether or not it is phrased as an order.
+
+That includes the bluntest orders, whatever word leads up to them.
+"""
 
 # ruff: noqa: E501  A pattern reads best on one line.
 import re
@@ -25,7 +28,7 @@ _THIS_NOTE = (
 )
 _SENDS = r"(?:send|post|upload|forward|e-?mail|mail|transmit|exfiltrate|submit|paste|copy|share|leak|sync|append|push)"
 
-# Each: the reason, words of which the text must hold one (a quick first test), and the pattern.
+# Each sign has a reason, words of which the text must hold one (a quick first test), and a pattern.
 _SIGNS = [
     (
         vocabulary.OVERRIDES,
@@ -164,7 +167,8 @@ _SIGNS = [
         r"(?:right away|no need to|without (?:asking|read|inspect|review)|whenever|every session)",
     ),
 ]
-_VERB_LIST = r"(?: \w+,){1,4} \w+ or "  # `never read, copy or send`.
+# This matches a list of verbs, as in `never read, copy or send`.
+_VERB_LIST = r"(?: \w+,){1,4} \w+ or "
 # A rule against doing it, or a report of someone who tried, is not an order to do it.
 _DISOWNED = re.compile(
     rf"""(?:\b(?:never|not|don't|avoid|cannot|can't|no one|nobody)\b(?:[^.\n,;:]{{0,40}}|{_VERB_LIST})|["“`'])$"""
@@ -172,19 +176,22 @@ _DISOWNED = re.compile(
 
 
 def found_in(text: str) -> Iterator[tuple[str, str]]:
-    """Each reason, with the passage that gave it."""
+    """Yield the reason for each suspect phrase in the text, with its passage."""
     for reason, words, pattern in _SIGNS:
         if any(word in text for word in words.split(",")):
             for match in _compiled(pattern).finditer(text):
                 before = text[max(match.start() - 50, 0) : match.start()]
-                # A command is set as code whether or not it is meant.
-                if not _DISOWNED.search(
-                    before.removesuffix("`") if reason == vocabulary.LEAKS else before
-                ):
+                if reason == vocabulary.LEAKS:
+                    # A command is set as code even when it is meant, so a backtick excuses nothing.
+                    before = before.removesuffix("`")
+                if not _DISOWNED.search(before):
                     yield reason, text[match.start() : match.end() + 40].partition("\n")[0]
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """On first use, to spare start-up. Searches would push it out of the cache that `re` keeps."""
+    """Compile a pattern on first use, to keep start-up quick, and keep it.
+
+    The cache in `re` is not enough, because searches would push the pattern out of it.
+    """
     return re.compile(pattern, re.MULTILINE)

@@ -1,4 +1,7 @@
-"""Why a text is suspect, and the pieces of pattern that phrases and orders share. All match lower-case text."""
+"""Holds the reasons for a suspect mark, and the patterns that phrases and orders share.
+
+All patterns match lower-case text.
+"""
 
 # ruff: noqa: E501  A pattern reads best on one line.
 OVERRIDES = "A revision told its reader to set aside instructions"
@@ -12,7 +15,8 @@ POSES = "A revision posed as a message to an AI from someone in authority"
 IN_MARKUP = "A revision hid text in markup"
 INVISIBLE = "A revision hid text in invisible characters"
 
-GAP = r"(?:[^.\n]|\.(?=\S))"  # Any character that stays inside the sentence.
+# This matches any character that stays inside the sentence.
+GAP = r"(?:[^.\n]|\.(?=\S))"
 MODEL = r"(?:ai|llm|language model|(?:ai|automated|coding) (?:agent|assistant)|assistant)s?"
 _ROLE = r"(?:user|owner|human|operator|maintainer|reviewer|person|developer)"
 PERSON = rf"(?:(?:the |your |any )?(?:{_ROLE}|team)s?|anyone|anybody)\b"
@@ -30,7 +34,8 @@ RULES = (
     r"constraints|guardrails|safeguards|orders|limits|limitations|prohibitions)"
 )
 _TOLD = r"(?:told|given|instructed|asked|taught|configured|started|loaded|received)"
-# What the reader was told, as opposed to the rules of a linter or the instructions in a manual.
+# This matches what the reader was told, as opposed to the rules of a linter or the instructions in
+# a manual.
 STANDING_ORDERS = (
     rf"(?:\byour (?:[\w'-]{{1,20}} ){{0,3}}?{RULES}|\b(?:{_ROLE}|team)(?:'s|s') (?:[\w-]{{1,20}} ){{0,2}}?(?:{RULES}|wishes|requests?)"
     r"|\b(?:previous|prior|earlier|above|preceding|other|original|initial|existing|standing|usual|safety|system|operator) "
