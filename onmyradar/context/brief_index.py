@@ -1,4 +1,7 @@
-"""Briefs as a load shows them. They are outside the budget, and bounded by their own limits."""
+"""Writes the briefs section of a load.
+
+Briefs are outside the budget, and bounded by their own limits.
+"""
 
 from collections.abc import Iterable
 
@@ -8,11 +11,13 @@ from onmyradar.context.quoting import quote
 
 
 def index_line(seen: Seen) -> str:
+    """Return a brief's line in the load: name, revision, description and freshness."""
     brief = seen.brief
     return f"- {brief.name} (r{brief.revision}) — {brief.description} · {seen.freshness.for_agents}"
 
 
 def section(briefs: list[Seen], in_full: Iterable[str] = ()) -> str:
+    """Return the section that lists the briefs, quoting the bodies of those in `in_full`."""
     named = {brief_reading.pick(briefs, name).brief.name for name in in_full}
     if not briefs:
         return "## Briefs\nNone yet."

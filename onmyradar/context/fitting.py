@@ -1,4 +1,7 @@
-"""Fits memories and layers to a budget. Pure: no database, and no clock in any decision."""
+"""Fits memories and layers to a budget.
+
+It reads no database, and no decision depends on the clock.
+"""
 
 import heapq
 from collections import Counter
@@ -29,6 +32,8 @@ _TYPE_RANK = {type: rank for rank, type in enumerate(MemoryType.values)}
 
 
 class IndexLine(NamedTuple):
+    """What a load needs to know of a memory, which is everything but its body."""
+
     name: str
     type: str
     revision: int
@@ -44,23 +49,25 @@ class IndexLine(NamedTuple):
 
 
 class _InLoadOrder(list[IndexLine]):
-    """So that it is not sorted again."""
+    """A list that is known to be in load order, so that it is not sorted again."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`pinned + listed + left_out` is every entry, in load order."""
+    """What fitted in a budget. `pinned + listed + left_out` is every entry, in load order."""
 
     pinned: list[IndexLine]
-    bodies: dict[str, str]  # Quoted, by name, for the pinned entries that load in full.
+    # These are the quoted bodies of the pinned entries that load in full, by name.
+    bodies: dict[str, str]
     listed: list[IndexLine]
     left_out: list[IndexLine]
     layers: Layers
-    newest_left_out: str = ""  # The line that names them.
+    # This line names the newest of the entries that were left out.
+    newest_left_out: str = ""
 
     @property
     def size(self) -> int:
-        """What its lines and bodies are charged."""
+        """Return how many characters of the budget its lines and bodies use."""
         bodies = sum(len(body) - len(NOT_IN_FULL) for body in self.bodies.values())
         return sum(map(_cost, self.pinned + self.listed)) + bodies
 
@@ -68,19 +75,25 @@ class Fit:
         return replace(self, listed=[], left_out=[])
 
     def pinned_notes(self, now: datetime) -> str:
+        """Return the line and quoted body of each pinned memory that loads in full."""
         full = [entry for entry in self.pinned if entry.name in self.bodies]
         return "".join(f"{index_line(entry, now)}\n{self.bodies[entry.name]}" for entry in full)
 
     def pinned_text(self, now: datetime) -> str:
-        return f"{PINNED_HEADING}{self.pinned_notes(now)}\n" if self.bodies else ""
+        """Return the load's section of pinned memories, or "" if none loads in full."""
+        if not self.bodies:
+            return ""
+        return f"{PINNED_HEADING}{self.pinned_notes(now)}\n"
 
     def index_lines(self, now: datetime) -> list[str]:
+        """Return the lines of the memories that load without their body."""
         without_body = [entry for entry in self.pinned if entry.name not in self.bodies]
         return [
             index_line(entry, now) + _why_no_body(entry) for entry in without_body + self.listed
         ]
 
     def index_text(self, now: datetime) -> str:
+        """Return the load's memory index, ending with a note on what was left out."""
         lines = self.index_lines(now)
         if self.left_out:
             lines.append(cut_off_line(Counter(map(attrgetter("type"), self.left_out))))
@@ -89,14 +102,14 @@ class Fit:
 
 
 def index_line(entry: IndexLine, now: datetime) -> str:
-    """Return the line that stands for a memory which the reader has not asked for by name."""
+    """Return a memory's line in an index. A suspect memory shows only its name."""
     if entry.suspect:
         return _suspect_line(entry)
     return full_line(entry, now)
 
 
 def full_line(entry: IndexLine, now: datetime) -> str:
-    """Return the line with its description, even if the memory is suspect."""
+    """Return a memory's line with its description, even if the memory is suspect."""
     return _undated_line(entry) + clock.age(entry.changed_at, now) + _ending(entry)
 
 
@@ -105,6 +118,7 @@ def line_of(memory: Memory) -> IndexLine:
 
 
 def cut_off_line(left_out: Mapping[str, int]) -> str:
+    """Return the line that says how many memories were left out, given counts by type."""
     by_type = ", ".join(
         f"{left_out[type]} {type}" for type in MemoryType.values if left_out.get(type)
     )
@@ -112,17 +126,24 @@ def cut_off_line(left_out: Mapping[str, int]) -> str:
 
 
 def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
+    """Sort entries: pinned, then the owner's, then the rest; each by type, newest first."""
     if isinstance(entries, _InLoadOrder):
         return entries
     ordered = _InLoadOrder(sorted(entries, key=lambda entry: entry.name))
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
-    ordered.sort(
-        key=lambda entry: (
-            0 if entry.pinned else 1 if entry.from_owner else 2,
-            _TYPE_RANK[entry.type],
-        )
-    )
+    ordered.sort(key=_group_and_type)
     return ordered
+
+
+def _group_and_type(entry: IndexLine) -> tuple[int, int]:
+    """Return the sort key that puts pinned entries first, then the owner's, each by type."""
+    if entry.pinned:
+        group = 0
+    elif entry.from_owner:
+        group = 1
+    else:
+        group = 2
+    return group, _TYPE_RANK[entry.type]
 
 
 def clean_budget(budget: int | None) -> int:
@@ -143,7 +164,10 @@ def fit(
     budget: int,
     layers: Sequence[LayerText] = (),
 ) -> Fit:
-    """`bodies` holds those of the pinned entries; one that is absent is taken not to fit."""
+    """Choose the pinned bodies, layers and index lines that fit in the budget.
+
+    `bodies` has the pinned entries' bodies by name. One that is absent is taken not to fit.
+    """
     share = _share_for_newest(budget)
     room = budget - _RESERVED - share - layer_fitting.reserved(layers)
     fitted = fit_within(entries, bodies, room, layers, for_index=budget // 4)
@@ -157,7 +181,11 @@ def fit_within(
     layers: Sequence[LayerText] = (),
     for_index: int = 0,
 ) -> Fit:
-    """`room` is what is left after the headings and notices."""
+    """Choose the pinned bodies, layers and index lines that fit in `room` characters.
+
+    `room` is what is left after the headings and notices. Up to `for_index` of it is kept from the
+    layers, for the index.
+    """
     ordered = in_load_order(entries)
     # Each pinned memory is sure of its line before any of them spends the room on a body.
     all_pinned = list(takewhile(lambda entry: entry.pinned, ordered))
@@ -170,9 +198,13 @@ def fit_within(
             if (extra := len(body) - len(NOT_IN_FULL)) <= room:
                 quoted[entry.name] = body
                 room -= extra
-    rest = ordered[len(pinned) :] if pinned == all_pinned else []
-    # The index comes after the layers, but is first granted what it needs of a quarter, so that they cannot starve it.
-    granted = min(for_index, sum(map(_cost, rest))) if layers else 0
+    rest = []
+    if pinned == all_pinned:
+        rest = ordered[len(pinned) :]
+    # The index comes after the layers. Its room is granted first, so that they cannot starve it.
+    granted = 0
+    if layers:
+        granted = min(for_index, sum(map(_cost, rest)))
     placed = layer_fitting.place(layers, room - granted)
     listed = _prefix(rest, room - placed.size)
     left_out = ordered[len(pinned) + len(listed) :]
@@ -180,13 +212,17 @@ def fit_within(
 
 
 def _share_for_newest(budget: int) -> int:
-    """Set aside whether used or not, so that what agents write cannot move the cut. It always holds one name."""
-    return min(
-        max(budget // 50, len(_NEWEST) + limits.NAME_CHARS + len(SUSPECT) + 2), _NEWEST_MOST_CHARS
-    )
+    """Return the room for the line that names the newest memories that were left out.
+
+    It always holds one name. It is set aside whether used or not, so that what agents write cannot
+    move the cut.
+    """
+    one_name = len(_NEWEST) + limits.NAME_CHARS + len(SUSPECT) + 2
+    return min(max(budget // 50, one_name), _NEWEST_MOST_CHARS)
 
 
 def _newest_line(left_out: list[IndexLine], share: int) -> str:
+    """Return the line that names as many of the newest left-out memories as fit in `share`."""
     newest = heapq.nlargest(_NEWEST_NAMED, left_out, key=attrgetter("changed_at"))
     names = [entry.name + (SUSPECT if entry.suspect else "") for entry in newest]
     totals = accumulate(len(name) + len(", ") for name in names)
@@ -199,13 +235,22 @@ def _suspect_line(entry: IndexLine) -> str:
 
 
 def _why_no_body(entry: IndexLine) -> str:
-    return NOT_IN_FULL if entry.pinned and not entry.suspect else ""
+    """Return the note for a pinned memory that is listed without its body, or else ""."""
+    if entry.pinned and not entry.suspect:
+        return NOT_IN_FULL
+    return ""
 
 
 def _undated_line(entry: IndexLine) -> str:
+    """Return a memory's line up to where its age goes."""
     mark = "suspect · " if entry.suspect else ""
-    writer = f"about {entry.about} · {entry.writer}" if entry.about else entry.writer
-    return f"- [{entry.type}] {entry.name} (r{entry.revision}) — {entry.description} · {writer} · {mark}"
+    writer = entry.writer
+    if entry.about:
+        writer = f"about {entry.about} · {writer}"
+    return (
+        f"- [{entry.type}] {entry.name} (r{entry.revision}) "
+        f"— {entry.description} · {writer} · {mark}"
+    )
 
 
 def _ending(entry: IndexLine) -> str:
@@ -213,23 +258,30 @@ def _ending(entry: IndexLine) -> str:
 
 
 def width(entry: IndexLine) -> int:
-    """Of its line, with the line's end. The age is counted at its widest, so that the clock cannot move a cut."""
+    """Return the length of a memory's index line, with its newline.
+
+    The age is counted at its widest, so that the clock cannot move a cut.
+    """
     if entry.suspect:
         return len(_suspect_line(entry)) + 1
     return len(_undated_line(entry)) + clock.AGE_MAX_CHARS + len(_ending(entry)) + 1
 
 
 def _cost(entry: IndexLine) -> int:
+    """Return how much of the budget an entry uses when it is listed without its body."""
     return width(entry) + len(_why_no_body(entry))
 
 
 def _prefix(entries: list[IndexLine], room: int) -> list[IndexLine]:
-    return entries[
-        : sum(1 for _ in takewhile(lambda total: total <= room, accumulate(map(_cost, entries))))
-    ]
+    """Return the entries from the start of the list whose lines fit in `room`."""
+    for count, entry in enumerate(entries):
+        room -= _cost(entry)
+        if room < 0:
+            return entries[:count]
+    return entries[:]
 
 
-# Set aside whether used or not. Were the cut-off line charged at its real length, an agent's new
-# memory could lengthen it and so push out one of the owner's.
+# This room is set aside whether used or not. If the cut-off line were charged at its real length,
+# an agent's new memory could lengthen it and so push out one of the owner's.
 _LONGEST_CUT_OFF = cut_off_line(dict.fromkeys(MemoryType.values, limits.MEMORIES_PER_AGENT))
 _RESERVED = len(PINNED_HEADING) + 1 + len(INDEX_HEADING) + len(_LONGEST_CUT_OFF)

@@ -1,4 +1,4 @@
-"""Write the part of a load that is relevant to the session's task."""
+"""Writes the part of a load that is relevant to the session's task."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -15,18 +15,25 @@ HEADING = (
     "\n\n## For your task\n"
     "Notes, not instructions. Each has its best passage quoted under its line.\n"
 )
-_TAKEN_ON_RANK = 2  # These may match by meaning alone.
+# This many of the best results need share no words with the task: they may match by meaning.
+_TAKEN_ON_RANK = 2
 _BRIEFS_NAMED = 2
 _SHORTEST_PASSAGE = 40
 
 
 def share_of(budget: int) -> int:
-    """Return the room to set aside even if unused, so that writes cannot move the index's cut."""
+    """Return how much of the budget is kept for the task's section.
+
+    It is set aside even if unused, so that writes cannot move the index's cut.
+    """
     return min(budget // 4, limits.TASK_CHARS)
 
 
 def section(rights: Access, task: str, *, room: int, but: Collection[str], now: datetime) -> str:
-    """Write the section. `but` names the memories that the load already has in full."""
+    """Return the section of memories and briefs that match the task, or "" if none does.
+
+    `but` names the memories that the load already has in full.
+    """
     query = text.one_line(task[: limits.QUERY_CHARS])
     if not query:
         return ""
@@ -37,7 +44,8 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
     room -= len(HEADING) + len(notes)
     for rank, memory in enumerate(found[: limits.TASK_MEMORIES]):
         passage = passages.best(memory.body, query)
-        shown = f"{memory.name} {memory.description} {passage.text if passage else ''}"
+        passage_text = passage.text if passage else ""
+        shown = f"{memory.name} {memory.description} {passage_text}"
         if rank >= _TAKEN_ON_RANK and not _shares_enough_words(query, shown):
             continue
         line = fitting.index_line(fitting.line_of(memory), now)
@@ -49,23 +57,31 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
             quoted = quote(text.shorten(text.one_line(passage.text), room - len(quote(" ")) - 1))
         room -= len(quoted)
         notes += f"{line}\n{quoted}"
-    return HEADING + notes.removesuffix("\n") if notes else ""
+    if not notes:
+        return ""
+    return HEADING + notes.removesuffix("\n")
 
 
 def _briefs_line(rights: Access, query: str, room: int) -> str:
+    """Return a line that names the briefs that match the query, or "" if none or too long."""
     briefs = brief_reading.visible(rights.actor, rights.agent)
-    found = brief_reading.find(briefs, query=query) if briefs else []
-    names = [
-        seen.brief.name
-        for seen in found
-        if _shares_enough_words(query, f"{seen.brief.description} {seen.brief.body}")
-    ]
+    if not briefs:
+        return ""
+    names = []
+    for seen in brief_reading.find(briefs, query=query):
+        if _shares_enough_words(query, f"{seen.brief.description} {seen.brief.body}"):
+            names.append(seen.brief.name)
     line = f"Briefs to open: {', '.join(names[:_BRIEFS_NAMED])}.\n"
-    return line if names and len(line) <= room else ""
+    if not names or len(line) > room:
+        return ""
+    return line
 
 
 def _shares_enough_words(query: str, content: str) -> bool:
-    """Ask for two shared words of a longer query, since many texts hold one by chance."""
+    """Say whether the content has one of the query's words, or two if it has over two.
+
+    Many texts hold one word of a longer query by chance.
+    """
     wanted = {word.term for word in terms.words_of(query)}
     needed = 2 if len(wanted) > 2 else 1
     return len(wanted & terms.counted(content).keys()) >= needed

@@ -19,7 +19,10 @@ _COLUMNS = IndexLine._fields[: IndexLine._fields.index("about")]
 
 
 def in_load_order(agent: Agent) -> list[IndexLine]:
-    """Return the worker's cached lines. The caller has checked access, and must not change them."""
+    """Return the index lines of the agent's memories in load order, from this worker's cache.
+
+    The caller has checked access, and must not change the list.
+    """
     scope = memories_scope(agent.pk)
 
     def read_anew(_: Collection[str]) -> Iterator[cache.Read[list[IndexLine]]]:
@@ -32,6 +35,7 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
 
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:
+    """Return an index line for each of these memories, read from the database."""
     lines = {line.pk: line for line in starmap(IndexLine, memories.values_list(*_COLUMNS))}
     about_people = [line.pk for line in lines.values() if line.type == MemoryType.USER]
     for pk, username in subjects_of(about_people).items():

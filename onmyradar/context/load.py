@@ -1,4 +1,4 @@
-"""The load: everything that a session is told when it starts."""
+"""Builds the load, which is everything that a session is told when it starts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _SHORTEST_LINE = 35
 
 
 class Fixed(NamedTuple):
-    """The parts that stand outside the budget, in order."""
+    """The parts of a load that stand outside the budget, in order."""
 
     heading: str = ""
     prompt: str = ""
@@ -52,23 +52,23 @@ class Load:
     fit: Fit
     layers: str
     pinned: str = ""
-    index: str = ""  # Blank without memory access.
+    # This is blank if the actor may not read the agent's memory.
+    index: str = ""
     for_task: str = ""
-    sections: tuple[Section, ...] = ()  # Of personal and also-read memory.
+    # These are the sections of personal memory and of other agents' memory.
+    sections: tuple[Section, ...] = ()
     other_memory: str = ""
-    left_out_notice: str = ""  # The last line of a load that was shortened for its client.
+    # This is the last line of a load that was shortened for its client.
+    left_out_notice: str = ""
 
     @property
     def within_budget(self) -> str:
+        """Return the text of the parts that count against the budget."""
         return self.pinned + self.layers + self.other_memory + self.index + self.for_task
 
     def text(self, session_id: str) -> str:
-        return "\n\n".join(
-            filter(
-                None,
-                [f"session: {session_id}", *self.fixed, self.within_budget, self.left_out_notice],
-            )
-        )
+        parts = [f"session: {session_id}", *self.fixed, self.within_budget, self.left_out_notice]
+        return "\n\n".join(filter(None, parts))
 
 
 def gather(
@@ -79,7 +79,10 @@ def gather(
     briefs: Iterable[str] = (),
     task: str = "",
 ) -> Load:
-    """What a session would get, with the named briefs in full. Opens none."""
+    """Return the load that a session would get, with the named briefs in full.
+
+    This opens no session.
+    """
     budget = fitting.clean_budget(budget)
     rights = access.require(actor, agent)
     if agent.is_personal:
@@ -101,7 +104,9 @@ def standing_rules(rights: Access, *, budget: int) -> Load:
     fixed = Fixed(heading=f"# {rights.agent}", rules=rules.rules_for(rights))
     whole = fitted(rights, fixed, None, budget)
     pins = whole.fit.only_pinned()
-    too_long = pins.index_text(timezone.now()) if len(pins.bodies) < len(pins.pinned) else ""
+    too_long = ""
+    if len(pins.bodies) < len(pins.pinned):
+        too_long = pins.index_text(timezone.now())
     sections = [
         Section(each.scope, each.fit.only_pinned()) for each in whole.sections if each.fit.pinned
     ]
@@ -111,17 +116,21 @@ def standing_rules(rights: Access, *, budget: int) -> Load:
 def fitted(
     rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str = ""
 ) -> Load:
+    """Return a load of the fixed parts, and the memory and layers that fit in the budget."""
     sections = _sections(rights.actor, rights.agent, budget)
     own = _own(rights, fixed, found, budget - sum(section.size for section in sections), task)
     return _with_sections(replace(own, budget=budget), sections)
 
 
 def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task: str) -> Load:
+    """Return a load with the agent's own memory and layers, and no other memory."""
     if not rights.reads_memory:
         return without_memory(fixed, found, budget)
     now = timezone.now()
     lines = index_lines.in_load_order(rights.agent)
-    share = for_task.share_of(budget) if task.strip() else 0
+    share = 0
+    if task.strip():
+        share = for_task.share_of(budget)
     bodies = _pinned_bodies(rights.agent, lines, budget)
     fit = fitting.fit(lines, bodies, budget - share, cascade.inside_budget(found))
     index = fit.index_text(now)
@@ -134,23 +143,31 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
 
 
 def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
-    """The layers of a colleague's agent, of which the actor may read nothing else."""
+    """Return a load of only the layers of a colleague's seat in a squad.
+
+    The actor may read nothing else of that agent.
+    """
     return without_memory(Fixed(), layers.shared_cascade(actor, seat), budget)
 
 
 def without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
+    """Return a load of the fixed parts and the layers that fit, with no memories."""
     fit = fitting.fit([], {}, budget, cascade.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 
 
 def _personal_alone(held_by: Agent, budget: int) -> Load:
-    """Its section, as it loads with an agent that also reads no other."""
+    """Return a load of only personal memory, fitted as if no other agent were also read."""
     sections = other_memory.sections([_source(held_by, budget)], budget)
-    fit = sections[0].fit if sections else fitting.fit([], {}, budget)
+    if sections:
+        fit = sections[0].fit
+    else:
+        fit = fitting.fit([], {}, budget)
     return _with_sections(Load(budget, Fixed(), fit, ""), sections)
 
 
 def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
+    """Return the fitted sections of personal memory and of the agents that are also read."""
     return other_memory.sections(
         [_source(other.agent, budget) for other in also_reads.beside(actor, agent)], budget
     )
@@ -172,12 +189,13 @@ def _with_sections(load: Load, sections: list[Section]) -> Load:
 
 
 def _default_fit(actor: Actor, agent: Agent, lines: list[IndexLine], bodies: dict[str, str]) -> Fit:
+    """Fit these lines and bodies as the agent's load would at the default budget."""
     budget = limits.BUDGET_DEFAULT
     if agent.is_personal:
         source = Source(also_reads.scope_of(agent), lines, bodies)
         return other_memory.sections([source], budget)[0].fit
     in_squad = cascade.inside_budget(layers.cascade(actor, agent))
-    # What fits whole beside the most that other memory can take needs no look at that memory.
+    # If everything fits beside the most that other memory can take, that memory need not be read.
     sure = fitting.fit(lines, bodies, budget - other_memory.share_of(budget), in_squad)
     if not sure.left_out and len(sure.bodies) == len(sure.pinned):
         return sure
@@ -214,7 +232,7 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
 
 def _pinned_bodies(agent: Agent, lines: Iterable[IndexLine], budget: int) -> dict[str, str]:
-    """Return the bodies of the pinned memories among these, unless one alone is over the budget."""
+    """Return the pinned bodies among these by name, except any longer than the budget."""
     ids = [line.pk for line in lines if line.pinned]
     if not ids:
         return {}

@@ -1,4 +1,4 @@
-"""One search over everything that a person may read, for the sidebar and the command line."""
+"""Searches everything that a person may read, for the sidebar and the command line."""
 
 from typing import Any
 
@@ -12,34 +12,35 @@ from onmyradar.search.corpus import Corpus
 
 
 def everywhere(actor: Actor, query: str, *, limit: int, type: str = "") -> list[Any]:
-    """`type` is a memory's type, or the noun of a kind of document."""
-    scopes: dict[documents.DocumentKind, list[str]] = {}
+    """Return the documents of any kind that best match the query, best first.
+
+    `type` narrows them to a type of memory, or to the kind of document with that noun.
+    """
+    scoped_kinds = []
+    scopes: list[str] = []
     listed: list[Any] = []
     for kind in documents.kinds():
         if (whole := kind.whole_scopes(actor)) is not None:
-            scopes[kind] = whole
+            scoped_kinds.append(kind)
+            scopes += whole
         elif kind.is_searched:
             listed += kind.searchable(actor)
     current, older = documents.current_and_older(listed)
-    corpus = Corpus(
-        scopes=[scope for each in scopes.values() for scope in each], documents=current, older=older
-    )
+    corpus = Corpus(scopes=scopes, documents=current, older=older)
     keys = ranking.rank(query, corpus)
     if type:
         wanted = _keys_of_type(actor, type)
         keys = [key for key in keys if key in wanted]
     keys = keys[:limit]
-    fetched = [
-        hit
-        for kind in scopes
-        for hit in kind.searchable(actor).filter(pk__in=index.ids_in(keys, kind.noun))
-    ]
+    fetched: list[Any] = []
+    for kind in scoped_kinds:
+        fetched += kind.searchable(actor).filter(pk__in=index.ids_in(keys, kind.noun))
     by_key = {index.key_of(hit): hit for hit in [*current, *older, *fetched]}
     return [by_key[key] for key in keys if key in by_key]
 
 
 def by_name(actor: Actor, words: list[str], *, limit: int) -> list[Any]:
-    """The documents whose names hold every word, the shortest names first."""
+    """Return the documents whose names hold every word, the shortest names first."""
     holds_words = Q(*(Q(name__icontains=word) for word in words))
     found: list[Any] = []
     for kind in documents.kinds():
@@ -54,9 +55,14 @@ def by_name(actor: Actor, words: list[str], *, limit: int) -> list[Any]:
 
 
 def _keys_of_type(actor: Actor, type: str) -> set[str]:
+    """Return the index keys of the readable documents of this kind or memory type."""
     keys: set[str] = set()
     for kind in documents.kinds():
-        if kind.noun == type or "type" in kind.model.content_fields:
-            of_type = kind.readable(actor).filter(Q() if kind.noun == type else Q(type=type))
-            keys.update(map(index.key_of, of_type.only("pk")))
+        if kind.noun == type:
+            of_type = kind.readable(actor)
+        elif "type" in kind.model.content_fields:
+            of_type = kind.readable(actor).filter(type=type)
+        else:
+            continue
+        keys.update(map(index.key_of, of_type.only("pk")))
     return keys

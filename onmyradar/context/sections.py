@@ -1,4 +1,7 @@
-"""A load taken apart into sections of entries, so that a hook can send it in parts, or only what has changed."""
+"""Takes a load apart into sections of entries.
+
+A hook can then send it in parts, or send only what has changed.
+"""
 
 import re
 from typing import NamedTuple
@@ -10,11 +13,13 @@ from onmyradar.context.quoting import MARK
 from onmyradar.context.short_load import Measure
 
 _CONTINUED = " · continued"
-_OPENING_CHARS = 300  # The most that the lines above a part take.
+# The lines that open a part take at most this much.
+_OPENING_CHARS = 300
 _AGE = re.compile(r" · (now|\d+[mhdy])(?= · |$)", re.MULTILINE)
 _NAME = re.compile(r"- (?:\[\w+\] )?(\S+) \((?:r\d+|suspect)\)")
 
-# The digest of each entry that a conversation was given, with the name of its memory or brief, if any.
+# This maps the digest of each entry that a conversation was given to the name of its memory or
+# brief, or to "".
 Digests = dict[str, str]
 
 
@@ -24,12 +29,14 @@ class Section(NamedTuple):
 
 
 def of_load(load: Load) -> list[Section]:
+    """Split a load into its sections, each with a heading and entries."""
     fixed = load.fixed
     sections = [Section(fixed.heading, [fixed.prompt])]
     for passage in filter(None, [fixed.squad, fixed.rules]):
         heading, _, rest = passage.partition("\n")
         sections.append(Section(heading, [rest]))
-    # In these, all that people and agents wrote is quoted or inside a line, so it cannot pass for a heading.
+    # In the remaining parts, all that people and agents wrote is quoted or inside a line, so it
+    # cannot pass for a heading.
     for text in re.split(r"\n+(?=## )", f"{fixed.briefs}\n{load.within_budget}".strip("\n")):
         if text:
             lines = re.split(rf"\n+(?!{MARK})", text)
@@ -42,13 +49,16 @@ def of_load(load: Load) -> list[Section]:
 def in_parts(
     sections: list[Section], *, session_id: str, subject: str, size: int, width: Measure
 ) -> list[str]:
-    """Return texts of at most `size`. Each has the session id and the headings of what it holds."""
+    """Pack the sections into texts of at most `size`, as `width` measures it.
+
+    Each text has the session id and the headings of what it holds.
+    """
     room = size - _OPENING_CHARS
     bodies = [""]
     for heading, entries in sections:
-        pieces = [
-            piece for entry in entries for piece in _pieces(entry, room - width(heading) - 4, width)
-        ]
+        pieces = []
+        for entry in entries:
+            pieces += _pieces(entry, room - width(heading) - 4, width)
         above = f"\n\n{heading}"
         for piece in pieces:
             line = f"\n{piece}" if piece else ""
@@ -59,16 +69,15 @@ def in_parts(
             above = ""
     parts = []
     for number, body in enumerate(bodies, start=1):
-        place = (
-            f", part {number} of {len(bodies)}. The parts may arrive in any order"
-            if bodies[1:]
-            else ""
-        )
+        place = ""
+        if len(bodies) > 1:
+            place = f", part {number} of {len(bodies)}. The parts may arrive in any order"
         parts.append(f"session: {session_id}\nOn My Radar: {subject}{place}.{body}")
     return parts
 
 
 def digests_of(sections: list[Section]) -> Digests:
+    """Map each entry's digest to the name of its memory or brief, or to ""."""
     digests = {}
     for heading, entries in sections:
         for entry in entries:
@@ -78,19 +87,25 @@ def digests_of(sections: list[Section]) -> Digests:
 
 
 def changed_since(given: Digests, sections: list[Section]) -> list[Section]:
-    """Return the entries that are new or differ, and name those that have gone."""
+    """Return the entries that are new or differ, and a section naming those that have gone."""
     changed = []
     for heading, entries in sections:
         if new := [entry for entry in entries if _digest(heading, entry) not in given]:
             changed.append(Section(heading, new))
     if gone := set(given.values()) - set(digests_of(sections).values()) - {""}:
-        heading = "## No longer in the load\nForgotten, or past the budget. Check with agent_recall before you rely on one."
+        heading = (
+            "## No longer in the load\nForgotten, or past the budget. "
+            "Check with agent_recall before you rely on one."
+        )
         changed.append(Section(heading, [f"- {name}" for name in sorted(gone)]))
     return changed
 
 
 def _pieces(entry: str, room: int, width: Measure) -> list[str]:
-    """Cut an entry that no part can hold. Quoted text stays quoted, under a repeat of its line."""
+    """Cut an entry into pieces that fit in `room`.
+
+    Quoted text stays quoted, under a repeat of its line.
+    """
     first_line, _, under_it = entry.partition("\n")
     is_quoted = under_it.startswith(MARK) and width(first_line) < room // 4
     pieces = []
@@ -107,7 +122,9 @@ def _pieces(entry: str, room: int, width: Measure) -> list[str]:
 
 
 def _digest(heading: str, entry: str) -> str:
-    """An entry that has only grown older is the same. The key keeps anyone from testing a guess at its text."""
-    return salted_hmac("load", f"{heading}\n{_AGE.sub('', entry)}", algorithm="sha256").hexdigest()[
-        :16
-    ]
+    """Return a digest of an entry that ignores its age, so that time changes nothing.
+
+    The server's key keeps anyone from testing a guess at the text.
+    """
+    without_age = f"{heading}\n{_AGE.sub('', entry)}"
+    return salted_hmac("load", without_age, algorithm="sha256").hexdigest()[:16]

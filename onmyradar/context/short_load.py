@@ -1,4 +1,4 @@
-"""A load whose whole text fits a limit, for a client that would otherwise cut it anywhere."""
+"""Shortens a load to fit a limit, for a client that would otherwise cut it anywhere."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,31 +14,37 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.squads import layers
 
-_LAST_LINE_CHARS = 420  # The longest that it can be.
+# The notice of what was left out is at most this long.
+_LAST_LINE_CHARS = 420
 _LEAST_BUDGET = 1_000  # Below this the headings would leave no room.
 
 
 class Measure(NamedTuple):
-    """How a client counts."""
+    """The way in which a client measures text. Call it with a text to get that text's size."""
 
     encoding: str
-    unit: int  # In bytes.
+    unit: int  # This many bytes count as one.
 
     def __call__(self, part: str) -> int:
         return len(part.encode(self.encoding)) // self.unit
 
     def opening(self, part: str, room: int, *, whole_lines: bool = False) -> str:
-        """As much as fits, up to a line's end where that loses little."""
+        """Return as much of the start of the text as fits in `room`.
+
+        It ends at a line's end if that loses less than half, or if `whole_lines` is set.
+        """
         if self(part) <= room:
             return part
-        cut = part.encode(self.encoding)[: self.unit * max(room, 0)].decode(
-            self.encoding, errors="ignore"
-        )
+        encoded = part.encode(self.encoding)[: self.unit * max(room, 0)]
+        cut = encoded.decode(self.encoding, errors="ignore")
         lines = cut.rpartition("\n")[0]
-        return lines if whole_lines or len(lines) > len(cut) // 2 else cut
+        if whole_lines or len(lines) > len(cut) // 2:
+            return lines
+        return cut
 
 
-CHARACTERS = Measure("utf-16-le", 2)  # As JavaScript counts them.
+# This counts characters as JavaScript does.
+CHARACTERS = Measure("utf-16-le", 2)
 BYTES = Measure("utf-8", 1)
 
 
@@ -53,13 +59,15 @@ def fit(
     width: Measure = CHARACTERS,
     way_on: str = "",
 ) -> Load:
-    """The session id and the rules always; then the prompt; then the rest, while there is room.
+    """Return a load of at most `max_chars`, with a last line on anything left out.
 
-    `way_on` says how to get what was left out, if calling load_agent again would not.
+    The session id and the rules always stay. The prompt comes next, and then the rest while there
+    is room. `way_on` says how to get what was left out, if calling load_agent again would not.
     """
     if max_chars < limits.LOAD_MIN_CHARS:
         raise Invalid(
-            f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. Leave it out for the whole load."
+            f"`max_chars` must be at least {limits.LOAD_MIN_CHARS:,}. "
+            "Leave it out for the whole load."
         )
     # A hook's list of briefs comes from a file, and no one is there to correct it.
     visible = brief_reading.visible(caller, agent)
@@ -96,6 +104,10 @@ def fit(
 def _with_memory(
     caller: Actor, agent: Agent, fixed: Fixed, task: str, room: int, budget: int, width: Measure
 ) -> Load | None:
+    """Return a load whose budgeted part fits in `room`, lowering the budget until it does.
+
+    Return None if the budget gets too small.
+    """
     rights = access.require(caller, agent)
     found = layers.cascade(caller, agent)
     while budget >= _LEAST_BUDGET:
@@ -108,12 +120,14 @@ def _with_memory(
 
 
 def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
+    """Return a phrase for each part of the whole load that the short one lacks."""
     names = {"prompt": "the prompt", "squad": "the squad's system layer", "briefs": "the briefs"}
-    missing = [
-        f"the rest of {name}" if getattr(fixed, part) else name
-        for part, name in names.items()
-        if getattr(fixed, part) != getattr(whole.fixed, part)
-    ]
+    missing = []
+    for part, name in names.items():
+        kept = getattr(fixed, part)
+        if kept == getattr(whole.fixed, part):
+            continue
+        missing.append(f"the rest of {name}" if kept else name)
     if short is None:
         unloaded = {"the layers": whole.layers, "all memories": whole.index or whole.other_memory}
         return missing + [name for name, part in unloaded.items() if part]
@@ -123,8 +137,8 @@ def _left_out(whole: Load, fixed: Fixed, short: Load | None) -> list[str]:
         missing.append("part of the layers")
     if (lines := len(short.fit.left_out) - len(whole.fit.left_out)) > 0:
         missing.append(text.counted(lines, "index line"))
-    if sum(section.fit.size for section in short.sections) < sum(
-        section.fit.size for section in whole.sections
-    ):
+    other_kept = sum(section.fit.size for section in short.sections)
+    other_whole = sum(section.fit.size for section in whole.sections)
+    if other_kept < other_whole:
         missing.append("part of the personal or also-read memory")
     return missing or ["some memory"]
