@@ -219,7 +219,7 @@ def holding_lock(actor: Actor, agent: Agent) -> Iterator[Actor]:
         yield replace(rights, is_locked=True).passed_along().actor
 
 
-def behind(what: str, running: int, latest: int) -> Forbidden:
+def behind_refusal(what: str, running: int, latest: int) -> Forbidden:
     """Return the refusal for an editor whose share is frozen at an older revision."""
     advice = (
         "Press Update before editing: it is at the top of the agent's page in the app, "

@@ -14,7 +14,7 @@ from onmyradar.accounts import time_zones
 from onmyradar.agents import access, redactions, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
-from onmyradar.core import guard, text
+from onmyradar.core import credential_guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.kinds import Kind, every, named
 from onmyradar.core.redacted import Redacted
@@ -320,7 +320,7 @@ def prepare(
     def guarded(field: str, new: str, before: str = "") -> str:
         new = redacted.checked(actor, field, new, before)
         if document.refuses_credentials:
-            return guard.without_credentials(actor, field, new, before)
+            return credential_guard.without_credentials(actor, field, new, before)
         return new
 
     note = guarded("note", note)
@@ -363,11 +363,11 @@ def _refresh(kind: DocumentKind, prepared: list[Prepared]) -> None:
 
 def with_addition(actor: Actor, body: str, addition: str, *, subject: str) -> str:
     """Return the body with a checked addition, dated in the person's time zone."""
-    addition = guard.checked_addition(actor, addition, to=body)
+    addition = credential_guard.checked_addition(actor, addition, to=body)
     return text.with_dated_paragraph(body, addition, subject=subject, day=time_zones.today(actor))
 
 
-def run_own_save(rights: Access, document: Revisioned) -> None:
+def freeze_at_own_save(rights: Access, document: Revisioned) -> None:
     """Move an editor's frozen share up to the revision that they have just saved."""
     if rights.grant and not rights.grant.follows_updates:
         kind_of(document).freeze(rights.grant, document)

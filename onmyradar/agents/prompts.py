@@ -39,9 +39,9 @@ def save(actor: Actor, agent: Agent, *, body: str, base: Base, note: str = "") -
     prompt = Prompt.objects.get(agent=agent)
     running = documents.seen_revision(actor, prompt)
     if running != prompt.revision:
-        raise access.behind("the prompt", running, prompt.revision)
+        raise access.behind_refusal("the prompt", running, prompt.revision)
     documents.write(actor, prompt, {"body": body}, base=base, note=note)
-    documents.run_own_save(rights, prompt)
+    documents.freeze_at_own_save(rights, prompt)
     return prompt
 
 

@@ -132,7 +132,9 @@ def _lock(actor: Actor, agent: Agent) -> Access:
 def _current(rights: Access, name: str) -> Brief:
     seen = brief_reading.get(rights.actor, rights.agent, name)
     if seen.is_behind:
-        raise access.behind(f"the brief {seen.brief.name}", seen.brief.revision, seen.latest)
+        raise access.behind_refusal(
+            f"the brief {seen.brief.name}", seen.brief.revision, seen.latest
+        )
     return seen.brief
 
 
@@ -156,4 +158,4 @@ def _save(
         rights.actor, brief, {"description": description, "body": body}, base=base, note=note
     ):
         bindings.keep_warning(brief)
-        documents.run_own_save(rights, brief)
+        documents.freeze_at_own_save(rights, brief)

@@ -15,12 +15,12 @@ from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_reading
 from onmyradar.context import (
     brief_index,
-    cascade,
     fitting,
     for_task,
     index_lines,
     other_memory,
     rules,
+    squad_layers,
 )
 from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.context.other_memory import Section, Source
@@ -92,7 +92,7 @@ def gather(
     fixed = Fixed(
         heading=f"# {agent} (prompt r{prompt.revision})",
         prompt=prompt.body.strip("\n"),
-        squad=cascade.outside_budget(found, timezone.now()),
+        squad=squad_layers.outside_budget(found, timezone.now()),
         rules=rules.rules_for(rights),
         briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
     )
@@ -132,7 +132,7 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
     if task.strip():
         share = for_task.share_of(budget)
     bodies = _pinned_bodies(rights.agent, lines, budget)
-    fit = fitting.fit(lines, bodies, budget - share, cascade.inside_budget(found))
+    fit = fitting.fit(lines, bodies, budget - share, squad_layers.inside_budget(found))
     index = fit.index_text(now)
     if rights.edits_memory and not lines:
         index += rules.FIRST_MEMORIES
@@ -152,7 +152,7 @@ def of_role(actor: Actor, seat: Seat, *, budget: int) -> Load:
 
 def without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
     """Return a load of the fixed parts and the layers that fit, with no memories."""
-    fit = fitting.fit([], {}, budget, cascade.inside_budget(found))
+    fit = fitting.fit([], {}, budget, squad_layers.inside_budget(found))
     return Load(budget, fixed, fit, fit.layers.text(timezone.now()))
 
 
@@ -194,7 +194,7 @@ def _default_fit(actor: Actor, agent: Agent, lines: list[IndexLine], bodies: dic
     if agent.is_personal:
         source = Source(also_reads.scope_of(agent), lines, bodies)
         return other_memory.sections([source], budget)[0].fit
-    in_squad = cascade.inside_budget(layers.cascade(actor, agent))
+    in_squad = squad_layers.inside_budget(layers.cascade(actor, agent))
     # If everything fits beside the most that other memory can take, that memory need not be read.
     sure = fitting.fit(lines, bodies, budget - other_memory.share_of(budget), in_squad)
     if not sure.left_out and len(sure.bodies) == len(sure.pinned):

@@ -12,6 +12,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
+    """Run a SQL query, and return its first row as an instance of the model, or None."""
     return next(iter(model._default_manager.raw(sql, parameters)), None)
 
 
@@ -27,6 +28,9 @@ def locked(model: type[Row], pk: int) -> Row | None:
 
 @receiver(connection_created)
 def _without_jit(connection: Any, **_: object) -> None:
-    """PostgreSQL spends seconds compiling a query with many checks of access, which then runs in milliseconds."""
+    """Turn off PostgreSQL's JIT compiler on each new connection.
+
+    It spends seconds compiling a query with many checks of access, which then runs in milliseconds.
+    """
     if connection.vendor == "postgresql":
         connection.connection.execute("SET jit = off")

@@ -10,7 +10,7 @@ from django.utils import timezone
 from onmyradar.agents import access, redactions, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
-from onmyradar.core import clock, disk, guard, limits, rows, text
+from onmyradar.core import clock, credential_guard, disk, limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import links, reading, writing
@@ -32,7 +32,7 @@ class NameInUse(NameTaken):
 def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "") -> list[Memory]:
     memories = writing.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
-    reason = guard.without_credentials(actor, "reason", reason)
+    reason = credential_guard.without_credentials(actor, "reason", reason)
     reason = redactions.banned_in(agent).checked(actor, "reason", reason)
     if actor.is_agent and not reason:
         raise Invalid(
