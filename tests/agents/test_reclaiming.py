@@ -13,7 +13,7 @@ from django.utils import timezone
 from onmyradar import jobs
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, Given, LoadSession
-from onmyradar.core import clock, disk, limits, rows
+from onmyradar.core import clock, disk, limits
 from onmyradar.core.refusals import Refusal
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
@@ -89,7 +89,7 @@ def test_emptying_the_log_gives_up_on_a_long_read(owner, monkeypatch):
         build.user("later")
         assert not disk.empty_log()
     assert disk.empty_log()
-    assert rows.number("PRAGMA busy_timeout") == 60_000
+    assert connection.cursor().execute("PRAGMA busy_timeout").fetchone() == (60_000,)
 
 
 @on_sqlite

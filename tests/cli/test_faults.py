@@ -19,7 +19,7 @@ from django.utils import timezone
 from onmyradar.agents import agents
 from onmyradar.cli.credential import Credential
 from onmyradar.cli.server import call_tool
-from onmyradar.core import clock, locks, rows
+from onmyradar.core import clock, locks
 from onmyradar.core.refusals import Refusal
 from onmyradar.memories import reading, trash
 from onmyradar.repositories import git
@@ -126,7 +126,7 @@ def test_a_restore_at_the_last_moment_outlives_the_purge(
         restore()
         monkeypatch.setattr(clock, "restore_cutoff", timezone.now)
         purged = other.submit(purge)
-        while not purged.done() and not rows.number(waiting_for_us):
+        while not purged.done() and not connection.cursor().execute(waiting_for_us).fetchone()[0]:
             time.sleep(0.01)
     assert purged.result() == 0
     assert reading.memories_in(agents.get(owner.actor, "backend")).get().history.count() == 1
