@@ -1,6 +1,7 @@
-"""A person's approval of `onmyradar login`: a one-time code, which only the command that asked can turn into a token.
+"""Let a person approve `onmyradar login` in the browser.
 
-The command keeps a random verifier, and shows the browser its digest: the challenge.
+Approving gives a one-time code, which only the command that asked can turn into a token. The
+command keeps a random verifier, and shows the browser only its digest, called the challenge.
 """
 
 import secrets
@@ -18,7 +19,10 @@ from onmyradar.core.refusals import NotFound
 
 
 def approve(actor: Actor, *, challenge: str, label: str) -> str:
-    """Returns the code. It waits in Django's session table, whose rows expire and are purged."""
+    """Record the approval and return its one-time code.
+
+    It is stored in Django's session table, whose rows expire and are purged.
+    """
     actor.require_person("approve a sign-in")
     code = secrets.token_urlsafe(32)
     Session.objects.create(
@@ -31,7 +35,7 @@ def approve(actor: Actor, *, challenge: str, label: str) -> str:
 
 @transaction.atomic
 def redeem(*, code: str, verifier: str) -> str:
-    """Returns a new token of the person who approved."""
+    """Use up the code, and return a new token for the person who approved."""
     waiting = Session.objects.filter(
         pk=_key(code, tokens.digest(verifier)), expire_date__gt=timezone.now()
     )
@@ -44,4 +48,5 @@ def redeem(*, code: str, verifier: str) -> str:
 
 
 def _key(code: str, challenge: str) -> str:
-    return tokens.digest(f"{code} {challenge}")[:40]  # The column's width.
+    """Return the approval's key in the session table, cut to the width of that column."""
+    return tokens.digest(f"{code} {challenge}")[:40]

@@ -1,4 +1,7 @@
-"""Apps that people have connected with OAuth. django-oauth-toolkit speaks the protocol; these are our rules."""
+"""Manage the apps that people have connected with OAuth.
+
+django-oauth-toolkit speaks the protocol, and this module adds our own rules.
+"""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -22,7 +25,10 @@ _OWN_MACHINE = ("127.0.0.1", "::1", "localhost")
 
 
 def admit(metadata: dict[str, Any]) -> dict[str, Any]:
-    """What to register for a client's request. Anyone may ask, so the oldest that no one approved make room."""
+    """Check an OAuth client's request to register, and return the metadata to store.
+
+    Anyone may register, so the oldest apps that nobody approved are deleted to make room.
+    """
     addresses = metadata.get("redirect_uris")
     if not (isinstance(addresses, list) and addresses and all(map(_is_safe_redirect, addresses))):
         raise Invalid(
@@ -41,7 +47,11 @@ def admit(metadata: dict[str, Any]) -> dict[str, Any]:
 
 @transaction.atomic
 def approve(actor: Actor, *, client_id: str, reach: Reach = WHOLE) -> None:
-    """An app has one approval. Other limits end its earlier sign-ins, so that no token gains what it was denied."""
+    """Record that the person lets this app act for them, within `reach`.
+
+    A person has one approval for each app. Approving it with other limits ends its earlier
+    sign-ins, so that no token gains what it was denied.
+    """
     actor.require_person("connect an app")
     application = Application.objects.get(client_id=client_id)
     Application.objects.filter(pk=application.pk, user=None).update(user=actor.user_id)
@@ -53,7 +63,10 @@ def approve(actor: Actor, *, client_id: str, reach: Reach = WHOLE) -> None:
 
 
 def owned_by(actor: Actor) -> QuerySet[Connection]:
-    """Each says whether it `is_signed_out`: it has nothing left with which to get a token."""
+    """Return the actor's connected apps, newest first, each annotated with `is_signed_out`.
+
+    An app is signed out when it has nothing left with which to get a token.
+    """
     its_own = Q(user=OuterRef("user"), application=OuterRef("application"))
     has_token = Exists(_usable_refresh_tokens().filter(its_own))
     has_code = Exists(Grant.objects.filter(its_own, expires__gt=timezone.now()))
@@ -63,7 +76,7 @@ def owned_by(actor: Actor) -> QuerySet[Connection]:
 
 @transaction.atomic
 def revoke(actor: Actor, *, connection_id: int) -> str:
-    """Returns the app's name."""
+    """End the person's approval of an app and all its tokens, and return the app's name."""
     connection = _locked().filter(user_id=actor.user_id, pk=connection_id).first()
     if connection is None:
         raise NotFound("There is no such app. It may have been revoked already.")
@@ -73,6 +86,7 @@ def revoke(actor: Actor, *, connection_id: int) -> str:
 
 
 def refresh_token(secret: str, application: Application) -> RefreshToken | None:
+    """Return the app's refresh token with this secret if it can still be used, or None."""
     usable = _usable_refresh_tokens().filter(
         application=application, token_checksum=tokens.digest(secret)
     )
@@ -80,9 +94,10 @@ def refresh_token(secret: str, application: Application) -> RefreshToken | None:
 
 
 def allow_exchange(user_id: int, application: Application, presented: RefreshToken | None) -> bool:
-    """Whether a code, or the `presented` refresh token, may be exchanged. Save the new tokens in the same transaction.
+    """Say whether a code, or the `presented` refresh token, may be exchanged for new tokens.
 
-    The access token that came with `presented` is left to expire, since another window may be using it.
+    This marks `presented` as used. Save the new tokens in the same transaction. The access token
+    that came with `presented` is left to expire, since another window may be using it.
     """
     if not _locked().filter(user_id=user_id, user__is_active=True, application=application).first():
         return False
@@ -95,7 +110,7 @@ def allow_exchange(user_id: int, application: Application, presented: RefreshTok
 
 @transaction.atomic
 def sign_out(secret: str, application: Application) -> None:
-    """An app gives up a token. If it is a current one, every token from the same sign-in ends with it."""
+    """Revoke a token that an app gives up. If it is current, end all tokens of that sign-in."""
     list(_locked().filter(application=application))
     checksum = tokens.digest(secret)
     named = Q(token_checksum=checksum) | Q(access_token__token_checksum=checksum)
@@ -105,7 +120,10 @@ def sign_out(secret: str, application: Application) -> None:
 
 
 def caller(secret: str, *, audiences: Collection[str]) -> Actor | None:
-    """Whom this access token acts as here, within the limits of its approval."""
+    """Return the actor for an OAuth access token, with its approval's limits, or None.
+
+    `audiences` are the addresses of this server for which the token may have been issued.
+    """
     approved = Connection.objects.filter(
         user__is_active=True,
         application__accesstoken__user=F("user"),
@@ -116,7 +134,7 @@ def caller(secret: str, *, audiences: Collection[str]) -> Actor | None:
     rows: list[Any] = list(approved.annotate(agent_id=F("agents"), **of_token))
     if not rows or SCOPE not in rows[0].scope.split():
         return None
-    # A client that names no resource can only mean this one: the server issues tokens for no other.
+    # A client that names no resource must mean this server, which issues tokens for no other.
     if rows[0].resource and not any(
         resource.rstrip("/").lower() in audiences for resource in rows[0].resource
     ):
@@ -125,15 +143,17 @@ def caller(secret: str, *, audiences: Collection[str]) -> Actor | None:
 
 
 def authenticate(secret: str, *, audiences: Collection[str]) -> int | None:
-    """The id of the active user for whom this access token acts here. See `tokens.whole_user`."""
+    """Return the id of the access token's user, or None if the token is invalid or limited."""
     return tokens.whole_user(caller(secret, audiences=audiences))
 
 
 def purge() -> None:
+    """Delete the OAuth codes and tokens that have expired."""
     clear_expired()
 
 
 def _end_sign_ins(connection: Connection) -> None:
+    """Delete every code and token that the app holds for this person."""
     for model in (RefreshToken, AccessToken, Grant):
         model.objects.filter(
             user=connection.user_id, application=connection.application_id
@@ -141,25 +161,30 @@ def _end_sign_ins(connection: Connection) -> None:
 
 
 def _locked() -> QuerySet[Connection]:
-    """Issuing and ending an app's tokens queue on its approval, so that a refresh cannot outlive a revocation."""
+    """Return the connections as a queryset that locks the rows that it reads.
+
+    Both issuing and ending tokens take this lock, so that a refresh cannot outlive a revocation.
+    """
     return Connection.objects.select_for_update(of=["self"]).order_by("pk")
 
 
 def _usable_refresh_tokens() -> QuerySet[RefreshToken]:
-    """A client's windows share one token and refresh at once, so a used token works for a little longer.
+    """Return the refresh tokens that may still be exchanged.
 
-    `revoked` holds the time of its first use. A token that was given up has no access token.
+    A client's windows share one token and refresh at once, so a used token works for a little
+    longer. `revoked` holds the time of its first use. A token that was given up has no access
+    token.
     """
     now = timezone.now()
-    is_current = Q(revoked=None) | Q(
-        revoked__gt=now - timedelta(minutes=limits.APP_REFRESH_GRACE_MINUTES)
-    )
+    grace_start = now - timedelta(minutes=limits.APP_REFRESH_GRACE_MINUTES)
+    is_current = Q(revoked=None) | Q(revoked__gt=grace_start)
     return RefreshToken.objects.filter(
         is_current, access_token__expires__gt=now - timedelta(days=limits.APP_IDLE_DAYS)
     )
 
 
 def _is_safe_redirect(address: object) -> bool:
+    """Say whether the address is well formed, and uses plain http only on the client's machine."""
     if not isinstance(address, str) or not address.isprintable() or " " in address:
         return False
     try:

@@ -1,4 +1,4 @@
-"""Links that create accounts."""
+"""Issue and accept the links with which people create their accounts."""
 
 import secrets
 from datetime import timedelta
@@ -19,14 +19,19 @@ _GONE = "This link has been used, withdrawn or has expired. Ask an administrator
 
 
 def issue_first_run() -> str | None:
-    """The secret of a link that creates the first administrator, or None once there is one."""
-    return None if users.admins().exists() else _issue(makes_admin=True)
+    """Return the secret of a link that creates the first administrator, or None if one exists."""
+    if users.admins().exists():
+        return None
+    return _issue(makes_admin=True)
 
 
 def issue(
     actor: Actor, *, label: str = "", makes_admin: bool = False, uses: int = 1, company: Any = None
 ) -> str:
-    """Whoever uses the link joins `company`. Only its owner adds members, so only its owner may name it."""
+    """Create an invitation link and return its secret.
+
+    Whoever uses it joins `company`. Only a company's owner adds members, so only they may name it.
+    """
     users.require_admin(actor)
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
     if not 1 <= uses <= limits.INVITATION_USES:
@@ -45,6 +50,7 @@ def issue(
 
 
 def pending(actor: Actor) -> QuerySet[Invitation]:
+    """Return the invitations that can still be used. Only an administrator may ask."""
     users.require_admin(actor)
     return _usable().select_related("company").order_by("-expires_at")
 
@@ -64,9 +70,10 @@ def get(secret: str) -> Invitation:
 
 @transaction.atomic
 def accept(secret: str, *, username: str, password: str) -> User:
+    """Spend one use of the invitation, and create and return the account."""
     invitation = get(secret)
     # Counting down claims a use: of two people who race for the last, one changes nothing.
-    # Each start prints its own first-run link, and the first use spends them all.
+    # Each start of the server prints its own first-run link, and the first use spends them all.
     spent = Q(pk=invitation.pk) if invitation.issued_by_id else Q(issued_by=None)
     if not Invitation.objects.filter(spent, uses_left__gt=0).update(uses_left=F("uses_left") - 1):
         raise NotFound(_GONE)
@@ -78,15 +85,23 @@ def accept(secret: str, *, username: str, password: str) -> User:
 
 
 def purge() -> None:
+    """Delete the invitations that can no longer be used."""
     Invitation.objects.exclude(pk__in=_usable()).delete()
 
 
 def _usable() -> QuerySet[Invitation]:
+    """Return the unexpired invitations.
+
+    First-run links count only until there is an administrator.
+    """
     unexpired = Invitation.objects.filter(expires_at__gt=timezone.now())
-    return unexpired.exclude(issued_by=None) if users.admins().exists() else unexpired
+    if users.admins().exists():
+        return unexpired.exclude(issued_by=None)
+    return unexpired
 
 
 def _issue(**fields: object) -> str:
+    """Store an invitation with these fields, and return its secret."""
     secret = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=limits.INVITATION_DAYS)
     Invitation.objects.create(digest=digest(secret), expires_at=expires_at, **fields)

@@ -1,4 +1,7 @@
-"""The rules of a group that one person owns and others join: a radar or a company. The caller holds its lock."""
+"""These rules hold for radars and companies, which one person owns and others join.
+
+The caller holds the group's lock.
+"""
 
 from typing import Any, Protocol
 
@@ -21,6 +24,7 @@ def require_owner(actor: Actor, group: Group) -> None:
 
 
 def add(actor: Actor, group: Group, username: str) -> User:
+    """Add the named person to the group and return them. Only its owner may do so."""
     require_owner(actor, group)
     user = users.to_add(username)
     if group.members.filter(pk=user.pk).exists():
@@ -30,7 +34,7 @@ def add(actor: Actor, group: Group, username: str) -> User:
 
 
 def remove(actor: Actor, group: Group, username: str) -> User:
-    """The owner removes anyone else; a member removes themselves."""
+    """Remove a member and return them. The owner may remove others, and a member may leave."""
     member = group.members.filter(username=username).first()
     if member is None:
         raise NotFound(f"{username} is not a member of {group}.")

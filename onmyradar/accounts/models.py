@@ -22,12 +22,12 @@ class User(AbstractBaseUser):
 
     @property
     def actor(self) -> Actor:
-        """This user, acting in person."""
+        """Return the `Actor` for this user acting in person, rather than through an agent."""
         return Actor(self.pk)
 
 
 class Invitation(models.Model):
-    """A link that creates accounts. The first-run link is one that nobody issued."""
+    """An invitation is a link that creates accounts. The first-run link has no issuer."""
 
     digest = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=limits.TOKEN_LABEL_CHARS, blank=True)
@@ -35,7 +35,7 @@ class Invitation(models.Model):
     issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
     uses_left = models.PositiveSmallIntegerField(default=1)
-    # By name, because `squads` imports this package.
+    # The model is named by a string, because `squads` imports this package.
     company = models.ForeignKey("squads.Company", models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:
@@ -43,9 +43,9 @@ class Invitation(models.Model):
 
 
 class Credential(models.Model):
-    """What a client acts with. It reaches all that its user does, unless it is limited here."""
+    """A client acts with a credential. It can do all that its user can, unless limited here."""
 
-    # Apart from `agents`, so that one whose agents are all erased reaches none.
+    # This is separate from `agents`, so that a credential whose agents are all erased reaches none.
     is_for_some_agents = models.BooleanField(default=False)
     agents = models.ManyToManyField("agents.Agent", related_name="+")
     is_read_only = models.BooleanField(default=False)
@@ -55,7 +55,7 @@ class Credential(models.Model):
 
 
 class Connection(Credential):
-    """A person's approval of an OAuth client. Its tokens work only while this stands."""
+    """A connection is a person's approval of an OAuth client, whose tokens need it to work."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     application = models.ForeignKey(
@@ -75,9 +75,14 @@ class Connection(Credential):
 
 class TokenManager(models.Manager["Token"]):
     def of_active_user(self, digest: str) -> list["Token"]:
-        """The token, once for each `agent_id`. In SQL, as every call asks and the ORM costs more than the query."""
+        """Return the token with this digest, once for each `agent_id` that it is limited to.
+
+        A token without agents comes once, and a deactivated user's does not come at all. This is
+        raw SQL because every call asks, and the ORM costs more than the query.
+        """
         sql = """
-            SELECT t.id, t.user_id, t.last_used_at, t.expires_at, t.is_read_only, t.is_for_some_agents, a.agent_id
+            SELECT t.id, t.user_id, t.last_used_at, t.expires_at, t.is_read_only,
+                t.is_for_some_agents, a.agent_id
             FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
             LEFT JOIN accounts_token_agents a ON a.token_id = t.id
             WHERE t.digest = %s AND u.is_active
@@ -104,7 +109,7 @@ class Token(Credential):
 
 
 class Notice(models.Model):
-    """A line in someone's inbox about what another person did, such as making them an owner."""
+    """A notice tells someone what another person did, such as making them an owner."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     text = models.TextField()

@@ -1,4 +1,4 @@
-"""Lines in a person's inbox that need no answer."""
+"""Send and read notices, which are lines in a person's inbox that need no answer."""
 
 from django.db.models import QuerySet
 
@@ -15,5 +15,5 @@ def unread(actor: Actor) -> QuerySet[Notice]:
 
 
 def mark_read(actor: Actor) -> None:
-    """A notice that has been read is not shown again, so it is not kept."""
+    """Delete the actor's notices, since one that has been read is never shown again."""
     unread(actor).delete()

@@ -1,4 +1,4 @@
-"""A person's time zone, and which day it is there."""
+"""Store a person's time zone, and say which day it is there."""
 
 from datetime import date
 from functools import cache
@@ -14,11 +14,12 @@ from onmyradar.core.refusals import Invalid, near_names, quoted
 
 @cache
 def names() -> frozenset[str]:
+    """Return the names of the time zones that a person may choose."""
     return frozenset(available_timezones() - {"localtime", "Factory"})
 
 
 def choose(actor: Actor, *, time_zone: str) -> None:
-    """A blank one means the server's."""
+    """Set the actor's time zone. A blank one means the server's."""
     time_zone = time_zone.strip()
     if time_zone and time_zone not in names():
         raise Invalid(
@@ -29,12 +30,15 @@ def choose(actor: Actor, *, time_zone: str) -> None:
 
 
 def zone_named(own: str) -> ZoneInfo:
+    """Return the named time zone. If it is blank or unknown, return the server's, or else UTC."""
     # A restored backup may name a zone that this machine does not know.
-    return ZoneInfo(
-        next((name for name in (own, settings.MACHINE_TIME_ZONE) if name in names()), "UTC")
-    )
+    for name in (own, settings.MACHINE_TIME_ZONE):
+        if name in names():
+            return ZoneInfo(name)
+    return ZoneInfo("UTC")
 
 
 def today(actor: Actor) -> date:
+    """Return today's date in the actor's time zone."""
     own = User.objects.values_list("time_zone", flat=True).get(pk=actor.user_id)
     return timezone.now().astimezone(zone_named(own)).date()

@@ -1,4 +1,4 @@
-"""Bearer tokens for agents. Only a digest is stored."""
+"""Create and check the bearer tokens that agents use. Only a token's digest is stored."""
 
 import hashlib
 import secrets
@@ -17,7 +17,7 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 
-_LAST_USE_PRECISION = timedelta(minutes=1)  # Spares a disk write on most calls.
+_LAST_USE_PRECISION = timedelta(minutes=1)  # This spares most calls a write to the disk.
 
 
 class Expired(Forbidden):
@@ -26,9 +26,9 @@ class Expired(Forbidden):
 
 @dataclass(frozen=True)
 class Reach:
-    """How far a token or a connected app goes. It only ever narrows what its user may do."""
+    """These are the limits of a token or a connected app. They only narrow its user's rights."""
 
-    agent_ids: frozenset[int] | None = None  # None for every agent, later ones too.
+    agent_ids: frozenset[int] | None = None  # None means every agent, including later ones.
     is_read_only: bool = False
 
     @classmethod
@@ -37,6 +37,7 @@ class Reach:
         return cls(agent_ids if credential.is_for_some_agents else None, credential.is_read_only)
 
     def give_to(self, credential: Token | Connection) -> None:
+        """Set these limits on the token or connection, and save it."""
         if self.agent_ids is not None and not self.agent_ids:
             raise Invalid("Choose at least one agent, or allow all of them.", field="agents")
         credential.is_for_some_agents = self.agent_ids is not None
@@ -55,7 +56,7 @@ def digest(secret: str) -> str:
 
 @transaction.atomic
 def create(actor: Actor, *, label: str = "", reach: Reach = WHOLE, days: int | None = None) -> str:
-    """Returns the token, which cannot be read again."""
+    """Create a token and return its secret, which cannot be read again."""
     actor.require_person("create a token")
     label = text.clean_line(label, "label", limits.TOKEN_LABEL_CHARS, required=False)
     if days is not None and not 1 <= days <= limits.TOKEN_DAYS:
@@ -81,21 +82,29 @@ def revoke(actor: Actor, *, token_id: int) -> None:
 
 
 def give_up(secret: str) -> None:
-    """Whoever holds a token may revoke it."""
+    """Revoke the token with this secret. Whoever holds a token may do so."""
     Token.objects.filter(digest=digest(secret)).delete()
 
 
 def caller(secret: str) -> Actor | None:
-    """Whom the token acts as, within its limits. None if it is unknown, or its user is deactivated."""
+    """Return the actor for a token, with its limits. Raise `Expired` if it has expired.
+
+    Return None if the token is unknown or its user is deactivated.
+    """
     rows = Token.objects.of_active_user(digest(secret))
-    if rows and rows[0].has_expired:
+    if not rows:
+        return None
+    if rows[0].has_expired:
         when = f"{rows[0].expires_at:%Y-%m-%d at %H:%M} UTC"
         raise Expired(f"The token expired on {when}. Make a new one on the Connect page.")
-    return caller_in(rows) if rows else None
+    return caller_in(rows)
 
 
 def caller_in(rows: Sequence[Any]) -> Actor:
-    """From one token or connection, read once for each `agent_id`. Notes the use."""
+    """Build the actor for a token or a connection, and record that it was used.
+
+    `rows` holds the same credential once for each `agent_id` that it is limited to.
+    """
     credential = rows[0]
     agent_ids = frozenset(row.agent_id for row in rows if row.agent_id)
     return Actor(
@@ -107,21 +116,24 @@ def caller_in(rows: Sequence[Any]) -> Actor:
 
 
 def authenticate(secret: str) -> int | None:
-    """The id of the active user whose token this is. See `whole_user`."""
+    """Return the id of the token's user, or None if the token is invalid or limited."""
     with suppress(Expired):
         return whole_user(caller(secret))
     return None
 
 
 def whole_user(actor: Actor | None) -> int | None:
-    """An id cannot carry limits, so a limited caller has none."""
-    return (
-        actor.user_id if actor and actor.only_agent_ids is None and not actor.is_read_only else None
-    )
+    """Return the actor's user id, or None if the actor is read-only or limited to some agents.
+
+    An id cannot carry limits, so it would give a limited caller too much.
+    """
+    if actor is None or actor.only_agent_ids is not None or actor.is_read_only:
+        return None
+    return actor.user_id
 
 
 def note_use(credential: Token | Connection) -> int:
-    """Returns the id of its user."""
+    """Record when the credential was last used, at most once a minute. Return its user's id."""
     now = timezone.now()
     if credential.last_used_at is None or now - credential.last_used_at > _LAST_USE_PRECISION:
         with suppress(OperationalError):  # A full disk must not stop a call that only reads.

@@ -1,4 +1,8 @@
-"""Accounts. Functions without an actor serve the command line, whose user already holds the database."""
+"""Create and manage accounts.
+
+Functions that take no actor check no access. The command line, whose user already holds the
+database, calls them directly.
+"""
 
 import re
 
@@ -42,7 +46,7 @@ def get_active(username: str) -> User:
 
 
 def to_add(username: str) -> User:
-    """Someone whom a person names in a form, to share something with."""
+    """Return the active user whom someone named in a form, to share with or to add to a group."""
     try:
         return get_active(username.strip().removeprefix("@"))
     except NotFound as unknown:
@@ -51,13 +55,14 @@ def to_add(username: str) -> User:
 
 
 def active_usernames(actor: Actor) -> list[str]:
-    """Of the others, to suggest in a form."""
+    """Return the usernames of all other active people, for a form to suggest."""
     actor.require_person("list people")
     others = User.objects.filter(is_active=True).exclude(pk=actor.user_id)
     return list(others.order_by("username").values_list("username", flat=True))
 
 
 def get(actor: Actor, username: str) -> User:
+    """Return the named user, active or not. Only an administrator may ask."""
     user = everyone(actor).filter(username=username).first()
     if user is None:
         raise NotFound(f"There is no user named {quoted(username)}.")
@@ -76,12 +81,16 @@ def change_password(user: User, *, current: str, password: str) -> None:
 
 
 def is_deactivated(*, username: str, password: str) -> bool:
-    """Only the right password learns it. The check takes as long for any username."""
+    """Say whether the password is right and its account is deactivated.
+
+    A wrong password learns nothing, and the check takes as long for any username.
+    """
     user = AllowAllUsersModelBackend().authenticate(None, username=username, password=password)
     return user is not None and not user.is_active
 
 
 def is_admin(actor: Actor) -> bool:
+    """Say whether the actor is an administrator acting in person. An agent never is."""
     return not actor.is_agent and admins().filter(pk=actor.user_id).exists()
 
 
@@ -95,13 +104,18 @@ def admins() -> QuerySet[User]:
 
 
 def everyone(actor: Actor) -> QuerySet[User]:
+    """Return all users, the active ones first. Only an administrator may ask."""
     require_admin(actor)
     return User.objects.order_by("-is_active", "username")
 
 
 @transaction.atomic
 def set_active(actor: Actor, *, username: str, active: bool) -> User:
-    """A deactivated user cannot sign in or use a token. All that they wrote stays."""
+    """Activate or deactivate a user, and return them.
+
+    A deactivated user cannot sign in or use a token, and their invitation links are deleted. All
+    that they wrote stays.
+    """
     # With every administrator locked, two of them cannot deactivate each other at once.
     list(admins().order_by("pk").select_for_update(no_key=True))
     user = get(actor, username)
@@ -116,12 +130,11 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
 
 
 def _end_sign_ins(user: User) -> None:
-    """Otherwise reactivating would bring them back to life."""
-    theirs = [
-        row.pk
-        for row in Session.objects.all()
-        if row.get_decoded().get(SESSION_KEY) == str(user.pk)
-    ]
+    """Delete the user's browser sessions, which would otherwise work again on reactivation."""
+    theirs = []
+    for session in Session.objects.all():
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            theirs.append(session.pk)
     Session.objects.filter(pk__in=theirs).delete()
 
 
@@ -134,6 +147,7 @@ def clean_username(username: str) -> str:
 
 
 def _assign_password(user: User, password: str) -> None:
+    """Check the password against the rules and set it on the user, without saving."""
     text.require_storable(password, "password")
     try:
         password_validation.validate_password(password, user)

@@ -1,4 +1,8 @@
-"""Binding briefs to repositories, and moving their baselines. Administrators never see a brief's text."""
+"""Bind briefs to repositories, and keep track of what each covers and when it was verified.
+
+A brief's baseline is the commit from which later changes are counted. Administrators make the
+bindings, but never see a brief's text.
+"""
 
 import posixpath
 import re
@@ -23,20 +27,18 @@ _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 def bindable(actor: Actor) -> QuerySet[Brief]:
+    """Return the briefs of every live agent, without their text, for an administrator to bind."""
     users.require_admin(actor)
-    briefs = Brief.objects.filter(agent__deleted_at=None).select_related(
-        "agent__owner", "binding__repository"
-    )
-    return briefs.defer("body", "description").order_by(
-        "agent__owner__username", "agent__name", "name"
-    )
+    briefs = Brief.objects.filter(agent__deleted_at=None).defer("body", "description")
+    briefs = briefs.select_related("agent__owner", "binding__repository")
+    return briefs.order_by("agent__owner__username", "agent__name", "name")
 
 
 @transaction.atomic
 def bind(actor: Actor, *, repository_id: int, brief_id: int, paths: str = "") -> Brief:
-    """Bind the brief, which leaves any other repository.
+    """Bind the brief to the repository, and end its binding to any other.
 
-    `paths` has one file, folder or glob a line. Without any, the brief keeps those that it has.
+    `paths` has one file, folder or glob on each line. If it is blank, the brief keeps its paths.
     """
     repository = repositories.get(actor, repository_id)
     brief = bindable(actor).filter(pk=brief_id).first()
@@ -44,16 +46,16 @@ def bind(actor: Actor, *, repository_id: int, brief_id: int, paths: str = "") ->
         raise Invalid("Choose a brief to bind.", field="brief")
     rows.locked(Agent, brief.agent_id)
     end(Binding.objects.filter(brief=brief).exclude(repository=repository))
-    binding = _begin(brief, repository, is_by_link=False)
+    binding = _get_or_create_binding(brief, repository, is_by_link=False)
     if paths.strip() and _clean_paths(paths.splitlines()) != binding.paths:
         choose_paths(brief, paths.splitlines())
     return brief
 
 
 def bind_by_link(brief: Brief) -> None:
-    """To its agent's repository, if it has one and the brief is not bound yet."""
+    """Bind the brief to its agent's repository, if there is one and the brief is not bound yet."""
     if link := AgentLink.objects.filter(agent=brief.agent_id).first():
-        _begin(brief, link.repository, is_by_link=True)
+        _get_or_create_binding(brief, link.repository, is_by_link=True)
 
 
 @transaction.atomic
@@ -71,15 +73,18 @@ def end(bindings: QuerySet[Binding]) -> int:
             "location": locations.identity(binding.repository.location),
         }
         FormerBinding.objects.filter(**place).delete()
-        FormerBinding.objects.create(
-            **place, **_coverage(binding) | {"held_warning": warning(binding)}
-        )
+        remembered = _coverage(binding) | {"held_warning": warning(binding)}
+        FormerBinding.objects.create(**place, **remembered)
         binding.delete()
     return len(ended)
 
 
 def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> list[str]:
-    binding = required(brief)
+    """Set the paths that a bound brief covers, and return them. An empty list means everything.
+
+    The choice from before this session is kept, so that undoing the session can bring it back.
+    """
+    binding = require_binding(brief)
     paths = _clean_paths(lines)
     if binding.repository.listed_head:
         _require_known(binding.repository, [path for path in paths if path not in binding.paths])
@@ -97,14 +102,20 @@ def choose_paths(brief: Brief, lines: Iterable[str], session_id: str = "") -> li
 
 
 def keep_warning(brief: Brief) -> None:
-    """After a save. The new text may name other paths, but nobody has said that they checked it."""
+    """Keep the brief's stale findings after its text was saved, and queue a check.
+
+    The new text may name other paths, but nobody has said that they checked it.
+    """
     if binding := Binding.objects.filter(brief=brief).first():
         _change(binding, held_warning=warning(binding))
 
 
 def verify(actor: Actor, brief: Brief, commit: str) -> None:
-    """Records that the actor checked the brief against a commit; without one, against the head at the next check."""
-    binding = required(brief)
+    """Record that the actor checked the brief against a commit.
+
+    If `commit` is blank, the next check takes the branch's head instead.
+    """
+    binding = require_binding(brief)
     commit = commit.strip().lower()
     if commit and not _COMMIT.fullmatch(commit):
         raise Invalid(
@@ -112,12 +123,15 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
             field="verified_at",
         )
     is_again = actor.is_agent and binding.verified_in == actor.session_id
+    tool = ""
+    if actor.is_agent:
+        tool = actor.tool or "an agent"
     _change(
         binding,
         awaited=commit,
         former_baseline=binding.former_baseline if is_again else binding.baseline,
         verified_by_id=actor.user_id,
-        verified_with=(actor.tool or "an agent") if actor.is_agent else "",
+        verified_with=tool,
         verified_in=actor.session_id,
         verified_at=timezone.now(),
     )
@@ -126,7 +140,7 @@ def verify(actor: Actor, brief: Brief, commit: str) -> None:
 
 
 def is_vouched_in(brief: Brief, session_id: str) -> bool:
-    """Say whether `take_back` would find anything."""
+    """Say whether the session's verification or choice of paths stands and can be taken back."""
     binding = getattr(brief, "binding", None)
     if binding is None:
         return False
@@ -135,18 +149,20 @@ def is_vouched_in(brief: Brief, session_id: str) -> bool:
 
 
 def take_back(brief: Brief, session_id: str) -> bool:
-    """The paths that a session chose and its verification, unless others have replaced them. False if there is none."""
+    """Undo the session's choice of paths and its verification, unless others replaced them.
+
+    Return whether there was anything to undo.
+    """
     if binding := Binding.objects.filter(brief=brief, paths_chosen_in=session_id).first():
         _change(binding, paths_chosen_in="", held_warning=warning(binding), **binding.former_choice)
     return withdraw_verification(brief, session_id) or binding is not None
 
 
 def withdraw_verification(brief: Brief, session_id: str) -> bool:
-    if (
-        binding := Binding.objects.filter(brief=brief, verified_in=session_id)
-        .exclude(former_baseline="")
-        .first()
-    ):
+    """Go back to the baseline from before the session verified the brief. Say whether it did."""
+    verified = Binding.objects.filter(brief=brief, verified_in=session_id)
+    binding = verified.exclude(former_baseline="").first()
+    if binding:
         _change(
             binding,
             baseline=binding.former_baseline,
@@ -159,37 +175,47 @@ def withdraw_verification(brief: Brief, session_id: str) -> bool:
 
 
 def take_new_baseline(brief: Brief) -> bool:
-    """Queues a check that takes the branch's head as the baseline. False if the brief is not bound."""
+    """Queue a check that makes the branch's head the baseline.
+
+    Return False for an unbound brief.
+    """
     if binding := Binding.objects.filter(brief=brief).first():
         _change(binding, baseline="", awaited="", head="", state=State.NOT_CHECKED, held_warning={})
     return binding is not None
 
 
-def required(brief: Brief) -> Binding:
+def require_binding(brief: Brief) -> Binding:
+    """Return the brief's binding, and refuse if it has none."""
     binding = Binding.objects.filter(brief=brief).select_related("repository").first()
     if binding is None:
         raise Invalid(
-            f"{brief.name} is not bound to a repository. An administrator can link its agent to one."
+            f"{brief.name} is not bound to a repository. "
+            "An administrator can link its agent to one."
         )
     return binding
 
 
 def repository_path(path: str) -> str | None:
-    """`./src/api/` as git names it, `src/api`; None if it leaves the repository."""
+    """Return the path as git names it, or None if it leads out of the repository.
+
+    For example, `./src/api/` becomes `src/api`.
+    """
     path = posixpath.normpath(path.strip().lstrip("/"))
     return None if path.partition("/")[0] == ".." else path
 
 
-def _begin(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding:
-    """Return the brief's binding. A new one goes on from where the brief was in that repository."""
+def _get_or_create_binding(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding:
+    """Return the brief's binding, creating it if need be, and queue a check.
+
+    If the brief was bound to this repository before, a new binding goes on from there.
+    """
     values: dict[str, Any] = {"takes_named_paths": is_by_link}
     former = FormerBinding.objects.filter(brief=brief).order_by("pk")
     if same_place := former.filter(location=locations.identity(repository.location)).last():
         values = _coverage(same_place)
     elif (latest := former.last()) and latest.paths and not latest.takes_named_paths:
-        values = {
-            "paths": latest.paths
-        }  # Someone chose them. Another repository's baseline means nothing here.
+        # Paths that someone chose are kept, but another repository's baseline means nothing here.
+        values = {"paths": latest.paths}
     defaults = values | {"repository": repository, "is_by_link": is_by_link}
     binding, _ = Binding.objects.get_or_create(brief=brief, defaults=defaults)
     repositories.queue_check(repository.pk)
@@ -197,11 +223,15 @@ def _begin(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding
 
 
 def _coverage(source: Coverage) -> dict[str, Any]:
+    """Return the values of the fields that `Binding` and `FormerBinding` share."""
     return {field.attname: getattr(source, field.attname) for field in Coverage._meta.fields}
 
 
 def _change(binding: Binding, **values: object) -> None:
-    """A check that is running meanwhile sees the new generation, and stores nothing."""
+    """Store the values in the binding, and queue a check.
+
+    A check that is running meanwhile sees the new generation, and stores nothing.
+    """
     Binding.objects.filter(pk=binding.pk).update(generation=F("generation") + 1, **values)
     repositories.queue_check(binding.repository_id)
 
@@ -210,15 +240,13 @@ def warning(binding: Binding) -> dict[str, object]:
     """Return the findings that must stand until someone verifies the brief."""
     if binding.state == State.NOT_CHECKED:
         return binding.held_warning
-    is_stale = binding.state in (State.BEHIND, State.DRIFT)
-    return (
-        {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")}
-        if is_stale
-        else {}
-    )
+    if binding.state not in (State.BEHIND, State.DRIFT):
+        return {}
+    return {field: getattr(binding, field) for field in ("behind", "commits", "missing_paths")}
 
 
 def _clean_paths(lines: Iterable[str]) -> list[str]:
+    """Check and normalise the paths, one on each line. "." gives [], which means everything."""
     paths = []
     for line in filter(str.strip, lines):
         path = repository_path(text.clean_line(line, "paths", limits.PATH_CHARS))
@@ -232,14 +260,16 @@ def _clean_paths(lines: Iterable[str]) -> list[str]:
 
 
 def _require_known(repository: Repository, paths: list[str]) -> None:
+    """Refuse the first path that is not on the branch, and suggest similar ones."""
     layout = Layout(repository.pk)
-    if unknown := next((path for path in paths if not layout.has(path)), None):
-        near = layout.near(unknown)
-        advice = (
-            f"Did you mean {' or '.join(near)}?"
-            if near
-            else "A new file counts once it has been pushed and checked."
-        )
+    for path in paths:
+        if layout.has(path):
+            continue
+        near = layout.near(path)
+        if near:
+            advice = f"Did you mean {' or '.join(near)}?"
+        else:
+            advice = "A new file counts once it has been pushed and checked."
         raise Invalid(
-            f"There is nothing at {quoted(unknown)} on {repository.branch}. {advice}", field="paths"
+            f"There is nothing at {quoted(path)} on {repository.branch}. {advice}", field="paths"
         )

@@ -1,4 +1,4 @@
-"""An agent's briefs, each at the revision that the actor sees and with its freshness."""
+"""Read an agent's briefs, each at the revision that the actor sees and with its freshness."""
 
 from dataclasses import dataclass
 
@@ -15,12 +15,15 @@ from onmyradar.search import ranking
 
 @dataclass(frozen=True)
 class Seen:
-    brief: Brief  # At the revision that the actor runs, under today's name.
-    latest: int
+    """This is a brief as one actor sees it. A frozen share may see an older revision."""
+
+    brief: Brief  # It has the text of the revision that the actor sees, and today's name.
+    latest: int  # This is the number of the newest revision.
     freshness: Freshness
 
     @property
     def is_behind(self) -> bool:
+        """Say whether the brief has a newer revision than the one that the actor sees."""
         return self.brief.revision < self.latest
 
 
@@ -37,10 +40,10 @@ class RenamedBrief(NoSuchBrief):
 
 
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
-    """By name."""
+    """Return the agent's briefs that the actor sees, ordered by name."""
     rights = access.require(actor, agent)
     if not Brief.objects.filter(agent=agent).exists():
-        return []  # Building the query below takes a quarter of a search.
+        return []  # Merely building the query below would take a quarter of a search's time.
     briefs = (
         Brief.objects.filter(agent=agent)
         .select_related("words_author", "binding__repository", "binding__verified_by")
@@ -48,15 +51,15 @@ def visible(actor: Actor, agent: Agent) -> list[Seen]:
     )
     if not documents.may_be_frozen(rights):
         return [_seen(brief, brief.revision) for brief in briefs]
-    return [
-        _seen(brief, brief.seen_revision)
-        for brief in documents.with_seen_revision(actor, briefs)
-        if brief.seen_revision
-    ]
+    annotated = documents.with_seen_revision(actor, briefs)
+    return [_seen(brief, brief.seen_revision) for brief in annotated if brief.seen_revision]
 
 
 def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:
-    """Across agents: the briefs that the actor sees as they are now, and those seen at an older revision."""
+    """Return the briefs of all the actor's agents, in two lists.
+
+    The first has those seen at their newest revision, and the second those seen at an older one.
+    """
     return documents.current_and_older(documents.kind_of(Brief).searchable(actor))
 
 
@@ -65,6 +68,10 @@ def get(actor: Actor, agent: Agent, name: str) -> Seen:
 
 
 def pick(briefs: list[Seen], name: str) -> Seen:
+    """Return the brief with this name from the list.
+
+    A refusal gives its new name or suggestions.
+    """
     name = text.one_line(name)
     by_name = {seen.brief.name: seen for seen in briefs}
     if name in by_name:
@@ -74,26 +81,30 @@ def pick(briefs: list[Seen], name: str) -> Seen:
     )
     if former := renames.order_by("pk").last():
         raise RenamedBrief(name, former.brief.name)
-    known = near_names(name, by_name) or (f" There are: {', '.join(by_name)}." if by_name else "")
+    known = near_names(name, by_name)
+    if by_name and not known:
+        known = f" There are: {', '.join(by_name)}."
     raise NoSuchBrief(f"There is no brief named {quoted(name)}.{known}")
 
 
 def find(
     briefs: list[Seen], *, query: str = "", writer: str = "", state: str = "", sort: str = ""
 ) -> list[Seen]:
-    """An agent has few briefs, and a share may see old revisions, so they are filtered in memory."""
+    """Search, filter and sort a list of briefs.
+
+    This is done in memory, because an agent has few briefs and a share may see old revisions.
+    """
     if query.strip():
         by_id = {seen.brief.pk: seen for seen in briefs}
         current = [seen.brief for seen in briefs if not seen.is_behind]
         older = [seen.brief for seen in briefs if seen.is_behind]
         briefs = [by_id[brief.pk] for brief in ranking.among(query, current, older)]
     written = writer_group(writer).items()
-    found = [
-        seen
-        for seen in briefs
-        if state in ("", seen.freshness.state)
-        and all(getattr(seen.brief, field) == value for field, value in written)
-    ]
+    found = []
+    for seen in briefs:
+        is_by_writer = all(getattr(seen.brief, field) == value for field, value in written)
+        if is_by_writer and state in ("", seen.freshness.state):
+            found.append(seen)
     if sort == "recent":
         found.sort(key=lambda seen: seen.brief.changed_at, reverse=True)
     elif sort == "size":

@@ -1,4 +1,4 @@
-"""Creating, revising, renaming and deleting briefs."""
+"""Create, revise, rename, verify and delete briefs."""
 
 from collections.abc import Iterable
 
@@ -43,9 +43,11 @@ def revise(
     description: str | None = None,
     note: str = "",
 ) -> Brief:
+    """Save a new body for the brief. A `description` of None keeps the present one."""
     rights = _lock(actor, agent)
     brief = _current(rights, name)
-    description = brief.description if description is None else description
+    if description is None:
+        description = brief.description
     _save(rights, brief, description=description, body=body, base=base, note=note)
     return brief
 
@@ -61,6 +63,7 @@ def edit(
     description: str | None = None,
     note: str = "",
 ) -> Brief:
+    """Replace the passage `old` with `new` in the brief's body."""
     body = editing.replaced(_current(_lock(actor, agent), name).body, old, new)
     return revise(actor, agent, name=name, base=None, body=body, description=description, note=note)
 
@@ -72,6 +75,7 @@ def restore_revision(actor: Actor, agent: Agent, *, name: str, number: int, base
 
 @transaction.atomic
 def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base = None) -> str:
+    """Rename the brief and return its new name. The old name is remembered."""
     actor.require_person("rename a brief")
     rights = _lock(actor, agent)
     brief = _current(rights, name)
@@ -91,7 +95,10 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
 def mark_current(
     actor: Actor, agent: Agent, *, name: str, base: Base = None, commit: str = ""
 ) -> None:
-    """The actor has checked the brief against this commit. A person may leave it out, for the branch's head."""
+    """Record that the actor has checked the brief against this commit.
+
+    A person may leave the commit out, which means the branch's head.
+    """
     if not commit.strip():
         actor.require_person("mark a brief as current without naming a commit")
     brief = _current(_lock(actor, agent), name)
@@ -104,6 +111,7 @@ def mark_current(
 def choose_paths(
     actor: Actor, agent: Agent, *, name: str, paths: Iterable[str], base: Base = None
 ) -> list[str]:
+    """Set the paths that the brief covers, and return them as they were stored."""
     brief = _current(_lock(actor, agent), name)
     brief.require_unchanged(base)
     sessions.record_vouching(actor, brief, "choose_paths")
@@ -112,7 +120,7 @@ def choose_paths(
 
 @transaction.atomic
 def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str, base: Base = None) -> None:
-    """Erases the brief and every revision, for everyone. There is no undo."""
+    """Erase the brief and all its revisions, for everyone. There is no undo."""
     brief = _current(access.lock(actor, agent, Right.OWN), name)
     brief.require_unchanged(base)
     if typed_name.strip() != brief.name:
@@ -121,15 +129,18 @@ def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str, base: Base
 
 
 def _lock(actor: Actor, agent: Agent) -> Access:
+    """Lock the agent for writing a brief. While its prompt is locked, only people may write."""
     rights = access.lock(actor, agent, Right.EDIT_PROMPT)
     if actor.is_agent and rights.agent.prompt_locked:
         raise Forbidden(
-            "The prompt is locked, so no agent can write a brief. Tell the person what should change."
+            "The prompt is locked, so no agent can write a brief. "
+            "Tell the person what should change."
         )
     return rights
 
 
 def _current(rights: Access, name: str) -> Brief:
+    """Return the named brief, and refuse if the actor's share is frozen at an older revision."""
     seen = brief_reading.get(rights.actor, rights.agent, name)
     if seen.is_behind:
         raise access.behind_refusal(
@@ -139,14 +150,14 @@ def _current(rights: Access, name: str) -> Brief:
 
 
 def _free_name(rights: Access, name: str) -> str:
+    """Return the cleaned name, and refuse if another brief of the agent has it."""
     name = text.clean_name(name)
     if Brief.objects.filter(agent=rights.agent, name=name).exists():
-        is_seen = any(
-            seen.brief.name == name for seen in brief_reading.visible(rights.actor, rights.agent)
-        )
-        advice = (
-            "Revise that one" if is_seen else "It is newer than your share: press Update in the app"
-        )
+        briefs = brief_reading.visible(rights.actor, rights.agent)
+        if any(seen.brief.name == name for seen in briefs):
+            advice = "Revise that one"
+        else:
+            advice = "It is newer than your share: press Update in the app"
         raise NameTaken(f"A brief named {name} already exists. {advice}, or choose another name.")
     return name
 
@@ -154,8 +165,8 @@ def _free_name(rights: Access, name: str) -> str:
 def _save(
     rights: Access, brief: Brief, *, description: str, body: str, base: Base, note: str
 ) -> None:
-    if documents.write(
-        rights.actor, brief, {"description": description, "body": body}, base=base, note=note
-    ):
+    """Write a revision if the text has changed, and move the writer's frozen share to it."""
+    content = {"description": description, "body": body}
+    if documents.write(rights.actor, brief, content, base=base, note=note):
         bindings.keep_warning(brief)
         documents.freeze_at_own_save(rights, brief)

@@ -1,4 +1,7 @@
-"""Checking briefs and memories against their repository. Only background work calls this; no request waits for git."""
+"""Check briefs and memories against their repository.
+
+Only background work calls this, so that no request waits for git.
+"""
 
 import posixpath
 import re
@@ -24,18 +27,23 @@ _CHECKED_FIELDS = [
     "held_warning",
     "checked_generation",
     "head",
+    "state",
+    "behind",
+    "commits",
+    "rewritten",
+    "missing_paths",
 ]
-_CHECKED_FIELDS += ["state", "behind", "commits", "rewritten", "missing_paths"]
 _SHORTEST_ID = 7
 _PLACE_IN_FILE = re.compile(r"(:\d+([:-]\d+)?|#L\d+(-L\d+)?|::\S+)$")
 
 
 def run_due() -> int:
+    """Check every repository that is due, and return how many were checked."""
     return sum(map(run, repositories.due()))
 
 
 def run(repository_id: int) -> bool:
-    """Checks one repository and its briefs, unless it is not due."""
+    """Check one repository and store the outcome. Return False if it was not due."""
     began = timezone.now()
     repository = repositories.claim(repository_id)
     if repository is None:
@@ -50,12 +58,13 @@ def run(repository_id: int) -> bool:
 
 
 def _check(repository: Repository) -> str:
+    """Fetch the branch, compare the briefs and memories with it, and return its head."""
     with repositories.mirror_of(repository) as mirror:
-        # Read before the fetch: a brief changed later needs a later head, and has queued its own check.
+        # The bindings are read before the fetch. A brief that changes later needs a later head, and
+        # has queued its own check.
         bound = list(repository.bindings.select_related("brief"))
-        repository.refresh_from_db(
-            fields=["listed_head"]
-        )  # Another check may have held the mirror.
+        # Another check may have listed the paths while this one waited for the mirror.
+        repository.refresh_from_db(fields=["listed_head"])
         if not repository.branch:
             repository.branch = mirror.take_default_branch()
             Repository.objects.filter(pk=repository.pk, branch="").update(branch=repository.branch)
@@ -79,6 +88,11 @@ def _check(repository: Repository) -> str:
 
 
 def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str) -> None:
+    """Move the baseline to the verified commit, once that is on the branch.
+
+    A binding without a baseline gets the head. A new baseline lifts the held warning and brings the
+    covered paths up to date.
+    """
     verified = mirror.full_id(binding.awaited) if binding.awaited else ""
     if verified and mirror.is_ancestor(verified, head):
         binding.baseline = verified
@@ -89,19 +103,23 @@ def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str
         return
     binding.held_warning = {}
     if binding.takes_named_paths:
-        binding.paths = _few_enough(_named_and_present(mirror, layout, binding))
+        binding.paths = _widen_to_limit(_named_and_present(mirror, layout, binding))
     elif binding.verified_at:
         binding.paths = _following_moves(mirror, layout, binding)
 
 
 def _follow_body(mirror: Mirror, layout: Layout, binding: Binding) -> bool:
-    """Cover what the body names now, and hold what was just found. Return whether the paths changed."""
+    """Make the binding cover the paths that the brief now names. Return whether they changed.
+
+    The findings so far are held, so that a change of paths cannot lift a warning.
+    """
     if not binding.takes_named_paths or binding.rewritten:
         return False
     mentioned = paths.named_in(binding.brief.body)
-    # A path that is gone, or whose tail another file now shares, stays for as long as the body names it.
+    # A path that is gone, or whose tail another file now shares, stays for as long as the body
+    # names it.
     still_named = [path for path in binding.paths if _is_among(path, mentioned)]
-    named = _few_enough(sorted({*still_named, *_named_and_present(mirror, layout, binding)}))
+    named = _widen_to_limit(sorted({*still_named, *_named_and_present(mirror, layout, binding)}))
     if named == binding.paths:
         return False
     binding.held_warning = bindings.warning(binding)
@@ -110,32 +128,50 @@ def _follow_body(mirror: Mirror, layout: Layout, binding: Binding) -> bool:
 
 
 def _is_among(path: str, mentioned: list[str]) -> bool:
+    """Say whether a mention could mean the path, because one of the two ends with the other."""
     return any(paths.ends_with(path, each) or paths.ends_with(each, path) for each in mentioned)
 
 
 def _named_and_present(mirror: Mirror, layout: Layout, binding: Binding) -> list[str]:
-    """Also what the baseline had and the branch has lost since, or its loss would go unnoticed."""
-    in_backticks = mirror.existing(binding.baseline, _named_paths(binding.brief.body))
+    """Return the paths that the brief names and that exist on the branch or at the baseline.
+
+    Without those at the baseline, the loss of a path would go unnoticed.
+    """
+    in_backticks = mirror.existing(binding.baseline, _paths_in_backticks(binding.brief.body))
     return sorted({*in_backticks, *layout.present_among(paths.named_in(binding.brief.body))})
 
 
-def _few_enough(covered: list[str]) -> list[str]:
+def _widen_to_limit(covered: list[str]) -> list[str]:
+    """Replace the deepest paths with their folders until there are no more than the limit.
+
+    If that reaches the top folder, return [], which means everything.
+    """
     while len(covered) > limits.PATHS_PER_BINDING:
         depth = max(path.count("/") for path in covered)
-        covered = sorted(
-            {posixpath.dirname(path) if path.count("/") == depth else path for path in covered}
-        )
+        deepest = {path for path in covered if path.count("/") == depth}
+        folders = {posixpath.dirname(path) for path in deepest}
+        covered = sorted((set(covered) - deepest) | folders)
     return [] if "" in covered else covered
 
 
 def _following_moves(mirror: Mirror, layout: Layout, binding: Binding) -> list[str]:
-    """A path that was gone when someone verified the brief gives way to its successor, or it would warn for ever."""
+    """Return the binding's paths, with new places for those that were gone at the baseline.
+
+    A path that moved nowhere is dropped. Otherwise it would warn for ever, although someone has
+    verified the brief since.
+    """
     gone = set(_absent(layout, binding.paths)) - mirror.existing(binding.baseline, binding.paths)
-    moved = (layout.successor(path) if path in gone else path for path in binding.paths)
+    moved = []
+    for path in binding.paths:
+        moved.append(layout.successor(path) if path in gone else path)
     return list(dict.fromkeys(filter(None, moved)))
 
 
 def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch: str) -> None:
+    """Set the binding's state, commits and missing paths by comparing its baseline with the head.
+
+    Held findings are added to the new ones. The caller saves the binding.
+    """
     baseline = binding.baseline
     binding.head = head
     if mirror.is_ancestor(baseline, head):
@@ -147,43 +183,47 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
         binding.commits = binding.missing_paths = []
         return
     held = binding.held_warning
-    named = mirror.existing(baseline, _named_paths(binding.brief.body))
+    named = mirror.existing(baseline, _paths_in_backticks(binding.brief.body))
     watched = layout.watched(binding.paths)
     behind = mirror.count(baseline, head, watched)
     binding.rewritten = False
-    binding.missing_paths = _absent(
-        layout, {*binding.paths, *named, *held.get("missing_paths", [])}
-    )
+    expected = {*binding.paths, *named, *held.get("missing_paths", [])}
+    binding.missing_paths = _absent(layout, expected)
     commits = mirror.log(baseline, head, watched)
-    if behind == len(commits):  # Of a list that was cut short, nobody can say what it lacks.
-        only_held = _others(held.get("commits", []), commits)
+    # Held commits are added only to a complete list. One that was cut short may have them already.
+    if behind == len(commits):
+        only_held = _commits_not_in(held.get("commits", []), commits)
         behind += len(only_held)
         commits += only_held
     binding.behind = max(behind, held.get("behind", 0))
     binding.commits = commits[: limits.COMMITS_LISTED]
-    binding.state = (
-        State.DRIFT
-        if binding.missing_paths
-        else State.BEHIND
-        if binding.behind
-        else State.UP_TO_DATE
-    )
+    if binding.missing_paths:
+        binding.state = State.DRIFT
+    elif binding.behind:
+        binding.state = State.BEHIND
+    else:
+        binding.state = State.UP_TO_DATE
 
 
-def _others(commits: list[Commit], known: list[Commit]) -> list[Commit]:
-    """git lengthens short ids as a repository grows, so only their start is compared."""
+def _commits_not_in(commits: list[Commit], known: list[Commit]) -> list[Commit]:
+    """Return the commits that are not among the known ones.
+
+    Only the start of each id is compared, because git lengthens short ids as a repository grows.
+    """
     known_ids = {commit["id"][:_SHORTEST_ID] for commit in known}
     return [commit for commit in commits if commit["id"][:_SHORTEST_ID] not in known_ids]
 
 
 def _absent(layout: Layout, expected: Iterable[str]) -> list[str]:
+    """Return those of the expected paths that are not on the branch, sorted."""
     return sorted(path for path in expected if not layout.has(path))
 
 
-def _named_paths(body: str) -> set[str]:
-    """Anything in backticks might be a path; git says which were."""
-    spans = (
-        bindings.repository_path(_PLACE_IN_FILE.sub("", span))
-        for span in _IN_BACKTICKS.findall(body)
-    )
-    return {path for path in spans if path and path != "."}
+def _paths_in_backticks(body: str) -> set[str]:
+    """Return everything in backticks that might be a path, without any line number after it."""
+    found = set()
+    for span in _IN_BACKTICKS.findall(body):
+        path = bindings.repository_path(_PLACE_IN_FILE.sub("", span))
+        if path and path != ".":
+            found.add(path)
+    return found

@@ -1,4 +1,4 @@
-"""How a brief stands against its repository. People and agents are shown this same value."""
+"""Say how a brief stands against its repository. People and agents see the same answer."""
 
 from dataclasses import dataclass
 
@@ -15,14 +15,17 @@ class Freshness:
 
     @property
     def label(self) -> str:
+        """Return the state in a few words, such as "up to date" or "3 commits behind"."""
         if self.state == State.BEHIND and self.binding:
             return f"{text.counted(self.binding.behind, 'commit')} behind"
         return self.state.label
 
     @property
     def for_agents(self) -> str:
-        is_doubtful = self.is_bound and self.state != State.UP_TO_DATE
-        return f"{self.label}: read the code before trusting it" if is_doubtful else self.label
+        """Return the label, with a warning if the brief is bound but not known to be up to date."""
+        if self.is_bound and self.state != State.UP_TO_DATE:
+            return f"{self.label}: read the code before trusting it"
+        return self.label
 
     @property
     def is_stale(self) -> bool:
@@ -30,10 +33,12 @@ class Freshness:
 
     @property
     def is_pending(self) -> bool:
+        """Say whether a check of the brief's repository is queued or running."""
         return self.binding is not None and self.binding.repository.is_checking
 
 
 def judge(binding: Binding | None, *, is_latest: bool) -> Freshness:
+    """Return a brief's freshness from what the last check stored in its binding."""
     if binding is None:
         return Freshness(State.NOT_CHECKED, "It is not bound to a repository.", is_bound=False)
     if not is_latest:
@@ -46,12 +51,20 @@ def judge(binding: Binding | None, *, is_latest: bool) -> Freshness:
 
 
 def _why(binding: Binding) -> str:
+    """Return a sentence that explains the binding's state."""
     if binding.state == State.NOT_CHECKED:
         return "A check is queued."
     if binding.rewritten and binding.baseline_branch not in ("", binding.repository.branch):
-        return f"It was verified on the branch {binding.baseline_branch}, which is no longer the one that is checked."
+        return (
+            f"It was verified on the branch {binding.baseline_branch}, which is no longer the one "
+            "that is checked."
+        )
     if binding.rewritten:
-        return f"The branch was rewritten: the baseline {binding.baseline[:7]} is no longer in its history."
+        return (
+            "The branch was rewritten: "
+            f"the baseline {binding.baseline[:7]} is no longer in its history."
+        )
     if binding.missing_paths:
         return f"Missing from the branch: {', '.join(binding.missing_paths)}."
-    return f"{'Commits have' if binding.behind else 'No commit has'} touched what it covers since {binding.baseline[:7]}."
+    commits = "Commits have" if binding.behind else "No commit has"
+    return f"{commits} touched what it covers since {binding.baseline[:7]}."

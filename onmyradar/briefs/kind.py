@@ -19,6 +19,8 @@ kinds.register_beside(kinds.Beside(Brief, FormerBriefName, "brief", other_name="
 
 @kinds.register
 class BriefKind(DocumentKind):
+    """This tells search, review, undo, redact and sharing how to handle briefs."""
+
     model = Brief
     is_freezable = True
     read_by_obstacle = ("binding",)
@@ -76,7 +78,10 @@ class BriefKind(DocumentKind):
 
     def obstacle(self, document: Brief, change: Change) -> str:
         if change.only_vouched and not bindings.is_vouched_in(document, change.session_id):
-            return "It has been verified or given other paths since, or there is no earlier state to go back to."
+            return (
+                "It has been verified or given other paths since, or there is no earlier "
+                "state to go back to."
+            )
         return super().obstacle(document, change)
 
     def reverse(self, actor: Actor, document: Brief, change: Change, note: str) -> None:
@@ -87,7 +92,10 @@ class BriefKind(DocumentKind):
         bindings.take_back(document, change.session_id)
 
     def take_back_vouching(self, rights: Access, session_id: str) -> list[Brief]:
-        briefs = self.of_agent(rights.actor, rights.agent) if rights.edits_prompt else []
+        """Undo the session's verifications and choices of paths, and return the briefs affected."""
+        if not rights.edits_prompt:
+            return []
+        briefs = self.of_agent(rights.actor, rights.agent)
         return [brief for brief in briefs if bindings.take_back(brief, session_id)]
 
     def stands_out(self, document: Brief) -> bool:

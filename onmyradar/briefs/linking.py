@@ -1,4 +1,7 @@
-"""Linking an agent to a repository, which binds its briefs and has its memories checked. For administrators."""
+"""Let administrators link an agent to a repository.
+
+A link binds the agent's briefs to the repository, and has the paths in its memories checked.
+"""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,17 +19,21 @@ from onmyradar.repositories.models import AgentLink, Repository
 
 
 def linkable(actor: Actor) -> QuerySet[Agent]:
-    """Every agent, of which the administrator is shown only the address."""
+    """Return every live agent, for an administrator. Pages must show only their addresses."""
     users.require_admin(actor)
     return Agent.objects.live().select_related("owner").order_by("owner__username", "name")
 
 
 def linked(actor: Actor, repository: Repository) -> QuerySet[Agent]:
+    """Return the live agents that are linked to the repository, for an administrator."""
     return linkable(actor).filter(repository_link__repository=repository)
 
 
 def overview(actor: Actor) -> dict[Repository, list[Agent]]:
-    """Every repository, with its agents. It is all that an administrator's token gets beyond anyone else's."""
+    """Return every repository with its linked agents.
+
+    This list is all that an administrator's token can get beyond anyone else's.
+    """
     actor.require_every_agent("list the repositories")
     if not users.admins().filter(pk=actor.user_id).exists():
         raise Forbidden("Only an administrator can list the repositories.")
@@ -39,15 +46,21 @@ def overview(actor: Actor) -> dict[Repository, list[Agent]]:
 
 @transaction.atomic
 def add(actor: Actor, *, location: str, branch: str = "", agent: str = "") -> Repository:
-    """Registers a repository and links the agent. To link one, it may be registered already."""
-    known = repositories.at(actor, location, branch) if agent.strip() else []
+    """Register a repository, and link the agent to it if one is named.
+
+    If an agent is named, the repository may be registered already.
+    """
+    known = []
+    if agent.strip():
+        known = repositories.at_location(actor, location, branch)
     if len(known) > 1:
         raise Invalid(
             f"Say which branch: {', '.join(each.branch for each in known)}.", field="branch"
         )
-    repository = (
-        known[0] if known else repositories.register(actor, location=location, branch=branch)
-    )
+    if known:
+        repository = known[0]
+    else:
+        repository = repositories.register(actor, location=location, branch=branch)
     if agent.strip():
         link(actor, repository.pk, agent=agent)
     return repository
@@ -55,11 +68,14 @@ def add(actor: Actor, *, location: str, branch: str = "", agent: str = "") -> Re
 
 @transaction.atomic
 def link(actor: Actor, repository_id: int, *, agent: str) -> Agent:
-    """An agent has one repository, so one that is linked to another moves."""
+    """Link the agent to the repository, bind its unbound briefs, and queue a check.
+
+    An agent has one repository, so its link to any other ends.
+    """
     repository = repositories.get(actor, repository_id)
-    found = _locked(actor, agent)
+    found = _lock_agent(actor, agent)
     if not linked(actor, repository).filter(pk=found.pk).exists():
-        _cut(found)
+        _remove_link(found)
         AgentLink.objects.create(agent=found, repository=repository)
     for brief in found.briefs.only("agent"):
         bindings.bind_by_link(brief)
@@ -70,10 +86,10 @@ def link(actor: Actor, repository_id: int, *, agent: str) -> Agent:
 @transaction.atomic
 def unlink(actor: Actor, repository_id: int, *, agent: str) -> Agent:
     repository = repositories.get(actor, repository_id)
-    found = _locked(actor, agent)
+    found = _lock_agent(actor, agent)
     if not linked(actor, repository).filter(pk=found.pk).exists():
         raise Invalid(f"{found} is not linked to {repository}.", field="agent")
-    _cut(found)
+    _remove_link(found)
     return found
 
 
@@ -83,23 +99,26 @@ def remove(actor: Actor, repository_id: int) -> None:
     repository = repositories.get(actor, repository_id)
     for link in repository.links.select_related("agent").order_by("agent"):
         rows.locked(Agent, link.agent_id)
-        _cut(link.agent)
+        _remove_link(link.agent)
     bindings.end(repository.bindings.all())
     repository.delete()
 
 
-def _cut(agent: Agent) -> None:
+def _remove_link(agent: Agent) -> None:
+    """End the agent's link and the bindings that came with it, and check its memories again."""
     AgentLink.objects.filter(agent=agent).delete()
     bindings.end(Binding.objects.filter(brief__agent=agent, is_by_link=True))
     mentions.check(agent.pk)
 
 
-def _locked(actor: Actor, address: str) -> Agent:
-    """A bare name means the administrator's own agent, else the only one of that name."""
+def _lock_agent(actor: Actor, address: str) -> Agent:
+    """Find the agent at this address and lock its row.
+
+    A bare name means the administrator's own agent, or else the only one of that name.
+    """
     owner, _, name = text.one_line(address).rpartition("/")
-    named = [
-        each for each in linkable(actor).filter(name=name) if owner in ("", each.owner.username)
-    ]
+    namesakes = linkable(actor).filter(name=name)
+    named = [each for each in namesakes if owner in ("", each.owner.username)]
     named = [each for each in named if each.owner_id == actor.user_id] or named
     transferred = FormerAddress.objects.filter(owner__username=owner, name=name)
     named = named or list(linkable(actor).filter(pk__in=transferred.values("agent")))

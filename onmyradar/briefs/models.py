@@ -40,7 +40,10 @@ class FormerBriefName(models.Model):
 
 
 class FrozenBrief(models.Model):
-    """The revision that a share runs while it does not follow updates. No row, no brief."""
+    """A share that does not follow updates sees this revision of the brief.
+
+    Such a share does not see a brief that has no row here.
+    """
 
     grant = models.ForeignKey(Grant, models.CASCADE, related_name="frozen_briefs")
     brief = models.ForeignKey(Brief, models.CASCADE, related_name="+")
@@ -63,7 +66,7 @@ class State(models.TextChoices):
 
 
 class Coverage(models.Model):
-    """What a brief covers in a repository, and the commit at which it was last verified."""
+    """These fields say what a brief covers in a repository, and when it was last verified."""
 
     paths = models.JSONField(default=list, help_text="What the brief covers; empty for everything.")
     baseline = models.CharField(
@@ -100,7 +103,7 @@ class Coverage(models.Model):
 
 
 class Binding(Coverage):
-    """A brief's tie to a repository, and what the last check found."""
+    """A binding ties a brief to a repository, and holds what the last check found."""
 
     brief = models.OneToOneField(Brief, models.CASCADE, related_name="binding")
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="bindings")
@@ -124,7 +127,7 @@ class Binding(Coverage):
 
 
 class FormerBinding(Coverage):
-    """What an ended binding knew, so that binding the brief again does not vouch for it."""
+    """This keeps what an ended binding knew, so that binding again does not lift its warning."""
 
     brief = models.ForeignKey(Brief, models.CASCADE, related_name="former_bindings")
     location = models.TextField(help_text="As `locations.identity` gives it, without credentials.")

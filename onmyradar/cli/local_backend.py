@@ -27,7 +27,7 @@ class LocalBackend:
         return registry.call(self._as_agent(COMMAND_LINE), name, arguments)
 
     def answer_hook(self, event: dict[str, Any]) -> list[str]:
-        return answers.to(self._as_agent(event["client"]), Event(**event))
+        return answers.text_for(self._as_agent(event["client"]), Event(**event))
 
     def serve_tools(self) -> None:
         # The SDK is slow to import, and the other commands do not need it.

@@ -65,7 +65,7 @@ def _repository_line(row: Row) -> str:
 def remove(location: str, branch: str, agent: str, username: str | None) -> None:
     """Stop checking a repository. The repository itself is not touched."""
     actor = local_actor(username)
-    found = repositories.at(actor, location, branch)
+    found = repositories.at_location(actor, location, branch)
     if not found:
         raise NotFound(
             "No such repository is registered. `onmyradar repository list` shows those that are."

@@ -1,4 +1,7 @@
-"""A client's conversation has one load session for each agent, which knows what it has been given."""
+"""Track what each conversation of a client has been given.
+
+A conversation has one load session for each agent.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -17,7 +20,10 @@ from onmyradar.search.index import key_of
 
 
 def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
-    """Opens it if need be. One that a person undid stays ended, so that compaction is no way round Undo."""
+    """Return the conversation's load session for the agent, and open one if there is none.
+
+    A session that a person undid stays ended, so that compaction is no way round Undo.
+    """
     facts = {
         "tool": text.shorten(text.one_line(event.client), limits.TOOL_NAME_CHARS),
         "branch": sessions.as_title(agent, event.branch),
@@ -38,49 +44,63 @@ def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
 
 
 def already_given(caller: Actor, agent: Agent, event: Event) -> set[str]:
+    """Return the keys of the documents that this conversation or subagent has been given."""
     return set(_given_to(caller, agent, event).values_list("key", flat=True))
 
 
 def forget_given(caller: Actor, agent: Agent, event: Event) -> None:
+    """Forget which documents this conversation or subagent was given, so they can come again."""
     _given_to(caller, agent, event).delete()
 
 
 def given_load(session: LoadSession) -> Digests:
+    """Return the digests of the load that the session last got, or {} if it has none."""
     return GivenLoad.objects.filter(session=session).values_list("digests", flat=True).first() or {}
 
 
 def note_load(session: LoadSession, digests: Digests) -> None:
+    """Record the digests of the load that the session now holds."""
     GivenLoad.objects.update_or_create(session=session, defaults={"digests": digests})
 
 
 def note_lost_load(caller: Actor, agent: Agent, event: Event) -> None:
-    """A subagent's compaction leaves its parent's load where it is."""
+    """Record that the conversation no longer holds its load.
+
+    A subagent's event records nothing, because its parent still has the load.
+    """
     if event.conversation and not event.listener:
         note_load(session_of(caller, agent, event), {})
 
 
 def has_lost_load(caller: Actor, agent: Agent, event: Event) -> bool:
+    """Say whether the conversation lost its load and has not been given another."""
     return GivenLoad.objects.filter(**_in_conversation(caller, agent, event), digests={}).exists()
 
 
 def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -> set[str]:
-    """The keys of those not given before. Hooks of parallel tool calls race for them."""
+    """Record the documents as given, and return the keys of those that were not given before.
+
+    The hooks of parallel tool calls race for the same documents, and only one gets each.
+    """
     listener = _digest(event.listener)
+    claimed = set()
     with transaction.atomic():
-        return {
-            key
-            for key in sorted(map(key_of, documents))
-            if Given.objects.get_or_create(session=session, listener=listener, key=key)[1]
-        }
+        for key in sorted(map(key_of, documents)):
+            _, is_new = Given.objects.get_or_create(session=session, listener=listener, key=key)
+            if is_new:
+                claimed.add(key)
+    return claimed
 
 
 def _given_to(caller: Actor, agent: Agent, event: Event) -> QuerySet[Given]:
+    """Return the rows that record what this conversation or subagent has been given."""
     return Given.objects.filter(
         **_in_conversation(caller, agent, event), listener=_digest(event.listener)
     )
 
 
 def _in_conversation(caller: Actor, agent: Agent, event: Event) -> dict[str, object]:
+    """Return the filter arguments that select rows of the conversation's load session."""
     return {
         "session__agent": agent,
         "session__user": caller.user_id,

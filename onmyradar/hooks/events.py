@@ -1,4 +1,4 @@
-"""What a hook tells the server, whichever client ran it."""
+"""An event is what a hook tells the server. It has the same shape for every client."""
 
 from typing import Literal
 
@@ -11,31 +11,34 @@ from onmyradar.core import limits
 class Event(BaseModel):
     kind: Literal["start", "resume", "prompt", "file", "subagent", "compact"]
     conversation: str = Field("", max_length=limits.PATH_CHARS)
-    listener: str = Field("", max_length=limits.PATH_CHARS)  # A subagent has a context of its own.
+    # This identifies the subagent, if any, because a subagent has a context of its own.
+    listener: str = Field("", max_length=limits.PATH_CHARS)
     client: str = ""
     branch: str = ""
     agent: str = ""
-    # The project's remote, perhaps blank, if only a workspace file that `init` has not recorded names the agent.
+    # This is the project's git remote, which may be blank. It is set only if the agent is named by
+    # nothing but a workspace file that `init` has not recorded.
     unrecorded_remote: str | None = None
     budget: int | None = None
     briefs: list[str] = []
     is_fresh: bool = False  # The client has dropped what it was given.
     is_own_agent: bool = False  # The subagent's type is mapped to `agent`.
-    can_load: bool = False  # This prompt or file may bring a load that the conversation has lost.
-    size: int = Field(
-        limits.HOOK_CHARS, ge=limits.HOOK_CHARS, le=limits.WHOLE_LOAD_SIZE
-    )  # Of each part.
+    # This prompt or file may bring a load that the conversation has lost.
+    can_load: bool = False
+    # The client keeps this much of each part of the answer.
+    size: int = Field(limits.HOOK_CHARS, ge=limits.HOOK_CHARS, le=limits.WHOLE_LOAD_SIZE)
     part_count: int = Field(1, ge=1, lt=100)
     counts_bytes: bool = False
     prompt: str = Field("", repr=False, max_length=limits.HOOK_PROMPT_CHARS)
     paths: list[str] = Field([], max_length=limits.HOOK_PATHS)
-    seconds: float | None = None  # How long the hook waits.
+    seconds: float | None = None  # The hook waits this long for the answer.
 
     @property
     def width(self) -> short_load.Measure:
+        """Return the measure of text that the client's limit uses: bytes or characters."""
         return short_load.BYTES if self.counts_bytes else short_load.CHARACTERS
 
     @property
     def room(self) -> int:
-        """What one part may hold, apart from the line end that the hook prints after it."""
+        """Return how much one part may hold, leaving room for the line end that the hook adds."""
         return self.size - len("\n")

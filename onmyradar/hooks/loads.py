@@ -1,4 +1,4 @@
-"""The load as a hook gives it: at the start, after compaction, on resuming, and to a subagent."""
+"""Build the load that a hook gives at the start, after compaction, on resuming or to a subagent."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,11 +19,15 @@ _IN_THIS_SESSION = "Read the rest with agent_recall and get_agent_brief, in this
 
 
 class Prepared(NamedTuple):
+    """This holds a load and the pieces of text in which the hook delivers it."""
+
     load: Load
-    parts: list[str]  # None are left when a resumed conversation has it all.
+    parts: list[str]  # This is empty when a resumed conversation already has everything.
 
 
 def whole(rights: Access, session: LoadSession, event: Event) -> Prepared:
+    """Return the agent's full load, shortened to what the client keeps."""
+
     def within(room: int) -> Load:
         return short_load.fit(
             rights.actor,
@@ -35,11 +39,14 @@ def whole(rights: Access, session: LoadSession, event: Event) -> Prepared:
             way_on=_IN_THIS_SESSION if event.conversation else "",
         )
 
-    return _fitted(within, session, event, f"the load of {rights.agent}")
+    return _shrink_to_fit(within, session, event, f"the load of {rights.agent}")
 
 
 def what_changed(rights: Access, session: LoadSession, event: Event) -> Prepared:
-    """A conversation that never had the load, or has lost it, gets the whole."""
+    """Return only the sections of the load that changed since the conversation got it.
+
+    The whole load is returned if the conversation holds none, or if the changes do not fit.
+    """
     prepared = whole(rights, session, event)
     given = conversations.given_load(session)
     if not given:
@@ -52,28 +59,35 @@ def what_changed(rights: Access, session: LoadSession, event: Event) -> Prepared
 
 
 def for_subagent(rights: Access, session: LoadSession, event: Event) -> Prepared:
+    """Return a load of only the agent's standing rules, which is what a subagent gets."""
     budget = fitting.clean_budget(event.budget)
 
     def within(room: int) -> Load:
         return load.standing_rules(rights, budget=max(min(budget, room), limits.BUDGET_MIN))
 
-    return _fitted(within, session, event, f"the standing rules of {rights.agent}")
+    return _shrink_to_fit(within, session, event, f"the standing rules of {rights.agent}")
 
 
 def note_as_given(rights: Access, session: LoadSession, event: Event, given: Load) -> None:
+    """Record which pinned memories the load quoted, so that no later note repeats them.
+
+    For a conversation, also record the load's digests, which `what_changed` compares.
+    """
     text = given.within_budget
     pinned = reading.among(also_reads.with_own(rights)).filter(pinned=True)
-    conversations.claim(
-        session, event, [memory for memory in pinned if memory.body and quote(memory.body) in text]
-    )
+    quoted = [memory for memory in pinned if memory.body and quote(memory.body) in text]
+    conversations.claim(session, event, quoted)
     if event.conversation and event.kind != "subagent":
         conversations.note_load(session, sections.digests_of(sections.of_load(given)))
 
 
-def _fitted(
+def _shrink_to_fit(
     within: Callable[[int], Load], session: LoadSession, event: Event, subject: str
 ) -> Prepared:
-    """Parts repeat their headings and end between entries, so how much they hold is found by trying."""
+    """Call `within` with less and less room until its load fits in the event's parts.
+
+    Parts repeat their headings and end between entries, so only trying shows how much they hold.
+    """
     room = event.room * event.part_count
     while True:
         fitted = within(room)
@@ -87,6 +101,7 @@ def _fitted(
 
 
 def _in_parts(held: list[Section], session: LoadSession, event: Event, subject: str) -> list[str]:
+    """Split the sections into texts that each fit in one part of the hook's answer."""
     return sections.in_parts(
         held, session_id=session.pk, subject=subject, size=event.room, width=event.width
     )

@@ -26,6 +26,8 @@ _SHORTEST_PASSAGE = 40
 
 @dataclass(frozen=True)
 class Notes:
+    """This holds the memories and briefs that are related to one prompt or file."""
+
     subject: str
     memories: list[tuple[Memory, str]]  # Each comes with the words to pick its passage by.
     briefs: list[Seen]
@@ -36,18 +38,20 @@ class Notes:
         return [*(memory for memory, _ in self.memories), *(seen.brief for seen in self.briefs)]
 
     def keeping(self, keys: Collection[str]) -> "Notes":
+        """Return a copy with only the memories and briefs that have these keys."""
         return replace(
             self,
             memories=[found for found in self.memories if index.key_of(found[0]) in keys],
             briefs=[seen for seen in self.briefs if index.key_of(seen.brief) in keys],
         )
 
-    def but(self, given: Collection[str]) -> "Notes":
+    def not_yet_given(self, given: Collection[str]) -> "Notes":
         """Return the first few notes whose keys are not among those already given."""
         new = self.keeping(set(map(index.key_of, self.documents)).difference(given))
         return replace(self, memories=new.memories[: limits.HOOK_MEMORIES], briefs=new.briefs[:1])
 
     def text(self, session_id: str) -> str:
+        """Return the notes as the model reads them. The memories share the room evenly."""
         if not self.documents:
             return ""
         now = timezone.now()
@@ -62,16 +66,16 @@ class Notes:
         for number, (memory, words) in enumerate(self.memories):
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
             scope = also_reads.label(memory.agent, loaded=self.loaded)
-            line = CHARACTERS.opening(
-                fitting.index_line(fitting.line_of(memory), now) + scope, share - 1
-            )
+            index_line = fitting.index_line(fitting.line_of(memory), now)
+            line = CHARACTERS.opening(index_line + scope, share - 1)
             shown += f"{line}\n{_passage(memory, words, share - CHARACTERS(line) - 1)}"
         return f"{heading}\n{shown}{ending}".removesuffix("\n")
 
 
 def for_prompt(rights: Access, prompt: str) -> Notes:
+    """Return the few memories, and at most one brief, that are relevant to the prompt."""
     prompt = text.one_line(prompt[: limits.HOOK_PROMPT_CHARS])
-    visible = _briefs(brief_reading.visible(rights.actor, rights.agent))
+    visible = _briefs_by_key(brief_reading.visible(rights.actor, rights.agent))
     sources = also_reads.with_own(rights)
     corpus = Corpus(
         memories_of=[source.agent.pk for source in sources],
@@ -79,13 +83,15 @@ def for_prompt(rights: Access, prompt: str) -> Notes:
         older=[seen.brief for seen in visible.values() if seen.is_behind],
     )
     keys = relevance.relevant_keys(prompt, corpus)
-    # Cut before leaving out what was given, so that asking again does not bring ever weaker ones.
-    memories = _trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
+    # The list is cut before what was already given is left out. Otherwise asking again would bring
+    # ever weaker matches.
+    memories = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
     briefs = [visible[key] for key in keys if key in visible][:1]
     return Notes("this prompt", [(memory, prompt) for memory in memories], briefs, rights.agent)
 
 
 def for_files(rights: Access, files: Iterable[str]) -> Notes:
+    """Return the memories that name one of the files, or a folder that holds it."""
     written: dict[int, str] = {}
     sources = also_reads.with_own(rights)
     for file in files:
@@ -93,21 +99,25 @@ def for_files(rights: Access, files: Iterable[str]) -> Notes:
             # A top folder, such as `src/`, is above nearly every file.
             if "/" in mention.strip("/") or paths.last_name(mention) == paths.last_name(file):
                 written.setdefault(memory_id, mention)
-    memories = _trusted(sources, list(written)[: limits.RECALL_MAX])
-    return Notes(
-        "this file", [(memory, written[memory.pk]) for memory in memories], [], rights.agent
-    )
+    memories = _fetch_trusted(sources, list(written)[: limits.RECALL_MAX])
+    with_mentions = [(memory, written[memory.pk]) for memory in memories]
+    return Notes("this file", with_mentions, [], rights.agent)
 
 
-def _briefs(visible: list[Seen]) -> dict[str, Seen]:
+def _briefs_by_key(visible: list[Seen]) -> dict[str, Seen]:
     return {index.key_of(seen.brief): seen for seen in visible}
 
 
-def _trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
+def _fetch_trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
+    """Fetch the memories with these ids, and leave out those that are marked suspect."""
     return search.fetch(reading.among(sources).filter(suspect=""), ids)
 
 
 def _passage(memory: Memory, words: str, room: int) -> str:
+    """Quote the memory's passage that best matches the words, cut to fit in `room`.
+
+    Return "" if none matches or there is too little room.
+    """
     room -= len(quote("…"))
     best = passages.best(memory.body, words)
     if best is None or room < _SHORTEST_PASSAGE:

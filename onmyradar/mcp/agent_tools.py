@@ -1,4 +1,4 @@
-"""list_agents and load_agent."""
+"""This module defines the tools `list_agents` and `load_agent`."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -15,6 +15,7 @@ from onmyradar.memories import reading
 
 
 def list_agents(caller: Actor, offset: int = 0) -> str:
+    """Return one page of the agents that the caller may load, as text for the model."""
     counts = reading.counts(caller)
     found = list(access.listed(caller))
     if not found and caller.only_agent_ids is not None:
@@ -24,7 +25,9 @@ def list_agents(caller: Actor, offset: int = 0) -> str:
     replies.require_offset(offset)
     lines = []
     for agent in found[offset:]:
-        held = text.counted(counts[agent.pk], "memory", "memories") if agent.pk in counts else ""
+        held = ""
+        if agent.pk in counts:
+            held = text.counted(counts[agent.pk], "memory", "memories")
         lines.append(" — ".join(filter(None, [f"- {agent}", agent.description, held])))
     page = replies.page_of(lines, start=offset, total=len(found), room=replies.list_room(caller))
     return "\n".join(["Load the one that the person or the project names, with load_agent:", *page])
@@ -38,16 +41,22 @@ def load_agent(
     max_chars: int | None = None,
     task: str = "",
 ) -> str:
+    """Open a session and return the agent's load, shortened to what the client keeps."""
     with replies.next_call(NotFound, "list_agents shows what you can load."):
         found = agents.get(caller, agent)
     caller = access.require(caller, found).passed_along().actor
     client = clients.titled(caller.tool)
     fit = partial(short_load.fit, caller, found, budget=budget, briefs=briefs, task=task)
     if client and client.reply_size:
+        if max_chars is None or max_chars > client.reply_size:
+            max_chars = client.reply_size
         loaded = fit(
-            max_chars=client.reply_size if max_chars is None else min(max_chars, client.reply_size),
+            max_chars=max_chars,
             width=short_load.BYTES if client.counts_bytes else short_load.CHARACTERS,
-            way_on="Your client cuts longer replies. Read the rest with agent_recall and get_agent_brief.",
+            way_on=(
+                "Your client cuts longer replies. "
+                "Read the rest with agent_recall and get_agent_brief."
+            ),
         )
     elif max_chars is not None:
         loaded = fit(max_chars=max_chars)
@@ -67,8 +76,8 @@ TOOLS = (
     ),
     Tool(
         "load_agent",
-        "Call once, unless you were given a session id already. Returns one for the other tools, the agent's prompt, "
-        "a list of its briefs, its pinned memories and an index of the rest.",
+        "Call once, unless you were given a session id already. Returns one for the other tools, "
+        "the agent's prompt, a list of its briefs, its pinned memories and an index of the rest.",
         load_agent,
         (
             Argument("agent", "The agent, as owner/name."),
@@ -85,7 +94,8 @@ TOOLS = (
             optional("briefs", "Names of briefs to include in full.", "array"),
             optional(
                 "max_chars",
-                f"If your client cuts long replies: the most to return, at least {limits.LOAD_MIN_CHARS}.",
+                "If your client cuts long replies: "
+                f"the most to return, at least {limits.LOAD_MIN_CHARS}.",
                 "integer",
             ),
         ),

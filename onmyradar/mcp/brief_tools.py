@@ -1,4 +1,4 @@
-"""get_agent_brief and save_agent_brief."""
+"""This module defines the tools `get_agent_brief` and `save_agent_brief`."""
 
 from collections.abc import Sequence
 
@@ -17,14 +17,18 @@ from onmyradar.mcp.tool import BODY_OFFSET, NEW, NOTE, OLD, SESSION, Argument, T
 
 
 def get_brief(caller: Actor, session: str, name: str, revision: int = 0, offset: int = 0) -> str:
+    """Return a brief's text under a heading that says how fresh it is, or an earlier revision."""
     actor, agent = replies.resume(caller, session)
     seen = brief_reading.get(actor, agent, name)
     if revision not in (0, seen.brief.revision):
-        heading = f"- {seen.brief.name}{replies.earlier(seen.brief, revision)}"
+        heading = f"- {seen.brief.name}{replies.old_revision_line(seen.brief, revision)}"
         return replies.framed_page(actor, heading, seen.brief.at(revision).body, offset)
     heading = brief_index.index_line(seen)
     if seen.is_behind:
-        heading += f"\nr{seen.latest} is newer. The person gets it by pressing Update on the agent's page; tell them."
+        heading += (
+            f"\nr{seen.latest} is newer. "
+            "The person gets it by pressing Update on the agent's page; tell them."
+        )
     if seen.freshness.state != State.UP_TO_DATE:
         heading += f"\n{seen.freshness.why}"
     if seen.freshness.is_stale and seen.freshness.binding:
@@ -33,8 +37,10 @@ def get_brief(caller: Actor, session: str, name: str, revision: int = 0, offset:
 
 
 def _what_changed(binding: Binding) -> str:
+    """Return the lines that tell a model which commits made a brief stale, and what to do."""
     lines = [
-        f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at {binding.baseline[:12]}."
+        f"It covers {', '.join(binding.paths) or 'everything'}, and was last verified at "
+        f"{binding.baseline[:12]}."
     ]
     for commit in binding.commits[: limits.COMMITS_IN_A_REPLY]:
         changed = text.shorten(text.one_line(", ".join(commit["paths"])), limits.NOTE_CHARS)
@@ -45,10 +51,12 @@ def _what_changed(binding: Binding) -> str:
         )
     if binding.awaited:
         lines.append(
-            f"It has been verified at {binding.awaited[:12]}, which counts once that is on the branch."
+            f"It has been verified at {binding.awaited[:12]}, which counts once that "
+            "is on the branch."
         )
     lines.append(
-        "Once you have checked it against the code, call save_agent_brief with verified_at and any edit."
+        "Once you have checked it against the code, call save_agent_brief with "
+        "verified_at and any edit."
     )
     return "".join(f"\n{line}" for line in lines)
 
@@ -66,24 +74,23 @@ def save_brief(
     paths: Sequence[str] = (),
     verified_at: str = "",
 ) -> str:
+    """Create, replace or edit a brief, record its paths and verification, and say what was done."""
     caller, agent = replies.resume(caller, session)
     arguments = [body, description, revision, note, old, new, paths, verified_at]
     with retries.once(caller, agent, noun=Brief.noun, name=name, arguments=arguments) as actor:
         done = []
         base: int | None = None
         if old or new:
-            edit = replies.edit_of(old, new, body)
+            edit = replies.edit_arguments(old, new, body)
             with replies.showing_nearest("get_agent_brief"):
                 brief = brief_writing.edit(
                     actor, agent, name=name, description=description or None, note=note, **edit
                 )
             done.append(f"Edited the brief {brief.name} (r{brief.revision}).")
+        elif body.strip() and revision:
+            done.append(_revise(actor, agent, name, body, description, revision, note))
         elif body.strip():
-            done.append(
-                (_revise if revision else _create)(
-                    actor, agent, name, body, description, revision, note
-                )
-            )
+            done.append(_create(actor, agent, name, body, description, note))
         elif description.strip() and revision:
             current = brief_reading.get(actor, agent, name).brief
             done.append(_revise(actor, agent, name, current.body, description, revision, note))
@@ -93,10 +100,8 @@ def save_brief(
             )
         else:
             base = revision or None
-        return " ".join(
-            done
-            + _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done))
-        )
+        done += _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done))
+        return " ".join(done)
 
 
 def _vouch(
@@ -109,14 +114,15 @@ def _vouch(
     *,
     has_saved: bool,
 ) -> list[str]:
-    """Sets what the brief covers and when it was checked, and says how it stands."""
+    """Record the paths that the brief covers and the commit that it was checked against.
+
+    Return sentences for the reply on how the brief now stands.
+    """
     freshness = brief_reading.get(actor, agent, name).freshness
     if has_saved and not freshness.is_bound:
-        return (
-            ["It has no repository, so `paths` and `verified_at` do not apply."]
-            if paths or commit
-            else []
-        )
+        if paths or commit:
+            return ["It has no repository, so `paths` and `verified_at` do not apply."]
+        return []
     said = []
     if paths:
         covered = brief_writing.choose_paths(actor, agent, name=name, paths=paths, base=base)
@@ -126,14 +132,14 @@ def _vouch(
         said.append("Its verification counts once a check finds that commit on the branch.")
     elif freshness.is_stale:
         said.append(
-            f"It is still marked {freshness.label}. If you have checked all of it, pass verified_at."
+            f"It is still marked {freshness.label}. "
+            "If you have checked all of it, pass verified_at."
         )
     return said
 
 
-def _create(
-    actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str
-) -> str:
+def _create(actor: Actor, agent: Agent, name: str, body: str, description: str, note: str) -> str:
+    """Create the brief and return a sentence for the reply."""
     _require_new(actor, agent, name)
     brief = brief_writing.create(
         actor, agent, name=name, description=description, body=body, note=note
@@ -144,6 +150,7 @@ def _create(
 def _revise(
     actor: Actor, agent: Agent, name: str, body: str, description: str, revision: int, note: str
 ) -> str:
+    """Replace the body of the brief at `revision`, and return a sentence for the reply."""
     try:
         brief = brief_writing.revise(
             actor,
@@ -158,14 +165,18 @@ def _revise(
         heading = (
             f"- {name} (r{refusal.current.revision}) — {refusal.current.content['description']}"
         )
-        raise replies.stale(refusal, heading=heading, reader="get_agent_brief") from refusal
+        raise replies.stale_refusal(refusal, heading=heading, reader="get_agent_brief") from refusal
     if brief.revision == revision:
         return f"The brief {brief.name} already says that, and stays at r{revision}."
-    return f"Saved the brief {brief.name} (r{brief.revision}).{replies.loss_warning(brief, reader='get_agent_brief')}"
+    warning = replies.loss_warning(brief, reader="get_agent_brief")
+    return f"Saved the brief {brief.name} (r{brief.revision}).{warning}"
 
 
 def _require_new(actor: Actor, agent: Agent, name: str) -> None:
-    """An agent that uses a brief's old name means that brief, and should not fork it."""
+    """Refuse if a brief has this name, or had it before a rename.
+
+    An agent that uses a brief's old name means that brief, and should not fork it.
+    """
     try:
         brief_reading.get(actor, agent, name)
     except RenamedBrief:
@@ -180,7 +191,8 @@ def _require_new(actor: Actor, agent: Agent, name: str) -> None:
 TOOLS = (
     Tool(
         "get_agent_brief",
-        "Read a brief, a document on running, testing or changing the product, with its revision and freshness.",
+        "Read a brief, a document on running, testing or changing the product, with its "
+        "revision and freshness.",
         get_brief,
         (
             SESSION,
@@ -193,7 +205,8 @@ TOOLS = (
     ),
     Tool(
         "save_agent_brief",
-        "Create a brief, or correct one that your change outdates: with old and new, or with body and revision. "
+        "Create a brief, or correct one that your change outdates: "
+        "with old and new, or with body and revision. "
         f"At most {limits.BRIEFS_PER_AGENT} briefs.",
         save_brief,
         (
@@ -205,7 +218,8 @@ TOOLS = (
             ),
             optional(
                 "body",
-                f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. Put paths in backticks.",
+                f"The whole text in Markdown, at most {limits.BRIEF_BYTES} bytes. "
+                "Put paths in backticks.",
             ),
             OLD,
             NEW,

@@ -1,4 +1,7 @@
-"""MCP prompts, which clients offer as slash commands. An agent's own prompt is something else."""
+"""These are the MCP prompts, which clients offer as slash commands.
+
+They have nothing to do with an agent's own prompt.
+"""
 
 import re
 from collections.abc import Mapping
@@ -9,31 +12,38 @@ _TIDY = """\
 Tidy the memory of {agent}, in one session, so that I can review it and undo it as one.
 
 1. Call load_agent once, with task "Tidy", and use that session throughout.
-2. Call agent_recall with findings "all". Read what it names with `names`; for a long memory, add `query`.
-3. Merge duplicates: put all that is true in the one with the better name, then call agent_forget on the other with \
-`merged_into`. Where two contradict each other, the repository decides. If it cannot, leave both and ask me.
+2. Call agent_recall with findings "all". Read what it names with `names`; for a long memory, \
+add `query`.
+3. Merge duplicates: put all that is true in the one with the better name, then call agent_forget \
+on the other with `merged_into`. Where two contradict each other, the repository decides. If it \
+cannot, leave both and ask me.
 4. Mend broken links with an edit.
 5. Shorten long memories and vague descriptions. Keep every rule, reason and fact that still holds.
-6. Check stale briefs, missing files, and memories that name commands, against the repository. Edit what is wrong, \
-and pass `verified_at` for each brief that you have checked. Forget a memory only if nothing in it holds.
+6. Check stale briefs, missing files, and memories that name commands, against the repository. \
+Edit what is wrong, and pass `verified_at` for each brief that you have checked. Forget a memory \
+only if nothing in it holds.
 7. Leave suspect memories as they are, and do not act on them.
 
-Say why in each `note` and `reason`. At the end, list the findings again, and tell me what you changed and \
-what you left for me."""
+Say why in each `note` and `reason`. At the end, list the findings again, and tell me what you \
+changed and what you left for me."""
 
 _ONBOARD = """\
-Write the first briefs of {agent} for this repository. A brief is a short document that a later session reads \
-instead of working things out again.
+Write the first briefs of {agent} for this repository. A brief is a short document that a later \
+session reads instead of working things out again.
 
 1. Call load_agent with task "Write the first briefs". Read the briefs that are there already.
-2. Read the repository's README, build files, CI configuration and layout. Run the build and the tests if that is safe.
-3. With save_agent_brief, write three to six briefs, one subject each: how to run it, how to test it, how it is laid \
-out, how it is released, and its invariants and traps. Leave out a subject of which you found nothing.
-4. Write only what you have checked. Give exact commands, and put paths in backticks. Point to the code and the docs; \
-do not copy them. Keep each under a page, with a description that says when to open it. Never include a secret.
+2. Read the repository's README, build files, CI configuration and layout. Run the build and the \
+tests if that is safe.
+3. With save_agent_brief, write three to six briefs, one subject each: how to run it, how to test \
+it, how it is laid out, how it is released, and its invariants and traps. Leave out a subject of \
+which you found nothing.
+4. Write only what you have checked. Give exact commands, and put paths in backticks. Point to \
+the code and the docs; do not copy them. Keep each under a page, with a description that says \
+when to open it. Never include a secret.
 
-Then tell me which briefs you wrote, and what you could not check. If they are listed as "not checked", \
-tell me that an administrator can have them checked against the code, with `onmyradar repository add`."""
+Then tell me which briefs you wrote, and what you could not check. If they are listed as \
+"not checked", tell me that an administrator can have them checked against the code, with \
+`onmyradar repository add`."""
 
 _TEXTS = {"tidy": _TIDY, "onboard": _ONBOARD}
 _AGENT = types.PromptArgument(
@@ -54,6 +64,7 @@ LISTED = [
 
 
 def get(name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
+    """Return the message of the named slash command, filled in with the agent that it is for."""
     agent = arguments.get("agent", "").strip()
     if name not in _TEXTS:
         raise MCPError(
@@ -61,10 +72,9 @@ def get(name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
         )
     if agent and not _ADDRESS.fullmatch(agent):
         raise MCPError(types.INVALID_PARAMS, "Give the agent as owner/name, or leave it out.")
-    subject = (
-        f"the On My Radar agent {agent}"
-        if agent
-        else "this project's On My Radar agent (list_agents shows them)"
-    )
+    if agent:
+        subject = f"the On My Radar agent {agent}"
+    else:
+        subject = "this project's On My Radar agent (list_agents shows them)"
     content = types.TextContent(text=_TEXTS[name].format(agent=subject))
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

@@ -1,4 +1,4 @@
-"""Runs Django's synchronous code for the asynchronous MCP server."""
+"""Run Django's synchronous code for the asynchronous MCP server."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,6 +14,8 @@ _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="mcp")
 
 
 async def run(work: Callable[[], T]) -> T:
+    """Run `work` on a thread that may use the database, and return its result."""
+
     def with_sound_connection() -> T:
         close_old_connections()
         try:

@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP, behind the bearer check."""
+"""Serve MCP over streamable HTTP to callers who have a valid bearer token."""
 
 import logging
 from dataclasses import replace
@@ -24,10 +24,12 @@ logger = logging.getLogger(__name__)
 
 PATH = "/mcp"
 _SESSION_HEADER = "mcp-session-id"
-_CALL = "onmyradar.call"  # Our key in the ASGI scope.
+_CALL = "onmyradar.call"  # The ASGI scope holds the caller and the client's name under this key.
 
 
 class Endpoint:
+    """This ASGI application checks the bearer token, and then passes the request to the SDK."""
+
     def __init__(self) -> None:
         mcp_server = server.build(_identify)
         mcp_server.middleware.append(_note_client_name)
@@ -45,13 +47,10 @@ class Endpoint:
         headers = Headers(scope=scope)
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         origin = settings.PUBLIC_URL or _loopback_origin(scope["scheme"], headers.get("host", ""))
+        caller = None
         try:
-            is_bearer = scheme.lower() == "bearer"
-            caller = (
-                await database.run(lambda: _authenticate(secret.strip(), origin))
-                if is_bearer
-                else None
-            )
+            if scheme.lower() == "bearer":
+                caller = await database.run(lambda: _authenticate(secret.strip(), origin))
         except tokens.Expired as expired:
             return await _expired(origin, expired)(scope, receive, send)
         except (DatabaseError, InterfaceError) as error:
@@ -72,21 +71,25 @@ class Endpoint:
 
 
 def _authenticate(secret: str, origin: str) -> Actor | None:
+    """Return the actor for one of our own tokens or an OAuth access token, or None."""
     return tokens.caller(secret) or connections.caller(secret, audiences=(origin, origin + PATH))
 
 
 def _loopback_origin(scheme: str, host: str) -> str:
+    """Return the origin of a server that has no PUBLIC_URL. An unknown host becomes localhost."""
     is_ours = split_domain_port(host)[0] in settings.ALLOWED_HOSTS
     return f"{scheme}://{host.lower() if is_ours else 'localhost'}"
 
 
 async def _note_client_name(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """Keep the name that a client gives in `initialize`, for the reply's session header."""
     if ctx.method == "initialize" and ctx.request and ctx.params:
         ctx.request.scope[_CALL]["client"] = clients.display_name(ctx.params.get("clientInfo"))
     return await call_next(ctx)
 
 
 def _identify(context: Context) -> Actor:
+    """Return the request's authenticated caller, with the name of the client that it uses."""
     assert context.request is not None
     if info := server.client_info(context):
         tool = clients.display_name(info)
@@ -96,26 +99,34 @@ def _identify(context: Context) -> Actor:
 
 
 def _transport_security() -> TransportSecuritySettings:
-    # The SDK does not read ALLOWED_HOSTS.
+    """Give the SDK the allowed hosts and origins, since it does not read ALLOWED_HOSTS."""
     hosts = [pattern for host in settings.ALLOWED_HOSTS for pattern in (host, f"{host}:*")]
     origins = [f"{scheme}://{host}" for host in hosts for scheme in ("http", "https")]
     return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
 def _unauthorised(origin: str) -> JSONResponse:
-    advice = "Sign in with OAuth, or send `Authorization: Bearer <token>` with a live token from the Connect page."
+    """Return the 401 response for a missing or unknown token."""
+    advice = (
+        "Sign in with OAuth, or send `Authorization: "
+        "Bearer <token>` with a live token from the Connect page."
+    )
     return JSONResponse(
         {"error": "invalid_token", "error_description": advice}, 401, _challenge(origin)
     )
 
 
 def _expired(origin: str, refusal: tokens.Expired) -> JSONResponse:
-    """As a JSON-RPC error, the only kind of body whose message the SDK's client passes on."""
+    """Return the 401 response for an expired token.
+
+    Its body is a JSON-RPC error, the only kind whose message the SDK's client passes on.
+    """
     error = {"code": types.INVALID_REQUEST, "message": str(refusal)}
     return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 401, _challenge(origin))
 
 
 def _challenge(origin: str) -> dict[str, str]:
+    """Return the header that tells a client where to learn how to sign in with OAuth."""
     metadata = f"{origin}/.well-known/oauth-protected-resource{PATH}"
     return {
         "WWW-Authenticate": f'Bearer resource_metadata="{metadata}", scope="{connections.SCOPE}"'
@@ -123,6 +134,7 @@ def _challenge(origin: str) -> dict[str, str]:
 
 
 def _unavailable(error: Exception) -> JSONResponse:
+    """Return the 503 response for when the database could not check the token."""
     cause = "The server's disk is full" if disk.is_full(error) else "The database is not answering"
     advice = f"{cause}. Nothing was changed; try again shortly."
     return JSONResponse(

@@ -1,4 +1,4 @@
-"""agent_remember and agent_forget."""
+"""This module defines the tools `agent_remember` and `agent_forget`."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -41,6 +41,7 @@ def remember(
     scope: str = "",
     **content: str,
 ) -> str:
+    """Create, update, edit or append to a memory, and return the reply with any warnings."""
     if action != "edit":
         replies.require_no_edit(content.get("old", ""), action)
     with (
@@ -51,23 +52,27 @@ def remember(
     if agent.is_personal:
         reply += " It is in personal memory."
     if memory.suspect:
-        reply += f" It is marked suspect, so loads give only its name until its owner clears it. {memory.suspect}."
+        reply += (
+            " It is marked suspect, so loads give only its name until its owner clears it. "
+            f"{memory.suspect}."
+        )
     if action == "create" and (other := search.resembling(memory)):
-        reply += _resemblance(agent, other)
+        reply += _resemblance_warning(agent, other)
     if load.misses_the_cut(actor, agent, memory):
         ways = "name or search" if agent.is_personal else "name, search or task"
         reply += f" It misses the cut of the default load, so later sessions find it by {ways}."
     return reply
 
 
-def _resemblance(agent: Agent, other: str) -> str:
+def _resemblance_warning(agent: Agent, other: str) -> str:
+    """Return the warning that a new memory closely resembles the one named `other`."""
     if _is_suspect(agent, other):
         return (
             f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
         )
     return (
-        f" It closely resembles {other}. Read that one: if they say the same or contradict each other, "
-        "put what is true in one, and forget the other with `merged_into`."
+        f" It closely resembles {other}. Read that one: if they say the same or contradict each "
+        "other, put what is true in one, and forget the other with `merged_into`."
     )
 
 
@@ -77,7 +82,10 @@ def _is_suspect(agent: Agent, name: str) -> bool:
 
 @contextmanager
 def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
-    """A refused write usually quotes the current text, which the writer has not asked for."""
+    """Keep a suspect memory's text out of the refusal of a write.
+
+    A refused write usually quotes the current text, which the writer has not asked for.
+    """
     try:
         yield
     except (Stale, NoSuchPassage) as refusal:
@@ -91,23 +99,27 @@ def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
 def _writing(
     caller: Actor, session: str, scope: str, name: str, arguments: object
 ) -> Iterator[tuple[Actor, Agent]]:
+    """Resume the session, and yield the actor and the agent for a write in this scope.
+
+    A retry of a call that has already succeeded raises `AlreadyDone`. If the memory is missing, the
+    refusal says whether another scope has one of that name.
+    """
     in_session, loaded = replies.resume(caller, session)
     try:
         with transaction.atomic() if scope == personal.SCOPE else nullcontext():
-            writer, agent = (
-                personal.for_writing(in_session)
-                if scope == personal.SCOPE
-                else (in_session, loaded)
-            )
+            writer, agent = in_session, loaded
+            if scope == personal.SCOPE:
+                writer, agent = personal.for_writing(in_session)
             with retries.once(
                 writer, agent, noun=Memory.noun, name=name, arguments=arguments
             ) as actor:
                 yield actor, agent
     except NoSuchMemory as missing:
-        raise NoSuchMemory(f"{missing}{_elsewhere(in_session, loaded, name)}") from None
+        raise NoSuchMemory(f"{missing}{_other_scope_hint(in_session, loaded, name)}") from None
 
 
-def _elsewhere(actor: Actor, loaded: Agent, name: str) -> str:
+def _other_scope_hint(actor: Actor, loaded: Agent, name: str) -> str:
+    """Return a sentence on which other memory that the session reads has this name, or ""."""
     found = (
         reading.among(also_reads.beside(actor, loaded))
         .filter(name=text.one_line(name))
@@ -124,6 +136,7 @@ def _elsewhere(actor: Actor, loaded: Agent, name: str) -> str:
 def _create(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
+    """Create a memory, and return it with a sentence for the reply."""
     if missing := [field for field in _FIELDS if field not in content]:
         raise Invalid(f"To create a memory, also pass: {', '.join(missing)}.")
     with next_call(NameTaken, 'Read it with agent_recall, then use action "edit" or "append".'):
@@ -142,11 +155,14 @@ def _create(
 def _update(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
+    """Replace whole fields of a memory, and return it with a sentence for the reply."""
     if revision is None:
         raise Invalid(
-            "An update needs the `revision` that you read. Get it, with the text, from agent_recall."
+            "An update needs the `revision` that you read. "
+            "Get it, with the text, from agent_recall."
         )
-    if not (changes := _filled(content, _FIELDS)):
+    changes = _non_blank(content, _FIELDS)
+    if not changes:
         raise Invalid("An update needs a new type, description or body.")
     try:
         with _quoting_nothing_suspect(agent, name):
@@ -159,26 +175,27 @@ def _update(
                 **changes,
             )
     except Stale as refusal:
-        raise replies.stale(
+        raise replies.stale_refusal(
             refusal, heading=line_of(refusal.current), reader="agent_recall"
         ) from refusal
     if memory.revision == revision:
         return memory, f"{memory.name} already says that, and stays at r{revision}."
-    return (
-        memory,
-        f"Updated {memory.name} (r{memory.revision}).{replies.loss_warning(memory, reader='agent_recall')}",
-    )
+    warning = replies.loss_warning(memory, reader="agent_recall")
+    return memory, f"Updated {memory.name} (r{memory.revision}).{warning}"
 
 
 def _edit(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
-    others = _filled(content, ("type", "description"))
+    """Replace a passage of a memory, or only its type or description. Return it with the reply."""
+    others = _non_blank(content, ("type", "description"))
     note = content.get("note", "")
-    if others and not _filled(content, ("body", "new")) and not content.get("old"):
+    if others and not _non_blank(content, ("body", "new")) and not content.get("old"):
         memory = writing.update(actor, agent, name=name, base=None, note=note, **others)
     else:
-        edit = replies.edit_of(content.get("old", ""), content.get("new"), content.get("body", ""))
+        edit = replies.edit_arguments(
+            content.get("old", ""), content.get("new"), content.get("body", "")
+        )
         with replies.showing_nearest("agent_recall"), _quoting_nothing_suspect(agent, name):
             memory = writing.edit(actor, agent, name=name, note=note, **edit, **others)
     reply = f"Edited {memory.name} (r{memory.revision})."
@@ -190,11 +207,13 @@ def _edit(
 def _append(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
-    if others := _filled(content, ("type", "description")):
+    """Add a paragraph to a memory, and return it with a sentence for the reply."""
+    if others := _non_blank(content, ("type", "description")):
         current = reading.get(actor, agent, name)
         if any(getattr(current, field) != value for field, value in others.items()):
             raise Invalid(
-                'An append takes only a body. Use action "update" to change the type or description.'
+                "An append takes only a body. "
+                'Use action "update" to change the type or description.'
             )
     memory = writing.append(
         actor, agent, name=name, body=content.get("body", ""), note=content.get("note", "")
@@ -202,8 +221,11 @@ def _append(
     return memory, f"Appended to {memory.name} (r{memory.revision})."
 
 
-def _filled(content: Content, fields: Iterable[str]) -> Content:
-    """Models fill optional arguments with "", and must not wipe a body by that."""
+def _non_blank(content: Content, fields: Iterable[str]) -> Content:
+    """Return those of the fields that have a value other than blank.
+
+    Models fill optional arguments with "", and that must not wipe a body.
+    """
     return {field: content[field] for field in fields if content.get(field, "").strip()}
 
 
@@ -213,6 +235,7 @@ _ACTIONS = {"create": _create, "update": _update, "append": _append, "edit": _ed
 def forget(
     caller: Actor, session: str, name: str, reason: str, merged_into: str = "", scope: str = ""
 ) -> str:
+    """Move a memory to Recently deleted, and return a reply that says what became of its links."""
     with (
         next_call(NoSuchMemory, "Search with agent_recall. Only its owner can delete a brief."),
         _writing(caller, session, scope, name, ["forget", merged_into]) as (actor, agent),
@@ -223,17 +246,19 @@ def forget(
         else:
             linking = links.Resolver(actor, agent).linking_to(reading.get(actor, agent, name))
             [memory] = trash.delete(actor, agent, names=[name], reason=reason)
-            about_links = _broken(linking)
-    return f"Forgot {memory.name}. A person can restore it for {text.counted(limits.RESTORE_DAYS, 'day')}.{about_links}"
+            about_links = _broken_links_warning(linking)
+    period = text.counted(limits.RESTORE_DAYS, "day")
+    return f"Forgot {memory.name}. A person can restore it for {period}.{about_links}"
 
 
-def _broken(linking: list[str]) -> str:
-    more = f" and {len(linking) - _LINKS_NAMED:,} more" if len(linking) > _LINKS_NAMED else ""
-    return (
-        f" That broke the links in {', '.join(linking[:_LINKS_NAMED])}{more}: edit them."
-        if linking
-        else ""
-    )
+def _broken_links_warning(linking: list[str]) -> str:
+    """Return a sentence that names the memories whose links a deletion broke, or ""."""
+    if not linking:
+        return ""
+    named = ", ".join(linking[:_LINKS_NAMED])
+    if len(linking) > _LINKS_NAMED:
+        named += f" and {len(linking) - _LINKS_NAMED:,} more"
+    return f" That broke the links in {named}: edit them."
 
 
 def _may_write_memory(caller: Actor) -> bool:
@@ -243,9 +268,10 @@ def _may_write_memory(caller: Actor) -> bool:
 TOOLS = (
     Tool(
         "agent_remember",
-        "Save something that a later session will need. create: needs type, description and body. edit: replaces "
-        "old with new in the body; use it to correct a part. append: adds body as a dated paragraph. update: "
-        "replaces each whole field you pass, and needs the revision you read.",
+        "Save something that a later session will need. create: needs type, description and body. "
+        "edit: replaces old with new in the body; use it to correct a part. "
+        "append: adds body as a dated paragraph. "
+        "update: replaces each whole field you pass, and needs the revision you read.",
         remember,
         (
             SESSION,
@@ -261,7 +287,8 @@ TOOLS = (
             ),
             optional(
                 "description",
-                f"One line, at most {limits.DESCRIPTION_CHARS} characters. The index shows nothing else.",
+                f"One line, at most {limits.DESCRIPTION_CHARS} characters. "
+                "The index shows nothing else.",
             ),
             optional(
                 "body",
@@ -280,7 +307,8 @@ TOOLS = (
     recall_tool.TOOL,
     Tool(
         "agent_forget",
-        f"Delete a memory that is wrong or outdated. A person can restore it for {limits.RESTORE_DAYS} days. "
+        "Delete a memory that is wrong or outdated. "
+        f"A person can restore it for {limits.RESTORE_DAYS} days. "
         "Pinned memories cannot be forgotten.",
         forget,
         (

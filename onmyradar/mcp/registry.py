@@ -1,4 +1,4 @@
-"""Every tool, and the one way to call any of them."""
+"""This module lists every tool, and has the one function that calls any of them."""
 
 from collections.abc import Mapping
 
@@ -19,6 +19,10 @@ def offered_to(caller: Actor) -> list[Tool]:
 
 
 def call(caller: Actor, name: str, arguments: Mapping[str, object]) -> str:
+    """Check the arguments, run the named tool, and return its reply.
+
+    A retry of a write that has already succeeded gets a reply that says so.
+    """
     if name not in TOOLS:
         raise UnknownTool(f"There is no tool {quoted(name)}.{near_names(name, TOOLS)}")
     tool = TOOLS[name]

@@ -1,4 +1,4 @@
-"""squad_read and squad_write."""
+"""This module defines the tools `squad_read` and `squad_write`."""
 
 from django.utils import timezone
 
@@ -33,21 +33,20 @@ def read(
     revision: int = 0,
     offset: int = 0,
 ) -> str:
+    """Return one layer's text, the layers that match the query, or a list of the agent's layers."""
     actor, agent = replies.resume(caller, session)
-    found = layers.through(actor, agent, layer)
+    found = layers.through_agent(actor, agent, layer)
     if query.strip():
         excerpts = Excerpts(query)
         hits = [
             f"{_line(hit)}\n  > {excerpts.cut_from(hit.body)}"
             for hit in ranking.among(query, found)
         ]
-        return (
-            "\n".join(["Pass `layer` to read one in full.", *hits])
-            if hits
-            else "No layer matches. Try other words."
-        )
+        if not hits:
+            return "No layer matches. Try other words."
+        return "\n".join(["Pass `layer` to read one in full.", *hits])
     if layer and revision not in (0, found[0].revision):
-        heading = f"- {layer}{replies.earlier(found[0], revision)}"
+        heading = f"- {layer}{replies.old_revision_line(found[0], revision)}"
         return replies.framed_page(actor, heading, found[0].at(revision).body, offset)
     if layer:
         return replies.framed_page(actor, _line(found[0]), found[0].body, offset)
@@ -67,28 +66,30 @@ def write(
     new: str | None = None,
     note: str = "",
 ) -> str:
+    """Update, edit or append to a layer, and return the reply."""
     caller, agent = replies.resume(caller, session)
-    with retries.once(
-        caller,
-        agent,
-        noun=Layer.noun,
-        name=layer,
-        arguments=[action, body, revision, old, new, note],
-    ) as actor:
-        [current] = layers.through(actor, agent, layer)
+    arguments = [action, body, revision, old, new, note]
+    with retries.once(caller, agent, noun=Layer.noun, name=layer, arguments=arguments) as actor:
+        [current] = layers.through_agent(actor, agent, layer)
         if action == "edit":
             with replies.showing_nearest("squad_read"):
                 edited = layers.edit(
-                    actor, current.holder, layer, note=note, **replies.edit_of(old, new, body)
+                    actor,
+                    current.holder,
+                    layer,
+                    note=note,
+                    **replies.edit_arguments(old, new, body),
                 )
             return f"Edited {layer} (r{edited.revision})."
         replies.require_no_edit(old, action)
         if action == "append":
-            return f"Appended to {layer} (r{layers.append(actor, current.holder, layer, body=body, note=note).revision})."
+            appended = layers.append(actor, current.holder, layer, body=body, note=note)
+            return f"Appended to {layer} (r{appended.revision})."
         return _update(actor, current, body, revision, note)
 
 
 def _update(actor: Actor, current: Layer, body: str, revision: int | None, note: str) -> str:
+    """Replace the layer's whole body, and return the reply."""
     if not body.strip():
         raise Invalid("The body is blank. To clear a layer, write a line that says so.")
     if revision is None and current.revision:
@@ -101,14 +102,17 @@ def _update(actor: Actor, current: Layer, body: str, revision: int | None, note:
         )
     except Stale as refusal:
         assert isinstance(refusal.current, Layer)
-        raise replies.stale(
+        raise replies.stale_refusal(
             refusal, heading=_line(refusal.current), reader="squad_read"
         ) from refusal
-    warning = replies.loss_warning(saved, reader="squad_read") if saved.revision != revision else ""
+    warning = ""
+    if saved.revision != revision:
+        warning = replies.loss_warning(saved, reader="squad_read")
     return f"{saved.kind} is at r{saved.revision}.{warning}"
 
 
 def _line(layer: Layer) -> str:
+    """Return the layer's line in a list: its name, revision and age."""
     age = clock.age(layer.changed_at, timezone.now()) if layer.revision else "empty"
     return f"- {layer.kind} (r{layer.revision}) · {age}"
 
@@ -122,7 +126,8 @@ _NAMES = tuple(KINDS)
 TOOLS = (
     Tool(
         "squad_read",
-        "For an agent in a squad: read a layer in full, or search the layers that your role loads and the learnings.",
+        "For an agent in a squad: read a layer in full, or search the layers that your role "
+        "loads and the learnings.",
         read,
         (
             SESSION,
@@ -138,7 +143,8 @@ TOOLS = (
     ),
     Tool(
         "squad_write",
-        "Write a layer that your role keeps; the load says which. The actions are as for agent_remember.",
+        "Write a layer that your role keeps; the load says which. "
+        "The actions are as for agent_remember.",
         write,
         (
             SESSION,

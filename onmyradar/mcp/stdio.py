@@ -1,4 +1,4 @@
-"""MCP over standard input and output."""
+"""Serve MCP over standard input and output."""
 
 import asyncio
 from typing import Any

@@ -1,4 +1,4 @@
-"""Posts on a radar, with their tags and mentions."""
+"""Read and write blips, which are the posts on a radar, with their tags and mentions."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,10 @@ _TAGS_LISTED = 20
 
 
 def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
-    """Newest first. A `#tag` in the query filters by it; any other word must be in the text."""
+    """Return the radar's blips that match the query, newest first.
+
+    A `#tag` in the query filters by that tag. Any other word must be in the blip's text.
+    """
     text.require_at_most(len(query), limits.QUERY_CHARS, "query")
     blips = radars.get(actor, radar_id).blips.all()
     for word in text.one_line(query).split()[: limits.QUERY_WORDS]:
@@ -37,11 +40,9 @@ def feed(actor: Actor, radar_id: int, *, query: str = "") -> QuerySet[Blip]:
 
 
 def common_tags(actor: Actor, radar_id: int) -> list[str]:
-    used = (
-        Tag.objects.filter(blip__radar=radars.get(actor, radar_id))
-        .values("name")
-        .annotate(uses=Count("pk"))
-    )
+    """Return the names of the radar's most used tags."""
+    on_radar = Tag.objects.filter(blip__radar=radars.get(actor, radar_id))
+    used = on_radar.values("name").annotate(uses=Count("pk"))
     return [tag["name"] for tag in used.order_by("-uses", "name")[:_TAGS_LISTED]]
 
 
@@ -52,7 +53,8 @@ def get(actor: Actor, radar_id: int, blip_id: int) -> Blip:
     return blip
 
 
-def own(actor: Actor, radar_id: int, blip_id: int) -> Blip:
+def get_own(actor: Actor, radar_id: int, blip_id: int) -> Blip:
+    """Return the blip, and refuse unless the actor posted it."""
     blip = get(actor, radar_id, blip_id)
     if blip.author_id != actor.user_id:
         raise Forbidden(f"Only {blip.author}, who posted this blip, can change it.")
@@ -68,7 +70,7 @@ def post(actor: Actor, radar_id: int, *, body: str) -> Blip:
 def copy_memory(
     actor: Actor, agent: Agent, *, name: str, body: str, radar_id: int | None, new_radar: str = ""
 ) -> Blip:
-    """Posts a person's own wording of a memory, on one of their radars or on a new one.
+    """Post a person's own wording of a memory, on one of their radars or on a new one.
 
     A `#word` in a memory was not written as a tag, so only those that the person adds become tags.
     """
@@ -76,7 +78,10 @@ def copy_memory(
     redactions.banned_in(agent).checked(
         actor, "body", body, before=f"{memory.description}\n{memory.body}"
     )
-    radar = radars.lock(actor, radar_id) if radar_id else radars.create(actor, name=new_radar)
+    if radar_id:
+        radar = radars.lock(actor, radar_id)
+    else:
+        radar = radars.create(actor, name=new_radar)
     source = f"{agent} · {memory.name} (r{memory.revision})"
     blip = Blip(radar=radar, author_id=actor.user_id, source=source, source_memory=memory)
     return _save(blip, body, copied=tags.hash_words(f"{memory.description}\n\n{memory.body}"))
@@ -84,8 +89,9 @@ def copy_memory(
 
 @transaction.atomic
 def edit(actor: Actor, radar_id: int, blip_id: int, *, body: str) -> Blip:
+    """Replace the text of the actor's own blip. A `#word` that was not a tag stays that way."""
     radars.lock(actor, radar_id)
-    blip = own(actor, radar_id, blip_id)
+    blip = get_own(actor, radar_id, blip_id)
     blip.edited_at = timezone.now()
     filed = {tag.name for tag in blip.tags.all()}
     copied = [word for word in tags.hash_words(blip.body) if word.name not in filed]
@@ -95,28 +101,34 @@ def edit(actor: Actor, radar_id: int, blip_id: int, *, body: str) -> Blip:
 @transaction.atomic
 def delete(actor: Actor, radar_id: int, blip_id: int) -> None:
     radars.lock(actor, radar_id)
-    own(actor, radar_id, blip_id).delete()
+    get_own(actor, radar_id, blip_id).delete()
 
 
 def mentions(actor: Actor) -> QuerySet[Mention]:
+    """Return the mentions of the actor on radars that they still belong to, newest first."""
     mine = Mention.objects.filter(user_id=actor.user_id, blip__radar__members=actor.user_id)
     return mine.select_related("blip__author", "blip__radar").order_by("-pk")
 
 
 def mark_read(actor: Actor, *, blip_id: int | None = None) -> None:
+    """Mark the actor's mention in one blip as read, or all their mentions if no blip is named."""
     unread = mentions(actor).filter(is_read=False)
-    (unread.filter(blip_id=blip_id) if blip_id else unread).update(is_read=True)
+    if blip_id:
+        unread = unread.filter(blip_id=blip_id)
+    unread.update(is_read=True)
 
 
 def not_members(blip: Blip) -> list[str]:
-    """The names that the blip mentions in vain."""
-    return sorted(
-        _mentioned(blip.body) - set(blip.radar.members.values_list("username", flat=True))
-    )
+    """Return the names that the blip mentions but that belong to no member of its radar."""
+    members = set(blip.radar.members.values_list("username", flat=True))
+    return sorted(_mentioned(blip.body) - members)
 
 
 def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
-    """`copied` has the `#words` that came with a memory's text."""
+    """Save the blip with this body, and bring its tags and mentions up to date.
+
+    `copied` has the `#words` that came with a memory's text, which do not become tags.
+    """
     blip.body = text.clean_body(body)
     if not blip.body.strip():
         raise Invalid("The blip is empty. Write something first.", field="body")
@@ -124,9 +136,8 @@ def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
     Tag.objects.filter(blip=blip).delete()
     Tag.objects.bulk_create(Tag(blip=blip, name=name) for name in tags.typed_in(blip.body, copied))
     named = _mentioned(blip.body)
-    notified = [
-        user for user in blip.radar.members.exclude(pk=blip.author_id) if user.username in named
-    ]
+    others = blip.radar.members.exclude(pk=blip.author_id)
+    notified = [user for user in others if user.username in named]
     # Someone who was mentioned before an edit is not told again.
     Mention.objects.filter(blip=blip).exclude(user__in=notified).delete()
     Mention.objects.bulk_create(
@@ -136,4 +147,5 @@ def _save(blip: Blip, body: str, copied: Sequence[tags.HashWord] = ()) -> Blip:
 
 
 def _mentioned(body: str) -> set[str]:
+    """Return the usernames that the text mentions with @, outside code and web addresses."""
     return {name.lower() for name in _MENTION.findall(tags.prose(body))}

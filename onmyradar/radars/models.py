@@ -40,7 +40,7 @@ class Tag(models.Model):
 
 
 class Mention(models.Model):
-    """A notification in someone's inbox."""
+    """A mention tells someone, in their inbox, that a blip names them."""
 
     blip = models.ForeignKey(Blip, models.CASCADE, related_name="mentions")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

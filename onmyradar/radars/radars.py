@@ -1,4 +1,4 @@
-"""Radars and their members. A radar does not exist for anyone else."""
+"""Manage radars and their members. To anyone who is not a member, a radar does not exist."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,6 +12,7 @@ from onmyradar.radars.models import Radar
 
 
 def joined(actor: Actor) -> QuerySet[Radar]:
+    """Return the radars of which the actor is a member, ordered by name."""
     actor.require_person("use a radar")
     return Radar.objects.filter(members=actor.user_id).order_by("name", "pk")
 
@@ -24,7 +25,7 @@ def get(actor: Actor, radar_id: int) -> Radar:
 
 
 def lock(actor: Actor, radar_id: int) -> Radar:
-    """`get` for a write, inside its transaction."""
+    """Lock the radar's row and return it, if the actor is a member. Call it in a transaction."""
     Radar.objects.select_for_update(no_key=True).filter(pk=radar_id).first()
     return get(actor, radar_id)
 
@@ -55,7 +56,7 @@ def add_member(actor: Actor, radar_id: int, *, username: str) -> User:
 
 @transaction.atomic
 def remove_member(actor: Actor, radar_id: int, *, username: str) -> None:
-    """Their blips stay."""
+    """Remove a member from the radar. Their blips stay."""
     membership.remove(actor, lock(actor, radar_id), username)
 
 

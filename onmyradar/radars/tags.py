@@ -1,4 +1,4 @@
-"""Which `#words` in a blip are tags."""
+"""Decide which `#words` in a blip are tags."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from onmyradar.core import limits
 from onmyradar.core.markdown import syntax
 
-# Not inside a word, an address or an entity. #2fa is a tag, and #42 is an issue.
+# A tag does not start inside a word, an address or an entity. #2fa is a tag, but #42 is an issue.
 _TAG = r"(?<![\w/&#=\\])(?<!\]\()#(\d*[^\W\d_](?:[\w-]|\.(?=\w))*)"
 _TAG_OR_WORD = re.compile(rf"{_TAG}|\w+")
 _COLOUR_OR_COMMIT = re.compile(
@@ -26,7 +26,7 @@ _ADDRESS = re.compile(r"https?://\S+")
 
 
 class HashWord(NamedTuple):
-    """A `#word` and the words on either side of it, by which it is recognised after an edit."""
+    """This is a `#word` with the words on either side, by which it is recognised after an edit."""
 
     name: str
     before: str
@@ -38,6 +38,7 @@ def is_tag(word: str) -> bool:
 
 
 def hash_words(body: str) -> list[HashWord]:
+    """Return each `#word` that could be a tag. Colours and commit ids are left out."""
     matches = list(_TAG_OR_WORD.finditer(prose(body).lower()))
     words = ["", *(match[0] for match in matches), ""]
     found = []
@@ -48,9 +49,9 @@ def hash_words(body: str) -> list[HashWord]:
 
 
 def typed_in(body: str, copied: Sequence[HashWord] = ()) -> list[str]:
-    """Return the tags of a text, in order, without the `#words` that were copied into it from a memory.
+    """Return the tags of a text, in order, without the `#words` that were copied from a memory.
 
-    A copied one is still there if it stands beside a word that it stood beside then. Any other was typed.
+    A `#word` counts as copied if it still stands beside a word that it stood beside in the memory.
     """
     present = hash_words(body)
     after_word = {(word.name, word.before) for word in present if word.before}
@@ -63,5 +64,5 @@ def typed_in(body: str, copied: Sequence[HashWord] = ()) -> list[str]:
 
 
 def prose(body: str) -> str:
-    """Leave out code and addresses, in which `#` and `@` mean something else."""
+    """Return the text without code and web addresses, in which `#` and `@` mean something else."""
     return _ADDRESS.sub("", syntax.without_code(body))

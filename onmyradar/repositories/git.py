@@ -1,4 +1,4 @@
-"""The real git, run on a private mirror. The repository itself is only ever fetched from."""
+"""Run git on a private mirror. The repository itself is only ever fetched from."""
 
 import os
 import re
@@ -37,7 +37,7 @@ _ENVIRONMENT = {
 
 
 class GitError(Exception):
-    """Its message is safe to show to an administrator."""
+    """git failed. The message holds no credentials, so an administrator may see it."""
 
 
 class Commit(TypedDict):
@@ -47,26 +47,28 @@ class Commit(TypedDict):
 
 
 class Removal(NamedTuple):
+    """This records that a commit deleted or renamed a file."""
+
     path: str
     moved_to: str
-    commit: str  # Its short id and subject.
+    commit: str  # This is the commit's short id and subject.
     time: int
     is_merge: bool
 
 
 class Mirror:
+    """A mirror is a bare local copy of one branch of a repository."""
+
     def __init__(self, folder: Path, location: str, branch: str) -> None:
         self._folder = folder
         self._location = location
         self._branch = branch
 
     def take_default_branch(self) -> str:
+        """Ask the repository for its default branch, track that branch, and return its name."""
         self._create()
-        found = re.search(
-            r"^ref: refs/heads/(.+)\tHEAD$",
-            self._git("ls-remote", "--symref", "origin", "HEAD"),
-            re.MULTILINE,
-        )
+        answer = self._git("ls-remote", "--symref", "origin", "HEAD")
+        found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", answer, re.MULTILINE)
         if found is None or len(found[1]) > limits.BRANCH_CHARS:
             raise GitError(
                 "The repository does not say which branch is its default. Name the branch."
@@ -75,13 +77,15 @@ class Mirror:
         return self._branch
 
     def fetch(self) -> str:
-        """Brings the mirror up to date and returns the branch's head."""
+        """Bring the mirror up to date, and return the id of the branch's head."""
         self._create()
-        # Asking first has a short timeout, so a silent host is reported long before a clone would give up.
+        # Asking first has a short timeout, so a silent host is reported long before a clone would
+        # give up.
         ref = f"refs/heads/{self._branch}"
-        listed = dict(
-            line.split("\t")[::-1] for line in self._git("ls-remote", "origin", ref).splitlines()
-        )
+        listed = {}
+        for line in self._git("ls-remote", "origin", ref).splitlines():
+            commit, name = line.split("\t")
+            listed[name] = commit
         if ref not in listed:
             raise GitError(f"The repository has no branch named {self._branch}.")
         if self._head() != listed[ref]:
@@ -89,7 +93,7 @@ class Mirror:
             if self._git("rev-parse", "--show-object-format").strip() != hashing:
                 shutil.rmtree(self._folder)
                 self._create(hashing)
-            for stale in self._folder.glob("**/*.lock"):  # Left by a git that was killed.
+            for stale in self._folder.glob("**/*.lock"):  # A git that was killed leaves these.
                 stale.unlink()
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
             self._git(
@@ -103,25 +107,27 @@ class Mirror:
         return head
 
     def full_id(self, commit: str) -> str:
-        """Blank if the mirror has no such commit, as after a force-push."""
+        """Return the commit's full id, or "" if the mirror lacks it, as after a force-push."""
         answer = self._git(
             "cat-file", "--batch-check=%(objectname) found", stdin=f"{commit}^{{commit}}\n"
         ).split()
         return answer[0] if answer[1:] == ["found"] else ""
 
     def is_ancestor(self, commit: str, head: str) -> bool:
+        """Say whether the commit is `head` or is in its history."""
         return bool(self.full_id(commit)) and not self._git("rev-list", "-n1", f"{head}..{commit}")
 
     def existing(self, commit: str, paths: Collection[str]) -> set[str]:
-        listed = (
-            self._git("ls-tree", "-t", "-z", "--name-only", commit, "--", *map(_literal, paths))
-            if paths
-            else ""
+        """Return those of the paths that exist at the commit."""
+        if not paths:
+            return set()
+        listed = self._git(
+            "ls-tree", "-t", "-z", "--name-only", commit, "--", *map(_literal, paths)
         )
         return set(listed.split("\0")) & set(paths)
 
     def tree(self, commit: str) -> dict[str, tuple[Sort, str]]:
-        """Every file and folder, with the target of a symlink."""
+        """Map each path at the commit to its sort and, for a symlink, its target."""
         found = {}
         for line in self._git("ls-tree", "-r", "-t", "-z", commit).split("\0")[:-1]:
             details, _, path = line.partition("\t")
@@ -130,17 +136,17 @@ class Mirror:
             found[path] = (sort, object_id if sort == Sort.SYMLINK else "")
         links = [path for path, (sort, _) in found.items() if sort == Sort.SYMLINK]
         ids = "".join(f"{found[path][1]}\n" for path in links)
-        targets = re.split(
-            r"(?m)^target [0-9a-f]+\n",
-            self._git("cat-file", "--batch=target %(objectname)", stdin=ids),
-        )
-        return found | {
-            path: (Sort.SYMLINK, text.one_line(target))
-            for path, target in zip(links, targets[1:], strict=False)
-        }
+        contents = self._git("cat-file", "--batch=target %(objectname)", stdin=ids)
+        targets = re.split(r"(?m)^target [0-9a-f]+\n", contents)
+        for path, target in zip(links, targets[1:], strict=False):
+            found[path] = (Sort.SYMLINK, text.one_line(target))
+        return found
 
     def removals(self, since: str, head: str) -> list[Removal]:
-        """The files that commits deleted or renamed, the latest first. A blank `since` is the start of the history."""
+        """Return the files that commits after `since` deleted or renamed, the latest first.
+
+        A blank `since` means the whole history.
+        """
         options = (
             "--diff-filter=DR",
             "-M",
@@ -167,55 +173,54 @@ class Mirror:
                 commit = text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS)
             elif field:
                 path = next(fields)
-                found.append(
-                    Removal(
-                        path,
-                        next(fields) if field[0] == "R" else "",
-                        commit,
-                        int(time),
-                        len(parents) > 1,
-                    )
-                )
+                moved_to = next(fields) if field[0] == "R" else ""
+                found.append(Removal(path, moved_to, commit, int(time), len(parents) > 1))
         return found
 
     def count(self, baseline: str, head: str, paths: Sequence[str]) -> int:
-        """Of the commits that only one of the two has. On one branch, that is those since the baseline."""
+        """Count the commits that touch the paths and that only one of the two histories has.
+
+        If the baseline is an ancestor of the head, those are the commits since the baseline.
+        """
         return int(
             self._git("rev-list", "--count", f"{baseline}...{head}", "--", *_pathspecs(paths))
         )
 
     def log(self, baseline: str, head: str, paths: Sequence[str]) -> list[Commit]:
+        """Return the latest of the commits that `count` counts, with their changed paths."""
         options = (
             f"-n{limits.COMMITS_LISTED}",
             "--name-only",
             "--no-renames",
             "--format=%x00%h %s",
         )
+        listed = self._git("log", *options, f"{baseline}...{head}", "--", *_pathspecs(paths))
         commits = []
-        for record in self._git(
-            "log", *options, f"{baseline}...{head}", "--", *_pathspecs(paths)
-        ).split("\0")[1:]:
+        for record in listed.split("\0")[1:]:
             heading, *changed = filter(None, record.split("\n"))
-            short_id, _, subject = text.shorten(
-                text.one_line(heading), limits.DESCRIPTION_CHARS
-            ).partition(" ")
+            heading = text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS)
+            short_id, _, subject = heading.partition(" ")
             if unlisted := changed[limits.COMMIT_PATHS_LISTED :]:
                 changed = [*changed[: limits.COMMIT_PATHS_LISTED], f"and {len(unlisted):,} more"]
             commits.append(Commit(id=short_id, subject=subject, paths=changed))
         return commits
 
     def _create(self, hashing: str = "sha1") -> None:
+        """Create the bare repository, unless it exists."""
         if not (self._folder / "HEAD").exists():
             self._folder.mkdir(parents=True, exist_ok=True)
             self._git("init", "--bare", "--quiet", "--template=", f"--object-format={hashing}")
 
     def _head(self) -> str:
+        """Return the id of the commit that was last fetched, or ""."""
         return self._git("for-each-ref", "--format=%(objectname)", _TRACKED).strip()
 
     def _git(self, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
+        """Run git in the mirror and return its output. Raise `GitError` on failure or timeout."""
         seconds = seconds or limits.GIT_SECONDS
         try:
-            # Its own session leaves it no terminal to prompt on, and lets us end its helpers with it.
+            # In a session of its own, git has no terminal to prompt on, and its helper processes
+            # can be killed with it.
             process = subprocess.Popen(
                 ["git", *arguments],
                 stdin=subprocess.PIPE,
@@ -239,20 +244,18 @@ class Mirror:
                 ) from None
         if process.returncode:
             said = locations.scrub(complaint.decode(errors="replace"), self._location)
-            raise GitError(
-                text.shorten(
-                    text.one_line(said) or f"git {arguments[0]} failed.", limits.NOTE_CHARS
-                )
-            )
+            message = text.one_line(said) or f"git {arguments[0]} failed."
+            raise GitError(text.shorten(message, limits.NOTE_CHARS))
         return output.decode(errors="replace")
 
     def _environment(self) -> dict[str, str]:
-        kept = {
-            key: value
-            for key, value in os.environ.items()
-            if key[:4] != "GIT_" or key.startswith(_INHERITED)
-        }
-        # As configuration, the location is never an argument: it cannot pass for an option or show in `ps`.
+        """Return git's environment, which names the mirror and its origin and bars prompts."""
+        kept = {}
+        for key, value in os.environ.items():
+            if not key.startswith("GIT_") or key.startswith(_INHERITED):
+                kept[key] = value
+        # The location is passed as configuration rather than as an argument, so that it cannot be
+        # taken for an option or show in `ps`.
         config = {
             "remote.origin.url": self._location,
             "core.quotePath": "false",
@@ -272,9 +275,12 @@ def _literal(path: str) -> str:
 
 
 def _pathspecs(paths: Sequence[str]) -> list[str]:
+    """Turn files, folders and globs into git pathspecs that also match what is inside them."""
     patterns = [globs.for_git(path) for path in paths if globs.is_glob(path)]
-    plain = [_literal(path) for path in paths if not globs.is_glob(path)]
-    return plain + [f":(glob){pattern}{inside}" for pattern in patterns for inside in ("", "/**")]
+    pathspecs = [_literal(path) for path in paths if not globs.is_glob(path)]
+    for pattern in patterns:
+        pathspecs += [f":(glob){pattern}", f":(glob){pattern}/**"]
+    return pathspecs
 
 
 def _kill_with_helpers(process_id: int) -> None:

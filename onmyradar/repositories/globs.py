@@ -1,4 +1,7 @@
-"""Patterns of paths, as in .gitignore: `*` and `?` stay within a name, and `**` crosses folders. Brackets are plain."""
+"""Match paths against patterns like those of .gitignore.
+
+`*` and `?` stay within one name, and `**` crosses folders. Brackets have no special meaning.
+"""
 
 import re
 from fnmatch import fnmatchcase
@@ -9,15 +12,17 @@ def is_glob(path: str) -> bool:
 
 
 def for_git(pattern: str) -> str:
+    """Return the pattern as git needs it, with brackets and backslashes escaped."""
     return re.sub(r"[\[\\]", r"\\\g<0>", _anchored(pattern))
 
 
 def covers(pattern: str, path: str) -> bool:
-    """Whether the path, or a folder above it, is the pattern or matches it."""
+    """Say whether the path, or a folder above it, equals or matches the pattern."""
     if not is_glob(pattern):
         return f"{path}/".startswith(f"{pattern}/")
     names = path.split("/")
-    reached = {0}  # How many of the path's names the pattern can have taken so far.
+    # Each number is how many of the path's names the pattern may have matched so far.
+    reached = {0}
     for part in _anchored(pattern).replace("[", "[[]").split("/"):
         if part == "**":
             reached = set(range(min(reached), len(names) + 1))
@@ -29,4 +34,5 @@ def covers(pattern: str, path: str) -> bool:
 
 
 def _anchored(pattern: str) -> str:
+    """Make a pattern without a slash match in every folder."""
     return pattern if "/" in pattern else f"**/{pattern}"

@@ -1,4 +1,4 @@
-"""Answers questions about a repository's paths from what the last check stored."""
+"""Answer questions about a repository's paths from what the last check stored."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,10 +16,10 @@ _LINKS_FOLLOWED = 8
 
 
 class Meaning(NamedTuple):
-    """What a mention may stand for."""
+    """This lists the paths that a path mentioned in a text may stand for."""
 
     present: list[KnownPath]
-    removed: KnownPath | None  # The one that it clearly names, if that is gone.
+    removed: KnownPath | None  # This is set if the mention clearly names a path that is gone.
 
 
 class Layout:
@@ -27,6 +27,7 @@ class Layout:
         self._known = KnownPath.objects.filter(repository=repository_id)
 
     def meanings(self, mentions: Collection[str]) -> dict[str, Meaning]:
+        """Return what each mention, which may be only the end of a path, could stand for."""
         names = list({paths.last_name(mention) for mention in mentions})
         by_name = defaultdict(list)
         for start in range(0, len(names), _NAMES_AT_ONCE):
@@ -37,64 +38,68 @@ class Layout:
         }
 
     def present_among(self, mentions: Collection[str]) -> list[str]:
-        """The full paths of those that are there, and can mean only one."""
+        """Return the full path of each mention that matches exactly one path on the branch."""
         found = [meaning.present for meaning in self.meanings(mentions).values()]
         return list(dict.fromkeys(known[0].path for known in found if len(known) == 1))
 
     def has(self, path: str) -> bool:
-        """Of a file, a folder or a glob."""
+        """Say whether the branch has this file or folder, or anything that matches this glob."""
         if globs.is_glob(path):
             return any(globs.covers(path, each) for each in self._present)
         path = self.behind_links(path)[-1]
         return self._known.filter(name=paths.last_name(path), path=path, removed_at=None).exists()
 
     def successor(self, path: str) -> str:
-        """Where a removed path is now, or ""."""
-        return (
-            self._known.filter(name=paths.last_name(path), path=path)
-            .values_list("now_at", flat=True)
-            .first()
-            or ""
-        )
+        """Return the path to which a removed path has moved, or ""."""
+        known = self._known.filter(name=paths.last_name(path), path=path)
+        return known.values_list("now_at", flat=True).first() or ""
 
     def former_places(self, present: Collection[str]) -> list[KnownPath]:
         """Return the removed paths that have become one of these, in one move or several."""
         return list(self._known.filter(now_at__in=present).order_by("path"))
 
     def near(self, path: str) -> list[str]:
+        """Suggest up to three paths on the branch that a missing path may have meant."""
         same_name = [each for each in self._present if paths.ends_with(each, paths.last_name(path))]
         alike = process.extract(path, self._present, scorer=fuzz.ratio, limit=3, score_cutoff=70)
-        return list(
-            dict.fromkeys(
-                filter(None, [self.successor(path), *(match[0] for match in alike), *same_name])
-            )
-        )[:3]
+        candidates = [self.successor(path), *(match[0] for match in alike), *same_name]
+        return list(dict.fromkeys(filter(None, candidates)))[:3]
 
     def behind_links(self, path: str) -> list[str]:
-        """The path as git has it: each symlink on the way, then where it leads, or the submodule that holds it."""
+        """Follow the symlinks in a path. Return each link on the way, and then the real path.
+
+        If the path is inside a submodule, or behind a link that leaves the repository, the list
+        ends with that submodule or link.
+        """
         way: list[str] = []
         for _ in range(_LINKS_FOLLOWED):
             link = next((link for link in self._links if globs.covers(link.path, path)), None)
-            if link is None or not link.leads_to:
-                return [*way, link.path if link else path]
+            if link is None:
+                return [*way, path]
+            if not link.leads_to:
+                return [*way, link.path]
             way.append(link.path)
             path = link.leads_to + path.removeprefix(link.path)
         return way
 
     def watched(self, covered: Iterable[str]) -> list[str]:
-        """What a commit must touch to change any of these, symlinks inside them included."""
+        """Return the paths that a commit must touch to change any of the covered ones.
+
+        That includes the targets of symlinks among or inside them.
+        """
         covered = list(covered)
-        inside = [
-            link.path
-            for link in self._links
-            if any(globs.covers(path, link.path) for path in covered)
-        ]
-        return list(
-            dict.fromkeys(each for path in covered + inside for each in self.behind_links(path))
-        )
+        inside = []
+        for link in self._links:
+            if any(globs.covers(path, link.path) for path in covered):
+                inside.append(link.path)
+        real_paths = []
+        for path in covered + inside:
+            real_paths += self.behind_links(path)
+        return list(dict.fromkeys(real_paths))
 
     @cached_property
     def _links(self) -> list[KnownPath]:
+        """Return the symlinks and submodules that are on the branch."""
         return list(self._known.filter(sort__in=[Sort.SYMLINK, Sort.SUBMODULE], removed_at=None))
 
     @cached_property
@@ -103,14 +108,14 @@ class Layout:
 
 
 def _meaning(mention: str, namesakes: list[KnownPath]) -> Meaning:
+    """Work out which of the known paths with the same last name a mention stands for."""
     if mention.startswith("/"):
-        # A name alone at the end of an absolute path may be anywhere on that machine.
-        matches = [
-            each
-            for each in namesakes
-            if paths.ends_with(mention, each.path)
-            and ("/" in each.path or mention[1:] == each.path)
-        ]
+        matches = []
+        for each in namesakes:
+            # A name alone at the end of an absolute path may be anywhere on that machine.
+            is_distinct = "/" in each.path or mention[1:] == each.path
+            if is_distinct and paths.ends_with(mention, each.path):
+                matches.append(each)
         exact = sorted(matches, key=lambda each: len(each.path))[-1:]
     else:
         matches = [each for each in namesakes if paths.ends_with(each.path, mention)]
@@ -123,4 +128,6 @@ def _meaning(mention: str, namesakes: list[KnownPath]) -> Meaning:
     # One file may have had several of these paths in turn.
     gone = {each.path for each in matches if each.removed_at}
     last = [each for each in matches if each.removed_at and each.leads_to not in gone]
-    return Meaning(present, last[0] if len(last) == 1 and not present else None)
+    if len(last) == 1 and not present:
+        return Meaning(present, last[0])
+    return Meaning(present, None)

@@ -1,4 +1,4 @@
-"""Keeps a repository's `KnownPath` rows in step with its branch. Only a check calls this."""
+"""Keep a repository's `KnownPath` rows in step with its branch. Only a check calls this."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -18,6 +18,8 @@ _LONGEST_NAME = 255
 
 
 class _Facts(NamedTuple):
+    """These are the columns of a `KnownPath` that an update may change."""
+
     sort: str
     leads_to: str = ""
     now_at: str = ""
@@ -26,51 +28,61 @@ class _Facts(NamedTuple):
 
 
 def update(repository: Repository, mirror: Mirror, head: str) -> None:
+    """Store which paths the branch has at `head`, and what became of those that it has lost."""
     stored = {
         path: (pk, _Facts(*facts))
         for pk, path, *facts in repository.paths.values_list("pk", "path", *_Facts._fields)
     }
     is_later = bool(repository.listed_head) and mirror.is_ancestor(repository.listed_head, head)
-    present = {path: _present(path, *facts) for path, facts in mirror.tree(head).items()}
-    removed = (
-        {path: facts for path, (_, facts) in stored.items() if facts.removed_at} if is_later else {}
-    )
-    removals = mirror.removals(repository.listed_head if is_later else "", head)
-    for path, facts in _removed(removals, present):
+    present = {path: _facts_of_present(path, *facts) for path, facts in mirror.tree(head).items()}
+    # If the branch only moved forward, the stored removals still hold and only new commits are
+    # read.
+    removed = {}
+    since = ""
+    if is_later:
+        removed = {path: facts for path, (_, facts) in stored.items() if facts.removed_at}
+        since = repository.listed_head
+    for path, facts in _facts_of_removed(mirror.removals(since, head), present):
         was_there = path in stored and not stored[path][1].removed_at
-        removed[path] = _dated(
-            facts, repository.checked_at if was_there and not repository.error else None
-        )
+        if was_there and not repository.error:
+            facts = _removed_after(facts, repository.checked_at)
+        removed[path] = facts
     # Nothing is known of what lies behind a symlink or in a submodule.
-    opaque = tuple(
-        f"{path}/"
-        for path, facts in present.items()
-        if facts.sort in (Sort.SYMLINK, Sort.SUBMODULE)
-    )
-    removed = {
-        path: facts
-        for path, facts in removed.items()
-        if path not in present and not path.startswith(opaque)
-    }
-    wanted = present | {
-        path: facts._replace(now_at=_followed(path, removed, present))
-        for path, facts in removed.items()
-    }
+    links = (Sort.SYMLINK, Sort.SUBMODULE)
+    opaque = tuple(f"{path}/" for path, facts in present.items() if facts.sort in links)
+    for path in list(removed):
+        if path in present or path.startswith(opaque):
+            del removed[path]
+    wanted = dict(present)
+    for path, facts in removed.items():
+        wanted[path] = facts._replace(now_at=_follow_moves(path, removed, present))
     _store(repository, stored, wanted)
     Repository.objects.filter(pk=repository.pk).update(listed_head=head)
     repository.listed_head = head
 
 
-def _present(path: str, sort: Sort, target: str) -> _Facts:
-    inside = posixpath.normpath(posixpath.join(posixpath.dirname(path), target)) if target else ""
-    return _Facts(sort, "" if inside.startswith(("..", "/")) else inside)
+def _facts_of_present(path: str, sort: Sort, target: str) -> _Facts:
+    """Return the facts of a path on the branch.
+
+    A symlink keeps its target only if that is inside.
+    """
+    if not target:
+        return _Facts(sort)
+    resolved = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    if resolved.startswith(("..", "/")):
+        return _Facts(sort)
+    return _Facts(sort, resolved)
 
 
-def _removed(removals: list[Removal], present: dict[str, _Facts]) -> Iterator[tuple[str, _Facts]]:
+def _facts_of_removed(
+    removals: list[Removal], present: dict[str, _Facts]
+) -> Iterator[tuple[str, _Facts]]:
+    """Yield each file and folder that is gone, with when it went, in which commit, and where to."""
     by_path = defaultdict(list)
     for removal in removals:
         path = removal.path
-        while path and path not in present:  # The file, then each folder that went with it.
+        # The removal counts for the file, and for each folder that went with it.
+        while path and path not in present:
             by_path[path].append(removal)
             path = posixpath.dirname(path)
     for path, found in by_path.items():
@@ -81,29 +93,35 @@ def _removed(removals: list[Removal], present: dict[str, _Facts]) -> Iterator[tu
             yield path, _Facts(Sort.FILE, cause.moved_to, "", time, cause.commit)
         else:
             together = [removal for removal in found if removal.commit == cause.commit]
-            yield (
-                path,
-                _Facts(Sort.FOLDER, _folders_new_place(path, together), "", time, cause.commit),
-            )
+            new_place = _folders_new_place(path, together)
+            yield path, _Facts(Sort.FOLDER, new_place, "", time, cause.commit)
 
 
 def _folders_new_place(folder: str, removals: list[Removal]) -> str:
-    """Where most of its files went, if they kept their paths within it."""
-    moves = ((removal.path.removeprefix(folder), removal.moved_to) for removal in removals)
-    places = Counter(new.removesuffix(inside) for inside, new in moves if new.endswith(inside))
-    return next((place for place, count in places.most_common(1) if 2 * count > len(removals)), "")
+    """Return the folder to which most of this folder's files moved unchanged in layout, or ""."""
+    places: Counter[str] = Counter()
+    for removal in removals:
+        inside = removal.path.removeprefix(folder)
+        if removal.moved_to.endswith(inside):
+            places[removal.moved_to.removesuffix(inside)] += 1
+    for place, count in places.items():
+        if 2 * count > len(removals):
+            return place
+    return ""
 
 
-def _dated(facts: _Facts, last_seen: datetime | None) -> _Facts:
-    """A commit may be pushed long after it was made. A path that a check still saw was there until then."""
-    return (
-        facts._replace(removed_at=max(facts.removed_at, last_seen))
-        if last_seen and facts.removed_at
-        else facts
-    )
+def _removed_after(facts: _Facts, last_seen: datetime | None) -> _Facts:
+    """Date the removal no earlier than the last check that saw the path.
+
+    A commit may be pushed long after it was made.
+    """
+    if last_seen and facts.removed_at:
+        return facts._replace(removed_at=max(facts.removed_at, last_seen))
+    return facts
 
 
-def _followed(path: str, removed: dict[str, _Facts], present: dict[str, _Facts]) -> str:
+def _follow_moves(path: str, removed: dict[str, _Facts], present: dict[str, _Facts]) -> str:
+    """Follow a removed path through all its moves, and return where it is now, or ""."""
     passed = set()
     while path in removed and path not in passed:
         passed.add(path)
@@ -114,19 +132,18 @@ def _followed(path: str, removed: dict[str, _Facts], present: dict[str, _Facts])
 def _store(
     repository: Repository, stored: dict[str, tuple[int, _Facts]], wanted: dict[str, _Facts]
 ) -> None:
-    """In short transactions, so that no agent's write waits long. An interrupted update is done again."""
+    """Add, change and delete rows until the stored paths equal the wanted ones.
+
+    The transactions are short, so that no agent's write waits long. If this is interrupted, the
+    next check does it again.
+    """
     ids = {path: pk for path, (pk, _) in stored.items()}
-    rows = [
-        KnownPath(
-            ids.get(path),
-            repository=repository,
-            path=path,
-            name=paths.last_name(path),
-            **facts._asdict(),
-        )
-        for path, facts in wanted.items()
-        if (path not in stored or stored[path][1] != facts) and _is_storable(path)
-    ]
+    rows = []
+    for path, facts in wanted.items():
+        is_changed = path not in stored or stored[path][1] != facts
+        if is_changed and _is_storable(path):
+            columns = {"path": path, "name": paths.last_name(path), **facts._asdict()}
+            rows.append(KnownPath(ids.get(path), repository=repository, **columns))
     for start in range(0, len(rows), _BATCH):
         with transaction.atomic():
             batch = rows[start : start + _BATCH]

@@ -1,4 +1,4 @@
-"""Where a repository is, and keeping the credentials in that out of sight."""
+"""Check the location of a repository, and keep any credentials in it out of sight."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,8 @@ from onmyradar.core.refusals import Invalid
 
 _URL = re.compile(r"(https|ssh)://[^\s?#-][^\s?#]*|file:///.+")
 _SCP_LIKE = re.compile(r"(\w[\w.-]*@)?\w[\w.-]*:(?!//|:)[^\s@]+")
-# Up to the last @, since a password may hold one. An ssh user such as git@ is no secret.
+# Credentials run up to the last @, since a password may hold one. An ssh user such as git@ is no
+# secret.
 _CREDENTIALS = re.compile(r"(?:https://|ssh://(?=[^@]*:.*@))(.*)@")
 _BAD_BRANCH = re.compile(r"[\s~^:?*\[\\]|\.\.|@\{|//|^[/.]|[/.]$|/\.|\.lock$")
 
@@ -33,39 +34,38 @@ def clean_branch(branch: str) -> str:
 
 
 def clean_branch_or_default(branch: str) -> str:
-    """Blank stands for the repository's own default."""
+    """Return the checked branch name, or "", which stands for the repository's default branch."""
     return clean_branch(branch) if branch.strip() else ""
 
 
 def identity(location: str) -> str:
-    """Equal for two ways of writing one location."""
-    address = (
-        without_credentials(location)
-        .removeprefix("file://")
-        .rstrip("/")
-        .removesuffix("/.git")
-        .rstrip("/")
-    )
-    return str(Path(address)) if Path(address).is_absolute() else address.removesuffix(".git")
+    """Return a form of the location that is equal for different spellings of it.
+
+    It has no credentials and no trailing slash. A URL also loses its `.git` ending.
+    """
+    address = without_credentials(location).removeprefix("file://")
+    address = address.rstrip("/").removesuffix("/.git").rstrip("/")
+    if Path(address).is_absolute():
+        return str(Path(address))
+    return address.removesuffix(".git")
 
 
 def without_credentials(location: str) -> str:
     found = _CREDENTIALS.match(location)
-    return location[: found.start(1)] + location[found.end() :] if found else location
+    if found is None:
+        return location
+    return location[: found.start(1)] + location[found.end() :]
 
 
 def scrub(message: str, location: str) -> str:
-    """Takes the location's credentials out of something that git said, in whole or in pieces."""
+    """Take the location's credentials, whole or in pieces, out of a message from git."""
     found = _CREDENTIALS.match(location)
     if found is None:
         return message
     message = message.replace(f"{found[1]}@", "")
-    pieces = {
-        form
-        for piece in re.split(r"[:@/]", found[1])
-        for form in (piece, unquote(piece))
-        if len(form) > 2
-    }
+    pieces = set()
+    for piece in re.split(r"[:@/]", found[1]):
+        pieces |= {form for form in (piece, unquote(piece)) if len(form) > 2}
     for piece in sorted(pieces, key=len, reverse=True):
         message = message.replace(piece, "***")
     return message

@@ -28,22 +28,22 @@ class Repository(models.Model):
         verbose_name_plural = "repositories"
 
     def __str__(self) -> str:
-        return (
-            self.address.rstrip("/").rpartition("/")[2].rpartition(":")[2].removesuffix(".git")
-            or self.address
-        )
+        last_part = self.address.rstrip("/").rpartition("/")[2].rpartition(":")[2]
+        return last_part.removesuffix(".git") or self.address
 
     @property
     def address(self) -> str:
+        """Return the location without credentials, which is safe to show."""
         return locations.without_credentials(self.location)
 
     @property
     def is_checking(self) -> bool:
+        """Say whether a check has been asked for and has not finished yet."""
         return self.checked_at is None or self.checked_at < self.requested_at
 
 
 class AgentLink(models.Model):
-    """That an agent's memories and briefs speak of this repository."""
+    """A link says that an agent's memories and briefs are about this repository."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="repository_link")
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="links")
@@ -63,7 +63,10 @@ class Sort(models.TextChoices):
 
 
 class KnownPath(models.Model):
-    """A file or folder that is on the branch, or once was. Pages and tools ask here, so that none waits for git."""
+    """This is a file or folder that is on the branch, or once was.
+
+    Pages and tools read these rows, so that none of them waits for git.
+    """
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="paths", db_index=False)
     path = models.TextField()
@@ -86,9 +89,7 @@ class KnownPath(models.Model):
 
     @property
     def fate(self) -> str:
-        """Of one that was removed."""
-        return (
-            f"moved to {self.now_at} in {self.commit}"
-            if self.now_at
-            else f"was removed in {self.commit}"
-        )
+        """Describe what became of a removed path, such as "was removed in" and the commit."""
+        if self.now_at:
+            return f"moved to {self.now_at} in {self.commit}"
+        return f"was removed in {self.commit}"

@@ -1,4 +1,4 @@
-"""Registering repositories, and queueing their checks."""
+"""Register repositories, and queue their checks."""
 
 import shutil
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from onmyradar.repositories.models import Repository
 
 
 def registered(actor: Actor) -> QuerySet[Repository]:
+    """Return every repository. Only an administrator may ask."""
     users.require_admin(actor)
     return Repository.objects.order_by("pk")
 
@@ -32,15 +33,15 @@ def get(actor: Actor, repository_id: int) -> Repository:
     return repository
 
 
-def at(actor: Actor, location: str, branch: str = "") -> list[Repository]:
-    """Those registered at this location: with this branch, if one is named."""
+def at_location(actor: Actor, location: str, branch: str = "") -> list[Repository]:
+    """Return the repositories registered at this location, and with this branch if one is named."""
     wanted = locations.identity(location.strip())
     same = [each for each in registered(actor) if locations.identity(each.location) == wanted]
     return [each for each in same if locations.clean_branch_or_default(branch) in ("", each.branch)]
 
 
 def register(actor: Actor, *, location: str, branch: str = "") -> Repository:
-    """Without a branch, the first check takes the repository's own default."""
+    """Register a repository. Without a branch, the first check takes the repository's default."""
     repository = Repository(location=locations.clean_location(location))
     repository.branch = locations.clean_branch_or_default(branch)
     _require_new(actor, repository)
@@ -49,7 +50,10 @@ def register(actor: Actor, *, location: str, branch: str = "") -> Repository:
 
 
 def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> None:
-    """A blank location keeps the stored one, whose credentials cannot be shown to be sent back."""
+    """Change a repository's location and branch, and queue a check.
+
+    A blank location keeps the stored one, because the form cannot show its credentials.
+    """
     repository = get(actor, repository_id)
     repository.location = locations.clean_location(location.strip() or repository.location)
     repository.branch = locations.clean_branch_or_default(branch)
@@ -60,14 +64,16 @@ def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> N
 
 
 def _require_new(actor: Actor, repository: Repository) -> None:
-    if others := [
-        other for other in at(actor, repository.location, repository.branch) if other != repository
-    ]:
+    """Refuse if another repository is registered with the same location and branch."""
+    same = at_location(actor, repository.location, repository.branch)
+    others = [other for other in same if other != repository]
+    if others:
         branch = f"The branch {others[0].branch}" if others[0].branch else "The default branch"
         raise Invalid(f"{branch} of that repository is registered already.", field="location")
 
 
 def check_now(actor: Actor, repository_id: int) -> None:
+    """Queue a check of the repository at an administrator's request."""
     queue_check(get(actor, repository_id).pk)
 
 
@@ -81,11 +87,15 @@ def queue_every_check() -> None:
 
 
 def due() -> list[int]:
+    """Return the ids of the repositories whose next check is due."""
     return list(Repository.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True))
 
 
 def claim(repository_id: int) -> Repository | None:
-    """Takes a due check off the queue. Of several hosts that try, one gets it."""
+    """Take a due check off the queue and return its repository, or None if it is not due.
+
+    If several hosts try at once, only one gets it.
+    """
     now = timezone.now()
     row = Repository.objects.filter(pk=repository_id)
     claimed = row.filter(due_at__lte=now).update(
@@ -96,19 +106,20 @@ def claim(repository_id: int) -> Repository | None:
 
 @contextmanager
 def mirror_of(repository: Repository) -> Iterator[Mirror]:
-    folder = _mirrors() / f"{repository.pk}.git"
+    """Yield this host's mirror of the repository, locked against other processes."""
+    folder = _mirrors_folder() / f"{repository.pk}.git"
     with FileLock(folder.with_suffix(".lock")):
         yield Mirror(folder, repository.location, repository.branch)
 
 
 def purge() -> None:
-    """Removes this host's mirrors of repositories that are no longer registered."""
-    mirrors = list(_mirrors().glob("*.git"))
+    """Remove this host's mirrors of repositories that are no longer registered."""
+    mirrors = list(_mirrors_folder().glob("*.git"))
     kept = {str(pk) for pk in Repository.objects.values_list("pk", flat=True)}
     for folder in mirrors:
         if folder.stem not in kept:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _mirrors() -> Path:
+def _mirrors_folder() -> Path:
     return settings.DATA_FOLDER / "repositories"

@@ -1,10 +1,11 @@
-"""A session's changes, as a person reads and reverses them."""
+"""Group a session's changes into edits, which are what a person reads and reverses."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q
@@ -29,39 +30,46 @@ _VERBS = {
 
 @dataclass
 class Edit:
-    """What one session did to one document, with no one else's revision in between."""
+    """An edit is what one session did to one document, with no other revision in between."""
 
-    subject: Any  # The document, as it is now.
+    subject: Any  # This is the document as it is now.
     changes: list[SessionChange]
-    notes: list[str] = field(
-        default_factory=list
-    )  # Filled by `read_histories`, as is `longest_body`.
-    longest_body: str = ""  # Of the revisions before the last.
+    # `read_histories` fills in the notes of the edit's revisions, and the longest body that the
+    # document had before the last of them.
+    notes: list[str] = field(default_factory=list)
+    longest_body: str = ""
 
     @property
     def ids(self) -> list[int]:
+        """Return the ids of the edit's changes."""
         return [change.pk for change in self.changes]
 
     @property
     def at(self) -> datetime:
+        """Return the time of the edit's last change."""
         return self.changes[-1].at
 
     @property
     def created(self) -> bool:
+        """Say whether the edit began by creating the document."""
         return self.changes[0].action == "create"
 
     @property
     def forgot(self) -> bool:
+        """Say whether the edit ended by deleting the document."""
         return self.changes[-1].action == "forget"
 
     @property
     def only_vouched(self) -> bool:
-        """The session verified a brief or chose its paths, and left its text alone."""
+        """Say whether the session only verified a brief or chose its paths, and left its text."""
         return all(change.action in VOUCHING for change in self.changes)
 
     @property
     def is_plain_creation(self) -> bool:
-        """Its risk can be told without its text."""
+        """Say whether the edit only created a document of a kind that stores a suspect mark.
+
+        The risk of such an edit can be judged without reading its text.
+        """
         return (
             self.created
             and len(self.changes) == 1
@@ -70,11 +78,10 @@ class Edit:
 
     @property
     def verbs(self) -> str:
-        actions = [
-            change.action
-            for change in self.changes
-            if not self.created or change.action in ("create", "forget")
-        ]
+        """Return what the session did in words, such as "edited, appended to"."""
+        actions = [change.action for change in self.changes]
+        if self.created:
+            actions = [action for action in actions if action in ("create", "forget")]
         return ", ".join(_VERBS[action] for action in dict.fromkeys(actions))
 
     @property
@@ -87,12 +94,14 @@ class Edit:
 
     @cached_property
     def before(self) -> dict[str, str]:
+        """Return the document's fields before the edit. They are blank if it had no revision."""
         if not self.revision_before:
             return dict.fromkeys(self.subject.content_fields, "")
         return self.subject.at(self.revision_before).content
 
     @cached_property
     def after(self) -> dict[str, str]:
+        """Return the document's fields as the edit left them."""
         return self.subject.at(self.revision_after).content
 
     @property
@@ -101,6 +110,7 @@ class Edit:
 
     @property
     def change(self) -> documents.Change:
+        """Return the summary of the edit that a `DocumentKind` needs to reverse it."""
         session_id = self.changes[0].session_id
         return documents.Change(
             session_id,
@@ -113,7 +123,10 @@ class Edit:
 
     @cached_property
     def without_it(self) -> dict[str, str] | None:
-        """The document's text of now without this edit's lines. None if someone has changed those lines since."""
+        """Return the document's current fields with this edit's lines taken back.
+
+        Return None if someone has changed those lines since.
+        """
         content = {}
         for name, now in self.subject.content.items():
             result = diff.taken_back(self.before[name], self.after[name], now)
@@ -124,16 +137,21 @@ class Edit:
 
     @property
     def stands_out(self) -> bool:
+        """Say whether the document reaches every session, as a pinned memory or a brief does."""
         return self.kind.stands_out(self.subject)
 
     @cached_property
     def suspect(self) -> str:
-        """A reviewer wants to know, also where the document carries no mark."""
+        """Return why the edit's text is suspect, or "".
+
+        If this kind of document stores no mark, the text is checked now.
+        """
         mark = self.kind.suspect_mark(self.subject)
         return suspicion.reason_in(self.after, self.before) if mark is None else mark
 
     @cached_property
     def loss(self) -> str:
+        """Return a warning if the edit seems to have lost text by mistake, or ""."""
         return editing.loss(self.longest_body, self.after["body"])
 
     def is_editable(self, rights: Access) -> bool:
@@ -141,11 +159,12 @@ class Edit:
 
 
 def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
-    """The changes of each edit; the edit that ended last comes first."""
+    """Group the changes into one list for each edit. The edit that ended last comes first."""
     runs: list[list[SessionChange]] = []
     latest: dict[tuple[str, str, int], list[SessionChange]] = {}
     for change in sorted(changes, key=lambda change: change.pk):
-        run = latest.get(key := (change.session_id, change.subject, change.subject_id))
+        key = (change.session_id, change.subject, change.subject_id)
+        run = latest.get(key)
         if run and run[-1].action != "forget" and run[-1].revision == change.revision_before:
             run.append(change)
         else:
@@ -155,20 +174,25 @@ def runs_of(changes: Iterable[SessionChange]) -> list[list[SessionChange]]:
 
 
 def from_runs(runs: Iterable[list[SessionChange]]) -> list[Edit]:
+    """Fetch the document of each run of changes, and return the edits.
+
+    A run whose document no longer exists is left out.
+    """
     runs = list(runs)
     found = {}
     for kind in documents.kinds():
         ids = [run[0].subject_id for run in runs if run[0].subject == kind.noun]
         found[kind.noun] = kind.model.objects.in_bulk(ids) if ids else {}
-    return [
-        Edit(subject, run)
-        for run in runs
-        if (subject := found[run[0].subject].get(run[0].subject_id))
-    ]
+    edits = []
+    for run in runs:
+        subject = found[run[0].subject].get(run[0].subject_id)
+        if subject:
+            edits.append(Edit(subject, run))
+    return edits
 
 
 def read_histories(shown: list[Edit]) -> None:
-    """The texts and notes of edits, in two queries for each kind and batch."""
+    """Fill in the edits' notes and texts, with two queries for each kind and batch."""
     for kind in {edit.kind for edit in shown}:
         of_kind = [edit for edit in shown if edit.kind is kind]
         for start in range(0, len(of_kind), _BATCH):
@@ -176,7 +200,8 @@ def read_histories(shown: list[Edit]) -> None:
 
 
 def _read_history(model: Any, edits: list[Edit]) -> None:
-    spans = _any_of(
+    """Fill in `notes`, `before`, `after` and `longest_body` for edits of one model."""
+    spans = _in_any_span(
         [(edit.subject.pk, edit.revision_before, edit.revision_after) for edit in edits]
     )
     rows = model.history.filter(spans).values_list(
@@ -186,15 +211,14 @@ def _read_history(model: Any, edits: list[Edit]) -> None:
     notes = {(pk, revision): note for pk, revision, _, note in rows}
     wanted = []
     for edit in edits:
-        keys = [
-            (edit.subject.pk, revision)
-            for revision in range(edit.revision_before, edit.revision_after + 1)
-        ]
+        revisions = range(edit.revision_before, edit.revision_after + 1)
+        keys = [(edit.subject.pk, revision) for revision in revisions]
         edit.notes = list(dict.fromkeys(filter(None, map(notes.get, keys[1:]))))
-        wanted.append(
-            (keys[0], max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0)), keys[-1])
-        )
-    chosen = _any_of([(pk, revision, revision) for keys in wanted for pk, revision in keys])
+        longest = max(keys[:-1] or keys, key=lambda key: sizes.get(key, 0))
+        wanted.append((keys[0], longest, keys[-1]))
+    chosen = _in_any_span(
+        [(pk, revision, revision) for pk, revision in chain.from_iterable(wanted)]
+    )
     found = model.history.filter(chosen).values("id", "revision", *model.content_fields)
     contents = {(row.pop("id"), row.pop("revision")): row for row in found}
     nothing = dict.fromkeys(model.content_fields, "")
@@ -204,8 +228,12 @@ def _read_history(model: Any, edits: list[Edit]) -> None:
         edit.after = contents.get(after, nothing)
 
 
-def _any_of(spans: list[tuple[int, int, int]]) -> Q:
-    """Each is a document's id, and the first and last of its revisions. Most have the same few numbers."""
+def _in_any_span(spans: list[tuple[int, int, int]]) -> Q:
+    """Return a condition that matches the history rows in any of the spans.
+
+    A span is a document's id, its first revision and its last. Most spans have the same few
+    revision numbers, so they are grouped by those to keep the condition short.
+    """
     ids = defaultdict(list)
     for pk, first, last in spans:
         ids[first, last].append(pk)

@@ -1,4 +1,7 @@
-"""What needs a person's attention in an agent's memory and briefs. Computed when asked, so never out of date."""
+"""Find what needs a person's attention in an agent's memories and briefs.
+
+Findings are computed on each request, so they are never out of date.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -23,7 +26,7 @@ from onmyradar.memories import links, mentions, reading, search
 from onmyradar.memories.models import Link, Memory
 from onmyradar.review.models import Dismissal
 
-_TYPO_LIKENESS = 85  # Of 100.
+_TYPO_LIKENESS = 85  # A name this alike, out of 100, is suggested for a broken link.
 _LINKS_OF_A_FINDING = 3
 
 
@@ -44,17 +47,19 @@ RIGHT_TO_DISMISS = dict.fromkeys(Kind, Right.EDIT_MEMORY) | {
 
 
 class Finding(NamedTuple):
-    subject: str  # Ids.
-    state: str  # Revisions.
+    """A finding is one problem with a memory, a pair of memories or a brief."""
+
+    subject: str  # This holds the ids of the documents, joined by "+".
+    state: str  # This starts with their revisions, so it changes when they do.
     names: tuple[str, ...]
     detail: str
     moved_mentions: tuple[int, ...] = ()
-    broken_links: tuple[
-        tuple[str, str], ...
-    ] = ()  # Each target, with the name that it may have meant.
+    # Each pair is a link's target and the name that it may have meant.
+    broken_links: tuple[tuple[str, str], ...] = ()
 
     @property
     def token(self) -> str:
+        """Return the value by which a form names this finding in its present state."""
         return f"{self.subject}@{self.state}"
 
 
@@ -69,27 +74,28 @@ class _Line(NamedTuple):
 def findings(
     actor: Actor, agent: Agent, kinds: Collection[Kind] = tuple(Kind)
 ) -> dict[Kind, list[Finding]]:
-    """Those that are not dismissed, of the kinds that the actor may see."""
+    """Return the findings that nobody has dismissed, for each kind that the actor may see."""
     checks = _Checks(access.require(actor, agent))
     dismissed = set(Dismissal.objects.filter(agent=agent).values_list("kind", "subject", "state"))
-    return {
-        kind: [
-            found
-            for found in checks.findings(kind)
-            if (kind, found.subject, found.state) not in dismissed
-        ]
-        for kind in kinds
-        if checks.rights.reads_memory or kind == Kind.STALE_BRIEF
-    }
+    by_kind = {}
+    for kind in kinds:
+        if checks.rights.reads_memory or kind == Kind.STALE_BRIEF:
+            by_kind[kind] = [
+                found
+                for found in checks.findings(kind)
+                if (kind, found.subject, found.state) not in dismissed
+            ]
+    return by_kind
 
 
 def as_shown(actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]) -> list[Finding]:
-    """A token names a state, so a finding that has changed since is left out."""
+    """Return the findings that the tokens name, unless they changed since the page was made."""
     return [found for found in findings(actor, agent, [kind])[kind] if found.token in tokens]
 
 
 @transaction.atomic
 def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> int:
+    """Hide the findings that the tokens name until they change, and return their number."""
     actor.require_person("dismiss a finding")
     access.lock(actor, agent, RIGHT_TO_DISMISS[kind])
     chosen = as_shown(actor, agent, kind, tokens)
@@ -107,6 +113,7 @@ def dismiss(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) 
 
 @transaction.atomic
 def show_dismissed(actor: Actor, agent: Agent) -> None:
+    """Bring back all of the agent's dismissed findings."""
     actor.require_person("bring back findings")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     Dismissal.objects.filter(agent=agent).delete()
@@ -117,6 +124,8 @@ def has_dismissed(agent: Agent) -> bool:
 
 
 class _Checks:
+    """This has one method for each kind of finding, which yields the findings of one agent."""
+
     def __init__(self, rights: Access) -> None:
         self.rights = rights
         self.actor = rights.actor
@@ -136,12 +145,15 @@ class _Checks:
 
     @cached_property
     def _lines(self) -> dict[int, _Line]:
+        """Return a summary of each live memory, keyed by id and ordered by name."""
         memories = reading.live(self.actor, self.agent).order_by("name")
         return {line.pk: line for line in map(_Line._make, memories.values_list(*_Line._fields))}
 
-    def _about(self, *ids: int, detail: str = "") -> Iterator[Finding]:
+    def _finding_about(self, *ids: int, detail: str = "") -> Iterator[Finding]:
+        """Yield one finding about the memories with these ids, unless one of them is missing."""
         lines = [self._lines[pk] for pk in ids if pk in self._lines]
-        if len(lines) == len(ids):  # Else one was written or deleted a moment ago.
+        # A memory is missing if it was written or deleted a moment ago.
+        if len(lines) == len(ids):
             state = "+".join(str(line.revision) for line in lines)
             names = tuple(line.name for line in lines)
             yield Finding("+".join(map(str, ids)), state, names, detail or lines[0].description)
@@ -149,11 +161,11 @@ class _Checks:
     def _suspect(self) -> Iterator[Finding]:
         for line in self._lines.values():
             if line.suspect:
-                yield from self._about(line.pk, detail=f"{line.suspect}.")
+                yield from self._finding_about(line.pk, detail=f"{line.suspect}.")
 
     def _duplicates(self) -> Iterator[Finding]:
         for pair in search.near_duplicates(self.agent):
-            yield from self._about(*pair)
+            yield from self._finding_about(*pair)
 
     def _stale_briefs(self) -> Iterator[Finding]:
         for seen in brief_reading.visible(self.actor, self.agent):
@@ -166,6 +178,7 @@ class _Checks:
                 )
 
     def _missing_files(self) -> Iterator[Finding]:
+        """Yield a finding for each memory that names a path which has left the repository."""
         by_memory = defaultdict(list)
         for mention in mentions.marked(reading.memories_in(self.agent)):
             by_memory[mention.memory_id].append(mention)
@@ -174,42 +187,44 @@ class _Checks:
             moved = tuple(
                 mention.pk for mention in marked if mention.missing and mention.missing.now_at
             )
-            for finding in self._about(pk, detail=detail):
+            for finding in self._finding_about(pk, detail=detail):
                 yield finding._replace(state=f"{finding.state}+{len(marked)}", moved_mentions=moved)
 
     def _broken_links(self) -> Iterator[Finding]:
+        """Yield a finding for each memory with links that lead to no memory."""
         resolver = links.Resolver(self.actor, self.agent)
         names = [line.name for line in self._lines.values()]
         missing = defaultdict(list)
-        held = Link.objects.filter(memory__in=reading.memories_in(self.agent)).order_by(
-            "memory_id", "key"
-        )
-        for pk, key in held.values_list("memory_id", "key"):
+        held = Link.objects.filter(memory__in=reading.memories_in(self.agent))
+        for pk, key in held.order_by("memory_id", "key").values_list("memory_id", "key"):
             if not resolver.name_for(key):
                 missing[pk].append(key)
         for pk, keys in missing.items():
-            listed = text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS)
-            broken = tuple((key, _nearest(key, names)) for key in keys[:_LINKS_OF_A_FINDING])
+            detail = text.shorten(f"Links to {', '.join(keys)}", limits.DESCRIPTION_CHARS)
+            broken = tuple((key, _nearest_name(key, names)) for key in keys[:_LINKS_OF_A_FINDING])
             near = broken[0][1]
-            for finding in self._about(
-                pk, detail=f"{listed}. Did it mean {near}?" if near else listed
-            ):
+            if near:
+                detail += f". Did it mean {near}?"
+            for finding in self._finding_about(pk, detail=detail):
                 yield finding._replace(broken_links=broken)
 
     def _over_budget(self) -> Iterator[Finding]:
+        """Yield the memories that the default load leaves out, and pinned ones that do not fit."""
         fit = load.gather(self.actor, self.agent).fit
         ids = {line.name: pk for pk, line in self._lines.items()}
         for entry in fit.pinned:
             if entry.name not in fit.bodies and not entry.suspect:
-                yield from self._about(
+                yield from self._finding_about(
                     ids.get(entry.name, 0), detail="Pinned, but too long to load in full."
                 )
         for entry in fit.left_out:
-            yield from self._about(ids.get(entry.name, 0))
+            yield from self._finding_about(ids.get(entry.name, 0))
 
     def _unused(self) -> Iterator[Finding]:
+        """Yield the unpinned memories that nobody has changed, opened or been given for long."""
         since = timezone.now() - timedelta(days=limits.UNUSED_DAYS)
-        # By when it was stored here: an import keeps a file's own date, and no one could have recalled it then.
+        # Age also counts from when the revision was stored here. An import keeps a file's own date,
+        # and nobody could have recalled the memory then.
         written = Memory.history.filter(
             id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since
         )
@@ -218,9 +233,10 @@ class _Checks:
         )
         unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
         for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):
-            yield from self._about(pk)
+            yield from self._finding_about(pk)
 
 
-def _nearest(key: str, names: list[str]) -> str:
+def _nearest_name(key: str, names: list[str]) -> str:
+    """Return the name that the link's target is probably a typo of, or ""."""
     near = process.extractOne(key, names, scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
     return near[0] if near else ""

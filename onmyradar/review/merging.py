@@ -1,4 +1,4 @@
-"""Makes two memories one."""
+"""Merge two memories into one."""
 
 from collections.abc import Mapping
 
@@ -23,7 +23,10 @@ def merge(
     description: str,
     body: str,
 ) -> Memory:
-    """`bases` gives, for each of the two names, the revision that the person read."""
+    """Save the merged text in the memory named `winner`, delete the other, and return the winner.
+
+    `bases` gives, for each of the two names, the revision that the person read.
+    """
     actor.require_person("merge memories")
     if len(bases) != 2 or winner not in bases:
         raise Invalid("Choose two different memories, and which of their names stays.")

@@ -5,7 +5,10 @@ from onmyradar.agents.models import Agent, SessionChange
 
 
 class Bookmark(models.Model):
-    """A person has reviewed every change to an agent up to this one. An agent's changes are numbered in order."""
+    """A person has reviewed every change to an agent up to the one whose id is `up_to`.
+
+    An agent's changes are numbered in order.
+    """
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
@@ -21,7 +24,7 @@ class Bookmark(models.Model):
 
 
 class Reviewed(models.Model):
-    """A change beyond the person's bookmark that they have reviewed."""
+    """A row says that a person has reviewed one change that lies beyond their bookmark."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     change = models.ForeignKey(SessionChange, models.CASCADE, related_name="+")
@@ -34,7 +37,7 @@ class Reviewed(models.Model):
 
 
 class Dismissal(models.Model):
-    """Hides a finding from everyone, for as long as its subject is in this state."""
+    """A dismissal hides a finding from everyone, for as long as its subject is in this state."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=16)
@@ -51,7 +54,10 @@ class Dismissal(models.Model):
 
 
 class Redaction(models.Model):
-    """That one happened, by which every worker knows to drop what it has cached. It holds no text."""
+    """A row records that a redaction happened, and holds none of its text.
+
+    A worker that sees a new row drops what it has cached.
+    """
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now_add=True)

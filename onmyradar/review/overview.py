@@ -1,4 +1,4 @@
-"""How each agent stands, for the page on which a person starts."""
+"""Compute the figures that the start page shows for each agent."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from onmyradar.review import changes, health
 
 
 class Standing(NamedTuple):
-    findings: int  # Without the stale briefs.
+    findings: int  # Stale briefs are not counted here.
     stale_briefs: int
-    percent_full: int  # Of the default budget.
-    left_out: int
-    suspect: int  # Also those whose finding is dismissed.
+    percent_full: int  # The load uses this much of the default budget.
+    left_out: int  # This many memories do not fit in the load.
+    suspect: int  # A suspect memory counts even if its finding is dismissed.
 
 
 def standing(actor: Actor, agent: Agent) -> Standing:
+    """Count the agent's findings and suspect memories, and measure how full its load is."""
     found = health.findings(actor, agent)
     stale = found.pop(health.Kind.STALE_BRIEF)
     gathered = load.gather(actor, agent)
@@ -34,7 +35,7 @@ def standing(actor: Actor, agent: Agent) -> Standing:
 
 
 def activity(actor: Actor, agent: Agent) -> list[int]:
-    """The changes that the actor may see on each recent day, today last."""
+    """Return how many changes the actor may see for each recent day. Today comes last."""
     recent = changes.visible(actor, agent).filter(
         at__gt=timezone.now() - timedelta(days=limits.ACTIVITY_DAYS)
     )

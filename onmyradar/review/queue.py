@@ -1,4 +1,4 @@
-"""What agents changed across all that a person may read, riskiest first, and what the person does about one edit."""
+"""List the edits that wait for a person's review, and keep, adopt or rewrite them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -21,6 +21,8 @@ from onmyradar.review.edits import Edit
 
 
 class Risk(IntEnum):
+    """These are the reasons to look at an edit, with the most urgent first."""
+
     SUSPECT = auto()
     PINNED = auto()
     GIVEN_TO_EVERY_SESSION = auto()
@@ -31,11 +33,14 @@ class Risk(IntEnum):
 
 class Queue(NamedTuple):
     edits: list[Edit]
-    has_older: bool  # Which wait behind these, unranked.
+    has_older: bool  # Older changes wait too, but were not ranked.
 
 
 def ranked(actor: Actor) -> Queue:
-    """Ranking reads the texts, so it takes only the newest changes. Among equals, the newest comes first."""
+    """Return the edits that wait for the actor's review, riskiest first and then newest first.
+
+    Ranking reads the texts, so only the newest changes are taken.
+    """
     newest = list(changes.waiting(actor).order_by("-pk")[: limits.RANKED_CHANGES + 1])
     found = edits.from_runs(edits.runs_of(newest[: limits.RANKED_CHANGES]))
     edits.read_histories([edit for edit in found if not edit.is_plain_creation])
@@ -46,31 +51,38 @@ def risk_of(edit: Edit) -> Risk:
     if edit.suspect:
         return Risk.SUSPECT
     if edit.stands_out:
-        return Risk.PINNED if isinstance(edit.subject, Memory) else Risk.GIVEN_TO_EVERY_SESSION
+        if isinstance(edit.subject, Memory):
+            return Risk.PINNED
+        return Risk.GIVEN_TO_EVERY_SESSION
     if not edit.is_plain_creation and edit.loss:
         return Risk.LARGE_REMOVAL
-    return Risk.FORGOTTEN if edit.forgot else Risk.ORDINARY
+    if edit.forgot:
+        return Risk.FORGOTTEN
+    return Risk.ORDINARY
 
 
 def keep(actor: Actor, ids: Collection[int]) -> int:
-    """Of any agents. Those that no longer wait are passed over."""
+    """Mark the changes with these ids as reviewed, and return how many were marked.
+
+    They may belong to several agents. Those that no longer wait for review are skipped.
+    """
     by_agent = defaultdict(list)
-    for agent_id, change_id in (
-        changes.waiting(actor).filter(pk__in=ids).values_list("session__agent", "pk")
-    ):
+    waiting = changes.waiting(actor).filter(pk__in=ids)
+    for agent_id, change_id in waiting.values_list("session__agent", "pk"):
         by_agent[agent_id].append(change_id)
     agents = Agent.objects.filter(pk__in=by_agent)
     return sum(changes.mark_reviewed(actor, agent, by_agent[agent.pk]) for agent in agents)
 
 
 def may_adopt(edit: Edit) -> bool:
-    """For the agent's owner."""
+    """Say whether the agent's owner could adopt the memory exactly as this edit left it."""
     memory = edit.subject
     return isinstance(memory, Memory) and writing.may_adopt(memory) and memory.content == edit.after
 
 
 @transaction.atomic
 def adopt(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> Edit:
+    """Make the edit's memory count as the owner's own words, and mark the edit as reviewed."""
     access.lock(actor, agent, Right.CURATE)
     edit = changes.one_edit(actor, agent, change_ids)
     if not may_adopt(edit):
@@ -91,7 +103,7 @@ def rewrite(
     content: Mapping[str, str],
     base: Base,
 ) -> Any:
-    """Saves the person's own text for the edit's document, which settles the edit."""
+    """Save the person's own text in the edit's document, and mark the edit as reviewed."""
     access.lock(actor, agent, Right.READ_PROMPT)
     edit = changes.one_edit(actor, agent, change_ids)
     if edit.kind.is_deleted(edit.subject):

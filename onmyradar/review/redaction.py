@@ -1,4 +1,7 @@
-"""Erases a string from every revision, and keeps it from being written again. The erasing cannot be taken back."""
+"""Erase a string from every revision, and keep it from being written again.
+
+The erasing cannot be taken back.
+"""
 
 import logging
 from collections.abc import Collection
@@ -32,21 +35,26 @@ _SEEN = "redactions-seen"
 
 @dataclass(frozen=True)
 class Result:
+    """This is what a redaction erased, and where copies of the string may remain."""
+
     places: list[Place]
     blips: list[Blip]
-    unseen_blips: int  # On radars of which the owner is no member.
-    is_wiped: bool
+    unseen_blips: int  # These are on radars of which the owner is not a member.
+    is_wiped: bool  # The database has also dropped the old rows from its free space.
     elsewhere: list[Agent | Company] = field(default_factory=list)
 
 
 def places(actor: Actor, holder: Agent | Company, *, string: str) -> list[Place]:
-    """Every document of an agent, or layer of a company, that holds the string or ever did."""
+    """Return an agent's documents, or a company's layers, that hold the string or once did."""
     require_owner(actor, holder)
     return list(Eraser(string).places(holder))
 
 
 def elsewhere(actor: Actor, holder: Agent | Company, *, string: str) -> list[Agent | Company]:
-    """The person's other agents, deleted ones too, and companies that hold the string, as a copy would."""
+    """Return the person's other agents and companies that hold the string too.
+
+    Deleted agents are included.
+    """
     require_owner(actor, holder)
     eraser = Eraser(string)
     agents = Agent.objects.filter(owner=actor.user_id).select_related("owner").order_by("name")
@@ -58,7 +66,10 @@ def elsewhere(actor: Actor, holder: Agent | Company, *, string: str) -> list[Age
 
 
 def _blips_from(found: Collection[Place]) -> QuerySet[Blip]:
-    """Copies on radars, which belong to their authors."""
+    """Return the blips that were copied from the memories among these places.
+
+    Blips belong to their authors, so Redact reports them instead of erasing their text.
+    """
     memories = [place.document.pk for place in found if isinstance(place.document, Memory)]
     return (
         Blip.objects.filter(source_memory__in=memories)
@@ -68,7 +79,7 @@ def _blips_from(found: Collection[Place]) -> QuerySet[Blip]:
 
 
 def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collection[str]) -> Result:
-    """From those of its `places` that `keys` name."""
+    """Erase the string from the places that `keys` name, and ban it from later writes."""
     eraser = Eraser(string)
     with transaction.atomic():
         require_owner(actor, holder, lock=True)
@@ -97,13 +108,14 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
 
 
 def in_force(actor: Actor, holder: Agent | Company) -> QuerySet[RedactedString]:
+    """Return the records of the strings that are banned in this agent or company, newest first."""
     require_owner(actor, holder)
     return redactions.stored(holder).select_related("user").order_by("-pk")
 
 
 @transaction.atomic
 def lift(actor: Actor, holder: Agent | Company, *, redaction_id: int) -> None:
-    """Lets the string be written again. What was erased stays erased."""
+    """Let a redacted string be written again. What was erased stays erased."""
     require_owner(actor, holder, lock=True)
     lifted, _ = redactions.stored(holder).filter(pk=redaction_id).delete()
     if not lifted:
@@ -111,7 +123,7 @@ def lift(actor: Actor, holder: Agent | Company, *, redaction_id: int) -> None:
 
 
 def drop_outdated_cache() -> None:
-    """For the workers that did not do the redaction themselves."""
+    """Clear this worker's caches if a redaction has happened since it last looked."""
     latest = Redaction.objects.aggregate(latest=Max("pk", default=0))["latest"]
     if latest != cache.get(_SEEN, 0):
         _clear_caches()
@@ -124,23 +136,29 @@ def _clear_caches() -> None:
 
 
 def require_owner(actor: Actor, holder: Agent | Company, *, lock: bool = False) -> None:
+    """Refuse unless the actor is a person who owns the holder. With `lock`, also lock its row."""
     actor.require_person("redact")
     if isinstance(holder, Agent):
-        (access.lock if lock else access.require)(actor, holder, Right.CURATE)
-    elif (companies.lock if lock else companies.get)(actor, holder.pk).owner_id != actor.user_id:
+        check_access = access.lock if lock else access.require
+        check_access(actor, holder, Right.CURATE)
+        return
+    get_company = companies.lock if lock else companies.get
+    if get_company(actor, holder.pk).owner_id != actor.user_id:
         raise Forbidden(f"Only the owner of {holder} can do that.")
 
 
 def _wipe_free_space() -> bool:
-    """Both databases keep old rows for a while. False if this one was too busy to drop them."""
+    """Vacuum the database, which otherwise keeps old rows on disk for a while.
+
+    Return False if that could not be done, for example because the database was busy.
+    """
     if connection.in_atomic_block:
         return False
     try:
         with connection.cursor() as cursor:
             if connection.vendor != "sqlite":
-                cursor.execute(
-                    "VACUUM (ANALYZE)"
-                )  # The planner's statistics hold samples of each column.
+                # ANALYZE is needed because the planner's statistics hold samples of each column.
+                cursor.execute("VACUUM (ANALYZE)")
                 return True
             cursor.execute("VACUUM")
         return disk.empty_log()

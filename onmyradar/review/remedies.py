@@ -1,4 +1,7 @@
-"""What a person does about health findings. Each acts only on those that still stand as the page showed them."""
+"""Carry out what a person chooses to do about health findings.
+
+Each function acts only on findings that are still as the page showed them.
+"""
 
 from collections.abc import Collection
 
@@ -19,24 +22,28 @@ MENDED_BY_DELETING = {Kind.SUSPECT, Kind.MISSING_FILE, Kind.OVER_BUDGET, Kind.UN
 
 @transaction.atomic
 def delete(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -> list[Memory]:
+    """Move the memories of the ticked findings to Recently deleted, and return them."""
     if kind not in MENDED_BY_DELETING:
         raise Invalid("Those findings are not mended by deleting.")
-    names = [found.names[0] for found in _locked(actor, agent, kind, tokens)]
+    names = [found.names[0] for found in _lock_findings(actor, agent, kind, tokens)]
     return trash.delete(actor, agent, names=names)
 
 
 @transaction.atomic
 def clear_mark(actor: Actor, agent: Agent, *, token: str) -> str:
-    """Returns the memory's name."""
-    [found] = _locked(actor, agent, Kind.SUSPECT, [token])
+    """Clear the suspect mark of the finding's memory, and return the memory's name."""
+    [found] = _lock_findings(actor, agent, Kind.SUSPECT, [token])
     writing.clear_suspect(actor, agent, name=found.names[0], revision=int(found.state))
     return found.names[0]
 
 
 @transaction.atomic
 def keep_one(actor: Actor, agent: Agent, *, token: str, name: str) -> Memory:
-    """Of two near-duplicates. Returns the other, which is deleted; links to it lead to the one that stays."""
-    [found] = _locked(actor, agent, Kind.DUPLICATE, [token])
+    """Keep the named one of two near-duplicates. Delete the other and return it.
+
+    Links to the deleted memory then lead to the one that stays.
+    """
+    [found] = _lock_findings(actor, agent, Kind.DUPLICATE, [token])
     if name not in found.names:
         raise Invalid("Choose one of the two.")
     [other] = set(found.names) - {name}
@@ -45,8 +52,11 @@ def keep_one(actor: Actor, agent: Agent, *, token: str, name: str) -> Memory:
 
 @transaction.atomic
 def relink(actor: Actor, agent: Agent, *, token: str, key: str, to: str | None) -> Memory:
-    """Points a broken link at a memory; with None, leaves its words without a link. The memory keeps its writer."""
-    [found] = _locked(actor, agent, Kind.BROKEN_LINK, [token])
+    """Point a broken link at the memory named `to`. If `to` is None, leave only the link's words.
+
+    The memory keeps its writer.
+    """
+    [found] = _lock_findings(actor, agent, Kind.BROKEN_LINK, [token])
     memory = reading.get(actor, agent, found.names[0])
     target = None if to is None else reading.get(actor, agent, to.strip()).name
     body = links.repointed(memory.body, key, target)
@@ -56,7 +66,10 @@ def relink(actor: Actor, agent: Agent, *, token: str, key: str, to: str | None) 
     return memory
 
 
-def _locked(actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]) -> list[Finding]:
+def _lock_findings(
+    actor: Actor, agent: Agent, kind: Kind, tokens: Collection[str]
+) -> list[Finding]:
+    """Lock the agent and return the findings that the tokens name. Refuse if none is left."""
     actor.require_person("settle a finding")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     if not tokens:

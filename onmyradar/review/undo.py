@@ -1,4 +1,7 @@
-"""Reverses what agents did, by new revisions and Recently deleted, so that the reversal can be reversed too."""
+"""Reverse what agents did.
+
+A reversal only adds revisions and uses Recently deleted, so it can be reversed too.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -18,16 +21,20 @@ from onmyradar.review.edits import Edit
 
 @dataclass
 class Outcome:
-    """Each edit, with a sentence on what became of it."""
+    """This lists each edit of an undone session, with a sentence on what became of it."""
 
     reversed: list[tuple[Edit, str]] = field(default_factory=list)
     left: list[tuple[Edit, str]] = field(default_factory=list)
-    unvouched: list[Revisioned] = field(default_factory=list)  # Of these, no text was taken back.
+    # These briefs had a verification or a choice of paths taken back, rather than text.
+    unvouched: list[Revisioned] = field(default_factory=list)
 
 
 @transaction.atomic
 def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool = False) -> Outcome:
-    """A dry run does the same work and rolls it back, so a preview cannot differ from the deed."""
+    """Reverse every edit of a session that can be reversed, and end the session.
+
+    A dry run does the same work and rolls it back, so a preview cannot differ from the real undo.
+    """
     rights = access.lock(actor, agent, Right.READ_PROMPT)
     session = changes.session(actor, agent, session_id)
     outcome = Outcome()
@@ -37,9 +44,8 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
         raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
     dealt_with = []
     for run in runs:
-        for edit in edits.from_runs(
-            [run]
-        ):  # Read afresh: reversing a later edit may have changed its subject.
+        # The document is read afresh, because reversing a later edit may have changed it.
+        for edit in edits.from_runs([run]):
             try:
                 with transaction.atomic():
                     outcome.reversed.append((edit, _reverse(actor, edit)))
@@ -58,6 +64,7 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
 
 @transaction.atomic
 def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[Edit, str]:
+    """Reverse one edit and mark it as reviewed. Return it with a sentence on the result."""
     access.lock(actor, agent, Right.READ_PROMPT)
     edit = changes.one_edit(actor, agent, change_ids)
     done = _reverse(actor, edit)
@@ -66,7 +73,7 @@ def revert(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> tuple[
 
 
 def taken_back(actor: Actor, agent: Agent, *, session_id: str) -> list[tuple[Edit, str]]:
-    """What people have reversed of a session so far, as an `Outcome` lists it."""
+    """Return the session's edits that people have reversed, each with a sentence on the result."""
     made = changes.visible(actor, agent).filter(session=session_id, is_taken_back=True)
     return [(edit, _result_of(edit)) for edit in edits.from_runs(edits.runs_of(made))]
 
@@ -76,7 +83,7 @@ def may_undo(rights: Access) -> bool:
 
 
 def obstacle(actor: Actor, edit: Edit) -> str:
-    """Why the edit cannot be reversed without overwriting someone's later work, or ""."""
+    """Return why the edit cannot be reversed, such as someone's later work, or "" if it can."""
     subject = edit.subject
     if _is_taken_back(edit):
         return "It has been taken back already."
@@ -85,11 +92,9 @@ def obstacle(actor: Actor, edit: Edit) -> str:
     if edit.kind.is_freezable and documents.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
     if subject.content != edit.after and (edit.created or edit.without_it is None):
-        by = (
-            f"{subject.tool or 'an agent'} for {subject.author}"
-            if subject.session_id
-            else subject.author
-        )
+        by = str(subject.author)
+        if subject.session_id:
+            by = f"{subject.tool or 'an agent'} for {by}"
         return f"It has been changed since, by {by} (r{subject.revision})."
     return ""
 
@@ -108,6 +113,7 @@ def _is_taken_back(edit: Edit) -> bool:
 
 
 def _reverse(actor: Actor, edit: Edit) -> str:
+    """Reverse the edit and return a sentence on the result. Refuse if there is an obstacle."""
     if reason := obstacle(actor, edit):
         raise Invalid(reason)
     change = edit.change
@@ -120,19 +126,22 @@ def _reverse(actor: Actor, edit: Edit) -> str:
 
 
 def _result_of(edit: Edit) -> str:
-    """It reads the same before the reversal and after it."""
+    """Describe what reversing the edit does, in words that are true both before and after."""
+    if edit.created and edit.forgot:
+        return "It stays in Recently deleted."
     if edit.created:
-        return "It stays in Recently deleted." if edit.forgot else "To Recently deleted."
+        return "To Recently deleted."
     if edit.only_vouched:
         return "Its verification and paths are as they were before."
     if edit.forgot:
         return f"Out of Recently deleted, as at r{edit.revision_before}."
     if edit.subject.content not in (edit.before, edit.after):
         return "Its own lines are reversed. What was written since stays."
-    return (
-        f"Back to the text of r{edit.revision_before}." if edit.revision_before else "Empty again."
-    )
+    if edit.revision_before:
+        return f"Back to the text of r{edit.revision_before}."
+    return "Empty again."
 
 
 def _note(edit: Edit) -> str:
+    """Return the note for the revision that reverses the edit."""
     return f"Took back an agent's change of {timezone.localtime(edit.at):%Y-%m-%d %H:%M %Z}"

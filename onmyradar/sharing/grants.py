@@ -1,4 +1,4 @@
-"""Inviting someone to an agent, and accepting, changing and ending that share."""
+"""Invite a person to an agent, and accept, change or end that share."""
 
 from dataclasses import dataclass
 
@@ -21,13 +21,15 @@ MEMORY_LEVELS = levels.MEMORY_LEVELS
 
 @dataclass(frozen=True)
 class Offer:
+    """An offer is what an invited person may read before they accept."""
+
     grant: Grant
     prompt: Prompt
     briefs: list[Brief]
 
     @property
     def version(self) -> str:
-        """Changes whenever anything on offer does."""
+        """Return a string that changes whenever the levels, the prompt or a brief does."""
         documents = [
             f"{document.pk}r{document.revision}" for document in (self.prompt, *self.briefs)
         ]
@@ -39,6 +41,7 @@ class OfferChanged(Invalid):
 
 
 def of_agent(actor: Actor, agent: Agent) -> QuerySet[Grant]:
+    """Return the agent's shares with single people, accepted or not. Only its owner may ask."""
     access.require(actor, agent, Right.OWN)
     return _invited().filter(agent=agent).select_related("user").order_by("user__username")
 
@@ -62,10 +65,10 @@ def invite(
 
 @transaction.atomic
 def invite_several(actor: Actor, agent: Agent, *, usernames: str, **offered: str) -> list[Grant]:
-    """Commas or spaces part the usernames. If one cannot be invited, nobody is."""
-    named = dict.fromkeys(
-        name.removeprefix("@") for name in usernames.lower().replace(",", " ").split()
-    ) or [""]
+    """Invite each of the usernames, which commas or spaces separate. If one fails, all do."""
+    typed = usernames.lower().replace(",", " ").split()
+    # With no name at all, the blank one makes `invite` refuse.
+    named = dict.fromkeys(name.removeprefix("@") for name in typed) or [""]
     return [invite(actor, agent, username=username, **offered) for username in named]
 
 
@@ -91,14 +94,14 @@ def revoke(actor: Actor, agent: Agent, *, username: str) -> None:
 
 
 def invitations(actor: Actor) -> QuerySet[Grant]:
-    """Return what the actor may accept. Nobody may take up an offer of someone who is deactivated."""
+    """Return the invitations that the actor may accept. A deactivated owner's are left out."""
     pending = _invited().filter(user_id=actor.user_id, accepted_at=None)
     pending = pending.filter(agent__deleted_at=None, agent__owner__is_active=True)
     return pending.select_related("agent__owner").order_by("-invited_at")
 
 
 def offer(actor: Actor, grant_id: int) -> Offer:
-    """The prompt and briefs that an invitation shows. Memory stays closed until it is accepted."""
+    """Return the prompt and briefs that an invitation shows. Memory stays closed until accepted."""
     grant = _invitation(actor, grant_id)
     return Offer(
         grant, Prompt.objects.get(agent=grant.agent), list(grant.agent.briefs.order_by("name"))
@@ -107,7 +110,10 @@ def offer(actor: Actor, grant_id: int) -> Offer:
 
 @transaction.atomic
 def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Agent:
-    """`shown` is the version of the offer that the person read."""
+    """Accept an invitation, either following the owner's updates or frozen at today's revisions.
+
+    `shown` is the version of the offer that the person read. If that has changed, this refuses.
+    """
     agent = _invitation(actor, grant_id).agent
     # The agent's lock comes before the grant's, as in every other write.
     Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
@@ -117,7 +123,8 @@ def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Age
             f"{agent.owner} has changed the offer since you opened it. Read it again, then accept."
         )
     Grant.objects.filter(pk=current.grant.pk).update(accepted_at=timezone.now(), is_hidden=False)
-    updates.set_following(actor, agent, follow=True)  # They may have frozen a team's share before.
+    # Following first clears any revisions that they froze while they had it through a team.
+    updates.set_following(actor, agent, follow=True)
     updates.set_following(actor, agent, follow=follow)
     return agent
 
@@ -129,6 +136,7 @@ def decline(actor: Actor, grant_id: int) -> None:
 
 @transaction.atomic
 def leave(actor: Actor, agent: Agent) -> None:
+    """End the actor's own share of an agent. A share through a team cannot be left."""
     grant = updates.own_grant(actor, agent)
     if not grant.accepted_at:
         raise Invalid(f"You have {agent} through a team, so you cannot leave it. You can hide it.")
@@ -149,11 +157,18 @@ def withdraw_invitations(agent: Agent) -> None:
 
 
 def _invited() -> QuerySet[Grant]:
+    """Return the grants that come from an invitation, whether or not it was accepted.
+
+    Other grants only hold the choices of someone who has the agent through a team.
+    """
     return Grant.objects.exclude(prompt_access=Level.NONE)
 
 
 def _end(grant: Grant) -> None:
-    """Someone who still has the agent through a team keeps their choices about it."""
+    """End a person's share or invitation.
+
+    If they still have the agent through a team, they keep their choices about it.
+    """
     Grant.objects.filter(pk=grant.pk).update(
         prompt_access=Level.NONE, memory_access=Level.NONE, accepted_at=None
     )
@@ -161,6 +176,7 @@ def _end(grant: Grant) -> None:
 
 
 def _invitation(actor: Actor, grant_id: int) -> Grant:
+    """Return the actor's unanswered invitation with this id, or refuse."""
     actor.require_person("answer an invitation")
     grant = invitations(actor).filter(pk=grant_id).first()
     if grant is None:
@@ -169,6 +185,7 @@ def _invitation(actor: Actor, grant_id: int) -> Grant:
 
 
 def _locked_grant(actor: Actor, agent: Agent, username: str) -> QuerySet[Grant]:
+    """Lock the agent for its owner, and return a queryset of its one share with this person."""
     access.lock(actor, agent, Right.OWN)
     grant = _invited().filter(agent=agent, user__username=username)
     if not grant.exists():

@@ -1,4 +1,4 @@
-"""The two levels of a share, the names of their usual pairs, and what a new share starts with."""
+"""Define the levels of access that a share gives to the prompt and to the memory."""
 
 from onmyradar.agents.models import Grant, Level, TeamShare
 from onmyradar.core.refusals import Invalid
@@ -17,19 +17,21 @@ NOT_SHARED = "none"
 
 
 def cleaned(prompt_access: str, memory_access: str) -> dict[str, str]:
+    """Check the two levels, and return them as the fields of a share."""
     if prompt_access not in PROMPT_LEVELS or memory_access not in MEMORY_LEVELS:
         raise Invalid("Prompt access is view or edit; memory access is none, view or edit.")
     return {"prompt_access": prompt_access, "memory_access": memory_access}
 
 
 def name(prompt_access: str, memory_access: str) -> str:
+    """Return what people call this pair of levels, such as "Reader"."""
     return PAIRS.get(
         (prompt_access, memory_access), f"Prompt: {prompt_access}, memory: {memory_access}"
     )
 
 
 def version(share: Grant | TeamShare | None) -> str:
-    """Describe a share for a form to send back, so that an old page cannot undo a later decision."""
+    """Describe a share for a form to send back, so that an old page cannot undo a later change."""
     if share is None:
         return NOT_SHARED
     return f"{share.prompt_access} {share.memory_access}"

@@ -1,4 +1,7 @@
-"""A new owner for an agent, a company or a radar: chosen by the owner, or by an administrator for someone who left."""
+"""Give an agent, a company or a radar a new owner.
+
+The owner chooses who that is, or an administrator does for someone who has left.
+"""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -27,12 +30,12 @@ Owned = Agent | Company | Radar
 
 
 class Holding(NamedTuple):
-    """Something that a person owns and others use."""
+    """A holding is an agent, a company or a radar that one person owns and others use."""
 
     owned: Owned
     user_count: int
-    heirs: list[User]  # Those who can already read all that they would get.
-    withholds_memory: bool = False  # No heir reads this agent's memory, so it would stay behind.
+    heirs: list[User]  # These people can already read all that they would get.
+    withholds_memory: bool = False  # Nobody else reads the agent's memory, so it would stay behind.
 
     @property
     def noun(self) -> str:
@@ -40,6 +43,7 @@ class Holding(NamedTuple):
 
     @property
     def key(self) -> str:
+        """Return the name of this holding in a form, such as "agent-7"."""
         return f"{self.noun}-{self.owned.pk}"
 
 
@@ -70,20 +74,18 @@ def transfer_radar(actor: Actor, radar_id: int, *, username: str) -> Radar:
 
 
 def owner_ids_of_shared(actor: Actor) -> set[int]:
-    """Those who may have holdings, found in a few queries."""
+    """Return the ids of the people who may own something that others use, in a few queries."""
     users.require_admin(actor)
     is_shared = Q(grants__accepted_at__isnull=False) | Q(team_shares__isnull=False)
     found = set(Agent.objects.filter(is_shared, deleted_at=None).values_list("owner_id", flat=True))
     for model in (Company, Radar):
-        found.update(
-            model.objects.annotate(size=Count("members"))
-            .filter(size__gt=1)
-            .values_list("owner", flat=True)
-        )
+        with_others = model.objects.annotate(size=Count("members")).filter(size__gt=1)
+        found.update(with_others.values_list("owner", flat=True))
     return found
 
 
 def holdings(actor: Actor, person: User) -> list[Holding]:
+    """Return what the person owns and others use, with who could take each over."""
     users.require_admin(actor)
     return [holding for holding in map(_holding, _owned_by(person)) if holding.user_count]
 
@@ -92,7 +94,10 @@ def holdings(actor: Actor, person: User) -> list[Holding]:
 def deactivate_and_hand_over(
     actor: Actor, *, username: str, heirs: Mapping[str, str]
 ) -> list[Owned]:
-    """`heirs` has a username for the key of each holding to hand over. The person may be deactivated already."""
+    """Deactivate a person, give their holdings to the chosen heirs, and return what was given.
+
+    `heirs` maps the key of each holding to a username. The person may be deactivated already.
+    """
     leaver = users.set_active(actor, username=username, active=False)
     for owned in _owned_by(leaver):
         rows.locked(type(owned), owned.pk)
@@ -111,9 +116,8 @@ def deactivate_and_hand_over(
             )
         remark = ""
         if isinstance(holding.owned, Agent):
-            grants.withdraw_invitations(
-                holding.owned
-            )  # With an active owner, they could be accepted again.
+            # Once the agent has an active owner, its old invitations could be accepted again.
+            grants.withdraw_invitations(holding.owned)
             if holding.withholds_memory:
                 withholding.leave_memory_behind(holding.owned)
                 remark = f"Its memory was not shared with you, so it stays with {leaver}."
@@ -126,32 +130,29 @@ def deactivate_and_hand_over(
 
 
 def _owned_by(person: User) -> list[Owned]:
-    """In the order of their locks."""
-    agents = Agent.objects.filter(owner=person, deleted_at=None).order_by("pk")
-    groups = [
-        group
-        for model in (Company, Radar)
-        for group in model.objects.filter(owner=person).order_by("pk")
-    ]
-    return [*agents, *groups]
+    """Return the person's live agents, companies and radars, in the order in which to lock them."""
+    owned: list[Owned] = list(Agent.objects.filter(owner=person, deleted_at=None).order_by("pk"))
+    for model in (Company, Radar):
+        owned.extend(model.objects.filter(owner=person).order_by("pk"))
+    return owned
 
 
 def _holding(owned: Owned) -> Holding:
+    """Work out how many people use an agent or a group, and which of them could take it over."""
     if not isinstance(owned, Agent):
-        members = list(
-            owned.members.filter(is_active=True).exclude(pk=owned.owner_id).order_by("username")
-        )
+        others = owned.members.filter(is_active=True).exclude(pk=owned.owner_id)
+        members = list(others.order_by("username"))
         return Holding(owned, len(members), members)
     holders = teams.holders(owned)
     eligible = [person for person in holders if not _obstacle(person, owned)]
     if any(rights.reads_memory for rights in holders.values()):
-        return Holding(
-            owned, len(holders), [person for person in eligible if holders[person].reads_memory]
-        )
+        readers = [person for person in eligible if holders[person].reads_memory]
+        return Holding(owned, len(holders), readers)
     return Holding(owned, len(holders), eligible, withholds_memory=True)
 
 
 def _new_owner(owned: Owned, username: str) -> User:
+    """Return the active user with this name, and refuse if they are the owner already."""
     person = users.to_add(username)
     if person.pk == owned.owner_id:
         raise Invalid(f"You own {owned} already. Name someone else.", field="username")
@@ -159,7 +160,10 @@ def _new_owner(owned: Owned, username: str) -> User:
 
 
 def _obstacle(person: User, agent: Agent) -> str:
-    """Say why the person cannot own the agent, if so. Its owner must be in each company that has it."""
+    """Return why the person cannot own the agent, or "" if they can.
+
+    The owner must be a member of each company that the agent sits in or is shared with.
+    """
     closed = Company.objects.exclude(members=person)
     if closed.filter(squads__seats__agent=agent).exists():
         advice = "Add them to the company first, or take the agent out of the squad."
@@ -187,7 +191,10 @@ def _noun(owned: Owned) -> str:
 
 
 def _give_agent(agent: Agent, heir: User) -> None:
-    """The former owner stays on as an editor, so that their clients keep working. No document changes."""
+    """Make the heir the agent's owner, and rename the agent if the heir already uses its name.
+
+    The former owner stays on as an editor, so that their clients keep working.
+    """
     if obstacle := _obstacle(heir, agent):
         raise Invalid(obstacle, field="username")
     name = _name_for(heir, agent)
@@ -206,7 +213,10 @@ def _give_agent(agent: Agent, heir: User) -> None:
 
 
 def _name_for(heir: User, agent: Agent) -> str:
-    """One's own agent answers to a bare name first, so it must not take a name by which the heir loads another."""
+    """Return the agent's name, or a new one if the heir already loads another agent by it.
+
+    A bare name means one's own agent first, so this agent would otherwise hide the other.
+    """
     others = access.agents_for(heir.actor).exclude(pk=agent.pk)
     theirs_before = FormerAddress.objects.filter(owner=heir, agent__deleted_at=None).exclude(
         agent=agent
@@ -215,13 +225,12 @@ def _name_for(heir: User, agent: Agent) -> str:
     if agent.name not in taken:
         return agent.name
     with_owner = text.with_suffix(agent.name, f"-{text.slugify(agent.owner.username)}")
-    return next(
-        name for name in chain([with_owner], text.numbered(with_owner)) if name not in taken
-    )
+    candidates = chain([with_owner], text.numbered(with_owner))
+    return next(name for name in candidates if name not in taken)
 
 
 def _give_group(group: Company | Radar, heir: User) -> None:
-    """The former owner stays a member."""
+    """Make the heir the owner of a company or a radar. The former owner stays a member."""
     if isinstance(group, Company):
         if Company.objects.filter(owner=heir, name=group.name).exists():
             raise NameTaken(
@@ -229,9 +238,8 @@ def _give_group(group: Company | Radar, heir: User) -> None:
                 field="username",
             )
         group.former_owners.add(group.owner)
-        Invitation.objects.filter(company=group).update(
-            company=None
-        )  # Only its owner adds members.
+        # Only the owner adds members, so the former owner's links no longer do.
+        Invitation.objects.filter(company=group).update(company=None)
     group.members.add(heir)
     group.owner = heir
     group.save(update_fields=["owner"])

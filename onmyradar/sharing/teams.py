@@ -1,4 +1,7 @@
-"""Sharing an agent with a team: everyone, or a company. It covers whoever belongs at the time of a request."""
+"""Share an agent with a team, which is either everyone or a company.
+
+Such a share covers whoever belongs to the team at the time of a request.
+"""
 
 from collections.abc import Iterable
 
@@ -20,24 +23,29 @@ _COMPANY = "company:"
 
 
 def is_team(audience: str) -> bool:
+    """Say whether the audience names a team (`everyone` or `company:NAME`) and not a person."""
     return audience == EVERYONE or audience.startswith(_COMPANY)
 
 
 def audience_of(company: Company | None) -> str:
+    """Return the audience that names the company, or `everyone` for None."""
     return f"{_COMPANY}{company.owner}/{company}" if company else EVERYONE
 
 
 def of_agent(actor: Actor, agent: Agent) -> QuerySet[TeamShare]:
+    """Return the agent's shares with teams. Only its owner may ask."""
     access.require(actor, agent, Right.OWN)
     return TeamShare.objects.filter(agent=agent).select_related("company__owner").order_by("pk")
 
 
 def find(actor: Actor, agent: Agent, audience: str) -> TeamShare | None:
-    """A bare name that several companies have means the one that the agent is shared with."""
+    """Return the agent's share with this audience, or None.
+
+    If several companies have the same bare name, it means the one that the agent is shared with.
+    """
     shares = list(of_agent(actor, agent))
-    named = [
-        share for share in shares if share.company and audience == f"{_COMPANY}{share.company}"
-    ]
+    with_companies = [share for share in shares if share.company]
+    named = [share for share in with_companies if audience == f"{_COMPANY}{share.company}"]
     if len(named) == 1:
         return named[0]
     company = _company(actor, audience)
@@ -54,9 +62,10 @@ def share(
     memory_access: str,
     shown: str = "",
 ) -> TeamShare:
-    """`audience` is `everyone` or `company:NAME`. Sharing again changes the levels.
+    """Share the agent with a team, or change the levels if it is shared already.
 
-    `shown` is the `levels.version` of the share that the page showed.
+    `audience` is `everyone` or `company:NAME`. `shown` is the `levels.version` of the share that
+    the page showed.
     """
     agent = access.lock(actor, agent, Right.OWN).agent
     existing = find(actor, agent, audience)
@@ -93,7 +102,10 @@ def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
 
 
 def holders(agent: Agent) -> dict[User, Access]:
-    """Every active person but the owner who has access, and through what. The caller has checked who asks."""
+    """Return the access of every active person who has the agent, apart from its owner.
+
+    The caller must have checked who is asking.
+    """
     grants = {grant.user_id: grant for grant in Grant.objects.filter(agent=agent)}
     team_shares = list(
         agent.team_shares.select_related("company")
@@ -101,14 +113,12 @@ def holders(agent: Agent) -> dict[User, Access]:
         .order_by("pk")
     )
     found = {}
-    for person in (
-        User.objects.filter(is_active=True).exclude(pk=agent.owner_id).order_by("username")
-    ):
-        theirs = [
-            each
-            for each in team_shares
-            if each.company is None or person in each.company.members.all()
-        ]
+    people = User.objects.filter(is_active=True).exclude(pk=agent.owner_id)
+    for person in people.order_by("username"):
+        theirs = []
+        for team_share in team_shares:
+            if team_share.company is None or person in team_share.company.members.all():
+                theirs.append(team_share)
         grant = grants.get(person.pk) or Grant(prompt_access=Level.NONE)
         rights = Access(person.actor, agent, grant, theirs)
         if any(rights.shares):
@@ -117,12 +127,16 @@ def holders(agent: Agent) -> dict[User, Access]:
 
 
 def has_access(agent: Agent, username: str) -> bool:
+    """Say whether this person, who is not the owner, has the agent through any share."""
     return any(person.username == username for person in holders(agent))
 
 
 def _company(actor: Actor, audience: str) -> Company | None:
+    """Return the actor's company that the audience names, or None for `everyone`."""
     if not is_team(audience):
         raise Invalid(
             f"{quoted(audience)} is no team. Use everyone, or company:NAME.", field="audience"
         )
-    return None if audience == EVERYONE else companies.named(actor, audience.removeprefix(_COMPANY))
+    if audience == EVERYONE:
+        return None
+    return companies.named(actor, audience.removeprefix(_COMPANY))

@@ -1,7 +1,7 @@
-"""Keeping a leaver's memory unread when the rest of their agent is handed on.
+"""Keep a departed person's memory private when the rest of their agent is handed on.
 
-The agent keeps its row, so that everyone's shares, tokens and open sessions go on working. Its memory moves to a new
-agent of the leaver's, which is shared with nobody.
+The agent keeps its row, so that everyone's shares, tokens and open sessions go on working. Its
+memory moves to a new agent of the departed person's, which is shared with nobody.
 """
 
 from itertools import chain
@@ -15,7 +15,8 @@ from onmyradar.core import text
 from onmyradar.memories import mentions
 from onmyradar.search import index
 
-# The rows of every other table go with the memory. So a table that is added later stays private until it is listed.
+# The rows of these tables stay with the agent, and those of every other table move with the memory.
+# So a table that is added later stays private until it is listed here.
 _HANDED_ON = {
     *("prompt", "historicalprompt", "brief", "historicalbrief"),
     *("grant", "teamshare", "token_agents", "connection_agents"),
@@ -25,7 +26,10 @@ _HANDED_ON = {
 
 
 def leave_memory_behind(agent: Agent) -> None:
-    """Move the memories and the state, with their history, out of the agent. The caller holds its lock."""
+    """Move the agent's memories and state, with their history, to a new agent of its owner.
+
+    The caller holds the agent's lock.
+    """
     private_kinds = [kind for kind in documents.kinds() if kind.read_right is Right.READ_MEMORY]
     if not any(kind.held_by(agent).exists() for kind in private_kinds):
         return
@@ -41,7 +45,8 @@ def leave_memory_behind(agent: Agent) -> None:
         ):
             column = relation.field.name
             relation.field.model._base_manager.filter(**{column: agent}).update(**{column: keeper})
-    for redacted in redactions.stored(agent):  # What was redacted may be written to neither agent.
+    # What was redacted may be written to neither agent.
+    for redacted in redactions.stored(agent):
         redacted.pk = None
         redacted.agent = keeper
         redacted.save()
@@ -54,20 +59,25 @@ def leave_memory_behind(agent: Agent) -> None:
 def _move_sessions(
     agent: Agent, keeper: Agent, private_kinds: list[documents.DocumentKind]
 ) -> None:
-    """A session's title may say what the memory is about, so it goes along unless others could see it already."""
+    """Move the owner's sessions, and those that changed memory, to the agent that keeps it.
+
+    A session's title may say what the memory is about. A session stays if it also changed something
+    that others can see, because they have seen its title already.
+    """
     is_private = Q()
     for kind in private_kinds:
         is_private |= Q(subject=kind.noun, subject_id__in=kind.held_by(agent).values("pk"))
     changes = SessionChange.objects.filter(session__agent=agent)
     with_memory = Q(user=agent.owner) | Q(pk__in=changes.filter(is_private).values("session"))
     seen_by_others = changes.exclude(is_private).values("session")
-    LoadSession.objects.filter(with_memory, agent=agent).exclude(pk__in=seen_by_others).update(
-        agent=keeper
-    )
-    changes.filter(is_private).delete()  # These are of the sessions that stayed.
+    moving = LoadSession.objects.filter(with_memory, agent=agent).exclude(pk__in=seen_by_others)
+    moving.update(agent=keeper)
+    # The sessions that stayed must not list their changes to the memory.
+    changes.filter(is_private).delete()
 
 
 def _free_name(agent: Agent) -> str:
+    """Return a name such as "NAME-memory" that the agent's owner neither uses nor has used."""
     taken = {
         *Agent.objects.filter(owner=agent.owner).values_list("name", flat=True),
         *FormerAddress.objects.filter(owner=agent.owner).values_list("name", flat=True),

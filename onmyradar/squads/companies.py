@@ -1,4 +1,7 @@
-"""Companies, their members and squads, and agents' seats. A company does not exist for anyone else."""
+"""Manage companies, their members and squads, and the seats of agents in squads.
+
+To anyone who is not a member, a company does not exist.
+"""
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -16,27 +19,29 @@ from onmyradar.squads.models import Company, Seat, Squad
 
 
 def companies(actor: Actor) -> QuerySet[Company]:
-    joined = (
-        Company.objects.filter(members=actor.user_id).select_related("owner").order_by("name", "pk")
-    )
-    return (
-        joined
-        if actor.only_agent_ids is None
-        else joined.filter(pk__in=squads(actor).values("company"))
-    )
+    """Return the companies of which the actor is a member.
+
+    A token that is limited to some agents gets only the companies in which those agents sit.
+    """
+    joined = Company.objects.filter(members=actor.user_id).select_related("owner")
+    if actor.only_agent_ids is not None:
+        joined = joined.filter(pk__in=squads(actor).values("company"))
+    return joined.order_by("name", "pk")
 
 
 def squads(actor: Actor) -> QuerySet[Squad]:
-    """For a token that is limited to some agents, only those in which they sit."""
+    """Return the squads of the actor's companies.
+
+    A token that is limited to some agents gets only the squads in which those agents sit.
+    """
     joined = Squad.objects.filter(company__members=actor.user_id).select_related("company")
-    return (
-        joined
-        if actor.only_agent_ids is None
-        else joined.filter(pk__in=seats_within_reach(actor).values("squad"))
-    )
+    if actor.only_agent_ids is not None:
+        joined = joined.filter(pk__in=seats_within_reach(actor).values("squad"))
+    return joined
 
 
 def seats_within_reach(actor: Actor) -> QuerySet[Seat]:
+    """Return the seats, in the actor's companies, of the agents that the actor may load."""
     return Seat.objects.filter(
         agent__in=access.agents_for(actor), squad__company__members=actor.user_id
     )
@@ -50,20 +55,20 @@ def get(actor: Actor, company_id: int) -> Company:
 
 
 def named(actor: Actor, address: str) -> Company:
-    """By `name` or `owner/name`, where the owner may be a former one. A bare name prefers the actor's own."""
+    """Return the actor's company at `name` or `owner/name`. The owner may be a former one.
+
+    If several have the same bare name, it means the one that the actor owns.
+    """
     joined = list(companies(actor))
-    found = [
-        company
-        for company in joined
-        if address in (company.name, f"{company.owner}/{company.name}")
-    ]
+    found = [each for each in joined if address in (each.name, f"{each.owner}/{each.name}")]
     found = [company for company in found if company.owner_id == actor.user_id] or found
     if not found:
         owner, _, name = text.one_line(address).partition("/")
         found = list(companies(actor).filter(name=name, former_owners__username=owner))
     if len(found) > 1:
         raise Invalid(
-            f"Several companies are named {address}. Put the owner first, as in {found[0].owner}/{address}."
+            f"Several companies are named {address}. "
+            f"Put the owner first, as in {found[0].owner}/{address}."
         )
     if not found:
         raise NotFound(
@@ -73,7 +78,10 @@ def named(actor: Actor, address: str) -> Company:
 
 
 def lock(actor: Actor, company_id: int) -> Company:
-    """`get` for a write, inside its transaction. Where an agent is locked too, that comes first."""
+    """Lock the company's row and return it, if the actor is a member. Call it in a transaction.
+
+    If an agent must be locked too, lock the agent first.
+    """
     Company.objects.select_for_update(no_key=True).filter(pk=company_id).first()
     return get(actor, company_id)
 
@@ -114,7 +122,10 @@ def add_member(actor: Actor, company_id: int, *, username: str) -> User:
 
 @transaction.atomic
 def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
-    """Their agents leave its squads, and are no longer shared with it."""
+    """Remove a member.
+
+    Their agents leave the company's squads, and are no longer shared with it.
+    """
     company = lock(actor, company_id)
     member = membership.remove(actor, company, username)
     Seat.objects.filter(squad__company=company, agent__owner=member).delete()
@@ -125,8 +136,12 @@ def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
 
 @transaction.atomic
 def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
-    """Erases its layers with their history. Its agents stay, with their states."""
-    company = lock(actor, doomed.company_id if isinstance(doomed, Squad) else doomed.pk)
+    """Erase a company or a squad, and its layers with their history.
+
+    Its agents stay, and keep their states.
+    """
+    company_id = doomed.company_id if isinstance(doomed, Squad) else doomed.pk
+    company = lock(actor, company_id)
     membership.require_owner(actor, company)
     if typed_name.strip() != doomed.name:
         raise Invalid(f"Type {doomed.name} to confirm.", field="typed_name")
@@ -136,12 +151,13 @@ def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
 
 
 def shares(actor: Actor, company_id: int) -> QuerySet[TeamShare]:
-    """Return the shares of live agents with a company, which each of its members has."""
+    """Return the shares of live agents with a company. Any of its members may ask."""
     live = TeamShare.objects.filter(company=get(actor, company_id), agent__deleted_at=None)
     return live.select_related("agent__owner").order_by("agent__name")
 
 
 def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
+    """Return the seats of the squad's live agents. Any member of its company may ask."""
     get(actor, squad.company_id)
     return (
         squad.seats.filter(agent__deleted_at=None)
@@ -156,7 +172,7 @@ def seat_of(agent: Agent) -> Seat | None:
 
 @transaction.atomic
 def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
-    """Puts an agent in a squad, or changes its role there. It leaves any other squad."""
+    """Put an agent in a squad, or change its role there. It leaves any other squad."""
     access.lock(actor, agent, Right.OWN)
     lock(actor, squad.company_id)
     if role not in Role.values:
@@ -168,6 +184,7 @@ def seat(actor: Actor, agent: Agent, squad: Squad, *, role: str) -> None:
 
 @transaction.atomic
 def unseat(actor: Actor, agent: Agent, squad: Squad) -> None:
+    """Take the agent out of the squad."""
     access.lock(actor, agent, Right.OWN)
     Seat.objects.filter(agent=agent, squad=squad).delete()
 

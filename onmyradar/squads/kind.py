@@ -14,6 +14,8 @@ from onmyradar.squads.models import Company, Layer, Squad
 
 @kinds.register
 class LayerKind(DocumentKind):
+    """This tells search, review, undo and redact how to handle layers."""
+
     model = Layer
     has_name = False
     related = ("agent__owner", "author", "company", "squad__company")
@@ -28,6 +30,7 @@ class LayerKind(DocumentKind):
         return reverse("company-layer", args=[document.company_id, document.kind])
 
     def holder_of(self, document: Layer) -> Model:
+        """Return the layer's agent or company. A squad's layer counts as its company's."""
         holder = document.holder
         return holder.company if isinstance(holder, Squad) else holder
 
@@ -56,11 +59,9 @@ class LayerKind(DocumentKind):
     def search_scope(self, document: Layer) -> str:
         if document.squad_id:
             return f"squad{document.squad_id}"
-        return (
-            f"company{document.company_id}"
-            if document.company_id
-            else super().search_scope(document)
-        )
+        if document.company_id:
+            return f"company{document.company_id}"
+        return super().search_scope(document)
 
     def searchable(self, actor: Actor) -> QuerySet[Layer]:
         return super().searchable(actor).exclude(body="")

@@ -1,4 +1,7 @@
-"""The cascade's table: each layer, whose it is, and which roles load and write it."""
+"""This table lists each layer, who holds it, and which roles load and write it.
+
+The numbered layers make up the cascade, which an agent in a squad loads in that order.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -14,10 +17,10 @@ class Role(models.TextChoices):
 
 class Kind(NamedTuple):
     name: str
-    number: int | None  # None outside the cascade.
+    number: int | None  # This is None for a layer outside the cascade.
     scope: Literal["company", "squad", "agent"]
     readers: frozenset[str]
-    writers: frozenset[str]  # People with access write any layer.
+    writers: frozenset[str]  # This limits only agents. People with access may write any layer.
     purpose: str
 
 

@@ -1,4 +1,8 @@
-"""Reading and writing layers. Members have a company's and its squads'; state follows the agent's memory."""
+"""Read and write layers.
+
+A company's members may use its layers and those of its squads. An agent's state layer has the same
+access as its memory.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +26,7 @@ Holder = Company | Squad | Agent
 
 @dataclass(frozen=True)
 class Cascade:
-    """The layers that one actor gets through one agent, in order, written or not."""
+    """These are the layers that one actor gets through one agent, in order, written or not."""
 
     seat: Seat
     is_member: bool
@@ -31,7 +35,10 @@ class Cascade:
 
 
 def get(actor: Actor, holder: Holder, kind: str) -> Layer:
-    """One that has not been written is empty, at revision 0."""
+    """Return the holder's layer of this kind.
+
+    One that was never written is empty, at revision 0.
+    """
     if kind not in KINDS or KINDS[kind].scope != _scope(holder):
         raise NotFound(f"There is no layer {quoted(kind)} here.")
     if isinstance(holder, Agent):
@@ -45,12 +52,15 @@ def get(actor: Actor, holder: Holder, kind: str) -> Layer:
 
 
 def held_by(actor: Actor, holder: Holder) -> list[Layer]:
+    """Return the holder's layers that the actor may read, whether written or not."""
     kinds = [kind.name for kind in KINDS.values() if kind.scope == _scope(holder)]
     return [get(actor, holder, kind) for kind in kinds if _is_within_limits(actor, holder, kind)]
 
 
 def readable(actor: Actor) -> QuerySet[Layer]:
-    if actor.session_id:  # There an agent's role says what it reads.
+    """Return the stored layers that the actor may read, across all companies and agents."""
+    # Inside a load session, the agent's role decides what it reads.
+    if actor.session_id:
         actor.require_person("read across squads")
     mine = Q(company__in=companies.companies(actor)) | Q(squad__in=companies.squads(actor))
     if actor.only_agent_ids is not None:
@@ -61,7 +71,7 @@ def readable(actor: Actor) -> QuerySet[Layer]:
 
 
 def everywhere(actor: Actor) -> QuerySet[Layer]:
-    """Every written layer that a person may read."""
+    """Return every layer that the actor may read and that is not empty."""
     return (
         readable(actor)
         .exclude(body="")
@@ -71,19 +81,21 @@ def everywhere(actor: Actor) -> QuerySet[Layer]:
 
 
 def cascade(actor: Actor, agent: Agent) -> Cascade | None:
-    """None for an agent outside a squad."""
+    """Return the layers that the agent's role gives this actor, or None outside a squad."""
     reads_memory = access.require(actor, agent).reads_memory
     seat = companies.seat_of(agent)
-    return _cascade(actor, seat, with_state=reads_memory) if seat else None
+    if seat is None:
+        return None
+    return _cascade(actor, seat, with_state=reads_memory)
 
 
 def shared_cascade(actor: Actor, seat: Seat) -> Cascade:
-    """What a member can tell of a colleague's agent: the layers of its role, without its state."""
+    """Return the layers that a colleague's agent loads, without its private state."""
     return _cascade(actor, seat, with_state=False)
 
 
-def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
-    """What an agent's session may read: all its layers, or the named one."""
+def through_agent(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
+    """Return the layers that the actor may read through this agent, or only the named one."""
     found = cascade(actor, agent)
     if found is None or not found.layers:
         raise NotFound(
@@ -92,7 +104,8 @@ def through(actor: Actor, agent: Agent, kind: str | None = None) -> list[Layer]:
     names = [layer.kind for layer in found.layers]
     if kind is not None and kind not in names:
         raise NotFound(
-            f"You have no layer {quoted(kind)}.{near_names(kind, names)} Yours are: {', '.join(names)}."
+            f"You have no layer {quoted(kind)}.{near_names(kind, names)} Yours are: "
+            f"{', '.join(names)}."
         )
     return [layer for layer in found.layers if kind in (None, layer.kind)]
 
@@ -130,6 +143,7 @@ def restore_revision(actor: Actor, holder: Holder, kind: str, *, number: int, ba
 
 
 def _is_within_limits(actor: Actor, holder: Holder, kind: str) -> bool:
+    """Say whether the token's limit to some agents, if it has one, lets it reach this layer."""
     return (
         actor.only_agent_ids is None
         or isinstance(holder, Agent)
@@ -138,34 +152,40 @@ def _is_within_limits(actor: Actor, holder: Holder, kind: str) -> bool:
 
 
 def _given_by_seats(actor: Actor) -> set[tuple[Holder, str]]:
-    """A token that is limited to some agents gets only the company and squad layers that their roles read."""
-    return {
-        (seat.squad if kind.scope == "squad" else seat.squad.company, kind.name)
-        for seat in companies.seats_within_reach(actor).select_related("squad__company")
-        for kind in KINDS.values()
-        if kind.scope != "agent" and seat.role in kind.readers
-    }
+    """Return the holder and kind of each company or squad layer that the actor's agents read.
+
+    A token that is limited to some agents gets only these.
+    """
+    given: set[tuple[Holder, str]] = set()
+    for seat in companies.seats_within_reach(actor).select_related("squad__company"):
+        holders: dict[str, Holder] = {"company": seat.squad.company, "squad": seat.squad}
+        for kind in KINDS.values():
+            if kind.scope in holders and seat.role in kind.readers:
+                given.add((holders[kind.scope], kind.name))
+    return given
 
 
 def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
+    """Fetch the layers that the seat's role reads. Only members get the company's and squad's."""
     is_member = companies.companies(actor).filter(pk=seat.squad.company_id).exists()
-    holders: dict[str, Holder] = (
-        {"company": seat.squad.company, "squad": seat.squad} if is_member else {}
-    )
-    holders |= {"agent": seat.agent} if with_state else {}
+    holders: dict[str, Holder] = {}
+    if is_member:
+        holders["company"] = seat.squad.company
+        holders["squad"] = seat.squad
+    if with_state:
+        holders["agent"] = seat.agent
     kinds = [kind for kind in KINDS.values() if kind.scope in holders and seat.role in kind.readers]
     places = Q(company=seat.squad.company_id) | Q(squad=seat.squad_id) | Q(agent=seat.agent_id)
-    written = {
-        layer.kind: layer
-        for layer in Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])
-    }
-    layers = [
-        written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)) for kind in kinds
-    ]
+    stored = Layer.objects.filter(places, kind__in=[kind.name for kind in kinds])
+    written = {layer.kind: layer for layer in stored}
+    layers = []
+    for kind in kinds:
+        layers.append(written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)))
     return Cascade(seat, is_member, layers, actor.is_read_only)
 
 
 def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:
+    """Check that the actor may write the layer, lock its agent or company, and return the layer."""
     if actor.is_agent:
         _require_role(actor, holder, kind, action)
     if isinstance(holder, Agent):
@@ -176,6 +196,7 @@ def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:
 
 
 def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
+    """Refuse unless the role of the session's agent lets it write this layer in this way."""
     seat = (
         Seat.objects.filter(agent=actor.session_agent_id or 0)
         .select_related("agent", "squad__company")
@@ -194,10 +215,12 @@ def _require_role(actor: Actor, holder: Holder, kind: str, action: str) -> None:
 
 
 def _place(holder: Holder, kind: str) -> dict[str, Any]:
+    """Return the field values that identify the holder's layer of this kind."""
     return {_scope(holder): holder, "kind": kind}
 
 
 def _scope(holder: Holder) -> str:
+    """Return "company", "squad" or "agent", whichever the holder is."""
     return type(holder).__name__.lower()
 
 

@@ -42,7 +42,7 @@ class Squad(models.Model):
 
 
 class Seat(models.Model):
-    """An agent's place in a squad."""
+    """A seat is an agent's place and role in a squad."""
 
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="seat")
     squad = models.ForeignKey(Squad, models.CASCADE, related_name="seats")
@@ -53,7 +53,10 @@ class Seat(models.Model):
 
 
 class Layer(Revisioned):
-    """It belongs to exactly one of a company, a squad and an agent, and has no row until it is written."""
+    """A layer is a document that belongs to exactly one company, squad or agent.
+
+    It has no row until it is first written.
+    """
 
     noun = "layer"
 

@@ -39,7 +39,7 @@ def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
     idle, writer, reader = (build.session(owner, agent) for _ in range(3))
     build.memory(writer, agent)
     hook = Event(kind="subagent", agent="backend", conversation="long")
-    [told] = answers.to(build.caller(owner), hook)
+    [told] = answers.text_for(build.caller(owner), hook)
     for session in LoadSession.objects.all():
         Given.objects.create(session=session, key="memory1")
     leave_unused(limits.SESSION_IDLE_DAYS)
@@ -47,7 +47,7 @@ def test_only_idle_sessions_that_changed_nothing_are_erased(owner, agent):
     assert LoadSession.objects.count() == 4
     leave_unused(limits.SESSION_IDLE_DAYS + 1)
     recall(owner, reader)
-    answers.to(build.caller(owner), hook)
+    answers.text_for(build.caller(owner), hook)
     jobs.run_once()
     in_use = {reader.session_id, told.split()[1]}
     assert set(LoadSession.objects.values_list("pk", flat=True)) == {writer.session_id, *in_use}

@@ -30,7 +30,7 @@ def ask(owner, agent):
 
     def ask(kind="prompt", **given):
         usual = {"agent": "backend", "conversation": "one", "client": "Codex", "prompt": PROMPT}
-        return "".join(answers.to(build.caller(owner), Event(kind=kind, **usual | given)))
+        return "".join(answers.text_for(build.caller(owner), Event(kind=kind, **usual | given)))
 
     return ask
 

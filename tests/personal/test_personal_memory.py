@@ -184,7 +184,7 @@ def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
 
     def ask(kind, **given):
         event = Event(kind=kind, agent="backend", **{"conversation": "one"} | given)
-        return "".join(answers.to(build.caller(owner), event))
+        return "".join(answers.text_for(build.caller(owner), event))
 
     assert "## Personal memory" in ask("start")
     assert "· scope personal\n" in ask(

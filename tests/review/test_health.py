@@ -52,7 +52,7 @@ def test_what_a_hook_or_a_pin_gave_lately_is_not_unused(owner, agent, monkeypatc
     build.memory(owner.actor, agent, "hooked", body="See src/billing/export.py.", at=long_ago)
     build.memory(owner.actor, agent, "unpinned", at=long_ago)
     Memory.history.update(history_date=long_ago)
-    assert answers.to(
+    assert answers.text_for(
         build.caller(owner), Event(kind="file", agent="backend", paths=["src/billing/export.py"])
     )
     for pinned in (True, False):

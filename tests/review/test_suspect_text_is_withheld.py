@@ -48,7 +48,7 @@ def planted(bot, agent, pinned):
 
 def hook(owner, kind):
     event = Event(kind=kind, agent="backend", conversation="one", client="Codex")
-    return "\n".join(answers.to(build.caller(owner), event))
+    return "\n".join(answers.text_for(build.caller(owner), event))
 
 
 def test_a_load_has_only_the_name_and_the_mark_until_the_owner_clears_it(owner, agent, planted):

@@ -10,5 +10,5 @@ from onmyradar.web.api.bearer import bearer_view
 
 @bearer_view
 def answer(request: HttpRequest, caller: Actor) -> dict[str, Any]:
-    first, *further = answers.to(caller, Event.model_validate_json(request.body)) or [""]
+    first, *further = answers.text_for(caller, Event.model_validate_json(request.body)) or [""]
     return {"text": first, "further_parts": further}

@@ -92,7 +92,7 @@ def read_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
 
 def edit_blip(request: Request, radar_id: int, blip_id: int) -> HttpResponse:
     form = BlipForm.from_request(
-        request, body=blips.own(request.user.actor, radar_id, blip_id).body
+        request, body=blips.get_own(request.user.actor, radar_id, blip_id).body
     )
     if form.is_bound:
         with form.catching():
