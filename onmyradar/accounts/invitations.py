@@ -74,7 +74,10 @@ def accept(secret: str, *, username: str, password: str) -> User:
     invitation = get(secret)
     # Counting down claims a use: of two people who race for the last, one changes nothing.
     # Each start of the server prints its own first-run link, and the first use spends them all.
-    spent = Q(pk=invitation.pk) if invitation.issued_by_id else Q(issued_by=None)
+    if invitation.issued_by_id:
+        spent = Q(pk=invitation.pk)
+    else:
+        spent = Q(issued_by=None)
     if not Invitation.objects.filter(spent, uses_left__gt=0).update(uses_left=F("uses_left") - 1):
         raise NotFound(_GONE)
     Invitation.objects.filter(spent, uses_left=0).delete()

@@ -212,7 +212,9 @@ class TeamShare(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.company.name if self.company else "everyone"
+        if self.company:
+            return self.company.name
+        return "everyone"
 
 
 def new_session_id() -> str:

@@ -201,7 +201,9 @@ def repository_path(path: str) -> str | None:
     For example, `./src/api/` becomes `src/api`.
     """
     path = posixpath.normpath(path.strip().lstrip("/"))
-    return None if path.partition("/")[0] == ".." else path
+    if path.partition("/")[0] == "..":
+        return None
+    return path
 
 
 def _get_or_create_binding(brief: Brief, repository: Repository, *, is_by_link: bool) -> Binding:
@@ -256,7 +258,9 @@ def _clean_paths(lines: Iterable[str]) -> list[str]:
             )
         paths.append(path)
     text.require_at_most(len(paths), limits.PATHS_PER_BINDING, "paths", "lines")
-    return [] if "." in paths else list(dict.fromkeys(paths))
+    if "." in paths:
+        return []
+    return list(dict.fromkeys(paths))
 
 
 def _require_known(repository: Repository, paths: list[str]) -> None:

@@ -254,7 +254,9 @@ def _undated_line(entry: IndexLine) -> str:
 
 
 def _ending(entry: IndexLine) -> str:
-    return " · missing file" if entry.missing_file else ""
+    if entry.missing_file:
+        return " · missing file"
+    return ""
 
 
 def width(entry: IndexLine) -> int:

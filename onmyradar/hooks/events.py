@@ -36,7 +36,9 @@ class Event(BaseModel):
     @property
     def width(self) -> short_load.Measure:
         """Return the measure of text that the client's limit uses: bytes or characters."""
-        return short_load.BYTES if self.counts_bytes else short_load.CHARACTERS
+        if self.counts_bytes:
+            return short_load.BYTES
+        return short_load.CHARACTERS
 
     @property
     def room(self) -> int:

@@ -55,7 +55,9 @@ def what_changed(rights: Access, session: LoadSession, event: Event) -> Prepared
     if not changed:
         return Prepared(prepared.load, [])
     parts = _in_parts(changed, session, event, f"what has changed in the load of {rights.agent}")
-    return Prepared(prepared.load, parts) if len(parts) <= event.part_count else prepared
+    if len(parts) <= event.part_count:
+        return Prepared(prepared.load, parts)
+    return prepared
 
 
 def for_subagent(rights: Access, session: LoadSession, event: Event) -> Prepared:

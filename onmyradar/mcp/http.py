@@ -135,7 +135,10 @@ def _challenge(origin: str) -> dict[str, str]:
 
 def _unavailable(error: Exception) -> JSONResponse:
     """Return the 503 response for when the database could not check the token."""
-    cause = "The server's disk is full" if disk.is_full(error) else "The database is not answering"
+    if disk.is_full(error):
+        cause = "The server's disk is full"
+    else:
+        cause = "The database is not answering"
     advice = f"{cause}. Nothing was changed; try again shortly."
     return JSONResponse(
         {"error": "unavailable", "error_description": advice}, 503, {"Retry-After": "5"}

@@ -59,7 +59,10 @@ def remember(
     if action == "create" and (other := search.resembling(memory)):
         reply += _resemblance_warning(agent, other)
     if load.misses_the_cut(actor, agent, memory):
-        ways = "name or search" if agent.is_personal else "name, search or task"
+        if agent.is_personal:
+            ways = "name or search"
+        else:
+            ways = "name, search or task"
         reply += f" It misses the cut of the default load, so later sessions find it by {ways}."
     return reply
 

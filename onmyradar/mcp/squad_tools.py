@@ -113,7 +113,10 @@ def _update(actor: Actor, current: Layer, body: str, revision: int | None, note:
 
 def _line(layer: Layer) -> str:
     """Return the layer's line in a list: its name, revision and age."""
-    age = clock.age(layer.changed_at, timezone.now()) if layer.revision else "empty"
+    if layer.revision:
+        age = clock.age(layer.changed_at, timezone.now())
+    else:
+        age = "empty"
     return f"- {layer.kind} (r{layer.revision}) · {age}"
 
 

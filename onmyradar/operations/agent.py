@@ -18,6 +18,7 @@ def list_(actor: Actor, *, remote: str = "") -> dict[str, Any]:
 
 
 def create(actor: Actor, *, name: str, description: str = "", prompt: str = "") -> dict[str, Any]:
+    """Create an agent for the actor, and return its address."""
     return {"address": str(agents.create(actor, name=name, description=description, prompt=prompt))}
 
 

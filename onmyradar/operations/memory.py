@@ -27,6 +27,7 @@ _WITHHELD = "(withheld until the owner clears the mark in the app)"
 
 
 def list_(actor: Actor) -> dict[str, Any]:
+    """List every layer and memory that the actor may read, in all agents, without their bodies."""
     memories = (
         reading.everywhere(actor)
         .select_related("agent__owner")
@@ -39,6 +40,7 @@ def list_(actor: Actor) -> dict[str, Any]:
 
 
 def query(actor: Actor, *, words: str) -> dict[str, Any]:
+    """Search everything that the actor may read, and return each hit with an excerpt."""
     found = lookup.everywhere(actor, words, limit=limits.RECALL_MAX)
     excerpts = Excerpts(words)
     documents = []
@@ -49,6 +51,7 @@ def query(actor: Actor, *, words: str) -> dict[str, Any]:
 
 
 def read(actor: Actor, *, target: str) -> dict[str, Any]:
+    """Return an agent's state and memories, or a squad's layers, with their bodies."""
     found = _find_target(actor, target)
     documents: list[Layer | Memory]
     if isinstance(found, Agent):
@@ -69,6 +72,7 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
 def write(
     actor: Actor, *, target: str, paragraph: str, keep_credential: bool = False
 ) -> dict[str, Any]:
+    """Append a paragraph for an agent or a squad, and return the new revision."""
     if keep_credential:
         actor.require_person("save a credential")
         actor = actor.keeping_credentials()

@@ -5,6 +5,7 @@ from onmyradar.core.actors import Actor
 
 
 def list_(actor: Actor) -> dict[str, Any]:
+    """List the repositories, each with its linked agents and the state of its last check."""
     rows = [
         {
             "address": repository.address,

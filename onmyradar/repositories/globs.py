@@ -35,4 +35,6 @@ def covers(pattern: str, path: str) -> bool:
 
 def _anchored(pattern: str) -> str:
     """Make a pattern without a slash match in every folder."""
-    return pattern if "/" in pattern else f"**/{pattern}"
+    if "/" in pattern:
+        return pattern
+    return f"**/{pattern}"

@@ -35,7 +35,9 @@ def clean_branch(branch: str) -> str:
 
 def clean_branch_or_default(branch: str) -> str:
     """Return the checked branch name, or "", which stands for the repository's default branch."""
-    return clean_branch(branch) if branch.strip() else ""
+    if branch.strip():
+        return clean_branch(branch)
+    return ""
 
 
 def identity(location: str) -> str:

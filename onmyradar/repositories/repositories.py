@@ -68,7 +68,10 @@ def _require_new(actor: Actor, repository: Repository) -> None:
     same = at_location(actor, repository.location, repository.branch)
     others = [other for other in same if other != repository]
     if others:
-        branch = f"The branch {others[0].branch}" if others[0].branch else "The default branch"
+        if others[0].branch:
+            branch = f"The branch {others[0].branch}"
+        else:
+            branch = "The default branch"
         raise Invalid(f"{branch} of that repository is registered already.", field="location")
 
 
@@ -78,6 +81,7 @@ def check_now(actor: Actor, repository_id: int) -> None:
 
 
 def queue_check(repository_id: int) -> None:
+    """Ask the background job to check this repository as soon as it can."""
     now = timezone.now()
     Repository.objects.filter(pk=repository_id).update(due_at=now, requested_at=now)
 

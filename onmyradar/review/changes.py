@@ -157,7 +157,10 @@ def mark_reviewed(actor: Actor, agent: Agent, ids: Collection[int]) -> int:
     # What a share hides today, it may show tomorrow.
     could_wait = visible(actor, agent) if rights.is_owner else every
     left = set(_not_kept_by(actor, could_wait).values_list("pk", flat=True)) - reviewed
-    up_to = min(left) - 1 if left else every.aggregate(last=Max("pk"))["last"]
+    if left:
+        up_to = min(left) - 1
+    else:
+        up_to = every.aggregate(last=Max("pk"))["last"]
     Bookmark.objects.update_or_create(user_id=actor.user_id, agent=agent, defaults={"up_to": up_to})
     Reviewed.objects.filter(user_id=actor.user_id, change__in=every.filter(pk__lte=up_to)).delete()
     Reviewed.objects.bulk_create(

@@ -147,7 +147,9 @@ class Edit:
         If this kind of document stores no mark, the text is checked now.
         """
         mark = self.kind.suspect_mark(self.subject)
-        return suspicion.reason_in(self.after, self.before) if mark is None else mark
+        if mark is None:
+            return suspicion.reason_in(self.after, self.before)
+        return mark
 
     @cached_property
     def loss(self) -> str:

@@ -52,7 +52,10 @@ class Eraser:
         # A name holds the string as whole words of a slug. The slug is not used if so much of the
         # string is punctuation that the slug says something else.
         slug = text.slugify(self.string)
-        self.slug = slug if len(slug) >= 0.8 * min(len(self.string), limits.NAME_CHARS) else ""
+        if len(slug) >= 0.8 * min(len(self.string), limits.NAME_CHARS):
+            self.slug = slug
+        else:
+            self.slug = ""
         if self.slug:
             pattern += f"|(?<![a-z0-9]){slug}(?![a-z0-9])"
         self.in_name = re.compile(pattern)

@@ -29,7 +29,10 @@ def standing(actor: Actor, agent: Agent) -> Standing:
     stale = found.pop(health.Kind.STALE_BRIEF)
     gathered = load.gather(actor, agent)
     left_out = len(gathered.fit.left_out)
-    percent_full = 100 if left_out else 100 * len(gathered.within_budget) // gathered.budget
+    if left_out:
+        percent_full = 100
+    else:
+        percent_full = 100 * len(gathered.within_budget) // gathered.budget
     suspect = reading.everywhere(actor).filter(agent=agent).exclude(suspect="").count()
     return Standing(sum(map(len, found.values())), len(stale), percent_full, left_out, suspect)
 

@@ -58,9 +58,15 @@ def relink(actor: Actor, agent: Agent, *, token: str, key: str, to: str | None) 
     """
     [found] = _lock_findings(actor, agent, Kind.BROKEN_LINK, [token])
     memory = reading.get(actor, agent, found.names[0])
-    target = None if to is None else reading.get(actor, agent, to.strip()).name
+    if to is None:
+        target = None
+    else:
+        target = reading.get(actor, agent, to.strip()).name
     body = links.repointed(memory.body, key, target)
-    note = f"Pointed a broken link at {target}" if target else "Removed a broken link"
+    if target:
+        note = f"Pointed a broken link at {target}"
+    else:
+        note = "Removed a broken link"
     if not documents.write(actor.carrying(memory.words), memory, {"body": body}, note=note):
         raise Invalid(f"That link could not be rewritten. Edit {memory.name} by hand.")
     return memory

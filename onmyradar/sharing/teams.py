@@ -29,7 +29,9 @@ def is_team(audience: str) -> bool:
 
 def audience_of(company: Company | None) -> str:
     """Return the audience that names the company, or `everyone` for None."""
-    return f"{_COMPANY}{company.owner}/{company}" if company else EVERYONE
+    if company:
+        return f"{_COMPANY}{company.owner}/{company}"
+    return EVERYONE
 
 
 def of_agent(actor: Actor, agent: Agent) -> QuerySet[TeamShare]:

@@ -98,4 +98,6 @@ def _freezable(actor: Actor, agent: Agent) -> list[tuple[documents.DocumentKind,
 
 
 def _title(kind: documents.DocumentKind, document: Revisioned) -> str:
-    return str(document) if kind.has_name else kind.noun.capitalize()
+    if kind.has_name:
+        return str(document)
+    return kind.noun.capitalize()

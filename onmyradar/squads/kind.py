@@ -32,7 +32,9 @@ class LayerKind(DocumentKind):
     def holder_of(self, document: Layer) -> Model:
         """Return the layer's agent or company. A squad's layer counts as its company's."""
         holder = document.holder
-        return holder.company if isinstance(holder, Squad) else holder
+        if isinstance(holder, Squad):
+            return holder.company
+        return holder
 
     def held_by(self, holder: Model) -> QuerySet[Layer]:
         if isinstance(holder, Company):

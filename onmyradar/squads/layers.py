@@ -35,7 +35,7 @@ class Cascade:
 
 
 def get(actor: Actor, holder: Holder, kind: str) -> Layer:
-    """Return the holder's layer of this kind.
+    """Return a company's, squad's or agent's layer of this kind.
 
     One that was never written is empty, at revision 0.
     """
@@ -225,4 +225,6 @@ def _scope(holder: Holder) -> str:
 
 
 def _company(holder: Company | Squad) -> Company:
-    return holder.company if isinstance(holder, Squad) else holder
+    if isinstance(holder, Squad):
+        return holder.company
+    return holder

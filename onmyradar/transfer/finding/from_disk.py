@@ -194,7 +194,10 @@ def _search(folder: Path, boundary: Boundary) -> list[Listed]:
 
 
 def _walk(path: Path, *, start: Path, within: Path) -> Iterator[Listed]:
-    """List a file, or all that a folder holds. Follow no link to a folder, except `path`."""
+    """List a file, or all that a folder holds. Follow no link to a folder, except `path`.
+
+    Names are relative to `start`. A link to a file is read only if that lies in `within`.
+    """
     if not path.is_dir():
         yield _listed(path, start=start, within=within)
         return

@@ -49,6 +49,7 @@ def lock(request: Request, rights: Access) -> HttpResponse:
 
 
 def _newer(rights: Access, prompt: Revisioned) -> int | None:
+    """Return the prompt's latest revision, if the person's frozen share runs an older one."""
     newer = updates.newer_than(rights.actor, rights.agent, prompt)
     return newer.latest.revision if newer else None
 

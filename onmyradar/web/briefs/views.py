@@ -192,6 +192,7 @@ def _show_brief(
 
 
 def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
+    """Show the editor for a new brief, with what the form holds."""
     context = {
         "back": agent_url("briefs", rights.agent),
         "action": agent_url("brief-new", rights.agent),

@@ -132,6 +132,7 @@ def _with_both(request: Request, latest: Revisioned, mine: Mapping[str, str]) ->
 
 
 def _base(values: QueryDict) -> Version:
+    """Return the version that a save replaces: the editor's, or the one chosen to overwrite."""
     if "overwrite" in values:
         return Version(number(values, "overwrite"), _identity(values.get("overwritten", "")))
     return shown_version(values)
@@ -158,6 +159,7 @@ def _update_share(document: Document, revision: int) -> bool:
 
 
 def _conflict(request: Request, document: Document, refusal: Refusal | None) -> Conflict | None:
+    """Describe the conflict dialog, if the save was refused because a newer revision exists."""
     if isinstance(refusal, Stale):
         latest = refusal.current
     elif isinstance(refusal, Behind) and (newer := _newer(document)):

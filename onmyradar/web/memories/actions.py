@@ -69,6 +69,7 @@ def undo_of(rights: Access, receipt: Receipt) -> Context:
 
 
 def _perform(request: Request, rights: Access, selection: Selection) -> tuple[Outcome, str]:
+    """Run the posted bulk action. Return its outcome, and the wording of its confirmation."""
     actor = rights.actor
     agent = rights.agent
     # A button posts one field, so one in a menu carries its choice along: `retype:user`.
@@ -106,6 +107,7 @@ def _receipt(request: Request) -> Receipt:
 
 
 def _report(outcome: Outcome, wording: str) -> str:
+    """Say what a bulk action did, and which memories it left alone and why."""
     names = outcome.names
     if len(names) == 1 and not outcome.left:
         subject = names[0]

@@ -73,6 +73,7 @@ def completions(request: Request, rights: Access) -> HttpResponse:
 
 
 def _totals(rights: Access) -> Context:
+    """Return the memories' count, size and dates, and how many are in Recently deleted."""
     return {
         "stats": reading.stats(rights.actor, rights.agent),
         "deleted_count": trash.recently_deleted(rights.actor, rights.agent).count(),
@@ -115,6 +116,7 @@ def _version(line: IndexLine) -> str:
 
 
 def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> list[int]:
+    """Return the ids of the memories that pass the request's filters, in the chosen order."""
     chosen = {name: request.GET.get(name, "").strip() for name in (*_FILTERS, "sort")}
     if not any(chosen.values()):
         by_name = sorted(lines.values(), key=attrgetter("name"))
@@ -135,6 +137,7 @@ def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> 
 
 
 def _page(request: Request, rights: Access, ids: list[int]) -> Context:
+    """Fetch the memories with these ids, as the list's rows need them."""
     listed = reading.memories_in(rights.agent).defer("body", "full_description")
     if request.GET.get("sort") == "use":
         listed = listed.annotate(uses=search.USES)

@@ -64,6 +64,7 @@ def chosen_budget(request: Request, form: Form) -> int:
 
 
 def _segments(gathered: Load) -> Iterator[Segment]:
+    """Yield each part of the load with its place and length, for the budget bar."""
     start = 0
     for kind, label, part in (
         ("pinned", "Pinned", gathered.pinned),

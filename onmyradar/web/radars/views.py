@@ -162,6 +162,7 @@ def _blip_done(request: Request, blip: Blip, message: str) -> HttpResponse:
 
 
 def _confirmation(blip: Blip, message: str) -> str:
+    """Add to the message those whom the blip mentions but could not notify."""
     missed = [f"@{name}" for name in blips.not_members(blip)]
     if not missed:
         return message

@@ -134,6 +134,7 @@ def _revealed(content: dict[str, str]) -> dict[str, str]:
 
 
 def _start(text: str, length: int) -> str:
+    """Cut a text to about this length, at the end of a line if one is near."""
     if len(text) <= length:
         return text
     whole_lines = text[:length].rpartition("\n")[0]

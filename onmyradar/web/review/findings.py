@@ -194,6 +194,7 @@ def _tokens(request: Request) -> set[str]:
 def _back(
     request: Request, rights: Access, message: str, receipt: bulk.Receipt | None = None
 ) -> HttpResponse:
+    """Return to Health with a confirmation, and an Undo button if there is a receipt."""
     undo = actions.undo_of(rights, receipt) if receipt else None
     if request.POST.get("all") in list(Kind):
         opened = f"?all={request.POST['all']}"
@@ -205,6 +206,7 @@ def _back(
 
 
 def _shown(request: Request, name: str) -> Version:
+    """Return the version of the named memory that the posted form showed."""
     return Version(number(request.POST, f"base-{name}"), request.POST.get(f"identity-{name}", ""))
 
 

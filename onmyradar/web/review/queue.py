@@ -185,7 +185,10 @@ def _show_card(
 
 
 def _settled(request: Request, rights: Access, verdict: str, message: str) -> HttpResponse:
-    """Answer an action: redraw the card where it stands, or go back to the list."""
+    """Answer an action: redraw the card where it stands, or go back to the list.
+
+    `verdict` is the word that the card then shows, such as "Kept". `message` is the confirmation.
+    """
     if _swaps_card(request):
         shown_card = _card(rights, _ids(request.POST))
         if verdict == "Kept" and shown_card.edit.kind.suspect_mark(shown_card.edit.subject):

@@ -28,6 +28,7 @@ def in_company(request: Request, company_id: int) -> HttpResponse:
 
 
 def _page(request: Request, holder: Agent | Company, frame: Frame) -> HttpResponse:
+    """Show the Redact page of an agent or a company, and act on what it posts."""
     actor = request.user.actor
     if "lift" in request.POST:
         redaction.lift(actor, holder, redaction_id=number(request.POST, "lift"))

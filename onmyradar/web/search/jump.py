@@ -67,6 +67,7 @@ def places(request: Request) -> HttpResponse:
 
 
 def _pages(request: Request, *, every_agents: bool) -> Iterator[Place]:
+    """Yield the pages that Jump to offers."""
     actor = request.user.actor
     listed = list(access.listed(actor))
     here = [
@@ -88,6 +89,7 @@ def _pages(request: Request, *, every_agents: bool) -> Iterator[Place]:
 
 
 def _actions(request: Request, agents: list[Agent]) -> Iterator[Place]:
+    """Yield the actions that Jump to offers, each only where the person may take it."""
     actor = request.user.actor
     allowed = {Right.OWN: {agent.pk for agent in agents if agent.owner_id == actor.user_id}}
     for agent in agents:

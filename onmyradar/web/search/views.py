@@ -47,6 +47,7 @@ def everywhere(request: Request) -> HttpResponse:
 
 
 def _shown(hit: Any, excerpts: Excerpts) -> dict[str, SafeString]:
+    """Return a hit's name, description and excerpt as HTML, with the matches marked."""
     description = plain(hit.content.get("description", ""))
     lines = {
         "name": str(hit),

@@ -125,6 +125,7 @@ def follow(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view()
 def leave(request: Request, rights: Access) -> HttpResponse:
+    """Give up the person's own share of this agent. A team's share may still give them access."""
     grants.leave(rights.actor, rights.agent)
     if rights.team_shares:
         return _done(

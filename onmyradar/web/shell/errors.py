@@ -93,6 +93,7 @@ def _disk_full(request: HttpRequest) -> HttpResponse:
 def _error(
     request: HttpRequest, status: int, title: str, message: str, *, echo: bool = True
 ) -> HttpResponse:
+    """Answer with an error page that hands back what was typed, or with plain text for HTMX."""
     if "HX-Request" in request.headers:
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     typed = {}

@@ -79,6 +79,7 @@ def _find(
     owner: str = "",
     agent: str = "",
 ) -> tuple[Layer, Document]:
+    """Return the layer that the address names, and its description for the shared editor."""
     actor = request.user.actor
     if agent:
         rights = access.require(actor, agents.get(actor, f"{owner}/{agent}"))
