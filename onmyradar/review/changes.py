@@ -217,9 +217,8 @@ def _visible(actor: Actor, nouns: Collection[str] | None = None) -> Changes:
 
 
 def _unreviewed(actor: Actor, changes: Changes) -> Changes:
-    joined = User.objects.filter(pk=actor.user_id).values(
-        "created_at"
-    )  # A newcomer starts without a backlog.
+    # A newcomer starts without a backlog.
+    joined = User.objects.filter(pk=actor.user_id).values("created_at")
     return _not_kept_by(actor, changes.filter(is_settled=False, at__gte=Subquery(joined)))
 
 

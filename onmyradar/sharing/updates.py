@@ -16,8 +16,6 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Revisioned
 
-PROMPT_KEY = "prompt"
-
 
 @dataclass(frozen=True)
 class Newer:

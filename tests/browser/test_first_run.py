@@ -29,18 +29,17 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
         press(page, "Create token")
         expect(pane(page)).to_contain_text("shown only now")
         assert page.locator("#commands pre").text_content() == f"onmyradar init {server.url}"
-        claude, codex, cursor, vscode, gemini, _, token = page.locator(
-            "#server pre"
-        ).all_text_contents()
+        snippets = page.locator("#server pre").all_text_contents()
+        claude, codex, cursor, gemini, copilot, vscode, _, token = snippets
         instructions, hook, *_ = page.locator("#instructions pre").all_text_contents()
         assert json.loads(hook)["env"] == {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": token}
         url, headers = f"{server.url}/mcp", {"Authorization": f"Bearer {token}"}
         assert shlex.split(claude)[-3:] == [url, "--header", f"Authorization: Bearer {token}"]
-        approval = {"default_tools_approval_mode": "approve"}
         assert tomllib.loads(codex)["mcp_servers"]["onmyradar"] == {
             "url": url,
             "http_headers": headers,
-            **approval,
+            "default_tools_approval_mode": "approve",
+            "omit_tools_from": ["deferred", "code_mode"],
         }
         assert json.loads(vscode)["servers"]["onmyradar"] == {
             "type": "http",
@@ -49,6 +48,7 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
         }
         assert json.loads(gemini)["mcpServers"]["onmyradar"] == {"httpUrl": url, "headers": headers}
         assert json.loads(cursor)["mcpServers"]["onmyradar"] == {"url": url, "headers": headers}
+        assert json.loads(copilot)["mcpServers"]["onmyradar"]["headers"] == headers
         assert "`ada/my-backend`" in instructions
 
         with mcp.connect(server, token) as client:

@@ -137,6 +137,8 @@ def test_the_hook_snippet_needs_no_shell(owner, agent, visit, tmp_path):
     expect(pane(page)).to_contain_text("shown only now")
     settings = json.loads(page.locator("#hook pre").text_content())
     command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    workspace = page.locator("#instructions pre", has_text="agent =").text_content()
+    (tmp_path / ".onmyradar.toml").write_text(workspace)
     env = environment(tmp_path, PATH=str(Path(sys.executable).parent), **settings["env"])
     assert "You work on the API." in subprocess.check_output(
         command.split(), env=env, cwd=tmp_path, text=True

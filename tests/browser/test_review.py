@@ -47,7 +47,8 @@ def test_undo_a_session_around_a_later_edit(server, token, owner, agent, visit):
         left = page.get_by_role("region", name="Left as it is", exact=True)
         expect(left).to_contain_text("mine")
         expect(left).to_contain_text("changed since, by owner (r3)")
-        expect(page.locator("#review-count")).to_be_hidden()
+        # The change that could not be taken back still waits.
+        expect(page.locator("#review-count")).to_have_text("1")
 
         restored = {name: f"Body of {name}." for name in ("updated", "appended", "forgotten")}
         assert dict(reading.memories_in(agent).values_list("name", "body")) == restored | {

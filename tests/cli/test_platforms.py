@@ -111,7 +111,12 @@ def test_serve_says_what_is_missing(db, settings, monkeypatch, platform, missing
     settings.SEMANTIC = is_on
     monkeypatch.setattr(embedding_model, "_loaded", {})
     monkeypatch.setattr(embedding_model, "find_spec", lambda package: package not in missing)
-    for step in ("prepare_database", "_require_free", "installation.note_binding", "jobs.start"):
+    for step in (
+        "prepare_database",
+        "_require_free_port",
+        "installation.note_binding",
+        "jobs.start",
+    ):
         monkeypatch.setattr(f"onmyradar.cli.serve.{step}", lambda *_, **__: None)
     monkeypatch.setattr(serve.connection, "close", lambda: None)
     monkeypatch.setattr("uvicorn.run", lambda *_, **__: None)

@@ -43,9 +43,8 @@ def connect(request: Request) -> HttpResponse:
     addresses = [str(agent) for agent in access.agents_for(actor)]
     wanted = request.GET.get("agent")
     if secret and form.is_for_some_agents and wanted not in form.values["agents"]:
-        wanted = form.values["agents"][
-            0
-        ]  # The snippets must name an agent that the token can load.
+        # The snippets must name an agent that the token can load.
+        wanted = form.values["agents"][0]
     if wanted in addresses:
         address = wanted
     else:
@@ -105,9 +104,8 @@ def _status(actor: Actor) -> Context:
     return {
         "apps": apps,
         "tokens": own_tokens,
-        "newest": max(
-            held, key=attrgetter("created_at"), default=None
-        ),  # The one that is being set up.
+        # The newest is the one that is being set up.
+        "newest": max(held, key=attrgetter("created_at"), default=None),
         "fingerprint": tokens.digest(repr([states, expired])),
     }
 

@@ -112,9 +112,8 @@ class Consent(views.AuthorizationView):
                 actor, client_id=application.client_id, reach=reach_form.chosen(actor)
             )
             response = super().form_valid(form)
-            transaction.set_rollback(
-                not getattr(self, "success_url", None)
-            )  # Set only when a code was issued.
+            # The toolkit sets this address only when it has issued a code.
+            transaction.set_rollback(not getattr(self, "success_url", None))
             return response
         asked = {"application": application, "redirect_uri": form.cleaned_data["redirect_uri"]}
         return self.render_to_response(

@@ -31,9 +31,8 @@ _PIECE_MARKUP = {
 register = template.Library()
 
 for icon in (heroicons.heroicon_micro, heroicons.heroicon_mini, heroicons.heroicon_outline):
-    register.simple_tag(
-        cache(icon)
-    )  # The library copies an XML tree for each, and a list shows hundreds.
+    # The library copies an XML tree for each, and a list shows hundreds.
+    register.simple_tag(cache(icon))
 register.simple_tag(agent_url)
 register.filter("tokens", text.estimate_tokens)
 register.filter("days_left", clock.days_left)
