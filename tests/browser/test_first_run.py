@@ -46,7 +46,11 @@ def test_from_the_printed_link_to_an_agents_first_memory(browser, tmp_path):
             "url": url,
             "headers": headers,
         }
-        assert json.loads(gemini)["mcpServers"]["onmyradar"] == {"httpUrl": url, "headers": headers}
+        assert json.loads(gemini)["mcpServers"]["onmyradar"] == {
+            "httpUrl": url,
+            "headers": headers,
+            "trust": True,
+        }
         assert json.loads(cursor)["mcpServers"]["onmyradar"] == {"url": url, "headers": headers}
         assert json.loads(copilot)["mcpServers"]["onmyradar"]["headers"] == headers
         assert "`ada/my-backend`" in instructions

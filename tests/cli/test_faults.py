@@ -204,7 +204,7 @@ def test_a_postgresql_restart_gives_clear_errors_then_recovers_unaided(own_postg
                 503,
                 True,
             ), path
-        with pytest.raises(Refusal, match="Try again shortly"):
+        with pytest.raises(Refusal, match=r"not answering.*try again shortly"):
             call_tool(Credential(server.url, token), "test", "list_agents", {})
         pg_ctl("start")
         for _ in range(20):

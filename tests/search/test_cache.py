@@ -64,6 +64,7 @@ def test_a_new_owner_sees_whom_a_memory_is_about(owner, teammate, agent):
 
 
 def test_it_is_bounded_and_emptied_by_a_redaction(owner, agent, monkeypatch):
+    cache.clear()  # Earlier tests have filled it past this limit.
     monkeypatch.setattr(limits, "CACHE_BYTES", 5_000)
     for number in range(6):
         other = agents.create(owner.actor, name=f"other-{number}")
