@@ -3,6 +3,7 @@
 A worker ends when its server does, even if that was killed.
 """
 
+import gc
 import multiprocessing
 import signal
 
@@ -19,3 +20,5 @@ def _end_with_the_server() -> None:
 
 
 background.start(_end_with_the_server)
+# What start-up has made stays for good, so no collection during a request need go through it.
+gc.freeze()

@@ -1,10 +1,10 @@
-"""Reads all that a load or a list needs of an agent's memories, without their bodies."""
+"""Read all that a load or a list needs of an agent's memories, without their bodies."""
 
 import sys
 from collections.abc import Collection, Iterator
-from itertools import starmap
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Func, QuerySet, TextField, Value
 
 from onmyradar.agents.models import Agent
 from onmyradar.context import fitting
@@ -14,8 +14,27 @@ from onmyradar.memories.models import Memory, MemoryType, subjects_of
 from onmyradar.search import cache
 from onmyradar.search.index import memories_scope
 
-_LINE_BYTES = 450  # A line takes about this much in memory, without its description.
+_LINE_BYTES = 550  # A line takes about this much in memory, without its description.
 _COLUMNS = IndexLine._fields[: IndexLine._fields.index("about")]
+_MOST_READ_BY_ID = 200
+# A line has changed if one of these has. Redact changes a name or a description without a revision.
+_STATE = ("revision", "type", "writer", "pinned", "from_owner", "missing_file", "suspect")
+_WORDS = ("name", "description")
+# The database joins them into one text, which is far quicker to fetch than the line.
+_AS_ONE_TEXT = Func(
+    "pk",
+    Value("|"),
+    *_STATE,
+    *_WORDS,
+    template="%(expressions)s",
+    arg_joiner=" || ",
+    output_field=TextField(),
+)
+
+
+class _Cached(NamedTuple):
+    in_load_order: list[IndexLine]
+    by_hash: dict[int, IndexLine]  # The key is the hash of the line's `_AS_ONE_TEXT`.
 
 
 def in_load_order(agent: Agent) -> list[IndexLine]:
@@ -24,20 +43,46 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
     The caller has checked access, and must not change the list.
     """
     scope = memories_scope(agent.pk)
+    cached_as = ("lines", agent.owner_id)  # Whom a memory is about depends on who owns the agent.
 
-    def read_anew(_: Collection[str]) -> Iterator[cache.Read[list[IndexLine]]]:
-        lines = fitting.in_load_order(read(reading.memories_in(agent)))
-        yield scope, lines, sum(_LINE_BYTES + sys.getsizeof(line.description) for line in lines)
+    def bring_up_to_date(_: Collection[str]) -> Iterator[cache.Read[_Cached]]:
+        earlier = cache.last_value(cached_as, scope)
+        by_hash = _current_lines(agent, earlier.by_hash if earlier else {})
+        lines = fitting.in_load_order(by_hash.values())
+        size = sum([_LINE_BYTES + sys.getsizeof(line.description) for line in lines])
+        yield scope, _Cached(lines, by_hash), size
 
-    # Whom a memory is about depends on who owns the agent.
-    [lines] = cache.values_for(("lines", agent.owner_id), [scope], read_anew)
-    return lines
+    [cached] = cache.values_for(cached_as, [scope], bring_up_to_date)
+    return cached.in_load_order
 
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:
     """Return an index line for each of these memories, read from the database."""
-    lines = {line.pk: line for line in starmap(IndexLine, memories.values_list(*_COLUMNS))}
-    about_people = [line.pk for line in lines.values() if line.type == MemoryType.USER]
-    for pk, username in subjects_of(about_people).items():
-        lines[pk] = lines[pk]._replace(about=username)
-    return list(lines.values())
+    return list(_read_by_hash(memories).values())
+
+
+def _current_lines(agent: Agent, earlier: dict[int, IndexLine]) -> dict[int, IndexLine]:
+    """Return the agent's lines by their hashes. Read only those that differ from `earlier`."""
+    memories = reading.memories_in(agent)
+    if not earlier:
+        return _read_by_hash(memories)
+    lines = {}
+    changed_ids = []
+    for text in memories.values_list(_AS_ONE_TEXT, flat=True):
+        if line := earlier.get(hash(text)):
+            lines[hash(text)] = line
+        else:
+            changed_ids.append(int(text.partition("|")[0]))
+    if len(changed_ids) > _MOST_READ_BY_ID:
+        return _read_by_hash(memories)
+    return lines | _read_by_hash(memories.filter(pk__in=changed_ids))
+
+
+def _read_by_hash(memories: QuerySet[Memory]) -> dict[int, IndexLine]:
+    rows = memories.values_list(_AS_ONE_TEXT, *_COLUMNS)
+    lines = {hash(text): IndexLine(*columns) for text, *columns in rows}
+    subjects = subjects_of([line.pk for line in lines.values() if line.type == MemoryType.USER])
+    for key, line in lines.items():
+        if line.pk in subjects:
+            lines[key] = line._replace(about=subjects[line.pk])
+    return lines

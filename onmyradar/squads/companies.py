@@ -167,7 +167,8 @@ def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
 
 
 def seat_of(agent: Agent) -> Seat | None:
-    return Seat.objects.filter(agent=agent).select_related("squad__company").first()
+    # Most agents have no seat, and a join would slow each of their loads.
+    return next(iter(Seat.objects.filter(agent=agent).prefetch_related("squad__company")), None)
 
 
 @transaction.atomic

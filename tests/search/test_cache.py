@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from onmyradar.accounts import tokens
 from onmyradar.agents import agents
-from onmyradar.context import load, lookup
+from onmyradar.context import index_lines, load, lookup
 from onmyradar.core import limits
 from onmyradar.memories import trash, writing
 from onmyradar.memories.models import Memory
@@ -209,3 +209,28 @@ def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(
         grants.revoke(owner.actor, agent, username=teammate.username)
         assert reader.attempt("agent_recall", query="walrus").is_error
         assert reader.attempt("load_agent", agent=str(agent)).is_error
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": "renamed"},
+        {"description": "Redacted by another worker"},
+        {"type": "reference"},
+        {"writer": "agent"},
+        {"revision": 7},
+        {"pinned": True},
+        {"from_owner": False},
+        {"suspect": "Reads like an order"},
+        {"missing_file": True},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_lines_brought_up_to_date_equal_lines_read_anew(owner, agent, change):
+    for name in ("first", "second", "third"):
+        build.memory(owner.actor, agent, name)
+    before = index_lines.in_load_order(agent)
+    agent.memories.filter(name="second").update(**change)
+    updated = index_lines.in_load_order(agent)
+    cache.clear()
+    assert before != updated == index_lines.in_load_order(agent)
