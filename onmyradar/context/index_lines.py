@@ -17,15 +17,13 @@ from onmyradar.search.index import memories_scope
 _LINE_BYTES = 550  # A line takes about this much in memory, without its description.
 _COLUMNS = IndexLine._fields[: IndexLine._fields.index("about")]
 _MOST_READ_BY_ID = 200
-# A line has changed if one of these has. Redact changes a name or a description without a revision.
-_STATE = ("revision", "type", "writer", "pinned", "from_owner", "missing_file", "suspect")
-_WORDS = ("name", "description")
-# The database joins them into one text, which is far quicker to fetch than the line.
+# The database joins a line's columns into one text, which is far quicker to fetch than the line.
+# The description comes last, or each join would copy it.
 _AS_ONE_TEXT = Func(
     "pk",
     Value("|"),
-    *_STATE,
-    *_WORDS,
+    *[column for column in _COLUMNS if column not in ("pk", "description")],
+    "description",
     template="%(expressions)s",
     arg_joiner=" || ",
     output_field=TextField(),
