@@ -167,8 +167,7 @@ def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
 
 
 def seat_of(agent: Agent) -> Seat | None:
-    # Most agents have no seat, and a join would slow each of their loads.
-    return next(iter(Seat.objects.filter(agent=agent).prefetch_related("squad__company")), None)
+    return Seat.objects.filter(agent=agent).select_related("squad__company").first()
 
 
 @transaction.atomic

@@ -18,6 +18,7 @@ from onmyradar.core import limits
 from onmyradar.memories import trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.repositories import repositories
+from onmyradar.search import cache
 from onmyradar.squads import companies, layers
 from tests.support import build
 
@@ -148,6 +149,7 @@ class Installation:
         )
 
     def visit_every_page(self):
+        cache.clear()  # Both rounds start alike: updating cached lines takes one query more.
         visits = {}
         for person in (self.owner, self.teammate):
             client = browser_of(person)

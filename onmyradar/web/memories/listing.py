@@ -2,7 +2,6 @@
 
 from operator import attrgetter
 
-from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -141,7 +140,5 @@ def _page(request: Request, rights: Access, ids: list[int]) -> Context:
     listed = reading.memories_in(rights.agent).defer("body", "full_description")
     if request.GET.get("sort") == "use":
         listed = listed.annotate(uses=search.USES)
-    memories = search.fetch(listed, ids)
-    by_others = [memory for memory in memories if memory.words_author_id != rights.agent.owner_id]
-    prefetch_related_objects(by_others, "words_author")
+    memories = search.fetch(listed.select_related("words_author"), ids)
     return {"memories": memories, "list_url": agent_url("memories", rights.agent)}
