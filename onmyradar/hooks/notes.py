@@ -17,7 +17,7 @@ from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import reading, search
 from onmyradar.memories.models import Memory
-from onmyradar.search import index, relevance
+from onmyradar.search import index, relevance, words
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import passages
 
@@ -88,6 +88,28 @@ def for_prompt(rights: Access, prompt: str) -> Notes:
     memories = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
     briefs = [visible[key] for key in keys if key in visible][:1]
     return Notes("this prompt", [(memory, prompt) for memory in memories], briefs, rights.agent)
+
+
+def for_command(rights: Access, command: str) -> Notes:
+    """Return the few memories that speak of a shell command."""
+    return _quoting(rights, command, "this command")
+
+
+def for_failure(rights: Access, command: str, output: str) -> Notes:
+    """Return the few memories that speak of the error with which a command failed."""
+    return _quoting(rights, output, "this error")
+
+
+def _quoting(rights: Access, said: str, subject: str) -> Notes:
+    """Return the memories that quote, in backticks, several words of what was said."""
+    sources = also_reads.with_own(rights)
+    corpus = Corpus(memories_of=[source.agent.pk for source in sources])
+    keys = corpus.keys_by_score(words.match(said, corpus))[: limits.RECALL_MAX]
+    found = []
+    for memory in _fetch_trusted(sources, index.ids_in(keys, Memory.noun)):
+        if any(" " in quoted and quoted in said for quoted in memory.body.split("`")[1::2]):
+            found.append((memory, said))
+    return Notes(subject, found[: limits.HOOK_MEMORIES], [], rights.agent)
 
 
 def for_files(rights: Access, files: Iterable[str]) -> Notes:
