@@ -63,12 +63,12 @@ class Notes:
         )
         room = limits.HOOK_NOTES_CHARS - CHARACTERS(f"{heading}\n{ending}")
         shown = ""
-        for number, (memory, words) in enumerate(self.memories):
+        for number, (memory, said) in enumerate(self.memories):
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
             scope = also_reads.label(memory.agent, loaded=self.loaded)
             index_line = fitting.index_line(fitting.line_of(memory), now)
             line = CHARACTERS.opening(index_line + scope, share - 1)
-            shown += f"{line}\n{_passage(memory, words, share - CHARACTERS(line) - 1)}"
+            shown += f"{line}\n{_passage(memory, said, share - CHARACTERS(line) - 1)}"
         return f"{heading}\n{shown}{ending}".removesuffix("\n")
 
 
@@ -135,13 +135,13 @@ def _fetch_trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
     return search.fetch(reading.among(sources).filter(suspect=""), ids)
 
 
-def _passage(memory: Memory, words: str, room: int) -> str:
+def _passage(memory: Memory, said: str, room: int) -> str:
     """Quote the memory's passage that best matches the words, cut to fit in `room`.
 
     Return "" if none matches or there is too little room.
     """
     room -= len(quote("…"))
-    best = passages.best(memory.body, words)
+    best = passages.best(memory.body, said)
     if best is None or room < _SHORTEST_PASSAGE:
         return ""
     whole = text.one_line(best.text)
