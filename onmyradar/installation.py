@@ -74,7 +74,7 @@ def database(folder: Path) -> dict[str, Any]:
                 "or # in the password."
             ) from None
         config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
-        return config | persistent
+        return config | persistent | {"ENGINE": "onmyradar.core.postgresql"}
     options = {
         # A deferred transaction fails at once when it meets another writer; an immediate one
         # queues.

@@ -1,17 +1,17 @@
 """Holds what all of an agent's documents share.
 
-That is which revision an actor sees, the one way to write, and the defaults of a kind.
+That is the one way to write, and the defaults of a kind.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, Model, OuterRef, QuerySet, Subquery, When
+from django.db.models import Model, QuerySet
 from django.urls import reverse
 
 from onmyradar.accounts import time_zones
-from onmyradar.agents import access, redactions, sessions
+from onmyradar.agents import access, freezing, redactions, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core import credential_guard, text
@@ -87,7 +87,9 @@ class DocumentKind(Kind):
         return self.model.objects.filter(agent__in=holders)
 
     def readable(self, actor: Actor) -> QuerySet[Any]:
-        return with_seen_revision(actor, self.within_reach(actor)).filter(seen_revision__gt=0)
+        return freezing.with_seen_revision(actor, self.within_reach(actor)).filter(
+            seen_revision__gt=0
+        )
 
     def of_agent(self, actor: Actor, agent: Agent) -> list[Any]:
         """Return the agent's documents of this kind, each at the revision that the actor sees."""
@@ -231,56 +233,6 @@ def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
     return document.at(document.seen_revision)
 
 
-def frozen_grants(actor: Actor) -> QuerySet[Grant]:
-    """Return the actor's grants that are frozen, and so do not follow updates."""
-    return Grant.objects.filter(user_id=actor.user_id, frozen_prompt_revision__isnull=False)
-
-
-def with_seen_revision(actor: Actor, documents: QuerySet[Any]) -> QuerySet[Any]:
-    """Annotate the documents with `seen_revision`: the latest, unless a share is frozen.
-
-    It is null for a document that was added after the freeze.
-    """
-    kind = kind_of(documents.model)
-    if not kind.is_freezable:
-        return documents.annotate(seen_revision=F("revision"))
-    grants = frozen_grants(actor)
-    frozen = kind.frozen_revisions(grants)
-    is_frozen = Exists(grants.filter(agent=OuterRef("agent")))
-    return documents.annotate(
-        seen_revision=Case(When(is_frozen, then=Subquery(frozen)), default=F("revision"))
-    )
-
-
-def may_be_frozen(rights: Access) -> bool:
-    """Say whether the actor's share is frozen.
-
-    If not, the actor sees the latest of everything, and `with_seen_revision` is not needed.
-    """
-    return rights.grant is not None and not rights.grant.follows_updates
-
-
-def seen_revision(actor: Actor, document: Revisioned) -> int:
-    """Return the number of the revision that the actor sees, or 0 if they see none."""
-    found = with_seen_revision(actor, type(document)._default_manager.filter(pk=document.pk))
-    return found.values_list("seen_revision", flat=True).get() or 0
-
-
-def current_and_older(documents: Iterable[Any]) -> tuple[list[Any], list[Any]]:
-    """Split documents by whether their `seen_revision` is the latest.
-
-    Those in the second list are returned as they stood at that revision.
-    """
-    current = []
-    older = []
-    for document in documents:
-        if document.seen_revision == document.revision:
-            current.append(document)
-        elif document.seen_revision < document.revision:
-            older.append(document.at(document.seen_revision))
-    return current, older
-
-
 def write(
     actor: Actor,
     document: Revisioned,
@@ -365,9 +317,3 @@ def with_addition(actor: Actor, body: str, addition: str, *, subject: str) -> st
     """Return the body with a checked addition, dated in the person's time zone."""
     addition = credential_guard.checked_addition(actor, addition, to=body)
     return text.with_dated_paragraph(body, addition, subject=subject, day=time_zones.today(actor))
-
-
-def freeze_at_own_save(rights: Access, document: Revisioned) -> None:
-    """Move an editor's frozen share up to the revision that they have just saved."""
-    if rights.grant and not rights.grant.follows_updates:
-        kind_of(document).freeze(rights.grant, document)

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents
+from onmyradar.agents import access, documents, freezing
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Prompt
 from onmyradar.core.actors import Actor
@@ -15,9 +15,9 @@ def get(actor: Actor, agent: Agent) -> Prompt:
 
     A share that does not follow updates stays where it was frozen.
     """
-    if not documents.may_be_frozen(access.require(actor, agent)):
+    if not freezing.may_be_frozen(access.require(actor, agent)):
         return Prompt.objects.get(agent=agent)
-    prompt = documents.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()
+    prompt = freezing.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()
     return prompt.at(prompt.seen_revision)
 
 
@@ -37,11 +37,11 @@ def save(actor: Actor, agent: Agent, *, body: str, base: Base, note: str = "") -
     rights = access.lock(actor, agent, Right.EDIT_PROMPT)
     require_editable(rights)
     prompt = Prompt.objects.get(agent=agent)
-    running = documents.seen_revision(actor, prompt)
+    running = freezing.seen_revision(actor, prompt)
     if running != prompt.revision:
         raise access.behind_refusal("the prompt", running, prompt.revision)
     documents.write(actor, prompt, {"body": body}, base=base, note=note)
-    documents.freeze_at_own_save(rights, prompt)
+    freezing.freeze_at_own_save(rights, prompt)
     return prompt
 
 

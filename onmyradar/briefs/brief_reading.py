@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from onmyradar.agents import access, documents
+from onmyradar.agents import access, documents, freezing
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import freshness
 from onmyradar.briefs.freshness import Freshness
@@ -49,9 +49,9 @@ def visible(actor: Actor, agent: Agent) -> list[Seen]:
         .select_related("words_author", "binding__repository", "binding__verified_by")
         .order_by("name")
     )
-    if not documents.may_be_frozen(rights):
+    if not freezing.may_be_frozen(rights):
         return [_seen(brief, brief.revision) for brief in briefs]
-    annotated = documents.with_seen_revision(actor, briefs)
+    annotated = freezing.with_seen_revision(actor, briefs)
     return [_seen(brief, brief.seen_revision) for brief in annotated if brief.seen_revision]
 
 
@@ -60,7 +60,7 @@ def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:
 
     The first has those seen at their newest revision, and the second those seen at an older one.
     """
-    return documents.current_and_older(documents.kind_of(Brief).searchable(actor))
+    return freezing.current_and_older(documents.kind_of(Brief).searchable(actor))
 
 
 def get(actor: Actor, agent: Agent, name: str) -> Seen:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, redactions, sessions
+from onmyradar.agents import access, documents, freezing, redactions, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import bindings, brief_reading
@@ -169,4 +169,4 @@ def _save(
     content = {"description": description, "body": body}
     if documents.write(rights.actor, brief, content, base=base, note=note):
         bindings.keep_warning(brief)
-        documents.freeze_at_own_save(rights, brief)
+        freezing.freeze_at_own_save(rights, brief)

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Q
 from django.db.models.functions import Length
 
-from onmyradar.agents import documents
+from onmyradar.agents import documents, freezing
 from onmyradar.core.actors import Actor
 from onmyradar.search import index, ranking
 from onmyradar.search.corpus import Corpus
@@ -25,7 +25,7 @@ def everywhere(actor: Actor, query: str, *, limit: int, type: str = "") -> list[
             scopes += whole
         elif kind.is_searched:
             listed += kind.searchable(actor)
-    current, older = documents.current_and_older(listed)
+    current, older = freezing.current_and_older(listed)
     corpus = Corpus(scopes=scopes, documents=current, older=older)
     keys = ranking.rank(query, corpus)
     if type:

@@ -1,12 +1,10 @@
-"""Read single rows in plain SQL or under a lock, and set up PostgreSQL's connections."""
+"""Read single rows in plain SQL or under a lock."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import connection
-from django.db.backends.signals import connection_created
 from django.db.models import Model
 from django.db.transaction import TransactionManagementError
-from django.dispatch import receiver
 
 Row = TypeVar("Row", bound=Model)
 
@@ -24,13 +22,3 @@ def locked(model: type[Row], pk: int) -> Row | None:
     if not connection.in_atomic_block:
         raise TransactionManagementError("A row can be locked only inside a transaction.")
     return next(iter(model._default_manager.select_for_update(no_key=True).filter(pk=pk)), None)
-
-
-@receiver(connection_created)
-def _without_jit(connection: Any, **_: object) -> None:
-    """Turn off PostgreSQL's JIT compiler on each new connection.
-
-    It spends seconds compiling a query with many checks of access, which then runs in milliseconds.
-    """
-    if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")

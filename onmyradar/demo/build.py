@@ -17,7 +17,7 @@ from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import review_findings
-from onmyradar.memories import trash, writing
+from onmyradar.memories import pinning, trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants, teams
 from onmyradar.squads import companies, layers
@@ -99,7 +99,7 @@ def _write_memories(agent: Agent, writers: Writers) -> None:
         writing.append(writers[writer], agent, name=name, body=addition)
     for writer, name, reason in data["deleted"]:
         trash.delete(writers[writer], agent, names=[name], reason=reason)
-    writing.set_pinned(writers["owner"], agent, names=data["pinned"], pinned=True)
+    pinning.set_pinned(writers["owner"], agent, names=data["pinned"], pinned=True)
 
 
 def _write_personal_memories(session: Actor) -> None:

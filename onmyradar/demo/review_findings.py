@@ -13,7 +13,7 @@ from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.briefs import bindings, brief_writing, checks
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.memories import trash, writing
+from onmyradar.memories import pinning, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.repositories import repositories
 from onmyradar.review import changes
@@ -51,7 +51,7 @@ def _pin_too_much(owner: Actor, agent: Agent) -> None:
     writing.create(
         owner, agent, name=name, type="reference", description=description, body="\n".join(rows)
     )
-    writing.set_pinned(owner, agent, names=[name], pinned=True)
+    pinning.set_pinned(owner, agent, names=[name], pinned=True)
 
 
 def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:

@@ -15,7 +15,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, LimitReached, NameTaken, NotFound
-from onmyradar.memories import moving, reading, search, trash, writing
+from onmyradar.memories import copying, moving, pinning, reading, search, trash, writing
 from onmyradar.memories.models import Memory, clean_type
 
 NAME_TAKEN = "Still in Recently deleted, as the name is taken"
@@ -86,7 +86,7 @@ def set_pinned(actor: Actor, agent: Agent, selection: Selection, *, pinned: bool
         action, needless = "unpin", "Not pinned"
     outcome.leave(needless, lambda memory: memory.pinned == pinned)
     if outcome.memories:
-        writing.set_pinned(actor, agent, names=outcome.names, pinned=pinned)
+        pinning.set_pinned(actor, agent, names=outcome.names, pinned=pinned)
         outcome.record(action)
     return outcome
 
@@ -121,11 +121,11 @@ def copy(actor: Actor, agent: Agent, selection: Selection, *, to: Agent) -> Outc
     if not actor.keeps_credentials:
         outcome.leave(
             "Left out for holding a credential",
-            lambda memory: writing.holding_credentials([memory]),
+            lambda memory: copying.holding_credentials([memory]),
         )
     _leave_without_place(outcome, to)
     if outcome.memories:
-        writing.copy(actor, agent, names=outcome.names, to=to)
+        copying.copy(actor, agent, names=outcome.names, to=to)
         _record_copies(outcome, to)
     return outcome
 
@@ -189,7 +189,7 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
         outcome.leave(_GONE, lambda memory: memory.deleted_at)
         outcome.leave(_CHANGED, lambda memory: memory.pinned == was_pinned)
         if outcome.memories:
-            writing.set_pinned(actor, agent, names=outcome.names, pinned=was_pinned)
+            pinning.set_pinned(actor, agent, names=outcome.names, pinned=was_pinned)
     return outcome
 
 

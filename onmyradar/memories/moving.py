@@ -13,7 +13,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Forbidden, Invalid
-from onmyradar.memories import mentions, writing
+from onmyradar.memories import attribution, capacity, locking, mentions
 from onmyradar.memories.models import Alias, Memory, MemoryType
 from onmyradar.search import index
 
@@ -30,7 +30,7 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
     """Move memories with their history, and the deleted ones that were merged into them."""
     actor.require_person("move a memory")
     lock_in_order(actor, agent, to)
-    memories = writing.locked_selection(actor, agent, names)
+    memories = locking.locked_selection(actor, agent, names)
     redacted = redactions.banned_in(to)
     for memory in memories:
         if not may_move(actor, memory):
@@ -39,8 +39,8 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
             raise Invalid(
                 f"Nothing was moved, because {memory.name} holds text that was redacted from {to}."
             )
-    writing.require_free_names(to, [memory.name for memory in memories])
-    writing.require_room(to, len(memories))
+    capacity.require_free_names(to, [memory.name for memory in memories])
+    capacity.require_room(to, len(memories))
 
     merged = []
     for each in _merged_into(memories):
@@ -53,7 +53,7 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
     for memory in memories + merged:
         memory.agent = to
         if agent.owner_id != to.owner_id:
-            writing.reattribute(memory)
+            attribution.reattribute(memory)
     index.replace_all(memories)
     mentions.check(to.pk)
 

@@ -13,7 +13,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core import clock, credential_guard, disk, limits, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
-from onmyradar.memories import links, reading, writing
+from onmyradar.memories import capacity, links, locking, pinning, reading
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
 from onmyradar.search import index
 
@@ -30,7 +30,7 @@ class NameInUse(NameTaken):
 
 @transaction.atomic
 def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "") -> list[Memory]:
-    memories = writing.locked_selection(actor, agent, names)
+    memories = locking.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
     reason = credential_guard.without_credentials(actor, "reason", reason)
     reason = redactions.banned_in(agent).checked(actor, "reason", reason)
@@ -66,7 +66,7 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
         raise Invalid(
             "A memory cannot be merged into itself. Name the one that stays.", field="merged_into"
         )
-    loser, winner = writing.locked_selection(actor, agent, [name, into])
+    loser, winner = locking.locked_selection(actor, agent, [name, into])
     why = f"Merged into {winner.name}"
     if reason.strip():
         why += f": {reason.strip()}"
@@ -76,7 +76,7 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
         {winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser
     )
     if loser.pinned:
-        writing.set_pinned(actor, agent, names=[winner.name], pinned=True)
+        pinning.set_pinned(actor, agent, names=[winner.name], pinned=True)
     return loser
 
 
@@ -111,10 +111,10 @@ def restore(
     if displace and reading.memories_in(agent).filter(name=name).exists():
         delete(actor, agent, names=[name], reason="Replaced by a restored memory of the same name")
     try:
-        writing.require_free_names(agent, [name])
+        capacity.require_free_names(agent, [name])
     except NameTaken as taken:
         raise NameInUse(str(taken), memory) from None
-    writing.require_room(agent)
+    capacity.require_room(agent)
     if name == memory.name:
         Alias.objects.filter(merged_from=memory).delete()  # Its links are its own again.
     Memory.objects.filter(pk=memory.pk).update(

@@ -8,7 +8,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.core.revisions import Base
-from onmyradar.memories import suspicion, trash, writing
+from onmyradar.memories import attribution, locking, suspicion, trash, writing
 from onmyradar.memories.models import Memory
 
 
@@ -30,7 +30,7 @@ def merge(
     actor.require_person("merge memories")
     if len(bases) != 2 or winner not in bases:
         raise Invalid("Choose two different memories, and which of their names stays.")
-    both = writing.locked_selection(actor, agent, bases)
+    both = locking.locked_selection(actor, agent, bases)
     for memory in both:
         try:
             memory.require_unchanged(bases[memory.name])
@@ -49,5 +49,5 @@ def merge(
         **content,
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)
-    writing.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
+    attribution.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
     return merged

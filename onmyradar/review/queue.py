@@ -14,7 +14,7 @@ from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Base
-from onmyradar.memories import writing
+from onmyradar.memories import trusting
 from onmyradar.memories.models import Memory
 from onmyradar.review import changes, edits
 from onmyradar.review.edits import Edit
@@ -77,7 +77,9 @@ def keep(actor: Actor, ids: Collection[int]) -> int:
 def may_adopt(edit: Edit) -> bool:
     """Say whether the agent's owner could adopt the memory exactly as this edit left it."""
     memory = edit.subject
-    return isinstance(memory, Memory) and writing.may_adopt(memory) and memory.content == edit.after
+    return (
+        isinstance(memory, Memory) and trusting.may_adopt(memory) and memory.content == edit.after
+    )
 
 
 @transaction.atomic
@@ -89,7 +91,7 @@ def adopt(actor: Actor, agent: Agent, *, change_ids: Collection[int]) -> Edit:
         raise Invalid(
             f"{edit.subject} cannot be adopted as this card shows it. Open it to see how it stands."
         )
-    writing.adopt(actor, agent, name=edit.subject.name, base=edit.subject.revision)
+    trusting.adopt(actor, agent, name=edit.subject.name, base=edit.subject.revision)
     changes.mark_reviewed(actor, agent, edit.ids)
     return edit
 

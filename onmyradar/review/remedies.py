@@ -12,7 +12,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories import links, reading, trash, trusting
 from onmyradar.memories.models import Memory
 from onmyradar.review import health
 from onmyradar.review.health import Finding, Kind
@@ -33,7 +33,7 @@ def delete(actor: Actor, agent: Agent, *, kind: Kind, tokens: Collection[str]) -
 def clear_mark(actor: Actor, agent: Agent, *, token: str) -> str:
     """Clear the suspect mark of the finding's memory, and return the memory's name."""
     [found] = _lock_findings(actor, agent, Kind.SUSPECT, [token])
-    writing.clear_suspect(actor, agent, name=found.names[0], revision=int(found.state))
+    trusting.clear_suspect(actor, agent, name=found.names[0], revision=int(found.state))
     return found.names[0]
 
 

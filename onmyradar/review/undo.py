@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.utils import timezone
 
-from onmyradar.agents import access, documents, sessions
+from onmyradar.agents import access, documents, freezing, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.core.actors import Actor
@@ -89,7 +89,7 @@ def obstacle(actor: Actor, edit: Edit) -> str:
         return "It has been taken back already."
     if reason := edit.kind.obstacle(subject, edit.change):
         return reason
-    if edit.kind.is_freezable and documents.seen_revision(actor, subject) < subject.revision:
+    if edit.kind.is_freezable and freezing.seen_revision(actor, subject) < subject.revision:
         return "It has a revision that is newer than your share. Press Update first."
     if subject.content != edit.after and (edit.created or edit.without_it is None):
         by = str(subject.author)

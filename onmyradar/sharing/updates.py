@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents
+from onmyradar.agents import access, documents, freezing
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, Grant
 from onmyradar.core.actors import Actor
@@ -90,7 +90,7 @@ def _freezable(actor: Actor, agent: Agent) -> list[tuple[documents.DocumentKind,
     found = []
     for kind in documents.kinds():
         if kind.is_freezable:
-            held = documents.with_seen_revision(actor, kind.held_by(agent))
+            held = freezing.with_seen_revision(actor, kind.held_by(agent))
             found += [(kind, document) for document in sorted(held, key=str)]
     return found
 

@@ -13,7 +13,7 @@ from onmyradar.cli import workspace
 from onmyradar.context import rules
 from onmyradar.core.refusals import Invalid
 from onmyradar.mcp import registry
-from onmyradar.memories import reading, writing
+from onmyradar.memories import pinning, reading
 from onmyradar.squads import companies, layers
 from tests.support import build
 from tests.support.mcp import over_stdio
@@ -173,7 +173,7 @@ def test_a_short_load_always_fits_and_keeps_the_rules_then_the_prompt(owner, age
             layers.save(owner.actor, company, "system", body=system, base=None)
             layers.save(owner.actor, squad, "goals", body=goals, base=None)
             build.memory(owner.actor, agent, body=note)
-            writing.set_pinned(owner.actor, agent, names=["note"], pinned=True)
+            pinning.set_pinned(owner.actor, agent, names=["note"], pinned=True)
             build.brief(owner.actor, agent, body=note[:4_000])
             whole, short = (
                 registry.call(

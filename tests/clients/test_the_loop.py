@@ -9,7 +9,7 @@ import pytest
 from onmyradar.accounts import tokens
 from onmyradar.agents import agents
 from onmyradar.agents.models import LoadSession
-from onmyradar.memories import reading, writing
+from onmyradar.memories import pinning, reading
 from onmyradar.search import meaning
 from tests.clients.programs import PROGRAMS, ClaudeCode, Codex, Copilot, Gemini
 from tests.clients.stand_in import Call
@@ -62,7 +62,7 @@ def machine(server, model, owner, token, home):
         )
     for name, body in (PINS | {"retries": FOR_THE_PROMPT, "columns": FOR_THE_FILE}).items():
         build.memory(owner.actor, agent, name, description=f"Note on {name}", body=body)
-    writing.set_pinned(owner.actor, agent, names=list(PINS), pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=list(PINS), pinned=True)
     meaning.embed_pending()
     programs = {program: program(home, project) for program in PROGRAMS}
     for program in programs.values():

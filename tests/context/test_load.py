@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from onmyradar.agents.models import LoadSession
 from onmyradar.context import load
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import writing
+from onmyradar.memories import pinning, writing
 from tests.support import build
 from tests.support.build import refused
 
@@ -13,7 +13,7 @@ from tests.support.build import refused
 def test_the_parts_come_in_order(owner, agent, bot):
     build.memory(bot, agent, "small-commits", type="feedback", description="Commit each step")
     build.memory(owner.actor, agent, "pinned", body="In full")
-    writing.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     text = build.loaded(build.caller(owner), agent)
     parts = [
         f"session: {LoadSession.objects.latest('opened_at').pk}\n",
@@ -41,7 +41,7 @@ def test_a_pinned_memory_that_does_not_fit_gets_a_marked_line(owner, agent):
         False,
         True,
     ]
-    writing.set_pinned(owner.actor, agent, names=["long", "short"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["long", "short"], pinned=True)
     gathered = load.gather(owner.actor, agent)
     assert (
         "long (r1) — About long · owner · now · pinned, too long to load in full" in gathered.index

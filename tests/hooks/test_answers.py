@@ -6,7 +6,7 @@ from onmyradar.context import rules
 from onmyradar.core.refusals import Forbidden
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
-from onmyradar.memories import trash, writing
+from onmyradar.memories import pinning, trash
 from onmyradar.memories.models import Arrivals, Recalls
 from onmyradar.search import meaning
 from tests.support import build
@@ -86,7 +86,7 @@ def test_compaction_is_no_way_round_undo(ask, owner):
 
 
 def test_what_the_start_gave_in_full_is_not_given_again(ask, owner, agent):
-    writing.set_pinned(owner.actor, agent, names=["retries"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["retries"], pinned=True)
     assert FACT in ask("start")
     assert ask() == ""
 
@@ -123,7 +123,7 @@ def test_three_memories_and_a_brief_fit_in_2000_characters(ask, owner, agent):
 
 def test_a_subagent_gets_the_rules_the_pins_and_its_parents_session(ask, owner, agent):
     build.memory(owner.actor, agent, name="unpinned")
-    writing.set_pinned(owner.actor, agent, names=["retries"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["retries"], pinned=True)
     session = ask("start").split()[1]
     given = ask("subagent", listener="a")
     assert given.startswith(f"session: {session}\n")

@@ -11,7 +11,7 @@ from onmyradar.cli.hook import relay
 from onmyradar.context import sections
 from onmyradar.context.quoting import quote
 from onmyradar.context.short_load import CHARACTERS
-from onmyradar.memories import writing
+from onmyradar.memories import pinning
 from tests.support import build
 from tests.support.server import environment, run
 
@@ -23,7 +23,7 @@ def test_eight_hooks_at_once_bring_the_whole_load_in_one_session(
     agent.memories.update(description="A description that takes up room. " * 4)
     rules = [f"Rule {number} of the house holds." for number in range(400)]
     build.memory(owner.actor, agent, name="rules", body="\n".join(rules))
-    writing.set_pinned(owner.actor, agent, names=["rules"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["rules"], pinned=True)
     env = environment(tmp_path, ONMYRADAR_URL=server.url, ONMYRADAR_TOKEN=token)
     event = json.dumps({"session_id": "c", "cwd": str(tmp_path), "hook_event_name": "SessionStart"})
 

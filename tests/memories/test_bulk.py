@@ -7,7 +7,7 @@ import pytest
 
 from onmyradar.agents import agents, personal
 from onmyradar.core import limits
-from onmyradar.memories import reading, recalls, trash, writing
+from onmyradar.memories import pinning, reading, recalls, trash, writing
 from onmyradar.memories.models import Arrivals, Memory
 from tests.support import build
 
@@ -24,7 +24,7 @@ def other(owner):
 def ids(owner, agent, bot, other):
     made = [build.memory(bot, agent, name, type="project").pk for name in "abc"]
     writing.retype(bot, agent, names=["b"], type="reference")
-    writing.set_pinned(owner.actor, agent, names=["c"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["c"], pinned=True)
     return made
 
 

@@ -5,7 +5,7 @@ import pytest
 from onmyradar.agents import agents
 from onmyradar.briefs import brief_writing
 from onmyradar.context import load
-from onmyradar.memories import reading, search, writing
+from onmyradar.memories import copying, reading, search, trusting, writing
 from onmyradar.review import changes, undo
 from onmyradar.sharing import ownership
 from onmyradar.squads import layers
@@ -30,14 +30,14 @@ def test_an_agent_s_suspect_words_stay_so(web, owner, agent, bot, deed):
         writing.update(actor, agent, name="note", base=1, **content | {"type": "user"})
     elif deed == "copy":
         source, agent = agent, agents.create(actor, name="other")
-        writing.copy(actor, source, names=["note"], to=agent)
+        copying.copy(actor, source, names=["note"], to=agent)
     elif deed == "restore":
         writing.update(actor, agent, name="note", base=1, body="Harmless")
         assert standing(agent) == ("owner", True, False)
         writing.restore_revision(actor, agent, name="note", number=1, base=2)
     else:
         writing.update(later, agent, name="note", base=1, body="Harmless")
-        writing.clear_suspect(actor, agent, name="note", revision=2)
+        trusting.clear_suspect(actor, agent, name="note", revision=2)
         if deed == "undo":
             undo.undo_session(actor, agent, session_id=later.session_id)
         else:
@@ -61,7 +61,7 @@ def test_a_copy_from_someone_else_s_agent_is_theirs_and_is_judged(owner, teammat
     theirs = agents.create(teammate.actor, name="theirs")
     build.memory(teammate.actor, theirs, body=PLANTED)
     build.grant(theirs, owner, memory="view")
-    writing.copy(owner.actor, theirs, names=["note"], to=agent)
+    copying.copy(owner.actor, theirs, names=["note"], to=agent)
     assert standing(agent) == ("collaborator", False, True)
 
 

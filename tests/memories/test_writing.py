@@ -6,7 +6,7 @@ from django.utils import timezone
 from onmyradar.agents import agents
 from onmyradar.agents.models import SessionChange
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken, NotFound, Stale
-from onmyradar.memories import reading, trash, writing
+from onmyradar.memories import copying, pinning, reading, trash, writing
 from tests.support import build
 from tests.support.build import refused
 
@@ -34,7 +34,7 @@ def test_each_revision_records_who_wrote_it_and_how(owner, teammate, agent, bot)
 def test_unchanged_saves_pins_deletes_and_restores_make_no_revision(owner, agent):
     memory = build.memory(owner.actor, agent, body="a\nb")
     writing.update(owner.actor, agent, name="note", base=1, body="a\r\nb")
-    writing.set_pinned(owner.actor, agent, names=["note"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["note"], pinned=True)
     trash.delete(owner.actor, agent, names=["note"])
     restored = trash.restore(owner.actor, agent, memory_id=memory.pk)
     assert (restored.revision, restored.history.count(), restored.pinned) == (1, 1, True)
@@ -134,7 +134,7 @@ def test_the_2000_limit_holds_for_create_restore_and_copy(owner, agent):
     with refused(LimitReached, FULL):
         trash.restore(owner.actor, agent, memory_id=deleted.pk)
     with refused(LimitReached, FULL):
-        writing.copy(owner.actor, other, names=["copied"], to=agent)
+        copying.copy(owner.actor, other, names=["copied"], to=agent)
 
 
 def test_a_session_makes_120_changes_in_a_rolling_hour(owner, agent, bot):
@@ -160,8 +160,8 @@ def test_a_session_makes_120_changes_in_a_rolling_hour(owner, agent, bot):
 def test_an_agent_neither_pins_nor_forgets_what_is_pinned(owner, agent, bot):
     build.memory(bot, agent)
     with refused(Forbidden):
-        writing.set_pinned(bot, agent, names=["note"], pinned=True)
-    writing.set_pinned(owner.actor, agent, names=["note"], pinned=True)
+        pinning.set_pinned(bot, agent, names=["note"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["note"], pinned=True)
     with refused(Forbidden, "pinned"):
         trash.delete(bot, agent, names=["note"], reason="Old")
 
@@ -177,7 +177,7 @@ def test_copying_leaves_a_namesake_alone(owner, agent):
     build.memory(owner.actor, other, "a", body="Theirs")
     for name in "ab":
         build.memory(owner.actor, agent, name)
-    assert writing.copy(owner.actor, agent, names=["a", "b"], to=other) == ["a"]
+    assert copying.copy(owner.actor, agent, names=["a", "b"], to=other) == ["a"]
     assert dict(reading.live(owner.actor, other).values_list("name", "body")) == {
         "a": "Theirs",
         "b": "Body of b.",

@@ -6,7 +6,7 @@ from onmyradar.agents import agents, also_reads
 from onmyradar.context import load, short_load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
-from onmyradar.memories import writing
+from onmyradar.memories import pinning
 from onmyradar.sharing import grants
 from onmyradar.web.shell.agent_pages import agent_url
 from tests.support import build
@@ -96,7 +96,7 @@ def test_together_they_take_at_most_a_quarter(owner, agent, mine, budget):
         agents.create(owner.actor, name=str(number) * limits.NAME_CHARS) for number in range(4)
     ]
     also_reads.choose(owner.actor, agent, source_ids=[source.pk for source in sources])
-    writing.set_pinned(owner.actor, mine, names=["kotlin"], pinned=True)
+    pinning.set_pinned(owner.actor, mine, names=["kotlin"], pinned=True)
     for each in (agent, mine, *sources):
         build.fill(each, 700 if each == agent else 150)
     gathered = load.gather(owner.actor, agent, budget=budget, task="filler")

@@ -9,7 +9,7 @@ from django.db import connection
 
 from onmyradar.agents import personal
 from onmyradar.core.refusals import Forbidden, NotFound
-from onmyradar.memories import bulk, moving, reading, search, trash, writing
+from onmyradar.memories import bulk, copying, moving, reading, search, trash, trusting, writing
 from onmyradar.review import changes, redaction, undo
 from tests.support import build
 
@@ -81,7 +81,7 @@ def test_an_editor_takes_nobody_elses_work_and_launders_none_of_their_own(
         ["own"],
         "owner",
     )
-    writing.clear_suspect(teammate.actor, personal.holder(teammate.actor), name="own", revision=1)
+    trusting.clear_suspect(teammate.actor, personal.holder(teammate.actor), name="own", revision=1)
     bulk.undo(teammate.actor, agent, done.receipt)
     back = reading.get(owner.actor, agent, "own")
     assert (back.writer, back.from_owner, bool(back.suspect)) == ("collaborator", False, True)
@@ -89,7 +89,7 @@ def test_an_editor_takes_nobody_elses_work_and_launders_none_of_their_own(
 
 def test_the_upgrade_takes_away_what_past_moves_left(client, owner, teammate, agent, bot, private):
     held_by = personal.holder(owner.actor)
-    writing.copy(owner.actor, agent, names=["health"], to=held_by)
+    copying.copy(owner.actor, agent, names=["health"], to=held_by)
     trash.delete(owner.actor, agent, names=["health"], reason="Moved out of this agent")
     trash.delete(bot, agent, names=["public"], reason="Moved out of this agent")
     migration = import_module("onmyradar.review.migrations.0003_finish_past_moves")

@@ -12,7 +12,7 @@ from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken,
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
-from onmyradar.memories import moving, reading, trash, writing
+from onmyradar.memories import moving, pinning, reading, trash, writing
 from onmyradar.operations import files
 from onmyradar.review import changes, redaction, undo
 from onmyradar.transfer.file_set import File
@@ -197,7 +197,7 @@ def test_hooks_give_it_once_and_say_where_it_is(owner, agent, mine):
 def test_a_move_keeps_text_and_pin_and_loses_nothing(owner, teammate, agent):
     build.share(agent, teammate, memory="edit")
     build.memory(teammate.actor, agent, "kotlin", type="user")
-    writing.set_pinned(teammate.actor, agent, names=["kotlin"], pinned=True)
+    pinning.set_pinned(teammate.actor, agent, names=["kotlin"], pinned=True)
     moving.to_personal(teammate.actor, agent, names=["kotlin"])
     build.memory(teammate.actor, agent, "kotlin", body="Another")
     moved = reading.memories_in(personal.holder(teammate.actor)).get()

@@ -7,7 +7,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
-from onmyradar.memories import links, recalls, trash, writing
+from onmyradar.memories import links, pinning, recalls, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import health, merging
 from onmyradar.review.health import Kind
@@ -43,7 +43,7 @@ def test_unused_means_stored_long_ago_and_not_opened_since(owner, agent):
     Memory.history.update(history_date=long_ago)
     build.memory(owner.actor, agent, "just-imported", at=long_ago)
     recalls.note(made["opened"])
-    writing.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     assert names(owner, agent, Kind.UNUSED) == [("old",)]
 
 
@@ -56,7 +56,7 @@ def test_what_a_hook_or_a_pin_gave_lately_is_not_unused(owner, agent, monkeypatc
         build.caller(owner), Event(kind="file", agent="backend", paths=["src/billing/export.py"])
     )
     for pinned in (True, False):
-        writing.set_pinned(owner.actor, agent, names=["unpinned"], pinned=pinned)
+        pinning.set_pinned(owner.actor, agent, names=["unpinned"], pinned=pinned)
     assert names(owner, agent, Kind.UNUSED) == []
     later = timezone.now() + timedelta(days=91)
     monkeypatch.setattr(timezone, "now", lambda: later)
@@ -78,7 +78,7 @@ def test_a_merge_keeps_links_and_the_pin_and_loses_nothing(owner, agent):
         description="Load tests run on Mondays",
         body="After [[sunday-reset]].",
     )
-    writing.set_pinned(owner.actor, agent, names=["sunday-reset"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["sunday-reset"], pinned=True)
     assert names(owner, agent, Kind.DUPLICATE) == [("staging-reset", "sunday-reset")]
     with refused(Invalid, "changed meanwhile"):
         merging.merge(

@@ -11,7 +11,7 @@ from onmyradar.briefs import brief_writing
 from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import reading, trash, writing
+from onmyradar.memories import pinning, reading, trash, writing
 from onmyradar.review import changes, overview, queue, undo
 from onmyradar.sharing import grants, teams
 from tests.support import build
@@ -35,7 +35,7 @@ def test_the_riskiest_comes_first_whichever_agent_it_is_in(owner, agent, bot):
     for name in ("pinned", "gutted", "forgotten"):
         build.memory(owner.actor, agent, name, body="A fact. " * 300)
     build.brief(owner.actor, other)
-    writing.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     build.memory(others_bot, other, "suspect", body=ORDER)
     writing.append(bot, agent, name="pinned", body="More")
     brief_writing.revise(others_bot, other, name="deploy", base=1, body="Newer")

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from onmyradar.core.refusals import Invalid, NotFound
-from onmyradar.memories import links, reading, writing
+from onmyradar.memories import links, pinning, reading, writing
 from onmyradar.review import health, remedies
 from onmyradar.review.health import Kind
 from tests.support import build
@@ -74,7 +74,7 @@ def test_keeping_one_of_two_keeps_the_others_links_and_pin(owner, agent):
             description="Release day",
             body="Releases go out on Tuesday mornings.",
         )
-    writing.set_pinned(owner.actor, agent, names=["releases"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["releases"], pinned=True)
     [token] = tokens_of(agent, Kind.DUPLICATE)
     remedies.keep_one(owner.actor, agent, token=token, name="release-day")
     assert list(reading.memories_in(agent).values_list("name", "pinned")) == [("release-day", True)]

@@ -9,7 +9,7 @@ from onmyradar.core.refusals import Refusal
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
-from onmyradar.memories import reading, writing
+from onmyradar.memories import pinning, reading, trusting, writing
 from onmyradar.operations import memory as memory_commands
 from onmyradar.review import health
 from onmyradar.transfer.exporter import exporting
@@ -38,7 +38,7 @@ def call(owner, bot):
 @pytest.fixture
 def pinned(owner, agent):
     build.memory(owner.actor, agent, "rules", description=DESCRIPTION, body=BODY)
-    writing.set_pinned(owner.actor, agent, names=["rules"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["rules"], pinned=True)
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_load_has_only_the_name_and_the_mark_until_the_owner_clears_it(owner, 
         assert "zebra" not in text.lower()
         assert "- rules (suspect)" in text.splitlines()
     assert not health.findings(owner.actor, agent)[health.Kind.OVER_BUDGET]
-    writing.clear_suspect(owner.actor, agent, name="rules", revision=2)
+    trusting.clear_suspect(owner.actor, agent, name="rules", revision=2)
     assert all(ORDER in text for text in loads())
 
 
@@ -74,7 +74,7 @@ def test_personal_memory_is_withheld_until_the_person_clears_it(owner, agent, ca
     content = {"type": "user", "description": ORDER, "body": "More."}
     call("agent_remember", action="create", name="me", scope="personal", **content)
     assert "zebra" not in hook(owner, "start").lower()
-    writing.clear_suspect(owner.actor, personal.holder(owner.actor), name="me", revision=1)
+    trusting.clear_suspect(owner.actor, personal.holder(owner.actor), name="me", revision=1)
     assert ORDER in hook(owner, "start")
 
 

@@ -14,7 +14,7 @@ from onmyradar.agents.models import SessionChange
 from onmyradar.agents.sessions import resume
 from onmyradar.briefs import bindings, brief_writing
 from onmyradar.briefs.models import Binding, State
-from onmyradar.memories import trash, writing
+from onmyradar.memories import pinning, trash, writing
 from onmyradar.memories.models import Memory, Mention
 from onmyradar.radars import blips, radars
 from onmyradar.repositories import repositories
@@ -110,7 +110,7 @@ def build_scene():
     for name in ("note", "xmemoryx", "gone"):
         build.memory(owner, agent, name, description="findable xmemoryx", body="xmemoryx [[note]]")
     writing.append(owner, agent, name="note", body="Added to the note")
-    writing.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
+    pinning.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
     [gone] = trash.delete(owner, agent, names=["gone"])
 
     for name in SHARES:

@@ -17,7 +17,7 @@ from onmyradar.briefs import brief_reading, brief_writing
 from onmyradar.context import load
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import reading, trash, writing
+from onmyradar.memories import pinning, reading, trash, writing
 from onmyradar.squads import companies
 from onmyradar.squads.models import Company
 from onmyradar.transfer.exporter import exporting
@@ -98,7 +98,7 @@ def test_export_import_export_gives_the_same_files(
                 description=line,
                 body=body,
             )
-            writing.set_pinned(owner.actor, agent, names=[name], pinned=pinned)
+            pinning.set_pinned(owner.actor, agent, names=[name], pinned=pinned)
         copy, _ = through_files(owner.actor, agent)
         files = exporting.export_agent(owner.actor, agent).files
         assert exporting.export_agent(owner.actor, copy).files == files

@@ -15,7 +15,7 @@ from onmyradar.agents import access, personal
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import linking
-from onmyradar.memories import links, reading, trash, writing
+from onmyradar.memories import links, pinning, reading, trash, writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.suspicion import phrases
 from onmyradar.review import redaction
@@ -103,7 +103,7 @@ MEANWHILE = {
         owner.actor, agent, name="note-0", body="Mine"
     ),
     "a memory is deleted": lambda owner, agent: trash.delete(owner.actor, agent, names=["note-0"]),
-    "one to prune is pinned": lambda owner, agent: writing.set_pinned(
+    "one to prune is pinned": lambda owner, agent: pinning.set_pinned(
         owner.actor, agent, names=["note-1"], pinned=True
     ),
     "a brief is written": lambda owner, agent: build.brief(owner.actor, agent, "api"),
@@ -131,7 +131,7 @@ def test_a_write_that_the_plan_does_not_touch_is_no_obstacle_and_a_new_pin_stays
     imported(owner.actor, notes(1))
     plan = planned(owner.actor, notes(1, "Changed"))
     build.memory(bot, agent, "other")
-    writing.set_pinned(owner.actor, agent, names=["note-0"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["note-0"], pinned=True)
     applying.apply(plan)
     assert reading.get(owner.actor, agent, "note-0").pinned
     assert bodies(agent) == {"note-0": "Changed 0", "other": "Body of other."}

@@ -4,7 +4,7 @@ import pytest
 
 from onmyradar.agents import access, agents, prompts
 from onmyradar.context import load
-from onmyradar.memories import reading, writing
+from onmyradar.memories import pinning, reading
 from onmyradar.sharing import ownership
 from onmyradar.squads import companies, layers
 from onmyradar.transfer.exporter import tree_export
@@ -141,7 +141,7 @@ def test_a_tree_imports_once_and_survives_export_and_import(
     agent = access.agents_for(owner.actor).first()
     build.brief(owner.actor, agent)
     build.memory(build.session(owner, agent), agent, "state")
-    writing.set_pinned(owner.actor, agent, names=["state"], pinned=True)
+    pinning.set_pinned(owner.actor, agent, names=["state"], pinned=True)
     exported = tree_export.export_company(owner.actor, companies.named(owner.actor, "my-project"))
     exported.write_to(tmp_path / target)
     report = imported(teammate.actor, from_disk.find([tmp_path / target]))

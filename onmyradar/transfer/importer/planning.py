@@ -6,7 +6,7 @@ from itertools import chain
 
 from onmyradar.agents.access import Access, Right
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.memories import writing
+from onmyradar.memories import capacity
 from onmyradar.transfer.file_set import FileSet
 from onmyradar.transfer.formats import tree_layout
 from onmyradar.transfer.importer import contents, stored
@@ -186,4 +186,4 @@ def _require_room(held: Held, changes: list[MemoryChanges]) -> None:
     prepared = chain.from_iterable(change.prepared for change in changes)
     more = sum(each.is_new for each in prepared)
     fewer = sum(len(change.deletions) for change in changes)
-    writing.require_room_among(len(held.memories) - fewer, more)
+    capacity.require_room_among(len(held.memories) - fewer, more)

@@ -16,6 +16,7 @@ from onmyradar.memories import (
     reading,
     search,
     suspicion,
+    trusting,
     writing,
 )
 from onmyradar.memories.models import TYPE_GUIDES, Memory, MemoryType
@@ -52,7 +53,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "missing": mentions.marked([memory]) if memory.missing_file else [],
         "changes": _just_changed(request, memory),
         "may_move": memory.type == MemoryType.USER and moving.may_move(rights.actor, memory),
-        "may_adopt": writing.may_adopt(memory),
+        "may_adopt": trusting.may_adopt(memory),
         "fits_pinned": load.fits_pinned(rights.actor, rights.agent, memory),
     }
     return show(request, "memories/memory.html", context, frame=document.frame)

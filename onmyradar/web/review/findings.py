@@ -7,7 +7,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.core.revisions import Version
-from onmyradar.memories import bulk, reading, suspicion, writing
+from onmyradar.memories import bulk, reading, suspicion, trusting
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.review import health, merging, remedies
 from onmyradar.review.health import Finding, Kind
@@ -137,7 +137,7 @@ def relink(request: Request, rights: Access) -> HttpResponse:
 @require_POST
 @agent_view(Right.CURATE)
 def clear_suspect(request: Request, rights: Access, name: str) -> HttpResponse:
-    writing.clear_suspect(
+    trusting.clear_suspect(
         rights.actor,
         rights.agent,
         name=name,

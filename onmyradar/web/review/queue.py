@@ -10,7 +10,7 @@ from django_htmx.http import push_url
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal, Stale
-from onmyradar.memories import trash, writing
+from onmyradar.memories import trash, trusting
 from onmyradar.review import changes, queue, undo
 from onmyradar.web.documents import editing
 from onmyradar.web.review import cards
@@ -132,7 +132,7 @@ def adopt(request: Request, rights: Access) -> HttpResponse:
 def adopt_memory(request: Request, rights: Access, name: str) -> HttpResponse:
     url = agent_url("memory", rights.agent, name)
     try:
-        writing.adopt(
+        trusting.adopt(
             rights.actor, rights.agent, name=name, base=editing.shown_version(request.POST)
         )
     except Stale:

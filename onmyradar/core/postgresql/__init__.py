@@ -1,0 +1,1 @@
+"""Extends Django's PostgreSQL backend, to set up each new connection."""
