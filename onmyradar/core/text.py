@@ -84,6 +84,25 @@ def clean_line(text: str, field: str, limit: int, *, required: bool = True) -> s
     return text
 
 
+def clean_lines(text: str, field: str, *, noun: str, most: int, chars: int) -> str:
+    """Return a list with one `noun` to a line, without blank lines and repeats."""
+    require_storable(text, field)
+    lines = [one_line(line) for line in unix_lines(text).split("\n")]
+    lines = list(dict.fromkeys(filter(None, lines)))
+    if len(lines) > most:
+        raise Invalid(
+            f"There are {len(lines):,} {noun}s; the limit is {most}. Keep those that matter most.",
+            field=field,
+        )
+    for line in lines:
+        if len(line) > chars:
+            raise Invalid(
+                f"The {noun} {quoted(line)} has {len(line):,} characters; the limit is {chars}.",
+                field=field,
+            )
+    return "\n".join(lines)
+
+
 def clean_description(description: str, *, required: bool = True) -> str:
     return clean_line(description, "description", limits.DESCRIPTION_CHARS, required=required)
 

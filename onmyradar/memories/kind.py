@@ -17,7 +17,7 @@ from onmyradar.search import index
 
 kinds.register_beside(
     kinds.Beside(Memory, Alias, "memory", other_name="key"),
-    kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason",)),
+    kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason", "guarded_commands")),
 )
 
 

@@ -51,6 +51,12 @@ def _clean_full_description(description: str) -> str:
     return text.clean_line(description, "description", limits.FRONTMATTER_CHARS, required=False)
 
 
+def clean_when(when: str) -> str:
+    return text.clean_lines(
+        when, "when", noun="`when` phrase", most=limits.WHEN_PHRASES, chars=limits.WHEN_PHRASE_CHARS
+    )
+
+
 class MemoryManager(models.Manager["Memory"]):
     def live_named(self, agent: Agent, name: str) -> "Memory | None":
         """Return the agent's live memory of this name, or None.
@@ -79,7 +85,13 @@ class Memory(Revisioned):
     full_description = models.TextField(
         blank=True, help_text="Set where an import had to shorten it."
     )
+    when = models.TextField(
+        blank=True, default="", help_text="When it will be needed, a phrase to a line."
+    )
     pinned = models.BooleanField(default=False)
+    guarded_commands = models.TextField(
+        blank=True, default="", help_text="What Stop first guards, a command to a line."
+    )
     from_owner = models.BooleanField(
         default=False, help_text="The owner wrote or imported this text, or its start."
     )
@@ -101,7 +113,7 @@ class Memory(Revisioned):
     objects = MemoryManager()
     history = Revisions(
         excluded_fields=[
-            *("name", "pinned", "suspect", "missing_file", "created_at"),
+            *("name", "pinned", "guarded_commands", "suspect", "missing_file", "created_at"),
             *(
                 "deleted_at",
                 "deleted_by",
@@ -138,11 +150,25 @@ class Memory(Revisioned):
                     *("pinned", "from_owner", "suspect", "missing_file", "size", "created_at"),
                 ],
                 name="memory_index_line",
-            )
+            ),
+            # A hook asks for these few memories before a command.
+            models.Index(
+                fields=["agent", "deleted_at", "suspect"],
+                condition=Q(guarded_commands__gt=""),
+                name="memory_stops_first",
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def when_list(self) -> list[str]:
+        return self.when.splitlines()
+
+    @property
+    def guarded_list(self) -> list[str]:
+        return self.guarded_commands.splitlines()
 
     @cached_property
     def about(self) -> str:

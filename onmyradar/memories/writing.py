@@ -16,13 +16,7 @@ from onmyradar.core.actors import Actor, Writer
 from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Stale
 from onmyradar.core.revisions import Base, clean_note, restoration_note
-from onmyradar.memories import (
-    attribution,
-    capacity,
-    locking,
-    reading,
-    suspicion,
-)
+from onmyradar.memories import attribution, capacity, locking, reading, suspicion
 from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
 
 
@@ -90,6 +84,7 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
             raise Stale(now or memory, memory.revision - 1)
         # These change without a revision.
         memory.pinned = now.pinned
+        memory.guarded_commands = now.guarded_commands
         memory.missing_file = now.missing_file
         memory.from_owner |= now.from_owner
     for each in prepared:

@@ -1,0 +1,83 @@
+"""Keeps the commands that a memory guards, and finds the memories that guard a shell line.
+
+A hook refuses such a line once, with the memory as the reason. Like a pin, the commands are no part
+of a revision, and only a person can change them.
+"""
+
+from django.db import transaction
+
+from onmyradar.agents import redactions
+from onmyradar.agents.access import Access
+from onmyradar.agents.models import Agent
+from onmyradar.core import credential_guard, limits, shell, text
+from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.refusals import Forbidden, Invalid, quoted
+from onmyradar.core.revisions import Base
+from onmyradar.memories import locking, reading
+from onmyradar.memories.command_matching import ShellLine
+from onmyradar.memories.models import Memory
+
+
+@transaction.atomic
+def set_commands(
+    actor: Actor, agent: Agent, *, name: str, commands: str, base: Base = None
+) -> Memory:
+    """Make the memory guard these commands, one to a line. None at all switches Stop first off.
+
+    `base` is the version that the person read.
+    """
+    if actor.kind != ActorKind.PERSON:
+        raise Forbidden("Only a person can change Stop first. Ask them to do it in the app.")
+    memory = locking.locked_memory(actor, agent, name)
+    memory.require_unchanged(base)
+    before = memory.guarded_commands
+    commands = clean_commands(commands)
+    commands = redactions.banned_in(agent).checked(actor, "commands", commands, before)
+    commands = credential_guard.without_credentials(actor, "commands", commands, before)
+    Memory.objects.filter(pk=memory.pk).update(guarded_commands=commands)
+    memory.guarded_commands = commands
+    return memory
+
+
+def guarding(sources: list[Access], command: str) -> list[Memory]:
+    """Return the live memories that guard this shell line, by name. Suspect ones guard nothing."""
+    line = ShellLine(command)
+    # With a join or an order, SQLite would pass over the index of guards and read every memory.
+    guards = reading.among(sources).select_related(None).filter(guarded_commands__gt="", suspect="")
+    found = [memory for memory in guards if any(map(line.runs, memory.guarded_list))]
+    agents = {source.agent.pk: source.agent for source in sources}
+    for memory in found:
+        memory.agent = agents[memory.agent_id]
+    return sorted(found, key=lambda memory: (memory.name, memory.pk))
+
+
+def first_match(commands: str, command: str) -> str:
+    """Return the first of these guarded commands that the shell line runs, or ""."""
+    return next(filter(ShellLine(command).runs, commands.splitlines()), "")
+
+
+def clean_commands(commands: str) -> str:
+    """Return the commands as they are stored, or refuse one that could never stop anything."""
+    commands = text.clean_lines(
+        commands,
+        "commands",
+        noun="command",
+        most=limits.GUARDED_COMMANDS,
+        chars=limits.GUARDED_COMMAND_CHARS,
+    )
+    for line in commands.splitlines():
+        found = shell.commands_in(line)
+        if not found:
+            raise Invalid(f"{quoted(line)} names no program to guard.", field="commands")
+        if len(found) > 1:
+            raise Invalid(
+                f"{quoted(line)} is several commands. Give only the one that does the harm.",
+                field="commands",
+            )
+        if shell.is_everyday(found[0]):
+            raise Invalid(
+                f"{quoted(line)} cannot be guarded. It is an everyday command that only reads, "
+                "and the hook lets those run without asking the server.",
+                field="commands",
+            )
+    return commands
