@@ -73,23 +73,6 @@ class Connection(Credential):
         return self.application.name
 
 
-class TokenManager(models.Manager["Token"]):
-    def of_active_user(self, digest: str) -> list["Token"]:
-        """Return the token with this digest, once for each `agent_id` that it is limited to.
-
-        A token without agents comes once, and a deactivated user's does not come at all. This is
-        raw SQL because every call asks, and the ORM costs more than the query.
-        """
-        sql = """
-            SELECT t.id, t.user_id, t.last_used_at, t.expires_at, t.is_read_only,
-                t.is_for_some_agents, a.agent_id
-            FROM accounts_token t JOIN accounts_user u ON u.id = t.user_id
-            LEFT JOIN accounts_token_agents a ON a.token_id = t.id
-            WHERE t.digest = %s AND u.is_active
-        """
-        return list(self.raw(sql, [digest]))
-
-
 class Token(Credential):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)
@@ -97,8 +80,6 @@ class Token(Credential):
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
-
-    objects = TokenManager()
 
     def __str__(self) -> str:
         return self.label or "Unlabelled token"

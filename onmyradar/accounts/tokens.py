@@ -9,12 +9,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import OperationalError, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import Connection, Token
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor, ActorKind
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 
 _LAST_USE_PRECISION = timedelta(minutes=1)  # This spares most calls a write to the disk.
@@ -91,13 +92,20 @@ def caller(secret: str) -> Actor | None:
 
     Return None if the token is unknown or its user is deactivated.
     """
-    rows = Token.objects.of_active_user(digest(secret))
+    rows = _of_active_user(digest(secret))
     if not rows:
         return None
     if rows[0].has_expired:
         when = f"{rows[0].expires_at:%Y-%m-%d at %H:%M} UTC"
         raise Expired(f"The token expired on {when}. Make a new one on the Connect page.")
     return caller_in(rows)
+
+
+@compiled
+def _of_active_user(token_digest: str) -> QuerySet[Token]:
+    """Return the token once for each `agent_id` that it is limited to, or once if it has none."""
+    found = Token.objects.filter(digest=token_digest, user__is_active=True)
+    return found.annotate(agent_id=F("agents"))
 
 
 def caller_in(rows: Sequence[Any]) -> Actor:

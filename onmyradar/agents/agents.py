@@ -13,6 +13,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import PERSONAL_NAME, Agent, FormerAddress, FormerName, Grant, Prompt
 from onmyradar.core import clock, rows, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.search import index
 
@@ -32,17 +33,18 @@ def get(actor: Actor, address: str) -> Agent:
     them.
     """
     owner, _, name = text.one_line(address).rpartition("/")
-    readable = access.agents_for(actor)
-    candidates = readable
+    named = _readable_named(actor, name)
     if owner:
-        candidates = readable.filter(owner__username=owner)
-    named = list(candidates.filter(name=name))
+        named = [agent for agent in named if agent.owner.username == owner]
     if named and owner:
         return named[0]
     if own := [agent for agent in named if agent.owner_id == actor.user_id]:
         return own[0]
+    readable = access.agents_for(actor)
+    candidates = readable
     formerly = FormerAddress.objects.filter(agent=OuterRef("pk"))
     if owner:
+        candidates = readable.filter(owner__username=owner)
         formerly = formerly.filter(owner__username=owner)
     transferred = readable.filter(Exists(formerly.filter(name=name)))
     if named := _nearest(actor, [*named, *transferred], name):
@@ -60,6 +62,11 @@ def get(actor: Actor, address: str) -> Agent:
     raise NotFound(
         f"You have no agent {quoted(address)}.{limited}{near_names(address, map(str, readable))}"
     )
+
+
+@compiled
+def _readable_named(actor: Actor, name: str) -> QuerySet[Agent]:
+    return access.agents_for(actor).filter(name=name)
 
 
 def get_or_personal(actor: Actor, address: str) -> Agent:

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from onmyradar.agents import access, personal
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent, AlsoRead
+from onmyradar.agents.models import PERSONAL_NAME, Agent, AlsoRead
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, NotFound
 
 
@@ -24,10 +25,20 @@ def beside(actor: Actor, agent: Agent) -> list[Access]:
         return []
     reader = replace(actor, session_agent_id=None, is_read_only=True)
     found = []
-    for source in Agent.objects.beside(agent.pk, actor.user_id):
+    for source in _read_beside(agent.pk, actor.user_id):
         with suppress(NotFound):
             found.append(access.require(reader, source, Right.READ_MEMORY))
     return found
+
+
+@compiled
+def _read_beside(agent_id: int, user_id: int) -> QuerySet[Agent]:
+    """Return the person's own memory, then what the agent also reads. Access is not checked."""
+    own = Agent.objects.filter(owner=user_id, name=PERSONAL_NAME, deleted_at=None)
+    chosen = AlsoRead.objects.filter(agent=agent_id)
+    found = Agent.objects.filter(Q(pk__in=own.values("pk")) | Q(pk__in=chosen.values("source")))
+    place = Subquery(chosen.filter(source=OuterRef("pk")).values("pk"))
+    return found.order_by(place.asc(nulls_first=True))
 
 
 def with_own(rights: Access) -> list[Access]:

@@ -1,14 +1,13 @@
 """Defines agents, their prompts, their shares and their load sessions."""
 
 import secrets
-from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from onmyradar.accounts.models import User
-from onmyradar.core import clock, limits, rows
+from onmyradar.core import clock, limits
 from onmyradar.core.redacted import Digest
 from onmyradar.core.revisions import Revisioned, Revisions
 
@@ -22,18 +21,6 @@ class AgentManager(models.Manager["Agent"]):
     def live(self) -> "models.QuerySet[Agent]":
         """Return the agents that are not deleted, without anyone's personal memory."""
         return self.filter(deleted_at=None).exclude(name=PERSONAL_NAME)
-
-    def beside(self, agent_id: int, user_id: int) -> "list[Agent]":
-        """Return the person's own memory, then what the agent also reads. Access is not checked."""
-        select = """
-            SELECT *, 0 AS place FROM agents_agent
-            WHERE owner_id = %s AND name = %s AND deleted_at IS NULL
-            UNION ALL
-            SELECT a.*, r.id FROM agents_alsoread r JOIN agents_agent a ON a.id = r.source_id
-            WHERE r.agent_id = %s
-            ORDER BY place
-        """
-        return list(self.raw(select, [user_id, PERSONAL_NAME, agent_id]))
 
     def shared_with(self, user_id: int, field: str, levels: tuple[str, ...]) -> Q:
         """Return a filter for the agents that are shared with the user at one of the levels.
@@ -51,19 +38,6 @@ class AgentManager(models.Manager["Agent"]):
                 OR company_id IN (SELECT company_id FROM squads_company_members WHERE user_id = %s))
         """
         return Q(pk__in=RawSQL(select, [*map(str, levels), user_id] * 2))
-
-    def of_session(self, session_id: str, user_id: int) -> Any:
-        """Return the agent of one of the user's sessions, or None.
-
-        It has the extra attributes `session_tool`, `session_ended` and `session_used_today`.
-        """
-        select = """
-            SELECT a.*, s.tool AS session_tool, s.ended_at IS NOT NULL AS session_ended,
-                s.used_on >= %s AS session_used_today
-            FROM agents_loadsession s JOIN agents_agent a ON a.id = s.agent_id
-            WHERE s.id = %s AND s.user_id = %s
-        """
-        return rows.first(Agent, select, clock.today(), session_id, user_id)
 
 
 class Agent(models.Model):

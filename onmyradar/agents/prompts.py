@@ -1,11 +1,13 @@
 """Reads, saves and locks an agent's prompt."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from onmyradar.agents import access, documents, freezing
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Prompt
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden
 from onmyradar.core.revisions import Base
 
@@ -16,9 +18,14 @@ def get(actor: Actor, agent: Agent) -> Prompt:
     A share that does not follow updates stays where it was frozen.
     """
     if not freezing.may_be_frozen(access.require(actor, agent)):
-        return Prompt.objects.get(agent=agent)
+        return _latest(agent.pk)[0]
     prompt = freezing.with_seen_revision(actor, Prompt.objects.filter(agent=agent)).get()
     return prompt.at(prompt.seen_revision)
+
+
+@compiled
+def _latest(agent_id: int) -> QuerySet[Prompt]:
+    return Prompt.objects.filter(agent=agent_id)
 
 
 def may_edit(rights: Access) -> bool:

@@ -4,11 +4,13 @@ It is kept as digests, which every write is checked against.
 """
 
 import secrets
+from typing import Any
 
 from django.db.models import Model, QuerySet
 
 from onmyradar.agents.models import Agent, RedactedString
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.redacted import Digest, Redacted
 
 
@@ -19,11 +21,17 @@ def banned_in(holder: Model) -> Redacted:
     """
     strings = []
     slugs = []
-    for digest, slug_digest in stored(holder).values_list("digest", "slug_digest"):
+    for digest, slug_digest in _digests(isinstance(holder, Agent), holder.pk):
         strings.append(Digest(*digest))
         if slug_digest:
             slugs.append(Digest(*slug_digest))
     return Redacted(strings, slugs)
+
+
+@compiled
+def _digests(is_agent: bool, holder_id: int) -> QuerySet[RedactedString, tuple[Any, Any]]:
+    place = "agent" if is_agent else "company"
+    return RedactedString.objects.filter(**{place: holder_id}).values_list("digest", "slug_digest")
 
 
 def stored(holder: Model) -> QuerySet[RedactedString]:

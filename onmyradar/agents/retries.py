@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -13,6 +14,7 @@ from onmyradar.agents import access
 from onmyradar.agents.models import VOUCHING, Agent, SessionChange
 from onmyradar.core import kinds, limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 
 _DIGEST_CHARS = 24
 
@@ -32,8 +34,7 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
     request = document + _digest(arguments)
     with access.holding_lock(actor, agent) as actor:
         since = timezone.now() - timedelta(minutes=limits.RETRY_MINUTES)
-        recent = SessionChange.objects.filter(session=actor.session_id, at__gt=since)
-        latest = recent.filter(request__startswith=document).last()
+        latest = next(iter(_latest_change(actor.session_id, since, document)), None)
         if latest and latest.request == request and _still_stands(latest):
             if latest.action == "forget":
                 result = f"{name} is forgotten"
@@ -41,6 +42,12 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
                 result = f"it is stored once, as {name} (r{latest.revision})"
             raise AlreadyDone(f"Done already: this repeats your last change, and {result}.")
         yield replace(actor, request=request)
+
+
+@compiled
+def _latest_change(session_id: str, since: datetime, document: str) -> QuerySet[SessionChange]:
+    recent = SessionChange.objects.filter(session=session_id, at__gt=since)
+    return recent.filter(request__startswith=document).order_by("-pk")[:1]
 
 
 def _still_stands(change: SessionChange) -> bool:

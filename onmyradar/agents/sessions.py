@@ -3,16 +3,17 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import DatabaseError
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access, redactions
 from onmyradar.agents.models import VOUCHING, Agent, Given, GivenLoad, LoadSession, SessionChange
 from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import ROW_COUNT, compiled
 from onmyradar.core.refusals import Forbidden, LimitReached, NotFound, quoted
 from onmyradar.core.revisions import Revisioned
 
@@ -53,14 +54,23 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
     Refuse if the session is unknown or has been ended.
     """
     session_id = text.one_line(session_id)
-    agent = Agent.objects.of_session(session_id, caller.user_id)
-    if agent is None or agent.is_personal or not (agent.session_used_today or note_use(session_id)):
+    session = next(iter(_with_agent(session_id, caller.user_id)), None)
+    if (
+        session is None
+        or session.agent.is_personal
+        or (session.used_on < clock.today() and not note_use(session_id))
+    ):
         raise NotFound(f"You have no session {quoted(session_id)}.")
-    session = LoadSession(session_id, agent.pk, tool=agent.session_tool)
-    rights = access.require(_inside(caller, session), agent)
-    if agent.session_ended:
+    rights = access.require(_inside(caller, session), session.agent)
+    if session.ended_at:
         raise _ended()
-    return rights.passed_along().actor, agent
+    return rights.passed_along().actor, session.agent
+
+
+@compiled
+def _with_agent(session_id: str, user_id: int) -> QuerySet[LoadSession]:
+    found = LoadSession.objects.filter(pk=session_id, user=user_id).select_related("agent")
+    return found.only("agent", "tool", "used_on", "ended_at")
 
 
 def note_use(session_id: str) -> bool:
@@ -144,14 +154,20 @@ def record_change(actor: Actor, document: Revisioned, action: str) -> None:
     if not actor.is_agent:
         return
     since = timezone.now() - timedelta(hours=1)
-    recent = SessionChange.objects.filter(session__in=_parts(actor.session_id), at__gt=since)
-    if recent.exclude(subject=_BRIEF).count() >= limits.SESSION_CHANGES_PER_HOUR:
+    [count] = _count_changes(list(_parts(actor.session_id)), since)
+    if count >= limits.SESSION_CHANGES_PER_HOUR:
         raise LimitReached(
             f"This session has made {limits.SESSION_CHANGES_PER_HOUR} "
             "memory changes in the last hour, "
             "which is the limit. Stop, and check with the person before you change more."
         )
     _log(actor, document, action)
+
+
+@compiled
+def _count_changes(session_ids: list[str], since: datetime) -> QuerySet[SessionChange, int]:
+    recent = SessionChange.objects.filter(session__in=session_ids, at__gt=since)
+    return recent.exclude(subject=_BRIEF).values_list(ROW_COUNT, flat=True)
 
 
 def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
@@ -207,7 +223,7 @@ def _ended() -> Forbidden:
 def _log(actor: Actor, document: Revisioned, action: str) -> None:
     """Store one change of the actor's session, or refuse if the session has been ended."""
     # Check again under the lock, because this write may have been waiting for an undo to finish.
-    if LoadSession.objects.filter(pk=actor.session_id, ended_at__isnull=False).exists():
+    if _if_ended(actor.session_id):
         raise _ended()
     SessionChange.objects.create(
         session_id=actor.session_id,
@@ -217,6 +233,11 @@ def _log(actor: Actor, document: Revisioned, action: str) -> None:
         revision=document.revision,
         request=actor.request,
     )
+
+
+@compiled
+def _if_ended(session_id: str) -> QuerySet[LoadSession]:
+    return LoadSession.objects.filter(pk=session_id, ended_at__isnull=False)
 
 
 def _inside(caller: Actor, session: LoadSession) -> Actor:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from onmyradar.agents import access, documents, freezing
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import freshness
@@ -9,6 +11,7 @@ from onmyradar.briefs.freshness import Freshness
 from onmyradar.briefs.models import Brief, FormerBriefName
 from onmyradar.core import text
 from onmyradar.core.actors import Actor, writer_group
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound, near_names, quoted
 from onmyradar.search import ranking
 
@@ -42,17 +45,18 @@ class RenamedBrief(NoSuchBrief):
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """Return the agent's briefs that the actor sees, ordered by name."""
     rights = access.require(actor, agent)
-    if not Brief.objects.filter(agent=agent).exists():
-        return []  # Merely building the query below would take a quarter of a search's time.
-    briefs = (
-        Brief.objects.filter(agent=agent)
-        .select_related("words_author", "binding__repository", "binding__verified_by")
-        .order_by("name")
-    )
     if not freezing.may_be_frozen(rights):
-        return [_seen(brief, brief.revision) for brief in briefs]
-    annotated = freezing.with_seen_revision(actor, briefs)
+        return [_seen(brief, brief.revision) for brief in _latest(agent.pk)]
+    annotated = freezing.with_seen_revision(actor, _of_agent(agent.pk))
     return [_seen(brief, brief.seen_revision) for brief in annotated if brief.seen_revision]
+
+
+def _of_agent(agent_id: int) -> QuerySet[Brief]:
+    related = ("words_author", "binding__repository", "binding__verified_by")
+    return Brief.objects.filter(agent=agent_id).select_related(*related).order_by("name")
+
+
+_latest = compiled(_of_agent)
 
 
 def everywhere(actor: Actor) -> tuple[list[Brief], list[Brief]]:

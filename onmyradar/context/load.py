@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -26,6 +26,7 @@ from onmyradar.context.fitting import Fit, IndexLine
 from onmyradar.context.other_memory import Section, Source
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.squads import layers
@@ -218,17 +219,33 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
     It is then the first of its group and type, so only the groups and types before it count.
     """
-    earlier_types = MemoryType.values[: MemoryType.values.index(memory.type)]
-    is_ahead = Q(pinned=True) | Q(from_owner=memory.from_owner, type__in=earlier_types)
-    if not memory.from_owner:
-        is_ahead |= Q(from_owner=True)
-    ahead = reading.memories_in(agent).filter(is_ahead).exclude(pk=memory.pk)
-    most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
-    if ahead[most_lines - 1 :].exists():
+    place = (agent.pk, memory.pk, memory.from_owner, MemoryType(memory.type))
+    if _is_far_behind(*place):
         return not memory.pinned
-    lines = [*index_lines.read(ahead), fitting.line_of(memory)]
+    lines = [*index_lines.read(_ahead_of(*place)), fitting.line_of(memory)]
     fit = _default_fit(actor, agent, lines, _pinned_bodies(agent, lines, limits.BUDGET_DEFAULT))
     return any(line.name == memory.name for line in fit.left_out)
+
+
+def _ahead_of(
+    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType
+) -> QuerySet[Memory]:
+    """Return the memories that load before the newest one of this group and type."""
+    earlier_types = MemoryType.values[: MemoryType.values.index(type)]
+    is_ahead = Q(pinned=True) | Q(from_owner=from_owner, type__in=earlier_types)
+    if not from_owner:
+        is_ahead |= Q(from_owner=True)
+    return reading.memories_in(agent_id).filter(is_ahead).exclude(pk=memory_id)
+
+
+@compiled
+def _is_far_behind(
+    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType
+) -> QuerySet[Memory, int]:
+    """Return a row if more memories are ahead than the default budget could ever hold."""
+    most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
+    ahead = _ahead_of(agent_id, memory_id, from_owner, type)
+    return ahead.values_list("pk", flat=True)[most_lines - 1 : most_lines]
 
 
 def _pinned_bodies(agent: Agent, lines: Iterable[IndexLine], budget: int) -> dict[str, str]:

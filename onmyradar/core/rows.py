@@ -1,17 +1,14 @@
-"""Read single rows in plain SQL or under a lock."""
+"""Lock a single row."""
 
 from typing import TypeVar
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.db.transaction import TransactionManagementError
 
+from onmyradar.core.queries import compiled
+
 Row = TypeVar("Row", bound=Model)
-
-
-def first(model: type[Row], sql: str, *parameters: object) -> Row | None:
-    """Run a SQL query, and return its first row as an instance of the model, or None."""
-    return next(iter(model._default_manager.raw(sql, parameters)), None)
 
 
 def locked(model: type[Row], pk: int) -> Row | None:
@@ -21,4 +18,9 @@ def locked(model: type[Row], pk: int) -> Row | None:
     """
     if not connection.in_atomic_block:
         raise TransactionManagementError("A row can be locked only inside a transaction.")
-    return next(iter(model._default_manager.select_for_update(no_key=True).filter(pk=pk)), None)
+    return next(iter(_for_update(model, pk)), None)
+
+
+@compiled
+def _for_update(model: type[Row], pk: int) -> QuerySet[Row]:
+    return model._default_manager.select_for_update(no_key=True).filter(pk=pk)

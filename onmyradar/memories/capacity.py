@@ -1,14 +1,18 @@
 """Checks that an agent can take more memories: their names are free, and there is room."""
 
+from django.db.models import QuerySet
+
 from onmyradar.agents.models import Agent
 from onmyradar.core import limits
+from onmyradar.core.queries import ROW_COUNT, compiled
 from onmyradar.core.refusals import LimitReached, NameTaken
 from onmyradar.memories import reading
+from onmyradar.memories.models import Memory
 
 
 def require_free_names(agent: Agent, names: list[str]) -> None:
     """Refuse if one of the agent's live memories has any of these names."""
-    if taken := reading.memories_in(agent).filter(name__in=names).values_list("name", flat=True):
+    if taken := [memory.name for memory in reading.with_names(agent.pk, names)]:
         raise NameTaken(
             f"A memory named {min(taken)} already exists. Change that one, or choose another name."
         )
@@ -16,7 +20,13 @@ def require_free_names(agent: Agent, names: list[str]) -> None:
 
 def require_room(agent: Agent, more: int = 1) -> None:
     """Refuse if `more` new memories would take the agent past its limit."""
-    require_room_among(reading.memories_in(agent).count(), more)
+    [held] = _count(agent.pk)
+    require_room_among(held, more)
+
+
+@compiled
+def _count(agent_id: int) -> QuerySet[Memory, int]:
+    return reading.memories_in(agent_id).values_list(ROW_COUNT, flat=True)
 
 
 def require_room_among(held: int, more: int) -> None:

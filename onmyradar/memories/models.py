@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -11,8 +12,9 @@ from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
-from onmyradar.core import limits, rows, text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Writer
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import KnownPath
@@ -57,18 +59,6 @@ def clean_when(when: str) -> str:
     )
 
 
-class MemoryManager(models.Manager["Memory"]):
-    def live_named(self, agent: Agent, name: str) -> "Memory | None":
-        """Return the agent's live memory of this name, or None.
-
-        This is plain SQL, since the ORM would add a tenth to the time of every recall by name.
-        """
-        select = (
-            "SELECT * FROM memories_memory WHERE agent_id = %s AND name = %s AND deleted_at IS NULL"
-        )
-        return rows.first(Memory, select, agent.pk, name)
-
-
 class Memory(Revisioned):
     noun = "memory"
     cleaners = {
@@ -110,7 +100,6 @@ class Memory(Revisioned):
     )
     deleted_reason = models.TextField(blank=True)
 
-    objects = MemoryManager()
     history = Revisions(
         excluded_fields=[
             *("name", "pinned", "guarded_commands", "suspect", "missing_file", "created_at"),
@@ -194,10 +183,15 @@ def subjects_of(memory_ids: Sequence[int]) -> dict[int, str]:
     """
     if not memory_ids:
         return {}
+    return dict(_subjects(list(memory_ids)))
+
+
+@compiled
+def _subjects(memory_ids: list[int]) -> "models.QuerySet[Any, tuple[int, str]]":
     firsts = Memory.history.filter(id__in=memory_ids, revision=1)
     firsts = firsts.alias(first_writer=Coalesce("words_author", "author"))
     username = Coalesce("words_author__username", "author__username")
-    return dict(firsts.exclude(first_writer=F("agent__owner")).values_list("id", username))
+    return firsts.exclude(first_writer=F("agent__owner")).values_list("id", username)
 
 
 class Arrivals(models.Model):

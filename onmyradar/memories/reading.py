@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
@@ -11,6 +12,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound, near_names, quoted
 from onmyradar.memories.models import Memory
 
@@ -52,17 +54,32 @@ def everywhere(actor: Actor) -> QuerySet[Memory]:
 
 def get(actor: Actor, agent: Agent, name: str) -> Memory:
     access.require(actor, agent, Right.READ_MEMORY)
-    return Memory.objects.live_named(agent, text.one_line(name)) or named(memories_in(agent), name)
+    found = with_names(agent.pk, [text.one_line(name)])
+    if found:
+        return found[0]
+    return named(memories_in(agent), name)
+
+
+@compiled
+def with_names(agent_id: int, names: list[str]) -> QuerySet[Memory]:
+    """Return the agent's live memories of these names. The caller must have checked access."""
+    return memories_in(agent_id).filter(name__in=names)
 
 
 def stats(actor: Actor, agent: Agent) -> Stats:
-    totals = live(actor, agent).aggregate(
-        count=Count("pk"),
-        size=Sum("size", default=0),
-        first_created=Min("created_at"),
-        last_edited=Max("changed_at"),
-    )
-    return Stats(**totals)
+    access.require(actor, agent, Right.READ_MEMORY)
+    totals = _totals(agent.pk)
+    if not totals:
+        return Stats(0, 0, None, None)
+    return Stats(*totals[0])
+
+
+@compiled
+def _totals(agent_id: int) -> QuerySet[Memory, Any]:
+    by_agent = memories_in(agent_id).values("agent")
+    return by_agent.annotate(
+        count=Count("pk"), bytes=Sum("size"), first=Min("created_at"), last=Max("changed_at")
+    ).values_list("count", "bytes", "first", "last")
 
 
 def counts(actor: Actor) -> dict[int, int]:
@@ -70,7 +87,7 @@ def counts(actor: Actor) -> dict[int, int]:
     return dict(everywhere(actor).values_list("agent_id").annotate(Count("pk")))
 
 
-def memories_in(agent: Agent) -> QuerySet[Memory]:
+def memories_in(agent: Agent | int) -> QuerySet[Memory]:
     """Return the agent's live memories. The caller must have checked access."""
     return Memory.objects.filter(agent=agent, deleted_at=None)
 

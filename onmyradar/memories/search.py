@@ -12,6 +12,7 @@ from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
+from onmyradar.core.queries import compiled
 from onmyradar.memories import reading
 from onmyradar.memories.models import Link, Memory, MemoryType, subjects_of
 from onmyradar.search import index, near_copies, ranking
@@ -172,11 +173,16 @@ def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
 def fetch_among(sources: Sequence[Access], ids: Sequence[int]) -> list[Memory]:
     """Return the sources' live memories that have these ids, in the same order."""
     readable = {source.agent.pk: source.agent for source in sources if source.reads_memory}
-    found = fetch(Memory.objects.filter(deleted_at=None), ids)
-    memories = [memory for memory in found if memory.agent_id in readable]
+    found = {memory.pk: memory for memory in _live(list(ids)) if memory.agent_id in readable}
+    memories = [found[pk] for pk in ids if pk in found]
     for memory in memories:
         memory.agent = readable[memory.agent_id]
     subjects = subjects_of([memory.pk for memory in memories if memory.may_be_about_another])
     for memory in memories:
         memory.about = subjects.get(memory.pk, "")
     return memories
+
+
+@compiled
+def _live(ids: list[int]) -> QuerySet[Memory]:
+    return Memory.objects.filter(pk__in=ids, deleted_at=None)

@@ -10,8 +10,9 @@ import secrets
 from collections.abc import Collection, Iterator
 
 from django.db import connections, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
+from onmyradar.core.queries import compiled
 from onmyradar.search.models import ChangeNumber, Entry
 
 _TABLE = "search_changenumber"
@@ -38,10 +39,14 @@ _TRIGGER_NAMES = {
 def current(scopes: Collection[str]) -> dict[str, str]:
     """Return each scope's change number. A scope that was never written has none."""
     numbers: dict[str, str] = {}
-    found = ChangeNumber.objects.filter(scope__in=scopes).values_list("scope", "number")
-    for scope, number in sorted(found):
+    for scope, number in sorted(_numbers(list(scopes))):
         numbers[scope] = f"{numbers.get(scope, '')} {number}"
     return numbers
+
+
+@compiled
+def _numbers(scopes: list[str]) -> QuerySet[ChangeNumber, tuple[str, int]]:
+    return ChangeNumber.objects.filter(scope__in=scopes).values_list("scope", "number")
 
 
 def move(scopes: Collection[str]) -> None:

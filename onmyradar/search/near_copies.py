@@ -8,7 +8,10 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from onmyradar.search import index
+from django.db.models import QuerySet
+
+from onmyradar.core.queries import compiled
+from onmyradar.search import index, scopes
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import english
 from onmyradar.search.models import Entry
@@ -32,7 +35,7 @@ Profile = dict[str, float]  # The heaviest term comes first.
 
 def closest(memory_id: int) -> int | None:
     """Return the id of the same agent's memory that is most like this one, if any is close."""
-    entry = Entry.objects.filter(key=f"{_NOUN}{memory_id}").first()
+    entry = next(iter(_with_key(f"{_NOUN}{memory_id}")), None)
     if entry is None:
         return None
     profile = _profile(entry)
@@ -43,10 +46,15 @@ def closest(memory_id: int) -> int | None:
     shared = Counter(sorted(stressing))
     del shared[entry.pk]
     likeliest = [other for other, _ in shared.most_common(_COMPARED)]
-    candidates = _profiles(Entry.objects.filter(pk__in=likeliest))
+    candidates = _profiles(scopes.entries_with_ids(likeliest))
     scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
     likeness, best = max(scored, default=(0, None))
     return best if likeness >= _ALIKE else None
+
+
+@compiled
+def _with_key(key: str) -> QuerySet[Entry]:
+    return Entry.objects.filter(key=key)
 
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:

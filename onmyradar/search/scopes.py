@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
+from onmyradar.core.queries import compiled
 from onmyradar.search import cache, change_numbers
 from onmyradar.search.models import Entry, SavedSegment
 from onmyradar.search.segments import Segment
@@ -74,20 +75,29 @@ def _ids_in(segments: list[Segment]) -> set[int]:
 
 
 def _live_ids(scopes: Collection[str]) -> dict[str, set[int]]:
-    entries = Entry.objects.filter(scope__in=scopes)
     if len(scopes) == 1:  # This follows every write, and one column takes half the time of two.
         [scope] = scopes
-        return {scope: set(entries.values_list("pk", flat=True))}
+        return {scope: set(_ids_of(scope))}
     ids = defaultdict[str, set[int]](set)
-    for scope, pk in entries.values_list("scope", "pk").iterator():
+    for scope, pk in Entry.objects.filter(scope__in=scopes).values_list("scope", "pk").iterator():
         ids[scope].add(pk)
     return ids
+
+
+@compiled
+def _ids_of(scope: str) -> QuerySet[Entry, int]:
+    return Entry.objects.filter(scope=scope).values_list("pk", flat=True)
+
+
+@compiled
+def entries_with_ids(ids: list[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(pk__in=ids)
 
 
 def _entries_by_scope(ids: list[int]) -> dict[str, list[Entry]]:
     entries = defaultdict[str, list[Entry]](list)
     for start in range(0, len(ids), _IDS_IN_A_QUERY):
-        for entry in Entry.objects.filter(pk__in=ids[start : start + _IDS_IN_A_QUERY]):
+        for entry in entries_with_ids(ids[start : start + _IDS_IN_A_QUERY]):
             entries[entry.scope].append(entry)
     return entries
 

@@ -13,6 +13,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, TeamShare
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
 from onmyradar.squads.layer_table import Role
 from onmyradar.squads.models import Company, Seat, Squad
@@ -167,7 +168,12 @@ def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
 
 
 def seat_of(agent: Agent) -> Seat | None:
-    return Seat.objects.filter(agent=agent).select_related("squad__company").first()
+    return next(iter(_seats(agent.pk)), None)
+
+
+@compiled
+def _seats(agent_id: int) -> QuerySet[Seat]:
+    return Seat.objects.filter(agent=agent_id).select_related("squad__company")
 
 
 @transaction.atomic
