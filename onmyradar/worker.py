@@ -22,3 +22,5 @@ def _end_with_the_server() -> None:
 background.start(_end_with_the_server)
 # What start-up has made stays for good, so no collection during a request need go through it.
 gc.freeze()
+# By default Python collects several times in each request, and finds almost nothing.
+gc.set_threshold(20_000)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 from django.db.models import Func, QuerySet, TextField, Value
@@ -56,7 +57,7 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:
     """Return an index line for each of these memories, read from the database."""
-    return list(_read_by_hash(memories).values())
+    return _with_subjects(list(starmap(IndexLine, memories.values_list(*_COLUMNS))))
 
 
 def _current_lines(agent: Agent, earlier: dict[int, IndexLine]) -> dict[int, IndexLine]:
@@ -77,10 +78,18 @@ def _current_lines(agent: Agent, earlier: dict[int, IndexLine]) -> dict[int, Ind
 
 
 def _read_by_hash(memories: QuerySet[Memory]) -> dict[int, IndexLine]:
-    rows = memories.values_list(_AS_ONE_TEXT, *_COLUMNS)
-    lines = {hash(text): IndexLine(*columns) for text, *columns in rows}
-    subjects = subjects_of([line.pk for line in lines.values() if line.type == MemoryType.USER])
-    for key, line in lines.items():
+    hashes = []
+    lines = []
+    for text, *columns in memories.values_list(_AS_ONE_TEXT, *_COLUMNS):
+        hashes.append(hash(text))
+        lines.append(IndexLine(*columns))
+    return dict(zip(hashes, _with_subjects(lines), strict=True))
+
+
+def _with_subjects(lines: list[IndexLine]) -> list[IndexLine]:
+    """Fill in whom each `user` memory is about, and return the list."""
+    subjects = subjects_of([line.pk for line in lines if line.type == MemoryType.USER])
+    for place, line in enumerate(lines):
         if line.pk in subjects:
-            lines[key] = line._replace(about=subjects[line.pk])
+            lines[place] = line._replace(about=subjects[line.pk])
     return lines

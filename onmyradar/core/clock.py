@@ -3,11 +3,14 @@
 from datetime import date, datetime, timedelta
 from math import ceil
 
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from onmyradar.core import limits
 
 AGE_MAX_CHARS = 4
+# This is `restore_cutoff` by the database's clock, for a query whose SQL is kept.
+RESTORE_CUTOFF_IN_SQL = Now() - timedelta(days=limits.RESTORE_DAYS)
 _UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
 
 

@@ -49,8 +49,12 @@ class _Statement:
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self._queryset = queryset
-        self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        # Without this flag, a query that can match nothing would have no SQL.
+        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
         self._sql, self._parameters = self._compiler.as_sql()
+        columns = [column for column, *_ in self._compiler.select[: self._compiler.col_count]]
+        converters = self._compiler.get_converters(columns)
+        self._compiler.get_converters = lambda _: converters
 
     def fetch(self, values: list[Any]) -> list[Any]:
         """Fill in the blanks, and have the ORM run the SQL and make its rows as usual."""
@@ -63,7 +67,7 @@ class _Statement:
                     parameter = connection.ops.adapt_datetimefield_value(parameter)
             parameters.append(parameter)
         # Threads share the statement, and each has its own connection, so these two are copies.
-        compiler: Any = copy(self._compiler)
+        compiler = copy(self._compiler)
         compiler.connection = connection
         compiler.as_sql = lambda: (self._sql, parameters)
         queryset: Any = self._queryset.all()

@@ -147,7 +147,9 @@ def one_line(text: str) -> str:
 
     Use it for text that cannot be sent back to its writer for correction.
     """
-    return " ".join(_BREAKS_OR_CONTROLS.sub(" ", UNSTORABLE.sub("", text)).split())
+    if not text.isprintable():
+        text = _BREAKS_OR_CONTROLS.sub(" ", UNSTORABLE.sub("", text))
+    return " ".join(text.split())
 
 
 def shorten(text: str, limit: int) -> str:

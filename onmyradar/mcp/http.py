@@ -32,7 +32,8 @@ class Endpoint:
 
     def __init__(self) -> None:
         mcp_server = server.build(_identify)
-        mcp_server.middleware.append(_note_client_name)
+        # This also drops the SDK's OpenTelemetry middleware, since nothing exports its spans.
+        mcp_server.middleware = [_note_client_name]
         self._app = mcp_server.streamable_http_app(
             streamable_http_path=PATH,
             stateless_http=True,

@@ -47,7 +47,7 @@ class MemoryKind(DocumentKind):
         return document.deleted_at is not None
 
     def within_reach(self, actor: Actor) -> QuerySet[Memory]:
-        return super().within_reach(actor).exclude(deleted_at__lte=clock.restore_cutoff())
+        return super().within_reach(actor).exclude(deleted_at__lte=clock.RESTORE_CUTOFF_IN_SQL)
 
     def save(
         self,

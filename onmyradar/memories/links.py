@@ -8,10 +8,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from django.db.models import QuerySet
+
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.markdown import syntax
+from onmyradar.core.queries import compiled
 from onmyradar.memories import reading
 from onmyradar.memories.models import Alias, Link, Memory
 
@@ -48,12 +51,21 @@ class Resolver:
 
     def linking_to(self, memory: Memory) -> list[str]:
         """Return the sorted names of the other memories that link to this one."""
-        keys = [memory.name, *memory.aliases.values_list("key", flat=True)]
-        slugs = {text.slugify(key) for key in keys}
-        links = Link.objects.filter(memory__in=self._memories, slug__in=slugs)
-        candidates = links.exclude(memory=memory)
-        pairs = candidates.values_list("memory__name", "key")
+        slugs = {text.slugify(key) for key in [memory.name, *_alias_keys(memory.pk)]}
+        pairs = _links_to(memory.agent_id, memory.pk, list(slugs))
         return sorted({source for source, key in pairs if self.name_for(key) == memory.name})
+
+
+@compiled
+def _alias_keys(memory_id: int) -> QuerySet[Alias, str]:
+    return Alias.objects.filter(memory=memory_id).values_list("key", flat=True)
+
+
+@compiled
+def _links_to(agent_id: int, memory_id: int, slugs: list[str]) -> QuerySet[Link, tuple[str, str]]:
+    """Return the source's name and the key of each link that may lead to the memory."""
+    links = Link.objects.filter(memory__in=reading.memories_in(agent_id), slug__in=slugs)
+    return links.exclude(memory=memory_id).values_list("memory__name", "key")
 
 
 def repointed(body: str, key: str, name: str | None) -> str:

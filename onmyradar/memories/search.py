@@ -15,7 +15,7 @@ from onmyradar.core.actors import Actor, writer_group
 from onmyradar.core.queries import compiled
 from onmyradar.memories import reading
 from onmyradar.memories.models import Link, Memory, MemoryType, subjects_of
-from onmyradar.search import index, near_copies, ranking
+from onmyradar.search import near_copies, ranking
 from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -98,7 +98,8 @@ def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list
 def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
     """Return the ids of these agents' memories that match the query, best first."""
     corpus = Corpus(memories_of=[agent.pk for agent in agents])
-    return index.ids_in(ranking.rank(query, corpus), Memory.noun)
+    start = len(Memory.noun)
+    return [int(key[start:]) for key in ranking.rank(query, corpus)]
 
 
 def resembling(memory: Memory) -> str:

@@ -1,6 +1,7 @@
 """Deletes, restores and finally erases memories. This is Recently deleted in the app."""
 
 from collections.abc import Collection
+from datetime import datetime
 from functools import partial
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import clock, credential_guard, disk, limits, rows, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import ROW_COUNT, compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
 from onmyradar.memories import capacity, links, locking, pinning, reading
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
@@ -82,8 +84,22 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
 
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:
     access.require(actor, agent, Right.READ_MEMORY)
-    restorable = Memory.objects.filter(agent=agent, deleted_at__gt=clock.restore_cutoff())
-    return restorable.order_by("-deleted_at", "name")
+    return _deleted_since(agent.pk, clock.restore_cutoff()).order_by("-deleted_at", "name")
+
+
+def count(actor: Actor, agent: Agent) -> int:
+    """Return how many memories are in Recently deleted."""
+    access.require(actor, agent, Right.READ_MEMORY)
+    return _count_deleted_since(agent.pk, clock.restore_cutoff())[0]
+
+
+def _deleted_since(agent_id: int, cutoff: datetime) -> QuerySet[Memory]:
+    return Memory.objects.filter(agent=agent_id, deleted_at__gt=cutoff)
+
+
+@compiled
+def _count_deleted_since(agent_id: int, cutoff: datetime) -> QuerySet[Memory, int]:
+    return _deleted_since(agent_id, cutoff).values_list(ROW_COUNT, flat=True)
 
 
 def get(actor: Actor, agent: Agent, memory_id: int) -> Memory:

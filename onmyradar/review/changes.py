@@ -22,8 +22,9 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access, documents
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, LoadSession, SessionChange
-from onmyradar.core import text
+from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound
 from onmyradar.review import edits
 from onmyradar.review.models import Bookmark, Reviewed
@@ -80,19 +81,19 @@ def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
     )
 
 
-def counts(actor: Actor, *, at_most: int | None = None) -> dict[int, int]:
-    """Count each agent's unreviewed changes. With `at_most`, the time does not grow with them."""
-    # Every page asks, and the whole query is slow to build. So it leaves out what has no changes.
-    unsettled = SessionChange.objects.filter(is_settled=False)
-    nouns = set(unsettled.values_list("subject", flat=True).distinct())
-    if not nouns:
-        return {}
-    of_agent = _unreviewed(actor, _visible(actor, nouns).filter(session__agent=OuterRef("pk")))
+def counts(actor: Actor) -> dict[int, int]:
+    """Count each agent's unreviewed changes, up to one more than `limits.COUNTED_CHANGES`."""
+    return {agent_id: count for agent_id, count in _counts(actor) if count}
+
+
+@compiled
+def _counts(actor: Actor) -> QuerySet[Any, tuple[int, int]]:
+    of_agent = _unreviewed(actor, _visible(actor).filter(session__agent=OuterRef("pk")))
     # Without this, PostgreSQL may go through one busy agent's changes for each of the others.
-    has_any = Exists(unsettled.filter(session__agent=OuterRef("pk")))
+    has_any = Exists(SessionChange.objects.filter(is_settled=False, session__agent=OuterRef("pk")))
     agents = access.listed(actor, with_personal=True).filter(has_any).order_by()
-    counted = agents.annotate(count=_CountOf(of_agent.values("pk")[:at_most]))
-    return {agent_id: count for agent_id, count in counted.values_list("pk", "count") if count}
+    count = _CountOf(of_agent.values("pk")[: limits.COUNTED_CHANGES + 1])
+    return agents.annotate(count=count).values_list("pk", "count")
 
 
 def keepers(ids: Collection[int]) -> dict[int, list[str]]:
@@ -207,11 +208,11 @@ def _settled_by(rights: Access, ids: set[int]) -> Collection[int]:
     return [edit.ids[0] for edit in found if edit.is_editable(rights)]
 
 
-def _visible(actor: Actor, nouns: Collection[str] | None = None) -> Changes:
+def _visible(actor: Actor) -> Changes:
     actor.require_person("review changes")
     is_readable = Q(pk__in=[])
     for kind in documents.kinds():
-        if kind.is_written_by_agents and (nouns is None or kind.noun in nouns):
+        if kind.is_written_by_agents:
             is_readable |= Q(subject=kind.noun) & Q(_IsSeenAmong(kind.readable(actor)))
     return SessionChange.objects.filter(is_readable)
 

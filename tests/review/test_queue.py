@@ -204,11 +204,11 @@ def test_the_overview_counts_only_what_the_person_may_read(owner, teammate, agen
 
 
 def test_the_sidebar_stops_counting_at_its_limit(web, owner, agent, bot, monkeypatch):
-    monkeypatch.setattr(limits, "COUNTED_CHANGES", 2)
-    for name in "abcd":
-        build.memory(bot, agent, name)
-    assert changes.counts(owner.actor) == {agent.pk: 4}
-    assert ">2+</span>" in web.get("/agents/").text
+    monkeypatch.setattr(limits, "SESSION_CHANGES_PER_HOUR", 200)
+    for number in range(limits.COUNTED_CHANGES + 3):
+        build.memory(bot, agent, f"note-{number}")
+    assert changes.counts(owner.actor) == {agent.pk: limits.COUNTED_CHANGES + 1}
+    assert ">99+</span>" in web.get("/agents/").text
 
 
 def test_an_undone_keep_comes_back_alone_and_for_everyone(owner, teammate, agent, bot):

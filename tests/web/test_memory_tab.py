@@ -179,9 +179,7 @@ def test_pinning_several_names_those_that_will_not_load_in_full(web, owner, agen
 
 def test_a_linked_memory_far_down_the_list_has_its_row(web, agent):
     build.fill(agent, 130)
-    assert "filler-99" in [
-        memory.name for memory in web.get(f"{TAB}filler-99/?sort=name").context["memories"]
-    ]
+    assert 'aria-label="Select filler-99"' in web.get(f"{TAB}filler-99/?sort=name").text
 
 
 def test_the_filters_start_on_the_choices_that_say_what_they_do(web, agent):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ _WRAPPED_LINE_CHARS = 160
 _SHORT_TERM = 3  # Such a term counts only as a whole word.
 _IN_HEADING = 0.5
 _SHARE_OF_BEST = 0.5
+
+_Finder = Callable[[str], object]  # It says whether a text holds something.
 
 
 class Passage(NamedTuple):
@@ -42,11 +44,11 @@ def matching(body: str, query: str) -> list[Passage]:
         terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages
     ]
     scores = [0.0] * len(passages)
-    for pattern in _patterns(query):
-        in_text = [bool(pattern.search(text)) for text in texts]
+    for is_in in _finders(query):
+        in_text = [bool(is_in(text)) for text in texts]
         worth = math.log(1 + len(passages) / (1 + sum(in_text)))
         for number, title in enumerate(titles):
-            scores[number] += worth * (in_text[number] + _IN_HEADING * bool(pattern.search(title)))
+            scores[number] += worth * (in_text[number] + _IN_HEADING * bool(is_in(title)))
     least = _SHARE_OF_BEST * max(scores, default=0)
     ranked = sorted(range(len(passages)), key=lambda number: -scores[number])
     return [passages[number] for number in ranked if scores[number] and scores[number] >= least]
@@ -59,21 +61,24 @@ def best(body: str, query: str) -> Passage | None:
 
 
 @lru_cache(maxsize=8)  # A search asks once for each result.
-def _patterns(query: str) -> list[re.Pattern[str]]:
-    patterns = [_pattern(word) for word in terms.words_of(query) if not word.is_joined]
-    phrase = r"\W+".join(map(re.escape, terms.searchable(query).split()))
-    if phrase:
-        return [*patterns, re.compile(phrase)]
-    return []
+def _finders(query: str) -> list[_Finder]:
+    """Return a finder for each word of the query, and one for all its words in a row."""
+    parts = terms.searchable(query).split()
+    if not parts:
+        return []
+    finders = [_word_finder(word) for word in terms.words_of(query) if not word.is_joined]
+    if len(parts) == 1:
+        return [*finders, lambda text: parts[0] in text]
+    return [*finders, re.compile(r"\W+".join(map(re.escape, parts))).search]
 
 
-def _pattern(word: Word) -> re.Pattern[str]:
+def _word_finder(word: Word) -> _Finder:
     if len(word.typed) <= _SHORT_TERM and word.typed.isascii():
-        return re.compile(rf"(?<![a-z]){word.typed}|{word.typed}(?![a-z])")
+        return re.compile(rf"(?<![a-z]){word.typed}|{word.typed}(?![a-z])").search
     stem = word.term
     if len(stem) > _SHORT_TERM:
         stem = stem.removesuffix("i")  # The stem `retri` must still find `retry`.
-    return re.compile(f"{word.typed}|{stem}")
+    return lambda text: word.typed in text or stem in text
 
 
 def _blocks(body: str) -> Iterator[tuple[tuple[str, ...], str]]:

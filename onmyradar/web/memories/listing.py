@@ -2,18 +2,22 @@
 
 from operator import attrgetter
 
+from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Access, Right
+from onmyradar.agents.models import Agent
 from onmyradar.context import index_lines, load
 from onmyradar.context.fitting import IndexLine
 from onmyradar.core import text
-from onmyradar.core.actors import WRITER_GROUP_LABELS
+from onmyradar.core.actors import WRITER_GROUP_LABELS, Actor
+from onmyradar.core.queries import compiled
 from onmyradar.memories import reading, search, trash
 from onmyradar.memories.models import MemoryType
 from onmyradar.search import embedding_model
+from onmyradar.web.memories.rows import drawn
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import ids_in, number
 from onmyradar.web.shell.pages import Context, Frame, Request, kept_filters
@@ -40,11 +44,16 @@ _CHOICES: Context = {
 
 def memory_frame(request: Request, rights: Access, selected: str = "") -> Frame:
     def whole_page() -> Context:
-        targets = access.agents_for(rights.actor, Right.EDIT_MEMORY).exclude(pk=rights.agent.pk)
+        targets = _copy_targets(rights.actor, rights.agent.pk)
         context = {"selected": selected, "copy_targets": targets}
         return context | _CHOICES | _totals(rights) | _rows(request, rights, selected)
 
     return tab_frame(rights, "memory", "memories/tab.html", whole_page)
+
+
+@compiled
+def _copy_targets(actor: Actor, agent_id: int) -> QuerySet[Agent]:
+    return access.agents_for(actor, Right.EDIT_MEMORY).exclude(pk=agent_id)
 
 
 @agent_view(Right.READ_MEMORY)
@@ -52,9 +61,7 @@ def rows(request: Request, rights: Access) -> HttpResponse:
     """Draw the list anew after a filter or a change, or only the rows of `ids` or from `offset`."""
     context = {"rights": rights, "agent": rights.agent, "keep": kept_filters(request)}
     if "ids" in request.GET:
-        return render(
-            request, "memories/tab.html#rows", context | _page(request, rights, ids_in(request.GET))
-        )
+        return HttpResponse(drawn(request, rights, ids_in(request.GET)))
     context |= _rows(request, rights)
     if "offset" in request.GET:
         return render(request, "memories/tab.html#rows", context)
@@ -75,7 +82,7 @@ def _totals(rights: Access) -> Context:
     """Return the memories' count, size and dates, and how many are in Recently deleted."""
     return {
         "stats": reading.stats(rights.actor, rights.agent),
-        "deleted_count": trash.recently_deleted(rights.actor, rights.agent).count(),
+        "deleted_count": trash.count(rights.actor, rights.agent),
     }
 
 
@@ -92,12 +99,15 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
     for place, pk in enumerate(ids[end : end + _ROWS_TO_REACH_SELECTED], start=end):
         if lines[pk].name == selected:
             end = place + _ROWS_PER_PAGE // 2
-    rows_url = f"{agent_url('memories', rights.agent)}_rows/{kept_filters(request) or '?'}"
+    list_url = agent_url("memories", rights.agent)
+    rows_url = f"{list_url}_rows/{kept_filters(request) or '?'}"
     later_pages = []
     for first in range(end, len(ids), _ROWS_PER_PAGE):
         page_ids = "+".join(map(str, ids[first : first + _ROWS_PER_PAGE]))
         later_pages.append(f"{rows_url}&ids={page_ids}")
-    return _page(request, rights, ids[start:end]) | {
+    return {
+        "rows": drawn(request, rights, ids[start:end], selected),
+        "list_url": list_url,
         "versions": " ".join([_version(lines[pk]) for pk in ids]),
         "later_pages": later_pages,
         "words_only": embedding_model.why_unavailable() if query else "",
@@ -133,12 +143,3 @@ def _matching(request: Request, rights: Access, lines: dict[int, IndexLine]) -> 
         return ids
     left_out = {line.pk for line in load.gather(rights.actor, rights.agent).fit.left_out}
     return [pk for pk in ids if pk in left_out]
-
-
-def _page(request: Request, rights: Access, ids: list[int]) -> Context:
-    """Fetch the memories with these ids, as the list's rows need them."""
-    listed = reading.memories_in(rights.agent).defer("body", "full_description")
-    if request.GET.get("sort") == "use":
-        listed = listed.annotate(uses=search.USES)
-    memories = search.fetch(listed.select_related("words_author"), ids)
-    return {"memories": memories, "list_url": agent_url("memories", rights.agent)}

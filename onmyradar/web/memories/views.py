@@ -43,6 +43,7 @@ _TYPES = [(type.value, type.label, TYPE_GUIDES[type], _STARTERS[type]) for type 
 @agent_view(Right.READ_MEMORY)
 def read(request: Request, rights: Access, name: str) -> HttpResponse:
     memory = reading.get(rights.actor, rights.agent, name)
+    memory.agent = rights.agent  # This saves a query for the agent, and one for its owner.
     document = _document(request, rights, memory)
     context = {
         "document": document,

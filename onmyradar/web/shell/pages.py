@@ -13,6 +13,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.functional import SimpleLazyObject
@@ -22,9 +23,10 @@ from django_htmx.middleware import HtmxDetails
 from onmyradar.accounts import notices, users
 from onmyradar.accounts.models import User
 from onmyradar.agents import access
-from onmyradar.agents.models import PERSONAL_NAME
+from onmyradar.agents.models import PERSONAL_NAME, Agent
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Behind, Refusal, Stale
 from onmyradar.radars import blips
 from onmyradar.review import changes
@@ -138,27 +140,31 @@ def sidebar(request: HttpRequest) -> Context:
     if not isinstance(user, User):
         return {"limits": limits}
     actor = user.actor
-
-    def inbox_count() -> int:
-        waiting = (
-            grants.invitations(actor),
-            blips.mentions(actor).filter(is_read=False),
-            notices.unread(actor),
-        )
-        first, *others = (items.order_by().values("pk") for items in waiting)
-        return first.union(*others, all=True).count()
-
     return {
         "limits": limits,
-        "sidebar_agents": access.listed(actor, with_personal=True),
+        "sidebar_agents": SimpleLazyObject(partial(_listed_agents, actor)),
         "usernames": partial(users.active_usernames, actor),
         "personal_name": PERSONAL_NAME,
-        "inbox_count": inbox_count,
-        "to_review": SimpleLazyObject(
-            partial(changes.counts, actor, at_most=limits.COUNTED_CHANGES + 1)
-        ),
+        "inbox_count": lambda: len(_in_inbox(actor)),
+        "to_review": SimpleLazyObject(partial(changes.counts, actor)),
         "has_local_folders": partial(local_folders.is_on, actor),
     }
+
+
+@compiled
+def _listed_agents(actor: Actor) -> QuerySet[Agent]:
+    return access.listed(actor, with_personal=True)
+
+
+@compiled
+def _in_inbox(actor: Actor) -> QuerySet[Any, Any]:
+    waiting = (
+        grants.invitations(actor),
+        blips.mentions(actor).filter(is_read=False),
+        notices.unread(actor),
+    )
+    first, *others = (items.order_by().values_list("pk") for items in waiting)
+    return first.union(*others, all=True)
 
 
 def page_of(request: HttpRequest, items: Any, size: int) -> "Page[Any]":
