@@ -5,17 +5,20 @@ A hook imports this module, so it must stay quick to import.
 
 import json
 import os
-import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import platformdirs
 
 from onmyradar.core import limits
 
 SERVER_NAME = "onmyradar"
 COMMAND_LINE = "command line"  # History shows this as the tool when our own command writes.
 THIS_PROJECT = "*"  # Among an approval's keys, it stands for the project's folder.
+# The hook knows the server's two special texts by how they open. Some clients send the question
+# back as a prompt, and a reason to stop has to be worded as a refusal.
+QUESTION_OPENING = "On My Radar asks, before you finish:"
+STOP_OPENING = "On My Radar stopped this command once."
+# Some clients refuse a command whose hook cannot even start. PowerShell understands this too.
+NEVER_FAILING = " ; exit 0"
 
 
 class Approval(NamedTuple):
@@ -48,10 +51,12 @@ class Client:
     # These say how the hooks are added. `events` gives our kind for each of the client's events.
     events: dict[str, str] = {}
     matchers: dict[str, str] = {}
+    earlier_matchers: dict[str, str] = {}  # `init` wrote these once, and now replaces them.
     hooks_settings: dict[str, Any] = {}  # These stand beside "hooks", at the top of that file.
     handler_settings: dict[str, Any] = {"type": "command"}
     has_groups = True  # An event lists groups of handlers, and not the handlers themselves.
     uses_powershell = True  # It runs hooks with PowerShell on Windows.
+    refuses_if_hook_fails = False
 
     # These say how much of a hook's or a tool's reply reaches its model.
     counts_bytes = False
@@ -59,6 +64,8 @@ class Client:
     reply_size: int | None = limits.CUT_REPLY_SIZE  # None means that it cuts no tool's reply.
     resume_keeps_load = False
     resume_keeps_notes = True
+    takes_notes_before_command = True
+    takes_notes_after_failure = True  # This is about its event for failures, if it has one.
 
     @property
     def folder(self) -> Path:
@@ -85,6 +92,8 @@ class Client:
 
     def handlers(self, kind: str, command: str) -> list[dict[str, Any]]:
         """Return the handlers that `init` writes for an event of this kind."""
+        if kind == "command" and self.refuses_if_hook_fails:
+            command += NEVER_FAILING
         return [self.handler_settings | {"command": command}]
 
     def reply(self, event: str, context: str) -> str:
@@ -92,7 +101,20 @@ class Client:
         if not context:
             return ""
         output = {"hookEventName": event, "additionalContext": context}
-        return json.dumps({"hookSpecificOutput": output}, ensure_ascii=False)
+        return _json({"hookSpecificOutput": output})
+
+    def refusal(self, event: str, reason: str) -> str:
+        """Word an answer that keeps a command from running."""
+        output = {
+            "hookEventName": event,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+        return _json({"hookSpecificOutput": output})
+
+    def question(self, event: str, text: str) -> str:
+        """Word an answer that makes the model go on at the end of its turn."""
+        return _json({"decision": "block", "reason": text})
 
     @property
     def place_by_hand(self) -> str:
@@ -113,7 +135,9 @@ class _StartsWithText(Client):
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
         "SubagentStart": "subagent",
+        "PreToolUse": "command",
         "PostToolUse": "file",
+        "Stop": "end",
     }
     resume_keeps_load = True
 
@@ -132,7 +156,13 @@ class ClaudeCode(_StartsWithText):
     hooks_file_name = "settings.json"
     server_settings = {"type": "stdio"}
     how_to_sign_in = "/mcp in Claude Code to sign in"
-    matchers = {"PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit"}
+    events = _StartsWithText.events | {"PostToolUseFailure": "failure"}
+    matchers = {
+        "PreToolUse": "Bash|PowerShell",
+        "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+        "PostToolUseFailure": "Bash|PowerShell",
+    }
+    earlier_matchers = {"PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit"}
     uses_powershell = False
     reply_size = None  # The tools with long replies say so in their `_meta`.
 
@@ -152,11 +182,16 @@ class ClaudeCode(_StartsWithText):
         commands = [f"{command} --part {number}/{count}" for number in range(1, count + 1)]
         return [self.handler_settings | {"command": each} for each in commands]
 
+    def question(self, event: str, text: str) -> str:
+        return self.reply(event, text)
+
     @property
     def place_by_hand(self) -> str:
         return "Run in a terminal"
 
     def text_by_hand(self, url: str, token: str) -> str:
+        import shlex  # A hook has no need of it.
+
         words = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", SERVER_NAME, url]
         if token:
             words += ["--header", f"Authorization: Bearer {token}"]
@@ -188,10 +223,11 @@ class Codex(_StartsWithText):
         ]
     }
     how_to_sign_in = "run codex mcp login onmyradar"
+    matchers = {"PreToolUse": "Bash"}
     counts_bytes = True
 
     def handlers(self, kind: str, command: str) -> list[dict[str, Any]]:
-        if kind == "file":
+        if kind not in ("start", "prompt", "subagent"):
             return super().handlers(kind, command)
         # The hook cannot see its handler, so the command tells it that the limit is lifted.
         command += f" --keeps {limits.WHOLE_LOAD_SIZE}"
@@ -218,7 +254,17 @@ class Cursor(Client):
     hooks_file_name = "hooks.json"
     server_settings = {"type": "stdio"}
     how_to_sign_in = "connect it in Cursor"
-    events = {"sessionStart": "start", "postToolUse": "file", "preCompact": "compact"}
+    events = {
+        "sessionStart": "start",
+        "preToolUse": "command",
+        "postToolUse": "file",
+        "postToolUseFailure": "failure",
+        "stop": "end",
+        "preCompact": "compact",
+    }
+    matchers = {"preToolUse": "Shell", "postToolUseFailure": "Shell"}
+    takes_notes_before_command = False
+    takes_notes_after_failure = False
     hooks_settings = {"version": 1}
     handler_settings = {}
     has_groups = False
@@ -230,7 +276,13 @@ class Cursor(Client):
     def reply(self, event: str, context: str) -> str:
         if not context:
             return "{}"
-        return json.dumps({"additional_context": context}, ensure_ascii=False)
+        return _json({"additional_context": context})
+
+    def refusal(self, event: str, reason: str) -> str:
+        return _json({"permission": "deny", "user_message": reason, "agent_message": reason})
+
+    def question(self, event: str, text: str) -> str:
+        return _json({"followup_message": text})
 
 
 class Gemini(Client):
@@ -248,12 +300,16 @@ class Gemini(Client):
     events = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
+        "BeforeTool": "command",
         "AfterTool": "file",
+        "AfterAgent": "end",
         "PreCompress": "compact",
     }
-    matchers = {"PreCompress": "manual"}
+    matchers = {"PreCompress": "manual", "BeforeTool": "run_shell_command"}
     hook_size = limits.WHOLE_LOAD_SIZE
     resume_keeps_notes = False
+    takes_notes_before_command = False
+    refuses_if_hook_fails = True
 
     @property
     def folder(self) -> Path:
@@ -265,6 +321,9 @@ class Gemini(Client):
         if event == "SessionStart" and given.get("source") == "clear":
             return "compact"  # It drops this reply, so the load has to come with the next prompt.
         return super().kind_of(event, given)
+
+    def refusal(self, event: str, reason: str) -> str:
+        return _json({"decision": "deny", "reason": reason})
 
 
 class Copilot(Client):
@@ -279,6 +338,8 @@ class Copilot(Client):
     address_settings = {"type": "http", "tools": ["*"]}
     how_to_sign_in = "/mcp auth onmyradar"
     events = _StartsWithText.events | {"PreCompact": "compact"}
+    matchers = {"PreToolUse": "Bash|bash|powershell"}
+    refuses_if_hook_fails = True
     hooks_settings = {"version": 1}
     has_groups = False
     counts_bytes = True
@@ -302,7 +363,10 @@ class Copilot(Client):
     def reply(self, event: str, context: str) -> str:
         if not context:
             return ""
-        return json.dumps({"additionalContext": context}, ensure_ascii=False)
+        return _json({"additionalContext": context})
+
+    def refusal(self, event: str, reason: str) -> str:
+        return _json({"permissionDecision": "deny", "permissionDecisionReason": reason})
 
 
 class VSCode(Client):
@@ -320,6 +384,8 @@ class VSCode(Client):
 
     @property
     def folder(self) -> Path:
+        import platformdirs  # It is slow to import, and a hook never asks for this folder.
+
         return platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User"
 
     @property
@@ -330,6 +396,10 @@ class VSCode(Client):
         if event == "UserPromptSubmit":
             return ""  # It takes no context with a prompt.
         return COPILOT.kind_of(event, given)
+
+    def question(self, event: str, text: str) -> str:
+        output = {"hookEventName": event, "decision": "block", "reason": text}
+        return _json({"hookSpecificOutput": output})
 
     @property
     def place_by_hand(self) -> str:
@@ -362,7 +432,9 @@ def sender_of(given: dict[str, Any], named: str | None) -> Client:
     if "cursor_version" in given:
         return CURSOR
     event = given.get("hook_event_name")
-    has_transcript = "transcript_path" in given and event != "PreCompact"
+    # VS Code names a transcript in every event, and Copilot only in these two.
+    is_usual_for_copilot = event == "PreCompact" or "stop_reason" in given
+    has_transcript = "transcript_path" in given and not is_usual_for_copilot
     is_vs_code = "hookEventName" in given or has_transcript
     if named == COPILOT.name and is_vs_code:
         return VS_CODE
@@ -381,6 +453,10 @@ def sender_of(given: dict[str, Any], named: str | None) -> Client:
     if model and "claude" not in f"{model} {given.get('transcript_path')}".lower():
         return CODEX
     return CLAUDE_CODE
+
+
+def _json(reply: dict[str, Any]) -> str:
+    return json.dumps(reply, ensure_ascii=False)
 
 
 def _folder(variable: str, default: Path) -> Path:

@@ -5,6 +5,7 @@ import secrets
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.core import clock, limits
@@ -255,6 +256,23 @@ class GivenLoad(models.Model):
 
     def __str__(self) -> str:
         return f"Load of {self.session_id}"
+
+
+class Tally(models.Model):
+    """What hooks have counted in a conversation, to know when to ask its model to save."""
+
+    session = models.OneToOneField(LoadSession, models.CASCADE, related_name="+")
+    turns = models.PositiveIntegerField(default=0)
+    quiet_until_turn = models.PositiveIntegerField(
+        default=0, help_text="The end of an earlier turn gets no question."
+    )
+    steps = models.PositiveIntegerField(default=0, help_text="Commands and edits.")
+    steps_since = models.DateTimeField(default=timezone.now)
+    failing = models.JSONField(default=list, help_text="Digests of commands that last failed.")
+    recovered_at = models.DateTimeField(null=True, help_text="When one of them worked.")
+
+    def __str__(self) -> str:
+        return f"Tally of {self.session_id}"
 
 
 class SessionChange(models.Model):

@@ -6,11 +6,19 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db import DatabaseError
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access, redactions
-from onmyradar.agents.models import VOUCHING, Agent, Given, GivenLoad, LoadSession, SessionChange
+from onmyradar.agents.models import (
+    VOUCHING,
+    Agent,
+    Given,
+    GivenLoad,
+    LoadSession,
+    SessionChange,
+    Tally,
+)
 from onmyradar.core import clock, credentials, disk, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import ROW_COUNT, compiled
@@ -93,7 +101,7 @@ def purge() -> None:
     idle = LoadSession.objects.filter(
         used_on__lt=clock.today() - timedelta(days=limits.SESSION_IDLE_DAYS)
     )
-    for model in (Given, GivenLoad):
+    for model in (Given, GivenLoad, Tally):
         disk.erase(model.objects.filter(session__in=idle), at_once=_ERASED_AT_ONCE)
     has_changes = Exists(SessionChange.objects.filter(session=OuterRef("pk")))
     disk.erase(idle.filter(~has_changes, ended_at=None), at_once=_ERASED_AT_ONCE)
@@ -129,6 +137,12 @@ def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
         agent__in=access.agents_for(actor, with_personal=True), changes__isnull=False
     )
     return changed.exclude(pk=session.pk).select_related("agent__owner").first()
+
+
+def last_change_at(session_id: str) -> datetime | None:
+    """Return when the session last wrote anything, personal memory included."""
+    changes = SessionChange.objects.filter(session__in=_parts(session_id))
+    return changes.aggregate(last=Max("at"))["last"]
 
 
 def end(session: LoadSession) -> None:

@@ -37,7 +37,7 @@ def within(seconds: float, work: Callable[[], T]) -> T:
 
 
 def seconds_to_wait() -> float:
-    """Return how long a prompt's or a file's hook waits for the server."""
+    """Return how long a hook that brings no load waits for the server."""
     try:
         return float(os.environ.get("ONMYRADAR_HOOK_SECONDS") or limits.HOOK_SECONDS)
     except ValueError:

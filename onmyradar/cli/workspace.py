@@ -16,7 +16,10 @@ from onmyradar.core.refusals import Invalid
 
 FILE_NAME = ".onmyradar.toml"
 _FOR_LOAD = ("agent", "budget", "briefs")
-_EVENTS = ("start", "prompt", "file", "subagent")
+_SWITCHES = (
+    *("start", "prompt", "file", "subagent", "command", "failure"),
+    *("stop_first", "reminder", "question"),
+)
 
 
 class Workspace(NamedTuple):
@@ -118,8 +121,8 @@ def _example_for_wrong_setting(found: Workspace) -> str:
     briefs = found.for_load.get("briefs", [])
     if not isinstance(briefs, list) or not all(isinstance(name, str) for name in briefs):
         return 'briefs = ["deploy"]'
-    if not _is_table(found.hooks, bool) or not set(found.hooks) <= set(_EVENTS):
-        return f"hooks.file = false (or {', '.join(_EVENTS)})"
+    if not _is_table(found.hooks, bool) or not set(found.hooks) <= set(_SWITCHES):
+        return f"hooks.file = false (or {', '.join(_SWITCHES)})"
     if not _is_table(found.subagents, str):
         return 'subagents.reviewer = "owner/name"'
     return ""

@@ -1,6 +1,6 @@
 """Decide what text a hook's event gets.
 
-The user's prompt is only matched against memories. Nothing here stores or logs it.
+Prompts, commands and their output are only matched. Nothing here stores or logs them.
 """
 
 import time
@@ -11,7 +11,7 @@ from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden
-from onmyradar.hooks import conversations, loads, notes
+from onmyradar.hooks import conversations, loads, notes, saving, stops
 from onmyradar.hooks.events import Event
 from onmyradar.memories import recalls
 
@@ -19,7 +19,6 @@ from onmyradar.memories import recalls
 def text_for(caller: Actor, event: Event) -> list[str]:
     """Return the text for the hook to print, in at most `event.part_count` parts.
 
-    A prompt or a file gets related notes, a compaction gets nothing, and other events get a load.
     The list is empty if there is nothing to say.
     """
     began = time.monotonic()
@@ -40,11 +39,29 @@ def text_for(caller: Actor, event: Event) -> list[str]:
     if event.kind == "compact":
         conversations.note_lost_load(caller, rights.agent, event)
         return []
-    if event.kind not in ("prompt", "file"):
+    if event.kind in ("start", "resume", "subagent"):
         return _give_load(rights, event, is_late)
-    if event.can_load and conversations.has_lost_load(caller, rights.agent, event):
-        return _give_load(rights, event, is_late) or _give_notes(rights, event, is_late)
-    return _give_notes(rights, event, is_late)
+    return [part for part in _during_a_turn(rights, event, is_late) if part]
+
+
+def _during_a_turn(rights: Access, event: Event, is_late: Callable[[], bool]) -> list[str]:
+    """Answer a prompt, a tool's event or the end of a turn."""
+    if event.kind == "end":
+        return [saving.question(rights, event, is_late)]
+    reminder = ""
+    if event.kind == "prompt":
+        reminder = saving.note_prompt(rights, event)
+    elif event.kind != "command":
+        saving.note_work(rights, event)
+    elif reason := stops.reason_to_stop(rights, event, is_late):
+        return [reason]
+    has_lost_load = event.can_load and conversations.has_lost_load(
+        rights.actor, rights.agent, event
+    )
+    if has_lost_load and (load := _give_load(rights, event, is_late)):
+        return load
+    texts = [_give_notes(rights, event, found, is_late) for found in _find_notes(rights, event)]
+    return ["\n\n".join(filter(None, [*texts, reminder]))]
 
 
 def _give_load(rights: Access, event: Event, is_late: Callable[[], bool]) -> list[str]:
@@ -68,21 +85,33 @@ def _prepare_load(rights: Access, session: LoadSession, event: Event) -> loads.P
     return loads.whole(rights, session, event)
 
 
-def _give_notes(rights: Access, event: Event, is_late: Callable[[], bool]) -> list[str]:
-    """Return the related notes that the conversation lacks, and record them as given."""
+def _find_notes(rights: Access, event: Event) -> list[notes.Notes]:
+    """Return the notes for each thing that the event tells of."""
+    found = []
     if event.kind == "prompt":
-        found = notes.for_prompt(rights, event.prompt)
-    else:
-        found = notes.for_files(rights, event.paths)
+        found.append(notes.for_prompt(rights, event.prompt))
+    if event.output and "failure" not in event.left_out:
+        found.append(notes.for_failure(rights, event.command, event.output))
+    if event.command and "command" not in event.left_out:
+        found.append(notes.for_command(rights, event.command))
+    if event.paths:
+        found.append(notes.for_files(rights, event.paths))
+    return found
+
+
+def _give_notes(
+    rights: Access, event: Event, found: notes.Notes, is_late: Callable[[], bool]
+) -> str:
+    """Return those of the notes that the conversation lacks, and record them as given."""
     if is_late() or not found.documents:
-        return []
+        return ""
     found = found.not_yet_given(conversations.already_given(rights.actor, rights.agent, event))
     if not found.documents:
-        return []
+        return ""
     session = conversations.session_of(rights.actor, rights.agent, event)
     found = found.keeping(conversations.claim(session, event, found.documents))
     recalls.note_given([memory for memory, _ in found.memories])
     if not found.documents:
-        return []
+        return ""
     open_session_id = "" if session.ended_at else session.pk
-    return [found.text(open_session_id)]
+    return found.text(open_session_id)

@@ -4,7 +4,7 @@ A conversation has one load session for each agent.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,7 +16,10 @@ from onmyradar.core import clock, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks.events import Event
+from onmyradar.memories.models import Memory
 from onmyradar.search.index import key_of
+
+_STOP = "stop:"  # This begins the key of a command that has been refused.
 
 
 def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
@@ -49,8 +52,11 @@ def already_given(caller: Actor, agent: Agent, event: Event) -> set[str]:
 
 
 def forget_given(caller: Actor, agent: Agent, event: Event) -> None:
-    """Forget which documents this conversation or subagent was given, so they can come again."""
-    _given_to(caller, agent, event).delete()
+    """Forget which documents this conversation or subagent was given, so they can come again.
+
+    Refusals stay, because a refused command was promised that it would pass.
+    """
+    _given_to(caller, agent, event).exclude(key__startswith=_STOP).delete()
 
 
 def given_load(session: LoadSession) -> Digests:
@@ -78,14 +84,30 @@ def has_lost_load(caller: Actor, agent: Agent, event: Event) -> bool:
 
 
 def claim(session: LoadSession, event: Event, documents: Sequence[Revisioned]) -> set[str]:
-    """Record the documents as given, and return the keys of those that were not given before.
+    """Record the documents as given, and return the keys of those that were not given before."""
+    return _claim_keys(session, event, map(key_of, documents))
 
-    The hooks of parallel tool calls race for the same documents, and only one gets each.
+
+def claim_stops(
+    session: LoadSession, event: Event, guarded: Sequence[tuple[Memory, str]]
+) -> list[Memory]:
+    """Record that each memory stopped its command, and return those that had not done so before."""
+    by_key = {}
+    for memory, command in guarded:
+        by_key[_STOP + _digest(f"{session.pk} {memory.pk} {command}")] = memory
+    claimed = _claim_keys(session, event, by_key)
+    return list(dict.fromkeys(memory for key, memory in by_key.items() if key in claimed))
+
+
+def _claim_keys(session: LoadSession, event: Event, keys: Iterable[str]) -> set[str]:
+    """Record the keys, and return those that are new.
+
+    The hooks of parallel tool calls race for the same keys, and only one gets each.
     """
     listener = _digest(event.listener)
     claimed = set()
     with transaction.atomic():
-        for key in sorted(map(key_of, documents)):
+        for key in sorted(keys):
             _, is_new = Given.objects.get_or_create(session=session, listener=listener, key=key)
             if is_new:
                 claimed.add(key)

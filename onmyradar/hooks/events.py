@@ -9,7 +9,10 @@ from onmyradar.core import limits
 
 
 class Event(BaseModel):
-    kind: Literal["start", "resume", "prompt", "file", "subagent", "compact"]
+    # "command" comes before a shell command, "result" after it, and "end" at the end of a turn.
+    kind: Literal[
+        "start", "resume", "prompt", "file", "subagent", "compact", "command", "result", "end"
+    ]
     conversation: str = Field("", max_length=limits.PATH_CHARS)
     # This identifies the subagent, if any, because a subagent has a context of its own.
     listener: str = Field("", max_length=limits.PATH_CHARS)
@@ -23,7 +26,7 @@ class Event(BaseModel):
     briefs: list[str] = []
     is_fresh: bool = False  # The client has dropped what it was given.
     is_own_agent: bool = False  # The subagent's type is mapped to `agent`.
-    # This prompt or file may bring a load that the conversation has lost.
+    # This event may bring a load that the conversation has lost.
     can_load: bool = False
     # The client keeps this much of each part of the answer.
     size: int = Field(limits.HOOK_CHARS, ge=limits.HOOK_CHARS, le=limits.WHOLE_LOAD_SIZE)
@@ -31,6 +34,14 @@ class Event(BaseModel):
     counts_bytes: bool = False
     prompt: str = Field("", repr=False, max_length=limits.HOOK_PROMPT_CHARS)
     paths: list[str] = Field([], max_length=limits.HOOK_PATHS)
+    is_edit: bool = False  # The tool changed the files, and did not just read them.
+    command: str = Field("", repr=False, max_length=limits.HOOK_COMMAND_CHARS)
+    has_failed: bool = False
+    # This is the command's output, if it may hold an error.
+    output: str = Field("", repr=False, max_length=limits.HOOK_OUTPUT_CHARS)
+    counts_as_turn: bool = False  # No prompt was sent for the turn that ends here.
+    # The workspace file has switched these off, or the client would drop them at this event.
+    left_out: set[str] = set()
     seconds: float | None = None  # The hook waits this long for the answer.
 
     @property

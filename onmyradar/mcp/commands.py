@@ -45,7 +45,23 @@ Then tell me which briefs you wrote, and what you could not check. If they are l
 "not checked", tell me that an administrator can have them checked against the code, with \
 `onmyradar repository add`."""
 
-_TEXTS = {"tidy": _TIDY, "onboard": _ONBOARD}
+_LEARN = """\
+Go over this conversation, and save to {agent} what a later one will need.
+
+1. Use the session that you have. If you have none, call load_agent with task "Learn".
+2. List the lessons: rules and corrections that I gave, decisions and their reasons, traps and the \
+way round each, and where things are outside the repository. Leave out what the repository shows, \
+bugs that are now fixed, the log of your work, and every secret.
+3. Look for each with agent_recall. If a memory has it already, leave it. If one has it wrong or \
+in part, correct it with agent_remember, action "edit". Do the same for any memory that this \
+conversation has shown to be out of date.
+4. Save each of the rest with agent_remember, one lesson a memory, with its reason. Quote commands \
+and errors exactly, in backticks. Give `when`: up to five short phrases for when it will be \
+needed, such as a task in my words, a command, or a line of an error.
+
+Then tell me what you saved and corrected, a line each. "Nothing" is a good answer."""
+
+_TEXTS = {"tidy": _TIDY, "onboard": _ONBOARD, "learn": _LEARN}
 _AGENT = types.PromptArgument(
     name="agent", description="As owner/name. Default: this project's.", required=False
 )
@@ -59,6 +75,11 @@ LISTED = [
     ),
     types.Prompt(
         name="onboard", description="Write this repository's first briefs.", arguments=[_AGENT]
+    ),
+    types.Prompt(
+        name="learn",
+        description="Save what this conversation has taught, and correct what it has outdated.",
+        arguments=[_AGENT],
     ),
 ]
 

@@ -76,7 +76,11 @@ class ClaudeCode(Program):
             "-p",
             prompt,
             *["--continue"] * resume,
+            "--allowedTools=Bash",
         ], variables
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
 
     def read(self, path):
         return Call("Read", {"file_path": str(self.project / path)})
@@ -112,7 +116,10 @@ class Codex(Program):
         return [*command, *["resume", "--last"] * resume, prompt], {}
 
     def read(self, path):
-        return Call("exec", {"code": f'text(await tools.exec_command({{cmd: "cat {path}"}}))'})
+        return self.shell(f"cat {path}")
+
+    def shell(self, command):
+        return Call("exec", {"code": f'text(await tools.exec_command({{cmd: "{command}"}}))'})
 
 
 class Gemini(Program):
@@ -143,11 +150,15 @@ class Gemini(Program):
             "-p",
             prompt,
             *["--resume", "latest"] * resume,
+            "--allowed-tools=run_shell_command",
         ]
         return command, {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": _KEY}
 
     def read(self, path):
         return Call("read_file", {"file_path": path})
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
 
 
 class Copilot(Program):
@@ -159,6 +170,7 @@ class Copilot(Program):
         command = [
             _installed("@github/copilot-*/copilot"),
             "--no-auto-update",
+            "--allow-tool=shell",
             "-p",
             prompt,
             *["--continue"] * resume,
@@ -171,6 +183,9 @@ class Copilot(Program):
 
     def read(self, path):
         return Call("view", {"path": str(self.project / path)})
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
 
 
 PROGRAMS = (ClaudeCode, Codex, Gemini, Copilot)

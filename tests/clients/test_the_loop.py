@@ -8,8 +8,8 @@ import pytest
 
 from onmyradar.accounts import tokens
 from onmyradar.agents import agents
-from onmyradar.agents.models import LoadSession
-from onmyradar.memories import pinning, reading
+from onmyradar.agents.models import LoadSession, Tally
+from onmyradar.memories import pinning, reading, stop_first
 from onmyradar.search import meaning
 from tests.clients.programs import PROGRAMS, ClaudeCode, Codex, Copilot, Gemini
 from tests.clients.stand_in import Call
@@ -19,6 +19,10 @@ from tests.support.server import Server, environment, run
 TASK = "why does the invoice export retry after a webhook timeout?"
 FOR_THE_PROMPT = "The invoice export must retry after a webhook timeout, with the same key."
 FOR_THE_FILE = "Never reorder the columns in `src/ledger/columns.py`."
+FOR_THE_COMMAND = "Take a snapshot before `sh rebuild-stack.sh`, which empties the volume."
+ERROR = "fatal: the ledger is locked by another writer"
+FOR_THE_ERROR = f"On `{ERROR}`, stop the preview first."
+REASON = "That folder holds the only copy of the fixtures"  # Codex drops a last full stop.
 PINS = {
     "house-style": "\n".join(f"Rule {number}: keep each function small." for number in range(60)),
     "branches": "Never push to main.",
@@ -95,9 +99,35 @@ def test_the_whole_load_arrives(program, machine):
     ]
 
 
-def test_a_prompt_brings_its_memory(program):
-    [first] = program.converse(TASK)
-    assert first.text.count(FOR_THE_PROMPT) == 1
+def test_a_turn_gets_each_text_at_its_moment(program, machine, owner):
+    """One turn has them all, because a client takes seconds to start."""
+    for name, body in {"stack": FOR_THE_COMMAND, "lock": FOR_THE_ERROR, "runs": REASON}.items():
+        build.memory(owner.actor, machine.agent, name, description=f"Note on {name}", body=body)
+    stop_first.set_commands(owner.actor, machine.agent, name="runs", commands="sh wipe.sh")
+    meaning.embed_pending()
+    scripts = {
+        "rebuild-stack.sh": "touch built",
+        "post.sh": f"test -e tried || {{ touch tried; echo '{ERROR}' >&2; exit 3; }}",
+        "wipe.sh": "echo ran >> wiped; echo Wipes: $(grep -c ran wiped)",
+    }
+    for name, script in scripts.items():
+        (program.project / name).write_text(script)
+    commands = ["sh rebuild-stack.sh", "sh post.sh", "sh post.sh", "sh wipe.sh", "sh wipe.sh"]
+
+    requests = program.converse(f"{TASK} From now on, be brief.", *map(program.shell, commands))
+
+    def counts(text):
+        return [request.text.count(text) for request in requests]
+
+    assert counts(FOR_THE_PROMPT) == [1, 1, 1, 1, 1, 1, 1]
+    assert counts("a lasting rule or correction") == [1, 1, 1, 1, 1, 1, 1]
+    assert counts("Take a snapshot before") == [0, 1, 1, 1, 1, 1, 1]
+    assert counts("stop the preview first") == [0, 0, 1, 1, 1, 1, 1]
+    assert counts(REASON) == [0, 0, 0, 0, 1, 1, 1]
+    assert counts("Wipes: 1") == [0, 0, 0, 0, 0, 1, 1]
+    assert (program.project / "wiped").read_text() == "ran\n"
+    assert counts("A command failed and later worked.") == [0, 0, 0, 0, 0, 0, 1]
+    assert Tally.objects.get().turns == 1  # Two clients send the question back as a prompt.
 
 
 def test_a_file_brings_its_memory_once(program):

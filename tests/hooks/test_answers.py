@@ -30,6 +30,7 @@ def ask(owner, agent):
 
     def ask(kind="prompt", **given):
         usual = {"agent": "backend", "conversation": "one", "client": "Codex", "prompt": PROMPT}
+        usual["left_out"] = {"reminder"}  # test_saving.py has it.
         return "".join(answers.text_for(build.caller(owner), Event(kind=kind, **usual | given)))
 
     return ask
@@ -50,8 +51,8 @@ def test_a_prompt_needs_no_start_and_gets_a_line_and_a_passage_once(ask):
 @pytest.mark.parametrize(
     "prompt", ["thanks, go on", "export", "?", "add a dark mode to the invoice page", "\0"]
 )
-def test_without_the_model_a_word_or_two_bring_nothing_and_open_no_session(ask, prompt):
-    assert (ask(prompt=prompt), LoadSession.objects.count()) == ("", 0)
+def test_without_the_model_a_word_or_two_bring_nothing(ask, prompt):
+    assert ask(prompt=prompt) == ""
 
 
 def test_with_the_model_other_words_will_do(model, ask):

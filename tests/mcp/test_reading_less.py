@@ -217,7 +217,8 @@ def test_the_load_teaches_edit_and_what_to_write_first(owner, agent):
 
 def test_the_prompts_tidy_and_onboard(server, token):
     with mcp.connect(server, token) as client:
-        assert [prompt.name for prompt in client.prompts()] == ["tidy", "onboard"]
+        assert [prompt.name for prompt in client.prompts()] == ["tidy", "onboard", "learn"]
+        assert re.search("(?s)this conversation.*agent_remember.*`when`", client.prompt("learn"))
         assert re.search(
             "(?s)owner/backend.*findings.*merged_into", client.prompt("tidy", agent="owner/backend")
         )

@@ -1,12 +1,14 @@
 """Reads a hook's event, however its client words it."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from onmyradar import clients
-from onmyradar.core import limits
+from onmyradar.cli.hook import shell_result
+from onmyradar.core import limits, shell
 
 _PATH_KEYS = (
     "file_path",
@@ -18,13 +20,17 @@ _PATH_KEYS = (
     "files",
 )
 _PATCHED = r"(?m)^\*\*\* (?:Update|Add) File: (.+)$"
-_READ_IN_SHELL = r"(?:^|[;&|\n])\s*(?:cat|sed|head|tail|nl)\s([^;&|\n]*)"
-_WORD = r"'([^']+)'|\"([^\"]+)\"|(\S+)"
-# Gemini CLI puts the start's reply before the first prompt.
-_HOOK_CONTEXT = r"(?s)\A(\s*<hook_context>.*?</hook_context>)+"
-# Claude Code sends its own notices as prompts, and Copilot a subagent's task with our reply before
-# it.
-_NOT_FROM_THE_PERSON = ("<task-notification>", "<system-reminder>", "session: s-")
+# An event that is typed by hand may name no tool.
+_SHELL_TOOLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal", "")
+_EDITING_TOOL = r"edit|write|patch|replace|create"
+_FILE_READERS = ("cat", "sed", "head", "tail", "nl")
+# Clients put these before what the person typed. Gemini CLI's holds the start's reply.
+_ADDED_BY_THE_CLIENT = r"(?s)\A(\s*<(hook_context|system-reminder|ide_\w+)>.*?</\2>)+"
+# Clients send their own notices as prompts, and Copilot a subagent's task with our reply before it.
+_NOT_FROM_THE_PERSON = (
+    r"<(\w+[-_]notification|system[-_]reminder|local-command-\w+|bash-std\w+|hook_prompt"
+    r"|teammate-message|turn_aborted)\b|session: s-"
+)
 
 
 class ClientEvent:
@@ -42,6 +48,15 @@ class ClientEvent:
         )
         self.subagent_id = self.text("agent_id", "agentId")
         self.subagent_type = self.text("agent_type", "agentType", "agentName")
+        self.tool = self.text("tool_name", "toolName").lower()
+        arguments = given.get("tool_input") or given.get("toolInput")
+        self._arguments: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+        self._line = ""
+        if self.tool in _SHELL_TOOLS:
+            self._line = _whole_characters(str(self._arguments.get("command", "")))
+        self._commands = shell.commands_in(self._line)
+        self.is_failure_event = self.kind == "failure"
+        self.kind = self._narrowed(self.kind)
         if (
             self.client is clients.CURSOR
             and set_up_for == clients.CLAUDE_CODE.name
@@ -54,7 +69,25 @@ class ClientEvent:
         for key in keys:
             value = self._given.get(key)
             if isinstance(value, str) and value:
-                return value.encode(errors="replace").decode()  # It may end in half an emoji.
+                return _whole_characters(value)
+        return ""
+
+    def _narrowed(self, kind: str) -> str:
+        """Return the kind of request that the event needs, or "" if it needs no server."""
+        given = self._given
+        if kind == "end":
+            # The model is already going on at a hook's wish, or the person has cut it short.
+            is_repeat = given.get("stop_hook_active") or given.get("loop_count")
+            if is_repeat or given.get("status") in ("aborted", "error"):
+                return ""
+        if kind not in ("command", "file", "failure"):
+            return kind
+        if given.get("is_interrupt") or given.get("failure_type") == "permission_denied":
+            return ""
+        if not all(map(shell.is_everyday, self._commands)):
+            return "command" if kind == "command" else "result"
+        if kind == "file" and any(map(self._named_files, self.folders)):
+            return kind
         return ""
 
     @property
@@ -67,27 +100,60 @@ class ClientEvent:
 
     @property
     def prompt(self) -> str:
-        prompt = re.sub(_HOOK_CONTEXT, "", self.text("prompt")).strip()
-        if prompt.startswith(_NOT_FROM_THE_PERSON):
+        """Return what the person typed, or "" if the prompt is not theirs."""
+        prompt = re.sub(_ADDED_BY_THE_CLIENT, "", self.text("prompt")).strip()
+        if re.match(_NOT_FROM_THE_PERSON, prompt) or clients.QUESTION_OPENING in prompt:
             return ""
-        return prompt[: limits.HOOK_PROMPT_CHARS]
+        return shell_result.start_and_end(prompt, limits.HOOK_PROMPT_CHARS)
+
+    @property
+    def command(self) -> str:
+        """Return the shell line. A long one loses its data, so that its commands still fit."""
+        if len(self._line) <= limits.HOOK_COMMAND_CHARS:
+            return self._line
+        import shlex  # It is seldom needed.
+
+        lines = []
+        for words in self._commands:
+            if not shell.is_everyday(words):
+                lines.append(shlex.join(word[: limits.DESCRIPTION_CHARS] for word in words))
+        return shell_result.start_and_end("\n".join(lines), limits.HOOK_COMMAND_CHARS)
+
+    @property
+    def result(self) -> shell_result.Result:
+        last = self._commands[-1]
+        may_hide_failure = shell.is_everyday(last) or last[0] == "tee"
+        found = shell_result.read(self._given, may_hide_failure=may_hide_failure)
+        return found._replace(error=_whole_characters(found.error))
+
+    @property
+    def is_edit(self) -> bool:
+        return re.search(_EDITING_TOOL, self.tool) is not None
 
     def files(self, folder: Path, project: Path) -> list[str]:
         """Return the project's files that the tool read or edited, when it ran in `folder`."""
-        given = self._given.get("tool_input") or self._given.get("toolInput")
-        tool = self.text("tool_name", "toolName").lower()
-        if not isinstance(given, dict) or tool.startswith(("mcp", f"{clients.SERVER_NAME}-")):
-            return []
-        command = str(given.get("command") or given.get("input") or "")
-        named = (
-            _paths_in(given) + re.findall(_PATCHED, command) + _files_read_in_shell(command, folder)
-        )
         inside = []
-        for name in named:
+        for name in self._named_files(folder):
             file = folder / name
             if file.resolve().is_relative_to(project.resolve()) and not file.is_dir():
                 inside.append(file.as_posix())
         return list(dict.fromkeys(inside))[: limits.HOOK_PATHS]
+
+    def _named_files(self, folder: Path) -> list[str]:
+        if self.tool.startswith(("mcp", f"{clients.SERVER_NAME}-")):
+            return []
+        patch = str(self._arguments.get("command") or self._arguments.get("input") or "")
+        named = _paths_in(self._arguments) + re.findall(_PATCHED, patch)
+        for program, *arguments in self._commands:
+            if program in _FILE_READERS:
+                # Unlike `Path.is_file`, this takes a word that is too long to be a name.
+                named += [word for word in arguments if os.path.isfile(folder / word)]  # noqa: PTH113
+        return named
+
+
+def _whole_characters(text: str) -> str:
+    """Replace half an emoji, in which a text may end that its client has cut."""
+    return text.encode(errors="replace").decode()
 
 
 def _paths_in(given: dict[str, Any]) -> list[str]:
@@ -103,16 +169,6 @@ def _paths_in(given: dict[str, Any]) -> list[str]:
     if isinstance(replacements, list):
         values += [each.get("filePath") for each in replacements if isinstance(each, dict)]
     return [value for value in values if isinstance(value, str) and value]
-
-
-def _files_read_in_shell(command: str, folder: Path) -> list[str]:
-    files = []
-    for arguments in re.findall(_READ_IN_SHELL, command):
-        for spellings in re.findall(_WORD, arguments):
-            word = "".join(spellings)
-            if len(word) < limits.NAME_CHARS * 3 and (folder / word).is_file():
-                files.append(word)
-    return files
 
 
 def _cursor_has_its_own_hook() -> bool:

@@ -4,11 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from onmyradar.cli import workspace
-from onmyradar.cli.backends import backend_for
 from onmyradar.cli.hook.client_event import ClientEvent
 from onmyradar.cli.hook.options import Options
 from onmyradar.cli.workspace import Workspace
 from onmyradar.core import checkouts, limits
+
+# These events need the server until all of their switches are off. Each other has one, of its name.
+_SERVES = {
+    "command": {"command", "stop_first"},
+    "result": {"command", "failure", "file", "question"},
+    "end": {"question"},
+}
 
 
 def answer(event: ClientEvent, options: Options, part_count: int) -> list[str]:
@@ -20,6 +26,8 @@ def answer(event: ClientEvent, options: Options, part_count: int) -> list[str]:
         request = _build_request(event, options)
         if request is None:
             return []
+        from onmyradar.cli.backends import backend_for  # It is slow to import.
+
         return backend_for(options.username).answer_hook(request | {"part_count": part_count})
     except Exception as error:
         if event.kind != "start":
@@ -51,17 +59,52 @@ def _build_request(event: ClientEvent, options: Options) -> dict[str, Any] | Non
         "can_load": found.hooks.get("start", True) and _is_next_after_compaction(event),
         "branch": checkout.branch if checkout else "",
         "is_fresh": has_lost_notes,
+        "left_out": sorted(_left_out(event, found)),
     }
-    if kind == "prompt":
-        if not event.prompt:
-            return None
-        request["prompt"] = event.prompt
-    if kind == "file":
-        root = checkout.root if checkout else found.folder
-        request["paths"] = event.files(folder, root)
-        if not request["paths"]:
-            return None
-    return request
+    root = checkout.root if checkout else found.folder
+    details = _details(event, found, folder, root)
+    if details is None:
+        return None
+    return request | details
+
+
+def _details(
+    event: ClientEvent, found: Workspace, folder: Path, root: Path
+) -> dict[str, Any] | None:
+    """Return the fields that only this kind of event has, or None if it has nothing to tell."""
+    if event.kind == "prompt":
+        return {"prompt": event.prompt} if event.prompt else None
+    if event.kind == "command":
+        return {"command": event.command}
+    if event.kind == "end":
+        sends_prompts = "prompt" in event.client.events.values() and found.hooks.get("prompt", True)
+        return {"counts_as_turn": not sends_prompts}
+    if event.kind not in ("file", "result"):
+        return {}
+    paths = []
+    if found.hooks.get("file", True):
+        paths = event.files(folder, root)
+    if event.kind == "file":
+        return {"paths": paths, "is_edit": event.is_edit} if paths else None
+    result = event.result
+    details = {"command": event.command, "has_failed": result.has_failed}
+    if not result.has_failed:
+        details["paths"] = paths
+    if "failure" not in _left_out(event, found):
+        details["output"] = result.error
+    return details
+
+
+def _left_out(event: ClientEvent, found: Workspace) -> set[str]:
+    """Return what the workspace file switches off, and what this event is not the moment for."""
+    left_out = {switch for switch, is_on in found.hooks.items() if not is_on}
+    # A command's notes come before it if the client takes them then, and otherwise after it.
+    moment = "command" if event.client.takes_notes_before_command else "result"
+    if event.kind != moment:
+        left_out.add("command")
+    if event.is_failure_event and not event.client.takes_notes_after_failure:
+        left_out |= {"command", "failure"}
+    return left_out
 
 
 def _find_project(event: ClientEvent) -> tuple[Path, Workspace]:
@@ -74,7 +117,7 @@ def _find_project(event: ClientEvent) -> tuple[Path, Workspace]:
 
 
 def _request_kind(event: ClientEvent, found: Workspace) -> str:
-    if not found.hooks.get(event.kind, True):
+    if _SERVES.get(event.kind, {event.kind}) <= _left_out(event, found):
         # With the start switched off, the notes of the other events still have to begin afresh.
         if event.source in ("compact", "clear"):
             return "compact"
@@ -104,4 +147,4 @@ def _is_next_after_compaction(event: ClientEvent) -> bool:
         return False
     if "prompt" in event.client.events.values():
         return event.kind == "prompt"
-    return event.kind == "file"
+    return event.kind in ("file", "result") and not event.is_failure_event

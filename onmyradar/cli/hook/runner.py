@@ -9,7 +9,6 @@ from typing import Any
 
 from onmyradar import clients
 from onmyradar.cli.deadlines import within
-from onmyradar.cli.hook import relay
 from onmyradar.cli.hook.client_event import ClientEvent
 from onmyradar.cli.hook.options import Options, read_part
 
@@ -38,6 +37,12 @@ def usual_options(arguments: list[str]) -> Options | None:
 
 
 def run(options: Options) -> None:
+    # Copilot refuses a command whose hook has crashed.
+    with suppress(Exception):
+        _answer(options)
+
+
+def _answer(options: Options) -> None:
     given = _read_input(is_from_a_client=bool(options.client))
     if given is None:
         start = ClientEvent({"hook_event_name": "SessionStart"}, clients.CLAUDE_CODE.name)
@@ -45,13 +50,21 @@ def run(options: Options) -> None:
         _print("".join(_ask(start, options._replace(keeps=clients.CLAUDE_CODE.hook_size), 1)))
         return
     event = ClientEvent(given, options.client)
-    _print(event.client.reply(event.name, _text_for_model(event, options)))
+    text = _text_for_model(event, options)
+    if event.kind == "command" and text.startswith(clients.STOP_OPENING):
+        _print(event.client.refusal(event.name, text))
+    elif event.kind == "end" and text:
+        _print(event.client.question(event.name, text))
+    else:
+        _print(event.client.reply(event.name, text))
 
 
 def _text_for_model(event: ClientEvent, options: Options) -> str:
     if not event.kind:
         return ""
     if options.part_count > 1 and event.client is clients.CLAUDE_CODE:
+        from onmyradar.cli.hook import relay  # It is slow to import, and only a load needs it.
+
         key = repr([event.name, event.source, event.conversation, event.subagent_id, event.folders])
         return relay.part_of(
             key, options.part, options.part_count, lambda count: _ask(event, options, count)

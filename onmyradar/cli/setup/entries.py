@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from onmyradar.cli.hook import runner
 from onmyradar.cli.setup.jsonc import Keys
 from onmyradar.cli.setup.settings_file import SettingsFile
-from onmyradar.clients import SERVER_NAME, THIS_PROJECT, Client
+from onmyradar.clients import NEVER_FAILING, SERVER_NAME, THIS_PROJECT, Client
 from onmyradar.core.refusals import Invalid
 
 _PROGRAM = "onmyradar"
@@ -68,6 +68,8 @@ class Entries:
             if key not in self.hooks_file.get((), dict):
                 self.hooks_file.put((key,), value)
         command = f"{_quote_for_shell(program, self.client)} hook --client {self.client.name}"
+        for event in self.client.earlier_matchers:
+            self._renew_matcher(event)
         for event, kind in self.client.events.items():
             self._add_hooks(event, self.client.handlers(kind, command))
 
@@ -133,22 +135,39 @@ class Entries:
             if approval.entry in (listed := file.get(keys, list)):
                 file.remove((*keys, listed.index(approval.entry)))
 
+    def _renew_matcher(self, event: str) -> None:
+        """Replace a matcher that an earlier `init` wrote. One that the person chose stays."""
+        listed = self.hooks_file.get(("hooks", event), list)
+        for hook in reversed(self.hooks(event)):
+            group_keys = hook.keys[:3]
+            group = listed[group_keys[-1]]
+            if group.get("matcher") != self.client.earlier_matchers[event]:
+                continue
+            if hook.entry == group_keys:
+                self.hooks_file.put((*group_keys, "matcher"), self.client.matchers[event])
+            else:  # The group's other hooks must not start to run for more tools.
+                self.hooks_file.remove(hook.entry)
+                moved = {"matcher": self.client.matchers[event], "hooks": [hook.handler]}
+                self.hooks_file.put(("hooks", event, sys.maxsize), moved)
+
     def _add_hooks(self, event: str, handlers: list[dict[str, Any]]) -> None:
         listed = self.hooks_file.get(("hooks", event), list)
         ours = self.hooks(event)
-        if not ours and self.client.has_groups:
-            group: dict[str, Any] = {}
+        if not ours:
+            matcher = {}
             if event in self.client.matchers:
-                group["matcher"] = self.client.matchers[event]
-            group["hooks"] = handlers
-            self.hooks_file.put(("hooks", event, len(listed)), group)
+                matcher["matcher"] = self.client.matchers[event]
+            if self.client.has_groups:
+                handlers = [{"hooks": handlers}]
+            for position, entry in enumerate(handlers, start=len(listed)):
+                self.hooks_file.put(("hooks", event, position), matcher | entry)
             return
         # What the person has added to a handler, such as a timeout, stays.
         for hook, handler in zip(ours, handlers, strict=False):
             for key, value in handler.items():
                 if hook.handler.get(key) != value:
                     self.hooks_file.put((*hook.keys, key), value)
-        beside = ours[-1].keys[:-1] if ours else ("hooks", event)
+        beside = ours[-1].keys[:-1]
         for handler in handlers[len(ours) :]:
             self.hooks_file.put((*beside, sys.maxsize), handler)
         while len(ours := self.hooks(event)) > len(handlers):
@@ -220,7 +239,8 @@ def _our_hooks_in(event: str, index: int, entry: Any) -> list[Hook]:
 def _program_of(handler: Any) -> str:
     """Return the program of a hook that `init` or the Connect page gave, or "" for any other."""
     try:
-        program, command, *arguments = shlex.split(handler["command"].removeprefix("& "))
+        line = handler["command"].removeprefix("& ").removesuffix(NEVER_FAILING)
+        program, command, *arguments = shlex.split(line)
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""
     options = runner.usual_options(arguments)

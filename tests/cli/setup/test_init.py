@@ -260,7 +260,7 @@ def test_the_set_up_of_0_2_is_named_by_doctor_and_upgraded_by_init(signed_in, pr
     (home / ".claude/settings.json").write_text(hooks("claude-code", *events))
     (project / ".onmyradar.toml").write_text('agent = "owner/backend"')
 
-    assert run("doctor").output.count("of an earlier release. Run: onmyradar init") == 2
+    assert run("doctor").output.count("lacks the hook for PreToolUse, Stop") == 2
     run("init", "--yes")
     assert run("doctor").exit_code == 0
     claude = json.loads((home / ".claude/settings.json").read_text())

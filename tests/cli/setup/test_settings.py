@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -125,7 +126,10 @@ def test_each_client_gets_its_documented_form(home):
     server = {"command": "/bin/onmyradar", "args": ["mcp"]}
     assert read(".claude/.claude.json") == {"mcpServers": {"onmyradar": server | {"type": "stdio"}}}
     assert read(".claude/settings.json")["hooks"]["PostToolUse"] == [
-        {"matcher": "Read|Edit|Write|MultiEdit|NotebookEdit", "hooks": [handler("claude-code")]}
+        {
+            "matcher": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+            "hooks": [handler("claude-code")],
+        }
     ]
     assert read(".codex/hooks.json")["hooks"]["PostToolUse"] == [{"hooks": [handler("codex")]}]
     assert 'default_tools_approval_mode = "approve"' in (home / ".codex/config.toml").read_text()
@@ -283,3 +287,25 @@ def test_json_edits_keep_values_and_comments_in_any_layout(gaps, has_trailing_co
     assert removed.count("// ,") == text.count("// ,")
     assert jsonc.loads(jsonc.remove(text, ("a",))) == {"b": []}
     assert jsonc.loads(jsonc.remove(text, ("b",))) == {"a": 1}
+
+
+@pytest.mark.parametrize("others", [[], [{"type": "command", "command": "format"}]])
+def test_an_earlier_matcher_is_widened_for_our_hook_alone(home, others):
+    claude = client("claude-code")
+    handler = {"type": "command", "command": "/bin/onmyradar hook --client claude-code"}
+    earlier = {"matcher": "Read|Edit|Write|MultiEdit|NotebookEdit", "hooks": [handler, *others]}
+    put(claude.hooks_file, json.dumps({"hooks": {"PostToolUse": [earlier]}}))
+    ours = Entries(claude)
+    ours.add("/bin/onmyradar", home)
+    *theirs, widened = ours.hooks_file.get(("hooks", "PostToolUse"), list)
+    assert ("Bash" in widened["matcher"], widened["hooks"]) == (True, [handler])
+    assert theirs == [earlier | {"hooks": others}] * len(others)
+
+
+@pytest.mark.parametrize(("name", "event"), [("copilot", "PreToolUse"), ("gemini", "BeforeTool")])
+def test_a_hook_whose_program_is_gone_refuses_no_command(home, name, event):
+    ours = Entries(client(name))
+    ours.add(str(home / "gone/onmyradar"), home)
+    [hook] = ours.hooks(event)
+    done = subprocess.run(["sh", "-c", hook.handler["command"]], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")

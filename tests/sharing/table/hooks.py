@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from onmyradar.agents.models import Given, GivenLoad, LoadSession
-from tests.sharing.scene import READS_MEMORY, READS_PROMPT
+from onmyradar.agents.models import Given, GivenLoad, LoadSession, Tally
+from tests.sharing.scene import EDITS_MEMORY, READS_MEMORY, READS_PROMPT
 from tests.sharing.table.effects import exists
 from tests.sharing.table.row import Row
 
@@ -22,6 +22,16 @@ HOOKS = [
         **A_NOTE_ARRIVES,
     ),
     hook(EVENT | {"kind": "file", "paths": ["pay/invoice.py"]}, **A_NOTE_ARRIVES),
+    hook(EVENT | {"kind": "command", "command": "make nothing"}, shows='"text": ""'),
+    hook(
+        EVENT | {"kind": "result", "command": "make", "paths": ["pay/invoice.py"]}, **A_NOTE_ARRIVES
+    ),
+    hook(
+        EVENT | {"kind": "end"},
+        shows='"text": ""',
+        effect=exists(Tally, session__user__username="{who}"),
+        no_effect_for=READS_PROMPT - EDITS_MEMORY,
+    ),
     hook(
         EVENT | {"kind": "subagent"},
         shows="Memory rules",

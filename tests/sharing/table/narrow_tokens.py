@@ -76,6 +76,8 @@ class Narrow:
         return [text for text in OF_SOME_AGENT - self.sees if text not in str(row.data)]
 
     def finds_nothing(self, row, who):
+        if self.is_read_only and row.data.get("kind") == "end":
+            return True  # Who cannot save is never asked to.
         subjects = row.subjects_for(who)
         return bool(subjects) and set(subjects) <= set(self.hides(row))
 

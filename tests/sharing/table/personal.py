@@ -39,7 +39,7 @@ def was_given(facts):
 def hook(kind, **event):
     """Only those who have something beside the agent's memory get anything."""
     nothing_for = READS_PROMPT - PERSON - ALSO_READS
-    data = EVENT | {"kind": kind} | event
+    data = EVENT | {"kind": kind, "left_out": ["reminder", "question"]} | event
     return api(
         "api-hook", READS_PROMPT, data, shows=BESIDE, effect=was_given, no_effect_for=nothing_for
     )
