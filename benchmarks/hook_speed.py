@@ -52,6 +52,18 @@ def row(
     print_row(label, times, sizes)
 
 
+def command_of(number: int) -> str:
+    return f"make rebuild-part{number}"
+
+
+def error_of(number: int) -> str:
+    return f"fatal: part{number} is locked by another writer"
+
+
+def shell_event(name: str, command: str, **more: object) -> dict[str, object]:
+    return {"hook_event_name": name, "tool_name": "Bash", "tool_input": {"command": command}} | more
+
+
 def bridge_row(**variables: str) -> None:
     """Time the bridge from its start until it has listed the tools."""
     hello = {
@@ -91,6 +103,8 @@ if __name__ == "__main__":
         stored = [notes.note(number, 1_000) for number in range(MEMORIES)]
         for number, note in enumerate(stored):
             note["body"] += f"\n\nSee `src/part_{number % RUNS}.py`."
+        for number, note in enumerate(stored[:RUNS]):
+            note["body"] += f" Before `{command_of(number)}`, stop it, or `{error_of(number)}`."
         writing.create_all(owner.actor, agent, stored)
         if embedding_model.needs_fetching():
             embedding_model.fetch()
@@ -110,6 +124,14 @@ if __name__ == "__main__":
             {"hook_event_name": "PostToolUse", "tool_input": {"path": f"src/part_{n}.py"}}
             for n in range(RUNS)
         ]
+        commands = [shell_event("PreToolUse", f"cd app && {command_of(n)}") for n in range(RUNS)]
+        unknown = [shell_event("PreToolUse", "npm run lint")] * RUNS
+        everyday = [shell_event("PreToolUse", "cd app && git status | head")] * RUNS
+        failures = [
+            shell_event("PostToolUseFailure", "make", error=f"Exit code 2\n{error_of(n)}")
+            for n in range(RUNS)
+        ]
+        successes = [shell_event("PostToolUse", "make", tool_response={"stdout": "ok"})] * RUNS
         print(f"The model: {embedding_model.why_unavailable() or 'on'}\n")
         print("| Event | Median, ms | Slowest | Answered | Bytes |\n|---|---|---|---|---|")
         with serving.server(semantic=embedding_model.is_wanted()):
@@ -120,6 +142,14 @@ if __name__ == "__main__":
             bridge_row(**remote)
             row("A prompt", [HOOK], prompts, project, **remote)
             row("A file", [HOOK], files, project, **remote)
+            row("A command that has a memory", [HOOK], commands, project, **remote)
+            row("A command that has none", [HOOK], unknown, project, **remote)
+            row("An everyday command", [HOOK], everyday, project, **remote)
+            row("After a command that failed", [HOOK], failures, project, **remote)
+            row("After one that worked", [HOOK], successes, project, **remote)
+            row(
+                "The end of a turn", [HOOK], [{"hook_event_name": "Stop"}] * RUNS, project, **remote
+            )
             row("The peer", [PEER], prompts, project)
         row("A prompt, server down", [HOOK], prompts[:5], project, **remote)
         with socket.create_server(("127.0.0.1", serving.PORT)):

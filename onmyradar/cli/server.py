@@ -14,11 +14,11 @@ from urllib.parse import urlsplit
 from urllib.request import OpenerDirector, ProxyHandler, Request, build_opener
 
 from onmyradar.cli.credential import Credential, token_variable
+from onmyradar.core.addresses import THIS_MACHINE
 from onmyradar.core.refusals import Invalid, NotFound, Refusal
 
 _SECONDS = 75  # This is longer than the server lets a write queue.
 _GREETING_SECONDS = 10
-_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 _UNREADABLE = (OSError, HTTPException, ValueError, LookupError, TypeError)
 _PROTOCOL = "2026-07-28"
 _META = "io.modelcontextprotocol/"
@@ -126,7 +126,7 @@ def _post(
 @cache
 def _opener(url: str) -> OpenerDirector:
     """Return an opener that keeps the token out of `http_proxy` if the server is local."""
-    if urlsplit(url).hostname in _THIS_MACHINE:
+    if urlsplit(url).hostname in THIS_MACHINE:
         return build_opener(ProxyHandler({}))
     return build_opener()
 

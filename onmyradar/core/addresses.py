@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from onmyradar.core.refusals import Invalid
 
+THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
+
 
 def origin(given: str, name: str) -> str:
     """Return an address as its scheme, its host and any unusual port, or refuse it.

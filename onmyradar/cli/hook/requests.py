@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from onmyradar.cli import workspace
+from onmyradar.cli import credential, workspace
+from onmyradar.cli.hook import direct
 from onmyradar.cli.hook.client_event import ClientEvent
 from onmyradar.cli.hook.options import Options
 from onmyradar.cli.workspace import Workspace
@@ -26,15 +27,23 @@ def answer(event: ClientEvent, options: Options, part_count: int) -> list[str]:
         request = _build_request(event, options)
         if request is None:
             return []
-        from onmyradar.cli.backends import backend_for  # It is slow to import.
-
-        return backend_for(options.username).answer_hook(request | {"part_count": part_count})
+        return _send(request | {"part_count": part_count}, options)
     except Exception as error:
         if event.kind != "start":
             return []
         from onmyradar.cli.startup import failure_line
 
         return [f"On My Radar loaded no memory. {failure_line(error)}"[: limits.HOOK_NOTES_CHARS]]
+
+
+def _send(request: dict[str, Any], options: Options) -> list[str]:
+    signed_in = credential.current(options.username)
+    is_load = request["kind"] in ("start", "resume", "subagent")
+    if signed_in and not is_load and direct.reaches(signed_in):
+        return direct.answer_hook(signed_in, request)
+    from onmyradar.cli.backends import backend_for  # It is slow to import.
+
+    return backend_for(options.username).answer_hook(request)
 
 
 def _build_request(event: ClientEvent, options: Options) -> dict[str, Any] | None:
