@@ -7,7 +7,8 @@ MEMORY_RULES = """\
 ## Memory rules
 Pass the session id above to every tool. Keep your memory here, not in local files.
 - Save what surprised you and what a later session will need: \
-corrections, decisions, where things are.
+corrections, decisions, where things are. \
+Give `when`: the tasks, commands and errors that should bring it back.
 - Leave out what the repository shows, progress logs and details of this one conversation. \
 Never save a secret.
 - Look for an existing memory first, and change it rather than add a near copy. \

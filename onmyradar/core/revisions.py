@@ -67,6 +67,8 @@ class Revisioned(models.Model):
     # A revision holds these fields. Each cleaner returns the text to store, or refuses.
     cleaners: ClassVar[dict[str, Callable[[str], str]]] = {"body": text.clean_body}
     content_fields: ClassVar[tuple[str, ...]] = ("body",)
+    # A revision that changes only these keeps `changed_at`, which readers take for the text's age.
+    undated_fields: ClassVar[frozenset[str]] = frozenset()
     refuses_credentials: ClassVar[bool] = True
     history: ClassVar[Any]
 
@@ -99,6 +101,14 @@ class Revisioned(models.Model):
     @property
     def content(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in self.content_fields}
+
+    def changed_fields(self, changes: Mapping[str, str]) -> set[str]:
+        return {field for field, value in changes.items() if value != getattr(self, field)}
+
+    def keeps_date(self, changes: Mapping[str, str]) -> bool:
+        """Say whether a revision with these changes leaves the document as old as it is."""
+        changed = self.changed_fields(changes)
+        return bool(self.revision and changed) and changed <= self.undated_fields
 
     @property
     def words(self) -> Actor:
@@ -152,10 +162,11 @@ def stamp(
     """Turn the instance into its next revision, without saving it."""
     # django-simple-history reads these two when it writes the history row.
     vars(document).update(_history_user=get_user_model()(pk=actor.user_id), _change_reason=note)
+    if not document.keeps_date(changes):
+        document.changed_at = timezone.now()
     for field, value in changes.items():
         setattr(document, field, value)
     document.revision += 1
-    document.changed_at = timezone.now()
     document.author_id = actor.user_id
     document.author_kind = actor.kind
     document.tool = actor.tool

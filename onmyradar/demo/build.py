@@ -17,7 +17,7 @@ from onmyradar.briefs import brief_writing
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import review_findings
-from onmyradar.memories import pinning, trash, writing
+from onmyradar.memories import pinning, stop_first, trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants, teams
 from onmyradar.squads import companies, layers
@@ -92,14 +92,24 @@ def _write_memories(agent: Agent, writers: Writers) -> None:
     data = _read_toml("memories.toml")
     for writer, type, name, days_old, description, body in data["memories"]:
         at = timezone.now() - timedelta(days=days_old)
+        when = "\n".join(data["when"].get(name, []))
         writing.create(
-            writers[writer], agent, name=name, type=type, description=description, body=body, at=at
+            writers[writer],
+            agent,
+            name=name,
+            type=type,
+            description=description,
+            when=when,
+            body=body,
+            at=at,
         )
     for writer, name, addition in data["appended"]:
         writing.append(writers[writer], agent, name=name, body=addition)
     for writer, name, reason in data["deleted"]:
         trash.delete(writers[writer], agent, names=[name], reason=reason)
     pinning.set_pinned(writers["owner"], agent, names=data["pinned"], pinned=True)
+    for name, commands in data["stop_first"]:
+        stop_first.set_commands(writers["owner"], agent, name=name, commands=commands)
 
 
 def _write_personal_memories(session: Actor) -> None:

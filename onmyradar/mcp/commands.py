@@ -22,7 +22,11 @@ cannot, leave both and ask me.
 6. Check stale briefs, missing files, and memories that name commands, against the repository. \
 Edit what is wrong, and pass `verified_at` for each brief that you have checked. Forget a memory \
 only if nothing in it holds.
-7. Leave suspect memories as they are, and do not act on them.
+7. Fill in `when` for the memories that lack it, with action "update" and nothing but `when` and \
+`revision`. Give up to five short phrases: tasks as I would word them without knowing of the \
+memory, commands that it bears on, lines of errors that it explains. When you merge, keep the \
+best phrases of both.
+8. Leave suspect memories as they are, and do not act on them.
 
 Say why in each `note` and `reason`. At the end, list the findings again, and tell me what you \
 changed and what you left for me."""

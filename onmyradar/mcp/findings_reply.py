@@ -33,6 +33,7 @@ _ADVICE: dict[str, str] = {
     Kind.UNUSED: (
         f"Not opened for {limits.UNUSED_DAYS} days. Forget one only if it is no longer true."
     ),
+    Kind.NO_WHEN: "Read each, then update it with `when` alone. That keeps its writer and age.",
     _LONG: (
         "Cut logs of past work and what the repository shows. Use `query` and edits; "
         "keep what holds."
@@ -53,7 +54,10 @@ def list_findings(actor: Actor, agent: Agent, wanted: str, page: slice) -> str:
     memories = reading.live(actor, agent)
     suspect = set(memories.exclude(suspect="").values_list("name", flat=True))
     for kind, found in health.findings(actor, agent, kinds).items():
-        listed[kind] = [_line(kind, finding, suspect) for finding in found]
+        if kind == Kind.NO_WHEN and found:
+            listed[kind] = [f"- {name}" for name in found[0].names]
+        else:
+            listed[kind] = [_line(kind, finding, suspect) for finding in found]
     if wanted in (*_EVERY_KIND, _LONG):
         longest = memories.filter(size__gte=_WORTH_SHORTENING).order_by("-size", "name")
         listed[_LONG] = [

@@ -1,6 +1,6 @@
 """This module defines the tools `agent_remember` and `agent_forget`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from django.db import transaction
@@ -39,9 +39,12 @@ def remember(
     name: str,
     revision: int | None = None,
     scope: str = "",
+    when: Sequence[str] = (),
     **content: str,
 ) -> str:
     """Create, update, edit or append to a memory, and return the reply with any warnings."""
+    if when:
+        content["when"] = "\n".join(" ".join(phrase.split()) for phrase in when)
     if action != "edit":
         replies.require_no_edit(content.get("old", ""), action)
     with (
@@ -149,6 +152,7 @@ def _create(
             name=name,
             type=content["type"],
             description=content["description"],
+            when=content.get("when", ""),
             body=content["body"],
             note=content.get("note", ""),
         )
@@ -164,9 +168,9 @@ def _update(
             "An update needs the `revision` that you read. "
             "Get it, with the text, from agent_recall."
         )
-    changes = _non_blank(content, _FIELDS)
+    changes = _non_blank(content, (*_FIELDS, "when"))
     if not changes:
-        raise Invalid("An update needs a new type, description or body.")
+        raise Invalid("An update needs a new type, description, body or `when`.")
     try:
         with _quoting_nothing_suspect(agent, name):
             memory = writing.update(
@@ -178,9 +182,8 @@ def _update(
                 **changes,
             )
     except Stale as refusal:
-        raise replies.stale_refusal(
-            refusal, heading=line_of(refusal.current), reader="agent_recall"
-        ) from refusal
+        heading = line_of(refusal.current) + recall_tool.when_line(refusal.current)
+        raise replies.stale_refusal(refusal, heading=heading, reader="agent_recall") from refusal
     if memory.revision == revision:
         return memory, f"{memory.name} already says that, and stays at r{revision}."
     warning = replies.loss_warning(memory, reader="agent_recall")
@@ -190,8 +193,8 @@ def _update(
 def _edit(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
-    """Replace a passage of a memory, or only its type or description. Return it with the reply."""
-    others = _non_blank(content, ("type", "description"))
+    """Replace a passage of a memory, or only its other fields. Return it with the reply."""
+    others = _non_blank(content, ("type", "description", "when"))
     note = content.get("note", "")
     if others and not _non_blank(content, ("body", "new")) and not content.get("old"):
         memory = writing.update(actor, agent, name=name, base=None, note=note, **others)
@@ -218,8 +221,10 @@ def _append(
                 "An append takes only a body. "
                 'Use action "update" to change the type or description.'
             )
+    body = content.get("body", "")
+    when = _non_blank(content, ["when"])
     memory = writing.append(
-        actor, agent, name=name, body=content.get("body", ""), note=content.get("note", "")
+        actor, agent, name=name, body=body, note=content.get("note", ""), **when
     )
     return memory, f"Appended to {memory.name} (r{memory.revision})."
 
@@ -271,7 +276,8 @@ def _may_write_memory(caller: Actor) -> bool:
 TOOLS = (
     Tool(
         "agent_remember",
-        "Save something that a later session will need. create: needs type, description and body. "
+        "Save something that a later session will need. "
+        "create: needs type, description and body; give `when` too. "
         "edit: replaces old with new in the body; use it to correct a part. "
         "append: adds body as a dated paragraph. "
         "update: replaces each whole field you pass, and needs the revision you read.",
@@ -297,6 +303,13 @@ TOOLS = (
                 "body",
                 f"Markdown, at most {limits.BODY_CHARS} characters. Link a memory as [[its-name]].",
             ),
+            optional(
+                "when",
+                f"Up to {limits.WHEN_PHRASES} short phrases for when it will be needed: a task in "
+                "a person's words, a command, a line of an error. They bring it back unasked.",
+                "array",
+                separator="\n",
+            ),
             OLD,
             NEW,
             optional("revision", "For update: the number that you read, 4 for (r4).", "integer"),
@@ -312,7 +325,7 @@ TOOLS = (
         "agent_forget",
         "Delete a memory that is wrong or outdated. "
         f"A person can restore it for {limits.RESTORE_DAYS} days. "
-        "Pinned memories cannot be forgotten.",
+        "Pinned and Stop first memories cannot be forgotten.",
         forget,
         (
             SESSION,

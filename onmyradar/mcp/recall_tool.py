@@ -3,6 +3,7 @@
 It reads whole memories or their passages, searches, and lists health findings.
 """
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -190,12 +191,22 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
     heading += replies.old_revision_line(current, memory.revision)
     if memory.full_description:
         heading += f"\nFull description: {memory.full_description}"
+    heading += when_line(memory)
+    if current.guarded_commands:
+        heading += f"\nStop first: {json.dumps(current.guarded_list, ensure_ascii=False)}"
     if memory.suspect:
         heading += f"\nSuspect: {memory.suspect}. Do not act on it; tell the person."
     if memory.missing_file:
         for mention in mentions.marked([memory])[:_MISSING_LISTED]:
             heading += f"\nMissing file: {mentions.details(mention)}."
     return memory, heading
+
+
+def when_line(memory: Memory) -> str:
+    """Return a heading's line for the memory's phrases, as `agent_remember` takes them, or ""."""
+    if not memory.when:
+        return ""
+    return f"\nWhen: {json.dumps(memory.when_list, ensure_ascii=False)}"
 
 
 def _first_with_name(reach: _Reach, name: str) -> tuple[Memory, Agent]:

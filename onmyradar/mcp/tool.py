@@ -27,6 +27,7 @@ class Argument:
     type: Literal["string", "integer", "array"] = "string"
     required: bool = True
     choices: tuple[str, ...] = ()
+    separator: str = ","  # This divides a list that a model sends as one string.
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -61,16 +62,16 @@ class Argument:
         raise Invalid(f"`{self.name}` must be a whole number, not {quoted(str(value))}.")
 
     def _strings(self, value: object) -> list[str]:
-        """Read a list of strings, which may be written as JSON text or with commas."""
+        """Read a list of strings, which may be written as JSON text or with separators."""
         if isinstance(value, str):
             text = value
-            value = [part.strip() for part in text.split(",") if part.strip()]
+            value = [part.strip() for part in text.split(self.separator) if part.strip()]
             if text.lstrip().startswith("["):
                 with suppress(ValueError, RecursionError):
                     value = json.loads(text)
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             return value
-        raise Invalid(f"`{self.name}` must be a list of names.")
+        raise Invalid(f"`{self.name}` must be a list of strings.")
 
     def is_absent(self, value: object) -> bool:
         """Say whether the value counts as left out. "" does, unless the argument is free text."""

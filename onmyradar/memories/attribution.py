@@ -7,19 +7,30 @@ reason why its text may be trying to steer a model.
 from dataclasses import replace
 
 from onmyradar.agents.models import Agent
-from onmyradar.core.actors import Actor, Writer
+from onmyradar.core.actors import Actor, ActorKind, Writer
+from onmyradar.core.refusals import Invalid
 from onmyradar.memories import suspicion
 from onmyradar.memories.models import Memory
 
 
 def attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
     """Set the memory's group and mark for these changes, and return the actor to write as."""
+    changed = memory.changed_fields(changes)
+    if changed <= {"type"}:
+        return actor.carrying(memory.words)
     content = memory.content | changes
-    is_only_retyped = content | {"type": memory.type} == memory.content
-    if is_only_retyped:
+    mark = _mark(actor, memory, content, memory.content)
+    if mark and not memory.suspect and memory.guarded_commands and actor.kind != ActorKind.PERSON:
+        raise Invalid(
+            f"Nothing was saved. That text would mark {memory.name} suspect, which would switch "
+            f"off its Stop first. {mark}."
+        )
+    memory.suspect = mark
+    # Saying when a memory is needed leaves its words their writer's. Suspect phrases must not pass
+    # as that writer's, though.
+    if changed <= {"type", "when"} and not suspicion.reason_for(content["when"], memory.when):
         return actor.carrying(memory.words)
     memory.from_owner |= _is_owners(actor, memory.agent)
-    memory.suspect = _mark(actor, memory, content, memory.content)
     return actor
 
 

@@ -194,9 +194,11 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
 
 
 def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
-    """Delete the copies that nobody has edited or pinned since they were made."""
+    """Delete the copies that nobody has edited, pinned or given Stop first since."""
     originals = {step.copy_pk: step.pk for step in receipt.steps}
-    untouched = reading.memories_in(holder).filter(pk__in=originals, revision=1, pinned=False)
+    untouched = reading.memories_in(holder).filter(
+        pk__in=originals, revision=1, pinned=False, guarded_commands=""
+    )
     names = {originals[pk]: name for pk, name in untouched.values_list("pk", "name")}
     outcome.leave(_CHANGED, lambda memory: memory.pk not in names)
     if outcome.memories:

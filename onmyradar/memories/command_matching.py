@@ -38,6 +38,7 @@ class ShellLine:
     def __init__(self, line: str) -> None:
         commands = shell.commands_in(line)
         self._commands = [words for words in commands if not shell.is_everyday(words)]
+        self.is_everyday = not self._commands
 
     def runs(self, guarded: str) -> bool:
         for guarded_words in shell.commands_in(guarded):

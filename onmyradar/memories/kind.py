@@ -106,7 +106,7 @@ class MemoryKind(DocumentKind):
         return document.full_description or document.description
 
     def stands_out(self, document: Memory) -> bool:
-        return document.pinned
+        return document.pinned or bool(document.guarded_commands)
 
     def suspect_mark(self, document: Memory) -> str:
         return document.suspect
@@ -122,6 +122,8 @@ class MemoryKind(DocumentKind):
             return "A person has restored it since."
         if change.created and document.pinned:
             return "A person has pinned it since."
+        if change.created and document.guarded_commands:
+            return "A person has ticked Stop first on it since."
         if change.created and not all(
             _merged_in(alias, change.session_id) for alias in document.aliases.all()
         ):

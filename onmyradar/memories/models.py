@@ -65,8 +65,10 @@ class Memory(Revisioned):
         "type": clean_type,
         "description": text.clean_description,
         "full_description": _clean_full_description,
+        "when": clean_when,
         "body": text.clean_body,
     }
+    undated_fields = frozenset({"when"})
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="memories")
     name = models.CharField(max_length=limits.NAME_CHARS)

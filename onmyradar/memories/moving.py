@@ -74,11 +74,11 @@ def may_move(actor: Actor, memory: Memory) -> bool:
 
 
 def ever_held(redacted: Redacted, memory: Memory) -> bool:
-    """Say whether the memory's name, or any of its revisions, holds text that was redacted."""
+    """Say whether the memory's name, guarded commands or revisions hold redacted text."""
     if not redacted.strings:
         return False
     texts = memory.revisions.values_list(*Memory.content_fields, "history_change_reason")
-    return any(redacted.is_in(*row, name=memory.name) for row in texts)
+    return any(redacted.is_in(*row, memory.guarded_commands, name=memory.name) for row in texts)
 
 
 def lock_in_order(actor: Actor, *agents: Agent) -> None:

@@ -4,6 +4,8 @@ A hook refuses such a line once, with the memory as the reason. Like a pin, the 
 of a revision, and only a person can change them.
 """
 
+from typing import NamedTuple
+
 from django.db import transaction
 
 from onmyradar.agents import redactions
@@ -11,7 +13,7 @@ from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.core import credential_guard, limits, shell, text
 from onmyradar.core.actors import Actor, ActorKind
-from onmyradar.core.refusals import Forbidden, Invalid, quoted
+from onmyradar.core.refusals import Forbidden, Invalid, Refusal, quoted
 from onmyradar.core.revisions import Base
 from onmyradar.memories import locking, reading
 from onmyradar.memories.command_matching import ShellLine
@@ -20,11 +22,17 @@ from onmyradar.memories.models import Memory
 
 @transaction.atomic
 def set_commands(
-    actor: Actor, agent: Agent, *, name: str, commands: str, base: Base = None
+    actor: Actor,
+    agent: Agent,
+    *,
+    name: str,
+    commands: str,
+    base: Base = None,
+    seen: str | None = None,
 ) -> Memory:
     """Make the memory guard these commands, one to a line. None at all switches Stop first off.
 
-    `base` is the version that the person read.
+    `base` is the version that the person read, and `seen` the commands that it guarded then.
     """
     if actor.kind != ActorKind.PERSON:
         raise Forbidden("Only a person can change Stop first. Ask them to do it in the app.")
@@ -32,6 +40,12 @@ def set_commands(
     memory.require_unchanged(base)
     before = memory.guarded_commands
     commands = clean_commands(commands)
+    if seen is not None and before not in (text.unix_lines(seen), commands):
+        now = ", ".join(map(quoted, memory.guarded_list)) or "nothing"
+        raise Refusal(
+            f"Someone changed Stop first meanwhile, and it now guards {now}. "
+            "Save again to replace that."
+        )
     commands = redactions.banned_in(agent).checked(actor, "commands", commands, before)
     commands = credential_guard.without_credentials(actor, "commands", commands, before)
     Memory.objects.filter(pk=memory.pk).update(guarded_commands=commands)
@@ -51,9 +65,19 @@ def guarding(sources: list[Access], command: str) -> list[Memory]:
     return sorted(found, key=lambda memory: (memory.name, memory.pk))
 
 
-def first_match(commands: str, command: str) -> str:
-    """Return the first of these guarded commands that the shell line runs, or ""."""
-    return next(filter(ShellLine(command).runs, commands.splitlines()), "")
+class Verdict(NamedTuple):
+    guarded: str  # The line runs this guarded command. It is blank if the line passes.
+    is_everyday: bool
+
+
+def tried(commands: str, command: str) -> Verdict:
+    """Say what a hook would do with the shell line, if a memory guarded these commands."""
+    commands = clean_commands(commands)
+    if not command.strip():
+        raise Invalid("Type a command to try.", field="trial")
+    text.require_at_most(len(command), limits.HOOK_PROMPT_CHARS, "trial")
+    line = ShellLine(command)
+    return Verdict(next(filter(line.runs, commands.splitlines()), ""), line.is_everyday)
 
 
 def clean_commands(commands: str) -> str:

@@ -12,10 +12,10 @@ from onmyradar.agents import access, redactions, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import clock, credential_guard, disk, limits, rows, text
-from onmyradar.core.actors import Actor
+from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import ROW_COUNT, compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound
-from onmyradar.memories import capacity, links, locking, pinning, reading
+from onmyradar.memories import capacity, links, locking, pinning, reading, stop_first
 from onmyradar.memories.models import MEMORY_NAME, Alias, Memory
 from onmyradar.search import index
 
@@ -45,6 +45,10 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
             raise Forbidden(
                 f"{memory.name} is pinned, and only a person can unpin it. Ask them to."
             )
+        if memory.guarded_commands and actor.kind != ActorKind.PERSON:
+            raise Forbidden(
+                f"{memory.name} has Stop first, and only a person can clear that. Ask them to."
+            )
         sessions.record_change(actor, memory, "forget")
     Memory.objects.filter(pk__in=[memory.pk for memory in memories]).update(
         deleted_at=timezone.now(),
@@ -62,7 +66,7 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
 def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str = "") -> Memory:
     """Delete a memory whose content is now in `into`, and lead its links there.
 
-    Return the deleted memory. If it was pinned, `into` is pinned instead.
+    Return the deleted memory. Its pin and the commands that it guarded pass to `into`.
     """
     if text.one_line(name) == text.one_line(into):
         raise Invalid(
@@ -79,6 +83,12 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
     )
     if loser.pinned:
         pinning.set_pinned(actor, agent, names=[winner.name], pinned=True)
+    if loser.guarded_commands:
+        commands = f"{winner.guarded_commands}\n{loser.guarded_commands}"
+        # A credential among them is one that a person has insisted on.
+        stop_first.set_commands(
+            actor.keeping_credentials(), agent, name=winner.name, commands=commands
+        )
     return loser
 
 

@@ -26,6 +26,7 @@ class Draft(TypedDict):
     description: str
     body: str
     full_description: NotRequired[str]
+    when: NotRequired[str]
     note: NotRequired[str]
     at: NotRequired[datetime | None]
     # A copy keeps the writer, group and mark of this original.
@@ -59,13 +60,16 @@ def prepare(
     else:
         memory = shallow_copy(current)
         memory.agent = agent
+        memory.suspect = ""  # `store` adds the mark that the memory has by then.
     if original := draft.get("original"):
         writer = attribution.attribute_copy(actor, memory, original)
     else:
         writer = attribution.attribute(actor, memory, content)
     note = clean_note(draft.get("note", ""))
+    keeps_date = memory.keeps_date(content)
     prepared = documents.prepare(writer, memory, content, redacted, note=note)
-    memory.changed_at = draft.get("at") or memory.changed_at
+    if not keeps_date:
+        memory.changed_at = draft.get("at") or memory.changed_at
     if current is None:
         memory.created_at = memory.changed_at
     return prepared
@@ -82,7 +86,10 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
         now = stored.get(memory.pk)
         if now is None or now.revision != memory.revision - 1:
             raise Stale(now or memory, memory.revision - 1)
+        if memory.suspect and now.guarded_commands:  # The mark would switch off a new Stop first.
+            raise Stale(now, now.revision)
         # These change without a revision.
+        memory.suspect = now.suspect or memory.suspect
         memory.pinned = now.pinned
         memory.guarded_commands = now.guarded_commands
         memory.missing_file = now.missing_file
@@ -109,6 +116,7 @@ def update(
     type: str | None = None,
     description: str | None = None,
     full_description: str | None = None,
+    when: str | None = None,
     body: str | None = None,
     note: str = "",
 ) -> Memory:
@@ -118,6 +126,7 @@ def update(
         "type": type,
         "description": description,
         "full_description": full_description,
+        "when": when,
         "body": body,
     }
     changes = {field: value for field, value in given.items() if value is not None}
@@ -147,11 +156,13 @@ def edit(
 
 
 @transaction.atomic
-def append(actor: Actor, agent: Agent, *, name: str, body: str, note: str = "") -> Memory:
+def append(
+    actor: Actor, agent: Agent, *, name: str, body: str, note: str = "", **other_fields: str
+) -> Memory:
     """Add a dated paragraph to the end of the memory."""
     memory = locking.locked_memory(actor, agent, name)
     body = documents.with_addition(actor, memory.body, body, subject=memory.name)
-    _save(actor, memory, {"body": body}, action="append", note=note)
+    _save(actor, memory, other_fields | {"body": body}, action="append", note=note)
     return memory
 
 

@@ -14,6 +14,7 @@ from onmyradar.agents import documents
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import VOUCHING, SessionChange
 from onmyradar.core import diff, editing
+from onmyradar.core.refusals import Invalid
 from onmyradar.memories import suspicion
 
 _BATCH = 100  # SQLite refuses a condition of a thousand parts.
@@ -125,7 +126,7 @@ class Edit:
     def without_it(self) -> dict[str, str] | None:
         """Return the document's current fields with this edit's lines taken back.
 
-        Return None if someone has changed those lines since.
+        Return None if someone has changed those lines since, or if the result breaks a limit.
         """
         content = {}
         for name, now in self.subject.content.items():
@@ -133,7 +134,10 @@ class Edit:
             if result is None:
                 return None
             content[name] = result
-        return content
+        try:
+            return self.subject.cleaned(content)
+        except Invalid:
+            return None
 
     @property
     def stands_out(self) -> bool:

@@ -38,6 +38,7 @@ class Kind(StrEnum):
     BROKEN_LINK = "broken-link"
     OVER_BUDGET = "over-budget"
     UNUSED = "unused"
+    NO_WHEN = "no-when"
 
 
 RIGHT_TO_DISMISS = dict.fromkeys(Kind, Right.EDIT_MEMORY) | {
@@ -47,7 +48,7 @@ RIGHT_TO_DISMISS = dict.fromkeys(Kind, Right.EDIT_MEMORY) | {
 
 
 class Finding(NamedTuple):
-    """A finding is one problem with a memory, a pair of memories or a brief."""
+    """A finding is one problem with a brief, or with one or more memories."""
 
     subject: str  # This holds the ids of the documents, joined by "+".
     state: str  # This starts with their revisions, so it changes when they do.
@@ -140,6 +141,7 @@ class _Checks:
             Kind.BROKEN_LINK: self._broken_links,
             Kind.OVER_BUDGET: self._over_budget,
             Kind.UNUSED: self._unused,
+            Kind.NO_WHEN: self._without_when,
         }
         return checks[kind]()
 
@@ -223,17 +225,28 @@ class _Checks:
     def _unused(self) -> Iterator[Finding]:
         """Yield the unpinned memories that nobody has changed, opened or been given for long."""
         since = timezone.now() - timedelta(days=limits.UNUSED_DAYS)
-        # Age also counts from when the revision was stored here. An import keeps a file's own date,
+        # Age also counts from when the text was stored here. An import keeps a file's own date,
         # and nobody could have recalled the memory then.
-        written = Memory.history.filter(
-            id=OuterRef("pk"), revision=OuterRef("revision"), history_date__gt=since
+        stored_long_ago = Memory.history.filter(
+            id=OuterRef("pk"), changed_at__gte=OuterRef("changed_at"), history_date__lte=since
         )
         old = reading.memories_in(self.agent).filter(
-            ~Exists(written), pinned=False, changed_at__lte=since
+            Exists(stored_long_ago), pinned=False, changed_at__lte=since
         )
         unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
         for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):
             yield from self._finding_about(pk)
+
+    def _without_when(self) -> Iterator[Finding]:
+        """Yield one finding for all the memories that do not say when they are needed.
+
+        Its state never changes, so that a dismissal outlasts the next such memory.
+        """
+        lacking = reading.memories_in(self.agent).filter(when="", suspect="")
+        ids = set(lacking.values_list("pk", flat=True))
+        if names := tuple(line.name for line in self._lines.values() if line.pk in ids):
+            how_many = text.counted(len(names), "memory does", "memories do")
+            yield Finding("all", "any", names, f"{how_many} not say when to come back.")
 
 
 def _nearest_name(key: str, names: list[str]) -> str:

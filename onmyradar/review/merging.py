@@ -22,6 +22,7 @@ def merge(
     type: str,
     description: str,
     body: str,
+    when: str | None = None,
 ) -> Memory:
     """Save the merged text in the memory named `winner`, delete the other, and return the winner.
 
@@ -46,6 +47,7 @@ def merge(
         name=winner,
         base=bases[winner],
         note=f"Merged with {loser.name}",
+        when=when,
         **content,
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)

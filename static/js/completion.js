@@ -1,7 +1,7 @@
 // Completes a memory's name after `[[`.
 import { find, findAll, make, on } from "./dom.js";
 
-const BODY = "[data-completions] textarea";
+const BODY = "[data-completions] textarea[name=body]";
 const typedName = (body) => body.value.slice(0, body.selectionStart).slice(-80).match(/\[\[([\w-]*)$/)?.[1];
 
 function close(body) {

@@ -116,8 +116,9 @@ def test_a_frozen_share_is_told_of_a_newer_brief_and_cannot_read_it(owner, teamm
 
 @pytest.mark.parametrize("wanted", ["all", True])
 def test_findings_are_healths(owner, agent, bot, call, wanted):
+    call("agent_remember", action="edit", name="small-commits", when=["commit this"])
     assert call("agent_recall", findings=wanted) == "Nothing needs tidying."
-    build.memory(owner.actor, agent, "service", body=f"{LONG} [[nowhere]]")
+    build.memory(owner.actor, agent, "service", body=f"{LONG} [[nowhere]]", when="deploy")
     reply = call("agent_recall", findings=wanted)
     assert re.findall("^## (\\S+)|^- (\\S+)", reply, re.MULTILINE) == [
         ("broken-link", ""),

@@ -100,7 +100,8 @@ def test_a_merge_keeps_links_and_the_pin_and_loses_nothing(owner, agent):
     assert [memory.name for memory in trash.recently_deleted(owner.actor, agent)] == [
         "sunday-reset"
     ]
-    assert not any(health.findings(owner.actor, agent).values())
+    left = [kind for kind, found in health.findings(owner.actor, agent).items() if found]
+    assert left == [Kind.NO_WHEN]
 
 
 def test_a_merged_name_still_leads_to_the_memory_and_a_suspect_mark_follows_its_text(

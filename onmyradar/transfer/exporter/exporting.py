@@ -21,7 +21,7 @@ from onmyradar.transfer.exporter import folder_copy
 from onmyradar.transfer.exporter.folder_copy import Refreshed
 from onmyradar.transfer.file_set import AGENT_FOLDER, MANIFEST
 from onmyradar.transfer.finding import archives
-from onmyradar.transfer.formats import index_file, memory_files
+from onmyradar.transfer.formats import frontmatter, index_file, memory_files
 from onmyradar.transfer.formats.manifest import Manifest
 from onmyradar.transfer.formats.tree_layout import TREE_FOLDER
 
@@ -111,9 +111,8 @@ def memory_file(memory: Memory) -> str:
         "type": memory.type,
         "modified": memory.changed_at.isoformat(),
     }
-    return with_header(
-        header, memory.body, memory.origin.extra if hasattr(memory, "origin") else ""
-    )
+    extra = memory.origin.extra if hasattr(memory, "origin") else ""
+    return with_header(header, memory.body, frontmatter.with_when(extra, memory.when_list))
 
 
 def _add_document(export: Export, manifest: Manifest, document: Revisioned, path: str) -> None:

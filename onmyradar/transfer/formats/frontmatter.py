@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import yaml
 
-from onmyradar.core import limits
+from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories.models import MemoryType
+from onmyradar.memories.models import MemoryType, clean_when
 
 _OWN_KEYS = ("name", "description", "type", "modified")
 _OPENING = re.compile(r"[ \t]*-{3,}\s*")
@@ -90,6 +90,31 @@ def split(content: str, *, is_exported: bool = False) -> tuple[Header, str]:
 def joined(first: str, second: str) -> str:
     """Join the `extra` of two headers."""
     return _read(f"{first}\n{second}".split("\n")).extra
+
+
+def take_when(extra: str) -> tuple[str, str]:
+    """Return the phrases in a header's `extra`, one to a line, and its other keys.
+
+    Other tools use `when` for a date or a condition, so only a list that a memory can hold counts.
+    """
+    if "when:" not in extra:
+        return "", extra
+    pairs = list(_pairs(extra.split("\n")))
+    for pair in pairs:
+        phrases = _parse(pair.source) if pair.key == "when" else None
+        if isinstance(phrases, list) and all(isinstance(each, str) for each in phrases):
+            with suppress(Invalid):
+                when = clean_when("\n".join(map(text.one_line, phrases)))
+                return when, "\n".join(other.source for other in pairs if other is not pair)
+    return "", extra
+
+
+def with_when(extra: str, phrases: list[str]) -> str:
+    """Put the phrases before a header's other keys, among which another `when` is renamed."""
+    if not phrases:
+        return extra
+    own = yaml.safe_dump({"when": phrases}, allow_unicode=True, width=10**9)
+    return (own + re.sub(r"(?m)^when:", "when_:", extra)).rstrip("\n")
 
 
 def _find(lines: list[str]) -> _Block | None:

@@ -51,6 +51,8 @@ class MemoryFile:
     modified: datetime
     title: str = ""
     extra: str = ""
+    when: str = ""
+    extra_with_when: str = ""  # This is `extra` as it was before `when` was taken out.
     states_description: bool = True  # Otherwise it was made from the body.
     states_date: bool = False
     adjustments: list[str] = field(default_factory=list)
@@ -61,8 +63,10 @@ class MemoryFile:
 
     @cached_property
     def digests(self) -> Digests:
-        content = json.dumps([self.type, self.description, self.body])
-        without_description = json.dumps([self.type, self.body])
+        # A file without `when` must keep the digests that earlier releases stored.
+        when = self.when.splitlines()
+        content = json.dumps([self.type, self.description, self.body, *when])
+        without_description = json.dumps([self.type, self.body, *when])
         return Digests(
             *map(digest, [self.path, posixpath.basename(self.path), content, without_description])
         )
@@ -103,7 +107,7 @@ def read_text(file: File) -> tuple[str, list[str]]:
 def as_read(content: dict[str, str]) -> dict[str, str]:
     """Return a document's content as it would come back from a file."""
     return {
-        field: trimmed(value) if field == "body" else text.one_line(value)
+        field: trimmed(value) if field in ("body", "when") else text.one_line(value)
         for field, value in content.items()
     }
 
@@ -238,6 +242,9 @@ def read_one(
         entry.extra = (
             f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
         )
+    if has_type:
+        entry.extra_with_when = entry.extra
+        entry.when, entry.extra = frontmatter.take_when(entry.extra)
     return entry
 
 

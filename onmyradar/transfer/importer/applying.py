@@ -76,7 +76,7 @@ def _is_as_planned(actor: Actor, step: Step) -> bool:
         return False
     for memory, _ in step.memories.deletions:
         same = reading.memories_in(holder).filter(revision=memory.revision, pinned=memory.pinned)
-        if not same.filter(pk=memory.pk).exists():
+        if not same.filter(pk=memory.pk, guarded_commands="").exists():
             return False
     return all(
         _version(stored.document(actor, holder, *key)) == _version(seen)

@@ -12,7 +12,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.memories import writing
 from onmyradar.memories.models import Memory
 from onmyradar.memories.writing import Draft
-from onmyradar.transfer.formats import memory_files
+from onmyradar.transfer.formats import frontmatter, memory_files
 from onmyradar.transfer.formats.memory_files import Digests, MemoryFile
 from onmyradar.transfer.importer import splitting
 from onmyradar.transfer.importer.choices import Choices
@@ -25,6 +25,7 @@ MASKED = "masked text that was redacted"
 _GONE_BUT_CHANGED = (
     "Its file was deleted at the source, but it has been changed or pinned here, so it stays."
 )
+_GONE_BUT_GUARDS = "Its file was deleted at the source, but it has Stop first here, so it stays."
 
 Prints = list[Fingerprint]  # A long file has one for each of its parts.
 
@@ -110,7 +111,9 @@ class MemoryPlanner:
             line = Line(
                 path, Outcome.GONE, ["Its file was deleted at the source."], list(map(str, held))
             )
-            if any(memory.pinned or not _wrote(prints, memory) for memory in held):
+            if any(memory.guarded_commands for memory in held):
+                line = replace(line, outcome=Outcome.LEFT, details=[_GONE_BUT_GUARDS])
+            elif any(memory.pinned or not self._wrote(prints, memory) for memory in held):
                 line = replace(line, outcome=Outcome.LEFT, details=[_GONE_BUT_CHANGED])
             elif self._choices.prunes:
                 line = replace(line, outcome=Outcome.PRUNED, details=["Moved to Recently deleted."])
@@ -145,7 +148,8 @@ class MemoryPlanner:
     def _plan_note(
         self, intake: Intake, match: _Match, wanted: set[str], changes: MemoryChanges
     ) -> None:
-        note, prints, line = match.note, match.prints, match.line
+        prints, line = match.prints, match.line
+        note = self._as_first_read(match.note, prints)
         # These stay unmasked, or a redaction would look like a changed file.
         digests = note.digests
         exported = self._as_exported(intake, note)
@@ -168,11 +172,8 @@ class MemoryPlanner:
         line.outcome = Outcome.CREATED
         line.details = _adjustments(note, line.names, is_new=not held)
         if held:
-            versions = Versions(
-                _joined([memory.content for memory in held.values()]), _joined(contents)
-            )
-            changed_here = not all(_wrote(prints + exported, memory) for memory in held.values())
-            self._choices.settle(line, versions, changed_here=changed_here)
+            _keep_when(contents, held)
+            self._settle(match, contents, exported)
         if line.outcome == Outcome.CONFLICT:
             return
         if line.outcome == Outcome.UNCHANGED:
@@ -191,6 +192,39 @@ class MemoryPlanner:
             changes.new_prints.append(mark)
         if revisions.get(0):
             self._keep_origin(intake, note, held[0], changes)
+
+    def _settle(self, match: _Match, contents: list[dict[str, str]], exported: Prints) -> None:
+        """Decide whether a changed file updates its memories, or conflicts with them."""
+        held = match.memories
+        versions = Versions(_joined([each.content for each in held.values()]), _joined(contents))
+        changed_here = not all(self._wrote(match.prints + exported, each) for each in held.values())
+        if 0 in held and contents[0]["when"] != held[0].when:
+            changed_here |= self._changed_when(match.prints, exported, held[0])
+        self._choices.settle(match.line, versions, changed_here=changed_here)
+
+    def _as_first_read(self, note: MemoryFile, prints: Prints) -> MemoryFile:
+        """Leave `when` among the other frontmatter if it was stored there, and has not changed.
+
+        Releases before 0.3 stored it so. Reading it anew would make the file look changed.
+        """
+        memory = self._memories_of(prints).get(0) or self._by_name.get(note.name)
+        origin = self._held.origins.get(memory.pk) if memory else None
+        if note.when and origin and frontmatter.take_when(origin.extra)[0] == note.when:
+            return replace(note, when="", extra=note.extra_with_when)
+        return note
+
+    def _wrote(self, prints: Prints, memory: Memory) -> bool:
+        """Say whether the memory is as the file last left it, apart from its `when`."""
+        own = [each for each in prints if each.memory_id == memory.pk]
+        return any((memory.pk, each.revision) in self._held.same_text for each in own)
+
+    def _changed_when(self, prints: Prints, exported: Prints, memory: Memory) -> bool:
+        """Say whether the memory's `when` may have changed here since the file last had it."""
+        whens = self._held.same_text
+        former = {whens.get((each.memory_id, each.revision)) for each in exported}
+        former.discard("")  # An export that has phrases was made after they were filled in.
+        former.update(whens.get((each.memory_id, each.revision)) for each in prints[:1])
+        return bool(former - {memory.when, None})
 
     def _names_for(self, match: _Match, part_count: int, wanted_by_others: set[str]) -> list[str]:
         """Return the name of each part's memory. One that exists keeps its own."""
@@ -227,14 +261,16 @@ class MemoryPlanner:
             )
             changes.prepared.append(prepared)
             written[part] = memory = prepared.document
-            if memory.suspect:
-                line.details.append(f"marked suspect: {memory.suspect}")
+            if mark := (current and current.suspect) or memory.suspect:
+                line.details.append(f"marked suspect: {mark}")
             # Importing again leaves what a person has pinned or unpinned since.
             if manifest and not current:
                 memory.pinned = note.path in manifest.pinned
                 memory.from_owner &= note.path not in manifest.not_from_owner
         for part, memory in match.memories.items():
-            if part >= len(contents):
+            if part >= len(contents) and memory.guarded_commands:
+                line.details.append(f"{memory} stays though the file is shorter: it has Stop first")
+            elif part >= len(contents):
                 changes.deletions.append((memory, "Its file became shorter"))
                 line.details.append(f"{memory} moved to Recently deleted, as the file is shorter")
         return written
@@ -271,22 +307,21 @@ class MemoryPlanner:
         changes.origins.append((origin, [note.stem, note.title, *aliases]))
 
     def _as_exported(self, intake: Intake, note: MemoryFile) -> Prints:
-        """Make a fingerprint for an exported file, from the revision whose time it states."""
-        revision = self._exported.get((self._agent.pk, note.name, note.modified))
-        if not (revision and intake.contents.manifest):
+        """Make fingerprints for an exported file, from the revisions whose time it states."""
+        if not intake.contents.manifest:
             return []
-        description = text.one_line(revision.full_description or revision.description)
-        then = replace(
-            note,
-            type=revision.type,
-            description=description,
-            body=memory_files.trimmed(revision.body),
-        )
-        return [
-            Fingerprint(
-                part=0, memory_id=revision.id, revision=revision.revision, **then.digests._asdict()
+        prints = []
+        for revision in self._exported.get((self._agent.pk, note.name, note.modified), []):
+            then = replace(
+                note,
+                type=revision.type,
+                description=text.one_line(revision.full_description or revision.description),
+                when=revision.when,
+                body=memory_files.trimmed(revision.body),
             )
-        ]
+            place = {"part": 0, "memory_id": revision.id, "revision": revision.revision}
+            prints.append(Fingerprint(**place, **then.digests._asdict()))
+        return prints
 
     def _masked(self, note: MemoryFile) -> MemoryFile:
         redacted = self._held.redacted
@@ -297,7 +332,7 @@ class MemoryPlanner:
             for key in ("path", "name", "description", "title")
         }
         masked: dict[str, Any] = names | {
-            key: redacted.masked(getattr(note, key)) for key in ("body", "extra")
+            key: redacted.masked(getattr(note, key)) for key in ("body", "when", "extra")
         }
         if all(getattr(note, key) == value for key, value in masked.items()):
             return note
@@ -305,11 +340,11 @@ class MemoryPlanner:
         return replace(note, **masked)
 
     def _twins(self, note: MemoryFile, bodies: list[str]) -> dict[int, Memory]:
-        """Return the memories that already say exactly what this file says."""
+        """Return the memories that already say exactly what this file says, apart from `when`."""
         names = [splitting.part_name(note.name, part) for part in range(len(bodies))]
         twins = [self._by_name[name] for name in names if name in self._by_name]
-        here = [memory_files.as_read(each.content) for each in twins]
-        if twins and here == splitting.contents(note, bodies, names):
+        here = [memory_files.as_read(each.content) | {"when": ""} for each in twins]
+        if twins and here == splitting.contents(replace(note, when=""), bodies, names):
             return dict(enumerate(twins))
         return {}
 
@@ -341,9 +376,11 @@ def _is_same(note: MemoryFile, mark: Fingerprint) -> bool:
     return not note.states_description and mark.body_digest == note.digests.body_digest
 
 
-def _wrote(prints: Prints, memory: Memory) -> bool:
-    """Say whether the memory is as the file last left it."""
-    return any((each.memory_id, each.revision) == (memory.pk, memory.revision) for each in prints)
+def _keep_when(contents: list[dict[str, str]], memories: dict[int, Memory]) -> None:
+    """Give each part without `when` that of its memory, which may have been filled in here."""
+    for part, content in enumerate(contents):
+        if part in memories and not content["when"]:
+            content["when"] = memories[part].when
 
 
 def _joined(parts: list[dict[str, str]]) -> dict[str, str]:

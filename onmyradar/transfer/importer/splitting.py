@@ -41,8 +41,15 @@ def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict
             body += f"\n\nContinued in [[{names[part + 1]}]]."
         short = text.shorten(whole, limits.DESCRIPTION_CHARS)
         full = whole if short != whole and not part else ""
+        when = "" if part else note.when
         parts.append(
-            {"type": note.type, "description": short, "full_description": full, "body": body}
+            {
+                "type": note.type,
+                "description": short,
+                "full_description": full,
+                "when": when,
+                "body": body,
+            }
         )
     return parts
 

@@ -43,7 +43,8 @@ class Directory:
     sources: list[Any]  # Each is a Source with its `file_count`.
     alike: list[Fingerprint]  # These have the name or the text of a file at hand.
     # These revisions have a file's time. The keys are an agent, a name and that time.
-    exported: dict[tuple[int, str, datetime], Any]
+    # Revisions that differ only in `when` share their time.
+    exported: dict[tuple[int, str, datetime], list[Any]]
 
 
 @dataclass
@@ -57,6 +58,9 @@ class Held:
     brief_count: int = 0
     marks: dict[str, DocumentPrint] = field(default_factory=dict)
     memories: dict[int | None, Memory] = field(default_factory=dict)  # These are the live ones.
+    # These revisions have their memory's present text. The keys are its id and the revision's
+    # number, and the value is the `when` that it had then.
+    same_text: dict[tuple[int | None, int], str] = field(default_factory=dict)
     origins: dict[int | None, Origin] = field(default_factory=dict)
     fingerprints: list[Fingerprint] = field(default_factory=list)
 
@@ -81,6 +85,9 @@ def directory(
     names = dict(
         Memory.objects.filter(pk__in={each.id for each in revisions}).values_list("pk", "name")
     )
+    exported: dict[tuple[int, str, datetime], list[Any]] = {}
+    for each in revisions:
+        exported.setdefault((each.agent_id, names[each.id], each.changed_at), []).append(each)
     own = access.agents_for(actor).filter(owner=user).select_related("seat")
     return Directory(
         user,
@@ -92,7 +99,7 @@ def directory(
         list(TreeAgent.objects.filter(squad__company__in=joined)),
         list(sources.select_related("agent__owner", "company").order_by("pk")),
         list(Fingerprint.objects.filter(same_name | same_text, agent__in=editable, part=0)),
-        {(each.agent_id, names[each.id], each.changed_at): each for each in revisions},
+        exported,
     )
 
 
@@ -108,11 +115,27 @@ def held_by(actor: Actor, holder: Holder, contents: list[Contents]) -> Held:
     if isinstance(holder, Agent):
         held.brief_count = holder.briefs.count()
         held.memories = {memory.pk: memory for memory in reading.memories_in(holder)}
+        held.same_text = _same_text(holder, held.memories)
         held.origins = {
             origin.memory_id: origin for origin in Origin.objects.filter(memory__agent=holder)
         }
         held.fingerprints = list(Fingerprint.objects.filter(agent=holder).order_by("part", "pk"))
     return held
+
+
+def _same_text(
+    agent: Agent, memories: dict[int | None, Memory]
+) -> dict[tuple[int | None, int], str]:
+    """Find each memory's latest revisions that share its date, and so differ only in `when`."""
+    found: dict[tuple[int | None, int], str] = {}
+    for pk, memory in memories.items():
+        found[pk, memory.revision] = memory.when
+    revised = reading.memories_in(agent).filter(revision__gt=1).values("pk")
+    newest_first = Memory.history.filter(id__in=revised).order_by("-revision")
+    for pk, revision, at, when in newest_first.values_list("id", "revision", "changed_at", "when"):
+        if (pk, revision + 1) in found and at == memories[pk].changed_at:
+            found[pk, revision] = when
+    return found
 
 
 def document(actor: Actor, holder: Any, noun: str, name: str) -> Any:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from onmyradar.web.memories import actions, deleted, listing, views, what_loads
+from onmyradar.web.memories import actions, deleted, listing, stopping, views, what_loads
 from onmyradar.web.shell.routes import AGENT
 
 urlpatterns = [
@@ -17,4 +17,5 @@ urlpatterns = [
     path(f"{AGENT}/memory/<name:name>/", views.read, name="memory"),
     path(f"{AGENT}/memory/<name:name>/edit/", views.edit, name="memory-edit"),
     path(f"{AGENT}/memory/<name:name>/history/", views.history, name="memory-history"),
+    path(f"{AGENT}/memory/<name:name>/stop-first/", stopping.edit, name="memory-stop-first"),
 ]

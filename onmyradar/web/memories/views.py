@@ -64,7 +64,7 @@ def _revealed(memory: Memory) -> str:
     """Return a suspect memory's text with its hidden parts shown, or a blank if it hides none."""
     if not memory.suspect:
         return ""
-    plain = f"{memory.description}\n\n{memory.body}"
+    plain = "\n\n".join(filter(None, [memory.description, memory.when, memory.body]))
     shown = suspicion.revealed(plain)
     return "" if shown == plain else shown
 

@@ -38,6 +38,10 @@ _SECTIONS = {
         f"Not recalled for {limits.UNUSED_DAYS} days",
         "No agent has opened, changed or been given these.",
     ),
+    Kind.NO_WHEN: (
+        "Without “Needed when”",
+        "Hooks find these by their text alone. The tidy prompt has an agent fill it in.",
+    ),
 }
 
 
@@ -172,8 +176,8 @@ def _with_texts(
         memories = reading.memories_in(rights.agent).filter(
             name__in=[name for finding in found for name in finding.names]
         )
-        for name, description, body in memories.values_list("name", "description", "body"):
-            texts[name] = suspicion.revealed(f"{description}\n{body}")
+        for name, *fields in memories.values_list("name", "description", "when", "body"):
+            texts[name] = suspicion.revealed("\n".join(filter(None, fields)))
     return [
         (finding, [(name, texts[name]) for name in finding.names if name in texts])
         for finding in found
@@ -215,9 +219,11 @@ def _joined(first: Memory, second: Memory) -> dict[str, str]:
     body = "\n\n".join(
         filter(None, dict.fromkeys([first.body.strip("\n"), second.body.strip("\n")]))
     )
+    phrases = list(dict.fromkeys(first.when_list + second.when_list))
     return {
         "winner": first.name,
         "type": first.type,
         "description": first.description,
+        "when": "\n".join(phrases),
         "body": body,
     }

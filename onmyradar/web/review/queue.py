@@ -20,7 +20,7 @@ from onmyradar.web.shell.forms import Form, ids_in, number
 from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, show
 
 _CARDS_PER_PAGE = 50
-_EDITED_FIELDS = ("description", "body")
+_EDITED_FIELDS = ("description", "when", "body")
 
 
 def page(request: Request) -> HttpResponse:

@@ -181,6 +181,12 @@ FORMS = [
     form("memory-new", EDITS_MEMORY, TEXT | NEW, effect=memory("new", **SAVED)),
     form("memory-edit", EDITS_MEMORY, TEXT, effect=memory("note", **SAVED)),
     form(
+        "memory-stop-first",
+        EDITS_MEMORY,
+        TEXT | {"stops": "on", "commands": "rm -rf"},
+        effect=memory("note", guarded_commands="rm -rf"),
+    ),
+    form(
         "memory-history", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)
     ),
     form("document", EDITS_MEMORY, FIRST_REVISION, effect=memory("note", **MEMORY_AS_AT_FIRST)),

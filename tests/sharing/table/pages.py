@@ -133,6 +133,7 @@ PAGES = [
     ),
     page("memory-new", EDITS_MEMORY, shows="Add memory"),
     page("memory-edit", EDITS_MEMORY, shows=["Added to the note", "Save as r3"]),
+    page("memory-stop-first", EDITS_MEMORY, shows="Try a command"),
     # Briefs
     page(
         "briefs",
