@@ -1,6 +1,8 @@
 """Finds the memories and briefs that speak of a file or folder, with or without a repository."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -12,52 +14,88 @@ from onmyradar.core import limits, paths, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories import reading
-from onmyradar.memories.models import Mention
+from onmyradar.memories.models import Memory, Mention
 from onmyradar.repositories import globs
 from onmyradar.repositories.layout import Layout
 from onmyradar.repositories.models import AgentLink
 
-_ITSELF, _INSIDE, _ABOVE = range(3)
+_AFTER_A_DOT = re.compile(r"(?<![\w./])\./([\w./@+-]+)")
 
 
-def memories(actor: Actor, agent: Agent, path: str) -> dict[int, str]:
-    """Return the ids of the memories that speak of a path, each with its spelling of it.
+class Place(NamedTuple):
+    """This says where a path that a memory names lies, seen from the path that was asked about."""
+
+    steps_up: int  # This is 0 for the path itself or something in it, and 1 for its own folder.
+    is_inside: bool
+    written: str
+
+
+class _Asked(NamedTuple):
+    path: str
+    from_top: str  # This is the path from the project's top folder, or "" if that is not known.
+
+
+def memories_among(sources: Sequence[Access], path: str, root: str = "") -> dict[int, Place]:
+    """Return the ids of the memories that speak of a path, nearest first.
 
     Those that name the path come first, then those that name something in it, then those that name
-    a folder above it.
+    a folder above it. A path is taken from the project's top if it is in `root` or starts with `./`.
     """
-    path = _clean(path)
+    asked = _read_path(path, root)
+    found: dict[int, Place] = {}
+    for source in sources:
+        for memory_id, place in _places(source, asked):
+            found[memory_id] = min(place, found.get(memory_id, place))
+    return dict(sorted(found.items(), key=lambda item: item[1][:2]))
+
+
+def _read_path(path: str, root: str) -> _Asked:
+    cleaned = _clean(path)
+    if path.strip().startswith(("./", ".\\")):
+        return _Asked(cleaned, cleaned)
+    top = f"{paths.cleaned(root)}/"
+    if root and cleaned.startswith(top):
+        return _Asked(cleaned, cleaned.removeprefix(top))
+    return _Asked(cleaned, "")
+
+
+def _places(source: Access, asked: _Asked) -> Iterator[tuple[int, Place]]:
+    """Yield the place of each of the source's mentions that bears on the path, the newest first."""
     may_match = (
-        Q(name__in=path.split("/"))
-        | Q(path__contains=f"{paths.last_name(path)}/")
+        Q(name__in=asked.path.split("/"))
+        | Q(path__contains=f"{paths.last_name(asked.path)}/")
         | Q(missing__isnull=False)
     )
-    found = Mention.objects.filter(may_match, memory__in=reading.live(actor, agent))
+    found = Mention.objects.filter(may_match, memory__in=reading.live(source.actor, source.agent))
     found = found.order_by("-memory__changed_at", "pk")
     rows = list(found.values_list("memory", "path", "missing__now_at"))
-    meant = _full_paths(agent, {written for _, written, _ in rows})
-    ranked = []
+    in_repository = _full_paths(source.agent, {written for _, written, _ in rows})
+    from_top = _named_from_the_top(rows)
     for memory_id, written, now_at in rows:
-        for each in (meant[written], now_at):
-            if each and (rank := _rank(each, path)) is not None:
-                ranked.append((rank, memory_id, written))
-    best: dict[int, str] = {}
-    for _, memory_id, written in sorted(ranked, key=lambda row: row[0]):
-        best.setdefault(memory_id, written)
-    return best
+        if (memory_id, written) in from_top:
+            meant = [(written, True)]
+        else:
+            meant = [(in_repository.get(written, written), written in in_repository)]
+        for mention, is_from_top in [*meant, (now_at, True)]:
+            if mention and (steps := _steps(mention, is_from_top, asked)):
+                yield memory_id, Place(*steps, written)
 
 
-def memories_among(sources: Iterable[Access], path: str) -> dict[int, str]:
-    """Return the ids of all the sources' memories that speak of a path, with its spelling."""
-    found: dict[int, str] = {}
-    for source in sources:
-        found |= memories(source.actor, source.agent, path)
+def _named_from_the_top(rows: list[Any]) -> set[tuple[int, str]]:
+    """Return the memories and paths among these in which the path is written with `./` before it."""
+    memories = Memory.objects.filter(pk__in={memory_id for memory_id, _, _ in rows})
+    dotted = memories.filter(Q(body__contains="./") | Q(description__contains="./"))
+    found = set()
+    for memory_id, *texts in dotted.values_list("pk", "description", "body"):
+        for written in _AFTER_A_DOT.findall("\n".join(texts)):
+            found.add((memory_id, written.rstrip("./")))
     return found
 
 
 def briefs(actor: Actor, agent: Agent, path: str) -> list[Seen]:
     """Return the briefs that are bound to the path, or whose text speaks of it."""
-    path = _clean(path)
+    asked = _read_path(path, root="")
+    path = asked.path
     tails = [path]
     if path.startswith("/"):  # Any tail of an absolute path may be its place in the repository.
         tails += [path[at + 1 :] for at, letter in enumerate(path) if letter == "/"]
@@ -67,7 +105,7 @@ def briefs(actor: Actor, agent: Agent, path: str) -> list[Seen]:
             for pattern in binding.paths:
                 if any(globs.covers(pattern, tail) for tail in tails):
                     return True
-        return any(_rank(named, path) is not None for named in paths.named_in(seen.brief.body))
+        return any(_steps(named, False, asked) for named in paths.named_in(seen.brief.body))
 
     return list(filter(speaks_of_it, brief_reading.visible(actor, agent)))
 
@@ -81,11 +119,11 @@ def _clean(path: str) -> str:
 def _full_paths(agent: Agent, mentions: set[str]) -> dict[str, str]:
     """Map each mention to its full path in the agent's repository.
 
-    A mention that fits several files maps to "", and one that cannot be placed maps to itself.
+    A mention that fits several files maps to "", and one that cannot be placed is left out.
     """
     if not mentions:
         return {}
-    full_paths = {mention: mention for mention in mentions}
+    full_paths: dict[str, str] = {}
     link = AgentLink.objects.filter(agent=agent).first()
     if link is None:
         return full_paths
@@ -99,12 +137,24 @@ def _full_paths(agent: Agent, mentions: set[str]) -> dict[str, str]:
     return full_paths
 
 
-def _rank(mention: str, path: str) -> int | None:
-    """Return whether the mention is the path itself, inside it or above it, or else None."""
-    if paths.ends_with(path, mention.lstrip("/")) or paths.ends_with(mention, path.lstrip("/")):
-        return _ITSELF
-    if f"/{path.lstrip('/')}/" in f"/{mention}":
-        return _INSIDE
-    if f"/{mention.lstrip('/')}/" in f"/{path}":
-        return _ABOVE
+def _steps(mention: str, is_from_top: bool, asked: _Asked) -> tuple[int, bool] | None:
+    """Return how far above the path the mention is and whether it is inside it, or else None.
+
+    Either of the two may be only the end of the other, unless it is known to start at the top.
+    """
+    named = f"/{mention.lstrip('/')}/"
+    path = f"/{asked.path.lstrip('/')}/"
+    if is_from_top and (asked.from_top or not asked.path.startswith("/")):
+        path = f"/{asked.from_top or asked.path}/"
+        below = path.removeprefix(named) if path.startswith(named) else None
+    else:
+        below = path.rpartition(named)[2] if named in path else None
+    if below is not None:
+        return below.count("/"), False
+    if asked.from_top == asked.path and not mention.startswith("/"):
+        is_within = named.startswith(path)
+    else:
+        is_within = path in named
+    if is_within:
+        return 0, not named.endswith(path)
     return None

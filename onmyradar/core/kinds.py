@@ -93,6 +93,10 @@ class Kind(ABC):
     def search_description(self, document: Any) -> str:
         return document.content.get("description", "")
 
+    def search_phrases(self, document: Any) -> str:
+        """Return the phrases that say when the document will be needed, one to a line."""
+        return ""
+
 
 @dataclass(frozen=True)
 class Beside:

@@ -91,11 +91,11 @@ def _find_notes(rights: Access, event: Event) -> list[notes.Notes]:
     if event.kind == "prompt":
         found.append(notes.for_prompt(rights, event.prompt))
     if event.output and "failure" not in event.left_out:
-        found.append(notes.for_failure(rights, event.command, event.output))
+        found.append(notes.for_failure(rights, event.output))
     if event.command and "command" not in event.left_out:
         found.append(notes.for_command(rights, event.command))
     if event.paths:
-        found.append(notes.for_files(rights, event.paths))
+        found.append(notes.for_files(rights, event.paths, event.root))
     return found
 
 
@@ -110,7 +110,7 @@ def _give_notes(
         return ""
     session = conversations.session_of(rights.actor, rights.agent, event)
     found = found.keeping(conversations.claim(session, event, found.documents))
-    recalls.note_given([memory for memory, _ in found.memories])
+    recalls.note_given([note.memory for note in found.memories])
     if not found.documents:
         return ""
     open_session_id = "" if session.ended_at else session.pk

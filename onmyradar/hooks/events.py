@@ -33,6 +33,7 @@ class Event(BaseModel):
     part_count: int = Field(1, ge=1, lt=100)
     counts_bytes: bool = False
     prompt: str = Field("", repr=False, max_length=limits.HOOK_PROMPT_CHARS)
+    root: str = Field("", max_length=limits.PATH_CHARS)  # The paths are in this project folder.
     paths: list[str] = Field([], max_length=limits.HOOK_PATHS)
     is_edit: bool = False  # The tool changed the files, and did not just read them.
     command: str = Field("", repr=False, max_length=limits.HOOK_COMMAND_CHARS)

@@ -1,7 +1,8 @@
-"""Choose the notes that arrive unasked for a prompt or a file. Choosing them changes nothing."""
+"""Choose the notes that arrive unasked at any moment. Choosing them changes nothing."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -15,33 +16,43 @@ from onmyradar.context.quoting import quote
 from onmyradar.context.short_load import CHARACTERS
 from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
-from onmyradar.memories import reading, search
+from onmyradar.hooks import moments
+from onmyradar.memories import search
 from onmyradar.memories.models import Memory
-from onmyradar.search import index, relevance, words
+from onmyradar.search import index, relevance
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import passages
+from onmyradar.search.relevance import Match, Said
 
 _SHORTEST_PASSAGE = 40
+_QUOTE_CHARS = 80
+_CLOSE = 0.25
+
+
+class Note(NamedTuple):
+    memory: Memory
+    words: str  # Its passage is picked by these.
+    reason: str  # This tells a person why it comes.
 
 
 @dataclass(frozen=True)
 class Notes:
-    """This holds the memories and briefs that are related to one prompt or file."""
+    """This holds the memories and briefs that are related to one prompt, command, error or file."""
 
     subject: str
-    memories: list[tuple[Memory, str]]  # Each comes with the words to pick its passage by.
+    memories: list[Note]
     briefs: list[Seen]
     loaded: Agent
 
     @property
     def documents(self) -> list[Revisioned]:
-        return [*(memory for memory, _ in self.memories), *(seen.brief for seen in self.briefs)]
+        return [*(note.memory for note in self.memories), *(seen.brief for seen in self.briefs)]
 
     def keeping(self, keys: Collection[str]) -> "Notes":
         """Return a copy with only the memories and briefs that have these keys."""
         return replace(
             self,
-            memories=[found for found in self.memories if index.key_of(found[0]) in keys],
+            memories=[note for note in self.memories if index.key_of(note.memory) in keys],
             briefs=[seen for seen in self.briefs if index.key_of(seen.brief) in keys],
         )
 
@@ -63,7 +74,7 @@ class Notes:
         )
         room = limits.HOOK_NOTES_CHARS - CHARACTERS(f"{heading}\n{ending}")
         shown = ""
-        for number, (memory, said) in enumerate(self.memories):
+        for number, (memory, said, _) in enumerate(self.memories):
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
             scope = also_reads.label(memory.agent, loaded=self.loaded)
             index_line = fitting.index_line(fitting.line_of(memory), now)
@@ -73,66 +84,108 @@ class Notes:
 
 
 def for_prompt(rights: Access, prompt: str) -> Notes:
-    """Return the few memories, and at most one brief, that are relevant to the prompt."""
-    prompt = text.one_line(prompt[: limits.HOOK_PROMPT_CHARS])
-    visible = _briefs_by_key(brief_reading.visible(rights.actor, rights.agent))
-    sources = also_reads.with_own(rights)
-    corpus = Corpus(
-        memories_of=[source.agent.pk for source in sources],
-        documents=[seen.brief for seen in visible.values() if not seen.is_behind],
-        older=[seen.brief for seen in visible.values() if seen.is_behind],
-    )
-    keys = relevance.relevant_keys(prompt, corpus)
-    # The list is cut before what was already given is left out. Otherwise asking again would bring
-    # ever weaker matches.
-    memories = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))[: limits.HOOK_MEMORIES]
-    briefs = [visible[key] for key in keys if key in visible][:1]
-    return Notes("this prompt", [(memory, prompt) for memory in memories], briefs, rights.agent)
+    """Return the few memories, and at most one brief, that bear on the prompt."""
+    briefs = brief_reading.visible(rights.actor, rights.agent)
+    return _matching(rights, "this prompt", moments.in_prompt(prompt), briefs)
 
 
 def for_command(rights: Access, command: str) -> Notes:
     """Return the few memories that speak of a shell command."""
-    return _quoting(rights, command, "this command")
+    return _matching(rights, "this command", moments.in_command(command))
 
 
-def for_failure(rights: Access, command: str, output: str) -> Notes:
+def for_failure(rights: Access, output: str) -> Notes:
     """Return the few memories that speak of the error with which a command failed."""
-    return _quoting(rights, output, "this error")
+    return _matching(rights, "this error", moments.in_failure(output))
 
 
-def _quoting(rights: Access, said: str, subject: str) -> Notes:
-    """Return the memories that quote, in backticks, several words of what was said."""
+def for_files(rights: Access, files: Iterable[str], root: str = "") -> Notes:
+    """Return the memories that name one of the files or its own folder, nearest first.
+
+    `root` is the top folder of the project that the files are in.
+    """
     sources = also_reads.with_own(rights)
-    corpus = Corpus(memories_of=[source.agent.pk for source in sources])
-    keys = corpus.keys_by_score(words.match(said, corpus))[: limits.RECALL_MAX]
-    found = []
-    for memory in _fetch_trusted(sources, index.ids_in(keys, Memory.noun)):
-        if any(" " in quoted and quoted in said for quoted in memory.body.split("`")[1::2]):
-            found.append((memory, said))
-    return Notes(subject, found[: limits.HOOK_MEMORIES], [], rights.agent)
-
-
-def for_files(rights: Access, files: Iterable[str]) -> Notes:
-    """Return the memories that name one of the files, or a folder that holds it."""
-    written: dict[int, str] = {}
-    sources = also_reads.with_own(rights)
+    found: dict[int, Note] = {}
     for file in files:
-        for memory_id, mention in by_path.memories_among(sources, file).items():
-            # A top folder, such as `src/`, is above nearly every file.
-            if "/" in mention.strip("/") or paths.last_name(mention) == paths.last_name(file):
-                written.setdefault(memory_id, mention)
-    memories = _fetch_trusted(sources, list(written)[: limits.RECALL_MAX])
-    with_mentions = [(memory, written[memory.pk]) for memory in memories]
-    return Notes("this file", with_mentions, [], rights.agent)
+        for note in _for_file(sources, file, root):
+            found.setdefault(note.memory.pk, note)
+    return Notes("this file", list(found.values()), [], rights.agent)
 
 
-def _briefs_by_key(visible: list[Seen]) -> dict[str, Seen]:
-    return {index.key_of(seen.brief): seen for seen in visible}
+def _for_file(sources: list[Access], file: str, root: str) -> list[Note]:
+    """Return the notes that name the file or its folder.
+
+    Failing those, a note about a folder further up counts, but not one that names it in passing.
+    """
+    places = {}
+    for memory_id, place in by_path.memories_among(sources, file, root).items():
+        # A top folder, such as `src/`, is above nearly every file.
+        if place.steps_up == 0 or "/" in place.written.strip("/"):
+            places[memory_id] = place
+    near = []
+    further_up = []
+    for memory in _fetch_trusted(sources, list(places)[: limits.RECALL_MAX]):
+        written = places[memory.pk].written
+        note = Note(memory, written, f"It names {written}.")
+        if places[memory.pk].steps_up <= 1:
+            near.append(note)
+        elif written in paths.named_in(f"{memory.description}\n{memory.when}"):
+            further_up.append(note)
+    return near or further_up[:1]
+
+
+def _matching(
+    rights: Access, subject: str, parts: list[Said], briefs: Sequence[Seen] = ()
+) -> Notes:
+    """Return the memories, and one of these briefs, that bear on what was said."""
+    sources = also_reads.with_own(rights)
+    visible = {index.key_of(seen.brief): seen for seen in briefs}
+    corpus = Corpus(
+        memories_of=[source.agent.pk for source in sources],
+        documents=[seen.brief for seen in briefs if not seen.is_behind],
+        older=[seen.brief for seen in briefs if seen.is_behind],
+    )
+    memories: dict[str, Memory] = {}
+
+    def fetch(keys: list[str]) -> dict[str, Revisioned]:
+        trusted = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))
+        found = {index.key_of(memory): memory for memory in trusted}
+        memories.update(found)
+        return {key: visible[key].brief for key in keys if key in visible} | found
+
+    matches = relevance.matches(parts, corpus, fetch)
+    notes = []
+    for match in matches:
+        if memory := memories.get(match.key):
+            notes.append(Note(memory, _words_for_passage(match, parts), _reason(match, memory)))
+    seen = [visible[match.key] for match in matches if match.key in visible]
+    # The list is cut before what was already given is left out. Otherwise asking again would bring
+    # ever weaker matches.
+    return Notes(subject, notes[: limits.HOOK_MEMORIES], seen[:1], rights.agent)
+
+
+def _words_for_passage(match: Match, parts: list[Said]) -> str:
+    """Return the words by which to pick the passage that the note shows."""
+    return text.one_line(" ".join([match.quote, *match.shared, *(said.text for said in parts)]))
+
+
+def _reason(match: Match, memory: Memory) -> str:
+    """Say in a few sentences why the memory comes."""
+    reasons = []
+    if match.quote in memory.when_list:
+        reasons.append(f"It is needed when “{match.quote}”.")
+    elif match.quote:
+        reasons.append(f"It quotes “{text.shorten(text.one_line(match.quote), _QUOTE_CHARS)}”.")
+    if match.cosine is not None and match.cosine >= _CLOSE:
+        reasons.append("It is close in meaning.")
+    if match.shared:
+        reasons.append(f"It shares words: {', '.join(match.shared)}.")
+    return " ".join(reasons)
 
 
 def _fetch_trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
     """Fetch the memories with these ids, and leave out those that are marked suspect."""
-    return search.fetch(reading.among(sources).filter(suspect=""), ids)
+    return [memory for memory in search.fetch_among(sources, ids) if not memory.suspect]
 
 
 def _passage(memory: Memory, said: str, room: int) -> str:

@@ -291,7 +291,7 @@ def _about_path(reach: _Reach, path: str, page: slice) -> str:
     found = by_path.memories_among(reach.sources, path)
     entries = []
     for memory in search.fetch_among(reach.sources, list(found)[page]):
-        entries.append(reach.entry_of(memory, found[memory.pk]))
+        entries.append(reach.entry_of(memory, found[memory.pk].written))
     briefs = []
     if reach.has_briefs and not page.start:
         briefs = by_path.briefs(reach.actor, reach.agent, path)

@@ -105,6 +105,9 @@ class MemoryKind(DocumentKind):
     def search_description(self, document: Memory) -> str:
         return document.full_description or document.description
 
+    def search_phrases(self, document: Memory) -> str:
+        return document.when
+
     def stands_out(self, document: Memory) -> bool:
         return document.pinned or bool(document.guarded_commands)
 

@@ -18,6 +18,8 @@ _TOKENS = 256  # What the model was trained on.
 _SCALE = 400  # No component of a unit vector comes near 127 / 400.
 _OPENING_SHARE = 0.2
 _LENGTH_COST = 0.045
+_PHRASE_SHARE = 0.5
+_PHRASE_LEAD = 0.15  # Two short texts come this much closer by chance than a short and a long one.
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -56,17 +58,24 @@ class Embedder:
         """Return, for each packed document, the cosine of its closest passage."""
         return np.maximum.reduceat(*_cosines(vector, documents)).tolist()
 
-    def aboutness(self, vector: Vector, documents: Sequence[bytes]) -> list[float]:
+    def aboutness(
+        self, vector: Vector, documents: Sequence[bytes], phrase_counts: Sequence[int]
+    ) -> list[float]:
         """Return how far each document as a whole is about the vector's subject.
 
-        That is its nearness, with a share for its name and description, less what a long document
-        gains by chance.
+        That is the nearness of its text, with a share for its name and description, less what a
+        long text gains by chance. A phrase of its `when` that is much closer adds to it.
         """
         cosines, starts = _cosines(vector, documents)
         counts = np.diff(starts, append=len(cosines))
-        closest = np.maximum.reduceat(cosines, starts)
-        blended = (1 - _OPENING_SHARE) * closest + _OPENING_SHARE * cosines[starts]
-        return (blended - _LENGTH_COST * np.log(np.maximum(counts / 2, 1))).tolist()
+        text_counts = counts - phrase_counts
+        is_phrase = np.arange(len(cosines)) >= np.repeat(starts + text_counts, counts)
+        closest = np.maximum.reduceat(np.where(is_phrase, -1, cosines), starts)
+        closest_phrase = np.maximum.reduceat(np.where(is_phrase, cosines, -1), starts)
+        about = (1 - _OPENING_SHARE) * closest + _OPENING_SHARE * cosines[starts]
+        about -= _LENGTH_COST * np.log(np.maximum(text_counts / 2, 1))
+        about += _PHRASE_SHARE * np.maximum(closest_phrase - _PHRASE_LEAD - about, 0)
+        return about.tolist()
 
     def understands(self, query: str) -> bool:
         """Say whether it is mostly English. Nonsense, ids and other scripts look alike to it."""

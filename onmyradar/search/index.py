@@ -18,7 +18,7 @@ from onmyradar.search import change_numbers, scopes
 from onmyradar.search.language import terms
 from onmyradar.search.models import Embedding, Entry, SavedSegment
 
-_FIELD_WEIGHTS = (3, 2, 1)  # Name, description, body.
+_FIELD_WEIGHTS = (3, 2, 2, 1)  # These are in the order of `texts_of`.
 _BATCH = 50
 
 _is_postponed = ContextVar("is_postponed", default=False)
@@ -49,13 +49,15 @@ def scope_of(document: Any) -> str:
     return kinds.kind_of(document).search_scope(document)
 
 
-def texts_of(document: Revisioned) -> tuple[str, str, str]:
-    """Return the name, the description and the body, as search reads them."""
-    return str(document), kinds.kind_of(document).search_description(document), document.body
+def texts_of(document: Revisioned) -> tuple[str, str, str, str]:
+    """Return the name, the description, the phrases of `when` and the body, for search to read."""
+    kind = kinds.kind_of(document)
+    description = kind.search_description(document)
+    return str(document), description, kind.search_phrases(document), document.body
 
 
 def weights_of(document: Revisioned) -> Counter[str]:
-    """Count the document's terms. Those in its name and description count for more."""
+    """Count the document's terms. Those outside its body count for more."""
     weights = Counter[str]()
     for text, weight in zip(texts_of(document), _FIELD_WEIGHTS, strict=True):
         for term, times in terms.counted(text).items():

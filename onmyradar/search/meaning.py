@@ -4,9 +4,9 @@ import hashlib
 import re
 import textwrap
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.db import transaction
 
@@ -27,35 +27,62 @@ _BYTES_BESIDE_VECTORS = 90
 _EMBEDDED_AT_ONCE = 20
 _COMPARED_AT_ONCE = 200
 
-_Batch = tuple[list[int], list[bytes]]  # Entries, and the vectors of each.
+
+class _Batch(NamedTuple):
+    entries: tuple[int, ...]
+    vectors: tuple[bytes, ...]
+    phrase_counts: tuple[int, ...]
 
 
-def match(query: str, corpus: Corpus, *, as_a_whole: bool = False) -> dict[int, float]:
-    """Return each entry's cosine, or none if the model is missing or cannot read the query."""
+def match(query: str, corpus: Corpus) -> dict[int, float]:
+    """Return the cosine of each entry's closest passage.
+
+    There are none if the model is missing, or cannot read the query.
+    """
     embedder = embedding_model.current()
     if embedder is None or not corpus.scopes or not embedder.understands(query):
         return {}
     vector = embedder.vector(query)
-    compare = embedder.aboutness if as_a_whole else embedder.nearness
+    return _compared(embedder, corpus, lambda batch: embedder.nearness(vector, batch.vectors))
+
+
+def aboutness(text: str, corpus: Corpus, *, is_prose: bool) -> dict[int, float]:
+    """Return how far each entry as a whole is about the text, on the scale of a cosine.
+
+    There are none if the model is missing, or if the text is prose in a language that it lacks.
+    """
+    embedder = embedding_model.current()
+    if embedder is None or not text.strip() or (is_prose and not embedder.understands(text)):
+        return {}
+    vector = embedder.vector(text)
+    return _compared(
+        embedder,
+        corpus,
+        lambda batch: embedder.aboutness(vector, batch.vectors, batch.phrase_counts),
+    )
+
+
+def _compared(
+    embedder: "Embedder", corpus: Corpus, compare: Callable[[_Batch], list[float]]
+) -> dict[int, float]:
     cosines: dict[int, float] = {}
     read = partial(_read_vectors, embedder.fingerprint)
     for batches in cache.values_for(("vectors", embedder.fingerprint), corpus.scopes, read):
-        for entries, documents in batches:
-            cosines.update(zip(entries, compare(vector, documents), strict=True))
+        for batch in batches:
+            cosines.update(zip(batch.entries, compare(batch), strict=True))
     for entry in cosines.keys() - corpus.keys.keys():
         del cosines[entry]
     return cosines
 
 
 def _read_vectors(model: str, scopes: Collection[str]) -> Iterator[cache.Read[list[_Batch]]]:
-    embedded = Embedding.objects.filter(model=model).values_list("pk", "vectors")
+    embedded = Embedding.objects.filter(model=model).values_list("pk", "vectors", "phrase_count")
     for scope in scopes:  # One at a time, since all of them together may not fit in memory.
         found = list(embedded.filter(entry__scope=scope))
-        batches: list[_Batch] = []
+        batches = []
         for start in range(0, len(found), _COMPARED_AT_ONCE):
-            batch = dict(found[start : start + _COMPARED_AT_ONCE])
-            batches.append((list(batch), list(batch.values())))
-        size = sum(len(vectors) + _BYTES_BESIDE_VECTORS for _, vectors in found)
+            batches.append(_Batch(*zip(*found[start : start + _COMPARED_AT_ONCE], strict=True)))
+        size = sum(len(vectors) + _BYTES_BESIDE_VECTORS for _, vectors, _ in found)
         yield scope, batches, size
 
 
@@ -89,7 +116,8 @@ def _embed(embedder: "Embedder", entry_id: int, document: Revisioned) -> bool:
     embedding = Embedding.objects.filter(pk=entry_id)
     known = _by_digest(*embedding.values_list("digests", "vectors").first() or (None, b""))
     digests = []
-    for passage in _passages(document):
+    phrases = index.texts_of(document)[2].splitlines()
+    for passage in [*_passages(document), *phrases]:
         hashed = hashlib.sha256(f"{embedder.fingerprint}{passage}".encode())
         digest = hashed.digest()[:_DIGEST_BYTES]
         known[digest] = known.get(digest) or embedder.packed([passage])
@@ -98,9 +126,13 @@ def _embed(embedder: "Embedder", entry_id: int, document: Revisioned) -> bool:
     with transaction.atomic():
         change_numbers.move([index.scope_of(document)])
         # A write in the meantime has replaced the entry, and then this changes nothing.
-        return bool(
-            embedding.update(model=embedder.fingerprint, vectors=vectors, digests=b"".join(digests))
+        stored = embedding.update(
+            model=embedder.fingerprint,
+            vectors=vectors,
+            digests=b"".join(digests),
+            phrase_count=len(phrases),
         )
+    return bool(stored)
 
 
 def _by_digest(
@@ -137,7 +169,7 @@ def _documents_of(entries: dict[str, int]) -> dict[int, Revisioned]:
 
 
 def _passages(document: Revisioned) -> Iterator[str]:
-    name, description, body = index.texts_of(document)
+    name, description, _, body = index.texts_of(document)
     yield f"{name.replace('-', ' ')}: {description}"[:_PASSAGE_CHARS]
     for section in _sections(" ".join(body.split())):
         count = -(-len(section) // _PASSAGE_CHARS)

@@ -35,6 +35,9 @@ class Embedding(models.Model):
     vectors = models.BinaryField(
         default=b"", help_text="For each passage, a signed byte per dimension."
     )
+    phrase_count = models.PositiveSmallIntegerField(
+        default=0, help_text="So many of the last passages are the phrases of `when`."
+    )
     digests = models.BinaryField(
         null=True, help_text="Of each passage. While pending, both are an earlier text's."
     )

@@ -1,61 +1,104 @@
-"""Decide which documents are relevant to a prompt that asked for nothing.
+"""Decide which documents bear on a prompt, a command or an error, none of which asked for them.
 
-It uses the postings and vectors that a search does, but on a fixed scale, because it must also know
-when to be silent. The figures were chosen with benchmarks/hook_quality.py.
+Three signs add up to a document's score: it is close in meaning, it shares rare words, and it
+quotes part of what was said. They are on a fixed scale, because the usual answer is silence. The
+figures were chosen with benchmarks/hook_quality.py.
 """
 
+import heapq
 import math
-from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
+from onmyradar.core.revisions import Revisioned
 from onmyradar.search import meaning
 from onmyradar.search.corpus import Corpus
-from onmyradar.search.language import terms
+from onmyradar.search.shared_words import SharedWords
 
-_WORD_WORTH = 0.1  # A shared word that is rare in the corpus adds this much to the cosine.
-_MOST_WORDS = 3
-_FEWEST_COUNTED = 12  # Otherwise no word would be rare in an agent's first memories.
-_ANY_WORD_WORTH = 0.03
-_LEAST = 0.395
-_BEHIND_BEST = 0.15
+_LEAST_FOR_PROSE = 0.395
+# Two pieces of one project's code come closer by chance than two sentences do.
+_LEAST_FOR_CODE = 0.56
+# Code that the model cannot place, or that no model reads, counts as this close.
+_USUAL_COSINE_OF_CODE = 0.25
 # The best of many documents comes closer by chance than the best of a few.
 _USUAL_COUNT = 30
 _MORE_PER_TENFOLD = 0.04
-# Without the model, only several rare words together are enough.
-_LEAST_WORDS_ALONE = 1.5
-_SHARED_ALONE = 3
+_BEHIND_BEST = 0.15
+
+_MOST_WORDS = 3
+_RARE_WORD_WORTH = 0.1
+_ANY_WORD_WORTH = 0.03
+_MOST_QUOTED_WORDS = 2
+_QUOTED_WORD_WORTH = 0.2
+_DOCUMENTS_READ = 12
 
 
-def relevant_keys(prompt: str, corpus: Corpus) -> list[str]:
-    """Return the keys of the relevant documents, best first. For most prompts there are none."""
+class Said(NamedTuple):
+    """This is something that a person typed, or that a program was given or printed."""
+
+    text: str
+    is_prose: bool
+
+
+class Match(NamedTuple):
+    key: str
+    score: float  # This is how far it is above what was needed.
+    cosine: float | None
+    shared: list[str]
+    quote: str
+
+
+Fetch = Callable[[list[str]], Mapping[str, Revisioned]]
+
+
+def matches(parts: Iterable[Said], corpus: Corpus, fetch: Fetch) -> list[Match]:
+    """Return the documents that bear on any of the parts, best first. Usually there are none.
+
+    `fetch` returns the documents that some keys name, without any that must not be given.
+    """
     if not corpus.keys:
         return []
-    cosines = meaning.match(prompt, corpus, as_a_whole=True)
-    rarity, shared = _shared_words(prompt, corpus)
-    least = _LEAST + _MORE_PER_TENFOLD * max(0, math.log10(len(corpus.keys) / _USUAL_COUNT))
+    found = [match for said in parts for match in _matches_of(said, corpus, fetch)]
+    best: dict[str, Match] = {}
+    for match in sorted(found, key=lambda match: -match.score):
+        best.setdefault(match.key, match)
+    least = max((match.score for match in found), default=0) - _BEHIND_BEST
+    return [match for match in best.values() if match.score >= least]
+
+
+def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
+    cosines = meaning.aboutness(said.text, corpus, is_prose=said.is_prose)
+    words = SharedWords(said.text, corpus, allow_endings=said.is_prose and not cosines)
     scores = {}
-    for entry, cosine in cosines.items():
-        for_rare_words = _WORD_WORTH * min(rarity[entry], _MOST_WORDS)
-        for_any_words = _ANY_WORD_WORTH * min(shared[entry], _MOST_WORDS)
-        scores[entry] = cosine + for_rare_words + for_any_words
-    for entry in shared.keys() - cosines.keys():
-        if shared[entry] >= _SHARED_ALONE:
-            scores[entry] = least * rarity[entry] / _LEAST_WORDS_ALONE
-    least = max(least, max(scores.values(), default=0) - _BEHIND_BEST)
-    return corpus.keys_by_score({entry: score for entry, score in scores.items() if score >= least})
+    for entry in cosines.keys() | words.rarity.keys():
+        scores[entry] = _before_quotes(said, cosines.get(entry), words, entry)
+    least = _LEAST_FOR_PROSE if said.is_prose else _LEAST_FOR_CODE
+    least += _MORE_PER_TENFOLD * max(0, math.log10(len(corpus.keys) / _USUAL_COUNT))
+
+    # Only the likeliest are read, to see what they quote.
+    within_reach = least - _QUOTED_WORD_WORTH * _MOST_QUOTED_WORDS
+    likeliest = heapq.nlargest(_DOCUMENTS_READ, scores, key=lambda entry: (scores[entry], entry))
+    entries = {corpus.keys[entry]: entry for entry in likeliest if scores[entry] > within_reach}
+    found = []
+    for key, document in fetch(list(entries)).items():
+        entry = entries[key]
+        quoted_words, quote = words.best_quote(document, at_least=_least_quoted(said))
+        score = scores[entry] + _QUOTED_WORD_WORTH * min(quoted_words, _MOST_QUOTED_WORDS)
+        if score >= least:
+            found.append(Match(key, score - least, cosines.get(entry), words.held_by(entry), quote))
+    return found
 
 
-def _shared_words(prompt: str, corpus: Corpus) -> tuple[dict[int, float], Counter[int]]:
-    """Return each entry's BM25 score, where a word is worth at most 1, and its count of words."""
-    count = max(len(corpus.keys), _FEWEST_COUNTED)
-    usual_length = corpus.total_length / len(corpus.keys) or 1
-    rarity = defaultdict[int, float](float)
-    shared = Counter[int]()
-    wanted = [word.term for word in terms.words_of(prompt)]
-    for weights in corpus.postings(wanted).values():
-        worth = math.log((count + 1) / (len(weights) + 0.5)) / math.log((count + 1) / 0.5)
-        for entry, weight in weights.items():
-            rarity[entry] += (
-                worth * weight / (weight + 0.5 + 0.5 * corpus.lengths[entry] / usual_length)
-            )
-        shared.update(weights.keys())
-    return rarity, shared
+def _before_quotes(said: Said, cosine: float | None, words: SharedWords, entry: int) -> float:
+    """Return an entry's score for its meaning and its words."""
+    for_rare_words = _RARE_WORD_WORTH * min(words.rarity[entry], _MOST_WORDS)
+    if not said.is_prose:
+        return max(cosine or 0, _USUAL_COSINE_OF_CODE * (cosine is None)) + for_rare_words
+    if cosine is None:
+        return _LEAST_FOR_PROSE * words.sureness(entry)
+    return cosine + for_rare_words + _ANY_WORD_WORTH * min(words.counts[entry], _MOST_WORDS)
+
+
+def _least_quoted(said: Said) -> float:
+    """Return how many rare words a quotation needs. Prose repeats a short one by chance."""
+    return 1.2 if said.is_prose else 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from onmyradar import clients
 from onmyradar.cli.hook import shell_result
-from onmyradar.core import limits, shell
+from onmyradar.core import limits, long_texts, shell
 
 _PATH_KEYS = (
     "file_path",
@@ -104,7 +104,7 @@ class ClientEvent:
         prompt = re.sub(_ADDED_BY_THE_CLIENT, "", self.text("prompt")).strip()
         if re.match(_NOT_FROM_THE_PERSON, prompt) or clients.QUESTION_OPENING in prompt:
             return ""
-        return shell_result.start_and_end(prompt, limits.HOOK_PROMPT_CHARS)
+        return long_texts.condensed(prompt, limits.HOOK_PROMPT_CHARS)
 
     @property
     def command(self) -> str:
@@ -117,7 +117,7 @@ class ClientEvent:
         for words in self._commands:
             if not shell.is_everyday(words):
                 lines.append(shlex.join(word[: limits.DESCRIPTION_CHARS] for word in words))
-        return shell_result.start_and_end("\n".join(lines), limits.HOOK_COMMAND_CHARS)
+        return long_texts.condensed("\n".join(lines), limits.HOOK_COMMAND_CHARS)
 
     @property
     def result(self) -> shell_result.Result:

@@ -94,11 +94,13 @@ def _details(
     if found.hooks.get("file", True):
         paths = event.files(folder, root)
     if event.kind == "file":
-        return {"paths": paths, "is_edit": event.is_edit} if paths else None
+        return (
+            {"paths": paths, "root": root.as_posix(), "is_edit": event.is_edit} if paths else None
+        )
     result = event.result
     details = {"command": event.command, "has_failed": result.has_failed}
     if not result.has_failed:
-        details["paths"] = paths
+        details |= {"paths": paths, "root": root.as_posix()}
     if "failure" not in _left_out(event, found):
         details["output"] = result.error
     return details

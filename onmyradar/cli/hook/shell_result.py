@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from onmyradar.core import limits
+from onmyradar.core import limits, long_texts
 
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 _GEMINI_FRAME = r"(?m)^</?untrusted_context>$|^Output: |^Process Group PGID: \d+$"
@@ -31,8 +31,8 @@ def read(given: dict[str, Any], *, may_hide_failure: bool) -> Result:
     `may_hide_failure` is for a line such as `make | tail`, whose exit code is that of `tail`.
     """
     output, status_is_failure = _output_and_status(given)
-    output = re.sub(_COLOURS, "", start_and_end(output, 2 * limits.HOOK_OUTPUT_CHARS))
-    output = start_and_end(output.strip(), limits.HOOK_OUTPUT_CHARS)
+    output = re.sub(_COLOURS, "", long_texts.condensed(output, 2 * limits.HOOK_OUTPUT_CHARS))
+    output = long_texts.condensed(output.strip(), limits.HOOK_OUTPUT_CHARS)
     if status_is_failure:
         return Result(True, output)
     if status_is_failure is None:
@@ -41,14 +41,6 @@ def read(given: dict[str, Any], *, may_hide_failure: bool) -> Result:
     if may_hide_failure and _sounds_like_an_error(output):
         return Result(True, output)
     return Result(False, "")
-
-
-def start_and_end(text: str, size: int) -> str:
-    """Drop the middle of a long text. A question or an error is usually at one of its ends."""
-    if len(text) <= size:
-        return text
-    half = (size - 1) // 2
-    return f"{text[:half]}\n{text[-half:]}"
 
 
 def _sounds_like_an_error(output: str) -> bool:

@@ -58,14 +58,22 @@ def counted(text: str) -> Counter[str]:
     return counts
 
 
-def words_of(query: str) -> list[Word]:
+def words_of(query: str, most: int = limits.QUERY_WORDS) -> list[Word]:
     """Return the query's words in order. Stop words count only where there is nothing else."""
     forms = [form for chunk in _chunks(query) for form in _query_forms(chunk)]
     telling = [(form, is_joined) for form, is_joined in forms if form not in STOP_WORDS] or forms
     words: dict[str, Word] = {}
     for (form, is_joined), term in zip(telling, stems([form for form, _ in telling]), strict=True):
         words.setdefault(term, Word(form, term, is_joined))
-    return list(words.values())[: limits.QUERY_WORDS]
+    return list(words.values())[:most]
+
+
+def in_order(text: str) -> list[str]:
+    """Return the text's terms as they follow each other, without stop words or joined ones."""
+    forms = []
+    for chunk in _chunks(text):
+        forms += [form for form, is_joined in _query_forms(chunk) if not is_joined]
+    return stems([form for form in forms if form not in STOP_WORDS])
 
 
 def searchable(text: str) -> str:

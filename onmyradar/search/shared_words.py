@@ -1,0 +1,123 @@
+"""Measure how much documents have in common with a text, word for word."""
+
+import math
+import re
+from collections import Counter, defaultdict
+
+from rapidfuzz.distance import LCSseq
+
+from onmyradar.core.revisions import Revisioned
+from onmyradar.search import index
+from onmyradar.search.corpus import Corpus, Postings
+from onmyradar.search.language import english, quotes, terms
+from onmyradar.search.language.terms import Word
+
+_MOST_WORDS = 150
+_USUAL_WORDS = 24  # A longer text shares more words by chance, so each counts for less.
+_FEWEST_COUNTED = 12  # Otherwise no word would be rare in an agent's first memories.
+_WORDS_NAMED = 4
+_SHORTEST_START = 5
+_LONGEST_ENDING = 3
+# Without a model, it takes several rare words, or fewer that make up much of a short question.
+_SURE_RARITY = 1.5
+_SURE_COUNT = 3
+_SURE_SHARE = 0.2
+_FEWEST_SHARED = 2
+# These hold a Japanese or Chinese sentence together, and say nothing of its subject.
+_GRAMMAR = re.compile("[\u3041-\u309f的了吗呢么这那是我你个就]")
+
+
+class SharedWords:
+    """A word is worth 1 if only one document could hold it, and nothing if all do.
+
+    With `allow_endings`, words that differ only at the end are the same. That serves the languages
+    for which there is no stemmer.
+    """
+
+    def __init__(self, text: str, corpus: Corpus, *, allow_endings: bool) -> None:
+        self._words = [word for word in terms.words_of(text, _MOST_WORDS) if _is_telling(word)]
+        self._lines = list(map(terms.in_order, text.splitlines()))
+        self._holders = _holders_of(self._words, corpus, allow_endings)
+        count = max(len(corpus.keys), _FEWEST_COUNTED)
+        self._worth = {}
+        for term, weights in self._holders.items():
+            rareness = math.log((count + 1) / (len(weights) + 0.5))
+            self._worth[term] = rareness / math.log((count + 1) / 0.5)
+
+        # These give each entry's BM25 score, and the number of words that it shares.
+        self.rarity = defaultdict[int, float](float)
+        self.counts = Counter[int]()
+        usual_length = corpus.total_length / len(corpus.keys) or 1
+        dilution = math.sqrt(max(len(self._words) / _USUAL_WORDS, 1))
+        for term, weights in self._holders.items():
+            worth = self._worth[term] / dilution
+            for entry, weight in weights.items():
+                saturation = weight + 0.5 + 0.5 * corpus.lengths[entry] / usual_length
+                self.rarity[entry] += worth * weight / saturation
+            self.counts.update(weights.keys())
+
+    def sureness(self, entry: int) -> float:
+        """Return 1 or more if the shared words alone show that the entry bears on the text."""
+        if self.counts[entry] < _FEWEST_SHARED:
+            return 0
+        needed = min(_SURE_RARITY, max(_SURE_SHARE * len(self._words), 0.9))
+        if needed == _SURE_RARITY and self.counts[entry] < _SURE_COUNT:
+            return 0
+        return self.rarity[entry] / needed
+
+    def held_by(self, entry: int) -> list[str]:
+        """Return the rarest few words that the entry shares, as they were typed."""
+        whole = [word for word in self._words if not word.is_joined]
+        held = [word for word in whole if entry in self._holders.get(word.term, ())]
+        held.sort(key=lambda word: -self._worth[word.term])
+        return [word.typed for word in held[:_WORDS_NAMED]]
+
+    def best_quote(self, document: Revisioned, *, at_least: float) -> tuple[float, str]:
+        """Return the document's quotation that a line of the text repeats best, after its worth.
+
+        Each phrase of its `when` counts as a quotation.
+        """
+        _, description, phrases, body = index.texts_of(document)
+        quoted = [*phrases.splitlines(), *quotes.quotes_in(f"{description}\n\n{body}")]
+        starts = {word.typed[:_SHORTEST_START] for word in self._words if word.term in self._worth}
+        may_match = re.compile("|".join(map(re.escape, starts)) or "$^")
+        best = (0.0, "")
+        for quote in dict.fromkeys(quoted):
+            if may_match.search(terms.searchable(quote)):
+                best = max(best, (self._worth_of(quote), quote))
+        return best if best[0] > at_least else (0, "")
+
+    def _worth_of(self, quote: str) -> float:
+        """Add up the words of the quotation that one line has in the same order.
+
+        It is worth far less if the line has only part of it, and a single word is no quotation.
+        """
+        wanted = terms.in_order(quote)
+        best = 0.0
+        for line in self._lines:
+            if LCSseq.similarity(wanted, line) < _FEWEST_SHARED:
+                continue
+            shared: list[str] = []
+            for block in LCSseq.opcodes(wanted, line).as_matching_blocks():
+                shared += wanted[block.a : block.a + block.size]
+            worth = sum(self._worth.get(term, 0) for term in set(shared))
+            best = max(best, worth * (len(shared) / len(wanted)) ** 2)
+        return best
+
+
+def _is_telling(word: Word) -> bool:
+    return word.typed not in english.STOP_WORDS and not _GRAMMAR.search(word.typed)
+
+
+def _holders_of(words: list[Word], corpus: Corpus, allow_endings: bool) -> Postings:
+    """Return the entries that hold each word, under the word's own term."""
+    holders = corpus.postings(word.term for word in words)
+    if not allow_endings:
+        return holders
+    for word in words:
+        if word.is_plain and len(word.typed) > _SHORTEST_START:
+            start = word.typed[: max(_SHORTEST_START, len(word.typed) - _LONGEST_ENDING)]
+            for term, weights in corpus.postings([], [start]).items():
+                if len(term) <= len(word.typed) + _LONGEST_ENDING:
+                    holders[word.term] = weights | holders[word.term]
+    return holders
