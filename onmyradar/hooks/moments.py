@@ -1,7 +1,7 @@
 """Pick out what is worth matching in a prompt, a command or an error."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from onmyradar.core import limits, long_texts, shell
 from onmyradar.search.relevance import Said
@@ -11,6 +11,10 @@ _PLAIN_WORD = re.compile(r"[(\"'¿¡]?[^\W\d_]+(['’-][^\W\d_]+)*[.,:;?!)\"']*|
 _SHARE_OF_PLAIN_WORDS = 0.7
 # What follows one of these is prose about the work, and not part of what the command does.
 _BEFORE_A_MESSAGE = re.compile(r"-[a-z]?m|--(message|title|body|notes|description)")
+# Every command in a container starts alike, so only the rest tells them apart.
+_IN_A_CONTAINER = re.compile(
+    r"^(docker|podman)([ -]compose)? exec( -[euw] \S+| -\S+)* \S+ |^kubectl exec .*? -- "
+)
 _STACK_FRAME = re.compile(r"\s*(at |File \"|#\d+ |from \S+:\d)")
 # A path says where something failed, and the same file fails in many ways.
 _PATH = re.compile(r"(?<![\w.:@~/\\-])[\w.:@~-]*+[/\\][\w.:@~/\\-]*\.\w++(?![/\\-])")
@@ -34,10 +38,10 @@ def in_command(command: str) -> list[Said]:
         if shell.is_everyday(words):
             continue
         kept = words[:1]
-        for option, word in zip(words, words[1:], strict=False):
+        for option, word in pairwise(words):
             if not (_BEFORE_A_MESSAGE.fullmatch(option) and " " in word):
                 kept.append(" ".join(word.split()))
-        lines.append(" ".join(kept))
+        lines.append(_IN_A_CONTAINER.sub("", " ".join(kept)))
     return [Said("\n".join(lines), is_prose=False)]
 
 

@@ -13,6 +13,7 @@ from django.db import transaction
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import cache, change_numbers, embedding_model, index
 from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import common_words
 from onmyradar.search.models import Embedding, Entry
 
 if TYPE_CHECKING:
@@ -52,7 +53,9 @@ def aboutness(text: str, corpus: Corpus, *, is_prose: bool) -> dict[int, float]:
     There are none if the model is missing, or if the text is prose in a language that it lacks.
     """
     embedder = embedding_model.current()
-    if embedder is None or not text.strip() or (is_prose and not embedder.understands(text)):
+    if embedder is None or not text.strip():
+        return {}
+    if is_prose and (common_words.is_foreign(text) or not embedder.understands(text)):
         return {}
     vector = embedder.vector(text)
     return _compared(

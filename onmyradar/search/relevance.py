@@ -15,21 +15,22 @@ from onmyradar.search import meaning
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.shared_words import SharedWords
 
-_LEAST_FOR_PROSE = 0.395
+_LEAST_FOR_PROSE = 0.43
 # Two pieces of one project's code come closer by chance than two sentences do.
-_LEAST_FOR_CODE = 0.56
-# Code that the model cannot place, or that no model reads, counts as this close.
+_LEAST_FOR_CODE = 0.53
+# Without the model, code counts as this close in meaning.
 _USUAL_COSINE_OF_CODE = 0.25
 # The best of many documents comes closer by chance than the best of a few.
 _USUAL_COUNT = 30
 _MORE_PER_TENFOLD = 0.04
-_BEHIND_BEST = 0.15
+_BEHIND_BEST = 0.25
 
 _MOST_WORDS = 3
 _RARE_WORD_WORTH = 0.1
 _ANY_WORD_WORTH = 0.03
 _MOST_QUOTED_WORDS = 2
 _QUOTED_WORD_WORTH = 0.2
+_FEWEST_QUOTED_IN_PROSE = 1.2  # A sentence repeats a short quotation by chance.
 _DOCUMENTS_READ = 12
 
 
@@ -82,7 +83,9 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     found = []
     for key, document in fetch(list(entries)).items():
         entry = entries[key]
-        quoted_words, quote = words.best_quote(document, at_least=_least_quoted(said))
+        quoted_words, quote = words.best_quote(document)
+        if said.is_prose and quoted_words < _FEWEST_QUOTED_IN_PROSE:
+            quoted_words, quote = 0, ""
         score = scores[entry] + _QUOTED_WORD_WORTH * min(quoted_words, _MOST_QUOTED_WORDS)
         if score >= least:
             found.append(Match(key, score - least, cosines.get(entry), words.held_by(entry), quote))
@@ -93,12 +96,7 @@ def _before_quotes(said: Said, cosine: float | None, words: SharedWords, entry: 
     """Return an entry's score for its meaning and its words."""
     for_rare_words = _RARE_WORD_WORTH * min(words.rarity[entry], _MOST_WORDS)
     if not said.is_prose:
-        return max(cosine or 0, _USUAL_COSINE_OF_CODE * (cosine is None)) + for_rare_words
+        return (_USUAL_COSINE_OF_CODE if cosine is None else cosine) + for_rare_words
     if cosine is None:
         return _LEAST_FOR_PROSE * words.sureness(entry)
     return cosine + for_rare_words + _ANY_WORD_WORTH * min(words.counts[entry], _MOST_WORDS)
-
-
-def _least_quoted(said: Said) -> float:
-    """Return how many rare words a quotation needs. Prose repeats a short one by chance."""
-    return 1.2 if said.is_prose else 0

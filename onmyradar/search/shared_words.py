@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter, defaultdict
+from operator import itemgetter
 
 from rapidfuzz.distance import LCSseq
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import index
 from onmyradar.search.corpus import Corpus, Postings
-from onmyradar.search.language import english, quotes, terms
+from onmyradar.search.language import common_words, quotes, terms
 from onmyradar.search.language.terms import Word
 
 _MOST_WORDS = 150
@@ -22,9 +23,10 @@ _LONGEST_ENDING = 3
 _SURE_RARITY = 1.5
 _SURE_COUNT = 3
 _SURE_SHARE = 0.2
+_SURE_RARITY_OF_FEW = 0.8
 _FEWEST_SHARED = 2
-# These hold a Japanese or Chinese sentence together, and say nothing of its subject.
-_GRAMMAR = re.compile("[\u3041-\u309f的了吗呢么这那是我你个就]")
+_COMMON_WORD = 0.3
+_LOOSE_QUOTE = 0.3
 
 
 class SharedWords:
@@ -35,7 +37,10 @@ class SharedWords:
     """
 
     def __init__(self, text: str, corpus: Corpus, *, allow_endings: bool) -> None:
-        self._words = [word for word in terms.words_of(text, _MOST_WORDS) if _is_telling(word)]
+        words = terms.words_of(text, _MOST_WORDS)
+        self._words = [word for word in words if not common_words.is_grammar(word.typed)]
+        # In a script without spaces, every other pair of characters straddles two words.
+        self._length = sum(1 if word.typed.isascii() else 0.5 for word in self._words)
         self._lines = list(map(terms.in_order, text.splitlines()))
         self._holders = _holders_of(self._words, corpus, allow_endings)
         count = max(len(corpus.keys), _FEWEST_COUNTED)
@@ -43,12 +48,14 @@ class SharedWords:
         for term, weights in self._holders.items():
             rareness = math.log((count + 1) / (len(weights) + 0.5))
             self._worth[term] = rareness / math.log((count + 1) / 0.5)
+            if common_words.is_in_every_project(term):
+                self._worth[term] *= _COMMON_WORD
 
         # These give each entry's BM25 score, and the number of words that it shares.
         self.rarity = defaultdict[int, float](float)
         self.counts = Counter[int]()
         usual_length = corpus.total_length / len(corpus.keys) or 1
-        dilution = math.sqrt(max(len(self._words) / _USUAL_WORDS, 1))
+        dilution = math.sqrt(max(self._length / _USUAL_WORDS, 1))
         for term, weights in self._holders.items():
             worth = self._worth[term] / dilution
             for entry, weight in weights.items():
@@ -60,7 +67,7 @@ class SharedWords:
         """Return 1 or more if the shared words alone show that the entry bears on the text."""
         if self.counts[entry] < _FEWEST_SHARED:
             return 0
-        needed = min(_SURE_RARITY, max(_SURE_SHARE * len(self._words), 0.9))
+        needed = min(_SURE_RARITY, max(_SURE_SHARE * self._length, _SURE_RARITY_OF_FEW))
         if needed == _SURE_RARITY and self.counts[entry] < _SURE_COUNT:
             return 0
         return self.rarity[entry] / needed
@@ -72,7 +79,7 @@ class SharedWords:
         held.sort(key=lambda word: -self._worth[word.term])
         return [word.typed for word in held[:_WORDS_NAMED]]
 
-    def best_quote(self, document: Revisioned, *, at_least: float) -> tuple[float, str]:
+    def best_quote(self, document: Revisioned) -> tuple[float, str]:
         """Return the document's quotation that a line of the text repeats best, after its worth.
 
         Each phrase of its `when` counts as a quotation.
@@ -84,8 +91,8 @@ class SharedWords:
         best = (0.0, "")
         for quote in dict.fromkeys(quoted):
             if may_match.search(terms.searchable(quote)):
-                best = max(best, (self._worth_of(quote), quote))
-        return best if best[0] > at_least else (0, "")
+                best = max(best, (self._worth_of(quote), quote), key=itemgetter(0))
+        return best
 
     def _worth_of(self, quote: str) -> float:
         """Add up the words of the quotation that one line has in the same order.
@@ -101,12 +108,12 @@ class SharedWords:
             for block in LCSseq.opcodes(wanted, line).as_matching_blocks():
                 shared += wanted[block.a : block.a + block.size]
             worth = sum(self._worth.get(term, 0) for term in set(shared))
+            # Another file of one folder, or another command of one program, is another thing.
+            must_agree = wanted[:2] if " " in quote else wanted
+            if shared[: len(must_agree)] != must_agree:
+                worth *= _LOOSE_QUOTE
             best = max(best, worth * (len(shared) / len(wanted)) ** 2)
         return best
-
-
-def _is_telling(word: Word) -> bool:
-    return word.typed not in english.STOP_WORDS and not _GRAMMAR.search(word.typed)
 
 
 def _holders_of(words: list[Word], corpus: Corpus, allow_endings: bool) -> Postings:
