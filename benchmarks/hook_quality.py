@@ -3,9 +3,10 @@
 Usage: python -m benchmarks.hook_quality CASES.json [--cases]
 
 The file holds {"folders": [{"path": …, "when": {…}, "files": […], "cases": […]}]}. A case has a
-"moment" (prompt, command or failure), its "text", and the "files" of the memories that it needs,
-which are none for an ordinary case. "when" maps a memory's file to its phrases, and a folder's
-"files" are the paths of its project. The peer is search's top three above a cosine of 0.3.
+"moment" (prompt, command or failure), its "text", a failure's "command", and the "files" of the
+memories that it needs, which are none for an ordinary case. "when" maps a memory's file to its
+phrases, and a folder's "files" are the paths of its project. The peer is search's top three above a
+cosine of 0.3. With --cases, each wrong answer is printed.
 """
 
 import json
@@ -26,8 +27,13 @@ Way = Callable[[Any, Case], list[Any]]
 
 
 def from_hook(rights: Any, case: Case) -> list[Any]:
-    find = {"prompt": notes.for_prompt, "command": notes.for_command, "failure": notes.for_failure}
-    return [note.memory for note in find[case["moment"]](rights, case["text"]).memories]
+    if case["moment"] == "prompt":
+        found = notes.for_prompt(rights, case["text"])
+    elif case["moment"] == "command":
+        found = notes.for_command(rights, case["text"])
+    else:
+        found = notes.for_failure(rights, case["text"], case["command"])
+    return [note.memory for note in found.memories]
 
 
 def from_words(rights: Any, case: Case) -> list[Any]:

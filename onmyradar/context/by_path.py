@@ -39,7 +39,7 @@ def memories_among(sources: Sequence[Access], path: str, root: str = "") -> dict
     """Return the ids of the memories that speak of a path, nearest first.
 
     Those that name the path come first, then those that name something in it, then those that name
-    a folder above it. A path is taken from the project's top if it is in `root` or starts with `./`.
+    a folder above it. A path counts from the project's top if it is in `root` or starts with `./`.
     """
     asked = _read_path(path, root)
     found: dict[int, Place] = {}
@@ -82,7 +82,7 @@ def _places(source: Access, asked: _Asked) -> Iterator[tuple[int, Place]]:
 
 
 def _named_from_the_top(rows: list[Any]) -> set[tuple[int, str]]:
-    """Return the memories and paths among these in which the path is written with `./` before it."""
+    """Return each of these memories with each path that it writes with `./` before it."""
     memories = Memory.objects.filter(pk__in={memory_id for memory_id, _, _ in rows})
     dotted = memories.filter(Q(body__contains="./") | Q(description__contains="./"))
     found = set()

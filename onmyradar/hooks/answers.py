@@ -91,7 +91,7 @@ def _find_notes(rights: Access, event: Event) -> list[notes.Notes]:
     if event.kind == "prompt":
         found.append(notes.for_prompt(rights, event.prompt))
     if event.output and "failure" not in event.left_out:
-        found.append(notes.for_failure(rights, event.output))
+        found.append(notes.for_failure(rights, event.output, event.command))
     if event.command and "command" not in event.left_out:
         found.append(notes.for_command(rights, event.command))
     if event.paths:

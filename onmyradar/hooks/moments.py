@@ -4,7 +4,7 @@ import re
 from itertools import pairwise, takewhile
 
 from onmyradar.core import limits, long_texts, shell
-from onmyradar.search.relevance import Said
+from onmyradar.search.relevance import COMMAND, ERROR, PROSE, Said
 
 _FEWEST_PASTED_LINES = 4
 _PLAIN_WORD = re.compile(r"[(\"'¿¡]?[^\W\d_]+(['’-][^\W\d_]+)*[.,:;?!)\"']*|.*[^\x00-\u2e7f].*")
@@ -27,11 +27,15 @@ def in_prompt(prompt: str) -> list[Said]:
     after = list(takewhile(_is_prose, reversed(lines[len(before) :])))[::-1]
     pasted = lines[len(before) : len(lines) - len(after)]
     if len(pasted) < _FEWEST_PASTED_LINES:
-        return [Said("\n".join(lines), is_prose=True)]
-    return [Said("\n".join(before + after), is_prose=True), *in_failure("\n".join(pasted))]
+        return [Said("\n".join(lines), PROSE)]
+    return [Said("\n".join(before + after), PROSE), *in_failure("\n".join(pasted))]
 
 
 def in_command(command: str) -> list[Said]:
+    return [Said(_commands_of(command), COMMAND)]
+
+
+def _commands_of(command: str) -> str:
     """Return the commands of a shell line that do something, one to a line."""
     lines = []
     for words in shell.commands_in(command[: limits.HOOK_COMMAND_CHARS]):
@@ -42,16 +46,16 @@ def in_command(command: str) -> list[Said]:
             if not (_BEFORE_A_MESSAGE.fullmatch(option) and " " in word):
                 kept.append(" ".join(word.split()))
         lines.append(_IN_A_CONTAINER.sub("", " ".join(kept)))
-    return [Said("\n".join(lines), is_prose=False)]
+    return "\n".join(lines)
 
 
-def in_failure(output: str) -> list[Said]:
+def in_failure(output: str, command: str = "") -> list[Said]:
     """Return the lines of a failed command's output that say what went wrong."""
     lines = []
     for line in long_texts.condensed(output, limits.HOOK_OUTPUT_CHARS).splitlines():
         if not _STACK_FRAME.match(line):
             lines.append(_PATH.sub(" ", line))
-    return [Said("\n".join(lines), is_prose=False)]
+    return [Said("\n".join(lines), ERROR, context=_commands_of(command))]
 
 
 def _is_prose(line: str) -> bool:

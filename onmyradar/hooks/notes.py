@@ -94,9 +94,9 @@ def for_command(rights: Access, command: str) -> Notes:
     return _matching(rights, "this command", moments.in_command(command))
 
 
-def for_failure(rights: Access, output: str) -> Notes:
+def for_failure(rights: Access, output: str, command: str = "") -> Notes:
     """Return the few memories that speak of the error with which a command failed."""
-    return _matching(rights, "this error", moments.in_failure(output))
+    return _matching(rights, "this error", moments.in_failure(output, command))
 
 
 def for_files(rights: Access, files: Iterable[str], root: str = "") -> Notes:
@@ -151,7 +151,7 @@ def _matching(
         trusted = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))
         found = {index.key_of(memory): memory for memory in trusted}
         memories.update(found)
-        return {key: visible[key].brief for key in keys if key in visible} | found
+        return {**found, **{key: visible[key].brief for key in keys if key in visible}}
 
     matches = relevance.matches(parts, corpus, fetch)
     notes = []

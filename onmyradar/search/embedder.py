@@ -18,8 +18,7 @@ _TOKENS = 256  # What the model was trained on.
 _SCALE = 400  # No component of a unit vector comes near 127 / 400.
 _OPENING_SHARE = 0.2
 _LENGTH_COST = 0.045
-_PHRASE_SHARE = 0.5
-_PHRASE_LEAD = 0.15  # Two short texts come this much closer by chance than a short and a long one.
+_PHRASE_SHARE = 0.3
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -64,7 +63,7 @@ class Embedder:
         """Return how far each document as a whole is about the vector's subject.
 
         That is the nearness of its text, with a share for its name and description, less what a
-        long text gains by chance. A phrase of its `when` that is much closer adds to it.
+        long text gains by chance. A phrase of its `when` that is closer still adds to it.
         """
         cosines, starts = _cosines(vector, documents)
         counts = np.diff(starts, append=len(cosines))
@@ -74,7 +73,7 @@ class Embedder:
         closest_phrase = np.maximum.reduceat(np.where(is_phrase, cosines, -1), starts)
         about = (1 - _OPENING_SHARE) * closest + _OPENING_SHARE * cosines[starts]
         about -= _LENGTH_COST * np.log(np.maximum(text_counts / 2, 1))
-        about += _PHRASE_SHARE * np.maximum(closest_phrase - _PHRASE_LEAD - about, 0)
+        about += _PHRASE_SHARE * np.maximum(closest_phrase - about, 0)
         return about.tolist()
 
     def understands(self, query: str) -> bool:

@@ -13,32 +13,44 @@ from typing import NamedTuple
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import meaning
 from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import terms
 from onmyradar.search.shared_words import SharedWords
 
-_LEAST_FOR_PROSE = 0.43
-# Two pieces of one project's code come closer by chance than two sentences do.
-_LEAST_FOR_CODE = 0.53
-# Without the model, code counts as this close in meaning.
+# Without the model, a command or an error counts as this close in meaning.
 _USUAL_COSINE_OF_CODE = 0.25
 # The best of many documents comes closer by chance than the best of a few.
 _USUAL_COUNT = 30
 _MORE_PER_TENFOLD = 0.04
 _BEHIND_BEST = 0.25
-
-_MOST_WORDS = 3
-_RARE_WORD_WORTH = 0.1
-_ANY_WORD_WORTH = 0.03
+_MOST_RARE_WORDS = 3
+_MOST_WORDS = 5
 _MOST_QUOTED_WORDS = 2
 _QUOTED_WORD_WORTH = 0.2
-_FEWEST_QUOTED_IN_PROSE = 1.2  # A sentence repeats a short quotation by chance.
 _DOCUMENTS_READ = 12
+
+
+class Scale(NamedTuple):
+    """A scale says what the signs are worth for one kind of text, and what they must add up to."""
+
+    least: float
+    rare_word: float
+    any_word: float = 0
+    fewest_quoted_words: float = 0
+
+
+# A sentence repeats a short quotation by chance.
+PROSE = Scale(least=0.52, rare_word=0.15, any_word=0.03, fewest_quoted_words=1.2)
+COMMAND = Scale(least=0.55, rare_word=0.1)
+ERROR = Scale(least=0.61, rare_word=0.1)
 
 
 class Said(NamedTuple):
     """This is something that a person typed, or that a program was given or printed."""
 
     text: str
-    is_prose: bool
+    scale: Scale
+    # This helps to tell what the text is about, but a document that quotes it gains nothing.
+    context: str = ""
 
 
 class Match(NamedTuple):
@@ -68,13 +80,16 @@ def matches(parts: Iterable[Said], corpus: Corpus, fetch: Fetch) -> list[Match]:
 
 
 def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
-    cosines = meaning.aboutness(said.text, corpus, is_prose=said.is_prose)
-    words = SharedWords(said.text, corpus, allow_endings=said.is_prose and not cosines)
+    is_prose = said.scale is PROSE
+    whole = f"{said.context}\n{said.text}".strip()
+    cosines = meaning.aboutness(whole, corpus, is_prose=is_prose)
+    words = SharedWords(whole, corpus, allow_endings=is_prose and not cosines)
+    lines = list(map(terms.in_order, said.text.splitlines()))
     scores = {}
     for entry in cosines.keys() | words.rarity.keys():
-        scores[entry] = _before_quotes(said, cosines.get(entry), words, entry)
-    least = _LEAST_FOR_PROSE if said.is_prose else _LEAST_FOR_CODE
-    least += _MORE_PER_TENFOLD * max(0, math.log10(len(corpus.keys) / _USUAL_COUNT))
+        scores[entry] = _before_quotes(said.scale, cosines.get(entry), words, entry)
+    tenfolds = max(0, math.log10(len(corpus.keys) / _USUAL_COUNT))
+    least = said.scale.least + _MORE_PER_TENFOLD * tenfolds
 
     # Only the likeliest are read, to see what they quote.
     within_reach = least - _QUOTED_WORD_WORTH * _MOST_QUOTED_WORDS
@@ -83,8 +98,8 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     found = []
     for key, document in fetch(list(entries)).items():
         entry = entries[key]
-        quoted_words, quote = words.best_quote(document)
-        if said.is_prose and quoted_words < _FEWEST_QUOTED_IN_PROSE:
+        quoted_words, quote = words.best_quote(document, lines)
+        if quoted_words < said.scale.fewest_quoted_words:
             quoted_words, quote = 0, ""
         score = scores[entry] + _QUOTED_WORD_WORTH * min(quoted_words, _MOST_QUOTED_WORDS)
         if score >= least:
@@ -92,11 +107,11 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     return found
 
 
-def _before_quotes(said: Said, cosine: float | None, words: SharedWords, entry: int) -> float:
+def _before_quotes(scale: Scale, cosine: float | None, words: SharedWords, entry: int) -> float:
     """Return an entry's score for its meaning and its words."""
-    for_rare_words = _RARE_WORD_WORTH * min(words.rarity[entry], _MOST_WORDS)
-    if not said.is_prose:
-        return (_USUAL_COSINE_OF_CODE if cosine is None else cosine) + for_rare_words
     if cosine is None:
-        return _LEAST_FOR_PROSE * words.sureness(entry)
-    return cosine + for_rare_words + _ANY_WORD_WORTH * min(words.counts[entry], _MOST_WORDS)
+        if scale is PROSE:
+            return scale.least * words.sureness(entry)
+        cosine = _USUAL_COSINE_OF_CODE
+    for_rare_words = scale.rare_word * min(words.rarity[entry], _MOST_RARE_WORDS)
+    return cosine + for_rare_words + scale.any_word * min(words.counts[entry], _MOST_WORDS)

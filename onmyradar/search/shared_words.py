@@ -10,7 +10,7 @@ from rapidfuzz.distance import LCSseq
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import index
 from onmyradar.search.corpus import Corpus, Postings
-from onmyradar.search.language import common_words, quotes, terms
+from onmyradar.search.language import common_words, english, quotes, terms
 from onmyradar.search.language.terms import Word
 
 _MOST_WORDS = 150
@@ -25,6 +25,8 @@ _SURE_COUNT = 3
 _SURE_SHARE = 0.2
 _SURE_RARITY_OF_FEW = 0.8
 _FEWEST_SHARED = 2
+_IDENTIFIER = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z_]{5,}|(?=.*[A-Z_])\w{16,}")
+_WHOLE_IDENTIFIER = 2
 _COMMON_WORD = 0.3
 _LOOSE_QUOTE = 0.3
 
@@ -41,7 +43,6 @@ class SharedWords:
         self._words = [word for word in words if not common_words.is_grammar(word.typed)]
         # In a script without spaces, every other pair of characters straddles two words.
         self._length = sum(1 if word.typed.isascii() else 0.5 for word in self._words)
-        self._lines = list(map(terms.in_order, text.splitlines()))
         self._holders = _holders_of(self._words, corpus, allow_endings)
         count = max(len(corpus.keys), _FEWEST_COUNTED)
         self._worth = {}
@@ -79,10 +80,10 @@ class SharedWords:
         held.sort(key=lambda word: -self._worth[word.term])
         return [word.typed for word in held[:_WORDS_NAMED]]
 
-    def best_quote(self, document: Revisioned) -> tuple[float, str]:
-        """Return the document's quotation that a line of the text repeats best, after its worth.
+    def best_quote(self, document: Revisioned, lines: list[list[str]]) -> tuple[float, str]:
+        """Return the document's quotation that one of the lines repeats best, after its worth.
 
-        Each phrase of its `when` counts as a quotation.
+        A line is a list of terms. Each phrase of the document's `when` counts as a quotation.
         """
         _, description, phrases, body = index.texts_of(document)
         quoted = [*phrases.splitlines(), *quotes.quotes_in(f"{description}\n\n{body}")]
@@ -91,17 +92,20 @@ class SharedWords:
         best = (0.0, "")
         for quote in dict.fromkeys(quoted):
             if may_match.search(terms.searchable(quote)):
-                best = max(best, (self._worth_of(quote), quote), key=itemgetter(0))
+                best = max(best, (self._worth_of(quote, lines), quote), key=itemgetter(0))
         return best
 
-    def _worth_of(self, quote: str) -> float:
+    def _worth_of(self, quote: str, lines: list[list[str]]) -> float:
         """Add up the words of the quotation that one line has in the same order.
 
         It is worth far less if the line has only part of it, and a single word is no quotation.
         """
         wanted = terms.in_order(quote)
+        # An identifier is rarer as a whole than its parts are.
         best = 0.0
-        for line in self._lines:
+        if _IDENTIFIER.fullmatch(quote):
+            best = _WHOLE_IDENTIFIER * self._worth.get(english.stems([terms.name_key(quote)])[0], 0)
+        for line in lines:
             if LCSseq.similarity(wanted, line) < _FEWEST_SHARED:
                 continue
             shared: list[str] = []

@@ -85,3 +85,10 @@ on("change", "[data-submits-on-choice] select", (select) => select.form.requestS
 
 // It would press the first button of a list's form.
 on("keydown", ".row input, .findings [type=checkbox]", (_, event) => event.key === "Enter" && event.preventDefault());
+
+// Such a field holds what is pasted as it is, and what is typed in it is one line.
+on("keydown", "[data-enter-submits]", (field, event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  field.form.requestSubmit();
+});

@@ -10,7 +10,7 @@ from onmyradar.context import load
 from onmyradar.context.fitting import clean_budget
 from onmyradar.context.load import Load
 from onmyradar.core import limits, text
-from onmyradar.hooks import notes
+from onmyradar.web.memories import trying
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_view, tab_frame
 from onmyradar.web.shell.forms import Form, number
@@ -37,10 +37,7 @@ def show_load(request: Request, rights: Access) -> HttpResponse:
     else:
         loaded = gathered.text("<id>")
     left_out = gathered.fit.left_out
-    prompt = request.POST.get("prompt", "")  # Posted, so that it is in no address and no log.
-    context = {
-        "prompt": prompt,
-        "arriving": notes.for_prompt(rights, prompt).text("<id>") if prompt else "",
+    context = trying.tried(request, rights, form) | {
         "load": gathered,
         "text": loaded,
         "size": text.byte_size(loaded),
