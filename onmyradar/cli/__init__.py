@@ -3,6 +3,7 @@
 Clients wait for `hook` and `mcp`, so those two start without click where they can.
 """
 
+import gc
 import sys
 
 
@@ -13,6 +14,7 @@ def main() -> None:
 
         if options := runner.usual_options(arguments[1:]):
             runner.run(options)
+            gc.freeze()  # Python would otherwise look for garbage as it exits.
             return
     if arguments == ["mcp"] and _run_bridge():
         return

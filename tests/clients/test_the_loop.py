@@ -188,6 +188,7 @@ def test_a_subagent_gets_the_pins_and_its_parents_session(machine, client, tool,
     assert sorted(names_in(subagent)) == sorted(PINS)
     assert "Rule 59: keep each function small." in subagent.text
     assert LoadSession.objects.get().pk in subagent.text
+    assert Tally.objects.get().turns == 1  # Its task is no prompt of the person's.
 
 
 def test_a_long_body_arrives_in_pages_that_the_client_keeps(program, machine, owner):
