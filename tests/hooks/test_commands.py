@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from onmyradar.agents.models import Tally
 from onmyradar.cli.hook import runner
 from onmyradar.cli.hook.client_event import ClientEvent
 from onmyradar.cli.hook.options import Options
@@ -156,13 +157,14 @@ def test_a_command_is_stopped_once_whatever_else_has_happened(hook, owner, agent
     assert "down -v web" not in str(build.every_row())
 
 
-def test_of_parallel_hooks_for_one_command_one_refuses(hook, server, token):
-    event = json.dumps(hook.event("PreToolUse", **hook.tool(GUARDED)))
+def test_of_parallel_hooks_one_refuses_and_each_counts(hook, server, token):
     variables = {"ONMYRADAR_URL": server.url, "ONMYRADAR_TOKEN": token}
     env = environment(hook.folder, **variables, ONMYRADAR_HOOK_SECONDS="30")
-    with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda _: run(env, "hook", stdin=event), range(4)))
-    assert sorted("deny" in result.stdout for result in results) == [False, False, False, True]
+    events = [hook.event(name, **hook.tool(GUARDED)) for name in ["PreToolUse", "PostToolUse"] * 3]
+    with ThreadPoolExecutor(len(events)) as pool:
+        results = list(pool.map(lambda event: run(env, "hook", stdin=json.dumps(event)), events))
+    assert sum("deny" in result.stdout for result in results) == 1
+    assert Tally.objects.get().steps == 3
 
 
 @pytest.mark.parametrize("off", ["command", "failure", "stop_first", "reminder", "question"])
