@@ -27,7 +27,10 @@ def index(request: Request, rights: Access) -> HttpResponse:
     for memory_id, deleted_at in deleted.values_list("pk", "deleted_at"):
         together[deleted_at].append(memory_id)
     page = page_of(request, deleted, _PER_PAGE)
-    context = {"page": page, "rows": [(memory, together[memory.deleted_at]) for memory in page]}
+    context = {
+        "page": page,
+        "deleted_rows": [(memory, together[memory.deleted_at]) for memory in page],
+    }
     return show(
         request, "memories/deleted.html", context, frame=memory_frame(request, rights, "_deleted")
     )
