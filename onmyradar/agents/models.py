@@ -49,6 +49,9 @@ class Agent(models.Model):
     editors_settle = models.BooleanField(
         default=False, help_text="An editor's Keep counts as the owner's does."
     )
+    is_linked = models.BooleanField(
+        default=False, help_text="It has a repository. This spares each write a query."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)
 

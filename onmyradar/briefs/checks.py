@@ -9,14 +9,14 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
-from onmyradar.briefs import bindings
+from onmyradar.briefs import bindings, citations
 from onmyradar.briefs.models import Binding, State
 from onmyradar.core import limits, paths
-from onmyradar.memories import mentions
 from onmyradar.repositories import listing, repositories
+from onmyradar.repositories.code_history import CodeHistory
 from onmyradar.repositories.git import Commit, GitError, Mirror
 from onmyradar.repositories.layout import Layout
-from onmyradar.repositories.models import AgentLink, Repository
+from onmyradar.repositories.models import Repository
 
 _IN_BACKTICKS = re.compile(r"`([^`\n]+)`")
 _CHECKED_FIELDS = [
@@ -32,6 +32,9 @@ _CHECKED_FIELDS = [
     "commits",
     "rewritten",
     "missing_paths",
+    "code_changes",
+    "tracks",
+    "tracks_from",
 ]
 _SHORTEST_ID = 7
 _PLACE_IN_FILE = re.compile(r"(:\d+([:-]\d+)?|#L\d+(-L\d+)?|::\S+)$")
@@ -72,29 +75,31 @@ def _check(repository: Repository) -> str:
         if repository.listed_head != head:
             listing.update(repository, mirror, head)
         layout = Layout(repository.pk)
+        history = CodeHistory(mirror, head)
         for binding in bound:
-            if (binding.head, binding.checked_generation) != (head, binding.generation):
+            is_checked = (binding.head, binding.checked_generation) == (head, binding.generation)
+            # An awaited commit may have been pushed to another branch meanwhile.
+            if binding.awaited or not is_checked:
                 unchanged = Binding.objects.filter(pk=binding.pk, generation=binding.generation)
                 _settle_baseline(mirror, layout, binding, head)
+                citations.follow_brief(history, binding)
                 _compare(mirror, layout, binding, head, repository.branch)
                 if _follow_body(mirror, layout, binding):
                     _compare(mirror, layout, binding, head, repository.branch)
                 binding.checked_generation = binding.generation
                 unchanged.update(**{field: getattr(binding, field) for field in _CHECKED_FIELDS})
-        for link in repository.links.exclude(checked_head=head):
-            mentions.check(link.agent_id)
-            AgentLink.objects.filter(pk=link.pk).update(checked_head=head)
+        for link in repository.links.all():
+            citations.check_memories(history, link)
     return head
 
 
 def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str) -> None:
-    """Move the baseline to the verified commit, once that is on the branch.
+    """Move the baseline to the verified commit, once that or its content is on the branch.
 
     A binding without a baseline gets the head. A new baseline lifts the held warning and brings the
     covered paths up to date.
     """
-    verified = mirror.full_id(binding.awaited) if binding.awaited else ""
-    if verified and mirror.is_ancestor(verified, head):
+    if verified := _arrival_of_awaited(mirror, layout, binding, head):
         binding.baseline = verified
         binding.awaited = ""
     elif not binding.baseline:
@@ -106,6 +111,21 @@ def _settle_baseline(mirror: Mirror, layout: Layout, binding: Binding, head: str
         binding.paths = _widen_to_limit(_named_and_present(mirror, layout, binding))
     elif binding.verified_at:
         binding.paths = _following_moves(mirror, layout, binding)
+
+
+def _arrival_of_awaited(mirror: Mirror, layout: Layout, binding: Binding, head: str) -> str:
+    """Return the branch's commit that has what the brief was verified against, or ""."""
+    verified = mirror.obtain(binding.awaited) if binding.awaited else ""
+    if not verified or mirror.is_ancestor(verified, head):
+        return verified
+    covered = set(binding.paths)
+    if binding.takes_named_paths:
+        # The brief may name files that so far only the other branch has.
+        named = paths.named_in(binding.brief.body)
+        for path in mirror.tree(verified):
+            if any(paths.ends_with(path, each) for each in named) and not layout.has(path):
+                covered.add(path)
+    return mirror.first_with_content_of(verified, head, layout.watched(covered))
 
 
 def _follow_body(mirror: Mirror, layout: Layout, binding: Binding) -> bool:
@@ -180,7 +200,7 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
         binding.state = State.DRIFT
         binding.rewritten = True
         binding.behind = 0
-        binding.commits = binding.missing_paths = []
+        binding.commits = binding.missing_paths = binding.code_changes = []
         return
     held = binding.held_warning
     named = mirror.existing(baseline, _paths_in_backticks(binding.brief.body))
@@ -197,7 +217,7 @@ def _compare(mirror: Mirror, layout: Layout, binding: Binding, head: str, branch
         commits += only_held
     binding.behind = max(behind, held.get("behind", 0))
     binding.commits = commits[: limits.COMMITS_LISTED]
-    if binding.missing_paths:
+    if binding.missing_paths or binding.code_changes:
         binding.state = State.DRIFT
     elif binding.behind:
         binding.state = State.BEHIND

@@ -64,7 +64,12 @@ def _why(binding: Binding) -> str:
             "The branch was rewritten: "
             f"the baseline {binding.baseline[:7]} is no longer in its history."
         )
+    causes = []
     if binding.missing_paths:
-        return f"Missing from the branch: {', '.join(binding.missing_paths)}."
+        causes.append(f"Missing from the branch: {', '.join(binding.missing_paths)}.")
+    if binding.code_changes:
+        causes.append(f"Code changed: {'; '.join(binding.code_changes)}.")
+    if causes:
+        return " ".join(causes)
     commits = "Commits have" if binding.behind else "No commit has"
     return f"{commits} touched what it covers since {binding.baseline[:7]}."

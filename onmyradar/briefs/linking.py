@@ -1,6 +1,6 @@
 """Let administrators link an agent to a repository.
 
-A link binds the agent's briefs to the repository, and has the paths in its memories checked.
+A link binds the agent's briefs to the repository, and has what its memories cite checked.
 """
 
 from django.db import transaction
@@ -77,6 +77,7 @@ def link(actor: Actor, repository_id: int, *, agent: str) -> Agent:
     if not linked(actor, repository).filter(pk=found.pk).exists():
         _remove_link(found)
         AgentLink.objects.create(agent=found, repository=repository)
+        Agent.objects.filter(pk=found.pk).update(is_linked=True)
     for brief in found.briefs.only("agent"):
         bindings.bind_by_link(brief)
     repositories.queue_check(repository.pk)
@@ -107,6 +108,7 @@ def remove(actor: Actor, repository_id: int) -> None:
 def _remove_link(agent: Agent) -> None:
     """End the agent's link and the bindings that came with it, and check its memories again."""
     AgentLink.objects.filter(agent=agent).delete()
+    Agent.objects.filter(pk=agent.pk).update(is_linked=False)
     bindings.end(Binding.objects.filter(brief__agent=agent, is_by_link=True))
     mentions.check(agent.pk)
 

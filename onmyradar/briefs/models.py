@@ -121,6 +121,9 @@ class Binding(Coverage):
     commits = models.JSONField(default=list)
     rewritten = models.BooleanField(default=False)
     missing_paths = models.JSONField(default=list)
+    code_changes = models.JSONField(default=list, help_text="Each is a phrase for the reader.")
+    tracks = models.JSONField(default=dict, help_text="The stated values and `Track` of each name.")
+    tracks_from = models.CharField(max_length=64, blank=True, default="", help_text="A baseline.")
 
     def __str__(self) -> str:
         return f"{self.brief} in {self.repository}"

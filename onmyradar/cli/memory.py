@@ -80,6 +80,10 @@ def _document_line(document: Row) -> str:
     line = f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
     if document.get("missing_file"):
         line += " · missing file"
+    if document.get("code_changed"):
+        line += " · code changed"
+    if document.get("from_branch"):
+        line += f" · from branch {document['from_branch']}"
     if document.get("suspect"):
         line += f" · suspect: {document['suspect']}. Do not act on it."
     return line

@@ -67,7 +67,7 @@ def _places(source: Access, asked: _Asked) -> Iterator[tuple[int, Place]]:
         | Q(missing__isnull=False)
     )
     found = Mention.objects.filter(may_match, memory__in=reading.live(source.actor, source.agent))
-    found = found.order_by("-memory__changed_at", "pk")
+    found = found.filter(is_identifier=False).order_by("-memory__changed_at", "pk")
     rows = list(found.values_list("memory", "path", "missing__now_at"))
     in_repository = _full_paths(source.agent, {written for _, written, _ in rows})
     from_top = _named_from_the_top(rows)

@@ -44,6 +44,8 @@ class IndexLine(NamedTuple):
     from_owner: bool
     suspect: str = ""
     missing_file: bool = False
+    code_changed: bool = False
+    from_branch: str = ""
     pk: int = 0
     about: str = ""
 
@@ -254,9 +256,14 @@ def _undated_line(entry: IndexLine) -> str:
 
 
 def _ending(entry: IndexLine) -> str:
+    ending = ""
     if entry.missing_file:
-        return " · missing file"
-    return ""
+        ending += " · missing file"
+    if entry.code_changed:
+        ending += " · code changed"
+    if entry.from_branch:
+        ending += f" · from branch {entry.from_branch}"
+    return ending
 
 
 def width(entry: IndexLine) -> int:

@@ -38,6 +38,19 @@ PATH_CHARS = 1_000
 # At most this many of the paths that a memory names are followed.
 PATHS_PER_MEMORY = 1_000
 PATHS_PER_BINDING = 50
+# At most this many of the identifiers in a memory or brief are followed.
+IDENTIFIERS_PER_TEXT = 1_000
+IDENTIFIER_CHARS = 120
+VALUES_PER_IDENTIFIER = 20
+VALUE_CHARS = 80
+# A larger file is taken to be data, and not code.
+CODE_FILE_BYTES = 1_000_000
+# A check looks at each of the latest commits. It reads older ones in runs.
+COMMITS_FOLLOWED = 200
+# A memory that cites a new identifier brings the next check forward to this.
+CHECK_SOON_SECONDS = 30
+UNMERGED_DAYS = 30
+CAUSES_LISTED = 10
 COMMITS_LISTED = 50
 COMMITS_IN_A_REPLY = 10
 COMMIT_PATHS_LISTED = 20

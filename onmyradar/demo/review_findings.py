@@ -11,7 +11,7 @@ from django.db.models import F, Max
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, SessionChange
-from onmyradar.briefs import bindings, brief_writing, checks
+from onmyradar.briefs import bindings, brief_writing, checks, linking
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import pinning, trash, writing
 from onmyradar.memories.models import Memory
@@ -26,7 +26,7 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
     Memory.history.filter(agent=agent).update(history_date=F("changed_at"))
     _pin_too_much(owner, agent)
     if shutil.which("git"):
-        _let_a_brief_go_stale(owner, agent)
+        _let_the_code_move_on(owner, agent)
     changes.keep(owner, agent, up_to=SessionChange.objects.aggregate(last=Max("pk"))["last"])
 
     session = sessions.start(Actor(owner.user_id, ActorKind.AGENT, "Claude Code"), agent)
@@ -54,7 +54,7 @@ def _pin_too_much(owner: Actor, agent: Agent) -> None:
     pinning.set_pinned(owner, agent, names=[name], pinned=True)
 
 
-def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:
+def _let_the_code_move_on(owner: Actor, agent: Agent) -> None:
     folder = settings.DATA_FOLDER / "demo-repository"
     (folder / "deploy").mkdir(parents=True, exist_ok=True)
     _git(folder, "init", "--initial-branch=main")
@@ -65,11 +65,16 @@ def _let_a_brief_go_stale(owner: Actor, agent: Agent) -> None:
         brief_id=agent.briefs.get(name="deploy").pk,
         paths="deploy",
     )
-    for subject in (
-        "Add the release script",
-        "Release to one region at a time",
-        "Wait for workers to drain",
+    linking.link(owner, repository.pk, agent=agent.name)
+    for other in agent.briefs.exclude(name="deploy"):
+        bindings.unbind(owner, repository_id=repository.pk, brief_id=other.pk)
+    # The last commit also renames a job that a memory cites.
+    for subject, job in (
+        ("Add the release script", "purge_recipients"),
+        ("Release to one region at a time", "purge_recipients"),
+        ("Wait for workers to drain, and rename the purge", "erase_recipients"),
     ):
+        (folder / "crontab").write_text(f"0 3 * * * run {job}\n")
         (folder / "deploy/release.sh").write_text(f"# {subject}\n")
         _git(folder, "add", ".")
         author = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"]

@@ -17,7 +17,7 @@ from onmyradar.context.short_load import CHARACTERS
 from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks import moments
-from onmyradar.memories import search
+from onmyradar.memories import mentions, search
 from onmyradar.memories.models import Memory
 from onmyradar.search import index, relevance
 from onmyradar.search.corpus import Corpus
@@ -25,6 +25,7 @@ from onmyradar.search.language import passages
 from onmyradar.search.relevance import Match, Said
 
 _SHORTEST_PASSAGE = 40
+_MARKS_SHOWN = 2
 _QUOTE_CHARS = 80
 _CLOSE = 0.25
 
@@ -78,7 +79,7 @@ class Notes:
             share = (room - CHARACTERS(shown)) // (len(self.memories) - number)
             scope = also_reads.label(memory.agent, loaded=self.loaded)
             index_line = fitting.index_line(fitting.line_of(memory), now)
-            line = CHARACTERS.opening(index_line + scope, share - 1)
+            line = CHARACTERS.opening(index_line + scope + _marks(memory), share - 1)
             shown += f"{line}\n{_passage(memory, said, share - CHARACTERS(line) - 1)}"
         return f"{heading}\n{shown}{ending}".removesuffix("\n")
 
@@ -186,6 +187,14 @@ def _reason(match: Match, memory: Memory) -> str:
 def _fetch_trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
     """Fetch the memories with these ids, and leave out those that are marked suspect."""
     return [memory for memory in search.fetch_among(sources, ids) if not memory.suspect]
+
+
+def _marks(memory: Memory) -> str:
+    """Return a line on how the code has outdated the memory, or "" if it has not."""
+    if not memory.is_marked:
+        return ""
+    marked = mentions.marked([memory])[:_MARKS_SHOWN]
+    return f"\n  {'; '.join(mention.details for mention in marked)}."
 
 
 def _passage(memory: Memory, said: str, room: int) -> str:

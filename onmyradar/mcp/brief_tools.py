@@ -129,7 +129,7 @@ def _vouch(
         said.append(f"It covers {', '.join(covered) or 'everything'}.")
     if commit:
         brief_writing.mark_current(actor, agent, name=name, commit=commit, base=base)
-        said.append("Its verification counts once a check finds that commit on the branch.")
+        said.append("Its verification counts once the branch has that commit, or its content.")
     elif freshness.is_stale:
         said.append(
             f"It is still marked {freshness.label}. "

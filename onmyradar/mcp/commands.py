@@ -19,9 +19,9 @@ on the other with `merged_into`. Where two contradict each other, the repository
 cannot, leave both and ask me.
 4. Mend broken links with an edit.
 5. Shorten long memories and vague descriptions. Keep every rule, reason and fact that still holds.
-6. Check stale briefs, missing files, and memories that name commands, against the repository. \
-Edit what is wrong, and pass `verified_at` for each brief that you have checked. Forget a memory \
-only if nothing in it holds.
+6. Check stale briefs, missing files, changed code, and memories that name commands, against the \
+repository. Edit what is wrong, and pass `verified_at` for each brief that you have checked. \
+Forget a memory only if nothing in it holds.
 7. Fill in `when` for the memories that lack it, with action "update" and nothing but `when` and \
 `revision`. Give up to five short phrases: tasks as I would word them without knowing of the \
 memory, commands that it bears on, lines of errors that it explains. When you merge, keep the \

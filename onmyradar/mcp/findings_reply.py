@@ -26,6 +26,8 @@ _ADVICE: dict[str, str] = {
     Kind.MISSING_FILE: (
         "Check each against the code. Edit the path, or what it says of a file that is gone."
     ),
+    Kind.CODE_CHANGED: "Check each against the code. Edit the name or the value, or take it out.",
+    Kind.FROM_BRANCH: "What these cite was never merged. Forget one if its branch was given up.",
     Kind.BROKEN_LINK: "Edit each link to name a memory that exists, or take it out.",
     Kind.OVER_BUDGET: (
         "No load lists these. Merging, forgetting and shorter descriptions make room."

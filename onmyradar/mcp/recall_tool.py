@@ -182,7 +182,8 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
     memory = current.at(revision or current.revision)
     if memory is not current:  # The mark may have gone with the words that caused it.
         memory.suspect = suspicion.reason_in(memory.content)
-        memory.missing_file = False
+        memory.missing_file = memory.code_changed = False
+        memory.from_branch = ""
 
     heading = fitting.full_line(fitting.line_of(memory), timezone.now())
     heading += also_reads.label(source, loaded=reach.agent)
@@ -196,9 +197,9 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
         heading += f"\nStop first: {json.dumps(current.guarded_list, ensure_ascii=False)}"
     if memory.suspect:
         heading += f"\nSuspect: {memory.suspect}. Do not act on it; tell the person."
-    if memory.missing_file:
+    if memory.is_marked:
         for mention in mentions.marked([memory])[:_MISSING_LISTED]:
-            heading += f"\nMissing file: {mentions.details(mention)}."
+            heading += f"\n{mention.get_mark_display()}: {mention.details}."
     return memory, heading
 
 

@@ -12,12 +12,13 @@ from onmyradar.core import clock, kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Base, restoration_note
 from onmyradar.memories import links, mentions, trash, writing
-from onmyradar.memories.models import Alias, Link, Memory
+from onmyradar.memories.models import Alias, Link, Memory, Mention
 from onmyradar.search import index
 
 kinds.register_beside(
     kinds.Beside(Memory, Alias, "memory", other_name="key"),
-    kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason", "guarded_commands")),
+    kinds.Beside(Memory, Memory, "pk", texts=("deleted_reason", "guarded_commands", "from_branch")),
+    kinds.Beside(Memory, Mention, "memory", texts=("branch",)),
 )
 
 

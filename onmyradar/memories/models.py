@@ -18,8 +18,13 @@ from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.core.revisions import Revisioned, Revisions
 from onmyradar.repositories.models import KnownPath
+from onmyradar.repositories.tracks import Track
 
 MEMORY_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+# Paths and identifiers are looked for in these fields.
+TEXT_FIELDS = ("description", "full_description", "body")
+# These fields of a memory sum up the marks of its mentions.
+MARK_FIELDS = ("missing_file", "code_changed", "from_branch")
 
 
 class MemoryType(models.TextChoices):
@@ -91,6 +96,8 @@ class Memory(Revisioned):
         max_length=80, blank=True, help_text="Why, until the owner clears it."
     )
     missing_file = models.BooleanField(default=False, help_text="One of its mentions is marked.")
+    code_changed = models.BooleanField(default=False)
+    from_branch = models.CharField(max_length=limits.BRANCH_CHARS, blank=True, default="")
     created_at = models.DateTimeField()
 
     deleted_at = models.DateTimeField(null=True)
@@ -104,7 +111,7 @@ class Memory(Revisioned):
 
     history = Revisions(
         excluded_fields=[
-            *("name", "pinned", "guarded_commands", "suspect", "missing_file", "created_at"),
+            *("name", "pinned", "guarded_commands", "suspect", *MARK_FIELDS, "created_at"),
             *(
                 "deleted_at",
                 "deleted_by",
@@ -138,7 +145,7 @@ class Memory(Revisioned):
                         "description",
                         "writer",
                     ),
-                    *("pinned", "from_owner", "suspect", "missing_file", "size", "created_at"),
+                    *("pinned", "from_owner", "suspect", *MARK_FIELDS, "size", "created_at"),
                 ],
                 name="memory_index_line",
             ),
@@ -160,6 +167,11 @@ class Memory(Revisioned):
     @property
     def guarded_list(self) -> list[str]:
         return self.guarded_commands.splitlines()
+
+    @property
+    def is_marked(self) -> bool:
+        """Say whether the repository has given one of its mentions a mark."""
+        return bool(self.missing_file or self.code_changed or self.from_branch)
 
     @cached_property
     def about(self) -> str:
@@ -251,16 +263,45 @@ class Link(models.Model):
         return self.key
 
 
+class Mark(models.TextChoices):
+    MISSING_FILE = "missing-file", "Missing file"
+    CODE_CHANGED = "code-changed", "Code changed"
+    FROM_BRANCH = "from-branch", "From a branch"
+
+
 class Mention(models.Model):
-    """A word in a memory's current text that may be the path of a file or folder."""
+    """A word in a memory's current text that may be a path or an identifier in its repository."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="mentions")
-    path = models.TextField()
+    path = models.TextField(help_text="Or the identifier.")
     name = models.CharField(max_length=255, db_index=True)
+    is_identifier = models.BooleanField(default=False)
+    stated = models.JSONField(default=list, help_text="What the text may give as its value.")
+
+    # These say how it first came into the text. They are filled once the agent is linked.
+    written_at = models.DateTimeField(null=True)
+    is_imported = models.BooleanField(default=False)
+    branch = models.CharField(
+        max_length=limits.BRANCH_CHARS, blank=True, default="", help_text="Until it has arrived."
+    )
+
+    mark = models.CharField(max_length=12, choices=Mark, blank=True, default="")
     missing = models.ForeignKey(
         KnownPath, models.SET_NULL, null=True, related_name="+", help_text="Its mark."
     )
+    track = models.JSONField(null=True, help_text="An identifier's `Track`, once it is checked.")
     is_deliberate = models.BooleanField(default=False, help_text="A person knows that it is gone.")
 
     def __str__(self) -> str:
+        return self.path
+
+    @property
+    def details(self) -> str:
+        """Return what became of a marked path or identifier, and in which commit."""
+        if self.mark == Mark.FROM_BRANCH:
+            return f"`{self.path}` was written on {self.branch}, and has not been merged"
+        if self.missing:
+            return f"{self.path} {self.missing.fate}"
+        if self.track:
+            return Track.from_json(self.track).details(self.path, self.stated)
         return self.path

@@ -55,6 +55,7 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
         if agent.owner_id != to.owner_id:
             attribution.reattribute(memory)
     index.replace_all(memories)
+    mentions.record({memory: mentions.named_in(memory.content) for memory in memories + merged})
     mentions.check(to.pk)
 
 

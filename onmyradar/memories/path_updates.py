@@ -1,4 +1,4 @@
-"""Lets a person settle a memory that names a missing file.
+"""Lets a person settle a memory that names a missing file, or code that has changed.
 
 They act on the mentions that their page showed.
 """
@@ -17,7 +17,7 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.memories import mentions, path_spelling, reading
-from onmyradar.memories.models import Memory, Mention
+from onmyradar.memories.models import TEXT_FIELDS, Memory, Mention
 from onmyradar.memories.path_spelling import Move
 from onmyradar.repositories.layout import Layout
 from onmyradar.repositories.models import KnownPath
@@ -45,7 +45,7 @@ def update_paths(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) ->
 
 @transaction.atomic
 def confirm(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> None:
-    """Record that these mentions name a removed path on purpose, and clear their marks."""
+    """Record that these mentions are meant as they stand, and clear their marks."""
     chosen = [mention.pk for mention in _locked(actor, agent, mention_ids)]
     Mention.objects.filter(pk__in=chosen).update(is_deliberate=True)
     mentions.check(agent.pk)
@@ -53,13 +53,13 @@ def confirm(actor: Actor, agent: Agent, *, mention_ids: Collection[int]) -> None
 
 def _locked(actor: Actor, agent: Agent, mention_ids: Collection[int]) -> list[Mention]:
     """Lock the agent, and return the mentions that are still marked. Refuse if none is."""
-    actor.require_person("settle a missing file")
+    actor.require_person("settle such a mark")
     access.lock(actor, agent, Right.EDIT_MEMORY)
     wanted = set(mention_ids)
     marked = mentions.marked(reading.memories_in(agent))
     found = [mention for mention in marked if mention.pk in wanted]
     if not found:
-        raise NotFound("Those paths are no longer marked. Reload the page.")
+        raise NotFound("That is no longer marked. Reload the page.")
     return found
 
 
@@ -70,7 +70,7 @@ def _update(actor: Actor, memory: Memory, chosen: list[KnownPath]) -> Updated:
     place_of = cache(lambda folder: layout.successor(folder) or folder)
     changes = {}
     replaced = []
-    for field in mentions.TEXT_FIELDS:
+    for field in TEXT_FIELDS:
         changes[field], in_field = path_spelling.rewritten(memory.content[field], moves, place_of)
         replaced += in_field
     if len(changes["description"]) > limits.DESCRIPTION_CHARS:

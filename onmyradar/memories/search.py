@@ -31,6 +31,8 @@ _MARKS = {
     "pinned": Q(pinned=True),
     "suspect": ~Q(suspect=""),
     "missing-file": Q(missing_file=True),
+    "code-changed": Q(code_changed=True),
+    "from-branch": ~Q(from_branch=""),
     "unused": Q(recalls=None, arrivals=None, pinned=False),  # Every session reads a pinned memory.
 }
 _SHORT_BYTES = 80

@@ -17,7 +17,7 @@ from onmyradar.core.redacted import Redacted
 from onmyradar.core.refusals import Stale
 from onmyradar.core.revisions import Base, clean_note, restoration_note
 from onmyradar.memories import attribution, capacity, locking, reading, suspicion
-from onmyradar.memories.models import MEMORY_NAME, Memory, MemoryType
+from onmyradar.memories.models import MARK_FIELDS, MEMORY_NAME, Memory, MemoryType
 
 
 class Draft(TypedDict):
@@ -92,7 +92,8 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
         memory.suspect = now.suspect or memory.suspect
         memory.pinned = now.pinned
         memory.guarded_commands = now.guarded_commands
-        memory.missing_file = now.missing_file
+        for field in MARK_FIELDS:
+            setattr(memory, field, getattr(now, field))
         memory.from_owner |= now.from_owner
     for each in prepared:
         each.document.agent = agent  # The agent may not have existed until now.

@@ -144,6 +144,8 @@ def _describe(document: Any) -> dict[str, Any]:
             "type": document.type,
             "suspect": document.suspect,
             "missing_file": document.missing_file,
+            "code_changed": document.code_changed,
+            "from_branch": document.from_branch,
         }
     description = _unless_suspect(document, document.description)
     return {

@@ -6,17 +6,23 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from onmyradar.core import limits, text
+from onmyradar.core import git_output, limits, text
+from onmyradar.core.git_output import ChangedFile
 from onmyradar.repositories import globs, locations
 from onmyradar.repositories.models import Sort
 
 _TRACKED = "refs/heads/tracked"
+_OTHERS = "refs/others"
+_SHA1_CHARS = 40
 _SHA256_CHARS = 64
+_FILES_AT_ONCE = 250
+_LONG = limits.GIT_FETCH_SECONDS
 _SORTS = {"040000": Sort.FOLDER, "120000": Sort.SYMLINK, "160000": Sort.SUBMODULE}
 _INHERITED = (
     "GIT_SSH",
@@ -60,7 +66,7 @@ class Mirror:
     """A mirror is a bare local copy of one branch of a repository."""
 
     def __init__(self, folder: Path, location: str, branch: str) -> None:
-        self._folder = folder
+        self.folder = folder
         self._location = location
         self._branch = branch
 
@@ -91,9 +97,9 @@ class Mirror:
         if self._head() != listed[ref]:
             hashing = "sha256" if len(listed[ref]) == _SHA256_CHARS else "sha1"
             if self._git("rev-parse", "--show-object-format").strip() != hashing:
-                shutil.rmtree(self._folder)
+                shutil.rmtree(self.folder)
                 self._create(hashing)
-            for stale in self._folder.glob("**/*.lock"):  # A git that was killed leaves these.
+            for stale in self.folder.glob("**/*.lock"):  # A git that was killed leaves these.
                 stale.unlink()
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow")
             self._git(
@@ -112,6 +118,44 @@ class Mirror:
             "cat-file", "--batch-check=%(objectname) found", stdin=f"{commit}^{{commit}}\n"
         ).split()
         return answer[0] if answer[1:] == ["found"] else ""
+
+    def obtain(self, commit: str) -> str:
+        """Return the full id of a commit that may be on another branch, or "" if it is not pushed.
+
+        The commit is kept, since its branch will be deleted once it is merged.
+        """
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--prune", "origin")
+        # A host may still have a commit whose branch is gone, but gives it only for its full id.
+        wanted = [f"+refs/heads/*:{_OTHERS}/*"]
+        if len(commit) >= _SHA1_CHARS:
+            wanted.insert(0, commit)
+        for refs in wanted:
+            if not self.full_id(commit):
+                with suppress(GitError):
+                    self._git(*fetch, refs, seconds=_LONG)
+        if found := self.full_id(commit):
+            self._git("update-ref", f"refs/awaited/{found}", found)
+        return found
+
+    def first_with_content_of(self, commit: str, head: str, paths: Sequence[str]) -> str:
+        """Return the branch's first commit, from their fork on, whose paths are as in `commit`.
+
+        Return "" if there is none. A squash or a rebase makes such a commit.
+        """
+        since_fork = ("rev-list", "--first-parent", "--reverse", f"{commit}..{head}", "--")
+        unshared = self._git(*since_fork).split()
+        fork = self.full_id(f"{unshared[0]}~") if unshared else head
+        touching = self._git(*since_fork, *_pathspecs(paths)).split()
+        candidates = list(filter(None, [fork, *touching[: limits.COMMITS_FOLLOWED]]))
+        if not candidates:
+            return ""
+        # Each candidate is compared with the commit, and every second comparison is the way back.
+        route = [each for candidate in candidates for each in (commit, candidate)]
+        differences = self.changed_files(route, paths)[::2]
+        for candidate, files in zip(candidates, differences, strict=True):
+            if not files:
+                return candidate
+        return ""
 
     def is_ancestor(self, commit: str, head: str) -> bool:
         """Say whether the commit is `head` or is in its history."""
@@ -205,10 +249,56 @@ class Mirror:
             commits.append(Commit(id=short_id, subject=subject, paths=changed))
         return commits
 
+    def first_parents(self, head: str) -> dict[str, int]:
+        """Return the commits that the branch has been at, newest first, each with its time."""
+        listed = self._git("rev-list", "--first-parent", "--timestamp", head, "--")
+        return {commit: int(time) for time, commit in map(str.split, listed.splitlines())}
+
+    def changed_files(
+        self, commits: Sequence[str], paths: Sequence[str] = ()
+    ) -> list[list[ChangedFile]]:
+        """Return the files that differ between each commit and the next. "" stands for nothing."""
+        if not commits[0]:
+            nothing = self._git("hash-object", "-t", "tree", "--stdin").strip()
+            listed = self._git("diff-tree", *git_output.RAW, "-r", nothing, commits[1])
+            return [*git_output.changed_files(listed), *self.changed_files(commits[1:])]
+        pairs = "".join(f"{after} {before}\n" for before, after in pairwise(commits))
+        if not pairs:
+            return []
+        options = (*git_output.RAW, "-r", "--stdin", "--always")
+        listed = self._git(
+            "diff-tree", *options, "--", *_pathspecs(paths), stdin=pairs, seconds=_LONG
+        )
+        return git_output.changed_files(listed)[1:]
+
+    def versions(self, files: Sequence[ChangedFile]) -> Iterator[tuple[bytes, bytes]]:
+        """Yield each file's content before and after. One that is absent or too large is empty."""
+        for start in range(0, len(files), _FILES_AT_ONCE):
+            some = files[start : start + _FILES_AT_ONCE]
+            ids = {blob for file in some for blob in (file.before, file.after)}
+            contents = git_output.read_blobs(ids, self._bytes_from)
+            for file in some:
+                yield contents.get(file.before, b""), contents.get(file.after, b"")
+
+    def commit_that_changed(self, word: str, before: str, after: str, paths: list[str]) -> str:
+        """Return the short id and subject of the last commit that changed a line with the word.
+
+        If no commit after `before` did, as when history was rewritten, that of `after` is returned.
+        """
+        log = ("log", "-n1", "--format=%h %s")
+        found = ""
+        if paths:
+            commits = f"{before}..{after}"
+            found = self._git(
+                *log, "-s", f"-G{word}", commits, "--", *map(_literal, paths), seconds=_LONG
+            )
+        heading = found or self._git(*log, after, "--")
+        return text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS)
+
     def _create(self, hashing: str = "sha1") -> None:
         """Create the bare repository, unless it exists."""
-        if not (self._folder / "HEAD").exists():
-            self._folder.mkdir(parents=True, exist_ok=True)
+        if not (self.folder / "HEAD").exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
             self._git("init", "--bare", "--quiet", "--template=", f"--object-format={hashing}")
 
     def _head(self) -> str:
@@ -216,6 +306,9 @@ class Mirror:
         return self._git("for-each-ref", "--format=%(objectname)", _TRACKED).strip()
 
     def _git(self, *arguments: str, stdin: str = "", seconds: float | None = None) -> str:
+        return self._bytes_from(*arguments, stdin=stdin, seconds=seconds).decode(errors="replace")
+
+    def _bytes_from(self, *arguments: str, stdin: str = "", seconds: float | None = None) -> bytes:
         """Run git in the mirror and return its output. Raise `GitError` on failure or timeout."""
         seconds = seconds or limits.GIT_SECONDS
         try:
@@ -226,7 +319,7 @@ class Mirror:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                cwd=self._folder,
+                cwd=self.folder,
                 env=self._environment(),
                 start_new_session=True,
             )
@@ -246,7 +339,7 @@ class Mirror:
             said = locations.scrub(complaint.decode(errors="replace"), self._location)
             message = text.one_line(said) or f"git {arguments[0]} failed."
             raise GitError(text.shorten(message, limits.NOTE_CHARS))
-        return output.decode(errors="replace")
+        return output
 
     def _environment(self) -> dict[str, str]:
         """Return git's environment, which names the mirror and its origin and bars prompts."""
@@ -266,7 +359,7 @@ class Mirror:
         return (
             kept
             | _ENVIRONMENT
-            | {"GIT_DIR": str(self._folder), "GIT_CONFIG_COUNT": str(len(config))}
+            | {"GIT_DIR": str(self.folder), "GIT_CONFIG_COUNT": str(len(config))}
         )
 
 

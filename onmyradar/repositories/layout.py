@@ -1,5 +1,7 @@
 """Answer questions about a repository's paths from what the last check stored."""
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -13,6 +15,11 @@ from onmyradar.repositories.models import KnownPath, Sort
 
 _NAMES_AT_ONCE = 900
 _LINKS_FOLLOWED = 8
+# These are absolute, an address, a product such as Node.js, or what git is usually told to ignore.
+_SELDOM_COMMITTED = re.compile(
+    r"^/|^[\w-]+(?:\.[\w-]+)+/|^[A-Z]\w+\.js$|(?:^|/)(?:\.env|.*\.local\.|.*\.log$"
+    r"|(?:\.git|\.?venv|node_modules|dist|build|target|tmp)(?:/|$))"
+)
 
 
 class Meaning(NamedTuple):
@@ -20,6 +27,7 @@ class Meaning(NamedTuple):
 
     present: list[KnownPath]
     removed: KnownPath | None  # This is set if the mention clearly names a path that is gone.
+    is_known: bool = True  # It fits some path that the branch has or had.
 
 
 class Layout:
@@ -48,6 +56,19 @@ class Layout:
             return any(globs.covers(path, each) for each in self._present)
         path = self.behind_links(path)[-1]
         return self._known.filter(name=paths.last_name(path), path=path, removed_at=None).exists()
+
+    def could_gain(self, mention: str) -> bool:
+        """Say whether a mention that fits no known path looks like a file that a branch may add.
+
+        Much that has a dot or a slash does not, such as `and/or` or `user.name`.
+        """
+        if _SELDOM_COMMITTED.search(mention) or self.behind_links(mention) != [mention]:
+            return False
+        folder, name = posixpath.split(mention)
+        extension = posixpath.splitext(name)[1]
+        if folder:
+            return bool(extension) or self.has(folder)
+        return extension in self._extensions
 
     def successor(self, path: str) -> str:
         """Return the path to which a removed path has moved, or ""."""
@@ -103,6 +124,10 @@ class Layout:
         return list(self._known.filter(sort__in=[Sort.SYMLINK, Sort.SUBMODULE], removed_at=None))
 
     @cached_property
+    def _extensions(self) -> set[str]:
+        return {posixpath.splitext(path)[1] for path in self._present} - {""}
+
+    @cached_property
     def _present(self) -> list[str]:
         return list(self._known.filter(removed_at=None).values_list("path", flat=True))
 
@@ -120,6 +145,8 @@ def _meaning(mention: str, namesakes: list[KnownPath]) -> Meaning:
     else:
         matches = [each for each in namesakes if paths.ends_with(each.path, mention)]
         exact = [each for each in matches if each.path == mention]
+    if not matches:
+        return Meaning([], None, is_known=False)
     if exact and not exact[0].removed_at:
         return Meaning(exact, None)
     present = [each for each in matches if not each.removed_at]

@@ -86,6 +86,12 @@ def queue_check(repository_id: int) -> None:
     Repository.objects.filter(pk=repository_id).update(due_at=now, requested_at=now)
 
 
+def check_soon(repository_id: int) -> None:
+    """Bring the next check forward, but not so far that each write of a burst starts its own."""
+    soon = timezone.now() + timedelta(seconds=limits.CHECK_SOON_SECONDS)
+    Repository.objects.filter(pk=repository_id, due_at__gt=soon).update(due_at=soon)
+
+
 def queue_every_check() -> None:
     Repository.objects.update(due_at=timezone.now())
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from django.db import transaction
@@ -23,7 +23,7 @@ from onmyradar.context import load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.memories import links, mentions, reading, search
-from onmyradar.memories.models import Link, Memory
+from onmyradar.memories.models import Link, Mark, Memory, Mention
 from onmyradar.review.models import Dismissal
 
 _TYPO_LIKENESS = 85  # A name this alike, out of 100, is suggested for a broken link.
@@ -35,6 +35,8 @@ class Kind(StrEnum):
     DUPLICATE = "duplicate"
     STALE_BRIEF = "stale-brief"
     MISSING_FILE = "missing-file"
+    CODE_CHANGED = "code-changed"
+    FROM_BRANCH = "from-branch"
     BROKEN_LINK = "broken-link"
     OVER_BUDGET = "over-budget"
     UNUSED = "unused"
@@ -137,7 +139,9 @@ class _Checks:
             Kind.SUSPECT: self._suspect,
             Kind.DUPLICATE: self._duplicates,
             Kind.STALE_BRIEF: self._stale_briefs,
-            Kind.MISSING_FILE: self._missing_files,
+            Kind.MISSING_FILE: partial(self._marked, Mark.MISSING_FILE),
+            Kind.CODE_CHANGED: partial(self._marked, Mark.CODE_CHANGED),
+            Kind.FROM_BRANCH: partial(self._marked, Mark.FROM_BRANCH),
             Kind.BROKEN_LINK: self._broken_links,
             Kind.OVER_BUDGET: self._over_budget,
             Kind.UNUSED: self._unused,
@@ -179,13 +183,21 @@ class _Checks:
                     str(brief.pk), state, (brief.name,), f"{fresh.label.capitalize()}. {fresh.why}"
                 )
 
-    def _missing_files(self) -> Iterator[Finding]:
-        """Yield a finding for each memory that names a path which has left the repository."""
+    @cached_property
+    def _marked_mentions(self) -> list[Mention]:
+        """Return the marked mentions, but for those whose branch may yet be merged."""
+        since = timezone.now() - timedelta(days=limits.UNMERGED_DAYS)
+        marked = mentions.marked(reading.memories_in(self.agent))
+        return list(marked.exclude(mark=Mark.FROM_BRANCH, written_at__gt=since))
+
+    def _marked(self, mark: Mark) -> Iterator[Finding]:
+        """Yield a finding for each memory that names a path or an identifier with this mark."""
         by_memory = defaultdict(list)
-        for mention in mentions.marked(reading.memories_in(self.agent)):
-            by_memory[mention.memory_id].append(mention)
+        for mention in self._marked_mentions:
+            if mention.mark == mark:
+                by_memory[mention.memory_id].append(mention)
         for pk, marked in by_memory.items():
-            detail = text.shorten("; ".join(map(mentions.details, marked)), limits.NOTE_CHARS)
+            detail = text.shorten("; ".join(each.details for each in marked), limits.NOTE_CHARS)
             moved = tuple(
                 mention.pk for mention in marked if mention.missing and mention.missing.now_at
             )

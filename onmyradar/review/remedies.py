@@ -17,7 +17,14 @@ from onmyradar.memories.models import Memory
 from onmyradar.review import health
 from onmyradar.review.health import Finding, Kind
 
-MENDED_BY_DELETING = {Kind.SUSPECT, Kind.MISSING_FILE, Kind.OVER_BUDGET, Kind.UNUSED}
+MENDED_BY_DELETING = {
+    Kind.SUSPECT,
+    Kind.MISSING_FILE,
+    Kind.CODE_CHANGED,
+    Kind.FROM_BRANCH,
+    Kind.OVER_BUDGET,
+    Kind.UNUSED,
+}
 
 
 @transaction.atomic

@@ -45,6 +45,6 @@ def test_the_demo():
     assert changes.counts(owner.actor) == {agent.pk: 5, personal.holder(owner.actor).pk: 2}
     assert "new-to-kotlin" in load.gather(owner.actor, agent).other_memory
     unshown = [kind for kind, found in health.findings(owner.actor, agent).items() if not found]
-    assert unshown == [health.Kind.MISSING_FILE]  # The demo has no repository.
+    assert unshown == [health.Kind.MISSING_FILE, health.Kind.FROM_BRANCH]
     with refused(Invalid, "already has users"):
         demo_build.create()

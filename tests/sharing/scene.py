@@ -10,7 +10,7 @@ from oauth2_provider.models import Application
 from onmyradar.accounts import connections, invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
 from onmyradar.agents import agents, also_reads, personal, prompts
-from onmyradar.agents.models import SessionChange
+from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.agents.sessions import resume
 from onmyradar.briefs import bindings, brief_writing
 from onmyradar.briefs.models import Binding, State
@@ -269,11 +269,16 @@ def _plant_findings(owner, agent):
 def _mark_a_missing_file(agent):
     repository = Repository.objects.get()
     AgentLink.objects.create(agent=agent, repository=repository)
+    Agent.objects.filter(pk=agent.pk).update(is_linked=True)
     removed = KnownPath.objects.create(
         repository=repository, path="a.py", name="a.py", removed_at=timezone.now()
     )
     return Mention.objects.create(
-        memory=agent.memories.get(name="note"), path="a.py", name="a.py", missing=removed
+        memory=agent.memories.get(name="note"),
+        path="a.py",
+        name="a.py",
+        missing=removed,
+        mark="missing-file",
     )
 
 

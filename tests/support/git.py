@@ -36,6 +36,14 @@ class Repo:
         self.git("rm", "-rq", path)
         self.commit(f"Remove {path}")
 
+    def write(self, subject, files):
+        """Commit these texts, by path. Without a subject, only write them."""
+        for path, content in files.items():
+            (self.path / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / path).write_text(content)
+        if subject:
+            self.commit(subject)
+
     def commit(self, subject, *paths):
         for path in paths:
             (self.path / path).parent.mkdir(parents=True, exist_ok=True)

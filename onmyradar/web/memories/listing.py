@@ -31,6 +31,8 @@ _MARKS = {
     "pinned": "Pinned",
     "suspect": "Suspect",
     "missing-file": "Missing file",
+    "code-changed": "Code changed",
+    "from-branch": "From a branch",
     "unused": "Never used",
     "cut": "Misses the cut",
 }
@@ -121,6 +123,7 @@ def _rows(request: Request, rights: Access, selected: str = "") -> Context:
 def _version(line: IndexLine) -> str:
     """Return what the browser compares, to count the rows that have changed."""
     marks = line.pinned + 2 * bool(line.suspect) + 4 * line.missing_file
+    marks += 8 * line.code_changed + 16 * bool(line.from_branch)
     return f"{line.pk}:{line.revision}.{marks}"
 
 

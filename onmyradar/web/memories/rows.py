@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from onmyradar.agents.access import Access
 from onmyradar.core.queries import compiled
 from onmyradar.memories import reading, search
-from onmyradar.memories.models import Memory
+from onmyradar.memories.models import MARK_FIELDS, Memory
 from onmyradar.web.shell import tags
 from onmyradar.web.shell.agent_pages import agent_url
 from onmyradar.web.shell.pages import Request, kept_filters
@@ -28,6 +28,8 @@ class _Row(NamedTuple):
     pinned: bool
     suspect: bool
     missing_file: bool
+    code_changed: bool
+    from_branch: str
     writer: str
     age: str
     address: str
@@ -54,6 +56,8 @@ def drawn(request: Request, rights: Access, ids: list[int], selected: str = "") 
             pinned=memory.pinned,
             suspect=bool(memory.suspect),
             missing_file=memory.missing_file,
+            code_changed=memory.code_changed,
+            from_branch=memory.from_branch,
             writer=tags.written_by(memory, rights.agent.owner_id),
             age=tags.age(memory.changed_at),
             address=f"{list_url}{memory.name}/{filters}",
@@ -70,7 +74,7 @@ def _listed(agent_id: int, ids: list[int], with_uses: bool) -> QuerySet[Memory]:
     listed = reading.memories_in(agent_id).filter(pk__in=ids).select_related("words_author")
     if with_uses:
         listed = listed.annotate(uses=search.USES)
-    shown = ("name", "type", "description", "size", "pinned", "suspect", "missing_file")
+    shown = ("name", "type", "description", "size", "pinned", "suspect", *MARK_FIELDS)
     of_writer = ("writer", "author", "words_tool", "words_author__username")
     return listed.only("changed_at", *shown, *of_writer)
 

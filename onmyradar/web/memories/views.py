@@ -51,7 +51,7 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
         "html": with_chips(rights, memory.body),
         "revealed": _revealed(memory),
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
-        "missing": mentions.marked([memory]) if memory.missing_file else [],
+        "marked": mentions.marked([memory]) if memory.is_marked else [],
         "changes": _just_changed(request, memory),
         "may_move": memory.type == MemoryType.USER and moving.may_move(rights.actor, memory),
         "may_adopt": trusting.may_adopt(memory),

@@ -32,6 +32,14 @@ _SECTIONS = {
         "Missing files",
         "They name a file or folder that has left the repository.",
     ),
+    Kind.CODE_CHANGED: (
+        "Changed code",
+        "They cite an identifier that has left the code, or a value that it no longer has.",
+    ),
+    Kind.FROM_BRANCH: (
+        "From branches that were not merged",
+        f"What they cite has not arrived within {limits.UNMERGED_DAYS} days.",
+    ),
     Kind.BROKEN_LINK: ("Broken links", "They link to memories that do not exist."),
     Kind.OVER_BUDGET: ("Outside the default budget", "Sessions find these only by searching."),
     Kind.UNUSED: (

@@ -42,6 +42,14 @@ register.filter("plain", plain)
 register.filter("address", kinds.address_of)
 
 
+@register.filter
+def with_code(sentence: str) -> str:
+    """Render plain text, in which only what stands between backticks is set as code."""
+    pieces = [html.escape(piece) for piece in sentence.split("`")]
+    pieces[1::2] = [f"<code>{piece}</code>" for piece in pieces[1::2]]
+    return mark_safe("".join(pieces))
+
+
 @register.simple_tag(takes_context=True)
 def form_token(context: template.Context) -> str:
     """Render the CSRF token, and the value by which `once.py` knows a repeated form."""
