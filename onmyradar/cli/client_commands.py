@@ -1,21 +1,28 @@
-"""The commands that a coding client runs.
+"""The commands that a coding client or a CI job runs.
 
 With a token or a sign-in they never set up Django, so they start quickly and make no data folder.
 """
 
+import sys
 from pathlib import Path
 
 import click
 
 from onmyradar import clients
-from onmyradar.cli import workspace
+from onmyradar.cli import credential, workspace
 from onmyradar.cli.backends import backend_for
+from onmyradar.cli.check import report
+from onmyradar.cli.check.comparison import Comparison
+from onmyradar.cli.check.working_tree import WorkingTree
 from onmyradar.cli.hook import runner
 from onmyradar.cli.hook.options import Options, read_part
+from onmyradar.cli.listing import json_option, print_listing
 from onmyradar.cli.startup import print_safely, user_option
 from onmyradar.cli.workspace import Workspace
-from onmyradar.core import limits
+from onmyradar.core import checkouts, limits
 from onmyradar.core.refusals import Invalid
+
+_USUAL_ORIGIN = "http://127.0.0.1:8000"
 
 
 @click.command()
@@ -71,7 +78,52 @@ def mcp(username: str | None) -> None:
     backend_for(username).serve_tools()
 
 
-COMMANDS = (load, hook, mcp)
+@click.command()
+@click.argument("base", default="")
+@click.option("--agent", metavar="NAME", help="Default: that of .onmyradar.toml, or your only one.")
+@click.option("--strict", is_flag=True, help="Exit with 1 if the change outdates anything.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="With github, print annotations for GitHub Actions.",
+)
+@json_option
+@user_option
+def check(
+    base: str, agent: str | None, strict: bool, form: str, as_json: bool, username: str | None
+) -> None:
+    """List the memories and briefs that your change outdates.
+
+    It compares the working tree with where this branch left BASE, by default the default branch.
+    No code is sent anywhere.
+    """
+    checkout = checkouts.around(Path.cwd())
+    if checkout is None:
+        raise Invalid("This folder is not in a git repository.")
+    tree = WorkingTree(checkout.root)
+    files = tree.changed_since(tree.base_for(base))
+    agent = agent or _workspace_agent(workspace.nearest(Path.cwd()), username)
+    cited = backend_for(username).perform("agent/citations", name=agent or _only_agent(username))
+    signed_in = credential.current(username)
+    origin = cited["origin"] or (signed_in.url if signed_in else _USUAL_ORIGIN)
+    findings = [
+        {
+            "kind": document["kind"],
+            "name": document["name"],
+            "url": f"{origin}{cited['lists'][document['kind']]}{document['name']}/",
+            "causes": [cause._asdict() for cause in causes],
+        }
+        for document, causes in Comparison(tree, files, cited["documents"]).outdated()
+    ]
+    line = report.as_annotations if form == "github" else report.as_text
+    print_listing(findings, line, as_json=as_json, empty="The change outdates no memory or brief.")
+    if strict and findings:
+        sys.exit(1)
+
+
+COMMANDS = (load, hook, mcp, check)
 
 
 def _workspace_agent(found: Workspace, username: str | None) -> str:
@@ -94,7 +146,5 @@ def _only_agent(username: str | None) -> str:
     if not addresses:
         raise Invalid("You have no agent yet.")
     if len(addresses) > 1:
-        raise Invalid(
-            f"Say which agent to load, here or in {workspace.FILE_NAME}: {', '.join(addresses)}."
-        )
+        raise Invalid(f"Say which agent, here or in {workspace.FILE_NAME}: {', '.join(addresses)}.")
     return addresses[0]

@@ -3,6 +3,7 @@
 It knows no language. The server's check and `onmyradar check` both use it, so it needs no Django.
 """
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
@@ -10,6 +11,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from onmyradar.core import credentials, identifiers, limits
+from onmyradar.core.git_output import ChangedFile
 
 # A tally counts the files that hold each word, as (word, ""), and the lines that assign each value
 # to it, as (word, value). Tallies add up, so a change to the code is a tally too.
@@ -32,6 +34,7 @@ _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _SNIFFED_BYTES = 8_000
 _LONGEST_LINE = 400
+_FILES_COMPARED = 10
 _ASSIGNMENTS = (
     # As in `static final int LIMIT = 5`, `limit: int = 5`, `self.limit = 5` and `limit: 5`.
     re.compile(
@@ -79,10 +82,7 @@ def tally(path: str, data: bytes, only: Set[str] | None = None) -> Tally:
 
     A test's assignments are left out, because they try values and do not set them.
     """
-    if len(data) > limits.CODE_FILE_BYTES or b"\0" in data[:_SNIFFED_BYTES]:
-        return Tally()
-    # A module's name is in the code for as long as its file is.
-    words = words_in(path.encode(errors="replace")) | words_in(data)
+    words = words_of_file(path, data)
     if only is not None:
         words &= only
     found = Tally({(word, ""): 1 for word in words})
@@ -90,6 +90,13 @@ def tally(path: str, data: bytes, only: Set[str] | None = None) -> Tally:
         lines = data.decode("utf-8-sig", errors="replace").splitlines()
         found.update(pair for pair in _assignments(lines) if pair[0] in words)
     return found
+
+
+def words_of_file(path: str, data: bytes) -> set[str]:
+    """Return a file's words, with those of its path, which name a module. A binary has none."""
+    if b"\0" in data[:_SNIFFED_BYTES]:
+        return set()
+    return words_in(path.encode(errors="replace")) | words_in(data)
 
 
 def words_in(data: bytes) -> set[str]:
@@ -136,6 +143,17 @@ def described(name: str, change: Change, new_name: str = "") -> str:
     if new_name:
         return f"`{name}` was probably renamed to `{new_name}`"
     return f"`{name}` was removed"
+
+
+def with_successors(holders: Collection[str], files: list[ChangedFile]) -> list[ChangedFile]:
+    """Return the changed files in which to look for a new name, given those that held the old one.
+
+    A class is often renamed together with its file, so new files beside a deleted one count too.
+    """
+    held = [file for file in files if file.path in holders][:_FILES_COMPARED]
+    folders = {posixpath.dirname(file.path) for file in held if not file.after}
+    added = [file for file in files if not file.before and posixpath.dirname(file.path) in folders]
+    return held + added[:_FILES_COMPARED]
 
 
 def likely_new_name(name: str, before: bytes, after: bytes) -> str:

@@ -20,6 +20,7 @@ from onmyradar.memories.models import Memory
 from onmyradar.search.index import key_of
 
 _STOP = "stop:"  # This begins the key of a command that has been refused.
+_OUTDATED = "outdated:"  # This begins the key of a memory that the model was told to correct.
 
 
 def session_of(caller: Actor, agent: Agent, event: Event) -> LoadSession:
@@ -54,9 +55,11 @@ def already_given(caller: Actor, agent: Agent, event: Event) -> set[str]:
 def forget_given(caller: Actor, agent: Agent, event: Event) -> None:
     """Forget which documents this conversation or subagent was given, so they can come again.
 
-    Refusals stay, because a refused command was promised that it would pass.
+    Refusals stay, because a refused command was promised that it would pass. So do requests to
+    correct a memory, since each costs a call of the model.
     """
-    _given_to(caller, agent, event).exclude(key__startswith=_STOP).delete()
+    given = _given_to(caller, agent, event)
+    given.exclude(key__startswith=_STOP).exclude(key__startswith=_OUTDATED).delete()
 
 
 def given_load(session: LoadSession) -> Digests:
@@ -97,6 +100,12 @@ def claim_stops(
         by_key[_STOP + _digest(f"{session.pk} {memory.pk} {command}")] = memory
     claimed = _claim_keys(session, event, by_key)
     return list(dict.fromkeys(memory for key, memory in by_key.items() if key in claimed))
+
+
+def claim_outdated(session: LoadSession, event: Event, names: dict[int, str]) -> list[str]:
+    """Record that the model is told of these memories, and return the names that are new."""
+    by_key = {f"{_OUTDATED}{pk}": name for pk, name in names.items()}
+    return sorted(by_key[key] for key in _claim_keys(session, event, by_key))
 
 
 def _claim_keys(session: LoadSession, event: Event, keys: Iterable[str]) -> set[str]:

@@ -41,6 +41,8 @@ class Event(BaseModel):
     # This is the command's output, if it may hold an error.
     output: str = Field("", repr=False, max_length=limits.HOOK_OUTPUT_CHARS)
     counts_as_turn: bool = False  # No prompt was sent for the turn that ends here.
+    # These are the names of the memories that the edits of the turn have outdated.
+    outdated: list[str] = Field([], max_length=limits.MEMORIES_PER_AGENT)
     # The workspace file has switched these off, or the client would drop them at this event.
     left_out: set[str] = set()
     seconds: float | None = None  # The hook waits this long for the answer.

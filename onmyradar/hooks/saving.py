@@ -18,6 +18,7 @@ from onmyradar.agents.models import LoadSession, Tally
 from onmyradar.core import limits, shell
 from onmyradar.hooks import conversations
 from onmyradar.hooks.events import Event
+from onmyradar.memories import reading
 
 _REMINDER = (
     "On My Radar: has the person given a lasting rule or correction, or have you hit a trap, that "
@@ -25,12 +26,16 @@ _REMINDER = (
     "with `when`: the tasks, commands or errors that call for it. If not, just go on."
 )
 _QUESTION = (
-    "{opening} {evidence} Did you learn something that a later conversation will need, and that "
+    "{evidence} Did you learn something that a later conversation will need, and that "
     "the repository does not show: a trap and its way round, a rule, a decision? If so, save it "
     "with agent_remember (session: {session}), or correct the memory that has it wrong. Quote the "
     "command and the error in backticks, and give `when`: the tasks, commands or errors that call "
     "for it. A bug that you have fixed and a log of your work are not worth keeping. "
-    '"Nothing to save" is a good answer. Do no other work.'
+    '"Nothing to save" is a good answer.'
+)
+_CORRECT = (
+    "Open each with agent_recall, and edit it with agent_remember (session: {session}) to say what "
+    "is true now. Leave one that is still right."
 )
 
 _GIVES_A_RULE = re.compile(
@@ -91,14 +96,37 @@ def question(rights: Access, event: Event, is_late: Callable[[], bool]) -> str:
             tally.turns += 1
         _drop_what_was_saved(tally)
         evidence = _evidence_in(tally)
-        if not evidence or tally.turns < tally.quiet_until_turn or is_late():
+        if is_late():
             return ""
-        tally.quiet_until_turn = tally.turns + limits.TURNS_PER_QUESTION
-        tally.recovered_at = None
-        _count_steps_afresh(tally)
-    return _QUESTION.format(
-        opening=clients.QUESTION_OPENING, evidence=" ".join(evidence), session=session.pk
+        asks = _about_outdated(rights, session, event)
+        if evidence and tally.turns >= tally.quiet_until_turn:
+            tally.quiet_until_turn = tally.turns + limits.TURNS_PER_QUESTION
+            tally.recovered_at = None
+            _count_steps_afresh(tally)
+            asks.append(_QUESTION.format(evidence=" ".join(evidence), session=session.pk))
+    if not asks:
+        return ""
+    return f"{clients.QUESTION_OPENING} " + "\n".join(asks) + " Do no other work."
+
+
+def _about_outdated(rights: Access, session: LoadSession, event: Event) -> list[str]:
+    """Return lines that ask to correct the outdated memories, once for each in a conversation.
+
+    The hook adds each memory's causes to its line.
+    """
+    if not event.outdated:
+        return []
+    wanted = set(event.outdated)
+    known = reading.memories_in(rights.agent).values_list("pk", "name")
+    names = conversations.claim_outdated(
+        session, event, {pk: name for pk, name in known if name in wanted}
     )
+    if not names:
+        return []
+    lines = [f"- {name}" for name in names[: limits.CAUSES_LISTED]]
+    if len(names) > len(lines):
+        lines.append(f"And {len(names) - len(lines):,} more, which `onmyradar check` lists.")
+    return ["Your edits have outdated these memories:", *lines, _CORRECT.format(session=session.pk)]
 
 
 def _session_to_save_in(rights: Access, event: Event) -> LoadSession | None:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from onmyradar.operations import agent, files, memory, repository
+from onmyradar.operations import agent, citations, files, memory, repository
 
 Operation = Callable[..., dict[str, Any]]
 
 OPERATIONS: dict[str, Operation] = {
     "agent/add-remote": agent.add_remote,
+    "agent/citations": citations.list_,
     "agent/create": agent.create,
     "agent/find": agent.find,
     "agent/list": agent.list_,

@@ -1,6 +1,5 @@
 """Follows cited identifiers through a branch's commits. Only a check calls this."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from datetime import datetime
@@ -16,7 +15,7 @@ from onmyradar.repositories.git import Mirror
 from onmyradar.repositories.tracks import Track
 
 _ABSENT = State(False, {})
-_FILES_COMPARED = 10
+_PATHS_SEARCHED = 10
 
 
 class Watch(NamedTuple):
@@ -173,15 +172,9 @@ class CodeHistory:
     def _cause(self, step: _Step, name: str) -> tuple[str, str]:
         """Return the commit in which a step changed the name, and the name's likely successor."""
         if (step.after, name) not in self._causes:
-            files = step.touched.get(name, [])[:_FILES_COMPARED]
-            commit = self._mirror.commit_that_changed(
-                name, step.before, step.after, [file.path for file in files]
-            )
-            # A class is often renamed together with its file.
-            folders = {posixpath.dirname(file.path) for file in files if not file.after}
-            added = [file for file in step.files if not file.before]
-            beside = [file for file in added if posixpath.dirname(file.path) in folders]
-            versions = list(self._mirror.versions(files + beside[:_FILES_COMPARED]))
+            holders = [file.path for file in step.touched.get(name, [])][:_PATHS_SEARCHED]
+            commit = self._mirror.commit_that_changed(name, step.before, step.after, holders)
+            versions = list(self._mirror.versions(code_words.with_successors(holders, step.files)))
             before = b"\n".join(old for old, _ in versions)
             after = b"\n".join(new for _, new in versions)
             self._causes[step.after, name] = commit, code_words.likely_new_name(name, before, after)

@@ -14,6 +14,7 @@ from onmyradar.search import meaning
 from tests.clients.programs import PROGRAMS, ClaudeCode, Codex, Copilot, Gemini
 from tests.clients.stand_in import Call
 from tests.support import build
+from tests.support.git import Repo
 from tests.support.server import Server, environment, run
 
 TASK = "why does the invoice export retry after a webhook timeout?"
@@ -128,6 +129,16 @@ def test_a_turn_gets_each_text_at_its_moment(program, machine, owner):
     assert (program.project / "wiped").read_text() == "ran\n"
     assert counts("A command failed and later worked.") == [0, 0, 0, 0, 0, 0, 1]
     assert Tally.objects.get().turns == 1  # Two clients send the question back as a prompt.
+
+
+def test_an_edit_of_a_cited_value_names_the_memory_that_it_outdates(program, machine, owner):
+    Repo(program.project).write("Add a limit", {"limits.py": "MAX_UPLOAD_MB = 50\n"})
+    body = "Uploads stop at `MAX_UPLOAD_MB`, which is 50."
+    build.memory(owner.actor, machine.agent, "uploads", body=body)
+    (program.project / "edit.sh").write_text("sed -i s/50/100/ limits.py")
+    requests = program.converse("hello", program.shell("sh edit.sh"))
+    told = "- uploads: `MAX_UPLOAD_MB` 50 → 100"
+    assert [request.text.count(told) for request in requests] == [0, 0, 1]
 
 
 def test_a_file_brings_its_memory_once(program):

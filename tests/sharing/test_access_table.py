@@ -206,8 +206,8 @@ def test_every_route_tool_and_command_has_a_row():
     events = {row.data["kind"] for row in TABLE if row.name == "api-hook"}
     assert events == set(get_args(Event.model_fields["kind"].annotation))
     assert named("TOOL") == set(registry.TOOLS)
-    # It serves the tools, which have their own rows.
-    assert named("COMMAND") == set(user_commands()) - {"mcp"}
+    # One serves the tools, and the other calls api-agent-citations. Those have their own rows.
+    assert named("COMMAND") == set(user_commands()) - {"mcp", "check"}
 
 
 @pytest.mark.parametrize(

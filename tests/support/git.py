@@ -6,7 +6,7 @@ class Repo:
 
     def __init__(self, path, *options):
         self.path = path
-        path.mkdir()
+        path.mkdir(exist_ok=True)
         self.git("init", "-q", "-b", "main", *options)
         self.commit("First", "src/api.py", "deploy/run.sh", "README.md")
 

@@ -27,13 +27,37 @@ def answer(event: ClientEvent, options: Options, part_count: int) -> list[str]:
         request = _build_request(event, options)
         if request is None:
             return []
-        return _send(request | {"part_count": part_count}, options)
+        request["part_count"] = part_count
+        is_edge_of_turn = request["kind"] in ("start", "resume", "prompt", "end")
+        if is_edge_of_turn and not event.subagent_id and "question" not in request["left_out"]:
+            return _send_at_edge_of_turn(event, request, options)
+        return _send(request, options)
     except Exception as error:
         if event.kind != "start":
             return []
         from onmyradar.cli.startup import failure_line
 
         return [f"On My Radar loaded no memory. {failure_line(error)}"[: limits.HOOK_NOTES_CHARS]]
+
+
+def _send_at_edge_of_turn(
+    event: ClientEvent, request: dict[str, Any], options: Options
+) -> list[str]:
+    """Mark the start of a turn, or add to its end the memories that its edits have outdated."""
+    from onmyradar.cli.hook import own_edits  # A command's hook has no need of it.
+
+    checkout = checkouts.around(_find_project(event)[0])
+    if checkout is None:
+        return _send(request, options)
+    if request["kind"] != "end":
+        own_edits.note_start_of_turn(event.conversation, checkout)
+        return _send(request, options)
+    causes = own_edits.outdated(event.conversation, checkout, request["agent"], options.username)
+    if causes is None:  # The next turn's end looks at these edits too.
+        return _send(request, options)
+    parts = _send(request | {"outdated": list(causes)[: limits.MEMORIES_PER_AGENT]}, options)
+    own_edits.note_end_of_turn(event.conversation, checkout)
+    return [own_edits.with_causes(part, causes) for part in parts]
 
 
 def _send(request: dict[str, Any], options: Options) -> list[str]:

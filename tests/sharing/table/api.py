@@ -50,6 +50,12 @@ API = [
         SIGNED_IN,
         shows={"commons": SIGNED_IN, "owner/backend": READS_PROMPT, "sibling": OWNER},
     ),
+    api(
+        "api-agent-citations",
+        READS_PROMPT,
+        {"name": "owner/backend"},
+        shows={'"kind": "brief"': READS_PROMPT, "pay/invoice.py": READS_MEMORY},
+    ),
     api("api-agent-find", READS_PROMPT, {"name": "owner/backend"}, shows='"is_own"'),
     api(
         "api-agent-add-remote",
