@@ -21,7 +21,7 @@ from typing import Any
 from benchmarks.installation import import_found, temporary_installation
 
 STEPS = 10
-MEMORY_FOLDER = r"\.claude/(agent-)?memory/|\.serena/memories/|memory-bank/|^memory/"
+MEMORY_FOLDER = r"\.claude/(agent-)?memory/|\.serena/memories/|memory-bank/|^memory/MEMORY"
 PROSE = (".md", ".mdx", ".mdc", ".rst", ".txt", ".log", ".jsonl")
 
 
@@ -31,12 +31,15 @@ def git(folder: Path, *arguments: object) -> str:
 
 
 def halfway_on(folder: Path) -> list[str]:
-    """Return the later half of the commits that have a memory folder, oldest first."""
+    """Return the commits from the middle one of those that have a memory folder, oldest first."""
     commits = git(folder, "rev-list", "--first-parent", "--reverse", "HEAD").split()
+    with_memory = []
     for at, commit in enumerate(commits):
         if re.search(f"(?m){MEMORY_FOLDER}", git(folder, "ls-tree", "-r", "--name-only", commit)):
-            return commits[(at + len(commits) - 1) // 2 :]
-    sys.exit(f"{folder} never had a memory folder.")
+            with_memory.append(at)
+    if not with_memory:
+        sys.exit(f"{folder} never had a memory folder.")
+    return commits[with_memory[(len(with_memory) - 1) // 2] :]
 
 
 def words_of_code(checkout: Path) -> set[str]:

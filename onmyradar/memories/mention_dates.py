@@ -20,7 +20,7 @@ def fill(mentions: list[Mention]) -> None:
     by_memory = defaultdict(list)
     for mention in mentions:
         by_memory[mention.memory_id].append(mention)
-    dated = []
+    dated: list[tuple[Mention, Any]] = []
     for current in Memory.objects.filter(pk__in=by_memory).values_list(*_FACTS, named=True):
         dated += _with_first_revisions(current, by_memory[current.id])
     sessions = LoadSession.objects.filter(pk__in={first.session_id for _, first in dated} - {""})

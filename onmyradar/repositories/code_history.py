@@ -148,7 +148,7 @@ class CodeHistory:
         for step in steps:
             counted.subtract(step.change)
         states = code_words.states_in(counted)
-        started = defaultdict(list)
+        started = defaultdict[str, list[int]](list)
         keys = defaultdict(list)
         for key in counted:
             keys[key[0]].append(key)

@@ -1,6 +1,7 @@
 """Asks git what has changed in a checkout. Nothing here writes to it."""
 
 import os
+import re
 import subprocess
 from collections.abc import Collection
 from contextlib import suppress
@@ -133,11 +134,12 @@ class WorkingTree:
 def _how_to_fetch(name: str, is_shallow: bool) -> str:
     """Return advice that also works in a clone of a single branch."""
     branch = name.removeprefix("origin/")
-    refs = f"{branch}:refs/remotes/origin/{branch}"
-    if branch.startswith("HEAD") or not set(branch.lower()) - set("0123456789abcdef"):
+    refs = f" {branch}:refs/remotes/origin/{branch}"
+    if re.fullmatch(r"HEAD.*|[0-9a-f]{7,64}|.*[~^].*", branch):  # This is a commit, not a branch.
         refs = ""
-    command = " ".join(filter(None, ["git fetch", is_shallow and "--unshallow", "origin", refs]))
-    advice = f"Fetch it with `{command}`."
     if is_shallow:
-        advice += " On GitHub, check out with `fetch-depth: 0`."
-    return advice
+        return (
+            f"Fetch it with `git fetch --unshallow origin{refs}`, "
+            "or on GitHub check out with `fetch-depth: 0`."
+        )
+    return f"Fetch it with `git fetch origin{refs}`."
