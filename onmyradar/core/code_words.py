@@ -24,8 +24,9 @@ _NOT_CODE = re.compile(
     | (?<!CMakeLists)(?<!requirements)\.txt$
     | (?:^|/)(?:(?-i:README|LICENSE|CHANGELOG|CHANGES|NEWS)|\.(?:cursor|cline|windsurf)rules
         |memory\.json|package-lock\.json|pnpm-lock\.yaml)$
-    | (?:^|/)(?:\.claude/(?:agent-)?memory(?:-local)?|\.(?:serena|codex)/memories|\.agents/memory
+    | (?:^|/)(?:\.claude/(?:agent-)?memory(?:-local)?|\.serena|\.codex/memories|\.agents/memory
         |\.?memory[-_]bank|cline_docs|node_modules)/
+    | (?:^|/)\.claude/settings[.\w]*$
     """
 )
 _TEST = re.compile(r"(?:^|[/_.-])(?:[Tt]ests?|specs?|e2e)[/_.]|[a-z]Tests?[./]")
@@ -35,6 +36,7 @@ _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(
 _SNIFFED_BYTES = 8_000
 _LONGEST_LINE = 400
 _FILES_COMPARED = 10
+_MOST_VALUES_OF_A_SETTING = 4
 _ASSIGNMENTS = (
     # As in `static final int LIMIT = 5`, `limit: int = 5`, `self.limit = 5` and `limit: 5`.
     re.compile(
@@ -73,7 +75,7 @@ class Change(NamedTuple):
 
 
 def is_code(path: str) -> bool:
-    """Say whether a file counts as code. Prose, memory folders and generated files do not."""
+    """Say whether a file counts as code. Prose, agents' own files and generated ones do not."""
     return not _NOT_CODE.search(path)
 
 
@@ -126,11 +128,17 @@ def compare(before: State, after: State, stated: Collection[str]) -> Change | No
     """
     if before.is_held and not after.is_held:
         return Change()
-    lost = _assigned_more_often(before, after)
+    # A name with many values is a field or a variable, and not a setting.
+    if len(before.values) > _MOST_VALUES_OF_A_SETTING:
+        return None
     gained = _assigned_more_often(after, before)
-    outdated = [value for value in lost if value in stated]
-    if outdated and gained and not any(value in stated for value in gained):
-        return Change(outdated[0], gained[0])
+    if any(value in stated for value in gained):
+        return None
+    for old in _assigned_more_often(before, after):
+        for new in gained:
+            # A number and a label of the same name are two different things.
+            if old in stated and _is_number(old) == _is_number(new):
+                return Change(old, new)
     return None
 
 
@@ -161,7 +169,8 @@ def likely_new_name(name: str, before: bytes, after: bytes) -> str:
     new_words = words_in(after) - words_in(before)
     new_lines = {line.strip() for line in set(after.splitlines()) - set(before.splitlines())}
     votes = Counter[str]()
-    for line in lines_with(name, before).values():
+    old_lines = lines_with(name, before).values()
+    for line in old_lines:
         start, _, end = line.strip().encode().partition(name.encode())
         # A name alone on its line could have been replaced by anything.
         if not re.search(rb"\w", start + end):
@@ -169,8 +178,9 @@ def likely_new_name(name: str, before: bytes, after: bytes) -> str:
         for new in new_lines:
             if new.startswith(start) and new.endswith(end):
                 votes[new.removeprefix(start).removesuffix(end).decode(errors="replace")] += 1
-    for word, _ in sorted(votes.items(), key=lambda pair: (-pair[1], pair[0])):
-        if word in new_words:
+    for word, count in sorted(votes.items(), key=lambda pair: (-pair[1], pair[0])):
+        is_usual = 2 * count >= len(old_lines)
+        if word in new_words and (is_usual or get_close_matches(name, [word])):
             return word
     return "".join(get_close_matches(name, new_words, n=1, cutoff=0.8))
 
@@ -180,6 +190,10 @@ def lines_with(name: str, data: bytes) -> dict[int, str]:
     whole = re.compile(rf"(?a)(?<!\w){re.escape(name)}(?!\w)")
     lines = data.decode("utf-8-sig", errors="replace").split("\n")
     return {at: line for at, line in enumerate(lines, 1) if name in line and whole.search(line)}
+
+
+def _is_number(value: str) -> bool:
+    return bool(re.match(identifiers.NUMBER, value))
 
 
 def _assigned_more_often(one: State, other: State) -> list[str]:

@@ -4,6 +4,7 @@ Only the code can say which of them really are.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from onmyradar.core import limits
@@ -21,13 +22,13 @@ _PATH = re.compile(
 _WORD = re.compile(r"(?a)(?<![\w*])(?P<dashes>--)?(?P<word>[A-Za-z_]\w*+(?:-\w++)*+)(?![*<{-]\B)")
 _DISTINCTIVE = re.compile(r"[A-Za-z\d]_|_[A-Za-z]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _CALLED_OR_ASSIGNED = re.compile(r"\(|\s*=(?!=)|: ?[\d\"']")
-_NUMBER_OR_TRUTH = re.compile(rf"(?i){NUMBER}|\b(?:true|false)\b")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_NUMBER_OR_TRUTH = re.compile(rf"(?i){NUMBER}(?:,\d{{3}}\b)*|\b(?:true|false)\b")
 _OTHER_VALUE = re.compile(
     r"""(?x)["“]([^"”\n]{1,300})["”] | (?<!\w)'([^'\n]{1,300})'
-    | (?:\b(?:is|to|of)\ |[=:]\ ?)([\w./:@+^~-]*\w)"""
+    | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)([\w./:@+^~-]*\w)"""
 )
-_WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:\.\d+)?)[A-Za-z]{0,3}")
+_NEARBY_CHARS = 100
+_WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:,\d{3})*(?:\.\d+)?)[A-Za-z]{0,3}")
 
 
 def cited_in(text: str) -> dict[str, list[str]]:
@@ -55,7 +56,7 @@ def plain_value(written: str) -> str:
     """
     value = written.strip().strip("\"'")
     if number := _WITH_UNIT.fullmatch(value):
-        value = number[1].replace("_", "").removesuffix(".0")
+        value = number[1].replace("_", "").replace(",", "").removesuffix(".0")
     elif value.lower() in ("true", "false"):
         value = value.lower()
     if not value.isprintable():
@@ -66,19 +67,20 @@ def plain_value(written: str) -> str:
 def _cited_in_sentence(sentence: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each identifier with the values between it and the next.
 
-    If no number stands there, any value in the sentence may be meant.
+    If no number stands there, any value nearby in the sentence may be meant.
     """
     spans = [(span, list(_names_in(span[1]))) for span in _IN_BACKTICKS.finditer(sentence)]
     spans = [(span, names) for span, names in spans if names]
     if not spans:
         return
-    anywhere = _values_in(sentence)[: limits.VALUES_PER_IDENTIFIER]
     ends = [span.start() for span, _ in spans[1:]] + [len(sentence)]
+    written = _values_in(sentence)
     for (span, names), end in zip(spans, ends, strict=True):
-        stretch = sentence[span.start() : end]
-        values = _values_in(stretch)
-        if not _NUMBER_OR_TRUTH.search(stretch):
-            values += anywhere
+        reach = span.start() - _NEARBY_CHARS, span.end() + _NEARBY_CHARS
+        meant = _within(written, span.start(), min(end, reach[1]))
+        if not any(map(_NUMBER_OR_TRUTH.match, meant)):
+            meant += _within(written, *reach)
+        values = list(dict.fromkeys(meant))
         for name in names:
             yield name, [value for value in values if value != name]
 
@@ -96,10 +98,19 @@ def _names_in(span: str) -> Iterator[str]:
             yield word
 
 
-def _values_in(stretch: str) -> list[str]:
-    """Return the numbers, truth values and quoted words, and those that follow "is" or `=`."""
-    written = _NUMBER_OR_TRUTH.findall(_THOUSANDS.sub("", stretch))
-    written += _IN_BACKTICKS.findall(stretch)
-    for match in _OTHER_VALUE.finditer(_THOUSANDS.sub("", stretch)):
-        written.append(match[1] or match[2] or match[3])
-    return list(dict.fromkeys(filter(None, map(plain_value, written))))
+def _values_in(sentence: str) -> list[tuple[int, str]]:
+    """Return what may be a value, with its place, in order.
+
+    That is a number, a truth value, whatever is quoted, and a word after "is" or `=`.
+    """
+    found = []
+    for pattern in (_NUMBER_OR_TRUTH, _IN_BACKTICKS, _OTHER_VALUE):
+        for match in pattern.finditer(sentence):
+            if value := plain_value(match[match.lastindex or 0]):
+                found.append((match.start(), value))
+    return sorted(found)
+
+
+def _within(written: list[tuple[int, str]], start: int, end: int) -> list[str]:
+    first, last = bisect_left(written, (start, "")), bisect_left(written, (end, ""))
+    return [value for _, value in written[first:last]]

@@ -69,6 +69,21 @@ def test_the_value_that_a_line_assigns(line, value):
     assert state == (True, {value: 1} if value else {})
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "change"),
+    [
+        ({"50": 2}, {"50": 1, "70": 1}, ("50", "70")),
+        ({"50": 1}, {"50": 1, "70": 1}, None),
+        ({"50": 1}, {"60": 1}, None),  # The text knows of both.
+        ({"50": 1}, {"Upload limit": 1}, None),
+        (dict.fromkeys(["1", "2", "3", "4", "50"], 1), {"70": 1}, None),
+    ],
+)
+def test_when_a_value_has_changed(before, after, change):
+    states = code_words.State(True, before), code_words.State(True, after)
+    assert code_words.compare(*states, ["50", "60"]) == change
+
+
 def test_a_secret_is_not_shown():
     change = code_words.Change("changeme", "hunter2")
     assert code_words.described("DB_PASSWORD", change) == "`DB_PASSWORD` was given another value"

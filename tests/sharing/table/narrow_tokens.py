@@ -30,7 +30,7 @@ READING = {
     "get_agent_brief",
     "squad_read",
 }
-READING |= {"api-agent-find"}
+READING |= {"api-agent-citations", "api-agent-find"}
 WRITING = {
     "api-agent-add-remote",
     "api-memory-write",
