@@ -3,6 +3,8 @@
 from datetime import datetime
 from functools import cache
 
+from django.db.models import Q
+
 from onmyradar.briefs.models import Binding
 from onmyradar.core import identifiers, limits
 from onmyradar.memories import mentions
@@ -11,14 +13,18 @@ from onmyradar.repositories.code_history import CodeHistory, Watch
 from onmyradar.repositories.models import AgentLink
 from onmyradar.repositories.tracks import Track
 
+_MOST_NAMES_IN_A_QUERY = 900
+
 
 def check_memories(history: CodeHistory, link: AgentLink) -> None:
     """Bring the marks of a linked agent's memories up to the head."""
     if not link.checked_head:
         mentions.record_all(link.agent_id)
     cited = Mention.objects.filter(memory__agent=link.agent_id, is_identifier=True)
-    if link.checked_head == history.head:
-        cited = cited.filter(track__isnull=True)
+    names = set(cited.filter(track__isnull=False).values_list("path", flat=True))
+    touched = history.touched_since(link.checked_head, names)
+    if len(touched) <= _MOST_NAMES_IN_A_QUERY:
+        cited = cited.filter(Q(track__isnull=True) | Q(path__in=touched))
     last_checked = link.repository.checked_at
 
     @cache

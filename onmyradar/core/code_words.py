@@ -37,6 +37,13 @@ _SNIFFED_BYTES = 8_000
 _LONGEST_LINE = 400
 _FILES_COMPARED = 10
 _MOST_VALUES_OF_A_SETTING = 4
+# Most lines assign no literal and no single word. This passes over them inside the regex engine.
+_MAY_ASSIGN = re.compile(
+    r"""(?mx)^(?=
+        [^\n=:]*+[=:](?:[ \t]*+[^\s(][^\n(\#/]*+(?!\()|.{0,400}?(?:["']|\b(?:\d|[Tt]rue|[Ff]alse)))
+        | [ \t]*+(?:\#[ \t]*+define|ENV|ARG) | [^\n"']*+["'][A-Z]
+    ).+"""
+)
 _ASSIGNMENTS = (
     # As in `static final int LIMIT = 5`, `limit: int = 5`, `self.limit = 5` and `limit: 5`.
     re.compile(
@@ -89,7 +96,7 @@ def tally(path: str, data: bytes, only: Set[str] | None = None) -> Tally:
         words &= only
     found = Tally({(word, ""): 1 for word in words})
     if words and not _TEST.search(path):
-        lines = data.decode("utf-8-sig", errors="replace").splitlines()
+        lines = _MAY_ASSIGN.findall(data.decode("utf-8-sig", errors="replace"))
         found.update(pair for pair in _assignments(lines) if pair[0] in words)
     return found
 

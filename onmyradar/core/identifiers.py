@@ -24,8 +24,8 @@ _DISTINCTIVE = re.compile(r"[A-Za-z\d]_|_[A-Za-z]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}"
 _CALLED_OR_ASSIGNED = re.compile(r"\(|\s*=(?!=)|: ?[\d\"']")
 _NUMBER_OR_TRUTH = re.compile(rf"(?i){NUMBER}(?:,\d{{3}}\b)*|\b(?:true|false)\b")
 _OTHER_VALUE = re.compile(
-    r"""(?x)["“]([^"”\n]{1,300})["”] | (?<!\w)'([^'\n]{1,300})'
-    | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)([\w./:@+^~-]*\w)"""
+    r"""(?x)["“]([^"“”\n]{1,300}+)["”] | (?<!\w)'([^'\n]{1,300}+)'
+    | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)(\w(?:[./:@+^~-]{0,3}+\w++)*+)"""
 )
 _NEARBY_CHARS = 100
 _WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:,\d{3})*(?:\.\d+)?)[A-Za-z]{0,3}")
@@ -36,7 +36,8 @@ def cited_in(text: str) -> dict[str, list[str]]:
     if "`" not in text:
         return {}
     cited: dict[str, list[str]] = {}
-    for sentence in _END_OF_SENTENCE.split(text):
+    paragraphs = [paragraph for paragraph in text.split("\n\n") if "`" in paragraph]
+    for sentence in _END_OF_SENTENCE.split("\n\n".join(paragraphs)):
         if "`" in sentence:
             for name, values in _cited_in_sentence(sentence):
                 known = dict.fromkeys([*cited.get(name, []), *values])

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import Q
 from django.urls import reverse
 
 from onmyradar.agents import access, agents
@@ -23,8 +24,8 @@ _CITATION_BYTES = 300  # One takes about this much in memory.
 
 
 class _Cited(NamedTuple):
+    pk: int
     name: str
-    paths: list[str]
     identifiers: dict[str, list[str]]
 
 
@@ -50,20 +51,24 @@ def list_(actor: Actor, *, name: str) -> dict[str, Any]:
 
 def _memories(agent: Agent) -> Iterator[dict[str, Any]]:
     """Yield what each memory cites, but for what a person has called deliberate."""
+    named = defaultdict(list)
     deliberate = defaultdict(set)
-    settled = Mention.objects.filter(memory__in=reading.memories_in(agent), is_deliberate=True)
-    for name, written in settled.values_list("memory__name", "path"):
-        deliberate[name].add(written)
-    for name, named, cited in _cited_by_memories(agent):
-        if left_out := deliberate.get(name):
-            named = [path for path in named if path not in left_out]
-            cited = {word: cited[word] for word in cited if word not in left_out}
-        if named or cited:
-            yield {"kind": "memory", "name": name, "paths": named, "identifiers": cited}
+    stored = Mention.objects.filter(
+        Q(is_identifier=False) | Q(is_deliberate=True), memory__in=reading.memories_in(agent)
+    )
+    for pk, written, is_deliberate in stored.values_list("memory", "path", "is_deliberate"):
+        if is_deliberate:
+            deliberate[pk].add(written)
+        else:
+            named[pk].append(written)
+    for pk, name, cited in _cited_by_memories(agent):
+        words = {word: stated for word, stated in cited.items() if word not in deliberate[pk]}
+        if named[pk] or words:
+            yield {"kind": "memory", "name": name, "paths": named[pk], "identifiers": words}
 
 
 def _cited_by_memories(agent: Agent) -> Collection[_Cited]:
-    """Return what the memories cite, from this worker's cache. Only changed texts are read anew.
+    """Return the memories' identifiers, from this worker's cache. Only changed texts are read.
 
     A suspect memory is left out, since agents are given nothing of its text.
     """
@@ -73,12 +78,12 @@ def _cited_by_memories(agent: Agent) -> Collection[_Cited]:
         earlier = cache.last_value("citations", scope) or {}
         by_hash = {}
         trusted = reading.memories_in(agent).filter(suspect="").order_by("name")
-        for row in trusted.values_list("name", *TEXT_FIELDS).iterator():
-            content = dict(zip(TEXT_FIELDS, row[1:], strict=True))
-            by_hash[hash(row)] = earlier.get(hash(row)) or _Cited(
-                row[0], mentions.named_in(content), mentions.cited_in(content)
-            )
-        count = sum(1 + len(each.paths) + len(each.identifiers) for each in by_hash.values())
+        for row in trusted.values_list("pk", "name", *TEXT_FIELDS).iterator():
+            pk, name, *texts = row
+            content = dict(zip(TEXT_FIELDS, texts, strict=True))
+            known = earlier.get(hash(row))
+            by_hash[hash(row)] = known or _Cited(pk, name, mentions.cited_in(content))
+        count = sum(1 + len(each.identifiers) for each in by_hash.values())
         yield scope, by_hash, sys.getsizeof(by_hash) + count * _CITATION_BYTES
 
     [cached] = cache.values_for("citations", [scope], bring_up_to_date)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -43,7 +43,10 @@ class CodeHistory:
     def __init__(self, mirror: Mirror, head: str) -> None:
         self.head = head
         self._mirror = mirror
-        self._causes: dict[tuple[str, str], tuple[str, str]] = {}
+        # Many texts cite the same names, and many names change in the same commits and files.
+        self._headings = cache(mirror.headings)
+        self._versions = lru_cache(maxsize=20)(lambda files: list(mirror.versions(files)))
+        self._new_names: dict[tuple[str, str, str], str] = {}
 
     def commit_at(self, time: datetime, *, not_before: str = "") -> str:
         """Return the commit that the branch was at then, going by the commits' own dates.
@@ -58,6 +61,15 @@ class CodeHistory:
             if committed + 1 <= seconds or commit == not_before:
                 break
         return commit
+
+    def touched_since(self, commit: str, names: set[str]) -> set[str]:
+        """Return those of the names whose tracks need to be carried on from the commit."""
+        if not names or commit == self.head:
+            return set()
+        [(route, _)] = self._routes({commit: []})
+        if route[0] != commit:  # The mirror has lost that commit.
+            return names
+        return {name for step in self._steps(route, names) for name in step.touched}
 
     def follow(self, watches: Sequence[Watch]) -> list[Track]:
         """Return each watch's track as it is at the head."""
@@ -164,18 +176,35 @@ class CodeHistory:
                 name, stated, _, _ = watches[number]
                 before = tracks[number]
                 track = before.after(states.get(name, _ABSENT), stated)
-                if track.change(stated) not in (None, before.change(stated)):
-                    commit, new_name = self._cause(step, name)
-                    track = track._replace(commit=commit, new_name=new_name)
+                change = track.change(stated)
+                if change and change != before.change(stated):
+                    new_name = "" if change.new_value else self._new_name(step, name)
+                    track = track._replace(commit=self._commit(step, name), new_name=new_name)
                 tracks[number] = track
 
-    def _cause(self, step: _Step, name: str) -> tuple[str, str]:
-        """Return the commit in which a step changed the name, and the name's likely successor."""
-        if (step.after, name) not in self._causes:
-            holders = [file.path for file in step.touched.get(name, [])][:_PATHS_SEARCHED]
-            commit = self._mirror.commit_that_changed(name, step.before, step.after, holders)
-            versions = list(self._mirror.versions(code_words.with_successors(holders, step.files)))
+    def _commit(self, step: _Step, name: str) -> str:
+        """Return the commit in which a step changed the name.
+
+        A merge or a run of commits is searched. If history was rewritten, there may be no such
+        commit, and the step's last is named.
+        """
+        commits = f"{step.before}..{step.after}"
+        found = self._headings(commits)
+        if len(found) > 1:
+            found = self._headings(commits, name, _holders(step, name))
+        return (found or self._headings(step.after))[0]
+
+    def _new_name(self, step: _Step, name: str) -> str:
+        key = step.before, step.after, name
+        if key not in self._new_names:
+            files = code_words.with_successors(_holders(step, name), step.files)
+            versions = self._versions(tuple(files))
             before = b"\n".join(old for old, _ in versions)
             after = b"\n".join(new for _, new in versions)
-            self._causes[step.after, name] = commit, code_words.likely_new_name(name, before, after)
-        return self._causes[step.after, name]
+            self._new_names[key] = code_words.likely_new_name(name, before, after)
+        return self._new_names[key]
+
+
+def _holders(step: _Step, name: str) -> tuple[str, ...]:
+    """Return some of the files in which the step changed the name."""
+    return tuple(file.path for file in step.touched.get(name, [])[:_PATHS_SEARCHED])

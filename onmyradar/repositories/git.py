@@ -280,20 +280,17 @@ class Mirror:
             for file in some:
                 yield contents.get(file.before, b""), contents.get(file.after, b"")
 
-    def commit_that_changed(self, word: str, before: str, after: str, paths: list[str]) -> str:
-        """Return the short id and subject of the last commit that changed a line with the word.
+    def headings(self, commits: str, word: str = "", paths: Sequence[str] = ()) -> list[str]:
+        """Return the short id and subject of the latest two of these commits.
 
-        If no commit after `before` did, as when history was rewritten, that of `after` is returned.
+        With a word, only commits count that changed a line which holds it, in one of the paths.
         """
-        log = ("log", "-n1", "--format=%h %s")
-        found = ""
-        if paths:
-            commits = f"{before}..{after}"
-            found = self._git(
-                *log, "-s", f"-G{word}", commits, "--", *map(_literal, paths), seconds=_LONG
-            )
-        heading = found or self._git(*log, after, "--")
-        return text.shorten(text.one_line(heading), limits.DESCRIPTION_CHARS)
+        options = ["-n2", "--format=%h %s", "--no-patch"]
+        if word:
+            options += ["-n1", f"-G{word}"]
+        listed = self._git("log", *options, commits, "--", *map(_literal, paths), seconds=_LONG)
+        lines = filter(None, listed.split("\n"))
+        return [text.shorten(text.one_line(line), limits.DESCRIPTION_CHARS) for line in lines]
 
     def _create(self, hashing: str = "sha1") -> None:
         """Create the bare repository, unless it exists."""

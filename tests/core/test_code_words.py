@@ -30,6 +30,7 @@ def test_what_looks_like_code(text, names):
         ("| `A_B` | `gpt-4o` |\n| `C_D` | 7 |", "gpt-4o", "7"),
         ("Keep `A_B=True`", "true", "True"),
         ("`A_B` is set to debug", "debug", "50"),
+        pytest.param("`A_B`: http://db:5432" + ":" * 60_000, "http://db:5432", "", id="colons"),
     ],
 )
 def test_the_value_that_a_text_gives(text, value, other):
