@@ -25,7 +25,7 @@ _CALLED_OR_ASSIGNED = re.compile(r"\(|\s*=(?!=)|: ?[\d\"']")
 _NUMBER_OR_TRUTH = re.compile(rf"(?i){NUMBER}(?:,\d{{3}}\b)*|\b(?:true|false)\b")
 _OTHER_VALUE = re.compile(
     r"""(?x)["“]([^"“”\n]{1,300}+)["”] | (?<!\w)'([^'\n]{1,300}+)'
-    | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)(\w(?:[./:@+^~-]{0,3}+\w++)*+)"""
+    | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)([./~-]{0,2}+\w++(?:[./:@+^~-]{0,3}+\w++)*+)"""
 )
 _NEARBY_CHARS = 100
 _WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:,\d{3})*(?:\.\d+)?)[A-Za-z]{0,3}")

@@ -1,7 +1,11 @@
 """`onmyradar check`, and the question at the end of a turn, in a real checkout."""
 
 import json
+import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -132,6 +136,16 @@ def test_the_real_command_needs_only_a_read_only_token(server, owner, repo, tmp_
         f"memory limit  {server.url}/agents/owner/backend/memory/limit/\n"
         "  `MAX_UPLOAD_MB` 50 → 100  (src/uploads.py:1)\n"
     )
+
+    manual = (Path(__file__).parents[2] / "docs/check.md").read_text()
+    script = repo.path / ".git/hooks/pre-push"
+    script.write_text(manual.partition("```sh\n")[2].partition("```")[0])
+    script.chmod(0o755)
+    repo.git("init", "-q", "--bare", tmp_path / "remote")
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    push = ["git", "push", "-q", tmp_path / "remote", "main"]
+    pushed = subprocess.run(push, cwd=repo.path, env=env, capture_output=True, text=True)
+    assert (pushed.returncode, pushed.stdout) == (1, done.stdout)
 
 
 @pytest.fixture
