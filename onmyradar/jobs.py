@@ -10,7 +10,7 @@ import click
 from django.core.management import call_command
 
 from onmyradar.accounts import connections, invitations
-from onmyradar.agents import agents, sessions
+from onmyradar.agents import agents, proposals, sessions
 from onmyradar.briefs import checks
 from onmyradar.core import background, disk, limits, locks, text
 from onmyradar.memories import recalls, trash
@@ -52,6 +52,7 @@ def _purge() -> str:
     connections.purge()
     uploads.purge()
     sessions.purge()
+    proposals.purge()
     call_command("clearsessions")
     index.catch_up()  # An upgrade or an import may have been interrupted.
     memories = trash.purge()

@@ -202,15 +202,21 @@ def lock(actor: Actor, agent: Agent, right: Right) -> Access:
     actor.require_writer()
     known = actor.known_access
     if known and known.is_locked and known.agent == agent:
-        agent.is_linked = known.agent.is_linked
+        _refresh(agent, known.agent)
         return require(actor, agent, right)
     current = rows.locked(Agent, agent.pk)
     if current is None:
         raise _gone()
-    agent.is_linked = current.is_linked  # The write goes on with the caller's copy of the row.
+    _refresh(agent, current)
     if actor.is_agent and not actor.session_id:
         raise Forbidden("An agent writes only inside a load session. Load the agent first.")
     return require(replace(actor, known_access=None), current, right)
+
+
+def _refresh(agent: Agent, current: Agent) -> None:
+    """Bring the caller's copy of the row up to date, since the write goes on with that."""
+    agent.is_linked = current.is_linked
+    agent.has_had_proposals = current.has_had_proposals
 
 
 @contextmanager

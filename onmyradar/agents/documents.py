@@ -11,9 +11,9 @@ from django.db.models import Model, QuerySet
 from django.urls import reverse
 
 from onmyradar.accounts import time_zones
-from onmyradar.agents import access, freezing, redactions, sessions
+from onmyradar.agents import access, freezing, proposals, redactions, sessions
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent, Grant
+from onmyradar.agents.models import Agent, Grant, Proposal
 from onmyradar.core import credential_guard, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.kinds import Kind, every, named
@@ -206,6 +206,22 @@ class DocumentKind(Kind):
                 note=note,
             )
 
+    def place_of(self, document: Any) -> dict[str, Any]:
+        """Return the fields by which a proposal finds the document, beside its agent and name."""
+        return {}
+
+    def current_for(self, actor: Actor, proposal: Proposal) -> Any:
+        """Return the live document that has the proposal's name, or None."""
+        return self.find(actor, proposal.agent, proposal.name)
+
+    def carry_out(
+        self, actor: Actor, proposal: Proposal, current: Any, content: Mapping[str, str], note: str
+    ) -> Any:
+        """Do what an approved proposal asks for, with this text, and return the document."""
+        if current is None:
+            return self.create(actor, proposal.agent, proposal.name, content, note=note)
+        return self.save(actor, current, content, base=current.revision, note=note)
+
     def take_back_vouching(self, rights: Access, session_id: str) -> list[Any]:
         """Withdraw what a session vouched for without a revision, and return those documents."""
         return []
@@ -220,8 +236,12 @@ def exported_kinds() -> list[DocumentKind]:
     return [kind for kind in kinds() if kind.export_path]
 
 
+def kind_named(noun: str) -> DocumentKind:
+    return cast(DocumentKind, named(noun))
+
+
 def kind_of(document: Revisioned | type[Revisioned]) -> DocumentKind:
-    return cast(DocumentKind, named(document.noun))
+    return kind_named(document.noun)
 
 
 def get(actor: Actor, agent: Agent, *, noun: str, document_id: int) -> Any:
@@ -289,10 +309,34 @@ def prepare(
 def store(actor: Actor, prepared: Sequence[Prepared], *, action: str) -> None:
     """Save prepared revisions of one kind, log them for Review, and index them.
 
-    Call it under the lock.
+    Call it under the lock. A change that must wait for approval is stored as a proposal instead.
     """
-    if not prepared:
-        return
+    direct = []
+    for each in prepared:
+        if proposals.must_wait(actor, each.document):
+            _store_proposal(actor, each.document, action, {})
+        else:
+            direct.append(each)
+    if direct:
+        _store_revisions(actor, direct, action)
+
+
+def propose(actor: Actor, document: Revisioned, action: str, **wishes: Any) -> None:
+    """Propose a change that leaves the text as it is. `wishes` are fields of `Proposal`."""
+    document.revision += 1
+    _store_proposal(actor, document, action, wishes)
+
+
+def _store_proposal(
+    actor: Actor, changed: Revisioned, action: str, wishes: Mapping[str, Any]
+) -> None:
+    proposal = proposals.next_revision(actor, changed, kind_of(changed).place_of(changed), wishes)
+    _store_revisions(actor, [Prepared(proposal, None, is_new=proposal.pk is None)], action)
+    changed.proposal = proposal
+    changed.revision = proposal.base_revision + proposal.revision
+
+
+def _store_revisions(actor: Actor, prepared: Sequence[Prepared], action: str) -> None:
     kind = kind_of(prepared[0].document)
     save_all([each.document for each in prepared])
     for each in prepared:

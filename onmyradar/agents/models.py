@@ -49,6 +49,12 @@ class Agent(models.Model):
     editors_settle = models.BooleanField(
         default=False, help_text="An editor's Keep counts as the owner's does."
     )
+    review_first = models.BooleanField(
+        default=False, help_text="What a model changes waits for a person's approval."
+    )
+    has_had_proposals = models.BooleanField(
+        default=False, help_text="This spares the calls to other agents a query."
+    )
     is_linked = models.BooleanField(
         default=False, help_text="It has a repository. This spares each write a query."
     )
@@ -336,3 +342,73 @@ class RedactedString(models.Model):
     @property
     def length(self) -> int:
         return Digest(*self.digest).length
+
+
+class Proposal(Revisioned):
+    """What one person's models want a memory, brief or layer to say, until it is decided.
+
+    It holds the whole text, apart from the live document. Further changes are its revisions.
+    """
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
+
+    noun = "proposal"
+    # The text has passed the cleaners of the document's own kind.
+    cleaners = dict.fromkeys(("description", "full_description", "when", "body"), str)
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="proposals")
+    proposer = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    subject = models.CharField(max_length=12, help_text="The noun of the document.")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    subject_id = models.BigIntegerField(null=True, help_text="Null if the document is new.")
+    base_revision = models.PositiveIntegerField(help_text="The document's, when this began.")
+    # These are set for a layer that is not the agent's own.
+    company = models.ForeignKey("squads.Company", models.CASCADE, null=True, related_name="+")
+    squad = models.ForeignKey("squads.Squad", models.CASCADE, null=True, related_name="+")
+
+    type = models.CharField(max_length=12, blank=True)
+    description = models.TextField(blank=True)
+    full_description = models.TextField(blank=True)
+    when = models.TextField(blank=True)
+    suspect = models.CharField(max_length=80, blank=True)
+
+    # These are the changes that are not text.
+    forgets = models.BooleanField(default=False)
+    reason = models.TextField(blank=True, help_text="Why the memory is to be forgotten.")
+    merged_into = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    paths = models.TextField(blank=True, help_text="What the brief is to cover, one to a line.")
+    verified_at = models.TextField(blank=True)
+
+    state = models.CharField(max_length=12, choices=State, default=State.WAITING)
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    rejection = models.TextField(blank=True, help_text="Why it was rejected.")
+    is_untold = models.BooleanField(default=False, help_text="No load has told of its rejection.")
+
+    history = Revisions(
+        excluded_fields=[
+            *("proposer", "created_at", "subject", "name", "subject_id", "base_revision"),
+            *("company", "squad", "suspect", "forgets", "reason", "merged_into", "paths"),
+            *("verified_at", "state", "decided_at", "decided_by", "rejection", "is_untold"),
+        ]
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["agent", "state", "proposer", "subject", "name"], name="proposal_by_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state == Proposal.State.WAITING

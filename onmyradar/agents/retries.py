@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from onmyradar.agents import access
-from onmyradar.agents.models import VOUCHING, Agent, SessionChange
+from onmyradar.agents.models import VOUCHING, Agent, Proposal, SessionChange
 from onmyradar.core import kinds, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
@@ -36,7 +36,9 @@ def once(actor: Actor, agent: Agent, *, noun: str, name: str, arguments: object)
         since = timezone.now() - timedelta(minutes=limits.RETRY_MINUTES)
         latest = next(iter(_latest_change(actor.session_id, since, document)), None)
         if latest and latest.request == request and _still_stands(latest):
-            if latest.action == "forget":
+            if latest.subject == Proposal.noun:
+                result = f"it is stored once, in your proposal for {name}"
+            elif latest.action == "forget":
                 result = f"{name} is forgotten"
             else:
                 result = f"it is stored once, as {name} (r{latest.revision})"
@@ -58,8 +60,10 @@ def _still_stands(change: SessionChange) -> bool:
     if change.is_taken_back or change.action in VOUCHING:
         return False
     document = kinds.named(change.subject).live().filter(pk=change.subject_id).first()
-    if document is None or change.action == "forget":
-        return document is None and change.action == "forget"
+    is_forgotten = document is None or (isinstance(document, Proposal) and document.forgets)
+    if is_forgotten or change.action == "forget":
+        return is_forgotten and change.action == "forget"
+    assert document is not None
     after = document.at(change.revision)
     if change.action != "append":
         return document.content == after.content

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db import DatabaseError
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access, redactions
@@ -16,6 +16,7 @@ from onmyradar.agents.models import (
     Given,
     GivenLoad,
     LoadSession,
+    Proposal,
     SessionChange,
     Tally,
 )
@@ -191,17 +192,43 @@ def record_brief_revision(actor: Actor, brief: Revisioned) -> None:
     """
     if not actor.is_agent:
         return
-    last_day = SessionChange.objects.filter(
-        at__gt=timezone.now() - timedelta(days=1), subject=_BRIEF
-    )
-    revisions = last_day.filter(session__agent=actor.session_agent_id).exclude(action__in=VOUCHING)
+    _require_brief_allowance(actor)
+    _log(actor, brief, "create" if brief.revision == 1 else "update")
+
+
+def record_proposal(actor: Actor, proposal: Proposal, action: str) -> None:
+    """Log a change to a proposal. It counts against the allowance that a live change would."""
+    if proposal.subject == _BRIEF and action not in VOUCHING:
+        _require_brief_allowance(actor)
+    record_change(actor, proposal, action)
+
+
+def follow_approval(proposal: Proposal, document: Revisioned, action: str) -> SessionChange | None:
+    """Turn the proposal's last change into a reviewed change of the document, and return it.
+
+    So undoing the session takes back what was approved, and no allowance is used twice.
+    """
+    last = SessionChange.objects.filter(subject=proposal.noun, subject_id=proposal.pk).last()
+    if last:
+        last.subject, last.subject_id, last.revision = document.noun, document.pk, document.revision
+        last.action = action
+        last.is_settled = True
+        last.save()
+    return last
+
+
+def _require_brief_allowance(actor: Actor) -> None:
+    last_day = SessionChange.objects.filter(at__gt=timezone.now() - timedelta(days=1))
+    for_briefs = Proposal.objects.filter(agent=actor.session_agent_id, subject=_BRIEF)
+    of_briefs = Q(subject=_BRIEF) | Q(subject=Proposal.noun, subject_id__in=for_briefs.values("pk"))
+    revisions = last_day.filter(of_briefs, session__agent=actor.session_agent_id)
+    revisions = revisions.exclude(action__in=VOUCHING)
     if revisions.count() >= limits.BRIEF_REVISIONS_PER_DAY:
         raise LimitReached(
             f"Agents have written {limits.BRIEF_REVISIONS_PER_DAY} "
             "revisions of this agent's briefs in the last "
             "24 hours, which is the limit. Tell the person what should change; they can still edit."
         )
-    _log(actor, brief, "create" if brief.revision == 1 else "update")
 
 
 def record_vouching(actor: Actor, brief: Revisioned, action: str) -> None:
@@ -246,6 +273,8 @@ def _log(actor: Actor, document: Revisioned, action: str) -> None:
         action=action,
         revision=document.revision,
         request=actor.request,
+        # A proposal waits in the queue by itself.
+        is_settled=document.noun == Proposal.noun,
     )
 
 

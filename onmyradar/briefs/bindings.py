@@ -110,18 +110,23 @@ def keep_warning(brief: Brief) -> None:
         _change(binding, held_warning=warning(binding))
 
 
-def verify(actor: Actor, brief: Brief, commit: str) -> None:
-    """Record that the actor checked the brief against a commit.
-
-    If `commit` is blank, the next check takes the branch's head instead.
-    """
-    binding = require_binding(brief)
+def clean_commit(commit: str) -> str:
     commit = commit.strip().lower()
     if commit and not _COMMIT.fullmatch(commit):
         raise Invalid(
             f"{quoted(commit)} is not a commit id. `git rev-parse HEAD` prints one.",
             field="verified_at",
         )
+    return commit
+
+
+def verify(actor: Actor, brief: Brief, commit: str) -> None:
+    """Record that the actor checked the brief against a commit.
+
+    If `commit` is blank, the next check takes the branch's head instead.
+    """
+    binding = require_binding(brief)
+    commit = clean_commit(commit)
     is_again = actor.is_agent and binding.verified_in == actor.session_id
     tool = ""
     if actor.is_agent:

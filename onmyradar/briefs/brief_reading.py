@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from onmyradar.agents import access, documents, freezing
+from onmyradar.agents import access, documents, freezing, proposals
+from onmyradar.agents.access import Access
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import freshness
 from onmyradar.briefs.freshness import Freshness
@@ -29,6 +30,11 @@ class Seen:
         """Say whether the brief has a newer revision than the one that the actor sees."""
         return self.brief.revision < self.latest
 
+    @property
+    def is_indexed(self) -> bool:
+        """Say whether the brief's search entry has the text that the actor sees."""
+        return not (self.is_behind or self.brief.is_proposed)
+
 
 class NoSuchBrief(NotFound):
     pass
@@ -44,7 +50,20 @@ class RenamedBrief(NoSuchBrief):
 
 def visible(actor: Actor, agent: Agent) -> list[Seen]:
     """Return the agent's briefs that the actor sees, ordered by name."""
-    rights = access.require(actor, agent)
+    approved = _approved(access.require(actor, agent))
+    own = proposals.own(actor, agent, Brief.noun)
+    if not own:
+        return approved
+    live = {seen.brief.name: seen for seen in approved}
+    briefs = [seen.brief for seen in approved]
+    for brief in proposals.laid_over(briefs, own, lambda new: Brief(agent=agent, name=new.name)):
+        if brief.is_proposed:
+            live[brief.name] = Seen(brief, brief.revision, freshness.OF_A_PROPOSAL)
+    return [live[name] for name in sorted(live)]
+
+
+def _approved(rights: Access) -> list[Seen]:
+    actor, agent = rights.actor, rights.agent
     if not freezing.may_be_frozen(rights):
         return [_seen(brief, brief.revision) for brief in _latest(agent.pk)]
     annotated = freezing.with_seen_revision(actor, _of_agent(agent.pk))
@@ -100,8 +119,8 @@ def find(
     """
     if query.strip():
         by_id = {seen.brief.pk: seen for seen in briefs}
-        current = [seen.brief for seen in briefs if not seen.is_behind]
-        older = [seen.brief for seen in briefs if seen.is_behind]
+        current = [seen.brief for seen in briefs if seen.is_indexed]
+        older = [seen.brief for seen in briefs if not seen.is_indexed]
         briefs = [by_id[brief.pk] for brief in ranking.among(query, current, older)]
     written = writer_group(writer).items()
     found = []

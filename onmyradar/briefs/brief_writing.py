@@ -1,15 +1,15 @@
 """Create, revise, rename, verify and delete briefs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, freezing, redactions, sessions
+from onmyradar.agents import access, documents, freezing, proposals, redactions, sessions
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, Proposal
 from onmyradar.briefs import bindings, brief_reading
 from onmyradar.briefs.models import Brief, FormerBriefName
-from onmyradar.core import editing, limits, text
+from onmyradar.core import credential_guard, editing, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NameTaken
 from onmyradar.core.revisions import Base
@@ -22,13 +22,15 @@ def create(
 ) -> Brief:
     rights = _lock(actor, agent)
     brief = Brief(agent=agent, name=_free_name(rights, name))
-    if Brief.objects.filter(agent=agent).count() >= limits.BRIEFS_PER_AGENT:
+    proposed = proposals.waiting().filter(agent=agent, subject=Brief.noun, subject_id=None)
+    if Brief.objects.filter(agent=agent).count() + proposed.count() >= limits.BRIEFS_PER_AGENT:
         raise LimitReached(
             f"This agent has {limits.BRIEFS_PER_AGENT} briefs, which is the limit. "
             "Add to one of them, or have the owner delete one first."
         )
     _save(rights, brief, description=description, body=body, base=None, note=note)
-    bindings.bind_by_link(brief)
+    if not brief.is_proposed:
+        bindings.bind_by_link(brief)
     return brief
 
 
@@ -86,6 +88,7 @@ def rename(actor: Actor, agent: Agent, *, name: str, new_name: str, base: Base =
     redactions.banned_in(agent).require_clean_name(new_name)
     FormerBriefName.objects.create(brief=brief, name=brief.name)
     Brief.objects.filter(pk=brief.pk).update(name=new_name)
+    Proposal.objects.filter(subject=Brief.noun, subject_id=brief.pk).update(name=new_name)
     brief.name = new_name
     index.replace(brief)
     return new_name
@@ -119,12 +122,36 @@ def choose_paths(
 
 
 @transaction.atomic
+def propose_vouching(
+    actor: Actor, agent: Agent, *, name: str, paths: Sequence[str], commit: str, base: Base = None
+) -> bool:
+    """Add the paths and the commit to the actor's proposal, if its changes must wait. Say whether.
+
+    They describe the proposed text, so the approved text must not pass as verified meanwhile.
+    """
+    brief = _current(_lock(actor, agent), name)
+    if not proposals.must_wait(actor, brief):
+        return False
+    brief.require_unchanged(base)
+    wishes = {}
+    if paths:
+        listed = text.clean_body("\n".join(map(text.one_line, paths)))
+        listed = redactions.banned_in(agent).checked(actor, "paths", listed)
+        wishes["paths"] = credential_guard.without_credentials(actor, "paths", listed)
+    if commit:
+        wishes["verified_at"] = bindings.clean_commit(commit)
+    documents.propose(actor, brief, "verify" if commit else "choose_paths", **wishes)
+    return True
+
+
+@transaction.atomic
 def delete(actor: Actor, agent: Agent, *, name: str, typed_name: str, base: Base = None) -> None:
     """Erase the brief and all its revisions, for everyone. There is no undo."""
     brief = _current(access.lock(actor, agent, Right.OWN), name)
     brief.require_unchanged(base)
     if typed_name.strip() != brief.name:
         raise Invalid(f"Type {brief.name} to confirm.", field="typed_name")
+    proposals.end_with_document(actor, Brief.noun, [brief.pk])
     brief.delete()
 
 
@@ -152,7 +179,8 @@ def _current(rights: Access, name: str) -> Brief:
 def _free_name(rights: Access, name: str) -> str:
     """Return the cleaned name, and refuse if another brief of the agent has it."""
     name = text.clean_name(name)
-    if Brief.objects.filter(agent=rights.agent, name=name).exists():
+    is_proposed = name in proposals.own(rights.actor, rights.agent, Brief.noun)
+    if is_proposed or Brief.objects.filter(agent=rights.agent, name=name).exists():
         briefs = brief_reading.visible(rights.actor, rights.agent)
         if any(seen.brief.name == name for seen in briefs):
             advice = "Revise that one"
@@ -167,6 +195,9 @@ def _save(
 ) -> None:
     """Write a revision if the text has changed, and move the writer's frozen share to it."""
     content = {"description": description, "body": body}
-    if documents.write(rights.actor, brief, content, base=base, note=note):
+    if (
+        documents.write(rights.actor, brief, content, base=base, note=note)
+        and not brief.is_proposed
+    ):
         bindings.keep_warning(brief)
         freezing.freeze_at_own_save(rights, brief)

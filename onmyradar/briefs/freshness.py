@@ -37,6 +37,9 @@ class Freshness:
         return self.binding is not None and self.binding.repository.is_checking
 
 
+OF_A_PROPOSAL = Freshness(State.NOT_CHECKED, "This is your proposal. It waits for review.")
+
+
 def judge(binding: Binding | None, *, is_latest: bool) -> Freshness:
     """Return a brief's freshness from what the last check stored in its binding."""
     if binding is None:

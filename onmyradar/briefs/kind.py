@@ -7,7 +7,7 @@ from django.urls import reverse
 from onmyradar.agents import access, sessions
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.documents import Change, DocumentKind
-from onmyradar.agents.models import Agent, Grant
+from onmyradar.agents.models import Agent, Grant, Proposal
 from onmyradar.briefs import bindings, brief_reading, brief_writing
 from onmyradar.briefs.models import Brief, FormerBriefName, FrozenBrief
 from onmyradar.core import kinds
@@ -58,6 +58,20 @@ class BriefKind(DocumentKind):
         return brief_writing.revise(
             actor, document.agent, name=document.name, base=base, note=note, **changes
         )
+
+    def carry_out(
+        self, actor: Actor, proposal: Proposal, current: Any, content: Mapping[str, str], note: str
+    ) -> Brief:
+        brief = super().carry_out(actor, proposal, current, content, note)
+        agent = proposal.agent
+        if brief_reading.get(actor, agent, brief.name).freshness.is_bound:
+            if proposal.paths:
+                paths = proposal.paths.splitlines()
+                brief_writing.choose_paths(actor, agent, name=brief.name, paths=paths)
+            if proposal.verified_at:
+                commit = proposal.verified_at
+                brief_writing.mark_current(actor, agent, name=brief.name, commit=commit)
+        return brief
 
     def log(self, actor: Actor, document: Brief, action: str) -> None:
         sessions.record_brief_revision(actor, document)

@@ -76,9 +76,19 @@ def _agent_line(row: Row) -> str:
     type=click.Choice([level.value for level in levels.MEMORY_LEVELS]),
     help="At first: view for a team, none for a person.",
 )
+@click.option(
+    "--no-review-first",
+    is_flag=True,
+    help="Let what agents save reach the team at once, without approval.",
+)
 @user_option
 def share(
-    name: str, audience: str, prompt: str | None, memory: str | None, username: str | None
+    name: str,
+    audience: str,
+    prompt: str | None,
+    memory: str | None,
+    no_review_first: bool,
+    username: str | None,
 ) -> None:
     """Share an agent with a team, or invite a person. Run it again to change a level."""
     actor, found = _person_and_agent(name, username)
@@ -95,8 +105,10 @@ def share(
     }
     given = f"prompt: {chosen['prompt_access']}, memory: {chosen['memory_access']}"
     if teams.is_team(audience):
-        team = teams.share(actor, found, audience=audience, **chosen)
-        click.echo(f"Shared {found} with {team} ({given}).")
+        team = teams.share(
+            actor, found, audience=audience, review_first=not no_review_first, **chosen
+        )
+        click.echo(f"Shared {found} with {team} ({given}).{teams.review_first_notice(found)}")
     elif existing:
         grants.change(actor, found, username=_username(audience), **chosen)
         click.echo(f"Changed the access of {_username(audience)} to {found} ({given}).")

@@ -69,6 +69,8 @@ def write(target: str, paragraph: str, keep_credential: bool, username: str | No
         "memory/write", target=target, paragraph=paragraph, keep_credential=keep_credential
     )
     click.echo(f"Appended to the learnings of {done['target']} (r{done['revision']}).")
+    if done["proposed"]:
+        click.echo("It waits for review.")
 
 
 def _document_line(document: Row) -> str:
@@ -78,6 +80,8 @@ def _document_line(document: Row) -> str:
         about = document["description"]
     kind = document.get("type", document["kind"])
     line = f"{document['holder']}  [{kind}] {document['name']} (r{document['revision']}) — {about}"
+    if document.get("proposed"):
+        line += " · proposed"
     if document.get("missing_file"):
         line += " · missing file"
     if document.get("code_changed"):

@@ -5,6 +5,7 @@ Briefs are outside the budget, and bounded by their own limits.
 
 from collections.abc import Iterable
 
+from onmyradar.agents import proposals
 from onmyradar.briefs import brief_reading
 from onmyradar.briefs.brief_reading import Seen
 from onmyradar.context.quoting import quote
@@ -13,7 +14,10 @@ from onmyradar.context.quoting import quote
 def index_line(seen: Seen) -> str:
     """Return a brief's line in the load: name, revision, description and freshness."""
     brief = seen.brief
-    return f"- {brief.name} (r{brief.revision}) — {brief.description} · {seen.freshness.for_agents}"
+    line = f"- {brief.name} (r{brief.revision}) — {brief.description}"
+    if brief.is_proposed:
+        return line + proposals.MARK
+    return f"{line} · {seen.freshness.for_agents}"
 
 
 def section(briefs: list[Seen], in_full: Iterable[str] = ()) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db.models import Q
@@ -13,7 +14,7 @@ from onmyradar.briefs.brief_reading import Seen
 from onmyradar.core import limits, paths, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import reading
+from onmyradar.memories import proposed, reading
 from onmyradar.memories.models import Memory, Mention
 from onmyradar.repositories import globs
 from onmyradar.repositories.layout import Layout
@@ -44,7 +45,7 @@ def memories_among(sources: Sequence[Access], path: str, root: str = "") -> dict
     asked = _read_path(path, root)
     found: dict[int, Place] = {}
     for source in sources:
-        for memory_id, place in _places(source, asked):
+        for memory_id, place in chain(_proposed_places(source, asked), _places(source, asked)):
             found[memory_id] = min(place, found.get(memory_id, place))
     return dict(sorted(found.items(), key=lambda item: item[1][:2]))
 
@@ -79,6 +80,14 @@ def _places(source: Access, asked: _Asked) -> Iterator[tuple[int, Place]]:
         for mention, is_from_top in [*meant, (now_at, True)]:
             if mention and (steps := _steps(mention, is_from_top, asked)):
                 yield memory_id, Place(*steps, written)
+
+
+def _proposed_places(source: Access, asked: _Asked) -> Iterator[tuple[int, Place]]:
+    """Yield the same for the actor's own proposals, whose paths are in no table."""
+    for memory in proposed.holding(source, asked.path.split("/")[-2:]):
+        for written in paths.named_in(f"{memory.description}\n{memory.body}"):
+            if steps := _steps(written, False, asked):
+                yield memory.pk, Place(*steps, written)
 
 
 def _named_from_the_top(rows: list[Any]) -> set[tuple[int, str]]:

@@ -12,6 +12,7 @@ from itertools import accumulate, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
+from onmyradar.agents import proposals
 from onmyradar.context import layer_fitting
 from onmyradar.context.layer_fitting import Layers, LayerText
 from onmyradar.context.quoting import quote
@@ -48,6 +49,7 @@ class IndexLine(NamedTuple):
     from_branch: str = ""
     pk: int = 0
     about: str = ""
+    is_proposed: bool = False
 
 
 class _InLoadOrder(list[IndexLine]):
@@ -263,6 +265,8 @@ def _ending(entry: IndexLine) -> str:
         ending += " · code changed"
     if entry.from_branch:
         ending += f" · from branch {entry.from_branch}"
+    if entry.is_proposed:
+        ending += proposals.MARK
     return ending
 
 

@@ -8,7 +8,7 @@ from onmyradar.briefs import brief_reading
 from onmyradar.context import fitting
 from onmyradar.context.quoting import quote
 from onmyradar.core import limits, text
-from onmyradar.memories import reading, search
+from onmyradar.memories import search
 from onmyradar.search.language import passages, terms
 
 HEADING = (
@@ -37,9 +37,9 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
     query = text.one_line(task[: limits.QUERY_CHARS])
     if not query:
         return ""
-    ids = search.find(rights.actor, rights.agent, query=query)[: limits.TASK_MEMORIES + len(but)]
-    trusted = reading.memories_in(rights.agent).filter(suspect="")
-    found = [memory for memory in search.fetch(trusted, ids) if memory.name not in but]
+    ids = search.find_among([rights], query=query)[: limits.TASK_MEMORIES + len(but)]
+    fetched = search.fetch_among([rights], ids)
+    found = [memory for memory in fetched if not memory.suspect and memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
     room -= len(HEADING) + len(notes)
     for rank, memory in enumerate(found[: limits.TASK_MEMORIES]):

@@ -10,7 +10,8 @@ from django.db.models import Func, QuerySet, TextField, Value
 from onmyradar.agents.models import Agent
 from onmyradar.context import fitting
 from onmyradar.context.fitting import IndexLine
-from onmyradar.memories import reading
+from onmyradar.core.actors import Actor
+from onmyradar.memories import proposed, reading
 from onmyradar.memories.models import Memory, MemoryType, subjects_of
 from onmyradar.search import cache
 from onmyradar.search.index import memories_scope
@@ -53,6 +54,34 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
 
     [cached] = cache.values_for(cached_as, [scope], bring_up_to_date)
     return cached.in_load_order
+
+
+def seen_by(actor: Actor, agent: Agent) -> list[IndexLine]:
+    """Return the lines in load order, with the actor's own proposals in place of the live ones."""
+    lines = in_load_order(agent)
+    summaries = proposed.summaries(actor, agent)
+    if not summaries:
+        return lines
+    by_name = {line.name: line for line in lines}
+    for each in summaries:
+        live = by_name.pop(each.name, None)
+        if live and live.pinned:
+            by_name[each.name] = live
+        elif not each.forgets:
+            by_name[each.name] = IndexLine(
+                name=each.name,
+                type=each.type,
+                revision=each.seen_revision,
+                description=each.description,
+                writer=each.writer,
+                changed_at=each.changed_at,
+                pinned=False,
+                from_owner=bool(live and live.from_owner),
+                suspect=each.suspect,
+                pk=-each.pk,
+                is_proposed=True,
+            )
+    return fitting.in_load_order(by_name.values())
 
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:

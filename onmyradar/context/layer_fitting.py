@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
+from onmyradar.agents import proposals
 from onmyradar.context.quoting import quote
 from onmyradar.core import clock
 
@@ -22,6 +23,7 @@ class LayerText(NamedTuple):
     revision: int
     changed_at: datetime
     body: str
+    is_proposed: bool = False
 
 
 class Placed(NamedTuple):
@@ -96,7 +98,8 @@ def place(layers: Sequence[LayerText], room: int) -> Layers:
 
 def _undated(layer: LayerText) -> str:
     """Return a layer's heading up to where its age goes."""
-    return f"### {layer.name} (r{layer.revision}) · "
+    mark = proposals.MARK if layer.is_proposed else ""
+    return f"### {layer.name} (r{layer.revision}){mark} · "
 
 
 def _notice(cut: list[str], dropped: list[str]) -> str:

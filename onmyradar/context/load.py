@@ -19,6 +19,7 @@ from onmyradar.context import (
     for_task,
     index_lines,
     other_memory,
+    rejections,
     rules,
     squad_layers,
 )
@@ -44,6 +45,7 @@ class Fixed(NamedTuple):
     squad: str = ""
     rules: str = ""
     briefs: str = ""
+    rejected: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Load:
     other_memory: str = ""
     # This is the last line of a load that was shortened for its client.
     left_out_notice: str = ""
+    # These are the ids of the proposals that `fixed.rejected` tells of.
+    rejected_ids: tuple[int, ...] = ()
 
     @property
     def within_budget(self) -> str:
@@ -90,14 +94,17 @@ def gather(
         return _personal_alone(agent, budget)
     prompt = prompts.get(actor, agent)
     found = layers.cascade(actor, agent)
+    rejected = rejections.untold(rights)
     fixed = Fixed(
         heading=f"# {agent} (prompt r{prompt.revision})",
         prompt=prompt.body.strip("\n"),
         squad=squad_layers.outside_budget(found, timezone.now()),
         rules=rules.rules_for(rights),
         briefs=brief_index.section(brief_reading.visible(actor, agent), briefs),
+        rejected=rejections.section(rejected),
     )
-    return fitted(rights, fixed, found, budget, task)
+    whole = fitted(rights, fixed, found, budget, task)
+    return replace(whole, rejected_ids=tuple(proposal.pk for proposal in rejected))
 
 
 def standing_rules(rights: Access, *, budget: int) -> Load:
@@ -128,7 +135,7 @@ def _own(rights: Access, fixed: Fixed, found: Cascade | None, budget: int, task:
     if not rights.reads_memory:
         return without_memory(fixed, found, budget)
     now = timezone.now()
-    lines = index_lines.in_load_order(rights.agent)
+    lines = index_lines.seen_by(rights.actor, rights.agent)
     share = 0
     if task.strip():
         share = for_task.share_of(budget)
@@ -159,7 +166,9 @@ def without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
 
 def _personal_alone(held_by: Agent, budget: int) -> Load:
     """Return a load of only personal memory, fitted as if no other agent were also read."""
-    sections = other_memory.sections([_source(held_by, budget)], budget)
+    sections = other_memory.sections(
+        [_source(held_by, index_lines.in_load_order(held_by), budget)], budget
+    )
     if sections:
         fit = sections[0].fit
     else:
@@ -169,13 +178,13 @@ def _personal_alone(held_by: Agent, budget: int) -> Load:
 
 def _sections(actor: Actor, agent: Agent, budget: int) -> list[Section]:
     """Return the fitted sections of personal memory and of the agents that are also read."""
-    return other_memory.sections(
-        [_source(other.agent, budget) for other in also_reads.beside(actor, agent)], budget
-    )
+    sources = []
+    for other in also_reads.beside(actor, agent):
+        sources.append(_source(other.agent, index_lines.seen_by(actor, other.agent), budget))
+    return other_memory.sections(sources, budget)
 
 
-def _source(agent: Agent, budget: int) -> Source:
-    lines = index_lines.in_load_order(agent)
+def _source(agent: Agent, lines: list[IndexLine], budget: int) -> Source:
     bodies = _pinned_bodies(agent, lines, other_memory.share_of(budget))
     return Source(also_reads.scope_of(agent), lines, bodies)
 

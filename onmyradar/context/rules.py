@@ -40,6 +40,11 @@ PERSONAL_RULE = (
     "It loads with every agent that they run, and nobody else sees it."
 )
 
+REVIEW_RULE = (
+    '- What you save waits for a person\'s review, marked "proposed". Save as usual: '
+    "you keep seeing it, and the team gets it once it is approved."
+)
+
 FIRST_MEMORIES = (
     " Worth saving first: how the person wants you to work, "
     "each correction they make, decisions and their reasons, "
@@ -61,6 +66,8 @@ def rules_for(rights: Access) -> str:
         return f"{READING_RULES}\n\n{NO_MEMORY}"
     restriction = READ_ONLY_MEMORY if rights.reads_memory else NO_MEMORY
     rules = MEMORY_RULES
+    if rights.agent.review_first and (rights.edits_memory or rights.edits_prompt):
+        rules += f"\n{REVIEW_RULE}"
     if access.reaches_personal(rights.actor):
         rules += f"\n{PERSONAL_RULE}"
         restriction += PERSONAL_STILL_WORKS

@@ -32,7 +32,7 @@ def of_load(load: Load) -> list[Section]:
     """Split a load into its sections, each with a heading and entries."""
     fixed = load.fixed
     sections = [Section(fixed.heading, [fixed.prompt])]
-    for passage in filter(None, [fixed.squad, fixed.rules]):
+    for passage in filter(None, [fixed.squad, fixed.rules, fixed.rejected]):
         heading, _, rest = passage.partition("\n")
         sections.append(Section(heading, [rest]))
     # In the remaining parts, all that people and agents wrote is quoted or inside a line, so it

@@ -94,10 +94,14 @@ def fit(
         else:
             listed = brief_index.section(visible)
             fixed = fixed._replace(briefs=width.opening(listed, room(), whole_lines=True))
+    if width(whole.fixed.rejected) + limits.BUDGET_MIN <= room():
+        fixed = fixed._replace(rejected=whole.fixed.rejected)
     short = _with_memory(caller, agent, fixed, task, room(), min(room(), whole.budget), width)
     missing = "; ".join(_left_out(whole, fixed, short))
     way_on = way_on or f"Call load_agent with agent {agent} for the whole load."
     short = short or load.without_memory(fixed, None, whole.budget)
+    if fixed.rejected:
+        short = replace(short, rejected_ids=whole.rejected_ids)
     return replace(short, left_out_notice=f"Left out to fit: {missing}. {way_on}")
 
 

@@ -50,5 +50,9 @@ def inside_budget(cascade: Cascade | None) -> list[LayerText]:
     texts = []
     for layer in cascade.layers:
         if KINDS[layer.kind].number and layer.body.strip():
-            texts.append(LayerText(layer.kind, layer.revision, layer.changed_at, layer.body))
+            texts.append(
+                LayerText(
+                    layer.kind, layer.revision, layer.changed_at, layer.body, layer.is_proposed
+                )
+            )
     return texts

@@ -71,6 +71,8 @@ class Revisioned(models.Model):
     undated_fields: ClassVar[frozenset[str]] = frozenset()
     refuses_credentials: ClassVar[bool] = True
     history: ClassVar[Any]
+    # This is set on an instance whose text is a proposal's, and not the stored row's.
+    proposal: Any = None
 
     revision = models.PositiveIntegerField(default=0)
     changed_at = models.DateTimeField()
@@ -109,6 +111,10 @@ class Revisioned(models.Model):
         """Say whether a revision with these changes leaves the document as old as it is."""
         changed = self.changed_fields(changes)
         return bool(self.revision and changed) and changed <= self.undated_fields
+
+    @property
+    def is_proposed(self) -> bool:
+        return self.proposal is not None
 
     @property
     def words(self) -> Actor:
@@ -157,7 +163,7 @@ class Revisioned(models.Model):
 
 
 def stamp(
-    document: Revisioned, actor: Actor, changes: Mapping[str, str], *, owner_id: int, note: str
+    document: Revisioned, actor: Actor, changes: Mapping[str, Any], *, owner_id: int, note: str
 ) -> None:
     """Turn the instance into its next revision, without saving it."""
     # django-simple-history reads these two when it writes the history row.

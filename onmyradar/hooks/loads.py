@@ -6,7 +6,7 @@ from typing import NamedTuple
 from onmyradar.agents import also_reads
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
-from onmyradar.context import fitting, load, sections, short_load
+from onmyradar.context import fitting, load, rejections, sections, short_load
 from onmyradar.context.load import Load
 from onmyradar.context.quoting import quote
 from onmyradar.context.sections import Section
@@ -79,6 +79,7 @@ def note_as_given(rights: Access, session: LoadSession, event: Event, given: Loa
     pinned = reading.among(also_reads.with_own(rights)).filter(pinned=True)
     quoted = [memory for memory in pinned if memory.body and quote(memory.body) in text]
     conversations.claim(session, event, quoted)
+    rejections.note_told(given.rejected_ids)
     if event.conversation and event.kind != "subagent":
         conversations.note_load(session, sections.digests_of(sections.of_load(given)))
 

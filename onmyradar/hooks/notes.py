@@ -17,7 +17,7 @@ from onmyradar.context.short_load import CHARACTERS
 from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks import moments
-from onmyradar.memories import mentions, search
+from onmyradar.memories import mentions, proposed, search
 from onmyradar.memories.models import Memory
 from onmyradar.search import index, relevance
 from onmyradar.search.corpus import Corpus
@@ -141,16 +141,18 @@ def _matching(
     """Return the memories, and one of these briefs, that bear on what was said."""
     sources = also_reads.with_own(rights)
     visible = {index.key_of(seen.brief): seen for seen in briefs}
+    overlay = proposed.overlay_for(sources)
     corpus = Corpus(
         memories_of=[source.agent.pk for source in sources],
-        documents=[seen.brief for seen in briefs if not seen.is_behind],
-        older=[seen.brief for seen in briefs if seen.is_behind],
+        documents=[seen.brief for seen in briefs if seen.is_indexed],
+        older=[seen.brief for seen in briefs if not seen.is_indexed],
+        scopes=overlay.scopes,
     )
     memories: dict[str, Memory] = {}
 
     def fetch(keys: list[str]) -> dict[str, Revisioned]:
-        trusted = _fetch_trusted(sources, index.ids_in(keys, Memory.noun))
-        found = {index.key_of(memory): memory for memory in trusted}
+        trusted = _fetch_trusted(sources, overlay.ids_of(keys))
+        found = {proposed.key_of(memory.pk): memory for memory in trusted}
         memories.update(found)
         return {**found, **{key: visible[key].brief for key in keys if key in visible}}
 

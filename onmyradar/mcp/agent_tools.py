@@ -5,7 +5,7 @@ from functools import partial
 
 from onmyradar import clients
 from onmyradar.agents import access, agents, sessions
-from onmyradar.context import load, short_load
+from onmyradar.context import load, rejections, short_load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import NotFound
@@ -62,7 +62,9 @@ def load_agent(
         loaded = fit(max_chars=max_chars)
     else:
         loaded = load.gather(caller, found, budget=budget, briefs=briefs, task=task)
-    return loaded.text(sessions.start(caller, found, task=task).session_id)
+    session_id = sessions.start(caller, found, task=task).session_id
+    rejections.note_told(loaded.rejected_ids)
+    return loaded.text(session_id)
 
 
 TOOLS = (

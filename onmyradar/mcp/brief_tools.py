@@ -101,7 +101,7 @@ def save_brief(
         else:
             base = revision or None
         done += _vouch(actor, agent, name, paths, verified_at.strip(), base, has_saved=bool(done))
-        return " ".join(done)
+        return " ".join(done) + replies.waits(brief_reading.get(actor, agent, name).brief)
 
 
 def _vouch(
@@ -119,6 +119,14 @@ def _vouch(
     Return sentences for the reply on how the brief now stands.
     """
     freshness = brief_reading.get(actor, agent, name).freshness
+    if (
+        (paths or commit)
+        and freshness.is_bound
+        and brief_writing.propose_vouching(
+            actor, agent, name=name, paths=paths, commit=commit, base=base
+        )
+    ):
+        return ["Its paths and verification count from its approval."]
     if has_saved and not freshness.is_bound:
         if paths or commit:
             return ["It has no repository, so `paths` and `verified_at` do not apply."]

@@ -52,6 +52,7 @@ def remember(
         _writing(caller, session, scope, name, [action, revision, content]) as (actor, agent),
     ):
         memory, reply = _ACTIONS[action](actor, agent, name, revision, content)
+    reply += replies.waits(memory)
     if agent.is_personal:
         reply += " It is in personal memory."
     if memory.suspect:
@@ -60,8 +61,8 @@ def remember(
             f"{memory.suspect}."
         )
     if action == "create" and (other := search.resembling(memory)):
-        reply += _resemblance_warning(agent, other)
-    if load.misses_the_cut(actor, agent, memory):
+        reply += _resemblance_warning(actor, agent, other)
+    if not memory.is_proposed and load.misses_the_cut(actor, agent, memory):
         if agent.is_personal:
             ways = "name or search"
         else:
@@ -70,9 +71,9 @@ def remember(
     return reply
 
 
-def _resemblance_warning(agent: Agent, other: str) -> str:
+def _resemblance_warning(actor: Actor, agent: Agent, other: str) -> str:
     """Return the warning that a new memory closely resembles the one named `other`."""
-    if _is_suspect(agent, other):
+    if _is_suspect(actor, agent, other):
         return (
             f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
         )
@@ -82,12 +83,14 @@ def _resemblance_warning(agent: Agent, other: str) -> str:
     )
 
 
-def _is_suspect(agent: Agent, name: str) -> bool:
-    return reading.memories_in(agent).filter(name=text.one_line(name)).exclude(suspect="").exists()
+def _is_suspect(actor: Actor, agent: Agent, name: str) -> bool:
+    return any(
+        each.suspect for each in reading.seen_with_names(actor, agent, [text.one_line(name)])
+    )
 
 
 @contextmanager
-def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
+def _quoting_nothing_suspect(actor: Actor, agent: Agent, name: str) -> Iterator[None]:
     """Keep a suspect memory's text out of the refusal of a write.
 
     A refused write usually quotes the current text, which the writer has not asked for.
@@ -95,7 +98,7 @@ def _quoting_nothing_suspect(agent: Agent, name: str) -> Iterator[None]:
     try:
         yield
     except (Stale, NoSuchPassage) as refusal:
-        if _is_suspect(agent, name):
+        if _is_suspect(actor, agent, name):
             advice = "Nothing was saved. It is marked suspect, so its text is not repeated here."
             raise Refusal(f"{refusal} {advice}") from refusal
         raise
@@ -172,7 +175,7 @@ def _update(
     if not changes:
         raise Invalid("An update needs a new type, description, body or `when`.")
     try:
-        with _quoting_nothing_suspect(agent, name):
+        with _quoting_nothing_suspect(actor, agent, name):
             memory = writing.update(
                 actor,
                 agent,
@@ -202,7 +205,7 @@ def _edit(
         edit = replies.edit_arguments(
             content.get("old", ""), content.get("new"), content.get("body", "")
         )
-        with replies.showing_nearest("agent_recall"), _quoting_nothing_suspect(agent, name):
+        with replies.showing_nearest("agent_recall"), _quoting_nothing_suspect(actor, agent, name):
             memory = writing.edit(actor, agent, name=name, note=note, **edit, **others)
     reply = f"Edited {memory.name} (r{memory.revision})."
     if "description" not in others and not memory.suspect:
@@ -255,6 +258,10 @@ def forget(
             linking = links.Resolver(actor, agent).linking_to(reading.get(actor, agent, name))
             [memory] = trash.delete(actor, agent, names=[name], reason=reason)
             about_links = _broken_links_warning(linking)
+    if memory.proposal and memory.proposal.is_waiting:
+        return f"Proposed to forget {memory.name}.{replies.waits(memory)}"
+    if memory.proposal:
+        return f"Withdrew your proposal for {memory.name}."
     period = text.counted(limits.RESTORE_DAYS, "day")
     return f"Forgot {memory.name}. A person can restore it for {period}.{about_links}"
 

@@ -159,10 +159,23 @@ def showing_nearest(reader: str) -> Iterator[None]:
         raise Refusal(f"{miss} {frame}\n{miss.nearest}") from miss
 
 
+def waits(document: Revisioned) -> str:
+    """Return a sentence that says that the change is a proposal, or "" if it is live."""
+    if not document.is_proposed:
+        return ""
+    if getattr(document, "pinned", False):
+        return (
+            " It is pinned, so this waits for review, and loads keep the approved text till then."
+        )
+    return " It waits for review: you see it now, and others will once a person approves it."
+
+
 def loss_warning(document: Revisioned, *, reader: str) -> str:
     """Return a warning if the latest revision seems to have lost text by mistake, or ""."""
     earlier = document.revision - 1
-    if not earlier:
+    if document.proposal:  # Only the approved text can be read again.
+        earlier = document.proposal.base_revision
+    if not earlier or document.pk < 0:
         return ""
     loss = editing.loss(document.at(earlier).body, document.body)
     if not loss:

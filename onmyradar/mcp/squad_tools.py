@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from onmyradar.agents import access, retries
+from onmyradar.agents import access, proposals, retries
 from onmyradar.core import clock, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
@@ -80,11 +80,11 @@ def write(
                     note=note,
                     **replies.edit_arguments(old, new, body),
                 )
-            return f"Edited {layer} (r{edited.revision})."
+            return f"Edited {layer} (r{edited.revision}).{replies.waits(edited)}"
         replies.require_no_edit(old, action)
         if action == "append":
             appended = layers.append(actor, current.holder, layer, body=body, note=note)
-            return f"Appended to {layer} (r{appended.revision})."
+            return f"Appended to {layer} (r{appended.revision}).{replies.waits(appended)}"
         return _update(actor, current, body, revision, note)
 
 
@@ -108,7 +108,7 @@ def _update(actor: Actor, current: Layer, body: str, revision: int | None, note:
     warning = ""
     if saved.revision != revision:
         warning = replies.loss_warning(saved, reader="squad_read")
-    return f"{saved.kind} is at r{saved.revision}.{warning}"
+    return f"{saved.kind} is at r{saved.revision}.{replies.waits(saved)}{warning}"
 
 
 def _line(layer: Layer) -> str:
@@ -117,6 +117,8 @@ def _line(layer: Layer) -> str:
         age = clock.age(layer.changed_at, timezone.now())
     else:
         age = "empty"
+    if layer.is_proposed:
+        age += proposals.MARK
     return f"- {layer.kind} (r{layer.revision}) · {age}"
 
 

@@ -19,7 +19,8 @@ def attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
     if changed <= {"type"}:
         return actor.carrying(memory.words)
     content = memory.content | changes
-    mark = _mark(actor, memory, content, memory.content)
+    writer = actor.words_of or actor  # Who approves a proposal carries its proposer's words.
+    mark = _mark(writer, memory, content, memory.content)
     if mark and not memory.suspect and memory.guarded_commands and actor.kind != ActorKind.PERSON:
         raise Invalid(
             f"Nothing was saved. That text would mark {memory.name} suspect, which would switch "
@@ -30,7 +31,7 @@ def attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
     # as that writer's, though.
     if changed <= {"type", "when"} and not suspicion.reason_for(content["when"], memory.when):
         return actor.carrying(memory.words)
-    memory.from_owner |= _is_owners(actor, memory.agent)
+    memory.from_owner |= _is_owners(writer, memory.agent)
     return actor
 
 

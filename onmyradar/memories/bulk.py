@@ -258,7 +258,7 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
     if not outcome.memories:
         if unknown:
             # This raises a refusal that suggests other names.
-            reading.named(reading.memories_in(agent), unknown[0])
+            raise reading.missing(agent, unknown[0])
         raise NotFound("Nothing was changed: what you selected has been deleted meanwhile.")
     return outcome
 

@@ -22,7 +22,7 @@ def copy(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> li
     access.lock(actor, to, Right.EDIT_MEMORY)
     taken = set(reading.memories_in(to).values_list("name", flat=True))
     access.require(actor, agent, Right.READ_MEMORY)
-    originals = locking.selection(agent, names)
+    originals = locking.selection(actor, agent, names)
     new = [original for original in originals if original.name not in taken]
     if not actor.keeps_credentials and (held := holding_credentials(new)):
         raise HoldsCredential(

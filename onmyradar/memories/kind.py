@@ -8,10 +8,12 @@ from django.urls import reverse
 
 from onmyradar.agents import access
 from onmyradar.agents.documents import Change, DocumentKind, Prepared
+from onmyradar.agents.models import Proposal
 from onmyradar.core import clock, kinds
 from onmyradar.core.actors import Actor
+from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Base, restoration_note
-from onmyradar.memories import links, mentions, trash, writing
+from onmyradar.memories import links, mentions, reading, trash, writing
 from onmyradar.memories.models import Alias, Link, Memory, Mention
 from onmyradar.search import index
 
@@ -83,6 +85,29 @@ class MemoryKind(DocumentKind):
             note=note,
             content=content,
         )
+
+    def current_for(self, actor: Actor, proposal: Proposal) -> Memory | None:
+        return next(iter(reading.with_names(proposal.agent_id, [proposal.name])), None)
+
+    def carry_out(
+        self, actor: Actor, proposal: Proposal, current: Any, content: Mapping[str, Any], note: str
+    ) -> Memory | None:
+        agent, name = proposal.agent, proposal.name
+        if not proposal.forgets:
+            if current is None:
+                return writing.create(actor, agent, name=name, note=note, **content)
+            changes = {field: content[field] for field in current.changed_fields(content)}
+            return super().carry_out(actor, proposal, current, changes, note)
+        if current is None:
+            return None
+        if not proposal.merged_into:
+            return trash.delete(actor, agent, names=[name], reason=proposal.reason)[0]
+        if not reading.with_names(agent.pk, [proposal.merged_into]):
+            raise Invalid(
+                f"It is merged into {proposal.merged_into}, which is not here. Approve that first."
+            )
+        into = proposal.merged_into
+        return trash.merge_away(actor, agent, name=name, into=into, reason=proposal.reason)
 
     def derive(self, document: Memory) -> _Derived:
         return _Derived(links.keys_in(document.body), mentions.named_in(document.content))

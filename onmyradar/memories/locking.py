@@ -15,19 +15,20 @@ from onmyradar.memories.models import Memory
 def locked_selection(actor: Actor, agent: Agent, names: Collection[str]) -> list[Memory]:
     """Lock the agent for a write, and return the named memories. Refuse an unknown name."""
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    return selection(agent, names)
+    return selection(actor, agent, names)
 
 
 def locked_memory(actor: Actor, agent: Agent, name: str) -> Memory:
     return locked_selection(actor, agent, [name])[0]
 
 
-def selection(agent: Agent, names: Collection[str]) -> list[Memory]:
+def selection(actor: Actor, agent: Agent, names: Collection[str]) -> list[Memory]:
     if not names:
         raise Invalid("No memory is selected. Tick at least one.")
-    live = reading.memories_in(agent)
-    clean_names = [text.one_line(name) for name in names]
-    found = {memory.name: memory for memory in live.filter(name__in=clean_names)}
-    for memory in found.values():
-        memory.agent = agent  # This saves a query for each memory.
-    return [found.get(name) or reading.named(live, name) for name in dict.fromkeys(names)]
+    clean_names = list(dict.fromkeys(map(text.one_line, names)))
+    found = {memory.name: memory for memory in reading.seen_with_names(actor, agent, clean_names)}
+    for name in clean_names:
+        if name not in found:
+            raise reading.missing(agent, name)
+        found[name].agent = agent  # This saves a query for each memory.
+    return [found[name] for name in clean_names]

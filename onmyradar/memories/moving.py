@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from django.db import transaction
 
-from onmyradar.agents import access, personal, redactions, sessions
+from onmyradar.agents import access, personal, proposals, redactions, sessions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
@@ -49,6 +49,7 @@ def move(actor: Actor, agent: Agent, *, names: Collection[str], to: Agent) -> No
     ids = [memory.pk for memory in memories + merged]
     Memory.objects.filter(pk__in=ids).update(agent=to)
     Memory.history.filter(id__in=ids).update(agent=to)
+    proposals.end_with_document(actor, Memory.noun, ids)
     sessions.follow_move(Memory.noun, ids, to=to)
     for memory in memories + merged:
         memory.agent = to

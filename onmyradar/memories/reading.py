@@ -14,6 +14,7 @@ from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound, near_names, quoted
+from onmyradar.memories import proposed
 from onmyradar.memories.models import Memory
 
 
@@ -53,11 +54,17 @@ def everywhere(actor: Actor) -> QuerySet[Memory]:
 
 
 def get(actor: Actor, agent: Agent, name: str) -> Memory:
+    """Return the named memory as the actor sees it, or refuse and suggest other names."""
     access.require(actor, agent, Right.READ_MEMORY)
-    found = with_names(agent.pk, [text.one_line(name)])
+    found = seen_with_names(actor, agent, [text.one_line(name)])
     if found:
         return found[0]
-    return named(memories_in(agent), name)
+    raise missing(agent, name)
+
+
+def seen_with_names(actor: Actor, agent: Agent, names: list[str]) -> list[Memory]:
+    """Return the memories of these names that the actor sees. The caller has checked access."""
+    return proposed.laid_over(actor, agent, with_names(agent.pk, names), names)
 
 
 @compiled
@@ -98,13 +105,13 @@ def among(sources: Iterable[Access]) -> QuerySet[Memory]:
     return Memory.objects.filter(agent__in=agents, deleted_at=None).select_related("agent__owner")
 
 
-def named(memories: QuerySet[Memory], name: str) -> Memory:
-    """Return the memory of this name among these, or refuse and suggest other names."""
-    memory = memories.filter(name=text.one_line(name)).first()
-    if memory is None:
-        with_alias = memories.filter(aliases__key=text.one_line(name).lower())
-        if other := with_alias.order_by("aliases__pk").first():
-            raise KnownByAnotherName(name, other.name)
-        near = near_names(name, memories.values_list("name", flat=True))
-        raise NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")
-    return memory
+def missing(agent: Agent, name: str) -> NoSuchMemory:
+    """Return the refusal for a name that the actor sees no memory under, with other names."""
+    memories = memories_in(agent)
+    if memories.filter(name=text.one_line(name)).exists():
+        return NoSuchMemory(f"You have proposed to forget {quoted(name)}, which waits for review.")
+    with_alias = memories.filter(aliases__key=text.one_line(name).lower())
+    if other := with_alias.order_by("aliases__pk").first():
+        return KnownByAnotherName(name, other.name)
+    near = near_names(name, memories.values_list("name", flat=True))
+    return NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")

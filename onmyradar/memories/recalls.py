@@ -18,6 +18,8 @@ _saves_later = threading.Event()
 
 def note(memory: Memory) -> None:
     """Count that an agent opened the memory. After `save_later`, the count waits for `save`."""
+    if memory.is_proposed:
+        return
     with _lock:
         _unsaved[memory.pk] += 1
     if not _saves_later.is_set():
@@ -27,6 +29,7 @@ def note(memory: Memory) -> None:
 @transaction.atomic
 def note_given(memories: Sequence[Memory], *, times: int = 1) -> None:
     """Count that these memories were given to an agent unasked, and record when."""
+    memories = [memory for memory in memories if not memory.is_proposed]
     Arrivals.objects.bulk_create(
         [Arrivals(memory=memory) for memory in memories], ignore_conflicts=True
     )

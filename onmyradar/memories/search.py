@@ -13,9 +13,10 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
 from onmyradar.core.queries import compiled
-from onmyradar.memories import reading
+from onmyradar.memories import proposed, reading
 from onmyradar.memories.models import Link, Memory, MemoryType, subjects_of
-from onmyradar.search import near_copies, ranking
+from onmyradar.memories.proposed import Overlay
+from onmyradar.search import index, near_copies, ranking
 from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -85,28 +86,36 @@ def find(
 def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list[int]:
     """Return the ids that match in several agents' memory, in one ranking."""
     readable = [source.agent for source in sources if source.reads_memory]
+    overlay = proposed.overlay_for(sources)
     if query.strip() and not type:
-        return _ranked(query, readable)
+        return _ranked(query, readable, overlay)
     memories = reading.among(sources)
     if type:
         memories = memories.filter(type=type)
-    listed = memories.order_by(*_NEWEST).values_list("pk", flat=True)
+    newest = memories.order_by(*_NEWEST).values_list("pk", flat=True)
+    listed = [pk for pk in sorted(overlay.types) if type in ("", overlay.types[pk])]
+    listed += [pk for pk in newest if pk not in overlay.hidden]
     if not query.strip():
-        return list(listed)
+        return listed
     matching = set(listed)
-    return [pk for pk in _ranked(query, readable) if pk in matching]
+    return [pk for pk in _ranked(query, readable, overlay) if pk in matching]
 
 
-def _ranked(query: str, agents: Sequence[Agent]) -> list[int]:
+def _ranked(query: str, agents: Sequence[Agent], overlay: Overlay | None = None) -> list[int]:
     """Return the ids of these agents' memories that match the query, best first."""
-    corpus = Corpus(memories_of=[agent.pk for agent in agents])
+    agent_ids = [agent.pk for agent in agents]
+    if overlay and overlay.scopes:
+        return overlay.ids_of(
+            ranking.rank(query, Corpus(memories_of=agent_ids, scopes=overlay.scopes))
+        )
     start = len(Memory.noun)
-    return [int(key[start:]) for key in ranking.rank(query, corpus)]
+    return [int(key[start:]) for key in ranking.rank(query, Corpus(memories_of=agent_ids))]
 
 
 def resembling(memory: Memory) -> str:
     """Return the name of another live memory that says much the same, or ""."""
-    other = near_copies.closest(memory.pk)
+    scope = index.memories_scope(memory.agent_id)
+    other = near_copies.closest(index.key_of(memory.proposal or memory), scope)
     if other is None and memory.size <= _SHORT_BYTES:
         other = _spelt_alike(
             _Short(memory.pk, memory.name, memory.description, memory.body),
@@ -174,9 +183,10 @@ def fetch(memories: QuerySet[Memory], ids: Sequence[int]) -> list[Memory]:
 
 
 def fetch_among(sources: Sequence[Access], ids: Sequence[int]) -> list[Memory]:
-    """Return the sources' live memories that have these ids, in the same order."""
+    """Return the sources' memories that have these ids, in the same order."""
     readable = {source.agent.pk: source.agent for source in sources if source.reads_memory}
     found = {memory.pk: memory for memory in _live(list(ids)) if memory.agent_id in readable}
+    found = proposed.fetch(sources, ids, found)
     memories = [found[pk] for pk in ids if pk in found]
     for memory in memories:
         memory.agent = readable[memory.agent_id]

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from onmyradar.agents import access, redactions, sessions
+from onmyradar.agents import access, documents, proposals, redactions, sessions
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, Proposal
 from onmyradar.core import clock, credential_guard, disk, limits, rows, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import ROW_COUNT, compiled
@@ -31,7 +31,10 @@ class NameInUse(NameTaken):
 
 
 @transaction.atomic
-def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "") -> list[Memory]:
+def delete(
+    actor: Actor, agent: Agent, *, names: Collection[str], reason: str = "", merged_into: str = ""
+) -> list[Memory]:
+    """Move the memories to Recently deleted, or propose that, and return them."""
     memories = locking.locked_selection(actor, agent, names)
     reason = text.clean_line(" ".join(reason.split()), "reason", limits.NOTE_CHARS, required=False)
     reason = credential_guard.without_credentials(actor, "reason", reason)
@@ -49,17 +52,29 @@ def delete(actor: Actor, agent: Agent, *, names: Collection[str], reason: str = 
             raise Forbidden(
                 f"{memory.name} has Stop first, and only a person can clear that. Ask them to."
             )
-        sessions.record_change(actor, memory, "forget")
-    Memory.objects.filter(pk__in=[memory.pk for memory in memories]).update(
+        if proposals.must_wait(actor, memory):
+            _propose_forgetting(actor, memory, reason, merged_into)
+        else:
+            sessions.record_change(actor, memory, "forget")
+    gone = [memory for memory in memories if not memory.is_proposed]
+    deleter = actor.words_of or actor
+    Memory.objects.filter(pk__in=[memory.pk for memory in gone]).update(
         deleted_at=timezone.now(),
-        deleted_by=actor.user_id,
-        deleted_as=actor.writer_for(agent.owner_id),
-        deleted_with=actor.tool,
-        deleted_in=actor.session_id,
+        deleted_by=deleter.user_id,
+        deleted_as=deleter.writer_for(agent.owner_id),
+        deleted_with=deleter.tool,
+        deleted_in=deleter.session_id,
         deleted_reason=reason,
     )
-    index.remove(memories)
+    index.remove(gone)
     return memories
+
+
+def _propose_forgetting(actor: Actor, memory: Memory, reason: str, merged_into: str) -> None:
+    """Propose that the memory goes. One that is only proposed itself is simply withdrawn."""
+    documents.propose(actor, memory, "forget", forgets=True, reason=reason, merged_into=merged_into)
+    if memory.pk < 0 or memory.proposal.subject_id is None:
+        proposals.decide(actor, memory.proposal, Proposal.State.WITHDRAWN)
 
 
 @transaction.atomic
@@ -73,6 +88,12 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
             "A memory cannot be merged into itself. Name the one that stays.", field="merged_into"
         )
     loser, winner = locking.locked_selection(actor, agent, [name, into])
+    if proposals.must_wait(actor, loser):
+        return delete(
+            actor, agent, names=[name], reason=reason or "Merged", merged_into=winner.name
+        )[0]
+    if winner.pk < 0:
+        raise Invalid(f"{winner.name} waits for review, so nothing can be merged into it yet.")
     why = f"Merged into {winner.name}"
     if reason.strip():
         why += f": {reason.strip()}"
@@ -173,6 +194,7 @@ def erase_now(actor: Actor, agent: Agent, *, memory_id: int) -> str:
     with transaction.atomic():
         access.lock(actor, agent, Right.CURATE)
         memory = get(actor, agent, memory_id)
+        proposals.end_with_document(actor, Memory.noun, [memory.pk])
         memory.delete()
     index.drop_removed_terms()
     return memory.name

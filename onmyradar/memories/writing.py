@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict, Unpack
 
 from django.db import transaction
 
-from onmyradar.agents import access, documents, redactions
+from onmyradar.agents import access, documents, proposals, redactions
 from onmyradar.agents.access import Right
 from onmyradar.agents.documents import Prepared
 from onmyradar.agents.models import Agent
@@ -42,7 +42,7 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     access.lock(actor, agent, Right.EDIT_MEMORY)
     redacted = redactions.banned_in(agent)
     prepared = [prepare(actor, agent, draft, redacted) for draft in drafts]
-    _require_names_and_room(agent, prepared)
+    _require_names_and_room(agent, _unless_forgotten_by(actor, agent, prepared))
     documents.store(actor, prepared, action="create")
     return [each.document for each in prepared]
 
@@ -99,6 +99,19 @@ def store(actor: Actor, agent: Agent, prepared: Sequence[Prepared]) -> None:
         each.document.agent = agent  # The agent may not have existed until now.
     _require_names_and_room(agent, prepared)
     documents.store(actor, prepared, action="update")
+
+
+def _unless_forgotten_by(actor: Actor, agent: Agent, new: list[Prepared]) -> list[Prepared]:
+    """Leave out the new memories whose name the actor has proposed to forget.
+
+    Those continue that proposal. A name that the actor has proposed a text for is refused.
+    """
+    own = proposals.own(actor, agent, Memory.noun, [each.document.name for each in new])
+    for each in new:
+        each.document.proposal = own.get(each.document.name)
+        if each.document.proposal and not each.document.proposal.forgets:
+            raise capacity.name_taken(each.document.name)
+    return [each for each in new if not each.document.proposal]
 
 
 def _require_names_and_room(agent: Agent, prepared: Sequence[Prepared]) -> None:
@@ -173,7 +186,7 @@ def append_or_start(
 ) -> Memory:
     """Add a dated paragraph to the memory, creating it as a project memory if needed."""
     access.lock(actor, agent, Right.EDIT_MEMORY)
-    if reading.memories_in(agent).filter(name=name).exists():
+    if reading.seen_with_names(actor, agent, [name]):
         return append(actor, agent, name=name, body=body)
     first = documents.with_addition(actor, "", body, subject=name)
     return create(

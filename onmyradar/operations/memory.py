@@ -16,7 +16,7 @@ from onmyradar.core.refusals import (
     near_names,
     quoted,
 )
-from onmyradar.memories import reading, writing
+from onmyradar.memories import proposed, reading, writing
 from onmyradar.memories.models import Memory
 from onmyradar.search.language.excerpts import Excerpts
 from onmyradar.squads import companies, layers
@@ -56,7 +56,7 @@ def read(actor: Actor, *, target: str) -> dict[str, Any]:
     documents: list[Layer | Memory]
     if isinstance(found, Agent):
         memories = reading.live(actor, found).select_related("agent__owner").order_by("name")
-        documents = [*layers.held_by(actor, found), *memories]
+        documents = [*layers.held_by(actor, found), *proposed.laid_over(actor, found, memories)]
     else:
         states = layers.everywhere(actor).filter(agent__seat__squad=found)
         documents = [*layers.held_by(actor, found.company), *layers.held_by(actor, found), *states]
@@ -80,12 +80,12 @@ def write(
     if actor.is_agent:
         actor = sessions.start(actor, _writer_for(actor, found), task="onmyradar memory write")
     try:
-        revision = _append(actor, found, paragraph).revision
+        saved = _append(actor, found, paragraph)
     except HoldsCredential as held:
         if actor.is_agent:
             raise
         raise HoldsCredential(f"{held} To save it anyway, pass --keep-credential.") from held
-    return {"target": str(found), "revision": revision}
+    return {"target": str(found), "revision": saved.revision, "proposed": saved.is_proposed}
 
 
 def _append(actor: Actor, target: Agent | Squad, paragraph: str) -> Layer | Memory:
@@ -132,6 +132,8 @@ def _find_target(actor: Actor, target: str) -> Agent | Squad:
 
 def _describe(document: Any) -> dict[str, Any]:
     facts = {"kind": document.noun, "revision": document.revision}
+    if document.is_proposed:
+        facts["proposed"] = True
     if isinstance(document, Layer):
         return {
             "holder": str(document.holder),

@@ -1,5 +1,6 @@
 """What agents changed that a person may see, and how much of it that person has reviewed."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -26,7 +27,7 @@ from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound
-from onmyradar.review import edits
+from onmyradar.review import approval, edits
 from onmyradar.review.models import Bookmark, Reviewed
 
 Changes = QuerySet[SessionChange]
@@ -82,8 +83,9 @@ def waiting_among(actor: Actor, ids: Collection[int]) -> set[int]:
 
 
 def counts(actor: Actor) -> dict[int, int]:
-    """Count each agent's unreviewed changes, up to one more than `limits.COUNTED_CHANGES`."""
-    return {agent_id: count for agent_id, count in _counts(actor) if count}
+    """Count each agent's proposals, and its unreviewed changes until they pass the limit."""
+    found = Counter(dict(_counts(actor))) + Counter(dict(approval.counts(actor)))
+    return dict(found)
 
 
 @compiled
@@ -133,7 +135,8 @@ def one_edit(actor: Actor, agent: Agent, ids: Collection[int]) -> edits.Edit:
 def session(actor: Actor, agent: Agent, session_id: str) -> LoadSession:
     """Return a session, if the actor may see any of its changes."""
     session_id = text.one_line(session_id)
-    if not visible(actor, agent).filter(session=session_id).exists():
+    is_seen = visible(actor, agent).filter(session=session_id).exists()
+    if not (is_seen or approval.changed_in(actor, agent, session_id).exists()):
         raise NotFound("That session changed nothing that you can see.")
     return LoadSession.objects.select_related("user").get(pk=session_id)
 

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from onmyradar.agents import access, documents, freezing, sessions
 from onmyradar.agents.access import Access, Right
-from onmyradar.agents.models import Agent, SessionChange
+from onmyradar.agents.models import Agent, Proposal, SessionChange
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal
 from onmyradar.core.revisions import Revisioned
-from onmyradar.review import changes, edits
+from onmyradar.review import approval, changes, edits
 from onmyradar.review.edits import Edit
 
 
@@ -27,6 +27,9 @@ class Outcome:
     left: list[tuple[Edit, str]] = field(default_factory=list)
     # These briefs had a verification or a choice of paths taken back, rather than text.
     unvouched: list[Revisioned] = field(default_factory=list)
+    rejected: list[Proposal] = field(default_factory=list)
+    # Other sessions have a part in these proposals, so they go on waiting.
+    still_proposed: list[Proposal] = field(default_factory=list)
 
 
 @transaction.atomic
@@ -40,7 +43,9 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
     outcome = Outcome()
     made = changes.visible(actor, agent).filter(session=session)
     runs = edits.runs_of(made)
-    if not may_undo(rights) or not any(edit.is_editable(rights) for edit in edits.from_runs(runs)):
+    may_reverse = any(edit.is_editable(rights) for edit in edits.from_runs(runs))
+    has_proposed = approval.changed_in(actor, agent, session.pk).exists()
+    if not may_undo(rights) or not (may_reverse or has_proposed):
         raise Forbidden(f"You may not change what this session changed. Ask {agent.owner}.")
     dealt_with = []
     for run in runs:
@@ -56,6 +61,7 @@ def undo_session(actor: Actor, agent: Agent, *, session_id: str, dry_run: bool =
             dealt_with += edit.ids
     for kind in documents.kinds():
         outcome.unvouched += kind.take_back_vouching(rights, session.pk)
+    outcome.rejected, outcome.still_proposed = approval.reject_session(rights, session.pk)
     sessions.end(session)
     changes.mark_reviewed(actor, agent, dealt_with)
     transaction.set_rollback(dry_run)

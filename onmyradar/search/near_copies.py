@@ -33,15 +33,15 @@ _NOUN = "memory"
 Profile = dict[str, float]  # The heaviest term comes first.
 
 
-def closest(memory_id: int) -> int | None:
-    """Return the id of the same agent's memory that is most like this one, if any is close."""
-    entry = next(iter(_with_key(f"{_NOUN}{memory_id}")), None)
+def closest(key: str, scope: str) -> int | None:
+    """Return the id of the scope's memory that is most like this document, if any is close."""
+    entry = next(iter(_with_key(key)), None)
     if entry is None:
         return None
     profile = _profile(entry)
     probes = list(profile)[:_PROBES_ON_WRITE]
     stressing: list[int] = []  # An entry comes once for each probe that it holds more than once.
-    for weights in Corpus(scopes=[entry.scope]).postings(probes).values():
+    for weights in Corpus(scopes=[scope]).postings(probes).values():
         stressing += [other for other, weight in weights.items() if weight > 1]
     shared = Counter(sorted(stressing))
     del shared[entry.pk]

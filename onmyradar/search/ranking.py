@@ -41,8 +41,13 @@ def among(
     query: str, documents: Iterable[Document], older: Iterable[Document] = ()
 ) -> list[Document]:
     """Search a few briefs or layers that the caller has at hand, and return those that match."""
-    current = [document for document in documents if document.revision]
+    current = []
     older = list(older)
+    for document in documents:
+        if document.is_proposed:  # Its entry has the approved text.
+            older.append(document)
+        elif document.revision:
+            current.append(document)
     by_key = {index.key_of(document): document for document in [*current, *older]}
     return [by_key[key] for key in rank(query, Corpus(documents=current, older=older))]
 

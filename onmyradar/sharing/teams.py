@@ -4,12 +4,13 @@ Such a share covers whoever belongs to the team at the time of a request.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from onmyradar.accounts.models import User
-from onmyradar.agents import access, choices
+from onmyradar.agents import access, choices, proposals
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant, Level, TeamShare
 from onmyradar.core.actors import Actor
@@ -63,11 +64,13 @@ def share(
     prompt_access: str,
     memory_access: str,
     shown: str = "",
+    review_first: bool = True,
 ) -> TeamShare:
     """Share the agent with a team, or change the levels if it is shared already.
 
     `audience` is `everyone` or `company:NAME`. `shown` is the `levels.version` of the share that
-    the page showed.
+    the page showed. The first share that gives a team the memory switches Review first on, unless
+    `review_first` is False.
     """
     agent = access.lock(actor, agent, Right.OWN).agent
     existing = find(actor, agent, audience)
@@ -76,14 +79,28 @@ def share(
         companies.lock(actor, company.pk)
     levels.require_unchanged(existing, shown, audience=str(company or EVERYONE))
     chosen = levels.cleaned(prompt_access, memory_access)
+    if review_first and chosen["memory_access"] != Level.NONE and not has_team_memory(agent):
+        proposals.set_review_first(actor, agent, is_on=True)
     team_share, _ = TeamShare.objects.update_or_create(
         agent=agent, company=company, defaults=chosen
     )
     return team_share
 
 
+def review_first_notice(before: Agent) -> str:
+    """Return a sentence if Review first has come on since this copy of the agent was read."""
+    if before.review_first or not Agent.objects.get(pk=before.pk).review_first:
+        return ""
+    return " Review first is on: what an agent saves waits for your approval."
+
+
+def has_team_memory(agent: Agent) -> bool:
+    """Say whether any team gets the agent's memory."""
+    return TeamShare.objects.filter(agent=agent).exclude(memory_access=Level.NONE).exists()
+
+
 @transaction.atomic
-def share_several(actor: Actor, agents: Iterable[Agent], **chosen: str) -> list[TeamShare]:
+def share_several(actor: Actor, agents: Iterable[Agent], **chosen: Any) -> list[TeamShare]:
     in_lock_order = sorted(set(agents), key=lambda agent: agent.pk)
     if not in_lock_order:
         raise Invalid("Tick the agents to share.", field="agents")

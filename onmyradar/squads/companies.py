@@ -168,7 +168,10 @@ def seats(actor: Actor, squad: Squad) -> QuerySet[Seat]:
 
 
 def seat_of(agent: Agent) -> Seat | None:
-    return next(iter(_seats(agent.pk)), None)
+    for found in _seats(agent.pk):
+        found.agent = agent  # This saves a query.
+        return found
+    return None
 
 
 @compiled

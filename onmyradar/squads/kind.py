@@ -1,10 +1,12 @@
 from collections.abc import Mapping
+from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 from django.urls import reverse
 
 from onmyradar.agents.access import Access
 from onmyradar.agents.documents import DocumentKind
+from onmyradar.agents.models import Proposal
 from onmyradar.core import kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.revisions import Base
@@ -57,6 +59,13 @@ class LayerKind(DocumentKind):
         note: str = "",
     ) -> Layer:
         return layers.save(actor, document.holder, document.kind, base=base, note=note, **changes)
+
+    def place_of(self, document: Layer) -> dict[str, Any]:
+        return layers.place_of(document)
+
+    def current_for(self, actor: Actor, proposal: Proposal) -> Layer:
+        holder = proposal.squad or proposal.company or proposal.agent
+        return layers.get(actor, holder, proposal.name)
 
     def search_scope(self, document: Layer) -> str:
         if document.squad_id:

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from onmyradar.agents import access, documents
+from onmyradar.agents import access, documents, proposals
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import editing
@@ -48,7 +48,34 @@ def get(actor: Actor, holder: Holder, kind: str) -> Layer:
     if not _is_within_limits(actor, holder, kind):
         raise NotFound(f"This connection is limited to agents that do not read {kind} here.")
     place = _place(holder, kind)
-    return Layer.objects.filter(**place).first() or Layer(**place)
+    layer = Layer.objects.filter(**place).first() or Layer(**place)
+    if isinstance(holder, Agent):
+        return _as_seen(actor, holder, [layer])[0]
+    if actor.session_agent_id:
+        return _as_seen(actor, proposals.agent_of_session(actor), [layer])[0]
+    return layer
+
+
+def place_of(layer: Layer) -> dict[str, int | None]:
+    """Return the fields by which a proposal names the layer's holder."""
+    if layer.squad:
+        return {"company_id": layer.squad.company_id, "squad_id": layer.squad_id}
+    return {"company_id": layer.company_id, "squad_id": None}
+
+
+def _as_seen(actor: Actor, agent: Agent, layers: list[Layer]) -> list[Layer]:
+    """Return the layers with the text that the actor has proposed through this agent."""
+    if not proposals.are_seen_by(actor, agent):
+        return layers
+    own = list(proposals.made_by(actor.user_id, agent.pk, Layer.noun))
+    seen = []
+    for layer in layers:
+        for proposal in own:
+            place = {"company_id": proposal.company_id, "squad_id": proposal.squad_id}
+            if proposal.name == layer.kind and place == place_of(layer):
+                layer = proposals.as_proposed(layer, proposal)
+        seen.append(layer)
+    return seen
 
 
 def held_by(actor: Actor, holder: Holder) -> list[Layer]:
@@ -181,7 +208,7 @@ def _cascade(actor: Actor, seat: Seat, *, with_state: bool) -> Cascade:
     layers = []
     for kind in kinds:
         layers.append(written.get(kind.name) or Layer(**_place(holders[kind.scope], kind.name)))
-    return Cascade(seat, is_member, layers, actor.is_read_only)
+    return Cascade(seat, is_member, _as_seen(actor, seat.agent, layers), actor.is_read_only)
 
 
 def _locked(actor: Actor, holder: Holder, kind: str, action: str) -> Layer:

@@ -47,7 +47,7 @@ function undoLastKeep(event) {
 }
 
 document.addEventListener("click", (event) => {
-  if (!event.target.closest("[data-card-key=e]") || !find("[data-editor]")) return;
+  if (!event.target.closest("[data-card-key=e], a[data-card-key=y]") || !find("[data-editor]")) return;
   event.preventDefault();
   event.stopPropagation();
   toast("Save or cancel this edit first.");
@@ -62,6 +62,8 @@ on("submit", "[data-card] > header form", (form, { submitter }) => {
   focusOn(submitter?.matches("[data-undoes]") ? card : nextWaiting(card));
 });
 
+on("submit", "[data-card] form:has([data-reason])", (form) => keptIds.push(form.closest("[data-card]").id));
+
 on("htmx:afterRequest", "[data-card]", (card, { detail }) => {
   if (detail.successful || !card.matches(".sent")) return;
   card.classList.remove("sent");
@@ -69,7 +71,12 @@ on("htmx:afterRequest", "[data-card]", (card, { detail }) => {
 });
 
 on("htmx:afterSettle", "[data-card]", (card) => {
-  const field = find("[aria-invalid]", card) ?? find("textarea", card);
+  const dialog = find("dialog[open][data-modal]:not(:modal)", card);
+  if (dialog) {
+    dialog.close();
+    return dialog.showModal();
+  }
+  const field = find("[aria-invalid]", card) ?? find("textarea, [data-reason]", card);
   if (field) {
     card.scrollIntoView({ block: "nearest" });
     return field.focus({ preventScroll: true });

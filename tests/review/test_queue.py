@@ -35,9 +35,9 @@ def test_the_riskiest_comes_first_whichever_agent_it_is_in(owner, agent, bot):
     for name in ("pinned", "gutted", "forgotten"):
         build.memory(owner.actor, agent, name, body="A fact. " * 300)
     build.brief(owner.actor, other)
-    pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     build.memory(others_bot, other, "suspect", body=ORDER)
     writing.append(bot, agent, name="pinned", body="More")
+    pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     brief_writing.revise(others_bot, other, name="deploy", base=1, body="Newer")
     writing.update(bot, agent, name="gutted", base=1, body="Short")
     trash.delete(bot, agent, names=["forgotten"], reason="Old")
@@ -68,7 +68,14 @@ def test_what_the_owner_keeps_leaves_everyones_queue_and_a_card_names_who_kept_i
     web, owner, teammate, agent, bot
 ):
     reader = build.user("reader")
-    teams.share(owner.actor, agent, audience="everyone", prompt_access="edit", memory_access="edit")
+    teams.share(
+        owner.actor,
+        agent,
+        audience="everyone",
+        prompt_access="edit",
+        memory_access="edit",
+        review_first=False,
+    )
     build.memory(bot, agent, "first")
     build.memory(bot, agent, "second")
     first, second = every_id()
@@ -222,7 +229,14 @@ def test_an_undone_keep_comes_back_alone_and_for_everyone(owner, teammate, agent
 
 
 def test_a_newcomer_starts_without_a_backlog(owner, agent, bot):
-    teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="view")
+    teams.share(
+        owner.actor,
+        agent,
+        audience="everyone",
+        prompt_access="view",
+        memory_access="view",
+        review_first=False,
+    )
     build.memory(bot, agent, "before")
     newcomer = build.user("newcomer")
     build.memory(bot, agent, "after")

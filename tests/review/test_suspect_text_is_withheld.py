@@ -11,7 +11,7 @@ from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
 from onmyradar.memories import pinning, reading, trusting, writing
 from onmyradar.operations import memory as memory_commands
-from onmyradar.review import health
+from onmyradar.review import approval, health
 from onmyradar.transfer.exporter import exporting
 from onmyradar.transfer.file_set import File
 from onmyradar.transfer.finding import from_upload
@@ -43,7 +43,9 @@ def pinned(owner, agent):
 
 @pytest.fixture
 def planted(bot, agent, pinned):
-    assert writing.append(bot, agent, name="rules", body=ORDER).suspect
+    proposal = writing.append(bot, agent, name="rules", body=ORDER).proposal
+    owner = agent.owner.actor
+    assert approval.approve(owner, agent, approval.examine(owner, proposal).shown).suspect
 
 
 def hook(owner, kind):

@@ -9,7 +9,7 @@ from oauth2_provider.models import Application
 
 from onmyradar.accounts import connections, invitations, tokens
 from onmyradar.accounts.models import Invitation, Token
-from onmyradar.agents import agents, also_reads, personal, prompts
+from onmyradar.agents import agents, also_reads, personal, prompts, proposals
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.agents.sessions import resume
 from onmyradar.briefs import bindings, brief_writing
@@ -50,6 +50,7 @@ EDITS_MEMORY = OWNER | {share for share in SHARES if share.endswith("edit")}
 MEMBERS = {"owner", "view-none"}  # Of the radar.
 COMPANY = {"owner", "view-none", "view-view", "stranger"}
 PERSON = {"view-edit"}  # Has personal memory, written in a session of the owner's agent.
+PROPOSER = {"edit-edit"}  # Has a proposal waiting.
 ALSO_READS = {"owner", "edit-view"}  # May read the agent that the owner's also reads.
 
 # Text planted in the scene, and the only people to whom anything may ever show it.
@@ -68,6 +69,7 @@ SECRETS = {
     "xblipx": MEMBERS,
     "xtokenx": OWNER,
     "xpersonalx": PERSON,
+    "xproposedx": OWNER | PROPOSER,
     "xownersx": OWNER,
     "xalsox": ALSO_READS,
     "xconventionsx": ALSO_READS | ADMIN,  # Who links agents to repositories by their names.
@@ -110,7 +112,6 @@ def build_scene():
     for name in ("note", "xmemoryx", "gone"):
         build.memory(owner, agent, name, description="findable xmemoryx", body="xmemoryx [[note]]")
     writing.append(owner, agent, name="note", body="Added to the note")
-    pinning.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
     [gone] = trash.delete(owner, agent, names=["gone"])
 
     for name in SHARES:
@@ -153,6 +154,7 @@ def build_scene():
     layers.save(owner, squad, "goals", body="Draft xlayerx", base=0)
     goals = layers.save(bot, squad, "goals", body="findable xlayerx", base=1)
     writing.append(bot, agent, name="xmemoryx", body="[[nowhere]] in `pay/invoice.py`")
+    pinning.set_pinned(owner, agent, names=["xmemoryx"], pinned=True)
     agent.memories.filter(name="xmemoryx").update(from_owner=False)  # So that it can be adopted.
 
     radar = radars.create(owner, name="Team")
@@ -190,6 +192,7 @@ def build_scene():
         "goals_id": goals.pk,
         **_plant_findings(owner, agent),
         "personal_session": _plant_other_memory(people, agent, bot, sessions),
+        "proposal_id": _propose(people["edit-edit"], agent),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
         "upload_id": uploads.keep(owner, uploaded),
@@ -204,12 +207,22 @@ def build_scene():
     return Scene(people, sign_ins, own_tokens, sessions, arguments)
 
 
+def _propose(person, agent):
+    """Leaves a proposal waiting, with Review first off again so that other rows write at once."""
+    proposals.set_review_first(agent.owner.actor, agent, is_on=True)
+    body = "xproposedx is findable, in `pay/invoice.py`."
+    made = build.memory(build.session(person, agent), agent, "xproposedx", body=body)
+    proposals.set_review_first(agent.owner.actor, agent, is_on=False)
+    return made.proposal.pk
+
+
 def _form_crew(agent, people):
     owner = people["owner"].actor
     crew = companies.create(owner, name="crew")
     for name in (*CREW, "ex-member"):
         companies.add_member(owner, crew.pk, username=name)
-    teams.share(owner, agent, audience="company:crew", prompt_access="view", memory_access="view")
+    levels = {"prompt_access": "view", "memory_access": "view"}
+    teams.share(owner, agent, audience="company:crew", review_first=False, **levels)
     build.share(agent, people["overlap"], "edit", "none", follow=True)
     return crew
 
@@ -222,7 +235,8 @@ def _give_everyone_something(people):
     commons = agents.create(admin, name="commons")
     build.memory(admin, commons, "common-note", description="findable by all")
     lobby = radars.create(admin, name="Lobby")
-    teams.share(admin, commons, audience="everyone", prompt_access="view", memory_access="edit")
+    levels = {"prompt_access": "view", "memory_access": "edit"}
+    teams.share(admin, commons, audience="everyone", review_first=False, **levels)
     for name in SIGNED_IN - ADMIN:
         radars.add_member(admin, lobby.pk, username=name)
     mentions = " ".join(f"@{name}" for name in sorted(people))

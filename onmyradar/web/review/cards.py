@@ -18,7 +18,9 @@ from onmyradar.memories import suspicion
 from onmyradar.review import changes, edits, queue, undo
 from onmyradar.review.edits import Edit
 from onmyradar.web.documents import editing
+from onmyradar.web.shell.pages import Request
 
+EDITED_FIELDS = ("description", "when", "body")
 _SHOWN_CHARS = 900
 _CONTEXT_CHARS = 120
 
@@ -97,7 +99,7 @@ class Card:
             after = dict.fromkeys(edit.after, "")
         else:
             after = edit.after
-        return editing.changes(_revealed(edit.before), _revealed(after))
+        return editing.changes(revealed(edit.before), revealed(after))
 
     def _words(self, kind: str) -> int:
         pieces = (piece for change in self._difference for piece in change.pieces)
@@ -129,7 +131,12 @@ def build_cards(actor: Actor, shown: list[Edit], *, is_whole: bool = False) -> l
     return cards
 
 
-def _revealed(content: dict[str, str]) -> dict[str, str]:
+def is_swapped(request: Request) -> bool:
+    """Say whether the answer takes the place of one card, and not of the page."""
+    return (request.htmx.target or "").startswith("card-")
+
+
+def revealed(content: dict[str, str]) -> dict[str, str]:
     return {field: suspicion.revealed(value) for field, value in content.items()}
 
 

@@ -11,16 +11,15 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.core import text
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal, Stale
 from onmyradar.memories import trash, trusting
-from onmyradar.review import changes, queue, undo
+from onmyradar.review import approval, changes, queue, undo
 from onmyradar.web.documents import editing
-from onmyradar.web.review import cards
+from onmyradar.web.review import cards, proposals
 from onmyradar.web.review.cards import Card
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import Form, ids_in, number
 from onmyradar.web.shell.pages import Context, Request, done, done_in_pane, show
 
 _CARDS_PER_PAGE = 50
-_EDITED_FIELDS = ("description", "when", "body")
 
 
 def page(request: Request) -> HttpResponse:
@@ -38,7 +37,8 @@ def page(request: Request) -> HttpResponse:
         "has_older": waiting.has_older,
         "in_queue": True,
     }
-    return show(request, "review/queue.html", context)
+    proposed = approval.waiting_for(actor).select_related("agent__owner", "proposer")
+    return show(request, "review/queue.html", context | proposals.listed(actor, proposed))
 
 
 @agent_view()
@@ -51,7 +51,7 @@ def card(request: Request, rights: Access) -> HttpResponse:
     if not shown.edit.is_editable(rights):
         raise Forbidden(f"You may not change {shown.edit.subject}. Ask {rights.agent.owner}.")
     current = shown.edit.subject
-    fields = [field for field in _EDITED_FIELDS if field in current.content_fields]
+    fields = [field for field in cards.EDITED_FIELDS if field in current.content_fields]
     form = Form.from_request(request)
     context: Context = {
         "typed": {field: current.content[field] for field in fields},
@@ -112,7 +112,7 @@ def revert(request: Request, rights: Access) -> HttpResponse:
             f"Not reverted yet: a newer memory is named {taken.memory.name}. Choose what stays.",
         )
     except Invalid as obstacle:
-        if not _swaps_card(request):
+        if not cards.is_swapped(request):
             raise
         return _settled(request, rights, "", f"Not reverted. {obstacle}")
     return _settled(request, rights, "Reverted", f"Reverted {edit.subject}. {outcome}")
@@ -162,15 +162,11 @@ def _card(rights: Access, ids: list[int], *, is_whole: bool = False) -> Card:
     )[0]
 
 
-def _swaps_card(request: Request) -> bool:
-    return (request.htmx.target or "").startswith("card-")
-
-
 def _show_card(
     request: Request, shown: Card, context: Context, form: Form | None = None
 ) -> HttpResponse:
     context = {"card": shown, "in_queue": "queue" in (request.POST or request.GET), **context}
-    if not _swaps_card(request):
+    if not cards.is_swapped(request):
         return show(
             request,
             "review/one_card.html",
@@ -189,7 +185,7 @@ def _settled(request: Request, rights: Access, verdict: str, message: str) -> Ht
 
     `verdict` is the word that the card then shows, such as "Kept". `message` is the confirmation.
     """
-    if _swaps_card(request):
+    if cards.is_swapped(request):
         shown_card = _card(rights, _ids(request.POST))
         if verdict == "Kept" and shown_card.edit.kind.suspect_mark(shown_card.edit.subject):
             message += f" {shown_card.edit.subject} stays marked suspect, and Health lists it."

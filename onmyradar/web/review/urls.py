@@ -1,6 +1,6 @@
 from django.urls import path
 
-from onmyradar.web.review import findings, queue, redact, views
+from onmyradar.web.review import findings, proposals, queue, redact, views
 from onmyradar.web.shell.routes import AGENT
 
 urlpatterns = [
@@ -12,6 +12,9 @@ urlpatterns = [
     path(f"{AGENT}/review/revert/", queue.revert, name="review-revert"),
     path(f"{AGENT}/review/adopt/", queue.adopt, name="review-adopt"),
     path(f"{AGENT}/review/change/", queue.card, name="review-card"),
+    path(f"{AGENT}/review/proposals/<id:proposal_id>/", proposals.card, name="review-proposal"),
+    path(f"{AGENT}/review/approve/", proposals.approve_session, name="review-approve"),
+    path(f"{AGENT}/review/first/", proposals.set_review_first, name="review-first"),
     path(f"{AGENT}/review/editors/", queue.let_editors_settle, name="review-editors"),
     path(f"{AGENT}/memory/<name:name>/adopt/", queue.adopt_memory, name="memory-adopt"),
     path(f"{AGENT}/review/sessions/<slug:session_id>/", views.session, name="review-session"),

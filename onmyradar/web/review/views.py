@@ -3,13 +3,14 @@
 from collections import defaultdict
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 
 from onmyradar.agents import sessions
 from onmyradar.agents.access import Access
-from onmyradar.agents.models import LoadSession
-from onmyradar.review import changes, edits, undo
-from onmyradar.web.review import cards
-from onmyradar.web.shell.agent_pages import agent_view, tab_frame
+from onmyradar.agents.models import LoadSession, Proposal
+from onmyradar.review import approval, changes, edits, undo
+from onmyradar.web.review import cards, proposals
+from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.pages import Context, Request, page_of, show
 
 _SESSIONS_PER_PAGE = 8
@@ -54,15 +55,19 @@ def tab(request: Request, rights: Access) -> HttpResponse:
             }
             groups.append(group | {"cards": shown, "more": len(runs[session_id]) - len(shown)})
     last = max((last for _, _, last in summaries), default=0)
-    return _show(
-        request, rights, "review/changes.html", {"page": page, "groups": groups, "last": last}
-    )
+    context = {"page": page, "groups": groups, "last": last}
+    if agent.has_had_proposals and "all" not in request.GET:
+        waiting = approval.visible(actor, agent).filter(state=Proposal.State.WAITING)
+        context |= proposals.listed(actor, waiting)
+    return _show(request, rights, "review/changes.html", context)
 
 
 @agent_view()
 def session(request: Request, rights: Access, session_id: str) -> HttpResponse:
     found = changes.session(rights.actor, rights.agent, session_id)
     made = list(changes.visible(rights.actor, rights.agent).filter(session=found).order_by("pk"))
+    if not made:  # It has only proposed.
+        return redirect(agent_url("review", rights.agent))
     page = page_of(request, edits.runs_of(made), _EDITS_PER_PAGE)
     group = {"session": found, "count": len(made), "last": made[-1].pk, "at": made[-1].at}
     group["is_waiting"] = (
@@ -92,6 +97,9 @@ def undo_session(request: Request, rights: Access, session_id: str) -> HttpRespo
         "is_done": found.ended_at is not None,
         "taken_back": taken_back,
         "to_take_back": outcome.reversed if is_preview else [],
+        "to_reject": outcome.rejected,
+        "is_rejected": not is_preview,
+        "still_proposed": outcome.still_proposed,
         "to_unvouch": outcome.unvouched if is_preview else [],
         "left": [(edit, why) for edit, why in outcome.left if not settled.issuperset(edit.ids)],
     }

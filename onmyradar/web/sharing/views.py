@@ -54,8 +54,11 @@ def invite(request: Request, rights: Access) -> HttpResponse:
 def share_with_team(request: Request, rights: Access) -> HttpResponse:
     form = TeamForm.from_request(request)
     with form.catching():
-        share = teams.share(rights.actor, rights.agent, **form.values, **posted(request, "shown"))
-        return _done(request, rights, f"Shared with {share} ({level_name(share)}).")
+        chosen = form.values | posted(request, "shown")
+        is_ticked = "review_first" in request.POST
+        share = teams.share(rights.actor, rights.agent, **chosen, review_first=is_ticked)
+        message = f"Shared with {share} ({level_name(share)})."
+        return _done(request, rights, message + teams.review_first_notice(rights.agent))
     return _show_shares(request, rights, form)
 
 
@@ -73,7 +76,10 @@ def share_several(request: Request) -> HttpResponse:
     if form.is_bound:
         with form.catching():
             shares = teams.share_several(
-                actor, [agents.get(actor, address) for address in ticked], **form.values
+                actor,
+                [agents.get(actor, address) for address in ticked],
+                **form.values,
+                review_first="review_first" in request.POST,
             )
             return done(
                 request,
@@ -202,6 +208,9 @@ def _show_shares(request: Request, rights: Access, form: Form | None = None) -> 
         "grants": grants.of_agent(rights.actor, rights.agent),
         "team_shares": team_shares,
         "holders": teams.holders(rights.agent) if team_shares else {},
+        "offers_review_first": not (
+            rights.agent.review_first or teams.has_team_memory(rights.agent)
+        ),
         "for_team": levels.FOR_A_TEAM,
         "for_people": form.values if isinstance(form, InviteForm) else levels.FOR_A_PERSON,
         **_choices(request, but=[share.company for share in team_shares]),

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from onmyradar.agents.models import Agent
+from onmyradar.agents.models import Agent, Proposal
 from onmyradar.review import changes
 from tests.sharing.scene import (
     EDITS_MEMORY,
     FROZEN,
     OWNER,
+    PROPOSER,
     READS_MEMORY,
     READS_PROMPT,
     RUNS_LATEST,
@@ -31,7 +32,22 @@ def is_kept(facts):
     return facts["who"] in changes.keepers([facts["memory_change"]])[facts["memory_change"]]
 
 
+SHOWN = {"shown": "{proposal_id}-1-0-0"}
+approved = memory("xproposedx", words_author__username="edit-edit")
+
 QUEUE = [
+    page("review-proposal", OWNER | PROPOSER, shows="xproposedx is findable"),
+    page("review-proposal", OWNER | PROPOSER, {"edit": 1}, shows="xproposedx is findable"),
+    form("review-proposal", OWNER, SHOWN | {"action": "approve"}, effect=approved),
+    form("review-proposal", OWNER, SHOWN | TEXT, effect=memory("xproposedx", body="b")),
+    form(
+        "review-proposal",
+        OWNER | PROPOSER,
+        SHOWN | {"action": "reject", "reason": "No"},
+        effect=exists(Proposal, state="rejected", rejection="No"),
+    ),
+    form("review-approve", OWNER, SHOWN, effect=approved),
+    form("review-first", OWNER, {"on": 1}, effect=exists(Agent, name="backend", review_first=True)),
     page(
         "queue",
         SIGNED_IN,

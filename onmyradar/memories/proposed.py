@@ -1,0 +1,163 @@
+"""Shows a person's models their own proposals in place of the live memories.
+
+In lists and searches a proposal's id is its own with a minus sign. There a pinned memory keeps its
+approved text, as it does in every load. Only reading it by name, or writing, shows the proposal.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from onmyradar.agents import proposals
+from onmyradar.agents.access import Access
+from onmyradar.agents.models import Agent, Proposal
+from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
+from onmyradar.memories.models import Memory
+
+
+class Summary(NamedTuple):
+    """This is what an index needs of a proposal."""
+
+    name: str
+    type: str
+    seen_revision: int
+    description: str
+    writer: str
+    changed_at: datetime
+    suspect: str
+    pk: int
+    forgets: bool
+
+
+class Overlay(NamedTuple):
+    """This says how the actor's proposals change the ids that a list or a search finds."""
+
+    scopes: list[str]  # These search scopes hold the proposals' entries.
+    types: dict[int, str]  # This has the type of each proposal that shows, under its negative id.
+    hidden: set[int]  # These live memories give way to a proposal.
+
+    def ids_of(self, keys: Iterable[str]) -> list[int]:
+        """Return the ids of the memories among these search keys that the actor sees."""
+        ids = []
+        for key in keys:
+            if key.startswith(Memory.noun):
+                pk = int(key.removeprefix(Memory.noun))
+                is_seen = pk not in self.hidden
+            elif key.startswith(Proposal.noun):
+                pk = -int(key.removeprefix(Proposal.noun))
+                is_seen = pk in self.types
+            else:
+                continue
+            if is_seen:
+                ids.append(pk)
+        return ids
+
+
+def key_of(memory_id: int) -> str:
+    """Return the search key for an id that `Overlay.ids_of` gave."""
+    if memory_id < 0:
+        return f"{Proposal.noun}{-memory_id}"
+    return f"{Memory.noun}{memory_id}"
+
+
+def laid_over(
+    actor: Actor, agent: Agent, live: Iterable[Memory], names: list[str] | None = None
+) -> list[Memory]:
+    """Return the live memories of these names, or of all, as the actor sees them."""
+    own = proposals.own(actor, agent, Memory.noun, names)
+    if not own:
+        return list(live)
+    seen = proposals.laid_over(live, own, lambda proposal: _blank(agent, proposal))
+    return list(map(_with_own_marks, seen))
+
+
+def overlay_for(sources: Sequence[Access]) -> Overlay:
+    overlay = Overlay([], {}, set())
+    for source in _with_proposals(sources):
+        overlay.scopes.append(proposals.search_scope(source.agent.pk, source.actor.user_id))
+        for pk, type, subject_id, forgets in _outlines(source.actor.user_id, source.agent.pk):
+            if subject_id:
+                overlay.hidden.add(subject_id)
+            if not forgets:
+                overlay.types[-pk] = type
+    return overlay
+
+
+def fetch(
+    sources: Sequence[Access], ids: Sequence[int], live: Mapping[int, Memory]
+) -> dict[int, Memory]:
+    """Add the proposals among these ids to the live memories, and drop those that they hide."""
+    found = dict(live)
+    for source in _with_proposals(sources):
+        agent = source.agent
+        by_name = {memory.name: pk for pk, memory in live.items() if memory.agent_id == agent.pk}
+        # The query is kept only for lists that are not empty.
+        wanted = [0, *(-pk for pk in ids if pk < 0)]
+        for proposal in _listed(source.actor.user_id, agent.pk, wanted, ["", *by_name]):
+            found.pop(by_name.get(proposal.name, 0), None)
+            if not proposal.forgets:
+                found[-proposal.pk] = _listed_memory(agent, proposal)
+    return found
+
+
+def holding(source: Access, words: Iterable[str]) -> list[Memory]:
+    """Return the proposed memories that have one of these words in their text."""
+    if not _with_proposals([source]):
+        return []
+    has_one = Q(pk__in=[])
+    for word in words:
+        has_one |= Q(body__contains=word) | Q(description__contains=word)
+    found = _shown(source.actor.user_id, source.agent.pk).filter(has_one, forgets=False)
+    return [_listed_memory(source.agent, proposal) for proposal in found]
+
+
+def summaries(actor: Actor, agent: Agent) -> list[Summary]:
+    if not proposals.are_seen_by(actor, agent):
+        return []
+    return list(map(Summary._make, _summaries(actor.user_id, agent.pk)))
+
+
+def _with_proposals(sources: Sequence[Access]) -> list[Access]:
+    seen = [source for source in sources if proposals.are_seen_by(source.actor, source.agent)]
+    return [source for source in seen if source.reads_memory]
+
+
+def _shown(user_id: int, agent_id: int) -> QuerySet[Proposal]:
+    is_pinned = Memory.objects.filter(pk=OuterRef("subject_id"), pinned=True, deleted_at=None)
+    return proposals.made_by(user_id, agent_id, Memory.noun).exclude(Exists(is_pinned))
+
+
+@compiled
+def _outlines(user_id: int, agent_id: int) -> QuerySet[Proposal, Any]:
+    return _shown(user_id, agent_id).values_list("pk", "type", "subject_id", "forgets")
+
+
+@compiled
+def _summaries(user_id: int, agent_id: int) -> QuerySet[Proposal, Any]:
+    shown = _shown(user_id, agent_id).annotate(seen_revision=F("base_revision") + F("revision"))
+    return shown.values_list(*Summary._fields)
+
+
+@compiled
+def _listed(user_id: int, agent_id: int, ids: list[int], names: list[str]) -> QuerySet[Proposal]:
+    return _shown(user_id, agent_id).filter(Q(pk__in=ids) | Q(name__in=names))
+
+
+def _listed_memory(agent: Agent, proposal: Proposal) -> Memory:
+    return _with_own_marks(proposals.as_proposed(_blank(agent, proposal), proposal))
+
+
+def _blank(agent: Agent, proposal: Proposal) -> Memory:
+    return Memory(agent=agent, name=proposal.name, created_at=proposal.created_at)
+
+
+def _with_own_marks(memory: Memory) -> Memory:
+    """Give proposed text its own suspect mark, and none of the marks of the approved text."""
+    if memory.proposal:
+        memory.suspect = memory.proposal.suspect
+        memory.missing_file = memory.code_changed = False
+        memory.from_branch = ""
+    return memory
