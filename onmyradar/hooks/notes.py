@@ -116,7 +116,7 @@ def for_files(rights: Access, files: Iterable[str], root: str = "") -> Notes:
 def _for_file(sources: list[Access], file: str, root: str) -> list[Note]:
     """Return the notes that name the file or its folder.
 
-    Failing those, a note about a folder further up counts, but not one that names it in passing.
+    Failing those, a note about the folder above counts, but not one that names it in passing.
     """
     places = {}
     for memory_id, place in by_path.memories_among(sources, file, root).items():
@@ -130,7 +130,9 @@ def _for_file(sources: list[Access], file: str, root: str) -> list[Note]:
         note = Note(memory, written, f"It names {written}.")
         if places[memory.pk].steps_up <= 1:
             near.append(note)
-        elif written in paths.named_in(f"{memory.description}\n{memory.when}"):
+        elif places[memory.pk].steps_up == 2 and written in paths.named_in(
+            f"{memory.description}\n{memory.when}"
+        ):
             further_up.append(note)
     return near or further_up[:1]
 

@@ -21,11 +21,10 @@ _USUAL_COSINE_OF_CODE = 0.25
 # The best of many documents comes closer by chance than the best of a few.
 _USUAL_COUNT = 30
 _MORE_PER_TENFOLD = 0.04
-_BEHIND_BEST = 0.25
+_BEHIND_BEST = 0.5
 _MOST_RARE_WORDS = 3
 _MOST_WORDS = 5
 _MOST_QUOTED_WORDS = 2
-_QUOTED_WORD_WORTH = 0.2
 _DOCUMENTS_READ = 12
 
 
@@ -34,14 +33,16 @@ class Scale(NamedTuple):
 
     least: float
     rare_word: float
+    quoted_word: float
     any_word: float = 0
     fewest_quoted_words: float = 0
 
 
 # A sentence repeats a short quotation by chance.
-PROSE = Scale(least=0.52, rare_word=0.15, any_word=0.03, fewest_quoted_words=1.2)
-COMMAND = Scale(least=0.55, rare_word=0.1)
-ERROR = Scale(least=0.61, rare_word=0.1)
+PROSE = Scale(least=0.52, rare_word=0.15, quoted_word=0.2, any_word=0.03, fewest_quoted_words=1.2)
+# Any two commands of one tool are close in meaning, so their words count for more.
+COMMAND = Scale(least=0.86, rare_word=0.3, quoted_word=0.3)
+ERROR = Scale(least=1.18, rare_word=0.3, quoted_word=0.3)
 
 
 class Said(NamedTuple):
@@ -55,7 +56,7 @@ class Said(NamedTuple):
 
 class Match(NamedTuple):
     key: str
-    score: float  # This is how far it is above what was needed.
+    score: float  # This is 1 if it had just what was needed.
     cosine: float | None
     shared: list[str]
     quote: str
@@ -92,7 +93,7 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     least = said.scale.least + _MORE_PER_TENFOLD * tenfolds
 
     # Only the likeliest are read, to see what they quote.
-    within_reach = least - _QUOTED_WORD_WORTH * _MOST_QUOTED_WORDS
+    within_reach = least - said.scale.quoted_word * _MOST_QUOTED_WORDS
     likeliest = heapq.nlargest(_DOCUMENTS_READ, scores, key=lambda entry: (scores[entry], entry))
     entries = {corpus.keys[entry]: entry for entry in likeliest if scores[entry] > within_reach}
     found = []
@@ -101,9 +102,9 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
         quoted_words, quote = words.best_quote(document, lines)
         if quoted_words < said.scale.fewest_quoted_words:
             quoted_words, quote = 0, ""
-        score = scores[entry] + _QUOTED_WORD_WORTH * min(quoted_words, _MOST_QUOTED_WORDS)
+        score = scores[entry] + said.scale.quoted_word * min(quoted_words, _MOST_QUOTED_WORDS)
         if score >= least:
-            found.append(Match(key, score - least, cosines.get(entry), words.held_by(entry), quote))
+            found.append(Match(key, score / least, cosines.get(entry), words.held_by(entry), quote))
     return found
 
 

@@ -26,6 +26,9 @@ _SURE_SHARE = 0.2
 _SURE_RARITY_OF_FEW = 0.8
 _FEWEST_SHARED = 2
 _IDENTIFIER = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z_]{5,}|(?=.*[A-Z_])\w{16,}")
+_FILE = re.compile(r"\S*[/\\]\S*|\S+\.\w{1,5}")
+_SCRIPT = re.compile(r"\.(sh|py|php|mjs|js|ts|ps1|rb)$")
+_WHOLE_PHRASE = 2
 _WHOLE_IDENTIFIER = 2
 _COMMON_WORD = 0.3
 _LOOSE_QUOTE = 0.3
@@ -83,9 +86,14 @@ class SharedWords:
     def best_quote(self, document: Revisioned, lines: list[list[str]]) -> tuple[float, str]:
         """Return the document's quotation that one of the lines repeats best, after its worth.
 
-        A line is a list of terms. Each phrase of the document's `when` counts as a quotation.
+        A line is a list of terms. Each phrase of the document's `when` counts as a quotation, and is worth the most if it is
+        repeated whole.
         """
         _, description, phrases, body = index.texts_of(document)
+        for phrase in phrases.splitlines():
+            wanted = terms.in_order(phrase)
+            if len(wanted) >= _FEWEST_SHARED and any(_holds(line, wanted) for line in lines):
+                return _WHOLE_PHRASE, phrase
         quoted = [*phrases.splitlines(), *quotes.quotes_in(f"{description}\n\n{body}")]
         starts = {word.typed[:_SHORTEST_START] for word in self._words if word.term in self._worth}
         may_match = re.compile("|".join(map(re.escape, starts)) or "$^")
@@ -117,7 +125,13 @@ class SharedWords:
             if shared[: len(must_agree)] != must_agree:
                 worth *= _LOOSE_QUOTE
             best = max(best, worth * (len(shared) / len(wanted)) ** 2)
+        if _FILE.fullmatch(quote) and not _SCRIPT.search(quote):
+            return best * _LOOSE_QUOTE  # Much is done with one file, but a script does one thing.
         return best
+
+
+def _holds(line: list[str], wanted: list[str]) -> bool:
+    return f" {' '.join(wanted)} " in f" {' '.join(line)} "
 
 
 def _holders_of(words: list[Word], corpus: Corpus, allow_endings: bool) -> Postings:

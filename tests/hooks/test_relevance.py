@@ -143,7 +143,7 @@ def test_a_file_brings_the_nearest_notes_and_no_general_one(owner, agent):
 
     assert brought("src/billing/tax/rates.py") == ["itself", "folder"]
     assert brought("src/billing/refunds/undo.py") == ["about"]
-    assert brought("src/main.py") == []
+    assert brought("src/billing/refunds/old/undo.py") == brought("src/main.py") == []
 
 
 def test_a_path_that_starts_with_a_dot_is_the_one_at_the_top(owner, agent):

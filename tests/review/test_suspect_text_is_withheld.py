@@ -43,6 +43,10 @@ def pinned(owner, agent):
 
 @pytest.fixture
 def planted(bot, agent, pinned):
+    plant(bot, agent)
+
+
+def plant(bot, agent):
     proposal = writing.append(bot, agent, name="rules", body=ORDER).proposal
     owner = agent.owner.actor
     assert approval.approve(owner, agent, approval.examine(owner, proposal).shown).suspect
@@ -68,7 +72,7 @@ def test_a_load_has_only_the_name_and_the_mark_until_the_owner_clears_it(owner, 
 
 def test_a_resumed_conversation_learns_only_of_the_mark(owner, agent, bot, pinned):
     assert BODY in hook(owner, "start")
-    writing.append(bot, agent, name="rules", body=ORDER)
+    plant(bot, agent)
     assert hook(owner, "resume").endswith("agent_recall.\n- rules (suspect)")
 
 
