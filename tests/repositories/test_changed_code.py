@@ -171,7 +171,7 @@ def test_the_mark_shows_everywhere_and_can_be_settled(
     listed = web.get(f"{AGENT}memory/_rows/", {"mark": "code-changed"}).text
     assert sorted(re.findall(r'class="name clip">(\w+)', listed)) == ["limit", "resize"]
 
-    mention = re.search(r'"mentions" value="(\d+)"', web.get(f"{AGENT}memory/limit/").text)[1]
+    mention = re.search(r'"mentions" value="([\d ]+)"', web.get(f"{AGENT}memory/limit/").text)[1]
     web.post(f"{AGENT}memory/_paths/", {"mentions": mention, "deliberate": 1, "name": "limit"})
     assert not writing.edit(
         owner.actor, agent, name="resize", old="resize_image", new="scale"

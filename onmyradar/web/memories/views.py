@@ -45,13 +45,15 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
     memory = reading.get(rights.actor, rights.agent, name)
     memory.agent = rights.agent  # This saves a query for the agent, and one for its owner.
     document = _document(request, rights, memory)
+    marked = mentions.marked([memory]).order_by("mark", "pk") if memory.is_marked else []
     context = {
         "document": document,
         "memory": memory,
         "html": with_chips(rights, memory.body),
         "revealed": _revealed(memory),
         "linked_from": links.Resolver(rights.actor, rights.agent).linking_to(memory),
-        "marked": mentions.marked([memory]) if memory.is_marked else [],
+        "missing": [mention for mention in marked if mention.missing],
+        "other_marks": [mention for mention in marked if not mention.missing],
         "changes": _just_changed(request, memory),
         "may_move": memory.type == MemoryType.USER and moving.may_move(rights.actor, memory),
         "may_adopt": trusting.may_adopt(memory),
