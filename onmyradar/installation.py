@@ -5,7 +5,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import environ
@@ -13,7 +13,7 @@ import platformdirs
 import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 
-from onmyradar.core.addresses import origin, url_host
+from onmyradar.core.addresses import THIS_MACHINE, origin, url_host
 
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 _BOUND_TO = "_ONMYRADAR_BOUND_TO"
@@ -98,10 +98,84 @@ def public_url() -> str:
 
 
 def wants_semantic() -> bool:
-    given = os.environ.get("ONMYRADAR_SEMANTIC", "").strip().lower()
+    return _is_on("ONMYRADAR_SEMANTIC")
+
+
+def _is_on(variable: str) -> bool:
+    given = os.environ.get(variable, "").strip().lower()
     if given not in ("", "on", "off"):
-        raise ImproperlyConfigured("ONMYRADAR_SEMANTIC must be on or off.")
+        raise ImproperlyConfigured(f"{variable} must be on or off.")
     return given != "off"
+
+
+class SingleSignOn(NamedTuple):
+    """These settings name the OpenID Connect provider. Without one, the issuer is blank."""
+
+    issuer: str = ""
+    client_id: str = ""
+    client_secret: str = ""
+    # People of these domains or groups need no invitation.
+    domains: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+
+
+def single_sign_on() -> SingleSignOn:
+    needed = ("ONMYRADAR_OIDC_ISSUER", "ONMYRADAR_OIDC_CLIENT_ID", "ONMYRADAR_OIDC_CLIENT_SECRET")
+    given = {name: os.environ.get(name, "").strip() for name in needed}
+    if not any(given.values()):
+        return SingleSignOn()
+    if missing := [name for name in needed if not given[name]]:
+        raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
+    issuer, client_id, client_secret = given.values()
+    if not _is_safe_issuer(issuer):
+        raise ImproperlyConfigured(
+            "ONMYRADAR_OIDC_ISSUER must be an https address, such as https://id.example.com."
+        )
+    domains = _listed("ONMYRADAR_OIDC_ALLOWED_DOMAINS")
+    return SingleSignOn(
+        issuer.rstrip("/"),
+        client_id,
+        client_secret,
+        domains=tuple(domain.lower().removeprefix("@") for domain in domains),
+        groups=_listed("ONMYRADAR_OIDC_ALLOWED_GROUPS"),
+    )
+
+
+def _is_safe_issuer(issuer: str) -> bool:
+    """Say whether the client secret would travel over TLS, or stay on this machine."""
+    try:
+        url = urlsplit(issuer)
+    except ValueError:
+        return False
+    if url.scheme == "http":
+        return url.hostname in THIS_MACHINE
+    return url.scheme == "https" and bool(url.hostname)
+
+
+def _listed(variable: str) -> tuple[str, ...]:
+    items = os.environ.get(variable, "").split(",")
+    return tuple(item.strip() for item in items if item.strip())
+
+
+def allows_passwords() -> bool:
+    return _is_on("ONMYRADAR_PASSWORDS")
+
+
+def audit_log() -> str:
+    """Return the audit log's file, "off", or "" for a server's standard error."""
+    given = os.environ.get("ONMYRADAR_AUDIT_LOG", "").strip()
+    if given.lower() in ("", "on"):
+        return ""
+    if given.lower() == "off":
+        return "off"
+    file = Path(given).expanduser().resolve()
+    try:
+        os.close(os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600))
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"ONMYRADAR_AUDIT_LOG names {file}, which cannot be written ({error.strerror})."
+        ) from None
+    return str(file)
 
 
 def model_folder() -> Path | None:

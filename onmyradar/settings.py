@@ -15,6 +15,9 @@ DATA_FOLDER = installation.data_folder()
 PUBLIC_URL = installation.public_url()
 SEMANTIC = installation.wants_semantic()
 MODEL_DIR = installation.model_folder()
+SSO = installation.single_sign_on()
+PASSWORDS = installation.allows_passwords()
+AUDIT_LOG = installation.audit_log()
 
 DEBUG = False
 # Reading the key creates the data folder.
@@ -193,13 +196,24 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+# Without a file, only a server writes the audit log: see worker.py.
+_AUDIT_HANDLER = {"class": "logging.StreamHandler"}
+_AUDIT_LEVEL = "WARNING"
+if AUDIT_LOG not in ("", "off"):
+    _AUDIT_HANDLER = {"class": "logging.handlers.WatchedFileHandler", "filename": AUDIT_LOG}
+    _AUDIT_LEVEL = "INFO"
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
+        "audit": _AUDIT_HANDLER,
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "onmyradar.audit": {"handlers": ["audit"], "level": _AUDIT_LEVEL, "propagate": False},
         "django": {"level": "ERROR"},
         "axes": {"level": "ERROR"},
         "oauth2_provider": {"level": "ERROR"},

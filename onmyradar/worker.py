@@ -4,11 +4,14 @@ A worker ends when its server does, even if that was killed.
 """
 
 import gc
+import logging
 import multiprocessing
 import signal
 
+from django.conf import settings
+
 from onmyradar.asgi import application
-from onmyradar.core import background
+from onmyradar.core import audit, background
 
 __all__ = ["application"]
 
@@ -19,6 +22,8 @@ def _end_with_the_server() -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
+if settings.AUDIT_LOG != "off":
+    audit.logger.setLevel(logging.INFO)
 background.start(_end_with_the_server)
 # What start-up has made stays for good, so no collection during a request need go through it.
 gc.freeze()

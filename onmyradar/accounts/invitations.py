@@ -69,7 +69,7 @@ def get(secret: str) -> Invitation:
 
 
 @transaction.atomic
-def accept(secret: str, *, username: str, password: str) -> User:
+def accept(secret: str, *, username: str, password: str | None) -> User:
     """Spend one use of the invitation, and create and return the account."""
     invitation = get(secret)
     # Counting down claims a use: of two people who race for the last, one changes nothing.
@@ -81,7 +81,12 @@ def accept(secret: str, *, username: str, password: str) -> User:
     if not Invitation.objects.filter(spent, uses_left__gt=0).update(uses_left=F("uses_left") - 1):
         raise NotFound(_GONE)
     Invitation.objects.filter(spent, uses_left=0).delete()
-    user = users.create(username=username, password=password, is_admin=invitation.makes_admin)
+    user = users.create(
+        username=username,
+        password=password,
+        is_admin=invitation.makes_admin,
+        through=f"invitation {invitation.pk}",
+    )
     if invitation.company:
         invitation.company.members.add(user)
     return user

@@ -26,6 +26,25 @@ class User(AbstractBaseUser):
         return Actor(self.pk)
 
 
+class Identity(models.Model):
+    """An identity says who a user is at the single sign-on provider."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=limits.SSO_CLAIM_CHARS)
+    address = models.CharField(
+        max_length=limits.SSO_CLAIM_CHARS,
+        blank=True,
+        help_text="The verified address at the time of linking. It never finds an account.",
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="linked_once")]
+
+    def __str__(self) -> str:
+        return self.address or self.subject
+
+
 class Invitation(models.Model):
     """An invitation is a link that creates accounts. The first-run link has no issuer."""
 

@@ -6,6 +6,7 @@ database, calls them directly.
 
 import re
 
+from django.conf import settings
 from django.contrib.auth import SESSION_KEY, password_validation
 from django.contrib.auth.backends import AllowAllUsersModelBackend
 from django.contrib.sessions.models import Session
@@ -14,16 +15,22 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from onmyradar.accounts.models import Invitation, User
-from onmyradar.core import limits, text
+from onmyradar.core import audit, limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Invalid, NameTaken, NotFound, quoted
+from onmyradar.core.refusals import Forbidden, Invalid, NameTaken, NotFound, quoted
 
 USERNAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?")
 
 
-def create(*, username: str, password: str, is_admin: bool = False) -> User:
+def create(
+    *, username: str, password: str | None, is_admin: bool = False, through: str = "command line"
+) -> User:
+    """Create an account, which may have no password. `through` tells the audit log how."""
     user = User(username=clean_username(username), is_admin=is_admin)
-    _assign_password(user, password)
+    if password is None:
+        user.set_unusable_password()
+    else:
+        _assign_password(user, password)
     try:
         with transaction.atomic():
             user.save()
@@ -31,6 +38,7 @@ def create(*, username: str, password: str, is_admin: bool = False) -> User:
         raise NameTaken(
             f"The username {user.username} is taken. Choose another.", field="username"
         ) from None
+    audit.record("account.created", None, user=user, is_admin=is_admin, through=through)
     return user
 
 
@@ -69,15 +77,25 @@ def get(actor: Actor, username: str) -> User:
     return user
 
 
-def set_password(user: User, *, password: str) -> None:
+def require_passwords() -> None:
+    if not settings.PASSWORDS:
+        raise Forbidden(
+            "Passwords are switched off on this server. Use single sign-on, or have an "
+            "administrator run: onmyradar user sign-in-link NAME"
+        )
+
+
+def set_password(user: User, *, password: str, by: Actor | None = None) -> None:
     _assign_password(user, password)
     user.save(update_fields=["password"])
+    audit.record("account.password_changed", by, user=user)
 
 
 def change_password(user: User, *, current: str, password: str) -> None:
+    require_passwords()
     if not user.check_password(current):
         raise Invalid("The current password is not right.", field="current")
-    set_password(user, password=password)
+    set_password(user, password=password, by=user.actor)
 
 
 def is_deactivated(*, username: str, password: str) -> bool:
@@ -125,11 +143,12 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
     user.save(update_fields=["is_active"])
     if not active:
         Invitation.objects.filter(issued_by=user).delete()
-        _end_sign_ins(user)
+        end_sign_ins(user)
+    audit.record("account.reactivated" if active else "account.deactivated", actor, user=user)
     return user
 
 
-def _end_sign_ins(user: User) -> None:
+def end_sign_ins(user: User) -> None:
     """Delete the user's browser sessions, which would otherwise work again on reactivation."""
     theirs = []
     for session in Session.objects.all():
@@ -148,6 +167,7 @@ def clean_username(username: str) -> str:
 
 def _assign_password(user: User, password: str) -> None:
     """Check the password against the rules and set it on the user, without saving."""
+    require_passwords()
     text.require_storable(password, "password")
     try:
         password_validation.validate_password(password, user)

@@ -3,11 +3,16 @@
 import sys
 
 import click
+from django.conf import settings
+from django.urls import reverse
 
-from onmyradar.accounts import tokens, users
+from onmyradar.accounts import identities, sign_in_links, tokens, users
+from onmyradar.accounts.models import User
 from onmyradar.agents import agents
 from onmyradar.cli.database import DatabaseCommand, local_actor
+from onmyradar.cli.sign_in import DEFAULT_URL
 from onmyradar.cli.startup import user_option
+from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build
 
@@ -18,7 +23,7 @@ _password_option = click.option(
 
 @click.group()
 def user() -> None:
-    """Add users and set passwords."""
+    """Add users, set passwords, and let someone back in."""
 
 
 @user.command(cls=DatabaseCommand)
@@ -26,9 +31,14 @@ def user() -> None:
 @click.option("--admin", is_flag=True, help="Let them invite and deactivate people.")
 @_password_option
 def add(name: str, admin: bool, password_stdin: bool) -> None:
-    """Add a user."""
-    added = users.create(username=name, password=_read_password(password_stdin), is_admin=admin)
+    """Add a user. While passwords are off, print a link that signs them in."""
+    password = None
+    if settings.PASSWORDS or password_stdin:
+        password = _read_password(password_stdin)
+    added = users.create(username=name, password=password, is_admin=admin)
     click.echo(f"Added {'administrator' if admin else 'user'} {added}.")
+    if password is None:
+        _print_sign_in_link(added)
 
 
 @user.command(cls=DatabaseCommand)
@@ -39,6 +49,22 @@ def password(name: str, password_stdin: bool) -> None:
     person = users.get_active(name)
     users.set_password(person, password=_read_password(password_stdin))
     click.echo(f"Changed the password of {person}.")
+
+
+@user.command("sign-in-link", cls=DatabaseCommand)
+@click.argument("name")
+def sign_in_link(name: str) -> None:
+    """Print a link that signs a user in once, with no password or provider."""
+    _print_sign_in_link(users.get_active(name))
+
+
+@user.command(cls=DatabaseCommand)
+@click.argument("name")
+def unlink(name: str) -> None:
+    """End a user's link to single sign-on, and sign them out everywhere."""
+    person = users.get_active(name)
+    identities.unlink(person)
+    click.echo(f"Unlinked {person}. To let them in, run: onmyradar user sign-in-link {person}")
 
 
 @click.group()
@@ -80,7 +106,16 @@ def demo() -> None:
         click.echo(f"  {username:<10}{password}")
 
 
+def _print_sign_in_link(person: User) -> None:
+    path = reverse("login-link", args=[sign_in_links.issue(person)])
+    click.echo(f"This link signs {person} in once, within {limits.SIGN_IN_LINK_MINUTES} minutes:")
+    click.echo(f"\n  {settings.PUBLIC_URL or DEFAULT_URL}{path}\n")
+    if not settings.PUBLIC_URL:
+        click.echo("If the server has another address, put that at the start of the link.")
+
+
 def _read_password(from_stdin: bool) -> str:
+    users.require_passwords()
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     if not sys.stdin.isatty():

@@ -7,7 +7,7 @@ from django.test import Client
 from django.utils import timezone
 from oauth2_provider.models import Application
 
-from onmyradar.accounts import connections, invitations, tokens
+from onmyradar.accounts import connections, invitations, sign_in_links, tokens
 from onmyradar.accounts.models import Invitation, Token
 from onmyradar.agents import agents, also_reads, personal, prompts, proposals
 from onmyradar.agents.models import Agent, SessionChange
@@ -182,6 +182,7 @@ def build_scene():
         "agent": "backend",
         "username": "view-none",
         "secret": invitations.issue(admin),
+        "sign_in_link": sign_in_links.issue(people["stranger"]),
         "invitation_id": Invitation.objects.get().pk,
         "token_id": Token.objects.get(label="xtokenx").pk,
         "agent_id": deleted.pk,

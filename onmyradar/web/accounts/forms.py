@@ -40,8 +40,11 @@ class SignInForm(AuthenticationForm):
         return super().get_invalid_login_error()
 
 
-class JoinForm(Form):
+class UsernameForm(Form):
     username = Text(users.clean_username)
+
+
+class JoinForm(UsernameForm):
     password = Text(_check_password)
 
 

@@ -1,10 +1,14 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from onmyradar.web.accounts import connect, views
+from onmyradar.web.accounts import connect, single_sign_on, views
 
 urlpatterns = [
     path("login/", views.SignIn.as_view(), name="login"),
+    path("login/sso/", single_sign_on.start, name="sso-start"),
+    path("login/sso/callback/", single_sign_on.callback, name="sso-callback"),
+    path("login/sso/finish/", single_sign_on.finish, name="sso-finish"),
+    path("login/link/<slug:secret>/", views.sign_in_by_link, name="login-link"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("join/<slug:secret>/", views.join, name="join"),
     path("account/", views.ChangePassword.as_view(), name="account"),

@@ -42,6 +42,11 @@ PAGES = [
     page("healthz", EVERYONE, shows="ok"),
     page("login", EVERYONE, shows={"Password": {"anonymous"}, "Redirects to /agents/.": SIGNED_IN}),
     page("join", EVERYONE, shows="admin has invited you"),
+    page("login-link", EVERYONE, at={"secret": "{sign_in_link}"}, shows="Sign in as stranger?"),
+    # This server has no provider. accounts/test_single_sign_on.py tries them with one.
+    page("sso-start", EVERYONE, shows="Redirects to /login/."),
+    page("sso-callback", EVERYONE, shows="Redirects to /login/."),
+    page("sso-finish", EVERYONE, shows="Redirects to /login/."),
     page("home", SIGNED_IN, shows="Redirects to /agents/."),
     page("account", SIGNED_IN, shows=["Signed in as {who}", "Change password"]),
     page("connect", SIGNED_IN, shows={"http://testserver/mcp": SIGNED_IN, "xtokenx": OWNER}),
