@@ -16,7 +16,7 @@ from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 from onmyradar.accounts import tokens
 from onmyradar.accounts.models import Connection
 from onmyradar.accounts.tokens import WHOLE, Reach
-from onmyradar.core import limits, text
+from onmyradar.core import audit, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
 
@@ -60,6 +60,7 @@ def approve(actor: Actor, *, client_id: str, reach: Reach = WHOLE) -> None:
         _end_sign_ins(connection)
     connection.created_at = timezone.now()
     reach.give_to(connection)
+    audit.record("app.approved", actor, app=application.pk, name=application.name, **reach.facts)
 
 
 def owned_by(actor: Actor) -> QuerySet[Connection]:
@@ -82,6 +83,7 @@ def revoke(actor: Actor, *, connection_id: int) -> str:
         raise NotFound("There is no such app. It may have been revoked already.")
     _end_sign_ins(connection)
     connection.delete()
+    audit.record("app.revoked", actor, app=connection.application_id, name=connection)
     return str(connection)
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from onmyradar.accounts import membership, users
 from onmyradar.accounts.models import Invitation, User
 from onmyradar.accounts.tokens import digest
-from onmyradar.core import limits, text
+from onmyradar.core import audit, limits, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
 
@@ -22,7 +22,7 @@ def issue_first_run() -> str | None:
     """Return the secret of a link that creates the first administrator, or None if one exists."""
     if users.admins().exists():
         return None
-    return _issue(makes_admin=True)
+    return _issue(None, makes_admin=True)
 
 
 def issue(
@@ -41,6 +41,7 @@ def issue(
     if company:
         membership.require_owner(actor, company)
     return _issue(
+        actor,
         label=label,
         makes_admin=makes_admin,
         issued_by_id=actor.user_id,
@@ -59,6 +60,7 @@ def withdraw(actor: Actor, *, invitation_id: int) -> None:
     deleted, _ = pending(actor).filter(pk=invitation_id).delete()
     if not deleted:
         raise NotFound("That invitation is no longer open.")
+    audit.record("invitation.withdrawn", actor, invitation=invitation_id)
 
 
 def get(secret: str) -> Invitation:
@@ -108,9 +110,17 @@ def _usable() -> QuerySet[Invitation]:
     return unexpired
 
 
-def _issue(**fields: object) -> str:
+def _issue(actor: Actor | None, **fields: object) -> str:
     """Store an invitation with these fields, and return its secret."""
     secret = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=limits.INVITATION_DAYS)
-    Invitation.objects.create(digest=digest(secret), expires_at=expires_at, **fields)
+    made = Invitation.objects.create(digest=digest(secret), expires_at=expires_at, **fields)
+    audit.record(
+        "invitation.issued",
+        actor,
+        invitation=made.pk,
+        uses=made.uses_left,
+        makes_admin=made.makes_admin,
+        company=made.company,
+    )
     return secret

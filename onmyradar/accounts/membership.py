@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
+from onmyradar.core import audit
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 
@@ -30,6 +31,7 @@ def add(actor: Actor, group: Group, username: str) -> User:
     if group.members.filter(pk=user.pk).exists():
         raise Invalid(f"{user} is a member of {group} already.", field="username")
     group.members.add(user)
+    audit.record("member.added", actor, user=user, **_named(group))
     return user
 
 
@@ -43,4 +45,10 @@ def remove(actor: Actor, group: Group, username: str) -> User:
     if member.pk == group.owner_id:
         raise Invalid(f"You own {group}, so you cannot leave it. You can transfer or delete it.")
     group.members.remove(member)
+    audit.record("member.removed", actor, user=member, **_named(group))
     return member
+
+
+def _named(group: Group) -> dict[str, str]:
+    """Return the group as the audit log has it, such as {"company": "acme"}."""
+    return {type(group).__name__.lower(): str(group)}

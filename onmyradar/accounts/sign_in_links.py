@@ -35,7 +35,7 @@ def issue(user: User) -> str:
 
 
 def user_of(secret: str) -> User:
-    user_id = SessionStore(_key(secret)).get("signs_in")
+    user_id = SessionStore(_key(secret)).get("signs_in", 0)
     user = User.objects.filter(pk=user_id, is_active=True).first()
     if user is None:
         raise NotFound(_GONE)

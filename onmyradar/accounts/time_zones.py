@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from onmyradar.accounts.models import User
+from onmyradar.core import audit
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, near_names, quoted
 
@@ -27,6 +28,7 @@ def choose(actor: Actor, *, time_zone: str) -> None:
             field="time_zone",
         )
     User.objects.filter(pk=actor.user_id).update(time_zone=time_zone)
+    audit.record("account.time_zone_changed", actor, time_zone=time_zone)
 
 
 def zone_named(own: str) -> ZoneInfo:

@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from onmyradar.accounts.models import Connection, Token
-from onmyradar.core import limits, text
+from onmyradar.core import audit, limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
@@ -36,6 +36,11 @@ class Reach:
     def from_credential(cls, credential: Token | Connection) -> "Reach":
         agent_ids = frozenset(agent.pk for agent in credential.agents.all())
         return cls(agent_ids if credential.is_for_some_agents else None, credential.is_read_only)
+
+    @property
+    def facts(self) -> dict[str, bool]:
+        """Return these limits as the audit log has them."""
+        return {"some_agents": self.agent_ids is not None, "read_only": self.is_read_only}
 
     def give_to(self, credential: Token | Connection) -> None:
         """Set these limits on the token or connection, and save it."""
@@ -66,9 +71,9 @@ def create(actor: Actor, *, label: str = "", reach: Reach = WHOLE, days: int | N
         )
     expires_at = timezone.now() + timedelta(days=days) if days else None
     secret = f"omr_{secrets.token_urlsafe(32)}"
-    reach.give_to(
-        Token(user_id=actor.user_id, digest=digest(secret), label=label, expires_at=expires_at)
-    )
+    token = Token(user_id=actor.user_id, digest=digest(secret), label=label, expires_at=expires_at)
+    reach.give_to(token)
+    audit.record("token.created", actor, token=token.pk, label=label, days=days, **reach.facts)
     return secret
 
 
@@ -80,11 +85,14 @@ def revoke(actor: Actor, *, token_id: int) -> None:
     deleted, _ = owned_by(actor).filter(pk=token_id).delete()
     if not deleted:
         raise NotFound("There is no such token. It may have been revoked already.")
+    audit.record("token.revoked", actor, token=token_id)
 
 
 def give_up(secret: str) -> None:
     """Revoke the token with this secret. Whoever holds a token may do so."""
-    Token.objects.filter(digest=digest(secret)).delete()
+    if token := Token.objects.filter(digest=digest(secret)).first():
+        Token.objects.filter(pk=token.pk).delete()
+        audit.record("token.revoked", Actor(token.user_id, ActorKind.AGENT), token=token.pk)
 
 
 def caller(secret: str) -> Actor | None:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, Proposal
-from onmyradar.core import clock, disk, limits
+from onmyradar.core import audit, clock, disk, limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
 from onmyradar.core.revisions import Revisioned, stamp
@@ -167,6 +167,17 @@ def decide(actor: Actor, proposal: Proposal, state: Proposal.State, rejection: s
         is_untold=state == Proposal.State.REJECTED,
     )
     index.remove([proposal])
+    audit.record(f"proposal.{state}", actor, **facts_of(proposal))
+
+
+def facts_of(proposal: Proposal) -> dict[str, object]:
+    """Return the proposal as the audit log has it."""
+    return {
+        "agent": proposal.agent,
+        "proposal": proposal.pk,
+        "kind": proposal.subject,
+        "proposer": proposal.proposer,
+    }
 
 
 def erase_text(decided: QuerySet[Proposal]) -> None:

@@ -13,7 +13,7 @@ from onmyradar.agents.access import Access, Right
 from onmyradar.agents.documents import DocumentKind
 from onmyradar.agents.models import Agent, Proposal, SessionChange
 from onmyradar.briefs.models import Brief
-from onmyradar.core import credential_guard, diff, limits, text
+from onmyradar.core import audit, credential_guard, diff, limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
@@ -246,6 +246,7 @@ def reopen(actor: Actor, agent: Agent, proposal_id: int) -> Proposal:
     )
     proposal.refresh_from_db()
     index.add([proposal])
+    audit.record("proposal.reopened", actor, **proposals.facts_of(proposal))
     return proposal
 
 

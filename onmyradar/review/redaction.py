@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet
 from onmyradar.agents import access, redactions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, RedactedString
-from onmyradar.core import disk
+from onmyradar.core import audit, disk
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories.models import Memory
@@ -92,6 +92,7 @@ def redact(actor: Actor, holder: Agent | Company, *, string: str, keys: Collecti
         uploads.discard(actor)
         index.drop_removed_terms()
         Redaction.objects.create(user_id=actor.user_id)
+        audit.record("redaction", actor, documents=len(found), **_named(holder))
     _clear_caches()
     backups.sweep()
     for place in found:
@@ -120,6 +121,12 @@ def lift(actor: Actor, holder: Agent | Company, *, redaction_id: int) -> None:
     lifted, _ = redactions.stored(holder).filter(pk=redaction_id).delete()
     if not lifted:
         raise NotFound("That redaction has been lifted already.")
+    audit.record("redaction.lifted", actor, **_named(holder))
+
+
+def _named(holder: Agent | Company) -> dict[str, Agent | Company]:
+    """Return the holder as the audit log has it."""
+    return {"agent" if isinstance(holder, Agent) else "company": holder}
 
 
 def drop_outdated_cache() -> None:

@@ -11,6 +11,7 @@ from onmyradar.agents import access, choices
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, Grant, Level, Prompt
 from onmyradar.briefs.models import Brief
+from onmyradar.core import audit
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound
 from onmyradar.sharing import levels, updates
@@ -60,6 +61,14 @@ def invite(
         )
     offered = {"invited_at": timezone.now(), **levels.cleaned(prompt_access, memory_access)}
     grant, _ = Grant.objects.update_or_create(agent=agent, user=user, defaults=offered)
+    audit.record(
+        "share.offered",
+        actor,
+        agent=agent,
+        user=user,
+        prompt_access=grant.prompt_access,
+        memory_access=grant.memory_access,
+    )
     return grant
 
 
@@ -85,12 +94,15 @@ def change(
     """Set a person's levels. `shown` is the `levels.version` of the share that the page showed."""
     grant = _locked_grant(actor, agent, username)
     levels.require_unchanged(grant.get(), shown, audience=username)
-    grant.update(**levels.cleaned(prompt_access, memory_access))
+    chosen = levels.cleaned(prompt_access, memory_access)
+    grant.update(**chosen)
+    audit.record("share.changed", actor, agent=agent, user=username, **chosen)
 
 
 @transaction.atomic
 def revoke(actor: Actor, agent: Agent, *, username: str) -> None:
     _end(_locked_grant(actor, agent, username).get())
+    audit.record("share.revoked", actor, agent=agent, user=username)
 
 
 def invitations(actor: Actor) -> QuerySet[Grant]:
@@ -126,12 +138,15 @@ def accept(actor: Actor, grant_id: int, *, follow: bool, shown: str = "") -> Age
     # Following first clears any revisions that they froze while they had it through a team.
     updates.set_following(actor, agent, follow=True)
     updates.set_following(actor, agent, follow=follow)
+    audit.record("share.accepted", actor, agent=agent)
     return agent
 
 
 @transaction.atomic
 def decline(actor: Actor, grant_id: int) -> None:
-    _end(_invitation(actor, grant_id))
+    grant = _invitation(actor, grant_id)
+    _end(grant)
+    audit.record("share.declined", actor, agent=grant.agent)
 
 
 @transaction.atomic
@@ -141,6 +156,7 @@ def leave(actor: Actor, agent: Agent) -> None:
     if not grant.accepted_at:
         raise Invalid(f"You have {agent} through a team, so you cannot leave it. You can hide it.")
     _end(grant)
+    audit.record("share.left", actor, agent=agent)
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from onmyradar.accounts.models import Invitation, User
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, FormerAddress, Grant, Level
-from onmyradar.core import rows, text
+from onmyradar.core import audit, rows, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NameTaken
 from onmyradar.radars import radars
@@ -50,7 +50,7 @@ class Holding(NamedTuple):
 @transaction.atomic
 def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
     agent = access.lock(actor, agent, Right.OWN).agent
-    _give_agent(agent, _new_owner(agent, username))
+    _give_agent(actor, agent, _new_owner(agent, username))
     _tell_new_owner(actor, agent)
     return agent
 
@@ -59,7 +59,7 @@ def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
 def transfer_company(actor: Actor, company_id: int, *, username: str) -> Company:
     company = companies.lock(actor, company_id)
     membership.require_owner(actor, company)
-    _give_group(company, _new_owner(company, username))
+    _give_group(actor, company, _new_owner(company, username))
     _tell_new_owner(actor, company)
     return company
 
@@ -68,7 +68,7 @@ def transfer_company(actor: Actor, company_id: int, *, username: str) -> Company
 def transfer_radar(actor: Actor, radar_id: int, *, username: str) -> Radar:
     radar = radars.lock(actor, radar_id)
     membership.require_owner(actor, radar)
-    _give_group(radar, _new_owner(radar, username))
+    _give_group(actor, radar, _new_owner(radar, username))
     _tell_new_owner(actor, radar)
     return radar
 
@@ -121,9 +121,9 @@ def deactivate_and_hand_over(
             if holding.withholds_memory:
                 withholding.leave_memory_behind(holding.owned)
                 remark = f"Its memory was not shared with you, so it stays with {leaver}."
-            _give_agent(holding.owned, heir)
+            _give_agent(actor, holding.owned, heir)
         else:
-            _give_group(holding.owned, heir)
+            _give_group(actor, holding.owned, heir)
         _tell_new_owner(actor, holding.owned, remark)
         handed.append(holding.owned)
     return handed
@@ -190,7 +190,7 @@ def _noun(owned: Owned) -> str:
     return type(owned).__name__.lower()
 
 
-def _give_agent(agent: Agent, heir: User) -> None:
+def _give_agent(actor: Actor, agent: Agent, heir: User) -> None:
     """Make the heir the agent's owner, and rename the agent if the heir already uses its name.
 
     The former owner stays on as an editor, so that their clients keep working.
@@ -207,6 +207,7 @@ def _give_agent(agent: Agent, heir: User) -> None:
         memory_access=Level.EDIT,
         accepted_at=timezone.now(),
     )
+    audit.record("transfer", actor, agent=agent, former_owner=agent.owner, owner=heir, name=name)
     agent.owner = heir
     agent.name = name
     agent.save(update_fields=["owner", "name"])
@@ -229,7 +230,7 @@ def _name_for(heir: User, agent: Agent) -> str:
     return next(name for name in candidates if name not in taken)
 
 
-def _give_group(group: Company | Radar, heir: User) -> None:
+def _give_group(actor: Actor, group: Company | Radar, heir: User) -> None:
     """Make the heir the owner of a company or a radar. The former owner stays a member."""
     if isinstance(group, Company):
         if Company.objects.filter(owner=heir, name=group.name).exists():
@@ -241,5 +242,6 @@ def _give_group(group: Company | Radar, heir: User) -> None:
         # Only the owner adds members, so the former owner's links no longer do.
         Invitation.objects.filter(company=group).update(company=None)
     group.members.add(heir)
+    audit.record("transfer", actor, former_owner=group.owner, owner=heir, **{_noun(group): group})
     group.owner = heir
     group.save(update_fields=["owner"])

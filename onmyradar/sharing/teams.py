@@ -13,6 +13,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access, choices, proposals
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent, Grant, Level, TeamShare
+from onmyradar.core import audit
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
 from onmyradar.sharing import levels
@@ -84,6 +85,8 @@ def share(
     team_share, _ = TeamShare.objects.update_or_create(
         agent=agent, company=company, defaults=chosen
     )
+    event = "share.changed" if existing else "share.offered"
+    audit.record(event, actor, agent=agent, team=audience_of(company), **chosen)
     return team_share
 
 
@@ -117,6 +120,7 @@ def unshare(actor: Actor, agent: Agent, *, audience: str) -> TeamShare:
         raise NotFound(f"{agent} is not shared with {audience}.")
     TeamShare.objects.filter(pk=ended.pk).delete()
     choices.forget_lapsed([agent.pk])
+    audit.record("share.revoked", actor, agent=agent, team=audience_of(ended.company))
     return ended
 
 

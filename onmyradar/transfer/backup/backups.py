@@ -23,7 +23,7 @@ from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import PERSONAL_NAME, Agent
-from onmyradar.core import disk, text
+from onmyradar.core import audit, disk, text
 from onmyradar.core.refusals import Invalid
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
@@ -85,6 +85,7 @@ def create(file: Path) -> str:
             written.flush()
             os.fsync(written.fileno())
         draft.replace(file)
+    audit.record("backup", None, file=file)
     return summary
 
 
@@ -103,6 +104,7 @@ def restore(file: Path) -> str:
                 _require_empty()
                 tables.copy(_SCRATCH, DEFAULT_DB_ALIAS, last_ids)
                 index.catch_up()
+    audit.record("restore", None, file=file)
     return _summary(DEFAULT_DB_ALIAS)
 
 

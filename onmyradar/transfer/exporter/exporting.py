@@ -11,7 +11,7 @@ import yaml
 from onmyradar.agents import access, documents
 from onmyradar.agents.models import Agent
 from onmyradar.context import fitting
-from onmyradar.core import text
+from onmyradar.core import audit, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Revisioned
@@ -83,6 +83,7 @@ def export_agent(actor: Actor, agent: Agent, *, reserved: Collection[str] = ()) 
                 export, manifest, document, AGENT_FOLDER + kind.export_path.format(name=document)
             )
     export.files[MANIFEST] = manifest.dumps()
+    audit.record("export", actor, agent=agent, files=len(export.files))
     return export
 
 

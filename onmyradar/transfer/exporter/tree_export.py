@@ -6,6 +6,7 @@ from itertools import chain
 from django.utils.crypto import salted_hmac
 
 from onmyradar.agents import access
+from onmyradar.core import audit
 from onmyradar.core.actors import Actor
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import STATE
@@ -40,6 +41,7 @@ def export_company(actor: Actor, company: Company) -> Export:
             if seat.agent in readable:
                 _add_agent(export, actor, seat)
     export.files = {f"{TREE_FOLDER}/{path}": content for path, content in export.files.items()}
+    audit.record("export", actor, company=company, files=len(export.files))
     return export
 
 

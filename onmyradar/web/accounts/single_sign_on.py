@@ -87,10 +87,10 @@ def callback(request: Request) -> HttpResponse:
     attempt = request.session.get(_ATTEMPTS, {}).pop(request.GET.get("state"), {})
     request.session.modified = bool(attempt)
     try:
-        _require_fresh(attempt)
-        if "code" not in request.GET:
+        if "code" not in request.GET:  # Some providers send no state with an error.
             answer = quoted(request.GET.get("error", "no code"))
             raise Forbidden(f"The provider did not sign you in. It answered {answer}.")
+        _require_fresh(attempt)
         person = provider.person_for(request.GET["code"], **attempt["proofs"])
         if not attempt["links_user"]:
             if user := identities.user_of(person):
