@@ -70,3 +70,27 @@ def _copy_rows(model: Any, which: str, **replaced: object) -> None:
     table = model._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {table} t {which}")
+
+
+def set_proposals(owner: Any, agent: Any, count: int) -> None:
+    """Leave so many proposals waiting, a third of them the owner's. None turns Review first off."""
+    from onmyradar.accounts.models import User
+    from onmyradar.agents import proposals, sessions
+    from onmyradar.agents.models import Agent
+    from onmyradar.core.actors import Actor, ActorKind
+    from onmyradar.memories import writing
+    from onmyradar.sharing import teams
+
+    agent.proposals.all().delete()
+    Agent.objects.filter(pk=agent.pk).update(has_had_proposals=False)
+    proposals.set_review_first(owner.actor, agent, is_on=bool(count))
+    if not count:
+        return
+    teams.share(owner.actor, agent, audience="everyone", prompt_access="view", memory_access="edit")
+    people = [
+        owner,
+        *(User.objects.get_or_create(username=name)[0] for name in ("second", "third")),
+    ]
+    writers = [sessions.start(Actor(person.pk, ActorKind.AGENT), agent) for person in people]
+    for number in range(count):
+        writing.append(writers[number % 3], agent, name=f"note-{number * 7}", body="Proposed.")

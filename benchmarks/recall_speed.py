@@ -2,10 +2,10 @@
 on them.
 
 npm install --prefix PEER @modelcontextprotocol/server-memory@2026.8.31
-python -m benchmarks.recall_speed PEER/node_modules/.bin/mcp-server-memory FOLDER
+python -m benchmarks.recall_speed PEER/node_modules/.bin/mcp-server-memory FOLDER [PROPOSALS]
 
 The first run fills FOLDER, or the empty database that DATABASE_URL names, and later runs use that
-again.
+again. With PROPOSALS, Review first is on and so many wait.
 """
 
 import statistics
@@ -144,7 +144,7 @@ def peak_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def main(program: str, folder: str) -> None:
+def main(program: str, folder: str, proposals: str = "0") -> None:
     owner, agent = lasting_installation(Path(folder))
     from onmyradar.accounts import tokens
     from onmyradar.search import embedding_model
@@ -157,6 +157,7 @@ def main(program: str, folder: str) -> None:
         agent.memories.filter(
             name__in=[f"note-{n}" for n in range(len(STORED), crowd.MEMORIES)]
         ).delete()
+        crowd.set_proposals(owner, agent, int(proposals))
         label = f"{connection.display_name}, {'with meaning' if semantic else 'words only'}"
         print(f"\n| {label} | Ours, ms | Peer | Ratio |\n|---|---|---|---|")
         with (
@@ -171,4 +172,4 @@ def main(program: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)
+    main(*sys.argv[1:]) if len(sys.argv) in (3, 4) else sys.exit(__doc__)
