@@ -86,8 +86,8 @@ class SharedWords:
     def best_quote(self, document: Revisioned, lines: list[list[str]]) -> tuple[float, str]:
         """Return the document's quotation that one of the lines repeats best, after its worth.
 
-        A line is a list of terms. Each phrase of the document's `when` counts as a quotation, and is worth the most if it is
-        repeated whole.
+        A line is a list of terms. Each phrase of the document's `when` counts as a quotation, and
+        is worth the most if it is repeated whole.
         """
         _, description, phrases, body = index.texts_of(document)
         for phrase in phrases.splitlines():
