@@ -17,6 +17,8 @@ from onmyradar.core.addresses import THIS_MACHINE, origin, url_host
 
 LOOPBACK_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 _BOUND_TO = "_ONMYRADAR_BOUND_TO"
+_ADDRESS = "_ONMYRADAR_ADDRESS"
+DEFAULT_URL = "http://127.0.0.1:8000"
 _TIME_ZONE = "_ONMYRADAR_TIME_ZONE"
 SQLITE_FILE = "onmyradar.sqlite3"
 
@@ -207,6 +209,16 @@ def allowed_hosts(url: str) -> list[str]:
 def note_binding(host: str) -> None:
     """Record the host that `serve` listens on, in the environment so that its workers know it."""
     os.environ[_BOUND_TO] = url_host(host)
+
+
+def note_address(address: str) -> None:
+    """Record where `serve` answers, in the environment so that its workers know it."""
+    os.environ[_ADDRESS] = address
+
+
+def own_address() -> str:
+    """Return the start of a link to this installation, for when no request gives it."""
+    return public_url() or os.environ.get(_ADDRESS, DEFAULT_URL)
 
 
 def is_loopback_only() -> bool:

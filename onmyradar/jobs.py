@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,7 @@ from onmyradar.accounts import connections, invitations
 from onmyradar.agents import agents, proposals, sessions
 from onmyradar.briefs import checks
 from onmyradar.core import background, disk, limits, locks, text
+from onmyradar.digests import digests
 from onmyradar.memories import recalls, trash
 from onmyradar.repositories import repositories
 from onmyradar.review import redaction
@@ -22,6 +23,7 @@ from onmyradar.transfer.importer import uploads
 
 _HOUR = 3_600
 _running_checks: dict[int, threading.Thread] = {}  # The key is the repository's id.
+_running_digests: dict[int, threading.Thread] = {}  # The key is the destination's id.
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,33 @@ def _check_repositories() -> str:
 
 
 def _start_checks() -> None:
-    """Start each due check in its own thread, so that a repository that hangs holds up no other."""
-    for repository_id, thread in list(_running_checks.items()):
+    _start_each(checks.run, repositories.due(), _running_checks, most=limits.CHECKS_AT_ONCE)
+
+
+def _send_digests() -> None:
+    for destination_id in digests.due_destination_ids():
+        digests.send_due(destination_id)
+
+
+def _start_digests() -> None:
+    due = digests.due_destination_ids()
+    _start_each(digests.send_due, due, _running_digests, most=limits.DESTINATIONS_AT_ONCE)
+
+
+def _start_each(
+    work: Callable[[int], object],
+    ids: Iterable[int],
+    running: dict[int, threading.Thread],
+    *,
+    most: int,
+) -> None:
+    """Start the work for each id in its own thread, so that one that hangs holds up no other."""
+    for started_id, thread in list(running.items()):
         if not thread.is_alive():
-            del _running_checks[repository_id]
-    for repository_id in repositories.due():
-        if repository_id not in _running_checks and len(_running_checks) < limits.CHECKS_AT_ONCE:
-            _running_checks[repository_id] = background.start(partial(checks.run, repository_id))
+            del running[started_id]
+    for due_id in ids:
+        if due_id not in running and len(running) < most:
+            running[due_id] = background.start(partial(work, due_id))
 
 
 def _embed() -> str:
@@ -124,6 +146,7 @@ JOBS = (
     Job(_purge, seconds=60, in_server=_purge_unless_another_does),
     Job(scopes.save_changed_segments, seconds=120),
     Job(_check_repositories, seconds=1, in_server=_start_checks),
+    Job(_send_digests, seconds=2, in_server=_start_digests),
     Job(_prepare_model, seconds=_HOUR, is_wanted=embedding_model.is_wanted),
     Job(
         _embed, seconds=1, in_server=_embed_unless_another_does, is_wanted=embedding_model.is_wanted

@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "onmyradar.search",
     "onmyradar.transfer",
     "onmyradar.review",
+    "onmyradar.digests",
     "onmyradar.web",
 ]
 
@@ -210,10 +211,14 @@ LOGGING = {
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
         "audit": _AUDIT_HANDLER,
+        "nowhere": {"class": "logging.NullHandler"},
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "onmyradar.audit": {"handlers": ["audit"], "level": _AUDIT_LEVEL, "propagate": False},
+        # The warnings of these two may quote a destination's address, which is a secret.
+        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        "urllib3": {"level": "CRITICAL"},
         "django": {"level": "ERROR"},
         "axes": {"level": "ERROR"},
         "oauth2_provider": {"level": "ERROR"},

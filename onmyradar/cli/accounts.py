@@ -6,11 +6,11 @@ import click
 from django.conf import settings
 from django.urls import reverse
 
+from onmyradar import installation
 from onmyradar.accounts import identities, sign_in_links, tokens, users
 from onmyradar.accounts.models import User
 from onmyradar.agents import agents
 from onmyradar.cli.database import DatabaseCommand, local_actor
-from onmyradar.cli.sign_in import DEFAULT_URL
 from onmyradar.cli.startup import user_option
 from onmyradar.core import limits
 from onmyradar.core.refusals import Invalid
@@ -109,7 +109,7 @@ def demo() -> None:
 def _print_sign_in_link(person: User) -> None:
     path = reverse("login-link", args=[sign_in_links.issue(person)])
     click.echo(f"This link signs {person} in once, within {limits.SIGN_IN_LINK_MINUTES} minutes:")
-    click.echo(f"\n  {settings.PUBLIC_URL or DEFAULT_URL}{path}\n")
+    click.echo(f"\n  {installation.own_address()}{path}\n")
     if not settings.PUBLIC_URL:
         click.echo("If the server has another address, put that at the start of the link.")
 

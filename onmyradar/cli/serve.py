@@ -27,6 +27,7 @@ def serve(host: str, port: int, workers: int) -> None:
     installation.note_binding(host)
     local_host = installation.url_host(_EVERY_INTERFACE.get(host, host))
     address = settings.PUBLIC_URL or f"http://{local_host}:{port}"
+    installation.note_address(address)
     click.echo(f"On My Radar is starting at {address}, with its data in {settings.DATA_FOLDER}")
     if not settings.PUBLIC_URL and not installation.is_loopback_only():
         click.echo(

@@ -24,8 +24,6 @@ from onmyradar.core import limits
 from onmyradar.core.addresses import origin
 from onmyradar.core.refusals import Invalid, Refusal
 
-DEFAULT_URL = "http://127.0.0.1:8000"
-
 
 @click.command()
 @click.argument("url", required=False)
@@ -91,7 +89,7 @@ def _server_url(given: str | None) -> str:
         return url
     if saved := credential.saved():
         return saved.url
-    return DEFAULT_URL
+    return installation.DEFAULT_URL
 
 
 def _pasted_token() -> str:

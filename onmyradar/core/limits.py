@@ -146,5 +146,11 @@ EDITS_ALIGNED = 20_000  # A passage of a local file with more edits than this is
 OPENER_SECONDS = 3
 WORKSPACE_FILE_BYTES = 64_000
 
+DIGEST_HOUR = 9  # This is in the owner's time zone.
+DIGEST_NAMES = 5  # A digest gives this many names in each list.
+DIGEST_SEND_SECONDS = 10
+DESTINATIONS_AT_ONCE = 4
+DESTINATION_ADDRESS_CHARS = 2_000
+
 CHECKS_AT_ONCE = 8
 JOB_RETRY_SECONDS = 10

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("onmyradar.web.agents.urls")),
     path("", include("onmyradar.web.api.urls")),
     path("", include("onmyradar.web.briefs.urls")),
+    path("", include("onmyradar.web.digests.urls")),
     path("", include("onmyradar.web.documents.urls")),
     path("", include("onmyradar.web.folders.urls")),
     path("", include("onmyradar.web.memories.urls")),

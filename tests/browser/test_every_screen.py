@@ -51,7 +51,7 @@ PAGES = [
     "radars/",
     "inbox/",
 ]
-PAGES += ["repositories/", "folders/", "agents/_import/", "no-such-page/"]
+PAGES += ["repositories/", "destinations/", "folders/", "agents/_import/", "no-such-page/"]
 PAGES += [
     "review/",
     "agents/_share/",

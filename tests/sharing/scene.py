@@ -14,6 +14,7 @@ from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.agents.sessions import resume
 from onmyradar.briefs import bindings, brief_writing
 from onmyradar.briefs.models import Binding, State
+from onmyradar.digests.models import Destination, Digest
 from onmyradar.memories import pinning, trash, writing
 from onmyradar.memories.models import Memory, Mention
 from onmyradar.radars import blips, radars
@@ -68,6 +69,7 @@ SECRETS = {
     "xfilex": ADMIN,
     "xblipx": MEMBERS,
     "xtokenx": OWNER,
+    "xsealedx": set(),
     "xpersonalx": PERSON,
     "xproposedx": OWNER | PROPOSER,
     "xownersx": OWNER,
@@ -182,6 +184,7 @@ def build_scene():
         "agent": "backend",
         "username": "view-none",
         "secret": invitations.issue(admin),
+        "destination_id": _plant_digest(agent),
         "sign_in_link": sign_in_links.issue(people["stranger"]),
         "invitation_id": Invitation.objects.get().pk,
         "token_id": Token.objects.get(label="xtokenx").pk,
@@ -301,3 +304,11 @@ def _sign_in(person):
     client = Client()
     build.sign_in(client, person)
     return client.session.session_key
+
+
+def _plant_digest(agent):
+    """Its address cannot be read, so a test fails without calling out."""
+    destination = Destination.objects.create(name="Chat", service="JSON", sealed_address="xsealedx")
+    due_at = timezone.now() + timedelta(days=1)
+    Digest.objects.create(agent=agent, destination=destination, frequency="daily", due_at=due_at)
+    return destination.pk

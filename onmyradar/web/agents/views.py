@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents import agents, also_reads, remotes
 from onmyradar.agents.access import Access, Right
 from onmyradar.core import limits
+from onmyradar.digests import digests
 from onmyradar.web.agents.forms import AgentForm
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, tab_frame
 from onmyradar.web.shell.forms import NameForm, whole_number
@@ -55,6 +56,8 @@ def settings(request: Request, rights: Access) -> HttpResponse:
         "candidates": candidates,
         "slots": chosen + [0] * (limits.ALSO_READ_AGENTS - len(chosen)),
     }
+    context["digest"] = digests.of_agent(rights.actor, rights.agent)
+    context["destinations"] = digests.choices(rights.actor, rights.agent)
     context["remotes"] = remotes.of_agent(rights.agent)
     files = Count("fingerprints", filter=Q(fingerprints__part=0))
     context["sources"] = rights.agent.import_sources.annotate(file_count=files).order_by(
