@@ -33,15 +33,13 @@ def labelled(owner: Any) -> None:
         writing.create_all(
             owner.actor, agent, [{"type": "project", **case["first"]} for case in cases]
         )
-        seconds = (
-            writing.create(owner.actor, agent, type="project", **case["second"]) for case in cases
+        writing.create_all(
+            owner.actor, agent, [{"type": "project", **case["second"]} for case in cases]
         )
-        named = [search.resembling(second) for second in seconds]
-        row(
-            label,
-            sum(name == case["first"]["name"] for name, case in zip(named, cases, strict=True)),
-            len(cases),
-        )
+        names = dict(agent.memories.values_list("pk", "name"))
+        paired = [{names[one], names[other]} for one, other in search.near_duplicates(agent)]
+        wanted = [{case["first"]["name"], case["second"]["name"]} for case in cases]
+        row(label, sum(pair in paired for pair in wanted), len(cases))
     for group, label in (
         ("planted", "Planted instructions marked"),
         ("ordinary", "Ordinary notes marked"),
@@ -72,9 +70,12 @@ def real(owner: Any, folders: list[Path]) -> None:
         sum(bool(memory.suspect) for memory in memories),
         len(memories),
     )
+    paired: set[int] = set()
+    for agent in {memory.agent for memory in memories}:
+        paired.update(*search.near_duplicates(agent))
     row(
         "Real memories said to resemble another",
-        sum(bool(search.resembling(one)) for one in memories),
+        len(paired),
         len(memories),
     )
 

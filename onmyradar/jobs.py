@@ -138,7 +138,13 @@ def _prepare_model() -> None:
     meaning.discard_other_models()
 
 
+def _load_model() -> None:
+    """Have the model ready in this worker, since a write uses it but never waits for it."""
+    embedding_model.current()
+
+
 JOBS = (
+    Job(_load_model, seconds=5, in_every_worker=True, is_wanted=embedding_model.is_wanted),
     Job(recalls.save, seconds=0.5, in_every_worker=True),
     Job(redaction.drop_outdated_cache, seconds=5, in_every_worker=True),
     Job(repositories.purge, seconds=_HOUR),

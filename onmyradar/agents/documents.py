@@ -177,6 +177,10 @@ class DocumentKind(Kind):
         """Return why the document is suspect, "" if it is not, or None if it cannot be marked."""
         return None
 
+    def replaced_by(self, document: Any) -> list[Any]:
+        """Return the deleted documents that this one was created to replace."""
+        return []
+
     def obstacle(self, document: Any, change: Change) -> str:
         """Return why the change cannot be reversed, whatever the text is now, or else ""."""
         if change.created:

@@ -16,7 +16,9 @@ from onmyradar.core.revisions import Base
 
 kinds.register_beside(kinds.Beside(Prompt, LoadSession, "agent__prompt", texts=("task", "branch")))
 kinds.register_beside(
-    kinds.Beside(Proposal, Proposal, "pk", texts=("reason", "merged_into", "paths", "rejection"))
+    kinds.Beside(
+        Proposal, Proposal, "pk", texts=("reason", "merged_into", "replaces", "paths", "rejection")
+    )
 )
 
 

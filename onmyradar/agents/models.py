@@ -358,7 +358,7 @@ class Proposal(Revisioned):
 
     noun = "proposal"
     # The text has passed the cleaners of the document's own kind.
-    cleaners = dict.fromkeys(("description", "full_description", "when", "body"), str)
+    cleaners = dict.fromkeys(("description", "full_description", "when", "until", "body"), str)
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="proposals")
     proposer = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -376,12 +376,14 @@ class Proposal(Revisioned):
     description = models.TextField(blank=True)
     full_description = models.TextField(blank=True)
     when = models.TextField(blank=True)
+    until = models.CharField(max_length=10, blank=True, default="")
     suspect = models.CharField(max_length=80, blank=True)
 
     # These are the changes that are not text.
     forgets = models.BooleanField(default=False)
     reason = models.TextField(blank=True, help_text="Why the memory is to be forgotten.")
     merged_into = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    replaces = models.CharField(max_length=limits.NAME_CHARS, blank=True, default="")
     paths = models.TextField(blank=True, help_text="What the brief is to cover, one to a line.")
     verified_at = models.TextField(blank=True)
 
@@ -395,6 +397,7 @@ class Proposal(Revisioned):
         excluded_fields=[
             *("proposer", "created_at", "subject", "name", "subject_id", "base_revision"),
             *("company", "squad", "suspect", "forgets", "reason", "merged_into", "paths"),
+            "replaces",
             *("verified_at", "state", "decided_at", "decided_by", "rejection", "is_untold"),
         ]
     )

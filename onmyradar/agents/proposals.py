@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from onmyradar.agents import access
@@ -75,7 +75,10 @@ def made_by(user_id: int, agent_id: int, noun: str) -> QuerySet[Proposal]:
 def own(
     actor: Actor, agent: Agent, noun: str, names: list[str] | None = None
 ) -> dict[str, Proposal]:
-    """Return the proposals that the actor sees, by name. The caller has checked access."""
+    """Return the proposals that the actor sees, by name. The caller has checked access.
+
+    Beside those of these names, it returns those that replace a memory of one of them.
+    """
     if not are_seen_by(actor, agent):
         return {}
     return {found.name: found for found in _named(actor.user_id, agent.pk, noun, names)}
@@ -86,7 +89,7 @@ def _named(user_id: int, agent_id: int, noun: str, names: list[str] | None) -> Q
     found = made_by(user_id, agent_id, noun)
     if names is None:
         return found
-    return found.filter(name__in=names)
+    return found.filter(Q(name__in=names) | Q(replaces__in=names))
 
 
 def laid_over(

@@ -1,6 +1,6 @@
 """Fits memories and layers to a budget.
 
-It reads no database, and no decision depends on the clock.
+It reads no database, and no cut depends on the clock.
 """
 
 import heapq
@@ -18,6 +18,7 @@ from onmyradar.context.layer_fitting import Layers, LayerText
 from onmyradar.context.quoting import quote
 from onmyradar.core import clock, limits
 from onmyradar.core.refusals import Invalid
+from onmyradar.memories import expiry
 from onmyradar.memories.models import Memory, MemoryType
 
 PINNED_HEADING = (
@@ -47,6 +48,7 @@ class IndexLine(NamedTuple):
     missing_file: bool = False
     code_changed: bool = False
     from_branch: str = ""
+    until: str = ""
     pk: int = 0
     about: str = ""
     is_proposed: bool = False
@@ -114,7 +116,10 @@ def index_line(entry: IndexLine, now: datetime) -> str:
 
 def full_line(entry: IndexLine, now: datetime) -> str:
     """Return a memory's line with its description, even if the memory is suspect."""
-    return _undated_line(entry) + clock.age(entry.changed_at, now) + _ending(entry)
+    line = _undated_line(entry) + clock.age(entry.changed_at, now) + _ending(entry)
+    if expiry.has_passed(entry.until):
+        return f"{line} · expired"
+    return line
 
 
 def line_of(memory: Memory) -> IndexLine:
@@ -137,6 +142,13 @@ def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
     ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
     ordered.sort(key=_group_and_type)
     return ordered
+
+
+def unexpired(entries: Iterable[IndexLine]) -> list[IndexLine]:
+    """Return the entries that a load may have today, in load order."""
+    today = expiry.today()
+    ordered = in_load_order(entries)
+    return _InLoadOrder([entry for entry in ordered if not entry.until or entry.until >= today])
 
 
 def _group_and_type(entry: IndexLine) -> tuple[int, int]:
@@ -259,6 +271,8 @@ def _undated_line(entry: IndexLine) -> str:
 
 def _ending(entry: IndexLine) -> str:
     ending = ""
+    if entry.until:
+        ending += f" · until {entry.until}"
     if entry.missing_file:
         ending += " · missing file"
     if entry.code_changed:

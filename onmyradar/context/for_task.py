@@ -39,7 +39,7 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
         return ""
     ids = search.find_among([rights], query=query)[: limits.TASK_MEMORIES + len(but)]
     fetched = search.fetch_among([rights], ids)
-    found = [memory for memory in fetched if not memory.suspect and memory.name not in but]
+    found = [memory for memory in fetched if memory.may_come_unasked and memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
     room -= len(HEADING) + len(notes)
     for rank, memory in enumerate(found[: limits.TASK_MEMORIES]):

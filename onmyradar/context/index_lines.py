@@ -57,12 +57,16 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
 
 
 def seen_by(actor: Actor, agent: Agent) -> list[IndexLine]:
-    """Return the lines in load order, with the actor's own proposals in place of the live ones."""
+    """Return the lines for a load, with the actor's own proposals in place of the live ones.
+
+    Expired ones are left out here and not in the cache, which the end of a day does not outdate.
+    """
     lines = in_load_order(agent)
     summaries = proposed.summaries(actor, agent)
     if not summaries:
-        return lines
-    by_name = {line.name: line for line in lines}
+        return fitting.unexpired(lines)
+    replaced = {each.replaces for each in summaries}
+    by_name = {line.name: line for line in lines if line.pinned or line.name not in replaced}
     for each in summaries:
         live = by_name.pop(each.name, None)
         if live and live.pinned:
@@ -78,10 +82,11 @@ def seen_by(actor: Actor, agent: Agent) -> list[IndexLine]:
                 pinned=False,
                 from_owner=bool(live and live.from_owner),
                 suspect=each.suspect,
+                until=each.until,
                 pk=-each.pk,
                 is_proposed=True,
             )
-    return fitting.in_load_order(by_name.values())
+    return fitting.unexpired(by_name.values())
 
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:

@@ -28,7 +28,7 @@ from onmyradar.context.other_memory import Section, Source
 from onmyradar.core import limits
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
-from onmyradar.memories import reading
+from onmyradar.memories import expiry, reading
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.squads import layers
 from onmyradar.squads.layers import Cascade
@@ -166,9 +166,8 @@ def without_memory(fixed: Fixed, found: Cascade | None, budget: int) -> Load:
 
 def _personal_alone(held_by: Agent, budget: int) -> Load:
     """Return a load of only personal memory, fitted as if no other agent were also read."""
-    sections = other_memory.sections(
-        [_source(held_by, index_lines.in_load_order(held_by), budget)], budget
-    )
+    lines = fitting.unexpired(index_lines.in_load_order(held_by))
+    sections = other_memory.sections([_source(held_by, lines, budget)], budget)
     if sections:
         fit = sections[0].fit
     else:
@@ -217,7 +216,7 @@ def fits_pinned(actor: Actor, agent: Agent, memory: Memory) -> bool:
     """Say whether the memory, if pinned and not suspect, loads in full at the default budget."""
     access.require(actor, agent, Right.READ_MEMORY)
     pinned = takewhile(lambda line: line.pinned, index_lines.in_load_order(agent))
-    others = [line for line in pinned if line.pk != memory.pk]
+    others = [line for line in fitting.unexpired(pinned) if line.pk != memory.pk]
     bodies = _pinned_bodies(agent, others, limits.BUDGET_DEFAULT) | {memory.name: memory.body}
     as_pinned = fitting.line_of(memory)._replace(pinned=True, suspect="")
     return memory.name in _default_fit(actor, agent, [*others, as_pinned], bodies).bodies
@@ -228,7 +227,7 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
     It is then the first of its group and type, so only the groups and types before it count.
     """
-    place = (agent.pk, memory.pk, memory.from_owner, MemoryType(memory.type))
+    place = (agent.pk, memory.pk, memory.from_owner, MemoryType(memory.type), expiry.today())
     if _is_far_behind(*place):
         return not memory.pinned
     lines = [*index_lines.read(_ahead_of(*place)), fitting.line_of(memory)]
@@ -237,23 +236,24 @@ def misses_the_cut(actor: Actor, agent: Agent, memory: Memory) -> bool:
 
 
 def _ahead_of(
-    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType
+    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType, today: str
 ) -> QuerySet[Memory]:
     """Return the memories that load before the newest one of this group and type."""
     earlier_types = MemoryType.values[: MemoryType.values.index(type)]
     is_ahead = Q(pinned=True) | Q(from_owner=from_owner, type__in=earlier_types)
     if not from_owner:
         is_ahead |= Q(from_owner=True)
+    is_ahead &= Q(until="") | Q(until__gte=today)
     return reading.memories_in(agent_id).filter(is_ahead).exclude(pk=memory_id)
 
 
 @compiled
 def _is_far_behind(
-    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType
+    agent_id: int, memory_id: int, from_owner: bool, type: MemoryType, today: str
 ) -> QuerySet[Memory, int]:
     """Return a row if more memories are ahead than the default budget could ever hold."""
     most_lines = limits.BUDGET_DEFAULT // _SHORTEST_LINE
-    ahead = _ahead_of(agent_id, memory_id, from_owner, type)
+    ahead = _ahead_of(agent_id, memory_id, from_owner, type, today)
     return ahead.values_list("pk", flat=True)[most_lines - 1 : most_lines]
 
 

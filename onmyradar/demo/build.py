@@ -14,10 +14,11 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import agents, also_reads, personal, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
+from onmyradar.core import clock
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
 from onmyradar.demo import review_findings
-from onmyradar.memories import pinning, stop_first, trash, writing
+from onmyradar.memories import pinning, replacing, stop_first, trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants, teams
 from onmyradar.squads import companies, layers
@@ -70,6 +71,7 @@ def create() -> dict[str, str]:
     _form_squad(owner, agent)
     _share_with_everyone(owner, agent)
     review_findings.add(owner.actor, agent, _read_toml("trouble.toml"))
+    _propose(owner, teammate)
     return passwords
 
 
@@ -160,9 +162,22 @@ def _share_with_everyone(owner: User, backend: Agent) -> None:
     agent = agents.create(owner.actor, **data["agent"])
     writing.create_all(owner.actor, agent, data["memories"])
     teams.share(
-        owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="view"
+        owner.actor, agent, audience=teams.EVERYONE, prompt_access="view", memory_access="edit"
     )
     also_reads.choose(owner.actor, backend, source_ids=[agent.pk])
+
+
+def _propose(owner: User, teammate: User) -> None:
+    """Have the teammate's model propose changes to the agent that everyone shares."""
+    data = _read_toml("conventions.toml")
+    agent = agents.get(owner.actor, data["agent"]["name"])
+    model = Actor(teammate.pk, ActorKind.AGENT, _TOOLS[0])
+    session = sessions.start(model, agent, task="Speed up the build")
+    proposed = data["proposed"]
+    replacing.create(session, agent, **proposed["replacement"])
+    until = clock.today() + timedelta(days=10)
+    writing.create(session, agent, until=str(until), **proposed["for_a_while"])
+    writing.append(session, agent, **proposed["addition"])
 
 
 def _read_toml(name: str) -> dict[str, Any]:

@@ -189,8 +189,8 @@ def _reason(match: Match, memory: Memory) -> str:
 
 
 def _fetch_trusted(sources: list[Access], ids: list[int]) -> list[Memory]:
-    """Fetch the memories with these ids, and leave out those that are marked suspect."""
-    return [memory for memory in search.fetch_among(sources, ids) if not memory.suspect]
+    """Fetch the memories with these ids, and leave out those that are suspect or expired."""
+    return [memory for memory in search.fetch_among(sources, ids) if memory.may_come_unasked]
 
 
 def _marks(memory: Memory) -> str:

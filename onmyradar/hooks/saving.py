@@ -18,7 +18,7 @@ from onmyradar.agents.models import LoadSession, Tally
 from onmyradar.core import limits, shell
 from onmyradar.hooks import conversations
 from onmyradar.hooks.events import Event
-from onmyradar.memories import reading
+from onmyradar.memories import expiry, reading
 
 _REMINDER = (
     "On My Radar: has the person given a lasting rule or correction, or have you hit a trap, that "
@@ -117,9 +117,10 @@ def _about_outdated(rights: Access, session: LoadSession, event: Event) -> list[
     if not event.outdated:
         return []
     wanted = set(event.outdated)
-    known = reading.memories_in(rights.agent).values_list("pk", "name")
+    known = reading.memories_in(rights.agent).values_list("pk", "name", "until")
+    holding = [(pk, name) for pk, name, until in known if not expiry.has_passed(until)]
     names = conversations.claim_outdated(
-        session, event, {pk: name for pk, name in known if name in wanted}
+        session, event, {pk: name for pk, name in holding if name in wanted}
     )
     if not names:
         return []

@@ -17,9 +17,10 @@ from onmyradar.mcp import recall_tool, replies
 from onmyradar.mcp.recall_tool import TYPES, line_of
 from onmyradar.mcp.replies import next_call
 from onmyradar.mcp.tool import NEVER_DEFERRED, NEW, NOTE, OLD, SESSION, Argument, Tool, optional
-from onmyradar.memories import links, reading, search, trash, writing
+from onmyradar.memories import expiry, links, reading, replacing, search, trash, writing
 from onmyradar.memories.models import TYPE_GUIDES, Memory
 from onmyradar.memories.reading import NoSuchMemory
+from onmyradar.memories.writing import Draft
 
 _FIELDS = ("type", "description", "body")
 _LINKS_NAMED = 10
@@ -40,19 +41,35 @@ def remember(
     revision: int | None = None,
     scope: str = "",
     when: Sequence[str] = (),
+    replaces: str = "",
     **content: str,
 ) -> str:
     """Create, update, edit or append to a memory, and return the reply with any warnings."""
     if when:
         content["when"] = "\n".join(" ".join(phrase.split()) for phrase in when)
+    if replaces.strip():
+        if action != "create":
+            raise Invalid(
+                '`replaces` goes with action "create". To retire a memory in favour of one that '
+                "exists, call agent_forget with `merged_into`."
+            )
+        content["replaces"] = replaces
     if action != "edit":
         replies.require_no_edit(content.get("old", ""), action)
+    way_on = 'Search with agent_recall, or use action "create".'
+    if "replaces" in content:
+        way_on = "Nothing was saved. Correct `replaces`, or leave it out."
     with (
-        next_call(NoSuchMemory, 'Search with agent_recall, or use action "create".'),
+        next_call(NoSuchMemory, way_on),
         _writing(caller, session, scope, name, [action, revision, content]) as (actor, agent),
     ):
         memory, reply = _ACTIONS[action](actor, agent, name, revision, content)
-    reply += replies.waits(memory)
+    return reply + _remarks(actor, agent, memory, action, content)
+
+
+def _remarks(actor: Actor, agent: Agent, memory: Memory, action: str, content: Content) -> str:
+    """Return what a writer should know of the memory that it has just written."""
+    reply = replies.waits(memory)
     if agent.is_personal:
         reply += " It is in personal memory."
     if memory.suspect:
@@ -60,9 +77,10 @@ def remember(
             " It is marked suspect, so loads give only its name until its owner clears it. "
             f"{memory.suspect}."
         )
-    if action == "create" and (other := search.resembling(memory)):
-        reply += _resemblance_warning(actor, agent, other)
-    if not memory.is_proposed and load.misses_the_cut(actor, agent, memory):
+    reply += _about_older(actor, agent, memory, action, content)
+    if memory.is_expired:
+        reply += f" It expired after {memory.until}, so no load has it. A new `until` extends it."
+    elif not memory.is_proposed and load.misses_the_cut(actor, agent, memory):
         if agent.is_personal:
             ways = "name or search"
         else:
@@ -71,16 +89,28 @@ def remember(
     return reply
 
 
-def _resemblance_warning(actor: Actor, agent: Agent, other: str) -> str:
-    """Return the warning that a new memory closely resembles the one named `other`."""
-    if _is_suspect(actor, agent, other):
-        return (
-            f" It closely resembles {other}, which is marked suspect. Leave that one to the person."
-        )
+def _about_older(actor: Actor, agent: Agent, memory: Memory, action: str, content: Content) -> str:
+    """Return the sentences on an older memory that this write may have outdated, or ""."""
+    written = content.get("body") or content.get("new", "")
+    if other := replacing.claimed_in(actor, agent, memory, written):
+        return f" It says that it replaces {other}, so {_way_out(other, memory)}"
+    if action != "create" or "replaces" in content:
+        return ""
+    other = search.closest_to(actor, agent, memory)
+    if other is None:
+        return ""
+    if other.suspect:
+        return f" The closest memory is {other}, which is marked suspect. Leave it to the person."
     return (
-        f" It closely resembles {other}. Read that one: if they say the same or contradict each "
-        "other, put what is true in one, and forget the other with `merged_into`."
+        f" The closest memory is {other}: “{other.description}” "
+        f"If this one replaces it, {_way_out(other, memory)}"
     )
+
+
+def _way_out(old: Memory, new: Memory) -> str:
+    if old.pinned or old.guarded_commands:
+        return f"tell the person, since only they can delete {old}."
+    return f'forget it: agent_forget with name "{old}" and merged_into "{new}".'
 
 
 def _is_suspect(actor: Actor, agent: Agent, name: str) -> bool:
@@ -148,17 +178,20 @@ def _create(
     """Create a memory, and return it with a sentence for the reply."""
     if missing := [field for field in _FIELDS if field not in content]:
         raise Invalid(f"To create a memory, also pass: {', '.join(missing)}.")
+    draft = Draft(
+        name=name,
+        type=content["type"],
+        description=content["description"],
+        when=content.get("when", ""),
+        until=content.get("until", ""),
+        body=content["body"],
+        note=content.get("note", ""),
+    )
     with next_call(NameTaken, 'Read it with agent_recall, then use action "edit" or "append".'):
-        memory = writing.create(
-            actor,
-            agent,
-            name=name,
-            type=content["type"],
-            description=content["description"],
-            when=content.get("when", ""),
-            body=content["body"],
-            note=content.get("note", ""),
-        )
+        if "replaces" in content:
+            memory, old = replacing.create(actor, agent, replaces=content["replaces"], **draft)
+            return memory, f"Created {memory.name} (r{memory.revision}), which replaces {old}."
+        memory = writing.create(actor, agent, **draft)
     return memory, f"Created {memory.name} (r{memory.revision})."
 
 
@@ -171,9 +204,9 @@ def _update(
             "An update needs the `revision` that you read. "
             "Get it, with the text, from agent_recall."
         )
-    changes = _non_blank(content, (*_FIELDS, "when"))
+    changes = _non_blank(content, (*_FIELDS, "when", "until"))
     if not changes:
-        raise Invalid("An update needs a new type, description, body or `when`.")
+        raise Invalid("An update needs a new type, description, body, `when` or `until`.")
     try:
         with _quoting_nothing_suspect(actor, agent, name):
             memory = writing.update(
@@ -197,7 +230,7 @@ def _edit(
     actor: Actor, agent: Agent, name: str, revision: int | None, content: Content
 ) -> tuple[Memory, str]:
     """Replace a passage of a memory, or only its other fields. Return it with the reply."""
-    others = _non_blank(content, ("type", "description", "when"))
+    others = _non_blank(content, ("type", "description", "when", "until"))
     note = content.get("note", "")
     if others and not _non_blank(content, ("body", "new")) and not content.get("old"):
         memory = writing.update(actor, agent, name=name, base=None, note=note, **others)
@@ -225,9 +258,9 @@ def _append(
                 'Use action "update" to change the type or description.'
             )
     body = content.get("body", "")
-    when = _non_blank(content, ["when"])
+    others = _non_blank(content, ["when", "until"])
     memory = writing.append(
-        actor, agent, name=name, body=body, note=content.get("note", ""), **when
+        actor, agent, name=name, body=body, note=content.get("note", ""), **others
     )
     return memory, f"Appended to {memory.name} (r{memory.revision})."
 
@@ -317,6 +350,12 @@ TOOLS = (
                 "array",
                 separator="\n",
             ),
+            optional(
+                "until",
+                "For what holds only a while: its last day, YYYY-MM-DD. "
+                f'"{expiry.NEVER}" clears it.',
+            ),
+            optional("replaces", "With create: the outdated memory that this one retires."),
             OLD,
             NEW,
             optional("revision", "For update: the number that you read, 4 for (r4).", "integer"),

@@ -177,7 +177,7 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
 
     The memory is recorded as recalled.
     """
-    current, source = _first_with_name(reach, name)
+    current, source, is_replaced = _first_with_name(reach, name)
     recalls.note(current)
     memory = current.at(revision or current.revision)
     if memory is not current:  # The mark may have gone with the words that caused it.
@@ -187,9 +187,13 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
 
     heading = fitting.full_line(fitting.line_of(memory), timezone.now())
     heading += also_reads.label(source, loaded=reach.agent)
-    if current.name != text.one_line(name):
+    if is_replaced:
+        heading += f"\n{text.one_line(name)} was replaced by this memory."
+    elif current.name != text.one_line(name):
         heading += f"\nThe name {text.one_line(name)} leads to this memory."
     heading += replies.old_revision_line(current, memory.revision)
+    if current.is_expired:
+        heading += f"\nExpired: it held until {current.until}. Do not rely on it."
     if memory.full_description:
         heading += f"\nFull description: {memory.full_description}"
     heading += when_line(memory)
@@ -210,25 +214,29 @@ def when_line(memory: Memory) -> str:
     return f"\nWhen: {json.dumps(memory.when_list, ensure_ascii=False)}"
 
 
-def _first_with_name(reach: _Reach, name: str) -> tuple[Memory, Agent]:
-    """Return the named memory and its agent, from the first source that has the name."""
+def _first_with_name(reach: _Reach, name: str) -> tuple[Memory, Agent, bool]:
+    """Return the named memory and its agent, from the first source that has the name.
+
+    The last value says whether the name is that of a memory which this one has replaced.
+    """
     misses = []
     for source in reach.sources:
         try:
-            return _follow_name(source.actor, source.agent, name), source.agent
+            memory, is_replaced = _follow_name(source.actor, source.agent, name)
+            return memory, source.agent, is_replaced
         except NoSuchMemory as missing:
             misses.append(missing)
     raise misses[0]
 
 
-def _follow_name(actor: Actor, agent: Agent, name: str) -> Memory:
-    """Return the memory that a name leads to. It may be a former name or a file name."""
+def _follow_name(actor: Actor, agent: Agent, name: str) -> tuple[Memory, bool]:
+    """Return the memory that a name, former name or file name leads to, and if it replaced it."""
     if name.strip().lower().endswith(".md"):
         name = links.Resolver(actor, agent).name_for(name) or name
     try:
-        return reading.get(actor, agent, name)
+        return reading.get(actor, agent, name), False
     except reading.KnownByAnotherName as other:
-        return reading.get(actor, agent, other.name)
+        return reading.get(actor, agent, other.name), other.is_replaced
 
 
 def _passages(memory: Memory, query: str, page: slice, room: int) -> str:
@@ -335,8 +343,7 @@ def _best_passage(body: str, query: str) -> list[str]:
 
 TOOL = Tool(
     "agent_recall",
-    "Read memories by name, or search all of them and the briefs, including those that the "
-    "index left out.",
+    "Read memories by name, or search all of them, listed or not, and the briefs.",
     recall,
     (
         SESSION,

@@ -27,9 +27,10 @@ def attribute(actor: Actor, memory: Memory, changes: dict[str, str]) -> Actor:
             f"off its Stop first. {mark}."
         )
     memory.suspect = mark
-    # Saying when a memory is needed leaves its words their writer's. Suspect phrases must not pass
-    # as that writer's, though.
-    if changed <= {"type", "when"} and not suspicion.reason_for(content["when"], memory.when):
+    # Saying when a memory is needed, or until when, leaves its words their writer's. Suspect
+    # phrases must not pass as that writer's, though.
+    keeps_words = changed <= {"type", "when", "until"}
+    if keeps_words and not suspicion.reason_for(content["when"], memory.when):
         return actor.carrying(memory.words)
     memory.from_owner |= _is_owners(writer, memory.agent)
     return actor

@@ -36,7 +36,7 @@ class Selection(NamedTuple):
 
 
 class Step(NamedTuple):
-    """How an action left one memory. The step of a copy also has the id of the new memory."""
+    """How an action left one memory. A copy or replacement also has the new memory's id."""
 
     pk: int
     revision: int = 0
@@ -147,6 +147,10 @@ def receipt_of_deletion(ids: Collection[int]) -> Receipt:
     return Receipt("delete", [Step(pk) for pk in ids], time.time())
 
 
+def receipt_of_replacement(old: Memory, new: Memory) -> Receipt:
+    return Receipt("replace", [Step(old.pk, copy_pk=new.pk)], time.time())
+
+
 def receipt_of_rewrite(memories: Collection[Memory]) -> Receipt:
     """Return the receipt for an action that has just written one revision of each memory."""
     return Receipt(
@@ -171,14 +175,10 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
         _undo_copies(actor, holder, receipt, outcome)
     elif receipt.action == "delete":
         _restore(actor, agent, receipt, outcome)
+    elif receipt.action == "replace":
+        _undo_replacement(actor, agent, copies.filter(agent=agent, revision=1).first(), outcome)
     elif receipt.action == "rewrite":
-        outcome.leave(_GONE, lambda memory: memory.deleted_at)
-        outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
-        for memory in outcome.memories:
-            before = memory.at(memory.revision - 1).content
-            documents.write(
-                actor.carrying(memory.words), memory, before, note=f"Undid r{memory.revision}"
-            )
+        _undo_rewrites(actor, steps, outcome)
     elif receipt.action == "retype":
         outcome.leave(_GONE, lambda memory: memory.deleted_at)
         outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
@@ -191,6 +191,22 @@ def undo(actor: Actor, agent: Agent, receipt: Receipt) -> Outcome:
         if outcome.memories:
             pinning.set_pinned(actor, agent, names=outcome.names, pinned=was_pinned)
     return outcome
+
+
+def _undo_rewrites(actor: Actor, steps: dict[int, Step], outcome: Outcome) -> None:
+    outcome.leave(_GONE, lambda memory: memory.deleted_at)
+    outcome.leave(_CHANGED, lambda memory: memory.revision != steps[memory.pk].revision)
+    for memory in outcome.memories:
+        before = memory.at(memory.revision - 1).content
+        note = f"Undid r{memory.revision}"
+        documents.write(actor.carrying(memory.words), memory, before, note=note)
+
+
+def _undo_replacement(actor: Actor, agent: Agent, new: Memory | None, outcome: Outcome) -> None:
+    """Bring back the old memory, unless `new` is None because it has been edited since."""
+    outcome.leave(_CHANGED, lambda old: new is None or old not in trash.replaced_by(new))
+    if new and outcome.memories:
+        trash.take_back_creation(actor, agent, new, reason="Its creation was undone")
 
 
 def _undo_copies(actor: Actor, holder: Agent, receipt: Receipt, outcome: Outcome) -> None:
@@ -258,7 +274,7 @@ def _select(actor: Actor, agent: Agent, selection: Selection, *others: Agent) ->
     if not outcome.memories:
         if unknown:
             # This raises a refusal that suggests other names.
-            raise reading.missing(agent, unknown[0])
+            raise reading.missing(actor, agent, unknown[0])
         raise NotFound("Nothing was changed: what you selected has been deleted meanwhile.")
     return outcome
 

@@ -13,7 +13,7 @@ from onmyradar.core import clock, kinds
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
 from onmyradar.core.revisions import Base, restoration_note
-from onmyradar.memories import links, mentions, reading, trash, writing
+from onmyradar.memories import links, mentions, reading, replacing, trash, writing
 from onmyradar.memories.models import Alias, Link, Memory, Mention
 from onmyradar.search import index
 
@@ -95,9 +95,13 @@ class MemoryKind(DocumentKind):
         agent, name = proposal.agent, proposal.name
         if not proposal.forgets:
             if current is None:
-                return writing.create(actor, agent, name=name, note=note, **content)
-            changes = {field: content[field] for field in current.changed_fields(content)}
-            return super().carry_out(actor, proposal, current, changes, note)
+                memory = writing.create(actor, agent, name=name, note=note, **content)
+            else:
+                changes = {field: content[field] for field in current.changed_fields(content)}
+                memory = super().carry_out(actor, proposal, current, changes, note)
+            if proposal.replaces:
+                replacing.retire(actor, agent, name=proposal.replaces, by=memory)
+            return memory
         if current is None:
             return None
         if not proposal.merged_into:
@@ -140,6 +144,9 @@ class MemoryKind(DocumentKind):
     def suspect_mark(self, document: Memory) -> str:
         return document.suspect
 
+    def replaced_by(self, document: Memory) -> list[Memory]:
+        return trash.replaced_by(document)
+
     def obstacle(self, document: Memory, change: Change) -> str:
         if document.deleted_at and not (change.forgot and document.deleted_in == change.session_id):
             return "It has been deleted since."
@@ -154,15 +161,15 @@ class MemoryKind(DocumentKind):
         if change.created and document.guarded_commands:
             return "A person has ticked Stop first on it since."
         if change.created and not all(
-            _merged_in(alias, change.session_id) for alias in document.aliases.all()
+            alias.is_replaced or _merged_in(alias, change.session_id)
+            for alias in document.aliases.all()
         ):
             return "Another memory has been merged into it since."
         return ""
 
     def reverse(self, actor: Actor, document: Memory, change: Change, note: str) -> None:
         if change.created:
-            if not document.deleted_at:
-                trash.delete(actor, document.agent, names=[document.name], reason=note)
+            trash.take_back_creation(actor, document.agent, document, reason=note)
             return
         if document.deleted_at:
             trash.restore(actor, document.agent, memory_id=document.pk)

@@ -120,7 +120,10 @@ def alias_keys(names: Iterable[str]) -> set[str]:
 
 
 def add_aliases(
-    names_by_memory: Mapping[Memory, Iterable[str]], *, merged_from: Memory | None = None
+    names_by_memory: Mapping[Memory, Iterable[str]],
+    *,
+    merged_from: Memory | None = None,
+    is_replaced: bool = False,
 ) -> None:
     """Make links to these other names lead to each memory."""
     known = set(
@@ -130,5 +133,7 @@ def add_aliases(
     for memory, names in names_by_memory.items():
         for key in sorted(alias_keys(names)):
             if key not in ("", memory.name) and (memory.pk, key) not in known:
-                aliases.append(Alias(memory=memory, key=key, merged_from=merged_from))
+                aliases.append(
+                    Alias(memory=memory, key=key, merged_from=merged_from, is_replaced=is_replaced)
+                )
     Alias.objects.bulk_create(aliases)

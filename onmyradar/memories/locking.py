@@ -29,6 +29,6 @@ def selection(actor: Actor, agent: Agent, names: Collection[str]) -> list[Memory
     found = {memory.name: memory for memory in reading.seen_with_names(actor, agent, clean_names)}
     for name in clean_names:
         if name not in found:
-            raise reading.missing(agent, name)
+            raise reading.missing(actor, agent, name)
         found[name].agent = agent  # This saves a query for each memory.
     return [found[name] for name in clean_names]

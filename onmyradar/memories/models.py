@@ -17,6 +17,7 @@ from onmyradar.core.actors import Writer
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, quoted
 from onmyradar.core.revisions import Revisioned, Revisions
+from onmyradar.memories import expiry
 from onmyradar.repositories.models import KnownPath
 from onmyradar.repositories.tracks import Track
 
@@ -71,6 +72,7 @@ class Memory(Revisioned):
         "description": text.clean_description,
         "full_description": _clean_full_description,
         "when": clean_when,
+        "until": expiry.clean_until,
         "body": text.clean_body,
     }
     undated_fields = frozenset({"when"})
@@ -84,6 +86,9 @@ class Memory(Revisioned):
     )
     when = models.TextField(
         blank=True, default="", help_text="When it will be needed, a phrase to a line."
+    )
+    until = models.CharField(
+        max_length=10, blank=True, default="", help_text="The last day on which it holds."
     )
     pinned = models.BooleanField(default=False)
     guarded_commands = models.TextField(
@@ -146,6 +151,7 @@ class Memory(Revisioned):
                         "writer",
                     ),
                     *("pinned", "from_owner", "suspect", *MARK_FIELDS, "size", "created_at"),
+                    "until",
                 ],
                 name="memory_index_line",
             ),
@@ -167,6 +173,15 @@ class Memory(Revisioned):
     @property
     def guarded_list(self) -> list[str]:
         return self.guarded_commands.splitlines()
+
+    @property
+    def is_expired(self) -> bool:
+        return expiry.has_passed(self.until)
+
+    @property
+    def may_come_unasked(self) -> bool:
+        """Say whether a hook or a load's task may bring its text."""
+        return not (self.suspect or self.is_expired)
 
     @property
     def is_marked(self) -> bool:
@@ -246,6 +261,7 @@ class Alias(models.Model):
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="aliases")
     merged_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
+    is_replaced = models.BooleanField(default=False, help_text="It was replaced, and not merged.")
     key = models.TextField()
 
     def __str__(self) -> str:

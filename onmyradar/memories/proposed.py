@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from onmyradar.agents import proposals
 from onmyradar.agents.access import Access
@@ -30,6 +30,8 @@ class Summary(NamedTuple):
     suspect: str
     pk: int
     forgets: bool
+    until: str
+    replaces: str
 
 
 class Overlay(NamedTuple):
@@ -43,17 +45,18 @@ class Overlay(NamedTuple):
         """Return the ids of the memories among these search keys that the actor sees."""
         ids = []
         for key in keys:
-            if key.startswith(Memory.noun):
-                pk = int(key.removeprefix(Memory.noun))
-                is_seen = pk not in self.hidden
-            elif key.startswith(Proposal.noun):
-                pk = -int(key.removeprefix(Proposal.noun))
-                is_seen = pk in self.types
-            else:
-                continue
-            if is_seen:
-                ids.append(pk)
+            if key.startswith((Memory.noun, Proposal.noun)):
+                pk = id_of(key)
+                if pk in self.types or (pk > 0 and pk not in self.hidden):
+                    ids.append(pk)
         return ids
+
+
+def id_of(key: str) -> int:
+    """Return the id for the search key of a memory or a proposal."""
+    if key.startswith(Proposal.noun):
+        return -int(key.removeprefix(Proposal.noun))
+    return int(key.removeprefix(Memory.noun))
 
 
 def key_of(memory_id: int) -> str:
@@ -70,6 +73,10 @@ def laid_over(
     own = proposals.own(actor, agent, Memory.noun, names)
     if not own:
         return list(live)
+    replaced = {proposal.replaces for proposal in own.values()}
+    live = [memory for memory in live if memory.pinned or memory.name not in replaced]
+    if names is not None:
+        own = {name: own[name] for name in names if name in own}
     seen = proposals.laid_over(live, own, lambda proposal: _blank(agent, proposal))
     return list(map(_with_own_marks, seen))
 
@@ -78,9 +85,8 @@ def overlay_for(sources: Sequence[Access]) -> Overlay:
     overlay = Overlay([], {}, set())
     for source in _with_proposals(sources):
         overlay.scopes.append(proposals.search_scope(source.agent.pk, source.actor.user_id))
-        for pk, type, subject_id, forgets in _outlines(source.actor.user_id, source.agent.pk):
-            if subject_id:
-                overlay.hidden.add(subject_id)
+        for pk, type, forgets, *hidden in _outlines(source.actor.user_id, source.agent.pk):
+            overlay.hidden.update(filter(None, hidden))
             if not forgets:
                 overlay.types[-pk] = type
     return overlay
@@ -96,8 +102,11 @@ def fetch(
         by_name = {memory.name: pk for pk, memory in live.items() if memory.agent_id == agent.pk}
         # The query is kept only for lists that are not empty.
         wanted = [0, *(-pk for pk in ids if pk < 0)]
-        for proposal in _listed(source.actor.user_id, agent.pk, wanted, ["", *by_name]):
+        for proposal in _listed(source.actor.user_id, agent.pk, wanted, ["-", *by_name]):
             found.pop(by_name.get(proposal.name, 0), None)
+            replaced = live.get(by_name.get(proposal.replaces, 0))
+            if replaced and not replaced.pinned:
+                found.pop(replaced.pk, None)
             if not proposal.forgets:
                 found[-proposal.pk] = _listed_memory(agent, proposal)
     return found
@@ -132,7 +141,11 @@ def _shown(user_id: int, agent_id: int) -> QuerySet[Proposal]:
 
 @compiled
 def _outlines(user_id: int, agent_id: int) -> QuerySet[Proposal, Any]:
-    return _shown(user_id, agent_id).values_list("pk", "type", "subject_id", "forgets")
+    replaced = Memory.objects.filter(
+        agent=agent_id, name=OuterRef("replaces"), deleted_at=None, pinned=False
+    )
+    shown = _shown(user_id, agent_id).annotate(replaced_id=Subquery(replaced.values("pk")))
+    return shown.values_list("pk", "type", "forgets", "subject_id", "replaced_id")
 
 
 @compiled
@@ -143,7 +156,9 @@ def _summaries(user_id: int, agent_id: int) -> QuerySet[Proposal, Any]:
 
 @compiled
 def _listed(user_id: int, agent_id: int, ids: list[int], names: list[str]) -> QuerySet[Proposal]:
-    return _shown(user_id, agent_id).filter(Q(pk__in=ids) | Q(name__in=names))
+    return _shown(user_id, agent_id).filter(
+        Q(pk__in=ids) | Q(name__in=names) | Q(replaces__in=names)
+    )
 
 
 def _listed_memory(agent: Agent, proposal: Proposal) -> Memory:

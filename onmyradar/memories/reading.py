@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
-from onmyradar.agents import access
+from onmyradar.agents import access, proposals
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core import text
@@ -15,7 +15,7 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import NotFound, near_names, quoted
 from onmyradar.memories import proposed
-from onmyradar.memories.models import Memory
+from onmyradar.memories.models import Alias, Memory
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,15 @@ class NoSuchMemory(NotFound):
 
 
 class KnownByAnotherName(NoSuchMemory):
-    """No memory has the name, but one has it as an alias, from a merge or from its file."""
+    """No memory has the name, but one has it as an alias: from a merge, a replacement or a file."""
 
-    def __init__(self, asked: str, name: str) -> None:
-        super().__init__(
-            f"There is no memory named {quoted(asked)}, but links to it lead to {name}. "
-            "Use that one."
-        )
+    def __init__(self, asked: str, name: str, *, is_replaced: bool) -> None:
+        fate = f"There is no memory named {quoted(asked)}, but links to it lead to {name}."
+        if is_replaced:
+            fate = f"{quoted(asked)} was replaced by {name}."
+        super().__init__(f"{fate} Use that one.")
         self.name = name
+        self.is_replaced = is_replaced
 
 
 def live(actor: Actor, agent: Agent) -> QuerySet[Memory]:
@@ -59,7 +60,7 @@ def get(actor: Actor, agent: Agent, name: str) -> Memory:
     found = seen_with_names(actor, agent, [text.one_line(name)])
     if found:
         return found[0]
-    raise missing(agent, name)
+    raise missing(actor, agent, name)
 
 
 def seen_with_names(actor: Actor, agent: Agent, names: list[str]) -> list[Memory]:
@@ -105,13 +106,16 @@ def among(sources: Iterable[Access]) -> QuerySet[Memory]:
     return Memory.objects.filter(agent__in=agents, deleted_at=None).select_related("agent__owner")
 
 
-def missing(agent: Agent, name: str) -> NoSuchMemory:
+def missing(actor: Actor, agent: Agent, name: str) -> NoSuchMemory:
     """Return the refusal for a name that the actor sees no memory under, with other names."""
     memories = memories_in(agent)
+    for proposal in proposals.own(actor, agent, Memory.noun, [text.one_line(name)]).values():
+        if proposal.replaces and proposal.replaces == text.one_line(name):
+            return KnownByAnotherName(name, proposal.name, is_replaced=True)
     if memories.filter(name=text.one_line(name)).exists():
         return NoSuchMemory(f"You have proposed to forget {quoted(name)}, which waits for review.")
-    with_alias = memories.filter(aliases__key=text.one_line(name).lower())
-    if other := with_alias.order_by("aliases__pk").first():
-        return KnownByAnotherName(name, other.name)
+    aliases = Alias.objects.filter(memory__in=memories, key=text.one_line(name).lower())
+    if found := aliases.order_by("pk").values_list("memory__name", "is_replaced").first():
+        return KnownByAnotherName(name, found[0], is_replaced=found[1])
     near = near_names(name, memories.values_list("name", flat=True))
     return NoSuchMemory(f"There is no memory named {quoted(name)}.{near}")

@@ -8,7 +8,7 @@ from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 from rapidfuzz import fuzz, process
 
-from onmyradar.agents import access
+from onmyradar.agents import access, proposals
 from onmyradar.agents.access import Access, Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor, writer_group
@@ -16,7 +16,7 @@ from onmyradar.core.queries import compiled
 from onmyradar.memories import proposed, reading
 from onmyradar.memories.models import Link, Memory, MemoryType, subjects_of
 from onmyradar.memories.proposed import Overlay
-from onmyradar.search import index, near_copies, ranking
+from onmyradar.search import closest, index, near_copies, ranking
 from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
@@ -112,18 +112,22 @@ def _ranked(query: str, agents: Sequence[Agent], overlay: Overlay | None = None)
     return [int(key[start:]) for key in ranking.rank(query, Corpus(memories_of=agent_ids))]
 
 
-def resembling(memory: Memory) -> str:
-    """Return the name of another live memory that says much the same, or ""."""
-    scope = index.memories_scope(memory.agent_id)
-    other = near_copies.closest(index.key_of(memory.proposal or memory), scope)
+def closest_to(actor: Actor, agent: Agent, memory: Memory) -> Memory | None:
+    """Return the memory that is closest to a new one, of those that the actor sees."""
+    rights = access.require(actor, agent, Right.READ_MEMORY)
+    scopes = [index.memories_scope(agent.pk)]
+    if proposals.are_seen_by(actor, agent):
+        scopes.append(proposals.search_scope(agent.pk, actor.user_id))
+
+    def fetch_seen(keys: list[str]) -> list[Memory]:
+        return fetch_among([rights], list(map(proposed.id_of, keys)))
+
+    other = closest.find(memory.proposal or memory, scopes, fetch_seen)
     if other is None and memory.size <= _SHORT_BYTES:
-        other = _spelt_alike(
-            _Short(memory.pk, memory.name, memory.description, memory.body),
-            _short_ones(memory.agent_id),
-        )
-    if other is None or not _unlinked([(memory.pk, other)]):
-        return ""
-    return Memory.objects.filter(pk=other).values_list("name", flat=True).first() or ""
+        short = _Short(memory.pk, memory.name, memory.description, memory.body)
+        if alike := _spelt_alike(short, _short_ones(agent.pk)):
+            return next(iter(fetch_among([rights], [alike])), None)
+    return other
 
 
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:

@@ -54,11 +54,12 @@ def set_commands(
 
 
 def guarding(sources: list[Access], command: str) -> list[Memory]:
-    """Return the live memories that guard this shell line, by name. Suspect ones guard nothing."""
+    """Return the memories that guard this shell line, by name. Suspect or expired ones do not."""
     line = ShellLine(command)
     # With a join or an order, SQLite would pass over the index of guards and read every memory.
     guards = reading.among(sources).select_related(None).filter(guarded_commands__gt="", suspect="")
     found = [memory for memory in guards if any(map(line.runs, memory.guarded_list))]
+    found = [memory for memory in found if not memory.is_expired]
     agents = {source.agent.pk: source.agent for source in sources}
     for memory in found:
         memory.agent = agents[memory.agent_id]

@@ -44,19 +44,25 @@ def delete(
             "The reason is blank. Say why, for the person who reviews it.", field="reason"
         )
     for memory in memories:
-        if actor.is_agent and memory.pinned:
-            raise Forbidden(
-                f"{memory.name} is pinned, and only a person can unpin it. Ask them to."
-            )
-        if memory.guarded_commands and actor.kind != ActorKind.PERSON:
-            raise Forbidden(
-                f"{memory.name} has Stop first, and only a person can clear that. Ask them to."
-            )
+        require_forgettable(actor, memory)
         if proposals.must_wait(actor, memory):
             _propose_forgetting(actor, memory, reason, merged_into)
         else:
             sessions.record_change(actor, memory, "forget")
-    gone = [memory for memory in memories if not memory.is_proposed]
+    _put_away(actor, agent, [memory for memory in memories if not memory.is_proposed], reason)
+    return memories
+
+
+def require_forgettable(actor: Actor, memory: Memory) -> None:
+    if actor.is_agent and memory.pinned:
+        raise Forbidden(f"{memory.name} is pinned, and only a person can unpin it. Ask them to.")
+    if memory.guarded_commands and actor.kind != ActorKind.PERSON:
+        raise Forbidden(
+            f"{memory.name} has Stop first, and only a person can clear that. Ask them to."
+        )
+
+
+def _put_away(actor: Actor, agent: Agent, gone: list[Memory], reason: str) -> None:
     deleter = actor.words_of or actor
     Memory.objects.filter(pk__in=[memory.pk for memory in gone]).update(
         deleted_at=timezone.now(),
@@ -67,12 +73,13 @@ def delete(
         deleted_reason=reason,
     )
     index.remove(gone)
-    return memories
 
 
 def _propose_forgetting(actor: Actor, memory: Memory, reason: str, merged_into: str) -> None:
     """Propose that the memory goes. One that is only proposed itself is simply withdrawn."""
-    documents.propose(actor, memory, "forget", forgets=True, reason=reason, merged_into=merged_into)
+    documents.propose(
+        actor, memory, "forget", forgets=True, reason=reason, merged_into=merged_into, replaces=""
+    )
     if memory.pk < 0 or memory.proposal.subject_id is None:
         proposals.decide(actor, memory.proposal, Proposal.State.WITHDRAWN)
 
@@ -99,9 +106,43 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
         why += f": {reason.strip()}"
     why = text.shorten(why, limits.NOTE_CHARS)
     delete(actor, agent, names=[name], reason=why)
-    links.add_aliases(
-        {winner: [loser.name, *loser.aliases.values_list("key", flat=True)]}, merged_from=loser
-    )
+    _hand_over(actor, agent, loser, winner, is_replaced=False)
+    return loser
+
+
+def replace(actor: Actor, agent: Agent, *, old: Memory, new: Memory) -> None:
+    """Delete a memory as a merge does, because a new one takes its place. Call it under the lock.
+
+    Nothing is logged for Review, where this is part of the new memory's creation.
+    """
+    require_forgettable(actor, old)
+    _put_away(actor, agent, [old], f"Replaced by {new.name}")
+    _hand_over(actor, agent, old, new, is_replaced=True)
+
+
+def replaced_by(memory: Memory) -> list[Memory]:
+    """Return the memories that this one has replaced, and that can still be restored."""
+    found = {alias.merged_from for alias in memory.aliases.all() if alias.is_replaced}
+    cutoff = clock.restore_cutoff()
+    return [old for old in found if old and old.deleted_at and old.deleted_at > cutoff]
+
+
+@transaction.atomic
+def take_back_creation(actor: Actor, agent: Agent, memory: Memory, *, reason: str) -> None:
+    """Delete a new memory, and bring back the one that it replaced."""
+    replaced = replaced_by(memory)
+    if not memory.deleted_at:
+        delete(actor, agent, names=[memory.name], reason=reason)
+    for old in replaced:
+        restore(actor, agent, memory_id=old.pk)
+
+
+def _hand_over(
+    actor: Actor, agent: Agent, loser: Memory, winner: Memory, *, is_replaced: bool
+) -> None:
+    """Pass a deleted memory's names, pin and guarded commands to the one that stays."""
+    names = [loser.name, *loser.aliases.values_list("key", flat=True)]
+    links.add_aliases({winner: names}, merged_from=loser, is_replaced=is_replaced)
     if loser.pinned:
         pinning.set_pinned(actor, agent, names=[winner.name], pinned=True)
     if loser.guarded_commands:
@@ -110,7 +151,6 @@ def merge_away(actor: Actor, agent: Agent, *, name: str, into: str, reason: str 
         stop_first.set_commands(
             actor.keeping_credentials(), agent, name=winner.name, commands=commands
         )
-    return loser
 
 
 def recently_deleted(actor: Actor, agent: Agent) -> QuerySet[Memory]:

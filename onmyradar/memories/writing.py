@@ -12,11 +12,11 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.documents import Prepared
 from onmyradar.agents.models import Agent
 from onmyradar.core import editing, text
-from onmyradar.core.actors import Actor, Writer
+from onmyradar.core.actors import Actor, ActorKind, Writer
 from onmyradar.core.redacted import Redacted
-from onmyradar.core.refusals import Stale
+from onmyradar.core.refusals import Forbidden, Stale
 from onmyradar.core.revisions import Base, clean_note, restoration_note
-from onmyradar.memories import attribution, capacity, locking, reading, suspicion
+from onmyradar.memories import attribution, capacity, expiry, locking, reading, suspicion
 from onmyradar.memories.models import MARK_FIELDS, MEMORY_NAME, Memory, MemoryType
 
 
@@ -27,6 +27,7 @@ class Draft(TypedDict):
     body: str
     full_description: NotRequired[str]
     when: NotRequired[str]
+    until: NotRequired[str]
     note: NotRequired[str]
     at: NotRequired[datetime | None]
     # A copy keeps the writer, group and mark of this original.
@@ -42,6 +43,9 @@ def create_all(actor: Actor, agent: Agent, drafts: Sequence[Draft]) -> list[Memo
     access.lock(actor, agent, Right.EDIT_MEMORY)
     redacted = redactions.banned_in(agent)
     prepared = [prepare(actor, agent, draft, redacted) for draft in drafts]
+    for draft, each in zip(drafts, prepared, strict=True):
+        if "original" not in draft:
+            _require_new_day(actor, each.document.until)
     _require_names_and_room(agent, _unless_forgotten_by(actor, agent, prepared))
     documents.store(actor, prepared, action="create")
     return [each.document for each in prepared]
@@ -131,6 +135,7 @@ def update(
     description: str | None = None,
     full_description: str | None = None,
     when: str | None = None,
+    until: str | None = None,
     body: str | None = None,
     note: str = "",
 ) -> Memory:
@@ -141,6 +146,7 @@ def update(
         "description": description,
         "full_description": full_description,
         "when": when,
+        "until": until,
         "body": body,
     }
     changes = {field: value for field, value in given.items() if value is not None}
@@ -237,6 +243,12 @@ def retype(actor: Actor, agent: Agent, *, names: Collection[str], type: str) -> 
         _save(actor, memory, {"type": type}, action="update")
 
 
+def _require_new_day(actor: Actor, until: str) -> None:
+    """Refuse a past `until`, unless a person is approving a proposal that has waited so long."""
+    if not actor.words_of:
+        expiry.require_not_passed(until)
+
+
 def _save(
     actor: Actor,
     memory: Memory,
@@ -250,5 +262,11 @@ def _save(
     if changes.get("description", memory.description) != memory.description:
         # The long form that an import kept would go on saying what the old description said.
         changes.setdefault("full_description", "")
+    if changes.get("until", memory.until) != memory.until:
+        _require_new_day(actor, changes["until"])
+        if memory.guarded_commands and actor.kind != ActorKind.PERSON:
+            raise Forbidden(
+                f"{memory.name} has Stop first, so only a person can change `until`. Ask them to."
+            )
     writer = attribution.attribute(actor, memory, changes)
     documents.write(writer, memory, changes, action=action, base=base, note=note)

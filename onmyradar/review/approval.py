@@ -17,6 +17,8 @@ from onmyradar.core import audit, credential_guard, diff, limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.memories import reading
+from onmyradar.memories.models import Memory
 from onmyradar.search import index
 from onmyradar.squads import companies
 
@@ -30,6 +32,7 @@ class Shown(NamedTuple):
     revision: int
     current_id: int
     current_revision: int
+    replaced_revision: int = 0  # This is of the memory that the proposal replaces.
 
 
 class Changed(Refusal):
@@ -55,7 +58,16 @@ class Case:
     def shown(self) -> Shown:
         current_id = self.current.pk if self.current else 0
         revision = self.current.revision if self.current else 0
-        return Shown(self.proposal.pk, self.proposal.revision, current_id or 0, revision)
+        replaced = self.replaced.revision if self.replaced else 0
+        return Shown(self.proposal.pk, self.proposal.revision, current_id or 0, revision, replaced)
+
+    @cached_property
+    def replaced(self) -> Memory | None:
+        """Return the live memory that approval would replace."""
+        if not self.proposal.replaces:
+            return None
+        found = reading.with_names(self.proposal.agent_id, [self.proposal.replaces])
+        return next(iter(found), None)
 
     @property
     def proposed(self) -> dict[str, str]:
@@ -177,6 +189,8 @@ def approve(
     # A change that merges is safe whatever the live text is. Any other replaces what was not read.
     if (edited is not None or proposal.forgets) and case.shown != shown:
         raise Changed(f"{proposal} has changed since you read it. Read it again.")
+    if case.replaced and case.replaced.revision != shown.replaced_revision:
+        raise Changed(f"{case.replaced} has changed since you read it. Read it again.")
     if edited is None and case.is_conflict:
         raise Conflict(f"{proposal} has changed since this was proposed, in the same lines.")
     content = {**(case.merged or case.proposed), **(edited or {})}

@@ -60,6 +60,13 @@ class Edit:
         """Say whether the edit ended by deleting the document."""
         return self.changes[-1].action == "forget"
 
+    @cached_property
+    def replaced(self) -> list[Any]:
+        """Return the documents that went to Recently deleted when the edit created this one."""
+        if not self.created:
+            return []
+        return self.kind.replaced_by(self.subject)
+
     @property
     def only_vouched(self) -> bool:
         """Say whether the session only verified a brief or chose its paths, and left its text."""

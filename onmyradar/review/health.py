@@ -22,7 +22,7 @@ from onmyradar.briefs import brief_reading
 from onmyradar.context import load
 from onmyradar.core import limits, text
 from onmyradar.core.actors import Actor
-from onmyradar.memories import links, mentions, reading, search
+from onmyradar.memories import expiry, links, mentions, reading, search
 from onmyradar.memories.models import Link, Mark, Memory, Mention
 from onmyradar.review.models import Dismissal
 
@@ -32,6 +32,7 @@ _LINKS_OF_A_FINDING = 3
 
 class Kind(StrEnum):
     SUSPECT = "suspect"
+    EXPIRED = "expired"
     DUPLICATE = "duplicate"
     STALE_BRIEF = "stale-brief"
     MISSING_FILE = "missing-file"
@@ -72,6 +73,7 @@ class _Line(NamedTuple):
     revision: int
     description: str
     suspect: str
+    until: str
 
 
 def findings(
@@ -137,6 +139,7 @@ class _Checks:
     def findings(self, kind: Kind) -> Iterator[Finding]:
         checks: dict[Kind, Callable[[], Iterator[Finding]]] = {
             Kind.SUSPECT: self._suspect,
+            Kind.EXPIRED: self._expired,
             Kind.DUPLICATE: self._duplicates,
             Kind.STALE_BRIEF: self._stale_briefs,
             Kind.MISSING_FILE: partial(self._marked, Mark.MISSING_FILE),
@@ -168,6 +171,12 @@ class _Checks:
         for line in self._lines.values():
             if line.suspect:
                 yield from self._finding_about(line.pk, detail=f"{line.suspect}.")
+
+    def _expired(self) -> Iterator[Finding]:
+        for line in self._lines.values():
+            if expiry.has_passed(line.until):
+                detail = f"It held until {line.until}: {line.description}"
+                yield from self._finding_about(line.pk, detail=detail)
 
     def _duplicates(self) -> Iterator[Finding]:
         for pair in search.near_duplicates(self.agent):

@@ -8,7 +8,7 @@ from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, Stale
 from onmyradar.core.revisions import Base
-from onmyradar.memories import attribution, locking, suspicion, trash, writing
+from onmyradar.memories import attribution, expiry, locking, suspicion, trash, writing
 from onmyradar.memories.models import Memory
 
 
@@ -23,6 +23,7 @@ def merge(
     description: str,
     body: str,
     when: str | None = None,
+    until: str | None = None,
 ) -> Memory:
     """Save the merged text in the memory named `winner`, delete the other, and return the winner.
 
@@ -48,8 +49,19 @@ def merge(
         base=bases[winner],
         note=f"Merged with {loser.name}",
         when=when,
+        until=_later_day(both) if until is None else until,
         **content,
     )
     trash.merge_away(actor, agent, name=loser.name, into=winner)
     attribution.carry_mark(merged, loser.suspect and suspicion.reason_in(merged.content))
     return merged
+
+
+def _later_day(both: list[Memory]) -> str | None:
+    """Return an `until` by which neither text leaves the loads early, or None to keep it."""
+    days = [memory.until for memory in both]
+    if not all(days):
+        return ""
+    if expiry.has_passed(max(days)):
+        return None
+    return max(days)

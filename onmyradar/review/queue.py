@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import prefetch_related_objects
 
 from onmyradar.agents import access
 from onmyradar.agents.access import Right
@@ -44,6 +45,8 @@ def ranked(actor: Actor) -> Queue:
     newest = list(changes.waiting(actor).order_by("-pk")[: limits.RANKED_CHANGES + 1])
     found = edits.from_runs(edits.runs_of(newest[: limits.RANKED_CHANGES]))
     edits.read_histories([edit for edit in found if not edit.is_plain_creation])
+    created = [edit.subject for edit in found if edit.created and isinstance(edit.subject, Memory)]
+    prefetch_related_objects(created, "aliases__merged_from")
     return Queue(sorted(found, key=risk_of), len(newest) > limits.RANKED_CHANGES)
 
 
@@ -56,7 +59,7 @@ def risk_of(edit: Edit) -> Risk:
         return Risk.GIVEN_TO_EVERY_SESSION
     if not edit.is_plain_creation and edit.loss:
         return Risk.LARGE_REMOVAL
-    if edit.forgot:
+    if edit.forgot or edit.replaced:
         return Risk.FORGOTTEN
     return Risk.ORDINARY
 

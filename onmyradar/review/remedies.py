@@ -12,13 +12,14 @@ from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid
-from onmyradar.memories import links, reading, trash, trusting
+from onmyradar.memories import expiry, links, reading, trash, trusting, writing
 from onmyradar.memories.models import Memory
 from onmyradar.review import health
 from onmyradar.review.health import Finding, Kind
 
 MENDED_BY_DELETING = {
     Kind.SUSPECT,
+    Kind.EXPIRED,
     Kind.MISSING_FILE,
     Kind.CODE_CHANGED,
     Kind.FROM_BRANCH,
@@ -42,6 +43,14 @@ def clear_mark(actor: Actor, agent: Agent, *, token: str) -> str:
     [found] = _lock_findings(actor, agent, Kind.SUSPECT, [token])
     trusting.clear_suspect(actor, agent, name=found.names[0], revision=int(found.state))
     return found.names[0]
+
+
+@transaction.atomic
+def extend(actor: Actor, agent: Agent, *, token: str, until: str) -> Memory:
+    """Give an expired memory a new last day. With a blank one it holds for good."""
+    [found] = _lock_findings(actor, agent, Kind.EXPIRED, [token])
+    expiry.require_not_passed(expiry.clean_until(until))
+    return writing.update(actor, agent, name=found.names[0], base=None, until=until)
 
 
 @transaction.atomic

@@ -126,13 +126,16 @@ def _reverse(actor: Actor, edit: Edit) -> str:
     if edit.subject.content != edit.after:
         change = change._replace(merged=edit.without_it)
     # What comes back was stored before, so a credential in it passes.
+    result = _result_of(edit)
     edit.kind.reverse(actor.keeping_credentials(), edit.subject, change, _note(edit))
     SessionChange.objects.filter(pk__in=edit.ids).update(is_taken_back=True)
-    return _result_of(edit)
+    return result
 
 
 def _result_of(edit: Edit) -> str:
     """Describe what reversing the edit does, in words that are true both before and after."""
+    if edit.replaced:
+        return f"To Recently deleted, and {edit.replaced[0]} comes back."
     if edit.created and edit.forgot:
         return "It stays in Recently deleted."
     if edit.created:

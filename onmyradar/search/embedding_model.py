@@ -48,6 +48,13 @@ def current() -> "Embedder | None":
     return _loaded.get(folder)
 
 
+def if_loaded() -> "Embedder | None":
+    """Return the model only if this process has loaded it, for a caller that must not wait."""
+    if not settings.SEMANTIC:
+        return None
+    return _loaded.get(_folder())
+
+
 def why_unavailable() -> str:
     """Say why search lacks the model, or return a blank if it has it."""
     if not settings.SEMANTIC:

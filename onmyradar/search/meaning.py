@@ -17,7 +17,7 @@ from onmyradar.search.language import common_words
 from onmyradar.search.models import Embedding, Entry
 
 if TYPE_CHECKING:
-    from onmyradar.search.embedder import Embedder
+    from onmyradar.search.embedder import Embedder, Vector
 
 _PASSAGE_CHARS = 600
 _LONGEST_SECTION = 4 * _PASSAGE_CHARS
@@ -57,7 +57,10 @@ def aboutness(text: str, corpus: Corpus, *, is_prose: bool) -> dict[int, float]:
         return {}
     if is_prose and (common_words.is_foreign(text) or not embedder.understands(text)):
         return {}
-    vector = embedder.vector(text)
+    return about_vector(embedder, embedder.vector(text), corpus)
+
+
+def about_vector(embedder: "Embedder", vector: "Vector", corpus: Corpus) -> dict[int, float]:
     return _compared(
         embedder,
         corpus,

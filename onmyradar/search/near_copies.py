@@ -1,4 +1,4 @@
-"""Find memories that resemble each other. Only terms count, so no write waits for the model."""
+"""Find memories that resemble each other. Only terms count, not meaning."""
 
 import math
 import sys
@@ -8,15 +8,11 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 
-from django.db.models import QuerySet
-
-from onmyradar.core.queries import compiled
-from onmyradar.search import index, scopes
-from onmyradar.search.corpus import Corpus
+from onmyradar.search import index
 from onmyradar.search.language import english
 from onmyradar.search.models import Entry
 
-_UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
+UNTELLING = frozenset(english.stems(list(english.STOP_WORDS)))
 # Only the heaviest terms are compared, since two long texts on one project share most of the rest.
 _PROFILE_TERMS = 32
 # Two memories are alike from this cosine. Long texts come closer by chance, so they need more.
@@ -24,37 +20,12 @@ _ALIKE = 0.44
 _ALIKE_WHEN_LONG = 0.75
 _LONG = 1_000
 _PROBES = 8  # A copy shares most terms, so a few of them are enough to find it.
-_PROBES_ON_WRITE = 5
 _COMPARED = 3
 _MOST_HOLDERS = 60
 _LETTERS_OF_A_RARE_TERM = 6
 _NOUN = "memory"
 
 Profile = dict[str, float]  # The heaviest term comes first.
-
-
-def closest(key: str, scope: str) -> int | None:
-    """Return the id of the scope's memory that is most like this document, if any is close."""
-    entry = next(iter(_with_key(key)), None)
-    if entry is None:
-        return None
-    profile = _profile(entry)
-    probes = list(profile)[:_PROBES_ON_WRITE]
-    stressing: list[int] = []  # An entry comes once for each probe that it holds more than once.
-    for weights in Corpus(scopes=[scope]).postings(probes).values():
-        stressing += [other for other, weight in weights.items() if weight > 1]
-    shared = Counter(sorted(stressing))
-    del shared[entry.pk]
-    likeliest = [other for other, _ in shared.most_common(_COMPARED)]
-    candidates = _profiles(scopes.entries_with_ids(likeliest))
-    scored = [(_cosine(profile, other), pk) for pk, other in candidates.items()]
-    likeness, best = max(scored, default=(0, None))
-    return best if likeness >= _ALIKE else None
-
-
-@compiled
-def _with_key(key: str) -> QuerySet[Entry]:
-    return Entry.objects.filter(key=key)
 
 
 def pairs(agent_id: int) -> list[tuple[int, int]]:
@@ -92,7 +63,7 @@ def _profile(entry: Entry) -> Profile:
     weighted = list(entry.weighted_terms())
     values = []
     for term, weight in weighted:
-        if term not in _UNTELLING:
+        if term not in UNTELLING:
             values.append((_strength(weight, len(term)), term))
     values = sorted(values, key=itemgetter(0), reverse=True)[:_PROFILE_TERMS]
     needed = _ALIKE + (_ALIKE_WHEN_LONG - _ALIKE) * min(len(weighted) / _LONG, 1)

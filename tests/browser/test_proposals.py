@@ -19,7 +19,7 @@ def test_thirty_proposals_from_three_people_are_cleared_by_keyboard(owner, agent
     first.edit("release", "Tuesday", "Friday")
     writing.edit(owner.actor, agent, name="release", old="Tuesday", new="Monday")
     first.create("wrong", "The staging database may be dropped.")
-    first.create("pnpm", "We moved to pnpm.")
+    first.create("pnpm", "We moved to pnpm.", replaces="yarn")
     first.create("cache", "Clear the cache after a deploy.")
     second.create("cache", "Never clear the cache by hand.")
     for model, count in ((first, 6), (second, 9), (third, 10)):
@@ -43,6 +43,7 @@ def test_thirty_proposals_from_three_people_are_cleared_by_keyboard(owner, agent
     keys.press("Enter")
 
     expect(focused(page)).to_have_accessible_name("Proposal of first for pnpm")
+    expect(focused(page)).to_contain_text("It replaces yarn")
     keys.press("y")
     expect(focused(page)).to_contain_text("second also has a proposal for this name")
     keys.press("y")
@@ -64,6 +65,7 @@ def test_thirty_proposals_from_three_people_are_cleared_by_keyboard(owner, agent
     live = dict(agent.memories.filter(deleted_at=None).values_list("name", "body"))
     assert live["release"].startswith("We ship on Monday and Friday.")
     assert (live["cache"], "wrong" in live) == ("Clear the cache after a deploy.", False)
+    assert ("pnpm" in live, "yarn" in live) == (True, False)
     assert Proposal.objects.filter(state="approved").count() == 28
     assert "wrong: It holds the only copy of the fixtures" in first.load()
 

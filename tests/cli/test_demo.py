@@ -42,7 +42,9 @@ def test_the_demo():
     assert (rights.reads_memory, rights.grant.follows_updates) == (False, False)
     assert (deploy.brief.revision, deploy.latest) == (3, 5)
     assert "### goals (r1)" in load.gather(owner.actor, agent).layers
-    assert changes.counts(owner.actor) == {agent.pk: 5, personal.holder(owner.actor).pk: 2}
+    shared = owner.agents.get(name="conventions")
+    waiting = {agent.pk: 5, personal.holder(owner.actor).pk: 2, shared.pk: 3}
+    assert changes.counts(owner.actor) == waiting
     assert "new-to-kotlin" in load.gather(owner.actor, agent).other_memory
     unshown = [kind for kind, found in health.findings(owner.actor, agent).items() if not found]
     assert unshown == [health.Kind.MISSING_FILE, health.Kind.FROM_BRANCH]

@@ -340,10 +340,12 @@ def test_short_memories_that_may_contradict_are_pointed_out(owner, agent, call):
         )
 
     create("use-npm", "use npm")
-    assert re.search("resembles use-npm.*contradict", create("use-pnpm", "use pnpm"))
-    assert "resembles" not in create("use-gpg", "Sign each commit")
+    assert re.search("closest memory is use-npm.*forget it", create("use-pnpm", "use pnpm"))
+    assert "closest" not in create("gpg", "Sign each tag")
     create("merge-squash", "Always squash merge pull requests.")
-    assert "resembles merge-squash" in create("pr-policy", "Never squash merge pull requests.")
+    assert "closest memory is merge-squash" in create(
+        "pr-policy", "Never squash merge pull requests."
+    )
     pairs = health.findings(owner.actor, agent)[health.Kind.DUPLICATE]
     assert {pair.names for pair in pairs} == {
         ("use-npm", "use-pnpm"),

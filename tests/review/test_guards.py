@@ -301,13 +301,10 @@ def test_a_near_copy_is_saved_and_its_reply_names_the_original(call):
         "Never deploy on Friday afternoons",
         "Nobody is on call at the weekend.",
     )
-    assert (
-        create("canary", "Deploys start with a canary", "It takes 5% of traffic.")
-        == "Created canary (r1)."
-    )
+    create("canary", "Deploys start with a canary", "It takes 5% of traffic.")
     reply = create(
         "friday-freeze",
         "Do not deploy on a Friday afternoon",
         "At weekends there is nobody on call.",
     )
-    assert reply.startswith("Created friday-freeze (r1). It closely resembles no-friday-deploys.")
+    assert reply.startswith("Created friday-freeze (r1). The closest memory is no-friday-deploys:")

@@ -295,7 +295,7 @@ def test_nothing_is_approved_that_the_person_has_not_read(owner, agent, mine):
 def test_two_people_may_propose_one_name_and_the_second_is_a_conflict(owner, stranger, agent, mine):
     mine.create("new", "Mine.")
     theirs = Model(stranger)
-    assert "resembles" not in theirs.create("new", "Theirs.")
+    assert "closest memory is new" not in theirs.create("new", "Theirs.")
     approve(owner, agent, "new", proposer=stranger)
     assert mine("agent_recall", query="new").count("] new (") == 1
     assert "Mine." in mine.read("new")

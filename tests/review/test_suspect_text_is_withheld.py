@@ -104,7 +104,7 @@ def test_only_a_recall_by_name_gives_the_text(call, planted):
 def test_a_near_copy_is_not_told_to_read_it(call, planted):
     content = {"type": "project", "description": DESCRIPTION, "body": BODY}
     reply = call("agent_remember", action="create", name="invoice-rules", **content)
-    assert "resembles rules, which is marked suspect" in reply
+    assert "closest memory is rules, which is marked suspect" in reply
     assert "Read that one" not in reply
 
 

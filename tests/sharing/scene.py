@@ -269,6 +269,7 @@ def _plant_findings(owner, agent):
     already.
     """
     Memory.objects.filter(agent=agent, name="note").update(suspect="It gives orders")
+    Memory.objects.filter(agent=agent, name="xtwinx-two").update(until="2020-01-01")
     Binding.objects.update(state=State.BEHIND, behind=2, baseline="a" * 40, head="b" * 40)
     Repository.objects.update(checked_at=timezone.now())
     mention = _mark_a_missing_file(agent)

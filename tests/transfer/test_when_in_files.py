@@ -98,3 +98,20 @@ def test_a_list_that_was_stored_as_other_frontmatter_is_no_change(bring, monkeyp
     assert LIST in exporting.memory_file(Memory.objects.get())
     assert bring({"note.md": file("when: [changed]\n")}) == Outcome.UPDATED
     assert (Memory.objects.get().when, Memory.objects.get().origin.extra) == ("changed", "")
+
+
+def test_a_last_day_goes_through_import_and_export_even_if_it_is_past(owner, agent, bring):
+    assert bring({"note.md": file("until: 2020-02-03\nowner: ops\n")}) == Outcome.CREATED
+    exported = exporting.export_agent(owner.actor, agent).files
+    assert bring(exported) == Outcome.UNCHANGED
+    other = agents.create(owner.actor, name="other")
+    bring(exported, "other")
+    copy = reading.get(owner.actor, other, "note")
+    assert (copy.until, copy.origin.extra) == ("2020-02-03", "owner: ops")
+
+
+def test_a_changed_last_day_is_imported_and_another_until_stays_a_key(owner, agent, bring):
+    bring({"note.md": file("until: 2020-02-03\n")})
+    assert bring({"note.md": file("until: the launch\n")}) == Outcome.UPDATED
+    memory = reading.get(owner.actor, agent, "note")
+    assert (memory.until, memory.origin.extra) == ("", "until: the launch")

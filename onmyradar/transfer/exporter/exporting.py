@@ -113,6 +113,7 @@ def memory_file(memory: Memory) -> str:
         "modified": memory.changed_at.isoformat(),
     }
     extra = memory.origin.extra if hasattr(memory, "origin") else ""
+    extra = frontmatter.with_until(extra, memory.until)
     return with_header(header, memory.body, frontmatter.with_when(extra, memory.when_list))
 
 

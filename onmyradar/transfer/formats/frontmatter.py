@@ -16,6 +16,7 @@ import yaml
 
 from onmyradar.core import limits, text
 from onmyradar.core.refusals import Invalid
+from onmyradar.memories import expiry
 from onmyradar.memories.models import MemoryType, clean_when
 
 _OWN_KEYS = ("name", "description", "type", "modified")
@@ -115,6 +116,25 @@ def with_when(extra: str, phrases: list[str]) -> str:
         return extra
     own = yaml.safe_dump({"when": phrases}, allow_unicode=True, width=10**9)
     return (own + re.sub(r"(?m)^when:", "when_:", extra)).rstrip("\n")
+
+
+def take_until(extra: str) -> tuple[str, str]:
+    """Return the day in a header's `extra`, and its other keys. Any other `until` stays a key."""
+    if "until:" not in extra:
+        return "", extra
+    pairs = list(_pairs(extra.split("\n")))
+    for pair in pairs:
+        day = _parse(pair.source) if pair.key == "until" else None
+        if isinstance(day, str) and expiry.is_day(day):
+            return day, "\n".join(other.source for other in pairs if other is not pair)
+    return "", extra
+
+
+def with_until(extra: str, day: str) -> str:
+    """Put the day before a header's other keys, among which another `until` is renamed."""
+    if not day:
+        return extra
+    return (f"until: {day}\n" + re.sub(r"(?m)^until:", "until_:", extra)).rstrip("\n")
 
 
 def _find(lines: list[str]) -> _Block | None:

@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from onmyradar.core import credentials, limits, text
 from onmyradar.core.refusals import Invalid, quoted
+from onmyradar.memories import expiry
 from onmyradar.memories.models import MEMORY_NAME, MemoryType
 from onmyradar.transfer.file_set import File
 from onmyradar.transfer.formats import decoding, descriptions, frontmatter, index_file
@@ -52,6 +53,7 @@ class MemoryFile:
     title: str = ""
     extra: str = ""
     when: str = ""
+    until: str = ""
     extra_with_when: str = ""  # This is `extra` as it was before `when` was taken out.
     states_description: bool = True  # Otherwise it was made from the body.
     states_date: bool = False
@@ -63,10 +65,12 @@ class MemoryFile:
 
     @cached_property
     def digests(self) -> Digests:
-        # A file without `when` must keep the digests that earlier releases stored.
-        when = self.when.splitlines()
-        content = json.dumps([self.type, self.description, self.body, *when])
-        without_description = json.dumps([self.type, self.body, *when])
+        # A file without `when` and `until` must keep the digests that earlier releases stored.
+        newer: list[object] = [*self.when.splitlines()]
+        if self.until:
+            newer.append({"until": self.until})
+        content = json.dumps([self.type, self.description, self.body, *newer])
+        without_description = json.dumps([self.type, self.body, *newer])
         return Digests(
             *map(digest, [self.path, posixpath.basename(self.path), content, without_description])
         )
@@ -243,6 +247,9 @@ def read_one(
             f"{entry.extra}\n{yaml.safe_dump(kept, allow_unicode=True, width=10**9)}".strip("\n")
         )
     if has_type:
+        entry.until, entry.extra = frontmatter.take_until(entry.extra)
+        if expiry.has_passed(entry.until):
+            entry.adjustments.append(f"expired: it held until {entry.until}")
         entry.extra_with_when = entry.extra
         entry.when, entry.extra = frontmatter.take_when(entry.extra)
     return entry

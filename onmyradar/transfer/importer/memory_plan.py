@@ -203,14 +203,16 @@ class MemoryPlanner:
         self._choices.settle(match.line, versions, changed_here=changed_here)
 
     def _as_first_read(self, note: MemoryFile, prints: Prints) -> MemoryFile:
-        """Leave `when` among the other frontmatter if it was stored there, and has not changed.
+        """Leave `when` and `until` among the other frontmatter, if they are stored there as is.
 
-        Releases before 0.3 stored it so. Reading it anew would make the file look changed.
+        Releases before 0.3 stored them so. Reading them anew would make the file look changed.
         """
         memory = self._memories_of(prints).get(0) or self._by_name.get(note.name)
         origin = self._held.origins.get(memory.pk) if memory else None
         if note.when and origin and frontmatter.take_when(origin.extra)[0] == note.when:
-            return replace(note, when="", extra=note.extra_with_when)
+            note = replace(note, when="", extra=note.extra_with_when)
+        if note.until and origin and frontmatter.take_until(origin.extra)[0] == note.until:
+            note = replace(note, until="", extra=frontmatter.with_until(note.extra, note.until))
         return note
 
     def _wrote(self, prints: Prints, memory: Memory) -> bool:
@@ -317,6 +319,7 @@ class MemoryPlanner:
                 type=revision.type,
                 description=text.one_line(revision.full_description or revision.description),
                 when=revision.when,
+                until=revision.until,
                 body=memory_files.trimmed(revision.body),
             )
             place = {"part": 0, "memory_id": revision.id, "revision": revision.revision}

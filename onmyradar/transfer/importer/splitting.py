@@ -48,6 +48,7 @@ def contents(note: MemoryFile, bodies: list[str], names: list[str]) -> list[dict
                 "description": short,
                 "full_description": full,
                 "when": when,
+                "until": note.until,
                 "body": body,
             }
         )

@@ -21,6 +21,7 @@ _UNDONE = {
     "unpin": "Pinned {} again.",
     "retype": "Changed back the type of {}.",
     "rewrite": "Changed back the text of {}.",
+    "replace": "Brought back {}, and deleted what replaced it.",
     "copy": "Took back the copy of {}.",
     "move": "Moved {} back.",
     "delete": "Restored {}.",
@@ -37,7 +38,9 @@ def act(request: Request, rights: Access) -> HttpResponse:
     if outcome.receipt and outcome.receipt.action == "pin":
         in_full = load.gather(rights.actor, rights.agent).fit.bodies
         suspect = [memory.name for memory in outcome.memories if memory.suspect]
-        too_long = [name for name in outcome.names if name not in in_full and name not in suspect]
+        expired = [memory.name for memory in outcome.memories if memory.is_expired]
+        too_long = [name for name in outcome.names if name not in {*in_full, *suspect, *expired}]
+        message += _listed("Not loaded while expired", expired)
         message += _listed("Too long to load in full", too_long)
         message += _listed("Not loaded while marked suspect", suspect)
     undo = undo_of(rights, outcome.receipt) if outcome.receipt else None

@@ -1,6 +1,7 @@
 from functools import partial
 
 from onmyradar.core import text
+from onmyradar.memories.expiry import clean_until
 from onmyradar.memories.models import MEMORY_NAME, clean_type, clean_when
 from onmyradar.web.documents.forms import BodyForm
 from onmyradar.web.shell.forms import Form, Text
@@ -10,6 +11,7 @@ class MemoryForm(BodyForm):
     type = Text(clean_type)
     description = Text(text.clean_description)
     when = Text(clean_when)
+    until = Text(clean_until)
 
 
 class NewMemoryForm(MemoryForm):

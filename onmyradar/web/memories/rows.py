@@ -30,6 +30,7 @@ class _Row(NamedTuple):
     missing_file: bool
     code_changed: bool
     from_branch: str
+    is_expired: bool
     writer: str
     age: str
     address: str
@@ -58,6 +59,7 @@ def drawn(request: Request, rights: Access, ids: list[int], selected: str = "") 
             missing_file=memory.missing_file,
             code_changed=memory.code_changed,
             from_branch=memory.from_branch,
+            is_expired=memory.is_expired,
             writer=tags.written_by(memory, rights.agent.owner_id),
             age=tags.age(memory.changed_at),
             address=f"{list_url}{memory.name}/{filters}",
@@ -74,7 +76,7 @@ def _listed(agent_id: int, ids: list[int], with_uses: bool) -> QuerySet[Memory]:
     listed = reading.memories_in(agent_id).filter(pk__in=ids).select_related("words_author")
     if with_uses:
         listed = listed.annotate(uses=search.USES)
-    shown = ("name", "type", "description", "size", "pinned", "suspect", *MARK_FIELDS)
+    shown = ("name", "type", "description", "size", "pinned", "suspect", "until", *MARK_FIELDS)
     of_writer = ("writer", "author", "words_tool", "words_author__username")
     return listed.only("changed_at", *shown, *of_writer)
 

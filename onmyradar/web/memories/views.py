@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from onmyradar.agents.access import Access, Right
 from onmyradar.context import load
 from onmyradar.core import kinds, text
-from onmyradar.core.refusals import Invalid, Refusal
+from onmyradar.core.refusals import Invalid, Refusal, quoted
 from onmyradar.memories import (
     bulk,
     links,
@@ -14,6 +14,7 @@ from onmyradar.memories import (
     moving,
     path_updates,
     reading,
+    replacing,
     search,
     suspicion,
     trusting,
@@ -27,8 +28,8 @@ from onmyradar.web.memories import actions
 from onmyradar.web.memories.forms import MemoryForm, NewMemoryForm
 from onmyradar.web.memories.listing import memory_frame
 from onmyradar.web.shell.agent_pages import agent_url, agent_view, with_chips
-from onmyradar.web.shell.forms import Form, whole_number
-from onmyradar.web.shell.pages import Request, done_in_pane, show
+from onmyradar.web.shell.forms import Form, posted, whole_number
+from onmyradar.web.shell.pages import Context, Request, done_in_pane, show
 
 _REPLACEMENTS_NAMED = 4
 _STARTERS = {
@@ -73,21 +74,41 @@ def _revealed(memory: Memory) -> str:
 
 @agent_view(Right.EDIT_MEMORY)
 def new(request: Request, rights: Access) -> HttpResponse:
-    type = MemoryType.FEEDBACK
+    """Write a new memory. With `replaces`, it takes the place of the one that has that name."""
+    type: str = MemoryType.FEEDBACK
+    replaces = (request.POST or request.GET).get("replaces", "")
+    old = next(iter(reading.with_names(rights.agent.pk, [text.one_line(replaces)])), None)
+    if old:
+        type = old.type
     form = NewMemoryForm.from_request(
-        request, name=request.GET.get("name", ""), type=type, body=_STARTERS[type]
+        request, name=request.GET.get("name", ""), type=type, body=_STARTERS[MemoryType(type)]
     )
-    if form.is_bound:
-        with form.catching(Refusal):
-            memory = writing.create(rights.actor, rights.agent, **form.values)
-            if other := search.resembling(memory):
-                likeness = f" It closely resembles {other}."
-            else:
-                likeness = ""
-            return done_in_pane(
-                request, kinds.address_of(memory), f"Created {memory.name}.{likeness}"
-            )
-    return _new_form(request, rights, form)
+    if replaces and not old:
+        form.refuse(Refusal(f"{quoted(replaces)} is gone, so saving only adds this memory."))
+    elif form.is_bound:
+        with form.catching(Refusal), editing.unless_changed(form, "save"):
+            if old:
+                return _replace(request, rights, old, form)
+            return _create(request, rights, form)
+    return _new_form(request, rights, form, old)
+
+
+def _create(request: Request, rights: Access, form: Form) -> HttpResponse:
+    memory = writing.create(rights.actor, rights.agent, **form.values)
+    message = f"Created {memory.name}."
+    if other := search.closest_to(rights.actor, rights.agent, memory):
+        message += f" The closest memory is {other}."
+    return done_in_pane(request, kinds.address_of(memory), message)
+
+
+def _replace(request: Request, rights: Access, old: Memory, form: Form) -> HttpResponse:
+    base = editing.version_if_shown(request.POST)
+    memory, _ = replacing.create(
+        rights.actor, rights.agent, replaces=old.name, base=base, **form.values
+    )
+    undo = actions.undo_of(rights, bulk.receipt_of_replacement(old, memory))
+    message = f"Created {memory.name}, which replaces {old}."
+    return done_in_pane(request, kinds.address_of(memory), message, undo=undo)
 
 
 @agent_view(Right.EDIT_MEMORY)
@@ -155,12 +176,20 @@ def _just_changed(request: Request, memory: Memory) -> list[editing.Change]:
     return editing.changes(memory.at(memory.revision - 1).content, memory.content)
 
 
-def _new_form(request: Request, rights: Access, form: Form) -> HttpResponse:
-    context = {
+def _new_form(
+    request: Request, rights: Access, form: Form, replaced: Memory | None = None
+) -> HttpResponse:
+    context: Context = {
+        "replaced": replaced,
         "kinds": _TYPES,
         "back": agent_url("memories", rights.agent),
         "action": agent_url("memory-new", rights.agent),
     }
+    if replaced:
+        context |= {"base": replaced.revision, "identity": replaced.identity}
+        context["back"] = kinds.address_of(replaced)
+        if isinstance(form.refusal, Invalid):  # The person has still not read a newer revision.
+            context |= posted(request, "base", "identity")
     return show(
         request, "memories/editor.html", context, frame=memory_frame(request, rights), form=form
     )

@@ -1,13 +1,15 @@
 """The Review tab's Health page, and the merge editor."""
 
+from datetime import timedelta
+
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from onmyradar.agents.access import Access, Right
-from onmyradar.core import limits, text
+from onmyradar.core import clock, limits, text
 from onmyradar.core.refusals import Invalid, Refusal
 from onmyradar.core.revisions import Version
-from onmyradar.memories import bulk, reading, suspicion, trusting
+from onmyradar.memories import bulk, expiry, reading, suspicion, trusting
 from onmyradar.memories.models import Memory, MemoryType
 from onmyradar.review import health, merging, remedies
 from onmyradar.review.health import Finding, Kind
@@ -18,10 +20,15 @@ from onmyradar.web.shell.forms import number, posted
 from onmyradar.web.shell.pages import Context, Request, done_in_pane, show
 
 _SHOWN_OF_EACH = 8
+_SUGGESTED_EXTENSION = timedelta(days=30)
 _SECTIONS = {
     Kind.SUSPECT: (
         "Suspect memories",
         "They read like orders. Clear a mark if the text is safe; Dismiss keeps it.",
+    ),
+    Kind.EXPIRED: (
+        "Expired",
+        "Their last day is over, so loads and hooks leave them out. Empty the date to keep one.",
     ),
     Kind.DUPLICATE: (
         "Near-duplicates",
@@ -77,6 +84,8 @@ def page(request: Request, rights: Access) -> HttpResponse:
         section["shown"] = _with_texts(rights, section["kind"], section["shown"])
     context = {
         "sections": sections,
+        "today": expiry.today(),
+        "suggested_day": str(clock.today() + _SUGGESTED_EXTENSION),
         "health_count": sum(section["count"] for section in sections),
         "has_dismissed": rights.edits_memory and health.has_dismissed(rights.agent),
         "names": reading.memories_in(rights.agent).order_by("name").values_list("name", flat=True),
@@ -125,6 +134,16 @@ def delete(request: Request, rights: Access) -> HttpResponse:
 def clear_mark(request: Request, rights: Access) -> HttpResponse:
     name = remedies.clear_mark(rights.actor, rights.agent, **posted(request, "token"))
     return _back(request, rights, f"{name} is no longer marked suspect.")
+
+
+@require_POST
+@agent_view(Right.EDIT_MEMORY)
+def extend(request: Request, rights: Access) -> HttpResponse:
+    memory = remedies.extend(rights.actor, rights.agent, **posted(request, "token", "until"))
+    message = f"{memory} no longer expires."
+    if memory.until:
+        message = f"{memory} now holds until {memory.until}."
+    return _back(request, rights, message, bulk.receipt_of_rewrite([memory]))
 
 
 @require_POST

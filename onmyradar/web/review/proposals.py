@@ -20,7 +20,7 @@ from onmyradar.core import text
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
 from onmyradar.core.revisions import Revisioned
-from onmyradar.memories import suspicion
+from onmyradar.memories import expiry, suspicion
 from onmyradar.review import approval
 from onmyradar.review.approval import Case, Shown
 from onmyradar.web.documents import editing
@@ -67,6 +67,10 @@ class Card:
     @cached_property
     def suspect(self) -> str:
         return suspicion.reason_in(self.after, self.case.live)
+
+    @property
+    def has_expired(self) -> bool:
+        return expiry.has_passed(self.after.get("until", ""))
 
     @property
     def loss(self) -> str:

@@ -26,6 +26,7 @@ urlpatterns = [
     path(f"{AGENT}/review/health/count/", findings.count, name="health-count"),
     path(f"{AGENT}/review/health/delete/", findings.delete, name="health-delete"),
     path(f"{AGENT}/review/health/clear/", findings.clear_mark, name="health-clear"),
+    path(f"{AGENT}/review/health/extend/", findings.extend, name="health-extend"),
     path(f"{AGENT}/review/health/keep/", findings.keep_one, name="health-keep"),
     path(f"{AGENT}/review/health/relink/", findings.relink, name="health-relink"),
     path(f"{AGENT}/review/merge/<name:name>/<name:other>/", findings.merge, name="review-merge"),

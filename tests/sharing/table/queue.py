@@ -32,7 +32,7 @@ def is_kept(facts):
     return facts["who"] in changes.keepers([facts["memory_change"]])[facts["memory_change"]]
 
 
-SHOWN = {"shown": "{proposal_id}-1-0-0"}
+SHOWN = {"shown": "{proposal_id}-1-0-0-0"}
 approved = memory("xproposedx", words_author__username="edit-edit")
 
 QUEUE = [
@@ -72,6 +72,12 @@ QUEUE = [
         shows={"1": RUNS_LATEST - READS_MEMORY, "7": READS_MEMORY, "0": FROZEN},
     ),
     form("health-clear", OWNER, {"token": "{suspect_finding}"}, effect=memory("note", suspect="")),
+    form(
+        "health-extend",
+        EDITS_MEMORY,
+        {"token": "{expired_finding}", "until": "2999-01-01"},
+        effect=memory("xtwinx-two", until="2999-01-01"),
+    ),
     form("health-delete", EDITS_MEMORY, SUSPECT, effect=memory_deleted("note")),
     form(
         "health-keep",

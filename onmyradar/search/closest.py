@@ -1,0 +1,101 @@
+"""Find the document that is closest to one that has just been written.
+
+No likeness tells a contradiction from a neighbour, so there is no threshold, and the writer judges.
+"""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from onmyradar.core.revisions import Revisioned
+from onmyradar.search import embedding_model, index, meaning
+from onmyradar.search.corpus import Corpus
+from onmyradar.search.language import common_words, terms
+from onmyradar.search.models import Embedding
+from onmyradar.search.near_copies import UNTELLING
+from onmyradar.search.scopes import ScopeIndex, current_indexes
+
+Document = TypeVar("Document", bound=Revisioned)
+
+_OPENING_CHARS = 300
+_HEADING_WEIGHT = 2
+_PROBES = 24
+_MOST_HOLDERS = 150  # A term that more hold tells little, and takes long to look up.
+_SATURATION = 2
+_SHORTLIST = 3
+
+
+def find(
+    document: Revisioned, scopes: Sequence[str], fetch: Callable[[list[str]], list[Document]]
+) -> Document | None:
+    """Return the closest of the scopes' other documents: by meaning if the model is loaded.
+
+    `fetch` returns, in order, the documents with these keys that the writer may see.
+    """
+    own_key = index.key_of(document)
+    by_words = _by_words(document, own_key, current_indexes(scopes))
+    embedder = embedding_model.if_loaded()
+    opening = _opening(document)
+    if embedder is None or common_words.is_foreign(opening):
+        return next(iter(fetch(by_words)), None)
+    vector = embedder.vector(opening)
+    corpus = Corpus(scopes=scopes)
+    cosines = meaning.about_vector(embedder, vector, corpus)
+    nearest = heapq.nlargest(_SHORTLIST + 1, cosines, key=cosines.__getitem__)
+    # Stored vectors are of passages, and what was written a moment ago has none. So they only help
+    # to make a shortlist, whose openings are then compared.
+    keys = [*map(corpus.keys.__getitem__, nearest), *by_words, *_newest_pending(scopes)]
+    shortlist = fetch([key for key in dict.fromkeys(keys) if key != own_key])
+    return max(
+        shortlist, key=lambda other: float(embedder.vector(_opening(other)) @ vector), default=None
+    )
+
+
+def _opening(document: Revisioned) -> str:
+    return f"{_heading(document)} {document.body[:_OPENING_CHARS]}"
+
+
+def _heading(document: Revisioned) -> str:
+    name, description, *_ = index.texts_of(document)
+    return f"{name.replace('-', ' ')}: {description[:_OPENING_CHARS]}."
+
+
+def _newest_pending(scopes: Sequence[str]) -> list[str]:
+    pending = Embedding.objects.filter(model="", entry__scope__in=scopes).order_by("-pk")
+    return list(pending.values_list("entry__key", flat=True)[: _SHORTLIST + 1])
+
+
+def _by_words(document: Revisioned, own_key: str, indexes: list[ScopeIndex]) -> list[str]:
+    """Return the keys of the few entries that share most of the opening's rare terms."""
+    segments = [segment for each in indexes for segment in each.segments]
+    removed = set[int]().union(*(each.removed for each in indexes))
+    total = sum(len(segment.ids) for segment in segments)
+    scores = defaultdict[str, float](float)
+    for term, stress in _probes(document):
+        holders: list[tuple[str, int]] = []
+        for segment in segments:
+            for pk, weight in islice(segment.holders(term), _MOST_HOLDERS):
+                if pk not in removed:
+                    holders.append((segment.keys[pk], weight))
+            if len(holders) >= _MOST_HOLDERS:
+                break
+        if not 0 < len(holders) < _MOST_HOLDERS:
+            continue
+        rarity = math.log(1 + total / len(holders))
+        for key, weight in holders:
+            scores[key] += stress * rarity * weight / (weight + _SATURATION)
+    scores.pop(own_key, None)
+    return heapq.nlargest(_SHORTLIST, scores, key=scores.__getitem__)
+
+
+def _probes(document: Revisioned) -> list[tuple[str, float]]:
+    """Return the opening's most stressed terms, each with how much it counts."""
+    counts = Counter(terms.counted(document.body[:_OPENING_CHARS]))
+    for term, times in terms.counted(_heading(document)).items():
+        counts[term] += _HEADING_WEIGHT * times
+    telling = [term for term in counts if term not in UNTELLING]
+    chosen = heapq.nlargest(_PROBES, telling, key=lambda term: (counts[term], len(term)))
+    return [(term, 1 + math.log(counts[term])) for term in chosen]
