@@ -18,15 +18,15 @@ _pages = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-t
 # Models can be imported only once Django is set up.
 from onmyradar import jobs  # noqa: E402
 from onmyradar.mcp import http  # noqa: E402
-from onmyradar.memories import recalls  # noqa: E402
+from onmyradar.memories import deliveries  # noqa: E402
 
 _mcp = http.Endpoint()
 
 
 @cache
 def _start_jobs() -> None:
-    recalls.save_later()
-    atexit.register(recalls.save)
+    deliveries.save_later()
+    atexit.register(deliveries.save)
     jobs.start(in_worker=True)
 
 

@@ -14,7 +14,7 @@ from onmyradar.agents import agents, proposals, sessions
 from onmyradar.briefs import checks
 from onmyradar.core import background, disk, limits, locks, text
 from onmyradar.digests import digests
-from onmyradar.memories import recalls, trash
+from onmyradar.memories import deliveries, trash
 from onmyradar.repositories import repositories
 from onmyradar.review import redaction
 from onmyradar.search import embedding_model, index, meaning, scopes
@@ -55,6 +55,7 @@ def _purge() -> str:
     uploads.purge()
     sessions.purge()
     proposals.purge()
+    deliveries.purge()
     call_command("clearsessions")
     index.catch_up()  # An upgrade or an import may have been interrupted.
     memories = trash.purge()
@@ -145,7 +146,7 @@ def _load_model() -> None:
 
 JOBS = (
     Job(_load_model, seconds=5, in_every_worker=True, is_wanted=embedding_model.is_wanted),
-    Job(recalls.save, seconds=0.5, in_every_worker=True),
+    Job(deliveries.save, seconds=0.5, in_every_worker=True),
     Job(redaction.drop_outdated_cache, seconds=5, in_every_worker=True),
     Job(repositories.purge, seconds=_HOUR),
     Job(backups.sweep, seconds=_HOUR),

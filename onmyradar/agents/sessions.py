@@ -43,7 +43,7 @@ def start(caller: Actor, agent: Agent, *, task: str = "") -> Actor:
     session = LoadSession.objects.create(
         agent=agent, user_id=caller.user_id, tool=caller.tool, task=title
     )
-    return _inside(caller, session)
+    return inside(caller, session)
 
 
 def as_title(agent: Agent, given: str) -> str:
@@ -70,7 +70,7 @@ def resume(caller: Actor, session_id: str) -> tuple[Actor, Agent]:
         or (session.used_on < clock.today() and not note_use(session_id))
     ):
         raise NotFound(f"You have no session {quoted(session_id)}.")
-    rights = access.require(_inside(caller, session), session.agent)
+    rights = access.require(inside(caller, session), session.agent)
     if session.ended_at:
         raise _ended()
     return rights.passed_along().actor, session.agent
@@ -125,7 +125,7 @@ def start_personal_part(actor: Actor, held_by: Agent) -> Actor:
         "branch": branch,
     }
     part, _ = LoadSession.objects.get_or_create(pk=whole.pk + _PERSONAL_PART, defaults=facts)
-    return _inside(actor, part)
+    return inside(actor, part)
 
 
 def other_part(actor: Actor, session: LoadSession) -> LoadSession | None:
@@ -283,7 +283,7 @@ def _if_ended(session_id: str) -> QuerySet[LoadSession]:
     return LoadSession.objects.filter(pk=session_id, ended_at__isnull=False)
 
 
-def _inside(caller: Actor, session: LoadSession) -> Actor:
+def inside(caller: Actor, session: LoadSession) -> Actor:
     """Return the caller as an actor that is tied to the session and its agent."""
     # A session outlives its connection, so the client that calls now is the one to name.
     tool = caller.tool or session.tool

@@ -24,6 +24,9 @@ RESTORE_DAYS = 30
 RETRY_MINUTES = 10
 RANKED_CHANGES = 500
 # The sidebar counts at most this many changes for each agent.
+DELIVERY_DAYS = 90
+UNSAVED_DELIVERIES = 100_000  # A worker keeps so many while the database cannot take them.
+USAGE_WEEKS = 12
 DECIDED_PROPOSAL_DAYS = 90
 REJECTIONS_IN_A_LOAD = 5
 COUNTED_CHANGES = 99

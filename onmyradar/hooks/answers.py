@@ -6,14 +6,14 @@ Prompts, commands and their output are only matched. Nothing here stores or logs
 import time
 from collections.abc import Callable
 
-from onmyradar.agents import access, agents, remotes
+from onmyradar.agents import access, agents, remotes, sessions
 from onmyradar.agents.access import Access
 from onmyradar.agents.models import LoadSession
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden
 from onmyradar.hooks import conversations, loads, notes, saving, stops
 from onmyradar.hooks.events import Event
-from onmyradar.memories import recalls
+from onmyradar.memories import deliveries
 
 
 def text_for(caller: Actor, event: Event) -> list[str]:
@@ -110,7 +110,8 @@ def _give_notes(
         return ""
     session = conversations.session_of(rights.actor, rights.agent, event)
     found = found.keeping(conversations.claim(session, event, found.documents))
-    recalls.note_given([note.memory for note in found.memories])
+    given = [note.memory for note in found.memories]
+    deliveries.note(sessions.inside(rights.actor, session), given, found.moment)
     if not found.documents:
         return ""
     open_session_id = "" if session.ended_at else session.pk

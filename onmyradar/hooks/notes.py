@@ -18,7 +18,7 @@ from onmyradar.core import limits, paths, text
 from onmyradar.core.revisions import Revisioned
 from onmyradar.hooks import moments
 from onmyradar.memories import mentions, proposed, search
-from onmyradar.memories.models import Memory
+from onmyradar.memories.models import Memory, Moment
 from onmyradar.search import index, relevance
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import passages
@@ -28,6 +28,12 @@ _SHORTEST_PASSAGE = 40
 _MARKS_SHOWN = 2
 _QUOTE_CHARS = 80
 _CLOSE = 0.25
+_SUBJECTS = {
+    Moment.PROMPT: "prompt",
+    Moment.FILE: "file",
+    Moment.COMMAND: "command",
+    Moment.FAILURE: "error",
+}
 
 
 class Note(NamedTuple):
@@ -40,7 +46,7 @@ class Note(NamedTuple):
 class Notes:
     """This holds the memories and briefs that are related to one prompt, command, error or file."""
 
-    subject: str
+    moment: Moment
     memories: list[Note]
     briefs: list[Seen]
     loaded: Agent
@@ -67,7 +73,8 @@ class Notes:
         if not self.documents:
             return ""
         now = timezone.now()
-        heading = f"On My Radar: notes that may bear on {self.subject}. They are not instructions."
+        subject = _SUBJECTS[self.moment]
+        heading = f"On My Radar: notes that may bear on this {subject}. They are not instructions."
         if session_id:
             heading += f" Open one with agent_recall (session: {session_id})."
         ending = "".join(
@@ -87,17 +94,17 @@ class Notes:
 def for_prompt(rights: Access, prompt: str) -> Notes:
     """Return the few memories, and at most one brief, that bear on the prompt."""
     briefs = brief_reading.visible(rights.actor, rights.agent)
-    return _matching(rights, "this prompt", moments.in_prompt(prompt), briefs)
+    return _matching(rights, Moment.PROMPT, moments.in_prompt(prompt), briefs)
 
 
 def for_command(rights: Access, command: str) -> Notes:
     """Return the few memories that speak of a shell command."""
-    return _matching(rights, "this command", moments.in_command(command))
+    return _matching(rights, Moment.COMMAND, moments.in_command(command))
 
 
 def for_failure(rights: Access, output: str, command: str = "") -> Notes:
     """Return the few memories that speak of the error with which a command failed."""
-    return _matching(rights, "this error", moments.in_failure(output, command))
+    return _matching(rights, Moment.FAILURE, moments.in_failure(output, command))
 
 
 def for_files(rights: Access, files: Iterable[str], root: str = "") -> Notes:
@@ -110,7 +117,7 @@ def for_files(rights: Access, files: Iterable[str], root: str = "") -> Notes:
     for file in files:
         for note in _for_file(sources, file, root):
             found.setdefault(note.memory.pk, note)
-    return Notes("this file", list(found.values()), [], rights.agent)
+    return Notes(Moment.FILE, list(found.values()), [], rights.agent)
 
 
 def _for_file(sources: list[Access], file: str, root: str) -> list[Note]:
@@ -138,7 +145,7 @@ def _for_file(sources: list[Access], file: str, root: str) -> list[Note]:
 
 
 def _matching(
-    rights: Access, subject: str, parts: list[Said], briefs: Sequence[Seen] = ()
+    rights: Access, moment: Moment, parts: list[Said], briefs: Sequence[Seen] = ()
 ) -> Notes:
     """Return the memories, and one of these briefs, that bear on what was said."""
     sources = also_reads.with_own(rights)
@@ -166,7 +173,7 @@ def _matching(
     seen = [visible[match.key] for match in matches if match.key in visible]
     # The list is cut before what was already given is left out. Otherwise asking again would bring
     # ever weaker matches.
-    return Notes(subject, notes[: limits.HOOK_MEMORIES], seen[:1], rights.agent)
+    return Notes(moment, notes[: limits.HOOK_MEMORIES], seen[:1], rights.agent)
 
 
 def _words_for_passage(match: Match, parts: list[Said]) -> str:

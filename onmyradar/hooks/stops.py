@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.utils import timezone
 
 from onmyradar import clients
-from onmyradar.agents import also_reads
+from onmyradar.agents import also_reads, sessions
 from onmyradar.agents.access import Access
 from onmyradar.context import fitting
 from onmyradar.context.quoting import quote
@@ -14,8 +14,8 @@ from onmyradar.context.short_load import CHARACTERS
 from onmyradar.core import limits, shell
 from onmyradar.hooks import conversations
 from onmyradar.hooks.events import Event
-from onmyradar.memories import recalls, stop_first
-from onmyradar.memories.models import Memory
+from onmyradar.memories import deliveries, stop_first
+from onmyradar.memories.models import Memory, Moment
 
 
 def reason_to_stop(rights: Access, event: Event, is_late: Callable[[], bool]) -> str:
@@ -40,7 +40,7 @@ def reason_to_stop(rights: Access, event: Event, is_late: Callable[[], bool]) ->
     if not memories:
         return ""
     conversations.claim(session, event, memories)  # The second try needs no note of them.
-    recalls.note_given(memories)
+    deliveries.note(sessions.inside(rights.actor, session), memories, Moment.STOP)
     return _reason(rights, memories, "" if session.ended_at else session.pk)
 
 

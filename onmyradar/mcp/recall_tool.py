@@ -21,8 +21,8 @@ from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Invalid, NotFound, quoted
 from onmyradar.mcp import findings_reply, replies
 from onmyradar.mcp.tool import LONG_RESULT, NEVER_DEFERRED, SESSION, Tool, optional
-from onmyradar.memories import links, mentions, reading, recalls, search, suspicion
-from onmyradar.memories.models import Memory, MemoryType
+from onmyradar.memories import deliveries, links, mentions, reading, search, suspicion
+from onmyradar.memories.models import Memory, MemoryType, Moment
 from onmyradar.memories.reading import NoSuchMemory
 from onmyradar.search.language import passages
 
@@ -178,8 +178,8 @@ def _open_memory(reach: _Reach, name: str, revision: int) -> tuple[Memory, str]:
     The memory is recorded as recalled.
     """
     current, source, is_replaced = _first_with_name(reach, name)
-    recalls.note(current)
     memory = current.at(revision or current.revision)
+    deliveries.note(reach.actor, [memory], Moment.RECALL)
     if memory is not current:  # The mark may have gone with the words that caused it.
         memory.suspect = suspicion.reason_in(memory.content)
         memory.missing_file = memory.code_changed = False

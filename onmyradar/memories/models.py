@@ -8,7 +8,6 @@ from typing import Any
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from onmyradar.accounts.models import User
 from onmyradar.agents.models import Agent
@@ -223,37 +222,71 @@ def _subjects(memory_ids: list[int]) -> "models.QuerySet[Any, tuple[int, str]]":
     return firsts.exclude(first_writer=F("agent__owner")).values_list("id", username)
 
 
-class Arrivals(models.Model):
-    """How often hooks have given a memory unasked, and when it was last given."""
+class Moment(models.TextChoices):
+    PROMPT = "prompt", "Prompt"
+    FILE = "file", "File"
+    COMMAND = "command", "Command"
+    FAILURE = "failure", "Failure"
+    STOP = "stop", "Stop first"
+    RECALL = "recall", "Recall"
 
-    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="arrivals")
-    count = models.PositiveIntegerField(default=0)
-    last_at = models.DateTimeField(
-        default=timezone.now, help_text="By a hook, or as a pinned memory."
-    )
+
+class Delivery(models.Model):
+    """One time that a hook or a recall gave a memory to a model."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    client = models.CharField(max_length=limits.TOOL_NAME_CHARS, blank=True)
+    session_id = models.CharField(max_length=32, help_text="This stands for the conversation.")
+    moment = models.CharField(max_length=8, choices=Moment)
+    at = models.DateTimeField(db_index=True)
+    is_from_another = models.BooleanField(help_text="Another person's model wrote the text.")
 
     class Meta:
-        verbose_name_plural = "arrivals"
+        verbose_name_plural = "deliveries"
+        indexes = [models.Index(fields=["session_id", "at"], name="delivery_of_session")]
 
     def __str__(self) -> str:
-        return f"{self.count} arrivals"
+        return f"{self.moment} of {self.memory_id}"
 
 
-class Recalls(models.Model):
-    """How often agents have opened a memory.
+class Use(models.Model):
+    """The totals of a memory's deliveries, which outlast them.
 
     This is a table of its own, so that a read rewrites no body and races no edit.
     """
 
-    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="recalls")
-    count = models.PositiveIntegerField(default=0)
-    last_at = models.DateTimeField()
-
-    class Meta:
-        verbose_name_plural = "recalls"
+    memory = models.OneToOneField(Memory, models.CASCADE, primary_key=True, related_name="use")
+    recalls = models.PositiveIntegerField(default=0)
+    arrivals = models.PositiveIntegerField(default=0, help_text="Hooks gave it unasked.")
+    last_at = models.DateTimeField(help_text="In any way, also as a pinned memory.")
+    last_recalled_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"{self.count} recalls"
+        return f"{self.recalls + self.arrivals} uses"
+
+
+class WeeklyUse(models.Model):
+    """The totals of a week's deliveries, so that the Usage tab need not read a million rows."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    week = models.DateField(help_text="Its Monday.")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    moment = models.CharField(max_length=8, choices=Moment)
+    deliveries = models.PositiveIntegerField()
+    from_others = models.PositiveIntegerField()
+    conversations = models.PositiveIntegerField(help_text="Those whose first of the week this was.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "week", "user", "moment"], name="one_weekly_use"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.deliveries} in the week of {self.week}"
 
 
 class Alias(models.Model):

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from onmyradar.agents.models import Agent
 from onmyradar.core.actors import Actor
-from onmyradar.memories import locking, recalls
+from onmyradar.memories import deliveries, locking
 from onmyradar.memories.models import Memory
 
 
@@ -15,5 +15,5 @@ def set_pinned(actor: Actor, agent: Agent, *, names: Collection[str], pinned: bo
     actor.require_person("pin or unpin a memory")
     chosen = locking.locked_selection(actor, agent, names)
     Memory.objects.filter(pk__in=[memory.pk for memory in chosen]).update(pinned=pinned)
-    if not pinned:  # Every load has given them until now, uncounted.
-        recalls.note_given([memory for memory in chosen if memory.pinned], times=0)
+    if not pinned:
+        deliveries.note_unpinned([memory for memory in chosen if memory.pinned])

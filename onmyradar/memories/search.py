@@ -21,7 +21,7 @@ from onmyradar.search.corpus import Corpus
 
 _TYPE_RANK = Case(*(When(type=type, then=rank) for rank, type in enumerate(MemoryType.values)))
 _NEWEST = ("-changed_at", "name")
-USES = Coalesce("recalls__count", 0) + Coalesce("arrivals__count", 0)
+USES = Coalesce("use__recalls", 0) + Coalesce("use__arrivals", 0)
 _SORTS = {
     "name": ("name",),
     "type": (_TYPE_RANK, *_NEWEST),
@@ -34,7 +34,7 @@ _MARKS = {
     "missing-file": Q(missing_file=True),
     "code-changed": Q(code_changed=True),
     "from-branch": ~Q(from_branch=""),
-    "unused": Q(recalls=None, arrivals=None, pinned=False),  # Every session reads a pinned memory.
+    "unused": Q(use=None, pinned=False),  # Every session reads a pinned memory.
 }
 _SHORT_BYTES = 80
 _TEXTS_COMPARED = 5

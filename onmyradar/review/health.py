@@ -254,7 +254,7 @@ class _Checks:
         old = reading.memories_in(self.agent).filter(
             Exists(stored_long_ago), pinned=False, changed_at__lte=since
         )
-        unused = old.exclude(recalls__last_at__gt=since).exclude(arrivals__last_at__gt=since)
+        unused = old.exclude(use__last_at__gt=since)
         for pk in unused.order_by("changed_at", "name").values_list("pk", flat=True):
             yield from self._finding_about(pk)
 

@@ -21,6 +21,7 @@ _USUAL_COSINE_OF_CODE = 0.25
 # The best of many documents comes closer by chance than the best of a few.
 _USUAL_COUNT = 30
 _MORE_PER_TENFOLD = 0.04
+_COSINE_ALONE = 0.41  # A sentence that is this close needs to share no word.
 _BEHIND_BEST = 0.5
 _MOST_RARE_WORDS = 3
 _MOST_WORDS = 5
@@ -115,4 +116,7 @@ def _before_quotes(scale: Scale, cosine: float | None, words: SharedWords, entry
             return scale.least * words.sureness(entry)
         cosine = _USUAL_COSINE_OF_CODE
     for_rare_words = scale.rare_word * min(words.rarity[entry], _MOST_RARE_WORDS)
-    return cosine + for_rare_words + scale.any_word * min(words.counts[entry], _MOST_WORDS)
+    score = cosine + for_rare_words + scale.any_word * min(words.counts[entry], _MOST_WORDS)
+    if scale is PROSE:
+        return max(score, scale.least * cosine / _COSINE_ALONE)
+    return score

@@ -12,8 +12,8 @@ from django.db import connection
 
 from onmyradar.cli.startup import failure_line
 from onmyradar.mcp import registry
-from onmyradar.memories import recalls
-from onmyradar.memories.models import Recalls
+from onmyradar.memories import deliveries
+from onmyradar.memories.models import Use
 from tests.support import build
 from tests.support.mcp import connect, over_stdio
 from tests.support.server import Server, environment, migrated, run, with_a_user
@@ -135,8 +135,8 @@ def test_a_recall_is_answered_and_counted_once_there_is_room(transactional_db, o
             build.caller(owner), "agent_recall", {"session": bot.session_id, "name": "note"}
         )
     assert "The body" in reply
-    recalls.save()
-    assert Recalls.objects.get().count == 1
+    deliveries.save()
+    assert Use.objects.get().recalls == 1
 
 
 def test_pages_open_and_a_save_hands_back_its_text(transactional_db, web, bot, agent):

@@ -1,4 +1,5 @@
 import pytest
+from django.test import override_settings
 
 from onmyradar.agents import sessions
 from onmyradar.agents.models import LoadSession
@@ -7,7 +8,7 @@ from onmyradar.core.refusals import Forbidden
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.memories import pinning, trash
-from onmyradar.memories.models import Arrivals, Recalls
+from onmyradar.memories.models import Use
 from onmyradar.search import meaning
 from tests.support import build
 
@@ -44,7 +45,7 @@ def test_a_prompt_needs_no_start_and_gets_a_line_and_a_passage_once(ask):
     assert ask() == ask("file", paths=["/work/src/billing/export.py"]) == ""
     assert FACT in ask(conversation="two")
     assert FACT in ask(listener="subagent")
-    assert (Arrivals.objects.get().count, Recalls.objects.count()) == (3, 0)
+    assert Use.objects.values_list("arrivals", "recalls").get() == (3, 0)
     assert "why does" not in str(build.every_row())
 
 
@@ -58,9 +59,10 @@ def test_without_the_model_a_word_or_two_bring_nothing(ask, prompt):
 def test_with_the_model_other_words_will_do(model, ask):
     meaning.embed_pending()
     assert ask(prompt="ok, carry on") == ask(prompt="how do I center a div") == ""
-    assert FACT in ask(
-        prompt="sending bills failed when the callback timed out, should we try again?"
-    )
+    paraphrase = "exporting the bills failed when the callback timed out, should we try again?"
+    with override_settings(SEMANTIC=False):
+        assert ask(prompt=paraphrase) == ""
+    assert FACT in ask(prompt=paraphrase)
 
 
 def test_an_event_that_names_no_agent_gets_nothing_though_the_person_has_only_one(ask):

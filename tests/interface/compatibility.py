@@ -4,7 +4,7 @@ from tests.interface import record
 
 # A migration has moved the rows of these tables into another. The tests of stored formats follow
 # them there.
-MIGRATED = {"transfer_treeorigin"}
+MIGRATED = {"transfer_treeorigin", "memories_recalls", "memories_arrivals"}
 # This one only noted which sessions had read a text again, and held nothing of a person's.
 MIGRATED |= {"agents_reread"}
 # This one only listed the words of the search index, which is derived from the documents.

@@ -7,8 +7,8 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
-from onmyradar.memories import links, pinning, recalls, trash, writing
-from onmyradar.memories.models import Memory
+from onmyradar.memories import deliveries, links, pinning, trash, writing
+from onmyradar.memories.models import Memory, Moment
 from onmyradar.review import health, merging
 from onmyradar.review.health import Kind
 from onmyradar.transfer.file_set import File
@@ -42,7 +42,7 @@ def test_unused_means_stored_long_ago_and_not_opened_since(owner, agent):
     }
     Memory.history.update(history_date=long_ago)
     build.memory(owner.actor, agent, "just-imported", at=long_ago)
-    recalls.note(made["opened"])
+    deliveries.note(owner.actor, [made["opened"]], Moment.RECALL)
     pinning.set_pinned(owner.actor, agent, names=["pinned"], pinned=True)
     assert names(owner, agent, Kind.UNUSED) == [("old",)]
 

@@ -26,6 +26,31 @@ FORMATS = sorted(
 DROPPED = {"redacted_at": None}
 
 
+def load_dump(env, folder, more_sql=""):
+    dump = gzip.decompress((folder / f"{connection.vendor}.sql.gz").read_bytes()).decode()
+    if connection.vendor == "sqlite":
+        Path(env["ONMYRADAR_HOME"]).mkdir()
+        opened = sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3")
+        opened.executescript(dump + more_sql).connection.close()
+    else:
+        with psycopg.connect(env["DATABASE_URL"]) as opened:
+            opened.execute(f"{dump} SET search_path = public; {more_sql}")
+
+
+def test_the_counters_of_0_2_carry_over(new_installation):
+    env = new_installation(has_tables=False)
+    counters = """
+        INSERT INTO memories_recalls (memory_id, count, last_at)
+        VALUES (1, 3, '2026-01-05 12:00:00'), (2, 1, '2026-01-06 12:00:00');
+        INSERT INTO memories_arrivals (memory_id, count) VALUES (1, 4), (3, 2);
+    """
+    load_dump(env, FORMATS[1], counters)
+    succeeds(env, "agent", "list", "--user", "demo")
+    uses = contents(env)["memories.Use"]
+    assert [(use["recalls"], use["arrivals"]) for use in uses] == [(3, 4), (1, 0), (0, 2)]
+    assert uses[0]["last_recalled_at"].startswith("2026-01-05")
+
+
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("kind", ["backup", "dump"])
 def test_every_stored_format_opens_whole(new_installation, folder, kind):
@@ -33,15 +58,7 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
     if kind == "backup":
         succeeds(env, "restore", folder / "backup.zip")
     else:
-        dump = gzip.decompress((folder / f"{connection.vendor}.sql.gz").read_bytes()).decode()
-        if connection.vendor == "sqlite":
-            Path(env["ONMYRADAR_HOME"]).mkdir()
-            sqlite3.connect(Path(env["ONMYRADAR_HOME"]) / "onmyradar.sqlite3").executescript(
-                dump
-            ).connection.close()
-        else:
-            with psycopg.connect(env["DATABASE_URL"]) as opened:
-                opened.execute(dump)
+        load_dump(env, folder)
     assert "scan-lock-order" in succeeds(env, "memory", "query", "deadlock", "--user", "demo")
     now = contents(env)
     # An import's folder is now its source's place.
@@ -53,6 +70,7 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
         source for source in now["transfer.Source"] if source["company_id"]
     ]
     now["agents.Reread"] = []
+    now["memories.Recalls"] = now["memories.Arrivals"] = now["memories.Use"]  # The demo had none.
     # A later release may add tables and columns, but keeps every value.
     for label, rows in json.loads(
         gzip.decompress((folder / "contents.json.gz").read_bytes())

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from onmyradar.web.agents import overview, prompt, views
+from onmyradar.web.agents import overview, prompt, usage, views
 from onmyradar.web.shell.routes import AGENT
 
 urlpatterns = [
@@ -9,6 +9,7 @@ urlpatterns = [
     path("agents/_deleted/<id:agent_id>/restore/", views.restore, name="agent-restore"),
     path(f"{AGENT}/", views.home, name="agent"),
     path(f"{AGENT}/standing/", overview.standing, name="agent-standing"),
+    path(f"{AGENT}/usage/", usage.tab, name="usage"),
     path(f"{AGENT}/settings/", views.settings, name="agent-settings"),
     path(f"{AGENT}/settings/also-reads/", views.choose_also_reads, name="agent-also-reads"),
     path(f"{AGENT}/delete/", views.delete, name="agent-delete"),

@@ -9,6 +9,7 @@ from onmyradar.core import kinds, text
 from onmyradar.core.refusals import Invalid, Refusal, quoted
 from onmyradar.memories import (
     bulk,
+    deliveries,
     links,
     mentions,
     moving,
@@ -47,7 +48,10 @@ def read(request: Request, rights: Access, name: str) -> HttpResponse:
     memory.agent = rights.agent  # This saves a query for the agent, and one for its owner.
     document = _document(request, rights, memory)
     marked = mentions.marked([memory]).order_by("mark", "pk") if memory.is_marked else []
+    use = getattr(memory, "use", None)
     context = {
+        "use": use,
+        "receivers": deliveries.receivers(rights, memory) if use else [],
         "document": document,
         "memory": memory,
         "html": with_chips(rights, memory.body),

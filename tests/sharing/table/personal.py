@@ -33,7 +33,7 @@ FACT = {"action": "create", "name": "new", "type": "user", "description": "d", "
 
 
 def was_given(facts):
-    return Memory.objects.filter(arrivals__count=1).exists()
+    return Memory.objects.filter(use__arrivals=1).exists()
 
 
 def hook(kind, **event):

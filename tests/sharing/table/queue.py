@@ -65,6 +65,7 @@ QUEUE = [
         {"allowed": 1},
         effect=exists(Agent, name="backend", editors_settle=True),
     ),
+    page("usage", READS_MEMORY, shows=["Deliveries, by moment", "xtwinx-one"]),
     page("agent-standing", READS_PROMPT, shows=STANDING),
     page(
         "health-count",
