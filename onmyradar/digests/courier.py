@@ -49,10 +49,14 @@ def send(sealed_address: str, *, title: str, body: str) -> str:
     service = _service(unseal(sealed_address))
     if service is None:
         return "Its address cannot be read on this server. An administrator must enter it again."
+    body_format = apprise.NotifyFormat.TEXT
+    # The text has no markup, and escaping it for Markdown would break its links.
+    if service.resolve_format(body_format) == apprise.NotifyFormat.MARKDOWN:
+        body_format = apprise.NotifyFormat.MARKDOWN
     with apprise.Apprise(service).notify(
         title=title,
         body=body,
-        body_format=apprise.NotifyFormat.TEXT,
+        body_format=body_format,
         timeout=limits.DIGEST_SEND_SECONDS,
     ) as result:
         if result:

@@ -3,6 +3,8 @@
 import re
 import socket
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import httpx2
@@ -96,3 +98,13 @@ def test_a_public_address_sets_hosts_cookies_and_the_printed_link(tmp_path):
             httpx2.get(f"{server.url}/login/", headers={"Host": "other.example.com"}).status_code
             == 400
         )
+
+
+@pytest.mark.slow
+def test_a_server_imports_apprise_and_the_oidc_library_only_to_use_them(tmp_path):
+    program = "import sys, onmyradar.asgi, onmyradar.web.urls; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program], env=environment(tmp_path), text=True
+    ).split()
+    assert "onmyradar.digests.courier" in loaded
+    assert {"apprise", "mozilla_django_oidc"}.isdisjoint(loaded)

@@ -139,6 +139,13 @@ def test_nothing_is_sent_without_news_or_for_whoever_has_left(digest, receiver, 
     assert receiver.messages == []
 
 
+def test_links_stay_whole_for_a_receiver_of_markdown(admin, agent, bot, receiver):
+    receiver.address += "&format=markdown"
+    build.memory(bot, agent)
+    send(subscribe(admin, agent, receiver))
+    assert "http://127.0.0.1:8000/agents/owner/backend/review/" in receiver.messages[0]["message"]
+
+
 def test_a_name_stays_text():
     assert wording.plain("a_b.c/db-1") == "a_b.c/db-1"
     odd = wording.plain("@channel <!here> *a* _b_ `c` [d](e) :f: #g &h; ~i~\n")
