@@ -64,6 +64,11 @@ class BriefKind(DocumentKind):
     ) -> Brief:
         brief = super().carry_out(actor, proposal, current, content, note)
         agent = proposal.agent
+        if (brief.description, brief.body) == (proposal.description, proposal.body):
+            # A frozen share moves to its holder's own text, as it does when a save is live at once.
+            for grant in agent.grants.filter(user=proposal.proposer_id):
+                if not grant.follows_updates:
+                    self.freeze(grant, brief)
         if brief_reading.get(actor, agent, brief.name).freshness.is_bound:
             if proposal.paths:
                 paths = proposal.paths.splitlines()

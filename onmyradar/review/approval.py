@@ -16,7 +16,7 @@ from onmyradar.briefs.models import Brief
 from onmyradar.core import audit, credential_guard, diff, limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import compiled
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.core.refusals import Forbidden, NotFound, Refusal
 from onmyradar.memories import reading
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
@@ -130,6 +130,8 @@ def examine(actor: Actor, proposal: Proposal) -> Case:
         current = documents.kind_named(proposal.subject).current_for(actor, proposal)
     except NotFound:  # The person has left the layer's company.
         current = None
+    if proposal.forgets and current and current.pk != proposal.subject_id:
+        current = None  # What was to be forgotten is gone, and this is another of its name.
     return Case(proposal, current)
 
 
@@ -211,7 +213,7 @@ def approve(
 def approve_all(actor: Actor, agent: Agent, shown: Iterable[Shown]) -> tuple[int, list[str]]:
     """Approve each that can be, oldest first. Return how many were, and why the others were not."""
     waiting = dict(visible(actor, agent).filter(state=State.WAITING).values_list("pk", "forgets"))
-    if not (waiting or decidable(actor).filter(agent=agent).exists()):
+    if not decidable(actor).filter(agent=agent).exists():
         raise Forbidden(f"You may not approve proposals. Ask {agent.owner}.")
     undecided = [each for each in shown if each.proposal_id in waiting]
     # Forgetting comes last, because a memory that another is merged into must be there first.
@@ -222,7 +224,7 @@ def approve_all(actor: Actor, agent: Agent, shown: Iterable[Shown]) -> tuple[int
         try:
             approve(actor, agent, each)
             approved += 1
-        except (Changed, Conflict, Invalid) as refusal:
+        except Refusal as refusal:
             refusals.append(str(refusal))
     return approved, refusals
 

@@ -26,6 +26,7 @@ _PROBES = 24
 _MOST_HOLDERS = 150  # A term that more hold tells little, and takes long to look up.
 _SATURATION = 2
 _SHORTLIST = 3
+_MOST_PENDING = 8
 
 
 def find(
@@ -65,7 +66,7 @@ def _heading(document: Revisioned) -> str:
 
 def _newest_pending(scopes: Sequence[str]) -> list[str]:
     pending = Embedding.objects.filter(model="", entry__scope__in=scopes).order_by("-pk")
-    return list(pending.values_list("entry__key", flat=True)[: _SHORTLIST + 1])
+    return list(pending.values_list("entry__key", flat=True)[: _MOST_PENDING + 1])
 
 
 def _by_words(document: Revisioned, own_key: str, indexes: list[ScopeIndex]) -> list[str]:

@@ -5,12 +5,14 @@ memory moves to a new agent of the departed person's, which is shared with nobod
 """
 
 from itertools import chain
+from typing import Any
 
-from django.db.models import ManyToOneRel, Q
+from django.db.models import ManyToOneRel, Q, QuerySet
 
 from onmyradar.agents import agents, documents, redactions
 from onmyradar.agents.access import Right
-from onmyradar.agents.models import Agent, FormerAddress, LoadSession, SessionChange
+from onmyradar.agents.models import Agent, FormerAddress, LoadSession, Proposal, SessionChange
+from onmyradar.briefs.models import Brief
 from onmyradar.core import text
 from onmyradar.memories import mentions
 from onmyradar.search import index
@@ -23,6 +25,8 @@ _HANDED_ON = {
     *("formername", "formeraddress", "remote", "agentlink", "alsoread", "seat", "treeagent"),
     *("loadsession", "bookmark", "redactedstring"),
 }
+# A proposal goes where its document goes, and briefs and a company's layers do not move.
+_IS_NOT_PRIVATE = Q(subject=Brief.noun) | Q(company__isnull=False)
 
 
 def leave_memory_behind(agent: Agent) -> None:
@@ -31,10 +35,12 @@ def leave_memory_behind(agent: Agent) -> None:
     The caller holds the agent's lock.
     """
     private_kinds = [kind for kind in documents.kinds() if kind.read_right is Right.READ_MEMORY]
-    if not any(kind.held_by(agent).exists() for kind in private_kinds):
+    if not any(_private(kind, agent).exists() for kind in private_kinds):
         return
     description = f"The memory of {agent.name}, which stayed here when that agent was handed on."
     keeper = agents.create(agent.owner.actor, name=_free_name(agent), description=description)
+    Agent.objects.filter(pk=keeper.pk).update(has_had_proposals=agent.has_had_proposals)
+    handed_on = list(agent.proposals.filter(_IS_NOT_PRIVATE).values_list("pk", flat=True))
 
     redactions.copy(agent, to=keeper)
     _move_sessions(agent, keeper, private_kinds)
@@ -45,6 +51,8 @@ def leave_memory_behind(agent: Agent) -> None:
         ):
             column = relation.field.name
             relation.field.model._base_manager.filter(**{column: agent}).update(**{column: keeper})
+    Proposal.objects.filter(pk__in=handed_on).update(agent=agent)
+    Proposal.history.filter(id__in=handed_on).update(agent=agent)
     # What was redacted may be written to neither agent.
     for redacted in redactions.stored(agent):
         redacted.pk = None
@@ -54,6 +62,13 @@ def leave_memory_behind(agent: Agent) -> None:
     for kind in private_kinds:
         index.replace_all(list(kind.live().filter(agent=keeper)))
     mentions.check(keeper.pk)
+
+
+def _private(kind: documents.DocumentKind, agent: Agent) -> QuerySet[Any]:
+    held = kind.held_by(agent)
+    if kind.model is Proposal:
+        return held.exclude(_IS_NOT_PRIVATE)
+    return held
 
 
 def _move_sessions(
@@ -66,7 +81,7 @@ def _move_sessions(
     """
     is_private = Q()
     for kind in private_kinds:
-        is_private |= Q(subject=kind.noun, subject_id__in=kind.held_by(agent).values("pk"))
+        is_private |= Q(subject=kind.noun, subject_id__in=_private(kind, agent).values("pk"))
     changes = SessionChange.objects.filter(session__agent=agent)
     with_memory = Q(user=agent.owner) | Q(pk__in=changes.filter(is_private).values("session"))
     seen_by_others = changes.exclude(is_private).values("session")

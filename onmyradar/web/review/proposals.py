@@ -18,7 +18,7 @@ from onmyradar.agents.models import LoadSession, Proposal
 from onmyradar.core import editing as text_editing
 from onmyradar.core import text
 from onmyradar.core.actors import Actor
-from onmyradar.core.refusals import Forbidden, Invalid, NotFound, Refusal
+from onmyradar.core.refusals import Behind, Forbidden, Invalid, NotFound, Refusal
 from onmyradar.core.revisions import Revisioned
 from onmyradar.memories import expiry, suspicion
 from onmyradar.review import approval
@@ -142,7 +142,7 @@ def card(request: Request, rights: Access, proposal_id: int) -> HttpResponse:
     action = request.POST.get("action", "edit")
     with form.catching(Refusal):
         return _answer(request, rights, proposal_id, _act(request, rights, proposal_id, action))
-    if isinstance(form.refusal, Forbidden | NotFound):
+    if isinstance(form.refusal, Forbidden | NotFound) and not isinstance(form.refusal, Behind):
         raise form.refusal
     if isinstance(form.refusal, approval.Conflict):
         action = "conflict"
@@ -227,6 +227,8 @@ def _show_card(
         context["is_rejecting"] = True
     elif proposal.is_waiting and mode in ("edit", "conflict") and may_decide:
         context |= _editor(request, shown, form, mode)
+    elif mode == "edit" and form.is_bound:
+        context["unsaved"] = text.unix_lines(request.POST.get("body", ""))
     if not cards.is_swapped(request):
         frame = tab_frame(rights, "review")
         return show(request, "review/one_proposal.html", context, frame=frame, form=form)
