@@ -37,8 +37,8 @@ def section(rights: Access, task: str, *, room: int, but: Collection[str], now: 
     query = text.one_line(task[: limits.QUERY_CHARS])
     if not query:
         return ""
-    ids = search.find_among([rights], query=query)[: limits.TASK_MEMORIES + len(but)]
-    fetched = search.fetch_among([rights], ids)
+    page = slice(limits.TASK_MEMORIES + len(but))
+    fetched = search.find_among([rights], query=query, page=page).memories
     found = [memory for memory in fetched if memory.may_come_unasked and memory.name not in but]
     notes = _briefs_line(rights, query, room // 4)
     room -= len(HEADING) + len(notes)

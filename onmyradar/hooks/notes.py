@@ -160,7 +160,8 @@ def _matching(
     memories: dict[str, Memory] = {}
 
     def fetch(keys: list[str]) -> dict[str, Revisioned]:
-        trusted = _fetch_trusted(sources, overlay.ids_of(keys))
+        of_memories = [key for key in overlay.seen(keys) if key not in visible]
+        trusted = _fetch_trusted(sources, list(map(proposed.id_of, of_memories)))
         found = {proposed.key_of(memory.pk): memory for memory in trusted}
         memories.update(found)
         return {**found, **{key: visible[key].brief for key in keys if key in visible}}

@@ -6,9 +6,10 @@ approved text, as it does in every load. Only reading it by name, or writing, sh
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
 
 from onmyradar.agents import proposals
 from onmyradar.agents.access import Access
@@ -38,18 +39,14 @@ class Overlay(NamedTuple):
     """This says how the actor's proposals change the ids that a list or a search finds."""
 
     scopes: list[str]  # These search scopes hold the proposals' entries.
-    types: dict[int, str]  # This has the type of each proposal that shows, under its negative id.
-    hidden: set[int]  # These live memories give way to a proposal.
+    types: dict[str, str]  # This has the type of each proposal that shows, under its search key.
+    hidden: set[str]  # These keys are in those scopes or the live ones, and do not show.
 
-    def ids_of(self, keys: Iterable[str]) -> list[int]:
-        """Return the ids of the memories among these search keys that the actor sees."""
-        ids = []
-        for key in keys:
-            if key.startswith((Memory.noun, Proposal.noun)):
-                pk = id_of(key)
-                if pk in self.types or (pk > 0 and pk not in self.hidden):
-                    ids.append(pk)
-        return ids
+    def seen(self, keys: list[str]) -> list[str]:
+        """Return those of the search keys that the actor sees."""
+        if not self.hidden:
+            return keys
+        return list(filterfalse(self.hidden.__contains__, keys))
 
 
 def id_of(key: str) -> int:
@@ -60,7 +57,7 @@ def id_of(key: str) -> int:
 
 
 def key_of(memory_id: int) -> str:
-    """Return the search key for an id that `Overlay.ids_of` gave."""
+    """Return the search key for the id of a memory or a proposal."""
     if memory_id < 0:
         return f"{Proposal.noun}{-memory_id}"
     return f"{Memory.noun}{memory_id}"
@@ -85,10 +82,14 @@ def overlay_for(sources: Sequence[Access]) -> Overlay:
     overlay = Overlay([], {}, set())
     for source in _with_proposals(sources):
         overlay.scopes.append(proposals.search_scope(source.agent.pk, source.actor.user_id))
-        for pk, type, forgets, *hidden in _outlines(source.actor.user_id, source.agent.pk):
-            overlay.hidden.update(filter(None, hidden))
-            if not forgets:
-                overlay.types[-pk] = type
+        outlines = _outlines(source.actor.user_id, source.agent.pk)
+        for pk, type, forgets, is_pinned, *live_ids in outlines:
+            if forgets or is_pinned:
+                overlay.hidden.add(key_of(-pk))
+            else:
+                overlay.types[key_of(-pk)] = type
+            if not is_pinned:
+                overlay.hidden.update(map(key_of, filter(None, live_ids)))
     return overlay
 
 
@@ -134,9 +135,12 @@ def _with_proposals(sources: Sequence[Access]) -> list[Access]:
     return [source for source in seen if source.reads_memory]
 
 
+def _of_a_pinned_memory() -> Exists:
+    return Exists(Memory.objects.filter(pk=OuterRef("subject_id"), pinned=True, deleted_at=None))
+
+
 def _shown(user_id: int, agent_id: int) -> QuerySet[Proposal]:
-    is_pinned = Memory.objects.filter(pk=OuterRef("subject_id"), pinned=True, deleted_at=None)
-    return proposals.made_by(user_id, agent_id, Memory.noun).exclude(Exists(is_pinned))
+    return proposals.made_by(user_id, agent_id, Memory.noun).exclude(_of_a_pinned_memory())
 
 
 @compiled
@@ -144,8 +148,11 @@ def _outlines(user_id: int, agent_id: int) -> QuerySet[Proposal, Any]:
     replaced = Memory.objects.filter(
         agent=agent_id, name=OuterRef("replaces"), deleted_at=None, pinned=False
     )
-    shown = _shown(user_id, agent_id).annotate(replaced_id=Subquery(replaced.values("pk")))
-    return shown.values_list("pk", "type", "forgets", "subject_id", "replaced_id")
+    replaced_id = Case(When(replaces="", then=None), default=Subquery(replaced.values("pk")))
+    own = proposals.made_by(user_id, agent_id, Memory.noun)
+    return own.values_list(
+        "pk", "type", "forgets", _of_a_pinned_memory(), "subject_id", replaced_id
+    )
 
 
 @compiled

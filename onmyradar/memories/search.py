@@ -44,6 +44,11 @@ _LIKE_TEXTS = 75
 _DIGITS = re.compile(r"\d+")
 
 
+class Found(NamedTuple):
+    memories: list[Memory]
+    total: int
+
+
 class _Short(NamedTuple):
     pk: int
     name: str
@@ -68,7 +73,7 @@ def find(
     access.require(actor, agent, Right.READ_MEMORY)
     ranked = None
     if query.strip():
-        ranked = _ranked(query, [agent])
+        ranked = index.ids_in(ranking.rank(query, Corpus(memories_of=[agent.pk])), Memory.noun)
     if ranked is not None and sort not in _SORTS and not (type or writer or mark):
         return ranked
     memories = reading.memories_in(agent)
@@ -83,33 +88,29 @@ def find(
     return [pk for pk in order if pk in matching]
 
 
-def find_among(sources: Sequence[Access], *, query: str, type: str = "") -> list[int]:
-    """Return the ids that match in several agents' memory, in one ranking."""
-    readable = [source.agent for source in sources if source.reads_memory]
+def find_among(sources: Sequence[Access], *, query: str, page: slice, type: str = "") -> Found:
+    """Return one page of what matches in several agents' memory, in one ranking."""
     overlay = proposed.overlay_for(sources)
-    if query.strip() and not type:
-        return _ranked(query, readable, overlay)
+    if query.strip():
+        agent_ids = [source.agent.pk for source in sources if source.reads_memory]
+        keys = ranking.rank(query, Corpus(memories_of=agent_ids, scopes=overlay.scopes))
+        if type:
+            of_type = set(_newest_keys(sources, overlay, type))
+            keys = [key for key in keys if key in of_type]
+    else:
+        keys = _newest_keys(sources, overlay, type)
+    keys = overlay.seen(keys)
+    return Found(fetch_among(sources, list(map(proposed.id_of, keys[page]))), len(keys))
+
+
+def _newest_keys(sources: Sequence[Access], overlay: Overlay, type: str) -> list[str]:
+    """Return the search keys of all the memories of a type, or of any, the newest first."""
     memories = reading.among(sources)
     if type:
         memories = memories.filter(type=type)
-    newest = memories.order_by(*_NEWEST).values_list("pk", flat=True)
-    listed = [pk for pk in sorted(overlay.types) if type in ("", overlay.types[pk])]
-    listed += [pk for pk in newest if pk not in overlay.hidden]
-    if not query.strip():
-        return listed
-    matching = set(listed)
-    return [pk for pk in _ranked(query, readable, overlay) if pk in matching]
-
-
-def _ranked(query: str, agents: Sequence[Agent], overlay: Overlay | None = None) -> list[int]:
-    """Return the ids of these agents' memories that match the query, best first."""
-    agent_ids = [agent.pk for agent in agents]
-    if overlay and overlay.scopes:
-        return overlay.ids_of(
-            ranking.rank(query, Corpus(memories_of=agent_ids, scopes=overlay.scopes))
-        )
-    start = len(Memory.noun)
-    return [int(key[start:]) for key in ranking.rank(query, Corpus(memories_of=agent_ids))]
+    own = [key for key, its_type in overlay.types.items() if type in ("", its_type)]
+    live = memories.order_by(*_NEWEST).values_list("pk", flat=True)
+    return [*sorted(own, key=proposed.id_of), *map(proposed.key_of, live)]
 
 
 def closest_to(actor: Actor, agent: Agent, memory: Memory) -> Memory | None:
