@@ -4,8 +4,8 @@ The ORM takes several times as long to build a simple query as the database take
 matters only for the few queries that nearly every call or page makes.
 """
 
+import threading
 from collections.abc import Callable, Hashable, Iterable
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, wraps
@@ -47,17 +47,22 @@ class _Values:
 class _Statement:
     """A statement is the SQL of a queryset that has blanks."""
 
-    def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        self._queryset = queryset
+    def __init__(self, queryset: Any) -> None:
         # Without this flag, a query that can match nothing would have no SQL.
-        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
-        self._sql, self._parameters = self._compiler.as_sql()
-        columns = [column for column, *_ in self._compiler.select[: self._compiler.col_count]]
-        converters = self._compiler.get_converters(columns)
-        self._compiler.get_converters = lambda _: converters
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
+        self._sql, self._parameters = compiler.as_sql()
+        self._width = compiler.col_count
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        # From now on the queryset runs nothing. It only makes its usual results out of the rows
+        # that the present thread has fetched.
+        self._fetched = threading.local()
+        compiler.execute_sql = lambda *_, **__: [self._fetched.rows]
+        compiler.get_converters = lambda _: converters
+        queryset.query.get_compiler = lambda *_, **__: compiler
+        self._queryset = queryset
 
     def fetch(self, values: list[Any]) -> list[Any]:
-        """Fill in the blanks, and have the ORM run the SQL and make its rows as usual."""
+        """Fill in the blanks, run the SQL, and return what the queryset would."""
         connection = connections[DEFAULT_DB_ALIAS]
         parameters = []
         for parameter in self._parameters:
@@ -66,13 +71,18 @@ class _Statement:
                 if isinstance(parameter, datetime):
                     parameter = connection.ops.adapt_datetimefield_value(parameter)
             parameters.append(parameter)
-        # Threads share the statement, and each has its own connection, so these two are copies.
-        compiler = copy(self._compiler)
-        compiler.connection = connection
-        compiler.as_sql = lambda: (self._sql, parameters)
-        queryset: Any = self._queryset.all()
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, parameters)
+            rows = cursor.fetchall()
+        if not rows:
+            return []
+        if len(rows[0]) > self._width:  # The other columns only serve to sort by.
+            rows = [row[: self._width] for row in rows]
+        self._fetched.rows = rows
+        try:
+            return list(self._queryset._iterable_class(self._queryset))
+        finally:
+            del self._fetched.rows
 
 
 def compiled(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
