@@ -7,7 +7,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from onmyradar.core.revisions import Revisioned
@@ -17,13 +17,14 @@ from onmyradar.search.language import common_words, terms
 from onmyradar.search.models import Embedding
 from onmyradar.search.near_copies import UNTELLING
 from onmyradar.search.scopes import ScopeIndex, current_indexes
+from onmyradar.search.segments import Segment
 
 Document = TypeVar("Document", bound=Revisioned)
 
 _OPENING_CHARS = 300
 _HEADING_WEIGHT = 2
-_PROBES = 24
-_MOST_HOLDERS = 150  # A term that more hold tells little, and takes long to look up.
+_PROBES = 16
+_MOST_HOLDERS = 80  # A term that more hold tells little, and takes long to look up.
 _SATURATION = 2
 _SHORTLIST = 3
 _MOST_PENDING = 8
@@ -41,7 +42,7 @@ def find(
     embedder = embedding_model.if_loaded()
     opening = _opening(document)
     if embedder is None or common_words.is_foreign(opening):
-        return next(iter(fetch(by_words)), None)
+        return next(chain.from_iterable(fetch([key]) for key in by_words), None)
     vector = embedder.vector(opening)
     corpus = Corpus(scopes=scopes)
     cosines = meaning.about_vector(embedder, vector, corpus)
@@ -74,22 +75,27 @@ def _by_words(document: Revisioned, own_key: str, indexes: list[ScopeIndex]) -> 
     segments = [segment for each in indexes for segment in each.segments]
     removed = set[int]().union(*(each.removed for each in indexes))
     total = sum(len(segment.ids) for segment in segments)
-    scores = defaultdict[str, float](float)
+    scores = defaultdict[int, float](float)
     for term, stress in _probes(document):
-        holders: list[tuple[str, int]] = []
-        for segment in segments:
-            for pk, weight in islice(segment.holders(term), _MOST_HOLDERS):
-                if pk not in removed:
-                    holders.append((segment.keys[pk], weight))
-            if len(holders) >= _MOST_HOLDERS:
-                break
-        if not 0 < len(holders) < _MOST_HOLDERS:
-            continue
-        rarity = math.log(1 + total / len(holders))
-        for key, weight in holders:
-            scores[key] += stress * rarity * weight / (weight + _SATURATION)
-    scores.pop(own_key, None)
-    return heapq.nlargest(_SHORTLIST, scores, key=scores.__getitem__)
+        holders = _few_holders(term, segments)
+        worth = stress * math.log(1 + total / max(len(holders), 1))
+        for pk, weight in holders:
+            scores[pk] += worth * weight / (weight + _SATURATION)
+    best = heapq.nlargest(_SHORTLIST + 1, scores.keys() - removed, key=scores.__getitem__)
+    keys = [segment.keys[pk] for pk in best for segment in segments if pk in segment.keys]
+    return [key for key in keys if key != own_key][:_SHORTLIST]
+
+
+def _few_holders(term: str, segments: list[Segment]) -> list[tuple[int, int]]:
+    """Return the entries that hold the term, with its weights, or none if too many do."""
+    holders: list[tuple[int, int]] = []
+    for segment in segments:
+        # Most segments hold one entry, and a glance at their terms is quicker than a lookup.
+        if len(segment.ids) > 1 or term in segment.terms:
+            holders += islice(segment.holders(term), _MOST_HOLDERS)
+        if len(holders) >= _MOST_HOLDERS:
+            return []
+    return holders
 
 
 def _probes(document: Revisioned) -> list[tuple[str, float]]:
