@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.db.models import F, Max
 from onmyradar.agents import sessions
 from onmyradar.agents.models import Agent, SessionChange
 from onmyradar.briefs import bindings, brief_writing, checks, linking
+from onmyradar.core import clock
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.memories import pinning, trash, writing
 from onmyradar.memories.models import Memory
@@ -25,6 +27,7 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
     # Backdate each memory's history, so that the oldest have gone unrecalled.
     Memory.history.filter(agent=agent).update(history_date=F("changed_at"))
     _pin_too_much(owner, agent)
+    _outlast_a_freeze(owner, agent)
     if shutil.which("git"):
         _let_the_code_move_on(owner, agent)
     changes.keep(owner, agent, up_to=SessionChange.objects.aggregate(last=Max("pk"))["last"])
@@ -39,6 +42,21 @@ def add(owner: Actor, agent: Agent, data: dict[str, Any]) -> None:
     body = f"{brief.body}\n\n{data['brief']['addition']}"
     brief_writing.revise(session, agent, name=brief.name, base=brief.revision, body=body)
     writing.update(session, agent, base=1, **data["updated"])
+
+
+def _outlast_a_freeze(owner: Actor, agent: Agent) -> None:
+    freeze = writing.create(
+        owner,
+        agent,
+        name="audit-freeze",
+        type="project",
+        description="No schema changes while the audit runs",
+        body="The auditors compare two snapshots of the database, so hold migrations back.",
+    )
+    # A write refuses a day that is over.
+    last_day = str(clock.today() - timedelta(days=3))
+    Memory.objects.filter(pk=freeze.pk).update(until=last_day)
+    Memory.history.filter(id=freeze.pk).update(until=last_day)
 
 
 def _pin_too_much(owner: Actor, agent: Agent) -> None:
