@@ -138,8 +138,8 @@ def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
     """Sort entries: pinned, then the owner's, then the rest; each by type, newest first."""
     if isinstance(entries, _InLoadOrder):
         return entries
-    ordered = _InLoadOrder(sorted(entries, key=lambda entry: entry.name))
-    ordered.sort(key=lambda entry: entry.changed_at, reverse=True)
+    ordered = _InLoadOrder(sorted(entries, key=attrgetter("name")))
+    ordered.sort(key=attrgetter("changed_at"), reverse=True)
     ordered.sort(key=_group_and_type)
     return ordered
 

@@ -1,8 +1,8 @@
 """Read all that a load or a list needs of an agent's memories, without their bodies."""
 
-import sys
 from collections.abc import Collection, Iterator
 from itertools import starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Func, QuerySet, TextField, Value
@@ -11,12 +11,14 @@ from onmyradar.agents.models import Agent
 from onmyradar.context import fitting
 from onmyradar.context.fitting import IndexLine
 from onmyradar.core.actors import Actor
+from onmyradar.core.queries import compiled
 from onmyradar.memories import proposed, reading
 from onmyradar.memories.models import Memory, MemoryType, subjects_of
 from onmyradar.search import cache
 from onmyradar.search.index import memories_scope
 
-_LINE_BYTES = 550  # A line takes about this much in memory, without its description.
+_LINE_BYTES = 600  # A line takes about this much in memory, without its description.
+_BYTES_PER_LETTER = 2  # It takes one in English, and up to four in other scripts.
 _COLUMNS = IndexLine._fields[: IndexLine._fields.index("about")]
 _MOST_READ_BY_ID = 200
 # The database joins a line's columns into one text, which is far quicker to fetch than the line.
@@ -49,7 +51,8 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
         earlier = cache.last_value(cached_as, scope)
         by_hash = _current_lines(agent, earlier.by_hash if earlier else {})
         lines = fitting.in_load_order(by_hash.values())
-        size = sum([_LINE_BYTES + sys.getsizeof(line.description) for line in lines])
+        descriptions = map(attrgetter("description"), lines)
+        size = _LINE_BYTES * len(lines) + _BYTES_PER_LETTER * sum(map(len, descriptions))
         yield scope, _Cached(lines, by_hash), size
 
     [cached] = cache.values_for(cached_as, [scope], bring_up_to_date)
@@ -99,16 +102,20 @@ def _current_lines(agent: Agent, earlier: dict[int, IndexLine]) -> dict[int, Ind
     memories = reading.memories_in(agent)
     if not earlier:
         return _read_by_hash(memories)
-    lines = {}
-    changed_ids = []
-    for text in memories.values_list(_AS_ONE_TEXT, flat=True):
-        if line := earlier.get(hash(text)):
-            lines[hash(text)] = line
-        else:
-            changed_ids.append(int(text.partition("|")[0]))
+    texts = _texts(agent.pk)
+    now = dict(zip(map(hash, texts), texts, strict=True))
+    lines = earlier.copy()
+    for gone in earlier.keys() - now.keys():
+        del lines[gone]
+    changed_ids = [int(now[new].partition("|")[0]) for new in now.keys() - earlier.keys()]
     if len(changed_ids) > _MOST_READ_BY_ID:
         return _read_by_hash(memories)
     return lines | _read_by_hash(memories.filter(pk__in=changed_ids))
+
+
+@compiled
+def _texts(agent_id: int) -> QuerySet[Memory, str]:
+    return reading.memories_in(agent_id).values_list(_AS_ONE_TEXT, flat=True)
 
 
 def _read_by_hash(memories: QuerySet[Memory]) -> dict[int, IndexLine]:
