@@ -17,7 +17,7 @@ from onmyradar.briefs import brief_writing
 from onmyradar.core import clock
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid
-from onmyradar.demo import review_findings
+from onmyradar.demo import past_deliveries, review_findings
 from onmyradar.memories import pinning, replacing, stop_first, trash, writing
 from onmyradar.radars import blips, radars
 from onmyradar.sharing import grants, teams
@@ -56,12 +56,14 @@ def create() -> dict[str, str]:
     }
 
     _write_briefs(agent, writers, documents, "revisions")
-    # The teammate writes a few memories, and is then left with no access to any.
+    # The teammate writes and is given a few memories, and is then left with no access to any.
     grant = grants.invite(
         owner.actor, agent, username="teammate", prompt_access="view", memory_access="edit"
     )
     grants.accept(teammate.actor, grant.pk, follow=False)
     _write_memories(agent, writers)
+    clients = {owner: "Claude Code", teammate: "Codex"}
+    past_deliveries.add(agent, clients, _read_toml("memories.toml")["given"])
     grants.change(
         owner.actor, agent, username="teammate", prompt_access="view", memory_access="none"
     )

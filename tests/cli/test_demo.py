@@ -14,7 +14,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.demo import build as demo_build
 from onmyradar.memories import reading, trash
 from onmyradar.memories.models import MemoryType
-from onmyradar.review import changes, health
+from onmyradar.review import changes, health, usage
 from tests.support.build import refused
 
 
@@ -48,5 +48,9 @@ def test_the_demo():
     assert "new-to-kotlin" in load.gather(owner.actor, agent).other_memory
     unshown = [kind for kind, found in health.findings(owner.actor, agent).items() if not found]
     assert unshown == [health.Kind.MISSING_FILE, health.Kind.FROM_BRANCH]
+    used = usage.of_agent(owner.actor, agent)
+    assert used.from_others > 0
+    assert all(used.by_moment.values())
+    assert sum(week.people == 2 for week in used.weeks) >= 4
     with refused(Invalid, "already has users"):
         demo_build.create()
