@@ -97,7 +97,10 @@ def _set_up_project(project: Project, url: str | None, agent: str | None, consen
         _show_diff(project.diff(choice.for_file, is_same_agent=not is_new))
         if not consent.dry_run:
             project.save(choice.for_file, is_same_agent=not is_new)
-            click.echo(f"Wrote {project.file}. Commit it, and a teammate runs the same command.")
+            click.echo(
+                f"Wrote {project.file}. Commit it and share the agent. "
+                f"A teammate then runs: onmyradar init {signed_in.url}"
+            )
     if not consent.dry_run:
         _switch_on(signed_in, chooser, choice, instead_of=project.agent)
     try:
