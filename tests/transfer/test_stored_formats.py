@@ -37,6 +37,26 @@ def load_dump(env, folder, more_sql=""):
             opened.execute(f"{dump} SET search_path = public; {more_sql}")
 
 
+def tables_before_0_3(now):
+    """Return today's rows in the tables that release 0.3 changed or dropped."""
+    # An import's folder is now its source's place.
+    places = {source["id"]: source["place"] for source in now["transfer.Source"]}
+    return {
+        "transfer.Fingerprint": [
+            row | {"folder": places[row["source_id"]]} for row in now["transfer.Fingerprint"]
+        ],
+        "transfer.TreeOrigin": [row for row in now["transfer.Source"] if row["company_id"]],
+        "agents.Reread": [],
+        # A memory's two counters are now one row.
+        "memories.Recalls": [
+            use | {"count": use["recalls"], "last_at": use["last_recalled_at"]}
+            for use in now["memories.Use"]
+            if use["recalls"]
+        ],
+        "memories.Arrivals": [use for use in now["memories.Use"] if use["arrivals"]],
+    }
+
+
 def test_the_counters_of_0_2_carry_over(new_installation):
     env = new_installation(has_tables=False)
     counters = """
@@ -61,16 +81,8 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
         load_dump(env, folder)
     assert "scan-lock-order" in succeeds(env, "memory", "query", "deadlock", "--user", "demo")
     now = contents(env)
-    # An import's folder is now its source's place.
-    places = {source["id"]: source["place"] for source in now["transfer.Source"]}
-    now["transfer.Fingerprint"] = [
-        row | {"folder": places[row["source_id"]]} for row in now["transfer.Fingerprint"]
-    ]
-    now["transfer.TreeOrigin"] = [
-        source for source in now["transfer.Source"] if source["company_id"]
-    ]
-    now["agents.Reread"] = []
-    now["memories.Recalls"] = now["memories.Arrivals"] = now["memories.Use"]  # The demo had none.
+    if folder.name in ("0.1", "0.2"):
+        now |= tables_before_0_3(now)
     # A later release may add tables and columns, but keeps every value.
     for label, rows in json.loads(
         gzip.decompress((folder / "contents.json.gz").read_bytes())
