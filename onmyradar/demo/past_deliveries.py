@@ -18,7 +18,7 @@ def add(agent: Agent, clients: dict[User, str], moments: dict[str, str]) -> None
     """Give memories to each person's client. `moments` says at which moment each one comes."""
     memories = agent.memories.filter(name__in=moments).order_by("name")
     turns = cycle(memories)
-    given = []
+    given: list[Delivery] = []
     for days_ago in range(_DAYS, 0, -1):
         at = timezone.now() - timedelta(days=days_ago)
         for person, client in clients.items():
