@@ -15,7 +15,7 @@ from onmyradar.context import load
 from onmyradar.core import code_words, limits
 from onmyradar.hooks import notes
 from onmyradar.memories import mentions, reading, writing
-from onmyradar.memories.models import Mention
+from onmyradar.memories.models import Mention, Moment
 from onmyradar.review import health, redaction
 from tests.repositories.test_missing_files import AGENT, imported
 from tests.support import build
@@ -159,7 +159,7 @@ def test_the_mark_shows_everywhere_and_can_be_settled(
     index = load.gather(owner.actor, agent).index
     assert sorted(re.findall(r"(?m)\] (\S+) .* · code changed$", index)) == ["limit", "resize"]
     memory = reading.get(owner.actor, agent, "limit")
-    hook = notes.Notes("this", [notes.Note(memory, "uploads", "")], [], agent)
+    hook = notes.Notes(Moment.PROMPT, [notes.Note(memory, "uploads", "")], [], agent)
     for said in (
         call("agent_recall", name="limit"),
         call("agent_recall", findings="all"),

@@ -196,7 +196,7 @@ def build_scene():
         "goals_id": goals.pk,
         **_plant_findings(owner, agent),
         "personal_session": _plant_other_memory(people, agent, bot, sessions),
-        "proposal_id": _propose(people["edit-edit"], agent),
+        "proposal_id": _propose(people["edit-edit"], agent, sessions["edit-edit"]),
         "brief_id": brief.pk,
         "repository_id": repository.pk,
         "upload_id": uploads.keep(owner, uploaded),
@@ -211,11 +211,12 @@ def build_scene():
     return Scene(people, sign_ins, own_tokens, sessions, arguments)
 
 
-def _propose(person, agent):
+def _propose(person, agent, session_id):
     """Leaves a proposal waiting, with Review first off again so that other rows write at once."""
     proposals.set_review_first(agent.owner.actor, agent, is_on=True)
     body = "xproposedx is findable, in `pay/invoice.py`."
-    made = build.memory(build.session(person, agent), agent, "xproposedx", body=body)
+    session, _ = resume(build.caller(person), session_id)
+    made = build.memory(session, agent, "xproposedx", body=body)
     proposals.set_review_first(agent.owner.actor, agent, is_on=False)
     return made.proposal.pk
 

@@ -70,7 +70,7 @@ QUEUE = [
     page(
         "health-count",
         READS_PROMPT,
-        shows={"1": RUNS_LATEST - READS_MEMORY, "7": READS_MEMORY, "0": FROZEN},
+        shows={"1": RUNS_LATEST - READS_MEMORY, "8": READS_MEMORY, "0": FROZEN},
     ),
     form("health-clear", OWNER, {"token": "{suspect_finding}"}, effect=memory("note", suspect="")),
     form(

@@ -60,7 +60,7 @@ TOOLS = [
         READS_MEMORY,
         {"name": "note"},
         shows=["xmemoryx", "Added to the note"],
-        effect=memory("note", recalls__count=1),
+        effect=memory("note", use__recalls=1),
     ),
     tool(
         "agent_recall", NOBODY, {"name": "xmemory"}, shows={"Did you mean xmemoryx": READS_MEMORY}
