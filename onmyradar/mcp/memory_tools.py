@@ -40,13 +40,15 @@ def remember(
     name: str,
     revision: int | None = None,
     scope: str = "",
-    when: Sequence[str] = (),
+    when: Sequence[str] | None = None,
     replaces: str = "",
     **content: str,
 ) -> str:
     """Create, update, edit or append to a memory, and return the reply with any warnings."""
-    if when:
+    if when and "".join(when).strip():
         content["when"] = "\n".join(" ".join(phrase.split()) for phrase in when)
+    elif when == [] and action == "update":
+        content["when"] = ""
     if replaces.strip():
         if action != "create":
             raise Invalid(
@@ -204,7 +206,9 @@ def _update(
             "An update needs the `revision` that you read. "
             "Get it, with the text, from agent_recall."
         )
-    changes = _non_blank(content, (*_FIELDS, "when", "until"))
+    changes = _non_blank(content, (*_FIELDS, "until"))
+    if "when" in content:
+        changes["when"] = content["when"]
     if not changes:
         raise Invalid("An update needs a new type, description, body, `when` or `until`.")
     try:
@@ -223,6 +227,8 @@ def _update(
     if memory.revision == revision:
         return memory, f"{memory.name} already says that, and stays at r{revision}."
     warning = replies.loss_warning(memory, reader="agent_recall")
+    if changes.get("when") == "":  # The model may have passed [] only to fill the argument.
+        warning += " It now has no `when`."
     return memory, f"Updated {memory.name} (r{memory.revision}).{warning}"
 
 
@@ -346,7 +352,8 @@ TOOLS = (
             optional(
                 "when",
                 f"Up to {limits.WHEN_PHRASES} short phrases for when it will be needed: a task in "
-                "a person's words, a command, a line of an error. They bring it back unasked.",
+                "a person's words, a command, a line of an error. They bring it back unasked. "
+                "On update, [] clears it.",
                 "array",
                 separator="\n",
             ),
