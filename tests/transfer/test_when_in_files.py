@@ -64,6 +64,39 @@ def test_phrases_filled_in_here_outlast_a_file_without_any(agent, bot, bring):
     assert bring({"other.md": "Other"}, prunes=True) == Outcome.PRUNED
 
 
+@pytest.mark.parametrize("header", [LIST, "until: 2999-01-01\n", f"{LIST}until: 2999-01-01\n"])
+@pytest.mark.parametrize("body", ["Text", "New"])
+def test_a_key_that_is_taken_out_of_a_file_is_cleared(bring, header, body):
+    bring({"note.md": file(header)})
+    without = {"note.md": file(body=body)}
+    assert [bring(without), bring(without)] == [Outcome.UPDATED, Outcome.UNCHANGED]
+    assert Memory.objects.values_list("when", "until", "body").get() == ("", "", body)
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [("when:\n- mine\n", ("", "2999-01-01")), ("until: 2999-01-01\n", ("mine", ""))],
+)
+def test_a_key_that_is_taken_out_of_an_export_is_cleared(owner, agent, bring, line, left):
+    build.memory(owner.actor, agent, when="mine", until="2999-01-01")
+    files = exporting.export_agent(owner.actor, agent).files
+    assert bring(files | {"note.md": files["note.md"].replace(line, "")}) == Outcome.UPDATED
+    assert Memory.objects.values_list("when", "until").get() == left
+
+
+def test_taking_out_phrases_that_have_changed_here_is_a_conflict(agent, bot, bring):
+    bring({"note.md": file(LIST)})
+    fill(bot, agent, "mine")
+    assert bring({"note.md": file()}) == Outcome.CONFLICT
+
+
+def test_a_file_that_never_had_them_leaves_them_however_often_it_changes(agent, bot, bring):
+    bring({"note.md": file()})
+    fill(bot, agent, "mine")
+    assert [bring({"note.md": file(body=body)}) for body in "AB"] == [Outcome.UPDATED] * 2
+    assert Memory.objects.get().when == "mine"
+
+
 def test_an_edit_before_the_phrases_is_still_a_conflict(agent, bot, bring):
     bring({"note.md": file()})
     writing.append(bot, agent, name="note", body="Mine")
@@ -115,3 +148,15 @@ def test_a_changed_last_day_is_imported_and_another_until_stays_a_key(owner, age
     assert bring({"note.md": file("until: the launch\n")}) == Outcome.UPDATED
     memory = reading.get(owner.actor, agent, "note")
     assert (memory.until, memory.origin.extra) == ("", "until: the launch")
+
+
+@pytest.mark.parametrize(
+    ("day", "mark"), [("2020-02-03", "expired after"), ("2999-01-01", "until")]
+)
+def test_an_exports_index_gives_the_last_day(owner, agent, bring, day, mark):
+    bring({"note.md": file(f"until: {day}\n")})
+    exported = exporting.export_agent(owner.actor, agent).files
+    assert f"- [note ({mark} {day})](note.md) - A note\n" in exported["MEMORY.md"]
+    other = agents.create(owner.actor, name="other")
+    bring(exported, "other")
+    assert exporting.export_agent(owner.actor, other).files["note.md"] == exported["note.md"]

@@ -159,9 +159,13 @@ def _add_memories(
 def _index_line(memory: Memory, path: str) -> str:
     if memory.suspect:
         return index_file.suspect_line(memory.name, path)
-    return index_file.pointer_line(
-        _title(memory), path, memory.full_description or memory.description
-    )
+    mark = ""
+    if memory.is_expired:
+        mark = f"expired after {memory.until}"
+    elif memory.until:  # The folder may still be read after that day.
+        mark = f"until {memory.until}"
+    description = memory.full_description or memory.description
+    return index_file.pointer_line(_title(memory), path, description, mark)
 
 
 def _title(memory: Memory) -> str:

@@ -78,8 +78,11 @@ def mentioned(content: str, pointers: list[Pointer]) -> set[str]:
     return {pointer.path for pointer in pointers} | syntax.link_targets(content)
 
 
-def pointer_line(title: str, path: str, hint: str) -> str:
+def pointer_line(title: str, path: str, hint: str, mark: str = "") -> str:
+    """Put any mark in the label, because an import would keep a hint as the memory's own."""
     label = text.shorten(text.one_line(re.sub(r"[\[\]]", " ", title)), _TITLE_CHARS)
+    if mark:
+        label += f" ({mark})"
     line = _link_line(label, path)
     room = LINE_CHARS - len(line) - len(" - ")
     if room > 1:
@@ -88,7 +91,6 @@ def pointer_line(title: str, path: str, hint: str) -> str:
 
 
 def suspect_line(name: str, path: str) -> str:
-    """Put the mark in the label, because an import would keep a hint as the memory's own."""
     return _link_line(f"{name} (suspect)", path)
 
 

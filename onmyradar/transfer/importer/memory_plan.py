@@ -173,6 +173,8 @@ class MemoryPlanner:
         line.details = _adjustments(note, line.names, is_new=not held)
         if held:
             _keep_when(contents, held)
+            if not note.when and 0 in held and self._had_when(note, prints, exported, held[0]):
+                contents[0]["when"] = ""
             self._settle(match, contents, exported)
         if line.outcome == Outcome.CONFLICT:
             return
@@ -219,6 +221,21 @@ class MemoryPlanner:
         """Say whether the memory is as the file last left it, apart from its `when`."""
         own = [each for each in prints if each.memory_id == memory.pk]
         return any((memory.pk, each.revision) in self._held.same_text for each in own)
+
+    def _had_when(self, note: MemoryFile, prints: Prints, exported: Prints, memory: Memory) -> bool:
+        """Say whether the file is known to have had phrases when it was last imported or exported.
+
+        The memory may have got its phrases here, so only the file's own digest proves that.
+        """
+        whens = self._held.same_text
+        if not prints:
+            return bool(exported) and all(
+                whens.get((each.memory_id, each.revision)) for each in exported
+            )
+        when = whens.get((memory.pk, prints[0].revision), "")
+        body = memory_files.trimmed(memory.body)
+        then = replace(note, type=memory.type, body=body, when=when, until=memory.until)
+        return bool(when) and then.digests.body_digest == prints[0].body_digest
 
     def _changed_when(self, prints: Prints, exported: Prints, memory: Memory) -> bool:
         """Say whether the memory's `when` may have changed here since the file last had it."""
