@@ -17,7 +17,7 @@ from onmyradar.core import audit, credential_guard, diff, limits, text
 from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Forbidden, NotFound, Refusal
-from onmyradar.memories import reading
+from onmyradar.memories import expiry, reading
 from onmyradar.memories.models import Memory
 from onmyradar.search import index
 from onmyradar.squads import companies
@@ -195,7 +195,10 @@ def approve(
         raise Changed(f"{case.replaced} has changed since you read it. Read it again.")
     if edited is None and case.is_conflict:
         raise Conflict(f"{proposal} has changed since this was proposed, in the same lines.")
-    content = {**(case.merged or case.proposed), **(edited or {})}
+    unedited = case.merged or case.proposed
+    content = {**unedited, **(edited or {})}
+    if content.get("until") != unedited.get("until"):  # Only the proposal's own day may be past.
+        expiry.require_not_passed(expiry.clean_until(content["until"]))
     notes = proposal.history.exclude(history_change_reason="")
     note = notes.values_list("history_change_reason", flat=True).first() or ""
     # This comes first, so that the proposal no longer counts toward the limits.

@@ -20,6 +20,7 @@ from onmyradar.review import approval, changes, redaction, undo
 from onmyradar.sharing import teams
 from onmyradar.squads import companies
 from tests.support import build, credentials
+from tests.support.forms import form_on
 
 LESSON = (
     "xnewx: the quokka ledger reconciles nightly. Never run `make reconcile-quokka` twice, or "
@@ -479,3 +480,19 @@ def test_a_proposal_can_hold_every_field_of_every_kind_that_agents_write():
     for kind in documents.kinds():
         if kind.is_written_by_agents:
             assert set(kind.model.content_fields) <= columns, kind.noun
+
+
+@pytest.mark.parametrize("until", ["2999-01-01", "2998-01-01", ""])
+def test_the_cards_editor_has_the_last_day_and_the_phrases(agent, mine, web, until):
+    mine.create("freeze", until="2999-01-01", when=["release", "deploy"])
+    card = f"/agents/owner/backend/review/proposals/{proposals.waiting().get().pk}/"
+
+    def save(**typed):
+        return web.post(card, form_on(web.get(f"{card}?edit"), card) | typed)
+
+    assert form_on(web.get(f"{card}?edit"), card)["until"] == ["2999-01-01"]
+    assert "is in the past" in save(until="2020-01-01").text
+    assert "must be a date" in save(until="soon").text
+    save(body="Edited.", until=until)
+    saved = agent.memories.values_list("body", "when", "until").get(name="freeze")
+    assert saved == ("Edited.", "release\ndeploy", until)

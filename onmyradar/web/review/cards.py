@@ -20,7 +20,7 @@ from onmyradar.review.edits import Edit
 from onmyradar.web.documents import editing
 from onmyradar.web.shell.pages import Request
 
-EDITED_FIELDS = ("description", "when", "body")
+EDITED_FIELDS = ("description", "when", "until", "body")
 _SHOWN_CHARS = 900
 _CONTEXT_CHARS = 120
 

@@ -58,7 +58,7 @@ def card(request: Request, rights: Access) -> HttpResponse:
         "version": current,
     }
     if form.is_bound:
-        typed = {field: request.POST.get(field, "") for field in fields}
+        typed = {field: request.POST.get(field, current.content[field]) for field in fields}
         base = editing.shown_version(request.POST)
         with form.catching(Refusal):
             saved = queue.rewrite(
