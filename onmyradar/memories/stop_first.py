@@ -4,6 +4,8 @@ A hook refuses such a line once, with the memory as the reason. Like a pin, the 
 of a revision, and only a person can change them.
 """
 
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.db import transaction
@@ -18,6 +20,9 @@ from onmyradar.core.revisions import Base
 from onmyradar.memories import locking, reading
 from onmyradar.memories.command_matching import ShellLine
 from onmyradar.memories.models import Memory
+
+# A script's path, or a program with an option after at most two more words.
+_LOOKS_TYPED = re.compile(r"\./\w|[a-z][\w.-]*( [a-z][\w.:-]*){0,2} --?[A-Za-z]")
 
 
 @transaction.atomic
@@ -64,6 +69,16 @@ def guarding(sources: list[Access], command: str) -> list[Memory]:
     for memory in found:
         memory.agent = agents[memory.agent_id]
     return sorted(found, key=lambda memory: (memory.name, memory.pk))
+
+
+def suggested(memory: Memory) -> str:
+    """Return those of the memory's phrases that are plainly commands, and can be guarded."""
+    found = []
+    for phrase in memory.when_list:
+        if _LOOKS_TYPED.match(command := phrase.strip("`")):
+            with suppress(Invalid):
+                found.append(clean_commands(command))
+    return "\n".join(found)
 
 
 class Verdict(NamedTuple):

@@ -175,6 +175,15 @@ def test_redact_covers_the_commands(owner, agent):
         guard(owner, agent, commands="wipe xclientx")
 
 
+def test_the_form_offers_the_phrases_that_are_plainly_commands(owner, agent, web):
+    phrases = [WIPE, "`./reset.sh`", "make a clean start", "error: bad option -v", "ls -la"]
+    build.memory(owner.actor, agent, "offers", when="\n".join(phrases))
+    page = "/agents/owner/backend/memory/offers/stop-first/"
+    assert f">\n{WIPE}\n./reset.sh</textarea>" in web.get(page).text
+    stop_first.set_commands(owner.actor, agent, name="offers", commands="rm -rf")
+    assert ">\nrm -rf</textarea>" in web.get(page).text
+
+
 def test_a_stale_page_asks_before_it_replaces_the_commands(owner, agent, web):
     build.memory(owner.actor, agent)
     guard(owner, agent, commands="rm -rf")

@@ -18,7 +18,8 @@ from onmyradar.web.shell.pages import Context, Request, acting, done_in_pane, sh
 @agent_view(Right.EDIT_MEMORY)
 def edit(request: Request, rights: Access, name: str) -> HttpResponse:
     memory = reading.get(rights.actor, rights.agent, name)
-    form = StopFirstForm.from_request(request, stops="on", commands=memory.guarded_commands)
+    commands = memory.guarded_commands or stop_first.suggested(memory)
+    form = StopFirstForm.from_request(request, stops="on", commands=commands)
     context: Context = {
         "memory": memory,
         "back": kinds.address_of(memory),
