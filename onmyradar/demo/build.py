@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from onmyradar.accounts import users
 from onmyradar.accounts.models import User
-from onmyradar.agents import agents, also_reads, personal, sessions
+from onmyradar.agents import agents, also_reads, personal, proposals, sessions
 from onmyradar.agents.models import Agent
 from onmyradar.briefs import brief_writing
 from onmyradar.core import clock
@@ -20,6 +20,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.demo import past_deliveries, review_findings
 from onmyradar.memories import pinning, replacing, stop_first, trash, writing
 from onmyradar.radars import blips, radars
+from onmyradar.review import approval
 from onmyradar.sharing import grants, teams
 from onmyradar.squads import companies, layers
 from onmyradar.squads.layer_table import STATE, Role
@@ -174,12 +175,25 @@ def _propose(owner: User, teammate: User) -> None:
     data = _read_toml("conventions.toml")
     agent = agents.get(owner.actor, data["agent"]["name"])
     model = Actor(teammate.pk, ActorKind.AGENT, _TOOLS[0])
+    earlier = sessions.start(model, agent, task="Steady the flaky tests")
+    approval.approve(owner.actor, agent, _proposed(owner, earlier, agent, data["approved"]))
+    reason = data["rejected"].pop("reason")
+    shown = _proposed(owner, earlier, agent, data["rejected"])
+    approval.reject(owner.actor, agent, shown, reason=reason)
     session = sessions.start(model, agent, task="Speed up the build")
     proposed = data["proposed"]
     replacing.create(session, agent, **proposed["replacement"])
     until = clock.today() + timedelta(days=10)
     writing.create(session, agent, until=str(until), **proposed["for_a_while"])
     writing.append(session, agent, **proposed["addition"])
+
+
+def _proposed(owner: User, session: Actor, agent: Agent, draft: writing.Draft) -> approval.Shown:
+    """Propose a memory as if some hours ago, and return what the owner's card shows of it."""
+    writing.create(session, agent, **draft)
+    found = proposals.waiting().filter(agent=agent, name=draft["name"])
+    found.update(created_at=timezone.now() - timedelta(hours=3))
+    return approval.examine(owner.actor, found.get()).shown
 
 
 def _read_toml(name: str) -> dict[str, Any]:
