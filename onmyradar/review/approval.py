@@ -33,10 +33,16 @@ class Shown(NamedTuple):
     current_id: int
     current_revision: int
     replaced_revision: int = 0  # This is of the memory that the proposal replaces.
+    # This is 1 if the memory that would go is pinned or has Stop first. Neither makes a revision.
+    is_protected: int = 0
 
 
 class Changed(Refusal):
     """The proposal is not as the page showed it."""
+
+
+class Revised(Changed):
+    """The proposer has changed the proposal since the page showed it."""
 
 
 class Conflict(Refusal):
@@ -59,7 +65,12 @@ class Case:
         current_id = self.current.pk if self.current else 0
         revision = self.current.revision if self.current else 0
         replaced = self.replaced.revision if self.replaced else 0
-        return Shown(self.proposal.pk, self.proposal.revision, current_id or 0, revision, replaced)
+        going = self.current if self.proposal.forgets else self.replaced
+        is_protected = int(going is not None and self.kind.stands_out(going))
+        proposal = self.proposal
+        return Shown(
+            proposal.pk, proposal.revision, current_id or 0, revision, replaced, is_protected
+        )
 
     @cached_property
     def replaced(self) -> Memory | None:
@@ -91,26 +102,30 @@ class Case:
         )
 
     @cached_property
-    def merged(self) -> dict[str, str] | None:
-        """Return the live text with the proposal's changes, or None if the two conflict."""
+    def _merged_fields(self) -> dict[str, str]:
+        """Return the live text with the proposal's changes, without the fields that conflict."""
         if self.proposed == self.live or not self.has_changed_since:
             return self.proposed
         if not self.is_same_document or self.shown.current_revision < self.proposal.base_revision:
-            return None
+            return {}
         base = dict.fromkeys(self.proposed, "")
         if self.proposal.base_revision:
             base = self.current.at(self.proposal.base_revision).content
         merged = {}
         for field, mine in self.proposed.items():
             both = _with_both(field, base[field], mine, self.live[field])
-            if both is None:
-                return None
-            merged[field] = both
+            if both is not None:
+                merged[field] = both
         return merged
 
     @property
+    def merged(self) -> dict[str, str]:
+        """Return the text that approval would leave. A field that conflicts is the proposal's."""
+        return self.proposed | self._merged_fields
+
+    @property
     def is_conflict(self) -> bool:
-        return not self.proposal.forgets and self.merged is None
+        return not self.proposal.forgets and self._merged_fields.keys() != self.proposed.keys()
 
 
 def _with_both(field: str, base: str, mine: str, theirs: str) -> str | None:
@@ -191,13 +206,13 @@ def approve(
     # A change that merges is safe whatever the live text is. Any other replaces what was not read.
     if (edited is not None or proposal.forgets) and case.shown != shown:
         raise Changed(f"{proposal} has changed since you read it. Read it again.")
-    if case.replaced and case.replaced.revision != shown.replaced_revision:
-        raise Changed(f"{case.replaced} has changed since you read it. Read it again.")
+    now = case.shown
+    if now.replaced_revision != shown.replaced_revision or now.is_protected > shown.is_protected:
+        raise Changed(f"{proposal.replaces} has changed since you read it. Read it again.")
     if edited is None and case.is_conflict:
         raise Conflict(f"{proposal} has changed since this was proposed, in the same lines.")
-    unedited = case.merged or case.proposed
-    content = {**unedited, **(edited or {})}
-    if content.get("until") != unedited.get("until"):  # Only the proposal's own day may be past.
+    content = {**case.merged, **(edited or {})}
+    if content.get("until") != case.merged.get("until"):  # A day that is typed cannot be past.
         expiry.require_not_passed(expiry.clean_until(content["until"]))
     notes = proposal.history.exclude(history_change_reason="")
     note = notes.values_list("history_change_reason", flat=True).first() or ""
@@ -298,7 +313,7 @@ def _locked(actor: Actor, agent: Agent, shown: Shown) -> Proposal:
     if not proposal.is_waiting:
         raise Changed(f"The proposal for {proposal} has been {proposal.state} already.")
     if proposal.revision != shown.revision:
-        raise Changed(f"The proposal for {proposal} has changed since you read it. Read it again.")
+        raise Revised(f"The proposal for {proposal} has changed since you read it. Read it again.")
     return proposal
 
 

@@ -13,7 +13,7 @@ from onmyradar.core.refusals import Forbidden, Invalid, LimitReached, NotFound, 
 from onmyradar.hooks import answers
 from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
-from onmyradar.memories import moving, pinning, trash, writing
+from onmyradar.memories import moving, pinning, stop_first, trash, writing
 from onmyradar.operations import citations, files
 from onmyradar.operations import memory as memory_commands
 from onmyradar.review import approval, changes, redaction, undo
@@ -496,3 +496,58 @@ def test_the_cards_editor_has_the_last_day_and_the_phrases(agent, mine, web, unt
     save(body="Edited.", until=until)
     saved = agent.memories.values_list("body", "when", "until").get(name="freeze")
     assert saved == ("Edited.", "release\ndeploy", until)
+
+
+def test_the_editor_shows_what_the_proposer_added_while_it_was_open(agent, mine, web):
+    mine.create("moving", "First.")
+    card = f"/agents/owner/backend/review/proposals/{proposals.waiting().get().pk}/"
+    typed = form_on(web.get(f"{card}?edit"), card) | {"body": "First, edited."}
+    mine.append("moving", "xlaterx")
+    asked = web.post(card, typed)
+    assert "xlaterx" in asked.text
+    assert "has been deleted" not in asked.text
+    web.post(card, form_on(asked, card))
+    assert body_of(agent, "moving") == "First, edited."
+
+
+def test_a_conflict_in_one_field_keeps_what_was_saved_in_the_others(owner, agent, mine, web):
+    mine.edit("rule", "Two.", "Deux.")
+    since = {"type": "feedback", "description": "Better", "when": "mine", "until": "2999-01-01"}
+    writing.update(owner.actor, agent, name="rule", base=1, body="One.\nZwei.", **since)
+    card = f"/agents/owner/backend/review/proposals/{proposals.waiting().get().pk}/"
+    asked = web.get(f"{card}?edit")
+    assert "changed since it was proposed" in asked.text
+    web.post(card, form_on(asked, card))
+    assert "Deux." in body_of(agent, "rule")
+    assert agent.memories.values(*since).get() == since
+
+
+def test_the_second_replacement_of_one_memory_must_be_read_again(owner, stranger, agent, mine):
+    mine.create("first", replaces="rule")
+    Model(stranger).create("second", replaces="rule")
+    as_read = shown(owner, "second")
+    approve(owner, agent, "first")
+    with build.refused(approval.Changed, "rule has changed"):
+        approval.approve(owner.actor, agent, as_read)
+    approve(owner, agent, "second")
+
+
+@pytest.mark.parametrize("is_replaced", [True, False])
+@pytest.mark.parametrize("is_pinned", [True, False])
+def test_a_stale_card_deletes_nothing_that_was_protected_since(
+    owner, agent, mine, is_replaced, is_pinned
+):
+    name = "new" if is_replaced else "rule"
+    if is_replaced:
+        mine.create(name, replaces="rule")
+    else:
+        mine("agent_forget", name=name, reason="Outdated")
+    as_read = shown(owner, name)
+    if is_pinned:
+        pinning.set_pinned(owner.actor, agent, names=["rule"], pinned=True)
+    else:
+        stop_first.set_commands(owner.actor, agent, name="rule", commands="rm -rf")
+    with build.refused(approval.Changed, "rule has changed"):
+        approval.approve(owner.actor, agent, as_read)
+    approve(owner, agent, name)
+    assert agent.memories.get(name="rule").deleted_at

@@ -57,7 +57,7 @@ class Card:
         """Return the text that approval would leave."""
         if self.proposal.forgets:
             return dict.fromkeys(self.case.live, "")
-        return self.case.merged or self.case.proposed
+        return self.case.merged
 
     @cached_property
     def changes(self) -> list[editing.Change]:
@@ -249,4 +249,8 @@ def _editor(request: Request, shown: Card, form: Form, mode: str) -> Context:
     if mode == "conflict" or has_moved_on or (shown.case.is_conflict and not form.is_bound):
         context["overwrites"] = editing.changes(shown.case.live, shown.after | typed)
         context["is_conflict"] = True
+    if isinstance(form.refusal, approval.Revised):
+        # The difference from the live text does not show what the proposer has added meanwhile.
+        context["discards"] = editing.changes(shown.after, shown.after | typed)
+        context["is_revised"] = True
     return context

@@ -32,7 +32,7 @@ def is_kept(facts):
     return facts["who"] in changes.keepers([facts["memory_change"]])[facts["memory_change"]]
 
 
-SHOWN = {"shown": "{proposal_id}-1-0-0-0"}
+SHOWN = {"shown": "{proposal_id}-1-0-0-0-0"}
 approved = memory("xproposedx", words_author__username="edit-edit")
 
 QUEUE = [
