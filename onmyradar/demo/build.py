@@ -63,6 +63,7 @@ def create() -> dict[str, str]:
     )
     grants.accept(teammate.actor, grant.pk, follow=False)
     _write_memories(agent, writers)
+    _decide_proposals(owner, teammate, agent)
     clients = {owner: "Claude Code", teammate: "Codex"}
     past_deliveries.add(agent, clients, _read_toml("memories.toml")["given"])
     grants.change(
@@ -175,17 +176,25 @@ def _propose(owner: User, teammate: User) -> None:
     data = _read_toml("conventions.toml")
     agent = agents.get(owner.actor, data["agent"]["name"])
     model = Actor(teammate.pk, ActorKind.AGENT, _TOOLS[0])
-    earlier = sessions.start(model, agent, task="Steady the flaky tests")
-    approval.approve(owner.actor, agent, _proposed(owner, earlier, agent, data["approved"]))
-    reason = data["rejected"].pop("reason")
-    shown = _proposed(owner, earlier, agent, data["rejected"])
-    approval.reject(owner.actor, agent, shown, reason=reason)
     session = sessions.start(model, agent, task="Speed up the build")
     proposed = data["proposed"]
     replacing.create(session, agent, **proposed["replacement"])
     until = clock.today() + timedelta(days=10)
     writing.create(session, agent, until=str(until), **proposed["for_a_while"])
     writing.append(session, agent, **proposed["addition"])
+
+
+def _decide_proposals(owner: User, teammate: User, agent: Agent) -> None:
+    """Have the owner approve one lesson of the teammate's model, and reject another."""
+    data = _read_toml("memories.toml")
+    proposals.set_review_first(owner.actor, agent, is_on=True)
+    model = Actor(teammate.pk, ActorKind.AGENT, _TOOLS[1])
+    session = sessions.start(model, agent, task="Steady the flaky tests")
+    approval.approve(owner.actor, agent, _proposed(owner, session, agent, data["approved"]))
+    reason = data["rejected"].pop("reason")
+    shown = _proposed(owner, session, agent, data["rejected"])
+    approval.reject(owner.actor, agent, shown, reason=reason)
+    proposals.set_review_first(owner.actor, agent, is_on=False)
 
 
 def _proposed(owner: User, session: Actor, agent: Agent, draft: writing.Draft) -> approval.Shown:

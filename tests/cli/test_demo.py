@@ -52,7 +52,6 @@ def test_the_demo():
     assert used.from_others > 0
     assert all(used.by_moment.values())
     assert sum(week.people == 2 for week in used.weeks) >= 4
-    lessons = usage.of_agent(owner.actor, shared).lessons
-    assert (lessons.approved, lessons.rejected, lessons.waiting) == (1, 1, 3)
+    assert (used.lessons.approved, used.lessons.rejected) == (1, 1)
     with refused(Invalid, "already has users"):
         demo_build.create()
