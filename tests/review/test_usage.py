@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from onmyradar.accounts import tokens
 from onmyradar.agents import proposals
 from onmyradar.agents.models import Proposal
 from onmyradar.memories import deliveries, stop_first
@@ -116,3 +117,11 @@ def test_old_deliveries_go_and_their_totals_stay(owner, lesson):
     deliveries.purge()
     assert (Delivery.objects.count(), WeeklyUse.objects.count()) == (1, 1)
     assert Use.objects.get().arrivals == 2
+
+
+def test_a_hook_that_reaches_a_server_is_recorded_under_its_client(client, stranger, lesson):
+    event = {"kind": "command", "command": "make reconcile-quokka", "client": "Codex"}
+    event |= {"agent": "owner/backend", "conversation": "one"}
+    headers = {"Authorization": f"Bearer {tokens.create(stranger.actor)}"}
+    client.post("/api/hook/", event, content_type="application/json", headers=headers)
+    assert Delivery.objects.get().client == "Codex"
