@@ -4,16 +4,19 @@ import gzip
 import json
 import sqlite3
 import stat
+from datetime import timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.utils import timezone
 
 from onmyradar.accounts import tokens, users
 from onmyradar.agents import agents
 from onmyradar.briefs import brief_writing
 from onmyradar.demo import build as demo
+from onmyradar.repositories.models import Repository
 from tests.support import build
 from tests.support.mcp import connect
 from tests.support.server import Server, contents, succeeds
@@ -97,7 +100,10 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
 
 
 def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_installation, tmp_path):
-    demo.create()
+    with transaction.atomic():
+        demo.create()
+        # The running server would check a repository that is due, and so change its rows.
+        Repository.objects.update(due_at=timezone.now() + timedelta(hours=1))
     owner, file = users.get_active("demo"), tmp_path / "backup.zip"
     agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
     narrow = tokens.create(
