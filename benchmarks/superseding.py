@@ -18,7 +18,7 @@ from typing import Any
 from benchmarks.installation import temporary_installation
 
 _FIELDS = ("name", "type", "description", "body")
-_NAMED = re.compile(r"The closest memory is ([a-z0-9-]+)|says that it replaces ([a-z0-9-]+)")
+_NAMED = re.compile(r"(?:The closest memory is|Nearly as close is|that it replaces) ([a-z0-9-]+)")
 
 
 def main(path: Path) -> None:
@@ -31,7 +31,8 @@ def main(path: Path) -> None:
         drafts: list[Any] = list(map(_fields_of, stored))
         writing.create_all(owner.actor, agent, drafts)
         print(f"{len(cases['pairs'])} pairs among {len(stored)} memories\n")
-        print("| Compared by | Named | Median write | Missed |\n|---|---|---|---|")
+        print("| Compared by | Named | Named first | Replies that name two | Median write |")
+        print("|---|---|---|---|---|")
         _measure("Words", owner, agent, cases["pairs"])  # Nothing has loaded the model yet.
         if embedding_model.needs_fetching():
             embedding_model.fetch()
@@ -48,7 +49,7 @@ def _measure(label: str, owner: Any, agent: Any, pairs: list[dict[str, Any]]) ->
     from onmyradar.memories import trash
 
     caller = tokens.caller(tokens.create(owner.actor))
-    missed = []
+    named = first = two = 0
     seconds = []
     for pair in pairs:
         session = registry.call(caller, "load_agent", {"agent": str(agent)}).split()[1]
@@ -56,13 +57,13 @@ def _measure(label: str, owner: Any, agent: Any, pairs: list[dict[str, Any]]) ->
         start = time.perf_counter()
         reply = registry.call(caller, "agent_remember", arguments)
         seconds.append(time.perf_counter() - start)
-        named = _NAMED.search(reply)
-        if not named or pair["old"]["name"] not in named.groups():
-            missed.append(pair["old"]["name"])
+        names = _NAMED.findall(reply)
+        named += pair["old"]["name"] in names
+        first += pair["old"]["name"] in names[:1]
+        two += len(names) == 2
         trash.delete(owner.actor, agent, names=[pair["new"]["name"]])
-    found = f"{len(pairs) - len(missed)} of {len(pairs)}"
     median = f"{1000 * statistics.median(seconds):.0f} ms"
-    print(f"| {label} | {found} | {median} | {', '.join(missed)} |")
+    print(f"| {label} | {named} | {first} | {two} | {median} |")
 
 
 def _fields_of(memory: dict[str, str]) -> dict[str, str]:

@@ -98,15 +98,15 @@ def _about_older(actor: Actor, agent: Agent, memory: Memory, action: str, conten
         return f" It says that it replaces {other}, so {_way_out(other, memory)}"
     if action != "create" or "replaces" in content:
         return ""
-    other = search.closest_to(actor, agent, memory)
-    if other is None:
-        return ""
-    if other.suspect:
-        return f" The closest memory is {other}, which is marked suspect. Leave it to the person."
-    return (
-        f" The closest memory is {other}: “{other.description}” "
-        f"If this one replaces it, {_way_out(other, memory)}"
-    )
+    reply = ""
+    openings = ("The closest memory is", "Nearly as close is")
+    for opening, other in zip(openings, search.closest_to(actor, agent, memory), strict=False):
+        if other.suspect:
+            reply += f" {opening} {other}, which is marked suspect. Leave it to the person."
+        else:
+            reply += f" {opening} {other}: “{other.description}”"
+            reply += f" If this one replaces it, {_way_out(other, memory)}"
+    return reply
 
 
 def _way_out(old: Memory, new: Memory) -> str:

@@ -113,8 +113,8 @@ def _newest_keys(sources: Sequence[Access], overlay: Overlay, type: str) -> list
     return [*sorted(own, key=proposed.id_of), *map(proposed.key_of, live)]
 
 
-def closest_to(actor: Actor, agent: Agent, memory: Memory) -> Memory | None:
-    """Return the memory that is closest to a new one, of those that the actor sees."""
+def closest_to(actor: Actor, agent: Agent, memory: Memory) -> list[Memory]:
+    """Return the one or two memories that are closest to a new one, of those the actor sees."""
     rights = access.require(actor, agent, Right.READ_MEMORY)
     scopes = [index.memories_scope(agent.pk)]
     if proposals.are_seen_by(actor, agent):
@@ -123,12 +123,12 @@ def closest_to(actor: Actor, agent: Agent, memory: Memory) -> Memory | None:
     def fetch_seen(keys: list[str]) -> list[Memory]:
         return fetch_among([rights], list(map(proposed.id_of, keys)))
 
-    other = closest.find(memory.proposal or memory, scopes, fetch_seen)
-    if other is None and memory.size <= _SHORT_BYTES:
+    others = closest.find(memory.proposal or memory, scopes, fetch_seen)
+    if not others and memory.size <= _SHORT_BYTES:
         short = _Short(memory.pk, memory.name, memory.description, memory.body)
         if alike := _spelt_alike(short, _short_ones(agent.pk)):
-            return next(iter(fetch_among([rights], [alike])), None)
-    return other
+            return fetch_among([rights], [alike])
+    return others
 
 
 def near_duplicates(agent: Agent) -> list[tuple[int, int]]:

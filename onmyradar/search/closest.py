@@ -7,8 +7,9 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain, islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import embedding_model, index, meaning
@@ -19,6 +20,9 @@ from onmyradar.search.near_copies import UNTELLING
 from onmyradar.search.scopes import ScopeIndex, current_indexes
 from onmyradar.search.segments import Segment
 
+if TYPE_CHECKING:
+    from onmyradar.search.embedder import Embedder, Vector
+
 Document = TypeVar("Document", bound=Revisioned)
 
 _OPENING_CHARS = 300
@@ -28,13 +32,16 @@ _MOST_HOLDERS = 80  # A term that more hold tells little, and takes long to look
 _SATURATION = 2
 _SHORTLIST = 3
 _MOST_PENDING = 8
+_NEAR_TIE = 0.05  # The model cannot tell which of two cosines this close is the higher.
+_VECTORS_KEPT = 1_000
 
 
 def find(
     document: Revisioned, scopes: Sequence[str], fetch: Callable[[list[str]], list[Document]]
-) -> Document | None:
-    """Return the closest of the scopes' other documents: by meaning if the model is loaded.
+) -> list[Document]:
+    """Return the closest of the scopes' other documents, and the next if it is a near tie.
 
+    They are compared by meaning if the model is loaded, and otherwise by words.
     `fetch` returns, in order, the documents with these keys that the writer may see.
     """
     own_key = index.key_of(document)
@@ -42,8 +49,8 @@ def find(
     embedder = embedding_model.if_loaded()
     opening = _opening(document)
     if embedder is None or common_words.is_foreign(opening):
-        return next(chain.from_iterable(fetch([key]) for key in by_words), None)
-    vector = embedder.vector(opening)
+        return list(islice(chain.from_iterable(fetch([key]) for key in by_words), 1))
+    vector = _vector(embedder, opening)
     corpus = Corpus(scopes=scopes)
     cosines = meaning.about_vector(embedder, vector, corpus)
     nearest = heapq.nlargest(_SHORTLIST + 1, cosines, key=cosines.__getitem__)
@@ -51,9 +58,15 @@ def find(
     # to make a shortlist, whose openings are then compared.
     keys = [*map(corpus.keys.__getitem__, nearest), *by_words, *_newest_pending(scopes)]
     shortlist = fetch([key for key in dict.fromkeys(keys) if key != own_key])
-    return max(
-        shortlist, key=lambda other: float(embedder.vector(_opening(other)) @ vector), default=None
-    )
+    likeness = [float(_vector(embedder, _opening(other)) @ vector) for other in shortlist]
+    best = heapq.nlargest(2, range(len(shortlist)), key=likeness.__getitem__)
+    return [shortlist[place] for place in best if likeness[place] > likeness[best[0]] - _NEAR_TIE]
+
+
+@lru_cache(_VECTORS_KEPT)
+def _vector(embedder: "Embedder", opening: str) -> "Vector":
+    """Return the opening's vector. Work on one subject meets the same neighbours again."""
+    return embedder.vector(opening)
 
 
 def _opening(document: Revisioned) -> str:

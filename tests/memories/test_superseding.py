@@ -64,6 +64,17 @@ def test_by_meaning_it_needs_no_shared_word(owner, agent, client_of_owner, model
         meaning.embed_pending()
     reply = client_of_owner.create("pg", "Tables and rows.", description="Switched to PostgreSQL")
     assert "closest memory is db:" in reply
+    assert "Nearly as close" not in reply
+
+
+def test_a_near_tie_names_both(owner, agent, client_of_owner, model):
+    for name in ("monday", "tuesday"):
+        build.memory(owner.actor, agent, name, description=f"We deploy on {name}", body="")
+    embedding_model.current()
+    reply = client_of_owner.create("thursday", "", description="We deploy on thursday")
+    assert "Nearly as close is" in reply
+    assert 'with name "monday"' in reply
+    assert 'with name "tuesday"' in reply
 
 
 def test_a_write_does_not_load_the_model(client_of_owner, model, monkeypatch):

@@ -100,8 +100,8 @@ def new(request: Request, rights: Access) -> HttpResponse:
 def _create(request: Request, rights: Access, form: Form) -> HttpResponse:
     memory = writing.create(rights.actor, rights.agent, **form.values)
     message = f"Created {memory.name}."
-    if other := search.closest_to(rights.actor, rights.agent, memory):
-        message += f" The closest memory is {other}."
+    if others := search.closest_to(rights.actor, rights.agent, memory):
+        message += f" The closest memory is {others[0]}."
     return done_in_pane(request, kinds.address_of(memory), message)
 
 
