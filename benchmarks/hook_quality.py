@@ -5,8 +5,9 @@ Usage: python -m benchmarks.hook_quality CASES.json [--cases]
 The file holds {"folders": [{"path": …, "when": {…}, "files": […], "cases": […]}]}. A case has a
 "moment" (prompt, command or failure), its "text", a failure's "command", and the "files" of the
 memories that it needs, which are none for an ordinary case. "when" maps a memory's file to its
-phrases, and a folder's "files" are the paths of its project. The peer is search's top three above a
-cosine of 0.3. With --cases, each wrong answer is printed.
+phrases, and a folder's "files" are the paths of its project. Its optional "outputs" each have the
+"command" and "text" of a success, which is matched for a client that gives no exit code. The peer
+is search's top three above a cosine of 0.3. With --cases, each wrong answer is printed.
 """
 
 import json
@@ -90,6 +91,14 @@ def count_file_notes(folders: list[dict[str, Any]]) -> None:
     print(f"\nOf {given} notes for files, {near} name the file or its own folder.")
 
 
+def count_notes_for_successes(folders: list[dict[str, Any]]) -> None:
+    spoke = []
+    for folder in folders:
+        for output in folder.get("outputs", []):
+            spoke.append(bool(from_hook(folder["rights"], output | {"moment": "failure"})))
+    print(f"It spoke for the output of {sum(spoke)} of {len(spoke)} commands that succeeded.")
+
+
 def add_phrases(folder: dict[str, Any]) -> None:
     rights = folder["rights"]
     for file, phrases in folder.get("when", {}).items():
@@ -115,6 +124,7 @@ def main(owner: Any, folders: list[dict[str, Any]]) -> None:
     print_row("With `when`", from_hook, folders)
     print_row("With `when`, without the model", from_words, folders)
     count_file_notes(folders)
+    count_notes_for_successes(folders)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ _PLAIN_WORD = re.compile(r"[(\"'¿¡]?[^\W\d_]+(['’-][^\W\d_]+)*[.,:;?!)\"']*|
 _SHARE_OF_PLAIN_WORDS = 0.7
 # What follows one of these is prose about the work, and not part of what the command does.
 _BEFORE_A_MESSAGE = re.compile(r"-[a-z]?m|--(message|title|body|notes|description)")
+# A team has rules for these lines of a message, such as Signed-off-by, so they are matched.
+_TRAILER = re.compile(r"(?m)^[A-Z][a-z]++(?:-[A-Za-z]++)+: .*")
 # Every command in a container starts alike, so only the rest tells them apart.
 _IN_A_CONTAINER = re.compile(
     r"^(docker|podman)([ -]compose)? exec( -[euw] \S+| -\S+)* \S+ |^kubectl exec .*? -- "
@@ -18,6 +20,7 @@ _IN_A_CONTAINER = re.compile(
 _STACK_FRAME = re.compile(r"\s*(at |File \"|#\d+ |from \S+:\d)")
 # A path says where something failed, and the same file fails in many ways.
 _PATH = re.compile(r"(?<![\w.:@~/\\-])[\w.:@~-]*+[/\\][\w.:@~/\\-]*\.\w++(?![/\\-])")
+_PACKAGE_PATH = re.compile(r"(?<![\w.:@~/\\-])[\w.@~-]++(?:/[\w.@~-]++){2,}")
 
 
 def in_prompt(prompt: str) -> list[Said]:
@@ -45,6 +48,8 @@ def _commands_of(command: str) -> str:
         for option, word in pairwise(words):
             if not (_BEFORE_A_MESSAGE.fullmatch(option) and " " in word):
                 kept.append(" ".join(word.split()))
+            else:
+                kept += _TRAILER.findall(word)
         lines.append(_IN_A_CONTAINER.sub("", " ".join(kept)))
     return "\n".join(lines)
 
@@ -54,7 +59,7 @@ def in_failure(output: str, command: str = "") -> list[Said]:
     lines = []
     for line in long_texts.condensed(output, limits.HOOK_OUTPUT_CHARS).splitlines():
         if not _STACK_FRAME.match(line):
-            lines.append(_PATH.sub(" ", line))
+            lines.append(_PACKAGE_PATH.sub(" ", _PATH.sub(" ", line)))
     return [Said("\n".join(lines), ERROR, context=_commands_of(command))]
 
 

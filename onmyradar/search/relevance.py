@@ -2,7 +2,8 @@
 
 Three signs add up to a document's score: it is close in meaning, it shares rare words, and it
 quotes part of what was said. They are on a fixed scale, because the usual answer is silence. The
-figures were chosen with benchmarks/hook_quality.py.
+figures were chosen with benchmarks/hook_quality.py. A document whose very subject is the command or
+the error needs no score.
 """
 
 import heapq
@@ -14,7 +15,7 @@ from onmyradar.core.revisions import Revisioned
 from onmyradar.search import meaning
 from onmyradar.search.corpus import Corpus
 from onmyradar.search.language import terms
-from onmyradar.search.shared_words import SharedWords
+from onmyradar.search.shared_words import SharedWords, repeated_subject
 
 # Without the model, a command or an error counts as this close in meaning.
 _USUAL_COSINE_OF_CODE = 0.25
@@ -42,8 +43,8 @@ class Scale(NamedTuple):
 # A sentence repeats a short quotation by chance.
 PROSE = Scale(least=0.52, rare_word=0.15, quoted_word=0.2, any_word=0.03, fewest_quoted_words=1.2)
 # Any two commands of one tool are close in meaning, so their words count for more.
-COMMAND = Scale(least=0.86, rare_word=0.3, quoted_word=0.3)
-ERROR = Scale(least=1.18, rare_word=0.3, quoted_word=0.3)
+COMMAND = Scale(least=0.88, rare_word=0.3, quoted_word=0.3)
+ERROR = Scale(least=1.16, rare_word=0.3, quoted_word=0.3)
 
 
 class Said(NamedTuple):
@@ -94,7 +95,9 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     least = said.scale.least + _MORE_PER_TENFOLD * tenfolds
 
     # Only the likeliest are read, to see what they quote.
-    within_reach = least - said.scale.quoted_word * _MOST_QUOTED_WORDS
+    within_reach = _USUAL_COSINE_OF_CODE
+    if is_prose:
+        within_reach = least - PROSE.quoted_word * _MOST_QUOTED_WORDS
     likeliest = heapq.nlargest(_DOCUMENTS_READ, scores, key=lambda entry: (scores[entry], entry))
     entries = {corpus.keys[entry]: entry for entry in likeliest if scores[entry] > within_reach}
     found = []
@@ -104,6 +107,8 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
         if quoted_words < said.scale.fewest_quoted_words:
             quoted_words, quote = 0, ""
         score = scores[entry] + said.scale.quoted_word * min(quoted_words, _MOST_QUOTED_WORDS)
+        if score < least and not is_prose and (subject := repeated_subject(document, said.text)):
+            score, quote = least, subject
         if score >= least:
             found.append(Match(key, score / least, cosines.get(entry), words.held_by(entry), quote))
     return found

@@ -28,10 +28,12 @@ _FEWEST_SHARED = 2
 _IDENTIFIER = re.compile(r"[A-Z]+-?\d{3,}|E[A-Z_]{5,}|(?=.*[A-Z_])\w{16,}")
 _FILE = re.compile(r"\S*[/\\]\S*|\S+\.\w{1,5}")
 _SCRIPT = re.compile(r"\.(sh|py|php|mjs|js|ts|ps1|rb)$")
+_WORD = re.compile(r"\w+")
 _WHOLE_PHRASE = 2
 _WHOLE_IDENTIFIER = 2
 _COMMON_WORD = 0.3
 _LOOSE_QUOTE = 0.3
+_SHORT_BODY_CHARS = 1_200
 
 
 class SharedWords:
@@ -128,6 +130,24 @@ class SharedWords:
         if _FILE.fullmatch(quote) and not _SCRIPT.search(quote):
             return best * _LOOSE_QUOTE  # Much is done with one file, but a script does one thing.
         return best
+
+
+def repeated_subject(document: Revisioned, text: str) -> str:
+    """Return a command or an error that the document is about and the text repeats, or "".
+
+    A document is about the phrases of its `when`, and about what its description or a short body
+    quotes. A long body quotes much in passing.
+    """
+    _, description, phrases, body = index.texts_of(document)
+    if len(body) > _SHORT_BODY_CHARS:
+        body = ""
+    said = _WORD.findall(terms.searchable(text))
+    for quote in [*phrases.splitlines(), *quotes.quotes_in(f"{description}\n\n{body}")]:
+        wanted = _WORD.findall(terms.searchable(quote))
+        is_a_phrase = " " in quote and len(wanted) >= _FEWEST_SHARED and terms.in_order(quote)
+        if (is_a_phrase or _IDENTIFIER.fullmatch(quote)) and _holds(said, wanted):
+            return quote
+    return ""
 
 
 def _holds(line: list[str], wanted: list[str]) -> bool:

@@ -16,6 +16,8 @@ LESSONS = {
     "signing": 'In a fresh shell a commit ends in "gpg: signing failed: Timeout". Export GPG_TTY.',
     "props": "The image build gives MSB4019 unless the analyzers are copied first.",
     "layout": "The ledger is in `src/billing/ledger_entries.py`. See `docker logs shop-web-1`.",
+    "credit": "Never end a commit with a `Co-Authored-By: Assistant` trailer.",
+    "module": "The packs `require example.com/acme/shop-core` at a tag.",
     "payouts": "Quarterly payouts are rounded down, because the clearing bank rejects fractions.",
 }
 LOG = "".join(
@@ -44,6 +46,7 @@ def test_a_command_brings_the_memory_that_quotes_it(rights):
         "./scripts/db/dump-schema.sh": [],
         "docker exec shop-web-1 php -m": [],
         'git commit -m "never run docker compose down -v, it wipes the seeded volume"': [],
+        'git commit -m "Round down" -m "Co-Authored-By: Assistant <a@example.com>"': ["credit"],
         "grep -r 'docker compose down -v' .": [],
         "npm install": [],
         "": [],
@@ -57,10 +60,40 @@ def test_a_failure_brings_the_memory_that_quotes_its_error(rights):
         "Build.props(14,3): error MSB4019: the analyzers were not found in the image": ["props"],
         f"{LOG}gpg: signing failed: Timeout\n{LOG}": ["signing"],
         "src/billing/ledger_entries.py:3:8: F401 `os` imported but unused": [],
+        "# example.com/acme/shop-core/pkg/cart\ncart.go:5:1: missing return": [],
         "bash: pyhton: command not found": [],
         "\0": [],
     }
     assert {error: names(notes.for_failure(rights, error)) for error in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("find", "lesson", "repeated", "another"),
+    [
+        (notes.for_command, "`make deploy` needs the VPN.", "make deploy ENV=eu", "make lint"),
+        (notes.for_command, "`npm test` hangs without CI=1.", "npm test", "npm run build"),
+        (
+            notes.for_failure,
+            "`EADDRINUSE` means that an old server still runs.",
+            "Error: listen EADDRINUSE: address already in use :::3000",
+            "Error: connect ECONNREFUSED 127.0.0.1:3000",
+        ),
+        (notes.for_failure, 'On "too many clients", wait.', "FATAL: too many clients", "too slow"),
+        (
+            notes.for_failure,
+            "`database is locked` means that the watcher is on.",
+            "sqlite3.OperationalError: database is locked",
+            "sqlite3.OperationalError: unable to open database file",
+        ),
+    ],
+)
+def test_a_short_lesson_comes_for_what_it_quotes_however_common_the_words(
+    rights, find, lesson, repeated, another
+):
+    build.memory(rights.actor, rights.agent, "lesson", body=lesson)
+    meaning.embed_pending()
+    assert names(find(rights, repeated)) == ["lesson"]
+    assert names(find(rights, another)) == []
 
 
 def test_a_question_or_an_error_is_found_beside_a_pasted_log(rights):

@@ -68,13 +68,13 @@ def test_by_meaning_it_needs_no_shared_word(owner, agent, client_of_owner, model
 
 
 def test_a_near_tie_names_both(owner, agent, client_of_owner, model):
-    for name in ("monday", "tuesday"):
-        build.memory(owner.actor, agent, name, description=f"We deploy on {name}", body="")
+    for name in ("east", "west"):
+        build.memory(owner.actor, agent, name, description=f"We deploy to the {name}", body="")
     embedding_model.current()
-    reply = client_of_owner.create("thursday", "", description="We deploy on thursday")
+    reply = client_of_owner.create("region", "", description="We deploy to another region")
     assert "Nearly as close is" in reply
-    assert 'with name "monday"' in reply
-    assert 'with name "tuesday"' in reply
+    assert 'with name "east"' in reply
+    assert 'with name "west"' in reply
 
 
 def test_a_write_does_not_load_the_model(client_of_owner, model, monkeypatch):
