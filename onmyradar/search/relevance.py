@@ -26,7 +26,6 @@ _COSINE_ALONE = 0.41  # A sentence that is this close needs to share no word.
 _BEHIND_BEST = 0.5
 _MOST_RARE_WORDS = 3
 _MOST_WORDS = 5
-_MOST_QUOTED_WORDS = 2
 _DOCUMENTS_READ = 12
 
 
@@ -38,13 +37,14 @@ class Scale(NamedTuple):
     quoted_word: float
     any_word: float = 0
     fewest_quoted_words: float = 0
+    most_quoted_words: float = 2
 
 
 # A sentence repeats a short quotation by chance.
 PROSE = Scale(least=0.52, rare_word=0.15, quoted_word=0.2, any_word=0.03, fewest_quoted_words=1.2)
 # Any two commands of one tool are close in meaning, so their words count for more.
-COMMAND = Scale(least=0.88, rare_word=0.3, quoted_word=0.3)
-ERROR = Scale(least=1.16, rare_word=0.3, quoted_word=0.3)
+COMMAND = Scale(least=0.93, rare_word=0.3, quoted_word=0.4, most_quoted_words=0.8)
+ERROR = Scale(least=1.02, rare_word=0.3, quoted_word=0.24)
 
 
 class Said(NamedTuple):
@@ -86,7 +86,7 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     is_prose = said.scale is PROSE
     whole = f"{said.context}\n{said.text}".strip()
     cosines = meaning.aboutness(whole, corpus, is_prose=is_prose)
-    words = SharedWords(whole, corpus, allow_endings=is_prose and not cosines)
+    words = SharedWords(said.text, said.context, corpus, allow_endings=is_prose and not cosines)
     lines = list(map(terms.in_order, said.text.splitlines()))
     scores = {}
     for entry in cosines.keys() | words.rarity.keys():
@@ -97,7 +97,7 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
     # Only the likeliest are read, to see what they quote.
     within_reach = _USUAL_COSINE_OF_CODE
     if is_prose:
-        within_reach = least - PROSE.quoted_word * _MOST_QUOTED_WORDS
+        within_reach = least - PROSE.quoted_word * PROSE.most_quoted_words
     likeliest = heapq.nlargest(_DOCUMENTS_READ, scores, key=lambda entry: (scores[entry], entry))
     entries = {corpus.keys[entry]: entry for entry in likeliest if scores[entry] > within_reach}
     found = []
@@ -106,7 +106,8 @@ def _matches_of(said: Said, corpus: Corpus, fetch: Fetch) -> list[Match]:
         quoted_words, quote = words.best_quote(document, lines)
         if quoted_words < said.scale.fewest_quoted_words:
             quoted_words, quote = 0, ""
-        score = scores[entry] + said.scale.quoted_word * min(quoted_words, _MOST_QUOTED_WORDS)
+        quoted_words = min(quoted_words, said.scale.most_quoted_words)
+        score = scores[entry] + said.scale.quoted_word * quoted_words
         if score < least and not is_prose and (subject := repeated_subject(document, said.text)):
             score, quote = least, subject
         if score >= least:

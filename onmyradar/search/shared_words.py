@@ -32,6 +32,7 @@ _WORD = re.compile(r"\w+")
 _WHOLE_PHRASE = 2
 _WHOLE_IDENTIFIER = 2
 _COMMON_WORD = 0.3
+_WORD_OF_CONTEXT = 0.5
 _LOOSE_QUOTE = 0.3
 _SHORT_BODY_CHARS = 1_200
 
@@ -39,12 +40,13 @@ _SHORT_BODY_CHARS = 1_200
 class SharedWords:
     """A word is worth 1 if only one document could hold it, and nothing if all do.
 
-    With `allow_endings`, words that differ only at the end are the same. That serves the languages
-    for which there is no stemmer.
+    A word that only the context has counts for less. With `allow_endings`, words that differ only
+    at the end are the same. That serves the languages for which there is no stemmer.
     """
 
-    def __init__(self, text: str, corpus: Corpus, *, allow_endings: bool) -> None:
-        words = terms.words_of(text, _MOST_WORDS)
+    def __init__(self, text: str, context: str, corpus: Corpus, *, allow_endings: bool) -> None:
+        words = terms.words_of(f"{context}\n{text}", _MOST_WORDS)
+        own_terms = {word.term for word in terms.words_of(text, _MOST_WORDS)}
         self._words = [word for word in words if not common_words.is_grammar(word.typed)]
         # In a script without spaces, every other pair of characters straddles two words.
         self._length = sum(1 if word.typed.isascii() else 0.5 for word in self._words)
@@ -56,6 +58,8 @@ class SharedWords:
             self._worth[term] = rareness / math.log((count + 1) / 0.5)
             if common_words.is_in_every_project(term):
                 self._worth[term] *= _COMMON_WORD
+            if term not in own_terms:
+                self._worth[term] *= _WORD_OF_CONTEXT
 
         # These give each entry's BM25 score, and the number of words that it shares.
         self.rarity = defaultdict[int, float](float)
