@@ -149,6 +149,8 @@ def one_line(text: str) -> str:
     """
     if not text.isprintable():
         text = _BREAKS_OR_CONTROLS.sub(" ", UNSTORABLE.sub("", text))
+    elif "  " not in text:
+        return text.strip()
     return " ".join(text.split())
 
 

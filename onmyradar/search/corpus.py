@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import index
 from onmyradar.search.scopes import current_indexes
 from onmyradar.search.segments import Segment
 
+T = TypeVar("T")
 # For each term, this maps the id of each entry that holds it to the term's weight there.
 Postings = defaultdict[str, dict[int, int]]
 
@@ -41,13 +43,8 @@ class Corpus:
             self._segments.append(_segment_of_older(older))
 
         # Both of these map an entry's id: to its document's key, and to its number of terms.
-        self.keys: dict[int, str] = {}
-        self.lengths: dict[int, int] = {}
-        for segment in self._segments:
-            self.keys |= segment.keys
-            self.lengths |= segment.lengths
-        for entry in self._hidden:
-            del self.keys[entry], self.lengths[entry]
+        self.keys: Mapping[int, str] = self._joined([each.keys for each in self._segments])
+        self.lengths: Mapping[int, int] = self._joined([each.lengths for each in self._segments])
         self.total_length = sum(self.lengths.values())
 
     def keys_by_score(self, scores: Mapping[int, float]) -> list[str]:
@@ -90,6 +87,17 @@ class Corpus:
         for segment in self._segments:
             terms.update(segment.terms_containing(part))
         return terms
+
+    def _joined(self, tables: list[dict[int, T]]) -> dict[int, T]:
+        """Return the segments' tables as one, without the hidden entries."""
+        if len(tables) == 1 and not self._hidden:
+            return tables[0]
+        joined: dict[int, T] = {}
+        for table in tables:
+            joined |= table
+        for entry in self._hidden:
+            del joined[entry]
+        return joined
 
     def _hide_all_but(self, keys: set[str], segments: list[Segment]) -> None:
         for segment in segments:

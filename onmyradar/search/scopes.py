@@ -5,12 +5,13 @@ written since. The entries are the truth: a saved segment only spares the work o
 so it may be out of date, and may be deleted at any time.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Aggregate, Count, QuerySet, TextField
 
 from onmyradar.core.queries import compiled
 from onmyradar.search import cache, change_numbers
@@ -66,27 +67,37 @@ def _segments_at_hand(
 
 def _is_worth_adding_to(segments: list[Segment], live_ids: set[int]) -> bool:
     # After many writes, such as an import, the saved segment is likely to be the newer.
-    new_ids = live_ids - _ids_in(segments)
+    new_ids = live_ids
+    for segment in segments:
+        new_ids = new_ids.difference(segment.keys)
     return len(segments) < _MOST_SEGMENTS and len(new_ids) < _FEWEST_ENTRIES_SAVED
 
 
 def _ids_in(segments: list[Segment]) -> set[int]:
-    return set[int]().union(*(segment.ids for segment in segments))
+    return set[int]().union(*(segment.keys for segment in segments))
 
 
 def _live_ids(scopes: Collection[str]) -> dict[str, set[int]]:
-    if len(scopes) == 1:  # This follows every write, and one column takes half the time of two.
-        [scope] = scopes
-        return {scope: set(_ids_of(scope))}
     ids = defaultdict[str, set[int]](set)
-    for scope, pk in Entry.objects.filter(scope__in=scopes).values_list("scope", "pk").iterator():
-        ids[scope].add(pk)
+    for scope, listed in _ids_by_scope(list(scopes)):
+        ids[scope] = set(json.loads(listed))
     return ids
 
 
+class _JsonList(Aggregate):
+    """This gathers a column into one JSON text, which is read in a third of the time of rows."""
+
+    function = "json_group_array"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
+
+
 @compiled
-def _ids_of(scope: str) -> QuerySet[Entry, int]:
-    return Entry.objects.filter(scope=scope).values_list("pk", flat=True)
+def _ids_by_scope(scopes: list[str]) -> QuerySet[Entry, tuple[str, str]]:
+    by_scope = Entry.objects.filter(scope__in=scopes).values("scope")
+    return by_scope.annotate(ids=_JsonList("pk")).values_list("scope", "ids")
 
 
 @compiled

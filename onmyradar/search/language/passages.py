@@ -40,15 +40,19 @@ def matching(body: str, query: str) -> list[Passage]:
     """Return the passages that match, best first. A word counts for more if few of them hold it."""
     passages = split(body)
     texts = [terms.searchable(passage.text) for passage in passages]
-    titles = [
-        terms.searchable(passage.headings[-1]) if passage.headings else "" for passage in passages
-    ]
+    titles = {}
+    for number, passage in enumerate(passages):
+        if passage.headings:
+            titles[number] = terms.searchable(passage.headings[-1])
     scores = [0.0] * len(passages)
     for is_in in _finders(query):
-        in_text = [bool(is_in(text)) for text in texts]
-        worth = math.log(1 + len(passages) / (1 + sum(in_text)))
-        for number, title in enumerate(titles):
-            scores[number] += worth * (in_text[number] + _IN_HEADING * bool(is_in(title)))
+        holders = [number for number, text in enumerate(texts) if is_in(text)]
+        worth = math.log(1 + len(passages) / (1 + len(holders)))
+        for number in holders:
+            scores[number] += worth
+        for number, title in titles.items():
+            if is_in(title):
+                scores[number] += worth * _IN_HEADING
     least = _SHARE_OF_BEST * max(scores, default=0)
     ranked = sorted(range(len(passages)), key=lambda number: -scores[number])
     return [passages[number] for number in ranked if scores[number] and scores[number] >= least]
