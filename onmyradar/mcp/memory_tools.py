@@ -47,7 +47,8 @@ def remember(
     """Create, update, edit or append to a memory, and return the reply with any warnings."""
     if when and "".join(when).strip():
         content["when"] = "\n".join(" ".join(phrase.split()) for phrase in when)
-    elif when == [] and action == "update":
+    elif when == [] and action == "update" and not _non_blank(content, (*_FIELDS, "until")):
+        # Beside another change, a model may have passed [] only to fill the argument.
         content["when"] = ""
     if replaces.strip():
         if action != "create":
@@ -227,7 +228,7 @@ def _update(
     if memory.revision == revision:
         return memory, f"{memory.name} already says that, and stays at r{revision}."
     warning = replies.loss_warning(memory, reader="agent_recall")
-    if changes.get("when") == "":  # The model may have passed [] only to fill the argument.
+    if changes.get("when") == "":
         warning += " It now has no `when`."
     return memory, f"Updated {memory.name} (r{memory.revision}).{warning}"
 
@@ -353,7 +354,7 @@ TOOLS = (
                 "when",
                 f"Up to {limits.WHEN_PHRASES} short phrases for when it will be needed: a task in "
                 "a person's words, a command, a line of an error. They bring it back unasked. "
-                "On update, [] clears it.",
+                "[] alone clears it.",
                 "array",
                 separator="\n",
             ),

@@ -44,7 +44,7 @@ def test_an_agent_gives_keeps_and_replaces_them(owner, agent, call, remember):
     assert f'\nWhen: ["{PHRASES[0]}", "{PHRASES[1]}"]\n' in call("agent_recall", name="note")
     assert PHRASES[0] not in build.loaded(build.caller(owner), agent)
     remember("update", revision=1, body="Two")
-    remember("update", revision=2, body="Three", when="")
+    remember("update", revision=2, body="Three", when=[])
     assert stored().when_list == PHRASES
     remember("update", revision=3, when="one, as a string")
     assert (stored().when, stored().body) == ("one, as a string", "Three")
@@ -54,7 +54,7 @@ def test_an_agent_gives_keeps_and_replaces_them(owner, agent, call, remember):
     assert (stored().when, stored().revision) == ("last", 6)
 
 
-def test_only_an_empty_list_on_update_clears_them(owner, agent, remember):
+def test_only_an_update_with_nothing_but_an_empty_list_clears_them(owner, agent, remember):
     build.memory(owner.actor, agent, when=WHEN)
     remember("append", body="More", when=[])
     remember("edit", old="More", new="Less", when=[])
