@@ -31,7 +31,8 @@ _PROBES = 16
 _MOST_HOLDERS = 80  # A term that more hold tells little, and takes long to look up.
 _SATURATION = 2
 _SHORTLIST = 3
-_MOST_PENDING = 8
+_MOST_PENDING = 9
+_BEHIND = 0.1
 _NEAR_TIE = 0.05  # The model cannot tell which of two cosines this close is the higher.
 _VECTORS_KEPT = 1_000
 
@@ -53,11 +54,15 @@ def find(
     vector = _vector(embedder, opening)
     corpus = Corpus(scopes=scopes)
     cosines = meaning.about_vector(embedder, vector, corpus)
-    nearest = heapq.nlargest(_SHORTLIST + 1, cosines, key=cosines.__getitem__)
+    nearest = heapq.nlargest(_SHORTLIST, cosines, key=cosines.__getitem__)
     # Stored vectors are of passages, and what was written a moment ago has none. So they only help
     # to make a shortlist, whose openings are then compared.
-    keys = [*map(corpus.keys.__getitem__, nearest), *by_words, *_newest_pending(scopes)]
+    keys = [corpus.keys[each] for each in nearest if cosines[each] > cosines[nearest[0]] - _BEHIND]
+    pending = _pending(scopes)
+    keys += [*pending[:_MOST_PENDING], *filter(pending.__contains__, by_words)]
     shortlist = fetch([key for key in dict.fromkeys(keys) if key != own_key])
+    if len(shortlist) < 2:
+        return shortlist
     likeness = [float(_vector(embedder, _opening(other)) @ vector) for other in shortlist]
     best = heapq.nlargest(2, range(len(shortlist)), key=likeness.__getitem__)
     return [shortlist[place] for place in best if likeness[place] > likeness[best[0]] - _NEAR_TIE]
@@ -78,9 +83,10 @@ def _heading(document: Revisioned) -> str:
     return f"{name.replace('-', ' ')}: {description[:_OPENING_CHARS]}."
 
 
-def _newest_pending(scopes: Sequence[str]) -> list[str]:
+def _pending(scopes: Sequence[str]) -> list[str]:
+    """Return the keys of the entries that have no vectors yet, the newest first."""
     pending = Embedding.objects.filter(model="", entry__scope__in=scopes).order_by("-pk")
-    return list(pending.values_list("entry__key", flat=True)[: _MOST_PENDING + 1])
+    return list(pending.values_list("entry__key", flat=True))
 
 
 def _by_words(document: Revisioned, own_key: str, indexes: list[ScopeIndex]) -> list[str]:
