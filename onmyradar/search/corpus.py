@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeVar
 
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import index
-from onmyradar.search.scopes import current_indexes
+from onmyradar.search.scopes import ScopeIndex, current_indexes, joined
 from onmyradar.search.segments import Segment
 
-T = TypeVar("T")
 # For each term, this maps the id of each entry that holds it to the term's weight there.
 Postings = defaultdict[str, dict[int, int]]
 
@@ -31,20 +29,22 @@ class Corpus:
     ) -> None:
         whole_scopes = {*scopes, *map(index.memories_scope, memories_of)}
         self.scopes = sorted({*whole_scopes, *map(index.scope_of, documents)})
-        self._segments: list[Segment] = []
-        self._hidden: set[int] = set()  # The segments hold these entries, but the corpus does not.
-        single_keys = set(map(index.key_of, documents))
-        for scope_index in current_indexes(self.scopes):
-            self._segments += scope_index.segments
-            self._hidden |= scope_index.removed
-            if scope_index.scope not in whole_scopes:
-                self._hide_all_but(single_keys, scope_index.segments)
+        indexes = current_indexes(self.scopes)
         if older:
-            self._segments.append(_segment_of_older(older))
+            indexes.append(ScopeIndex("older", [_segment_of_older(older)], set()))
+            whole_scopes.add("older")
+        self._segments = [segment for each in indexes for segment in each.segments]
+        single_keys = set(map(index.key_of, documents))
+        unnamed: set[int] = set()
+        for each in indexes:
+            if each.scope not in whole_scopes:
+                unnamed.update(entry for entry, key in each.keys.items() if key not in single_keys)
+        # The segments hold these entries, but the corpus does not.
+        self._hidden = unnamed.union(*(each.removed for each in indexes))
 
         # Both of these map an entry's id: to its document's key, and to its number of terms.
-        self.keys: Mapping[int, str] = self._joined([each.keys for each in self._segments])
-        self.lengths: Mapping[int, int] = self._joined([each.lengths for each in self._segments])
+        self.keys: Mapping[int, str] = joined([each.keys for each in indexes], unnamed)
+        self.lengths: Mapping[int, int] = joined([each.lengths for each in indexes], unnamed)
         self.total_length = sum(self.lengths.values())
 
     def keys_by_score(self, scores: Mapping[int, float]) -> list[str]:
@@ -87,21 +87,6 @@ class Corpus:
         for segment in self._segments:
             terms.update(segment.terms_containing(part))
         return terms
-
-    def _joined(self, tables: list[dict[int, T]]) -> dict[int, T]:
-        """Return the segments' tables as one, without the hidden entries."""
-        if len(tables) == 1 and not self._hidden:
-            return tables[0]
-        joined: dict[int, T] = {}
-        for table in tables:
-            joined |= table
-        for entry in self._hidden:
-            del joined[entry]
-        return joined
-
-    def _hide_all_but(self, keys: set[str], segments: list[Segment]) -> None:
-        for segment in segments:
-            self._hidden.update(entry for entry, key in segment.keys.items() if key not in keys)
 
 
 def _segment_of_older(revisions: Iterable[Revisioned]) -> Segment:

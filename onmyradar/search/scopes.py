@@ -8,7 +8,9 @@ so it may be out of date, and may be deleted at any time.
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import Aggregate, Count, QuerySet, TextField
@@ -24,10 +26,34 @@ _FEWEST_ENTRIES_SAVED = 20  # Fewer are inverted in a millisecond or two.
 _IDS_IN_A_QUERY = 5_000
 
 
-class ScopeIndex(NamedTuple):
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ScopeIndex:
     scope: str
     segments: list[Segment]
     removed: set[int]  # The segments still hold these entries, which no longer exist.
+
+    @cached_property
+    def keys(self) -> dict[int, str]:
+        return joined([segment.keys for segment in self.segments], self.removed)
+
+    @cached_property
+    def lengths(self) -> dict[int, int]:
+        return joined([segment.lengths for segment in self.segments], self.removed)
+
+
+def joined(tables: list[dict[int, T]], left_out: set[int]) -> dict[int, T]:
+    """Return the tables as one, without some entries. It may be one of them, so never change it."""
+    if len(tables) == 1 and not left_out:
+        return tables[0]
+    whole: dict[int, T] = {}
+    for table in tables:
+        whole |= table
+    for entry in left_out:
+        del whole[entry]
+    return whole
 
 
 def current_indexes(scopes: Collection[str]) -> list[ScopeIndex]:
