@@ -3,11 +3,12 @@
 It reads no database, and no cut depends on the clock.
 """
 
+import bisect
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, takewhile
 from operator import attrgetter
 from typing import NamedTuple
@@ -31,6 +32,7 @@ SUSPECT = " (suspect)"
 _NEWEST_NAMED = 8
 _NEWEST_MOST_CHARS = 400
 _TYPE_RANK = {type: rank for rank, type in enumerate(MemoryType.values)}
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 class IndexLine(NamedTuple):
@@ -138,10 +140,17 @@ def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
     """Sort entries: pinned, then the owner's, then the rest; each by type, newest first."""
     if isinstance(entries, _InLoadOrder):
         return entries
-    ordered = _InLoadOrder(sorted(entries, key=attrgetter("name")))
-    ordered.sort(key=attrgetter("changed_at"), reverse=True)
-    ordered.sort(key=_group_and_type)
-    return ordered
+    return _InLoadOrder(sorted(entries, key=_place))
+
+
+def with_changes(
+    entries: Iterable[IndexLine], removed_ids: Container[int], added: Iterable[IndexLine]
+) -> list[IndexLine]:
+    """Return the entries in load order after a few changes, without sorting them all again."""
+    staying = [entry for entry in in_load_order(entries) if entry.pk not in removed_ids]
+    for entry in added:
+        bisect.insort(staying, entry, key=_place)
+    return _InLoadOrder(staying)
 
 
 def unexpired(entries: Iterable[IndexLine]) -> list[IndexLine]:
@@ -151,15 +160,15 @@ def unexpired(entries: Iterable[IndexLine]) -> list[IndexLine]:
     return _InLoadOrder([entry for entry in ordered if not entry.until or entry.until >= today])
 
 
-def _group_and_type(entry: IndexLine) -> tuple[int, int]:
-    """Return the sort key that puts pinned entries first, then the owner's, each by type."""
+def _place(entry: IndexLine) -> tuple[int, int, timedelta, str]:
+    """Return the key that sorts entries into load order."""
     if entry.pinned:
         group = 0
     elif entry.from_owner:
         group = 1
     else:
         group = 2
-    return group, _TYPE_RANK[entry.type]
+    return group, _TYPE_RANK[entry.type], _END_OF_TIME - entry.changed_at, entry.name
 
 
 def clean_budget(budget: int | None) -> int:

@@ -1,9 +1,9 @@
 """Read all that a load or a list needs of an agent's memories, without their bodies."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import starmap
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Func, QuerySet, TextField, Value
 
@@ -48,12 +48,11 @@ def in_load_order(agent: Agent) -> list[IndexLine]:
     cached_as = ("lines", agent.owner_id)  # Whom a memory is about depends on who owns the agent.
 
     def bring_up_to_date(_: Collection[str]) -> Iterator[cache.Read[_Cached]]:
-        earlier = cache.last_value(cached_as, scope)
-        by_hash = _current_lines(agent, earlier.by_hash if earlier else {})
-        lines = fitting.in_load_order(by_hash.values())
+        current = _current_lines(agent, cache.last_value(cached_as, scope))
+        lines = current.in_load_order
         descriptions = map(attrgetter("description"), lines)
         size = _LINE_BYTES * len(lines) + _BYTES_PER_LETTER * sum(map(len, descriptions))
-        yield scope, _Cached(lines, by_hash), size
+        yield scope, current, size
 
     [cached] = cache.values_for(cached_as, [scope], bring_up_to_date)
     return cached.in_load_order
@@ -68,28 +67,30 @@ def seen_by(actor: Actor, agent: Agent) -> list[IndexLine]:
     summaries = proposed.summaries(actor, agent)
     if not summaries:
         return fitting.unexpired(lines)
-    replaced = {each.replaces for each in summaries}
-    by_name = {line.name: line for line in lines if line.pinned or line.name not in replaced}
+    touched = {name for each in summaries for name in (each.name, each.replaces)}
+    live = {line.name: line for line in lines if line.name in touched}
+    hidden_ids = {line.pk for line in live.values() if not line.pinned}
+    added = []
     for each in summaries:
-        live = by_name.pop(each.name, None)
-        if live and live.pinned:
-            by_name[each.name] = live
-        elif not each.forgets:
-            by_name[each.name] = IndexLine(
-                name=each.name,
-                type=each.type,
-                revision=each.seen_revision,
-                description=each.description,
-                writer=each.writer,
-                changed_at=each.changed_at,
-                pinned=False,
-                from_owner=bool(live and live.from_owner),
-                suspect=each.suspect,
-                until=each.until,
-                pk=-each.pk,
-                is_proposed=True,
-            )
-    return fitting.unexpired(by_name.values())
+        approved = live.get(each.name)
+        if each.forgets or (approved and approved.pinned):
+            continue
+        line = IndexLine(
+            name=each.name,
+            type=each.type,
+            revision=each.seen_revision,
+            description=each.description,
+            writer=each.writer,
+            changed_at=each.changed_at,
+            pinned=False,
+            from_owner=bool(approved and approved.from_owner),
+            suspect=each.suspect,
+            until=each.until,
+            pk=-each.pk,
+            is_proposed=True,
+        )
+        added.append(line)
+    return fitting.unexpired(fitting.with_changes(lines, hidden_ids, added))
 
 
 def read(memories: QuerySet[Memory]) -> list[IndexLine]:
@@ -97,20 +98,26 @@ def read(memories: QuerySet[Memory]) -> list[IndexLine]:
     return _with_subjects(list(starmap(IndexLine, memories.values_list(*_COLUMNS))))
 
 
-def _current_lines(agent: Agent, earlier: dict[int, IndexLine]) -> dict[int, IndexLine]:
-    """Return the agent's lines by their hashes. Read only those that differ from `earlier`."""
-    memories = reading.memories_in(agent)
+def _current_lines(agent: Agent, earlier: _Cached | None) -> _Cached:
+    """Return the agent's lines. Read only those that differ from `earlier`, if they are few."""
     if not earlier:
-        return _read_by_hash(memories)
+        return _all_lines(agent)
     texts = _texts(agent.pk)
-    now = dict(zip(map(hash, texts), texts, strict=True))
-    lines = earlier.copy()
-    for gone in earlier.keys() - now.keys():
-        del lines[gone]
-    changed_ids = [int(now[new].partition("|")[0]) for new in now.keys() - earlier.keys()]
-    if len(changed_ids) > _MOST_READ_BY_ID:
-        return _read_by_hash(memories)
-    return lines | _read_by_hash(memories.filter(pk__in=changed_ids))
+    changed = [text for text in texts if hash(text) not in earlier.by_hash]
+    if len(changed) > _MOST_READ_BY_ID:
+        return _all_lines(agent)
+    by_hash = earlier.by_hash.copy()
+    outdated_ids = {by_hash.pop(old).pk for old in by_hash.keys() - map(hash, texts)}
+    added = {}
+    if changed:
+        added = _by_hash(_rows(agent.pk, [int(text.partition("|")[0]) for text in changed]))
+    lines = fitting.with_changes(earlier.in_load_order, outdated_ids, added.values())
+    return _Cached(lines, by_hash | added)
+
+
+def _all_lines(agent: Agent) -> _Cached:
+    by_hash = _by_hash(reading.memories_in(agent).values_list(_AS_ONE_TEXT, *_COLUMNS))
+    return _Cached(fitting.in_load_order(by_hash.values()), by_hash)
 
 
 @compiled
@@ -118,10 +125,15 @@ def _texts(agent_id: int) -> QuerySet[Memory, str]:
     return reading.memories_in(agent_id).values_list(_AS_ONE_TEXT, flat=True)
 
 
-def _read_by_hash(memories: QuerySet[Memory]) -> dict[int, IndexLine]:
+@compiled
+def _rows(agent_id: int, ids: list[int]) -> QuerySet[Memory, tuple[Any, ...]]:
+    return reading.memories_in(agent_id).filter(pk__in=ids).values_list(_AS_ONE_TEXT, *_COLUMNS)
+
+
+def _by_hash(rows: Iterable[tuple[Any, ...]]) -> dict[int, IndexLine]:
     hashes = []
     lines = []
-    for text, *columns in memories.values_list(_AS_ONE_TEXT, *_COLUMNS):
+    for text, *columns in rows:
         hashes.append(hash(text))
         lines.append(IndexLine(*columns))
     return dict(zip(hashes, _with_subjects(lines), strict=True))

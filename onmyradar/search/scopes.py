@@ -66,9 +66,9 @@ def _bring_up_to_date(scopes: Collection[str]) -> Iterator[cache.Read[ScopeIndex
     removed = {}
     new_ids: list[int] = []
     for scope in scopes:
-        held = _ids_in(segments[scope])
-        removed[scope] = held - live_ids[scope]
-        new_ids += live_ids[scope] - held
+        live = live_ids[scope]
+        removed[scope] = {pk for each in segments[scope] for pk in each.ids if pk not in live}
+        new_ids += _not_held(live, segments[scope])
     for scope, entries in _entries_by_scope(new_ids).items():
         segments[scope].append(Segment.from_entries(entries))
     for scope in scopes:
@@ -93,14 +93,12 @@ def _segments_at_hand(
 
 def _is_worth_adding_to(segments: list[Segment], live_ids: set[int]) -> bool:
     # After many writes, such as an import, the saved segment is likely to be the newer.
-    new_ids = live_ids
-    for segment in segments:
-        new_ids = new_ids.difference(segment.keys)
+    new_ids = _not_held(live_ids, segments)
     return len(segments) < _MOST_SEGMENTS and len(new_ids) < _FEWEST_ENTRIES_SAVED
 
 
-def _ids_in(segments: list[Segment]) -> set[int]:
-    return set[int]().union(*(segment.keys for segment in segments))
+def _not_held(ids: set[int], segments: list[Segment]) -> set[int]:
+    return ids.difference(*(segment.keys for segment in segments))
 
 
 def _live_ids(scopes: Collection[str]) -> dict[str, set[int]]:

@@ -1,6 +1,7 @@
 """What a worker keeps between calls is never out of date."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from django.db import connection, transaction
@@ -223,6 +224,8 @@ def test_a_write_or_a_revoke_on_one_server_shows_in_the_next_call_to_another(
         {"from_owner": False},
         {"suspect": "Reads like an order"},
         {"missing_file": True},
+        {"changed_at": datetime(2020, 1, 1, tzinfo=UTC)},
+        {"deleted_at": datetime(2020, 1, 1, tzinfo=UTC)},
     ],
     ids=lambda change: next(iter(change)),
 )
