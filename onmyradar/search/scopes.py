@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
 from django.db.models import Aggregate, Count, QuerySet, TextField
@@ -34,6 +34,7 @@ class ScopeIndex:
     scope: str
     segments: list[Segment]
     removed: set[int]  # The segments still hold these entries, which no longer exist.
+    listing: str = "[]"  # This is the JSON list of the ids that the scope had.
 
     @cached_property
     def keys(self) -> dict[int, str]:
@@ -60,52 +61,64 @@ def current_indexes(scopes: Collection[str]) -> list[ScopeIndex]:
     return list(cache.values_for(_CACHED_AS, scopes, _bring_up_to_date))
 
 
+class _Start(NamedTuple):
+    """These are the segments to build on, with what they hold too many and too few of."""
+
+    segments: list[Segment]
+    removed: set[int]
+    new_ids: set[int]
+
+
 def _bring_up_to_date(scopes: Collection[str]) -> Iterator[cache.Read[ScopeIndex]]:
-    live_ids = _live_ids(scopes)
-    segments = _segments_at_hand(scopes, live_ids)
-    removed = {}
-    new_ids: list[int] = []
+    listings = dict.fromkeys(scopes, "[]") | dict(_ids_by_scope(list(scopes)))
+    starts = {}
     for scope in scopes:
-        live = live_ids[scope]
-        removed[scope] = {pk for each in segments[scope] for pk in each.ids if pk not in live}
-        new_ids += _not_held(live, segments[scope])
-    for scope, entries in _entries_by_scope(new_ids).items():
-        segments[scope].append(Segment.from_entries(entries))
-    for scope in scopes:
-        size = sum(segment.size_in_bytes() for segment in segments[scope])
-        yield scope, ScopeIndex(scope, segments[scope], removed[scope]), size
+        if start := _start_from_cache(scope, listings[scope]):
+            starts[scope] = start
+    if others := set(scopes).difference(starts):
+        saved = _saved_segments(others)
+        starts |= {scope: _compare(saved[scope], listings[scope]) for scope in others}
+    new_entries = _entries_by_scope([pk for start in starts.values() for pk in start.new_ids])
+    for scope, (segments, removed, _) in starts.items():
+        if scope in new_entries:
+            segments = [*segments, Segment.from_entries(new_entries[scope])]
+        size = len(listings[scope]) + sum(segment.size_in_bytes() for segment in segments)
+        yield scope, ScopeIndex(scope, segments, removed, listings[scope]), size
 
 
-def _segments_at_hand(
-    scopes: Collection[str], live_ids: dict[str, set[int]]
-) -> dict[str, list[Segment]]:
-    """Return the segments that this worker had before each scope changed, or else the saved one."""
-    segments = defaultdict[str, list[Segment]](list)
-    for scope in scopes:
-        earlier = cache.last_value(_CACHED_AS, scope)
-        if earlier and _is_worth_adding_to(earlier.segments, live_ids[scope]):
-            segments[scope] = list(earlier.segments)
-    if others := set(scopes).difference(segments):
-        for columns in SavedSegment.objects.filter(scope__in=others).values().iterator(10):
-            segments[columns["scope"]] = [Segment.from_columns(dict(columns))]
-    return segments
-
-
-def _is_worth_adding_to(segments: list[Segment], live_ids: set[int]) -> bool:
+def _start_from_cache(scope: str, listing: str) -> _Start | None:
+    """Start from what this worker had before the scope changed, if that is worth adding to."""
+    earlier = cache.last_value(_CACHED_AS, scope)
+    if not earlier or len(earlier.segments) >= _MOST_SEGMENTS:
+        return None
+    added = _added_at_the_end(earlier.listing, listing)
+    if added and added.isdisjoint(earlier.removed):  # A rollback can bring a removed entry back.
+        start = _Start(earlier.segments, earlier.removed, added)
+    else:
+        start = _compare(earlier.segments, listing)
     # After many writes, such as an import, the saved segment is likely to be the newer.
-    new_ids = _not_held(live_ids, segments)
-    return len(segments) < _MOST_SEGMENTS and len(new_ids) < _FEWEST_ENTRIES_SAVED
+    return start if len(start.new_ids) < _FEWEST_ENTRIES_SAVED else None
 
 
-def _not_held(ids: set[int], segments: list[Segment]) -> set[int]:
-    return ids.difference(*(segment.keys for segment in segments))
+def _added_at_the_end(earlier: str, listing: str) -> set[int]:
+    """Return the ids that continue the earlier listing. That spares a create reading them all."""
+    beginning = earlier.removesuffix("]") + ","
+    if not listing.startswith(beginning):
+        return set()
+    return set(json.loads("[" + listing.removeprefix(beginning)))
 
 
-def _live_ids(scopes: Collection[str]) -> dict[str, set[int]]:
-    ids = defaultdict[str, set[int]](set)
-    for scope, listed in _ids_by_scope(list(scopes)):
-        ids[scope] = set(json.loads(listed))
-    return ids
+def _compare(segments: list[Segment], listing: str) -> _Start:
+    live = set(json.loads(listing))
+    held = set[int]().union(*(segment.keys for segment in segments))
+    return _Start(segments, held - live, live - held)
+
+
+def _saved_segments(scopes: Collection[str]) -> dict[str, list[Segment]]:
+    segments = defaultdict[str, list[Segment]](list)
+    for columns in SavedSegment.objects.filter(scope__in=scopes).values().iterator(10):
+        segments[columns["scope"]].append(Segment.from_columns(dict(columns)))
+    return segments
 
 
 class _JsonList(Aggregate):

@@ -43,16 +43,17 @@ class Segment:
                 places[term].append(place)
                 weights[term].append(min(weight, _HEAVIEST))
         terms = sorted(places)
+        places_in_order = list(map(places.__getitem__, terms))
         return cls(
             ids=[entry.pk for entry in entries],
             keys={entry.pk: entry.key for entry in entries},
             lengths={entry.pk: entry.length for entry in entries},
             names=[entry.name for entry in entries],
             terms=" ".join([*terms, ""]),
-            term_starts=_starts(len(term) + 1 for term in terms),
-            posting_starts=_starts(len(places[term]) for term in terms),
-            places=array("H", chain.from_iterable(places[term] for term in terms)),
-            weights=b"".join(weights[term] for term in terms),
+            term_starts=_starts([len(term) + 1 for term in terms]),
+            posting_starts=_starts(map(len, places_in_order)),
+            places=array("H", chain.from_iterable(places_in_order)),
+            weights=b"".join(map(weights.__getitem__, terms)),
         )
 
     @classmethod
