@@ -55,6 +55,17 @@ def test_what_was_read_in_a_transaction_that_failed_is_not_used(owner, agent, fi
     assert "undone" not in loaded(owner, agent)
 
 
+def test_a_memory_is_found_again_when_its_deletion_is_rolled_back(owner, agent, find):
+    build.memory(owner.actor, agent, "first", body="penguin")
+    build.memory(owner.actor, agent, "last", body="walrus")
+    assert find("walrus") == ["last"]
+    with transaction.atomic():
+        trash.delete(owner.actor, agent, names=["last"])
+        assert find("walrus") == []
+        transaction.set_rollback(True)
+    assert find("walrus") == ["last"]
+
+
 def test_a_new_owner_sees_whom_a_memory_is_about(owner, teammate, agent):
     build.memory(owner.actor, agent, type="user")
     build.share(agent, teammate, prompt="edit", memory="edit")
