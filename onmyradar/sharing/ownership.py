@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
+from django.apps import apps
 from django.db import transaction
 from django.db.models import Count, Q
 from django.urls import reverse
@@ -50,8 +51,9 @@ class Holding(NamedTuple):
 @transaction.atomic
 def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
     agent = access.lock(actor, agent, Right.OWN).agent
+    remark = _end_digest(actor, agent)
     _give_agent(actor, agent, _new_owner(agent, username))
-    _tell_new_owner(actor, agent)
+    _tell_new_owner(actor, agent, remark)
     return agent
 
 
@@ -114,17 +116,18 @@ def deactivate_and_hand_over(
             raise Invalid(
                 f"{holding.owned} can go only to someone who can already read all of it.", field=key
             )
-        remark = ""
+        remarks = []
         if isinstance(holding.owned, Agent):
+            remarks.append(_end_digest(actor, holding.owned))
             # Once the agent has an active owner, its old invitations could be accepted again.
             grants.withdraw_invitations(holding.owned)
             if holding.withholds_memory:
                 withholding.leave_memory_behind(holding.owned)
-                remark = f"Its memory was not shared with you, so it stays with {leaver}."
+                remarks.append(f"Its memory was not shared with you, so it stays with {leaver}.")
             _give_agent(actor, holding.owned, heir)
         else:
             _give_group(actor, holding.owned, heir)
-        _tell_new_owner(actor, holding.owned, remark)
+        _tell_new_owner(actor, holding.owned, *remarks)
         handed.append(holding.owned)
     return handed
 
@@ -174,7 +177,7 @@ def _obstacle(person: User, agent: Agent) -> str:
     return ""
 
 
-def _tell_new_owner(actor: Actor, owned: Owned, remark: str = "") -> None:
+def _tell_new_owner(actor: Actor, owned: Owned, *remarks: str) -> None:
     if owned.owner_id == actor.user_id:
         return
     if isinstance(owned, Agent):
@@ -182,12 +185,25 @@ def _tell_new_owner(actor: Actor, owned: Owned, remark: str = "") -> None:
     else:
         address = reverse(_noun(owned), args=[owned.pk])
     giver = User.objects.get(pk=actor.user_id)
-    news = f"{giver} made you the owner of the {_noun(owned)} {owned}. {remark}"
-    notices.send(owned.owner, news.strip(), address=address)
+    news = f"{giver} made you the owner of the {_noun(owned)} {owned}."
+    notices.send(owned.owner, " ".join(filter(None, [news, *remarks])), address=address)
 
 
 def _noun(owned: Owned) -> str:
     return type(owned).__name__.lower()
+
+
+def _end_digest(actor: Actor, agent: Agent) -> str:
+    """End the agent's digest, which may go to its former owner's own mailbox.
+
+    Return a sentence for the new owner, or "" if there was no digest.
+    """
+    # The model is given by name, because `digests` imports this package.
+    ended, _ = apps.get_model("digests", "Digest").objects.filter(agent=agent).delete()
+    if not ended:
+        return ""
+    audit.record("digest.ended", actor, agent=agent)
+    return "Its digest has ended. You can choose one in its Settings."
 
 
 def _give_agent(actor: Actor, agent: Agent, heir: User) -> None:

@@ -12,7 +12,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from onmyradar.accounts.models import User
+from onmyradar.accounts.models import Notice, User
 from onmyradar.agents import agents
 from onmyradar.agents.models import Agent
 from onmyradar.briefs.models import Binding, State
@@ -20,7 +20,7 @@ from onmyradar.core.refusals import Invalid
 from onmyradar.digests import destinations, digests, wording
 from onmyradar.digests.models import Destination, Digest
 from onmyradar.repositories.models import Repository
-from onmyradar.sharing import teams
+from onmyradar.sharing import ownership, teams
 from onmyradar.transfer.backup import backups
 from tests.support import build
 
@@ -137,6 +137,19 @@ def test_nothing_is_sent_without_news_or_for_whoever_has_left(digest, receiver, 
     Agent.objects.update(deleted_at=timezone.now())
     send(digest)
     assert receiver.messages == []
+
+
+@pytest.mark.parametrize("has_left", [False, True])
+def test_it_ends_with_a_new_owner_who_is_told(digest, admin, owner, teammate, agent, has_left):
+    """The destination may be the former owner's own mailbox."""
+    build.share(agent, teammate, "view", "edit")
+    if has_left:
+        heirs = {f"agent-{agent.pk}": "teammate"}
+        ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs=heirs)
+    else:
+        ownership.transfer_agent(owner.actor, agent, username="teammate")
+    assert not Digest.objects.exists()
+    assert "Its digest has ended" in Notice.objects.get(user=teammate).text
 
 
 def test_links_stay_whole_for_a_receiver_of_markdown(admin, agent, bot, receiver):
