@@ -17,7 +17,7 @@ from onmyradar.accounts import tokens
 from onmyradar.accounts.models import Connection
 from onmyradar.accounts.tokens import WHOLE, Reach
 from onmyradar.core import audit, limits, text
-from onmyradar.core.actors import Actor
+from onmyradar.core.actors import Actor, ActorKind
 from onmyradar.core.refusals import Invalid, NotFound
 
 SCOPE = "mcp"
@@ -118,6 +118,7 @@ def sign_out(secret: str, application: Application) -> None:
     named = Q(token_checksum=checksum) | Q(access_token__token_checksum=checksum)
     if current := _usable_refresh_tokens().filter(named, application=application).first():
         RefreshToken.revoke_family(current.token_family)
+        audit.record("token.revoked", Actor(current.user_id, ActorKind.AGENT), app=application.pk)
     AccessToken.objects.filter(token_checksum=checksum, application=application).delete()
 
 

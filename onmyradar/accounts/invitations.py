@@ -91,6 +91,8 @@ def accept(secret: str, *, username: str, password: str | None) -> User:
     )
     if invitation.company:
         invitation.company.members.add(user)
+        inviter = invitation.issued_by.actor if invitation.issued_by else None
+        audit.record("member.added", inviter, user=user, company=invitation.company)
     return user
 
 

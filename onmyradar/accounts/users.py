@@ -139,6 +139,8 @@ def set_active(actor: Actor, *, username: str, active: bool) -> User:
     user = get(actor, username)
     if user.pk == actor.user_id:
         raise Invalid("You cannot deactivate yourself. Ask another administrator.")
+    if user.is_active == active:
+        return user
     user.is_active = active
     user.save(update_fields=["is_active"])
     if not active:

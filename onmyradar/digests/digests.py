@@ -33,8 +33,9 @@ def choose(actor: Actor, agent: Agent, *, frequency: str, destination_id: int) -
     """Set the agent's digest and return it. A blank frequency ends it."""
     agent = access.lock(actor, agent, Right.OWN).agent
     if not frequency:
-        Digest.objects.filter(agent=agent).delete()
-        audit.record("digest.ended", actor, agent=agent)
+        ended, _ = Digest.objects.filter(agent=agent).delete()
+        if ended:
+            audit.record("digest.ended", actor, agent=agent)
         return None
     if frequency not in Frequency.values:
         raise Invalid("A digest is daily or weekly.", field="frequency")

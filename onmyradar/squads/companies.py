@@ -11,7 +11,7 @@ from onmyradar.accounts.models import User
 from onmyradar.agents import access, choices
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, TeamShare
-from onmyradar.core import text
+from onmyradar.core import audit, text
 from onmyradar.core.actors import Actor
 from onmyradar.core.queries import compiled
 from onmyradar.core.refusals import Invalid, NameTaken, NotFound, near_names, quoted
@@ -131,7 +131,7 @@ def remove_member(actor: Actor, company_id: int, *, username: str) -> None:
     member = membership.remove(actor, company, username)
     Seat.objects.filter(squad__company=company, agent__owner=member).delete()
     shared_ids = _shared_agent_ids(company)
-    TeamShare.objects.filter(company=company, agent__owner=member).delete()
+    _end_shares(actor, TeamShare.objects.filter(company=company, agent__owner=member))
     choices.forget_lapsed(shared_ids)
 
 
@@ -147,6 +147,8 @@ def delete(actor: Actor, doomed: Company | Squad, *, typed_name: str) -> None:
     if typed_name.strip() != doomed.name:
         raise Invalid(f"Type {doomed.name} to confirm.", field="typed_name")
     shared_ids = _shared_agent_ids(company)
+    if isinstance(doomed, Company):
+        _end_shares(actor, TeamShare.objects.filter(company=company))
     doomed.delete()
     choices.forget_lapsed(shared_ids)
 
@@ -196,6 +198,13 @@ def unseat(actor: Actor, agent: Agent, squad: Squad) -> None:
     """Take the agent out of the squad."""
     access.lock(actor, agent, Right.OWN)
     Seat.objects.filter(agent=agent, squad=squad).delete()
+
+
+def _end_shares(actor: Actor, ended: QuerySet[TeamShare]) -> None:
+    """Delete these shares with a company, and log each of them."""
+    for share in ended.select_related("agent__owner", "company"):
+        audit.record("share.revoked", actor, agent=share.agent, company=share.company)
+    ended.delete()
 
 
 def _shared_agent_ids(company: Company) -> list[int]:

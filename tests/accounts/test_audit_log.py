@@ -6,12 +6,16 @@ import pytest
 
 from onmyradar.accounts import invitations, tokens, users
 from onmyradar.accounts.models import Token
+from onmyradar.agents import agents
 from onmyradar.agents.models import Agent
 from onmyradar.core import audit
 from onmyradar.core.refusals import Invalid
+from onmyradar.digests import digests
 from onmyradar.review import approval, redaction
 from onmyradar.sharing import grants, ownership, teams
+from onmyradar.squads import companies
 from onmyradar.transfer.exporter import exporting
+from tests.accounts.test_oauth import App
 from tests.support import build
 from tests.support.build import PASSWORD
 from tests.support.server import run
@@ -104,6 +108,37 @@ def test_deeds_on_an_agent_are_logged_without_its_text(owner, teammate, agent, l
     ]
     assert {entry["agent"] for entry in log.entries} == {"owner/backend"}
     assert "xtextx" not in log.getvalue()
+
+
+def test_access_that_comes_and_goes_with_a_company_is_logged(admin, owner, agent, log):
+    company = companies.create(admin.actor, name="acme")
+    secret = invitations.issue(admin.actor, company=company)
+    invitations.accept(secret, username="new", password=None)
+    assert (log.deeds[-1], log.entries[-1]["user"]) == ("admin member.added", "new")
+
+    companies.add_member(admin.actor, company.pk, username="owner")
+    for shared in (agent, agents.create(admin.actor, name="tools")):
+        teams.share(shared.owner.actor, shared, audience="company:acme", **LEVELS)
+    companies.remove_member(admin.actor, company.pk, username="owner")
+    companies.delete(admin.actor, company, typed_name="acme")
+    revoked = [entry["agent"] for entry in log.entries if entry["event"] == "share.revoked"]
+    assert revoked == ["owner/backend", "admin/tools"]
+
+
+def test_a_sign_in_that_an_app_gives_up_is_logged_once(web, log):
+    app = App(web)
+    secret = app.connect()["refresh_token"]
+    for _ in range(2):
+        app.give_up(secret)
+    assert log.deeds == ["owner app.approved", "owner token.revoked"]
+    assert secret not in log.getvalue()
+
+
+def test_a_repeated_deed_that_changes_nothing_leaves_no_line(admin, owner, agent, log):
+    digests.choose(owner.actor, agent, frequency="", destination_id=0)
+    users.set_active(admin.actor, username="owner", active=False)
+    ownership.deactivate_and_hand_over(admin.actor, username="owner", heirs={})
+    assert log.deeds == ["admin account.deactivated"]
 
 
 def test_what_is_rolled_back_leaves_no_line(owner, teammate, agent, log):
