@@ -103,6 +103,11 @@ def link(actor: Actor, person: Person) -> None:
     """Let the person sign in to the actor's account. A link to an earlier provider ends."""
     actor.require_person("link an account")
     Identity.objects.filter(user_id=actor.user_id).exclude(issuer=person.issuer).delete()
+    advice = "To change a link, ask an administrator to run: onmyradar user unlink NAME"
+    if own := Identity.objects.filter(user_id=actor.user_id).first():
+        if own.subject == person.subject:
+            return
+        raise Invalid(f"This account is linked already, to {own}. {advice}")
     try:
         Identity.objects.create(
             user_id=actor.user_id,
@@ -111,10 +116,7 @@ def link(actor: Actor, person: Person) -> None:
             address=person.address if person.is_verified else "",
         )
     except IntegrityError:
-        raise Invalid(
-            f"Either {person} or this account is linked already. To change a link, ask an "
-            "administrator to run: onmyradar user unlink NAME"
-        ) from None
+        raise Invalid(f"{person} is linked already, to another account. {advice}") from None
     audit.record("account.linked", actor, issuer=person.issuer, subject=person.subject)
 
 

@@ -102,6 +102,17 @@ def test_linking_takes_a_confirmation_and_happens_once(web, idp, owner, teammate
     assert Identity.objects.get().user == owner
 
 
+def test_linking_from_a_stale_tab_succeeds_or_says_which_side_is_linked(web, idp, linked, teammate):
+    arrive(web, idp, "id-1", link="")
+    assert finish(web).status_code == 302
+    arrive(web, idp, "id-other", link="")
+    assert "This account is linked already, to owner@example.com." in finish(web).text
+    build.sign_in(web, teammate)
+    arrive(web, idp, "id-1", link="")
+    assert "owner@example.com is linked already, to another account." in finish(web).text
+    assert Identity.objects.get().user == linked
+
+
 def test_an_invitation_admits_one_person_and_survives_a_taken_name(client, idp, admin):
     secret = invitations.issue(admin.actor)
     late = Client()
@@ -216,6 +227,14 @@ def test_an_attempt_that_is_denied_or_too_old(client, idp, linked, monkeypatch):
     assert_refused(client, client.get(CALLBACK, denied), "access_denied")
     monkeypatch.setattr("onmyradar.core.limits.SSO_ATTEMPT_MINUTES", 0)
     assert_refused(client, arrive(client, idp, "id-1"), "minutes ago")
+
+
+def test_the_providers_reason_is_shown_only_for_this_browsers_attempt(client, idp):
+    denied = idp.answer(client.get(START).url, {"action": "deny"})
+    denied["error_description"] = "User is not assigned to this application."
+    state = next(iter(client.session["sso_attempts"]))
+    assert "not assigned" not in client.get(CALLBACK, denied | {"state": "unknown"}).text
+    assert_refused(client, client.get(CALLBACK, denied | {"state": state}), "not assigned")
 
 
 def test_the_exchange_proves_the_challenge(client, idp, linked, monkeypatch):

@@ -89,6 +89,9 @@ def callback(request: Request) -> HttpResponse:
     try:
         if "code" not in request.GET:  # Some providers send no state with an error.
             answer = quoted(request.GET.get("error", "no code"))
+            # Without a known state, anyone's link could put these words on our page.
+            if attempt and (reason := request.GET.get("error_description")):
+                answer += f": {quoted(reason)}"
             raise Forbidden(f"The provider did not sign you in. It answered {answer}.")
         _require_fresh(attempt)
         person = provider.person_for(request.GET["code"], **attempt["proofs"])
