@@ -82,6 +82,13 @@ def test_lessons_are_counted_once_with_their_waits(owner, teammate, agent, lesso
     assert round(lessons.usual_wait / timedelta(hours=1)) == 3
 
 
+def test_a_wait_of_under_a_minute_shows_as_a_duration(web, teammate, lesson):
+    Model(teammate).create("waiting")
+    page = web.get("/agents/owner/backend/usage/").text
+    assert "within</dt><dd>1m<" in page
+    assert "the oldest for 1m<" in page
+
+
 def test_editors_see_who_was_given_a_memory_and_others_only_themselves(
     client, owner, teammate, stranger, lesson
 ):

@@ -1,6 +1,7 @@
 """An agent's Usage tab."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.http import HttpResponse
@@ -45,9 +46,16 @@ def tab(request: Request, rights: Access) -> HttpResponse:
         "moments": _bars(found.by_moment.items()),
     }
     if found.lessons.usual_wait is not None:
-        now = timezone.now()
-        context["usual_wait"] = clock.age(now - found.lessons.usual_wait, now)
+        context["usual_wait"] = _duration(found.lessons.usual_wait)
+    if found.lessons.oldest_waiting:
+        context["longest_wait"] = _duration(timezone.now() - found.lessons.oldest_waiting)
     return show(request, "agents/usage.html", context, frame=tab_frame(rights, "usage"))
+
+
+def _duration(wait: timedelta) -> str:
+    """Return a wait as "3h" or the like, and as at least a minute."""
+    now = timezone.now()
+    return clock.age(now - max(wait, timedelta(minutes=1)), now)
 
 
 def _bars(labelled: Iterable[tuple[str, int]]) -> list[Bar]:
