@@ -30,7 +30,8 @@ _NOT_CODE = re.compile(
     """
 )
 _TEST = re.compile(r"(?:^|[/_.-])(?:[Tt]ests?|specs?|e2e)[/_.]|[a-z]Tests?[./]")
-_SECRET = re.compile(r"(?i)passw|secret|token$|key$")
+_ABOUT_A_SECRET = re.compile(r"(?i)passw|secret|(?:token|key)(?:$|[_-])")
+_SECRET = re.compile(r"(?i)(?:passw(?:or)?d|passphrase|pwd|secret|key|(?:^|[_-])pass)$")
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _SNIFFED_BYTES = 8_000
@@ -151,7 +152,9 @@ def compare(before: State, after: State, stated: Collection[str]) -> Change | No
 
 def described(name: str, change: Change, new_name: str = "") -> str:
     """Return a change in a few words, such as "`LIMIT` 50 → 100"."""
-    if change.old_value and _SECRET.search(name) and not change.new_value.isdigit():
+    # A number is shown if the name is only about a secret, as `PASSWORD_MIN_LENGTH` is.
+    may_be_secret = _ABOUT_A_SECRET.search(name) and not change.new_value.isdigit()
+    if change.old_value and (may_be_secret or _SECRET.search(name)):
         return f"`{name}` was given another value"
     if change.old_value:
         return f"`{name}` {change.old_value} → {change.new_value}"

@@ -85,6 +85,17 @@ def test_when_a_value_has_changed(before, after, change):
     assert code_words.compare(*states, ["50", "60"]) == change
 
 
-def test_a_secret_is_not_shown():
-    change = code_words.Change("changeme", "hunter2")
-    assert code_words.described("DB_PASSWORD", change) == "`DB_PASSWORD` was given another value"
+@pytest.mark.parametrize(
+    ("name", "value", "is_shown"),
+    [
+        ("DB_PASSWORD", "hunter2", False),
+        ("DB_PASSWORD", "987654", False),
+        ("DB_PASS", "hunter2", False),
+        ("MYSQL_PWD", "hunter2", False),
+        ("API_KEY_PROD", "hunter2", False),
+        ("PASSWORD_MIN_LENGTH", "12", True),
+        ("CACHE_BYPASS", "true", True),
+    ],
+)
+def test_a_secret_is_not_shown(name, value, is_shown):
+    assert (value in code_words.described(name, code_words.Change("8", value))) == is_shown
