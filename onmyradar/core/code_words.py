@@ -48,24 +48,29 @@ _MAY_ASSIGN = re.compile(
 _ASSIGNMENTS = (
     # As in `static final int LIMIT = 5`, `limit: int = 5`, `self.limit = 5` and `limit: 5`.
     re.compile(
-        r"""(?x)^\s*+(?:-\ )?(?:\w[\w<>\[\]?*&:]*+(?<!:)\s++){0,6}?
+        r"""(?x)^\s*+(?:-\ |pub\(\w+\)\ )?(?:\w[\w<>\[\]?*&:]*+(?<!:)\s++){0,6}?
         (?:--|["'$@*])?(?:\w+\.)*(?P<name>[A-Za-z_][\w-]*+)["']?
-        (?:\s*+:\s*+[A-Za-z&][^=,"(]{0,60}+(?==)|\ (?:u?int\d*|float\d+|string|bool)|\ \{.*\})?
+        (?:\s*+:\s*+(?:[\w.]++\[.{0,100}?\](?=\ =\ )|[A-Za-z&][^=,"(]{0,60}+(?==))
+            |\ ++(?:u?int\d*|float\d+|string|bool|time\.Duration)|\ \{.*\})?
         \s*+(?:[:?]?=>?|:)(?![=:])\s*+(?P<value>.+)"""
     ),
     re.compile(r"^\s*+(?:#\s*define|ENV|ARG)\s++(?P<name>\w++)\s++(?P<value>.+)"),
 )
-# As in `{"limit": 5}` and `getenv("LIMIT", 5)`, anywhere in a line.
-_AFTER_QUOTED_NAME = re.compile(
-    r"""(?x)(?:[{,]\s*+"(?P<key>[\w-]++)":|\(["'](?P<variable>[A-Z][A-Z\d_]++)["'],)
+# As in `{"limit": 5}`, `getenv("LIMIT", 5)`, `config["LIMIT"] = 5` and `env.LIMIT || 5`.
+_WITHIN_A_LINE = re.compile(
+    r"""(?x)(?:[{,]\s*+"([\w-]++)": | \(["']([A-Z][A-Z\d_]++)["'],
+        | \[["']([A-Z][A-Z\d_]++)["']\]\ =(?![=>])
+        | \.env\.([A-Z][A-Z\d_]++)(?:,\ 10)?\)?\ (?:\|\||\?\?))
     \s*+(?P<value>[^,)}]++)"""
 )
 _COMMENT_LINE = re.compile(r"\s*+(?://|/?\*|#(?!\s*define))")
 _COMMENT = re.compile(r"""("[^"]*"|'[^']*')|\s(?:#|//|/\*).*""")
 _ONE_TOKEN = re.compile(r"[\w./:@+^~-]+")
 _NO_SINGLE_VALUE = re.compile(r"^[\[{<|>]|=>|\b(?:function|lambda)\b")
-_NAME_OF_A_SETTING = re.compile(r"""[(\[]\s*["'][A-Z][A-Z\d_]*["']""")
-_LITERAL = re.compile(rf"""(?i)"[^"]*"|'[^']*'|{identifiers.NUMBER}|\b(?:true|false)\b""")
+_NAME_OF_A_SETTING = re.compile(r"""[(\[]\s*["'][A-Z][A-Z\d_]*["']|\.get\w*\(["'][\w.-]+["'],""")
+_SHELL_DEFAULT = re.compile(r'"?\$\{\w+:?[-=]([^{}]*)\}"?')
+_BEFORE_A_DEFAULT = re.compile(r"""(?!["'`]).*?(?:\b(?:default|fallback)[=(]|\|\||\?\?)""")
+_LITERAL = re.compile(rf"""(?i)"[^"]*"|'[^']*'|`[^`]*`|{identifiers.NUMBER}|\b(?:true|false)\b""")
 
 
 class State(NamedTuple):
@@ -220,18 +225,21 @@ def _assignments(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
         pairs = set()
         if match := _ASSIGNMENTS[0].match(line) or _ASSIGNMENTS[1].match(line):
             pairs.add((match["name"], _value_in(match["value"])))
-        if "," in line or "{" in line:
-            for match in _AFTER_QUOTED_NAME.finditer(line):
-                pairs.add((match["key"] or match["variable"], _value_in(match["value"])))
+        if "," in line or "{" in line or "] =" in line or ".env." in line:
+            for *names, expression in _WITHIN_A_LINE.findall(line):
+                pairs.add(("".join(names), _value_in(expression)))
         yield from (pair for pair in pairs if pair[1])
 
 
 def _value_in(expression: str) -> str:
     """Return the value that an expression stands for, or "" if it has none that a text could give.
 
-    That is its first literal: 50 in `50 * MEGABYTE`, and in `getenv("LIMIT", "50")`.
+    That is its default, or else its first literal: 50 in `Field(ge=1, default=50)`, in
+    `50 * MEGABYTE`, and in `getenv("LIMIT", "50")`.
     """
     expression = _COMMENT.sub(r"\1", expression).rstrip(",; \t\r")
+    if default := _SHELL_DEFAULT.fullmatch(expression):
+        expression = default[1]
     if _ONE_TOKEN.fullmatch(expression):
         # Another identifier may well stand for the same value.
         if identifiers.is_distinctive(expression) and not expression[0].isdigit():
@@ -239,8 +247,10 @@ def _value_in(expression: str) -> str:
         return _shown(expression)
     if _NO_SINGLE_VALUE.search(expression):
         return ""
+    if before := _BEFORE_A_DEFAULT.match(expression):
+        expression = expression[before.end() :]
     literal = _LITERAL.search(_NAME_OF_A_SETTING.sub("(", expression))
-    return _shown(literal[0]) if literal else ""
+    return _shown(literal[0].strip("`")) if literal else ""
 
 
 def _shown(literal: str) -> str:

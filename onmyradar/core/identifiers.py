@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 from onmyradar.core import limits
 
-NUMBER = r"(?<![\w.])-?(?:0x[\da-fA-F]++|\d++(?:[._]\d++)*+)"
+NUMBER = r"(?<![A-Za-z\d_.])-?(?:0x[\da-fA-F]++|\d++(?:[._]\d++)*+)"
 _IN_BACKTICKS = re.compile(r"`([^`\n]{1,300})`")
 # A sentence that starts with "It" or the like still speaks of the identifier before it.
 _END_OF_SENTENCE = re.compile(
-    r"(?<=[.!?])\s++(?!It|That|The default|Default|Currently)|。|\n(?=[ \t]*+(?:[\n*+|#-]|\d++\.))"
+    r"(?<=[.!?])(?<!e\.g\.|i\.e\.)\s++(?!It|That|The default|Default|Currently)"
+    r"|。|\n(?=[ \t]*+(?:[\n*+|#-]|\d++\.))"
 )
 # The words of a path or an address are left to the check for missing files.
 _PATH = re.compile(
@@ -28,7 +29,7 @@ _OTHER_VALUE = re.compile(
     | (?:\b(?:is|to|of)\ |[=:]\ ?)(?!\d+,\d)([./~-]{0,2}+\w++(?:[./:@+^~-]{0,3}+\w++)*+)"""
 )
 _NEARBY_CHARS = 100
-_WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:,\d{3})*(?:\.\d+)?)[A-Za-z]{0,3}")
+_WITH_UNIT = re.compile(r"(-?\d[\d_]*(?:,\d{3})*(?:\.\d+)?)(?:[A-Za-z]{0,3}|_?[iuf](?:\d+|size))")
 
 
 def cited_in(text: str) -> dict[str, list[str]]:

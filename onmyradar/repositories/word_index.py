@@ -20,7 +20,7 @@ _SCHEMA = """
 """
 _ADD = "INSERT INTO tally VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count"
 # A change to how files are read needs a new name here, so that every index is made again.
-_FILE_NAME = "words-1.sqlite3"
+_FILE_NAME = "words-2.sqlite3"
 
 
 def tally_at(mirror: Mirror, head: str, names: Collection[str]) -> Tally:
