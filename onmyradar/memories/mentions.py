@@ -21,7 +21,15 @@ from onmyradar.repositories.tracks import Track
 
 _BATCH = 500
 _MEMORIES_AT_ONCE = 100
-_JUDGED_FIELDS = ["written_at", "is_imported", "branch", "track", "missing", "mark"]
+_JUDGED_FIELDS = [
+    "written_at",
+    "is_imported",
+    "branch",
+    "track",
+    "missing",
+    "mark",
+    "is_deliberate",
+]
 
 
 def named_in(content: Mapping[str, str]) -> list[str]:
@@ -162,9 +170,14 @@ def _judge(
     meanings = layout.meanings({each.path for each in mentions if not each.is_identifier})
     for mention in mentions:
         if tracks:
+            if _has_just_left(mention, tracks[mention.pk]):
+                mention.is_deliberate = False
             mention.track = tracks[mention.pk]
         if mention.is_identifier:
             mention.mark = _mark_of_identifier(mention, repository)
+            # Once text and code agree again, the next difference is one that nobody has seen.
+            if mention.track and not mention.mark:
+                mention.is_deliberate = False
         else:
             mention.missing = _missing(mention, meanings[mention.path])
             mention.mark = _mark_of_path(mention, meanings[mention.path], repository, layout)
@@ -177,6 +190,13 @@ def _judge(
     Mention.objects.bulk_create(
         changed, update_conflicts=True, unique_fields=["id"], update_fields=_JUDGED_FIELDS
     )
+
+
+def _has_just_left(mention: Mention, track: Track) -> bool:
+    """Say whether the code held the identifier at the last check, and by the new track does not."""
+    if mention.track is None:
+        return False
+    return Track.from_json(mention.track).now.is_held and not track.now.is_held
 
 
 def _judged_values(mention: Mention) -> list[object]:

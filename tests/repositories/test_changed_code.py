@@ -14,7 +14,7 @@ from onmyradar.briefs import brief_reading, linking
 from onmyradar.context import load
 from onmyradar.core import code_words, limits
 from onmyradar.hooks import notes
-from onmyradar.memories import mentions, reading, writing
+from onmyradar.memories import mentions, path_updates, reading, writing
 from onmyradar.memories.models import Mention, Moment
 from onmyradar.review import health, redaction
 from tests.repositories.test_missing_files import AGENT, imported
@@ -177,6 +177,26 @@ def test_the_mark_shows_everywhere_and_can_be_settled(
         owner.actor, agent, name="resize", old="resize_image", new="scale"
     ).is_marked
     assert marks() == {}
+
+
+def test_what_was_deliberate_does_not_hide_a_later_change(owner, agent, cited, change, marks):
+    def confirm():
+        ids = [mention.pk for mention in mentions.marked(reading.memories_in(agent))]
+        path_updates.confirm(owner.actor, agent, mention_ids=ids)
+        assert marks() == {}
+
+    change("50", "100")
+    marks()
+    confirm()
+    writing.edit(owner.actor, agent, name="limit", old="50", new="100")
+    change("100", "200")
+    assert marks() == {"limit": "`MAX_UPLOAD_MB` 100 → 200 in Change"}
+    confirm()
+    change("200", "300")
+    assert marks() == {}
+    change("MAX_UPLOAD_MB = 300", "")
+    assert marks()["limit"] == "`MAX_UPLOAD_MB` was removed in Change"
+    confirm()
 
 
 def test_a_later_check_reads_only_what_changed(owner, agent, repo, cited, marks, monkeypatch):
