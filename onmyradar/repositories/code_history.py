@@ -11,7 +11,7 @@ from onmyradar.core import code_words, limits
 from onmyradar.core.code_words import State, Tally
 from onmyradar.core.git_output import ChangedFile
 from onmyradar.repositories import word_index
-from onmyradar.repositories.git import Mirror
+from onmyradar.repositories.git import FORCE_PUSH, Mirror
 from onmyradar.repositories.tracks import Track
 
 _ABSENT = State(False, {})
@@ -186,10 +186,12 @@ class CodeHistory:
         """Return the commit in which a step changed the name.
 
         A merge or a run of commits is searched. If history was rewritten, there may be no such
-        commit, and the step's last is named.
+        commit, and the step's last is named, unless the branch only went back.
         """
         commits = f"{step.before}..{step.after}"
         found = self._headings(commits)
+        if not found and step.before != step.after:
+            return FORCE_PUSH
         if len(found) > 1:
             found = self._headings(commits, name, _holders(step, name))
         return (found or self._headings(step.after))[0]

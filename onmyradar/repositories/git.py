@@ -17,6 +17,8 @@ from onmyradar.core.git_output import ChangedFile
 from onmyradar.repositories import globs, locations
 from onmyradar.repositories.models import Sort
 
+FORCE_PUSH = "a force push"  # A mark names this where no commit made the change.
+
 _TRACKED = "refs/heads/tracked"
 _OTHERS = "refs/others"
 _SHA1_CHARS = 40

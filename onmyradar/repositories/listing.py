@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from onmyradar.core import limits, paths
-from onmyradar.repositories.git import Mirror, Removal
+from onmyradar.repositories.git import FORCE_PUSH, Mirror, Removal
 from onmyradar.repositories.models import KnownPath, Repository, Sort
 
 _BATCH = 500
@@ -42,6 +42,8 @@ def update(repository: Repository, mirror: Mirror, head: str) -> None:
     if is_later:
         removed = {path: facts for path, (_, facts) in stored.items() if facts.removed_at}
         since = repository.listed_head
+    else:
+        removed = dict(_facts_of_dropped(stored))
     for path, facts in _facts_of_removed(mirror.removals(since, head), present):
         was_there = path in stored and not stored[path][1].removed_at
         if was_there and not repository.error:
@@ -72,6 +74,14 @@ def _facts_of_present(path: str, sort: Sort, target: str) -> _Facts:
     if resolved.startswith(("..", "/")):
         return _Facts(sort)
     return _Facts(sort, resolved)
+
+
+def _facts_of_dropped(stored: dict[str, tuple[int, _Facts]]) -> Iterator[tuple[str, _Facts]]:
+    """Yield what to say of each path in case a rewritten history has no trace of it."""
+    now = timezone.now()
+    for path, (_, facts) in stored.items():
+        if not facts.removed_at or facts.commit == FORCE_PUSH:
+            yield path, _Facts(facts.sort, removed_at=facts.removed_at or now, commit=FORCE_PUSH)
 
 
 def _facts_of_removed(

@@ -110,6 +110,19 @@ def test_a_force_push_marks_and_clears(repo, cited, change, marks):
     assert marks() == {}
 
 
+def test_a_force_push_that_drops_a_commit_blames_no_other(owner, agent, repo, cited, marks):
+    build.memory(owner.actor, agent, "path", body="See src/uploads.py.")
+    first = repo.head
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    found = marks()
+    assert found["resize"] == "`resize_image` was removed in a force push"
+    assert found["path"] == "src/uploads.py was removed in a force push"
+    repo.git("commit", "-q", "--amend", "-m", "Again")
+    assert marks() == found
+    repo.git("reset", "-q", "--hard", first)
+    assert marks() == {}
+
+
 def test_only_what_the_code_held_when_it_was_written_is_cited(owner, agent, linked, change, marks):
     build.memory(owner.actor, agent, "before", body="Call `resize_image`.")
     change("resize_image", "scale")
