@@ -95,6 +95,21 @@ def test_what_moved_or_is_held_elsewhere_outdates_nothing(repo, monkeypatch, has
     assert causes() == {"limit": [("`MAX_UPLOAD_MB` was removed", "src/uploads.py", 0)]}
 
 
+def test_a_new_file_of_the_same_name_is_a_move_only_if_it_is_alike(owner, agent, repo):
+    build.memory(owner.actor, agent, "api", body="See src/api.py.")
+    (repo.path / "src/api.py").unlink()
+    repo.write("", {"other/api.py": "Unrelated"})
+    assert causes() == {"api": [("src/api.py was removed", "src/api.py", 0)]}
+    repo.write("", {"web/api.py": "First in src/api.py\nAnd more"})
+    assert causes() == {"api": [("src/api.py moved to web/api.py", "src/api.py", 0)]}
+
+
+def test_a_covered_prose_file_has_its_changed_line(owner, agent, repo):
+    build.brief(owner.actor, agent, body="Follow README.md.")
+    repo.write("", {"README.md": "First in README.md\nAnd more"})
+    assert causes() == {"deploy": [("it covers README.md, which has changed", "README.md", 2)]}
+
+
 def test_a_correction_or_a_verification_takes_it_off_the_list(owner, agent, repo, linked, call):
     build.brief(owner.actor, agent, body="It is all in src/uploads.py.")
     repo.git("switch", "-qc", "work")
@@ -110,6 +125,9 @@ def test_a_correction_or_a_verification_takes_it_off_the_list(owner, agent, repo
 def test_a_shallow_clone_or_an_unknown_base_is_told_what_to_fetch(repo, tmp_path, monkeypatch):
     with pytest.raises(Invalid, match="`git fetch origin next:refs/remotes/origin/next`"):
         check("origin/next")
+    repo.git("remote", "add", "upstream", tmp_path / "upstream")
+    with pytest.raises(Invalid, match="`git fetch upstream next:refs/remotes/upstream/next`"):
+        check("upstream/next")
     with pytest.raises(Invalid, match="knows no commit"):
         check("--", "--output=x")
     repo.git("switch", "-qc", "work")

@@ -128,15 +128,18 @@ class Comparison:
                 yield self._removal(gone[0])
 
     def _removal(self, path: str) -> Cause:
-        for file in self._files:
-            is_namesake = paths.last_name(file.path) == paths.last_name(path)
-            is_copy = (
-                path in self._old
-                and self._old[path]
-                and self._old[path] == self._new.get(file.path)
-            )
-            if not file.before and (is_namesake or is_copy):
-                return Cause(f"{path} moved to {file.path}", path, 0)
+        """Say where a path went, if a new file is its copy, or has its name and half its lines."""
+        added = [file.path for file in self._files if not file.before]
+        old = self._old.get(path, b"")
+        places = [new for new in added if old and old == self._new.get(new)]
+        lines = set(old.splitlines())
+        for new in added:
+            if paths.last_name(new) == paths.last_name(path):
+                kept = lines.intersection(self._new.get(new, b"").splitlines())
+                if 2 * len(kept) >= len(lines):
+                    places.append(new)
+        if places:
+            return Cause(f"{path} moved to {places[0]}", path, 0)
         return Cause(f"{path} was removed", path, 0)
 
     def _covered(self, brief: Document) -> Iterator[Cause]:
@@ -153,8 +156,12 @@ class Comparison:
         if changed and brief["verified_at"] and self._tree.commit_of(brief["verified_at"]):
             since = {file.path for file in self._tree.changed_since(brief["verified_at"])}
             changed = [path for path in changed if path in since]
+        # Only code has been read so far, and a brief may cover prose too.
+        unread = set(changed) - set(self._old)
+        former = self._tree.former_contents([file for file in self._files if file.path in unread])
+        former |= self._old
         for path in changed:
-            old, new = (side.get(path, b"").splitlines() for side in (self._old, self._new))
+            old, new = former[path].splitlines(), self._tree.content(path).splitlines()
             same = len(list(takewhile(bool, map(eq, old, new))))
             yield Cause(f"it covers {path}, which has changed", path, min(same + 1, len(new)))
 

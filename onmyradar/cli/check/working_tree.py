@@ -32,12 +32,11 @@ class WorkingTree:
             raise Invalid("This branch has no commit yet, so there is nothing to compare with.")
         name = name or self._default_branch()
         commit = self.commit_of(name) or self.commit_of(f"origin/{name}")
-        is_shallow = self._text("rev-parse", "--is-shallow-repository") == "true"
         if not commit:
-            raise Invalid(f"git knows no commit {quoted(name)}. {_how_to_fetch(name, is_shallow)}")
+            raise Invalid(f"git knows no commit {quoted(name)}. {self._how_to_fetch(name)}")
         with suppress(GitFailed):
             return self._text("merge-base", commit, "HEAD")
-        if is_shallow:
+        if self._is_shallow():
             raise Invalid(f"This clone is too shallow to show where it left {name}. {_UNSHALLOW}")
         return commit
 
@@ -102,11 +101,28 @@ class WorkingTree:
         for ref in remote + local:
             if ref in known:
                 return ref.split("/", 2)[2]
-        is_shallow = self._text("rev-parse", "--is-shallow-repository") == "true"
         raise Invalid(
-            f"This clone lacks the default branch. {_how_to_fetch('main', is_shallow)} "
+            f"This clone lacks the default branch. {self._how_to_fetch('main')} "
             "If it has another name, give that as BASE."
         )
+
+    def _how_to_fetch(self, name: str) -> str:
+        """Return advice that also works in a clone of a single branch."""
+        remote, _, branch = name.partition("/")
+        if not branch or remote not in ("origin", *self._text("remote").split()):
+            remote, branch = "origin", name
+        source = f"{remote} {branch}:refs/remotes/{remote}/{branch}"
+        if re.fullmatch(r"HEAD.*|[0-9a-f]{7,64}|.*[~^].*", branch):  # This is no branch.
+            source = remote
+        if self._is_shallow():
+            return (
+                f"Fetch it with `git fetch --unshallow {source}`, "
+                "or on GitHub check out with `fetch-depth: 0`."
+            )
+        return f"Fetch it with `git fetch {source}`."
+
+    def _is_shallow(self) -> bool:
+        return self._text("rev-parse", "--is-shallow-repository") == "true"
 
     def _listed(self, *arguments: str, stdin: str = "") -> list[str]:
         return self._text(*arguments, stdin=stdin).split("\0")[:-1]
@@ -129,17 +145,3 @@ class WorkingTree:
         if done.returncode:
             raise GitFailed(done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
-
-
-def _how_to_fetch(name: str, is_shallow: bool) -> str:
-    """Return advice that also works in a clone of a single branch."""
-    branch = name.removeprefix("origin/")
-    refs = f" {branch}:refs/remotes/origin/{branch}"
-    if re.fullmatch(r"HEAD.*|[0-9a-f]{7,64}|.*[~^].*", branch):  # This is a commit, not a branch.
-        refs = ""
-    if is_shallow:
-        return (
-            f"Fetch it with `git fetch --unshallow origin{refs}`, "
-            "or on GitHub check out with `fetch-depth: 0`."
-        )
-    return f"Fetch it with `git fetch origin{refs}`."
