@@ -26,7 +26,7 @@ _KEYWORDS |= {"{", "}"}
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"}
 # Each of these runs the command that follows. The options listed take a value.
 _WRAPPERS = {
-    "sudo": "-u -g -h -p -C -D -R -T --user --group",
+    "sudo": "-u -g -h -p -C -D -R -T -Eu -Hu -iu --user --group",
     "doas": "-u",
     "env": "-u -C --unset --chdir",
     "time": "-f -o",
@@ -68,6 +68,18 @@ def commands_in(text: str) -> list[list[str]]:
     quote that is never closed runs to the end.
     """
     return _Reader(text).read(depth=0)
+
+
+def handed_on(words: list[str]) -> list[list[str]]:
+    """Return the commands of a quoted line that this hands to `ssh`, or to a shell."""
+    lines = []
+    if program_of(words) == "ssh":
+        lines = [word for word in words[1:] if " " in word]
+    for position, word in enumerate(words[1:], start=1):
+        if program_of([word]) in _SHELLS:
+            lines.append(_script_of(words[position:]) or "")
+            break
+    return [command for line in lines for command in commands_in(line)]
 
 
 def is_everyday(words: list[str]) -> bool:

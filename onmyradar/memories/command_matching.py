@@ -11,7 +11,7 @@ from typing import NamedTuple
 from onmyradar.core import shell
 
 # After one of these programs or words, any later word may start a command of its own.
-_LAUNCHERS = "bash bun bunx node npx php pnpm python ruby sh ssh uvx yarn"
+_LAUNCHERS = ". bash bun bunx dotenv node npx php pnpm python ruby sh source ssh uvx yarn"
 _LAUNCHING_WORDS = {"run", "exec", "-exec", "-execdir"}
 _SAME_OPTION = {"--all": "-a", "--force": "-f", "--recursive": "-r", "-R": "-r", "--volumes": "-v"}
 # A longer word after one hyphen is a single option, as in `find -delete`.
@@ -37,6 +37,9 @@ class ShellLine:
 
     def __init__(self, line: str) -> None:
         commands = shell.commands_in(line)
+        for words in list(commands):
+            if not shell.is_everyday(words):
+                commands += shell.handed_on(words)
         self._commands = [words for words in commands if not shell.is_everyday(words)]
         self.is_everyday = not self._commands
 

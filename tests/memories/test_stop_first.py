@@ -34,6 +34,11 @@ STOPPED = [
     ("python manage.py flush", ".venv/bin/python3.12 manage.py flush"),
     ("deploy --env prod", "./deploy --env=prod"),
     ("sudo make deploy", "make clean deploy"),
+    ("rm -rf", 'docker compose exec web sh -c "cd /app && rm -rf data"'),
+    (WIPE, "ssh prod 'cd app && docker compose down -v'"),
+    ("make deploy", "sudo -iu app make deploy"),
+    ("prisma migrate reset", "dotenv -e .env.test -- prisma migrate reset"),
+    ("./reset.sh", "source reset.sh"),
 ]
 PASSED = [
     (WIPE, "docker compose down"),
@@ -42,6 +47,8 @@ PASSED = [
     (WIPE, "echo docker compose down -v"),
     (WIPE, "cat > notes <<EOF\ndocker compose down -v\nEOF"),
     ("rm -rf", "rm -r x"),
+    ("rm -rf", "make && echo sh -c 'rm -rf x'"),
+    ("rm -rf", "ssh prod 'grep \"rm -rf\" log'"),
     ("rm -rf", "git rm -rf x"),
     ("rm -rf", "make # rm -rf x"),
     ("git clean", 'git commit -am "clean"'),
