@@ -70,7 +70,7 @@ _NO_SINGLE_VALUE = re.compile(r"^[\[{<|>]|=>|\b(?:function|lambda)\b")
 _NAME_OF_A_SETTING = re.compile(r"""[(\[]\s*["'][A-Z][A-Z\d_]*["']|\.get\w*\(["'][\w.-]+["'],""")
 _SHELL_DEFAULT = re.compile(r'"?\$\{\w+:?[-=]([^{}]*)\}"?')
 _BEFORE_A_DEFAULT = re.compile(r"""(?!["'`]).*?(?:\b(?:default|fallback)[=(]|\|\||\?\?)""")
-_LITERAL = re.compile(rf"""(?i)"[^"]*"|'[^']*'|`[^`]*`|{identifiers.NUMBER}|\b(?:true|false)\b""")
+_LITERAL = re.compile(rf"""(?i)"[^"]*"|'[^']*'|^`[^`]*`|{identifiers.NUMBER}|\b(?:true|false)\b""")
 
 
 class State(NamedTuple):

@@ -76,6 +76,7 @@ def test_the_value_that_a_text_gives(text, value, other):
         ("      - A_B=${A_B:-50}", "50"),
         ('A_B="${A_B:-debug}"', "debug"),
         ('if config["A_B"] == 50:', None),
+        ("A_B: see :func:`render`", None),
         ("# A_B = 50", None),
         ("if A_B == 50:", None),
         ("A_B += 50", None),
