@@ -23,7 +23,7 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "!"}
 _KEYWORDS |= {"{", "}"}
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"}
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "su"}
 # Each of these runs the command that follows. The options listed take a value.
 _WRAPPERS = {
     "sudo": "-u -g -h -p -C -D -R -T -Eu -Hu -iu --user --group",
@@ -32,6 +32,7 @@ _WRAPPERS = {
     "time": "-f -o",
     "timeout": "-s -k --signal --kill-after",
     "nice": "-n",
+    "watch": "-n --interval",
     "stdbuf": "-i -o -e",
     "xargs": "-a -d -E -I -L -n -P -s",
     "nohup": "",
@@ -64,8 +65,8 @@ _GIT_LISTING = {"-a", "-r", "-v", "-vv", "-l", "--all", "--list", "--show-curren
 def commands_in(text: str) -> list[list[str]]:
     """Return the simple commands of a shell line, each as its words.
 
-    Redirections, here-documents, leading variables and wrappers such as `sudo` are left out. A
-    quote that is never closed runs to the end.
+    Redirections, leading variables and wrappers such as `sudo` are left out, and so is a
+    here-document, unless a shell runs it. A quote that is never closed runs to the end.
     """
     return _Reader(text).read(depth=0)
 
@@ -115,11 +116,14 @@ class _Reader:
         open_subshells = 0
         while True:
             words, separator = self._take_command(depth, closer)
-            self._commands += _unwrapped(words, depth)
+            commands = _unwrapped(words, depth)
+            self._commands += commands
             if not separator or (separator == closer and not open_subshells):
                 return self._commands
             if separator == "\n":
-                self._skip_here_documents()
+                given = self._take_here_documents()
+                if given and depth < _DEEPEST and any(map(_runs_its_input, commands)):
+                    self._commands += _Reader(given).read(depth + 1)
             elif separator == "(":
                 open_subshells += 1
             elif separator == ")" and open_subshells:
@@ -195,12 +199,16 @@ class _Reader:
         self._position = end if keep_line_end else min(end + 1, len(self._text))
         return self._text[start:end]
 
-    def _skip_here_documents(self) -> None:
+    def _take_here_documents(self) -> str:
+        lines = []
         for ending in self._here_documents:
             while self._position < len(self._text):
-                if self._take_line().strip() == ending:
+                line = self._take_line()
+                if line.strip() == ending:
                     break
+                lines.append(line)
         self._here_documents = []
+        return "\n".join(lines)
 
 
 def _unwrapped(words: list[str], depth: int) -> list[list[str]]:
@@ -224,6 +232,11 @@ def _unwrapped(words: list[str], depth: int) -> list[list[str]]:
     if script is not None and depth < _DEEPEST:
         return _Reader(script).read(depth + 1)
     return [words]
+
+
+def _runs_its_input(words: list[str]) -> bool:
+    """Say whether this is a shell that is given no script, so that its input is its commands."""
+    return program_of(words) in _SHELLS and all(word.startswith("-") for word in words[1:])
 
 
 def _only_looks_up(words: list[str]) -> bool:

@@ -39,6 +39,9 @@ STOPPED = [
     ("make deploy", "sudo -iu app make deploy"),
     ("prisma migrate reset", "dotenv -e .env.test -- prisma migrate reset"),
     ("./reset.sh", "source reset.sh"),
+    (WIPE, "bash -e <<'EOF'\ncd app\ndocker compose down -v\nEOF"),
+    (WIPE, "su app -c 'docker compose down -v'"),
+    ("make deploy", "watch -n 5 make deploy"),
 ]
 PASSED = [
     (WIPE, "docker compose down"),
@@ -46,6 +49,7 @@ PASSED = [
     (WIPE, 'git commit -m "docker compose down -v"'),
     (WIPE, "echo docker compose down -v"),
     (WIPE, "cat > notes <<EOF\ndocker compose down -v\nEOF"),
+    (WIPE, "bash save-notes.sh <<EOF\ndocker compose down -v\nEOF"),
     ("rm -rf", "rm -r x"),
     ("rm -rf", "make && echo sh -c 'rm -rf x'"),
     ("rm -rf", "ssh prod 'grep \"rm -rf\" log'"),
