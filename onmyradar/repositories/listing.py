@@ -42,7 +42,7 @@ def update(repository: Repository, mirror: Mirror, head: str) -> None:
     if is_later:
         removed = {path: facts for path, (_, facts) in stored.items() if facts.removed_at}
         since = repository.listed_head
-    else:
+    elif repository.listed_head:
         removed = dict(_facts_of_dropped(stored))
     for path, facts in _facts_of_removed(mirror.removals(since, head), present):
         was_there = path in stored and not stored[path][1].removed_at

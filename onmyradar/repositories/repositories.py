@@ -55,11 +55,17 @@ def change(actor: Actor, repository_id: int, *, location: str, branch: str) -> N
     A blank location keeps the stored one, because the form cannot show its credentials.
     """
     repository = get(actor, repository_id)
+    followed = repository.location, repository.branch
     repository.location = locations.clean_location(location.strip() or repository.location)
     repository.branch = locations.clean_branch_or_default(branch)
     if repository.branch:
         _require_new(actor, repository)
-    repository.save(update_fields=["location", "branch"])
+    fields = ["location", "branch"]
+    if followed != (repository.location, repository.branch):
+        # The next check would otherwise take another history for a force push.
+        repository.listed_head = ""
+        fields.append("listed_head")
+    repository.save(update_fields=fields)
     queue_check(repository.pk)
 
 

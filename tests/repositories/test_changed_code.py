@@ -16,6 +16,7 @@ from onmyradar.core import code_words, limits
 from onmyradar.hooks import notes
 from onmyradar.memories import mentions, path_updates, reading, writing
 from onmyradar.memories.models import Mention, Moment
+from onmyradar.repositories import repositories
 from onmyradar.review import health, redaction
 from tests.repositories.test_missing_files import AGENT, imported
 from tests.support import build
@@ -120,6 +121,13 @@ def test_a_force_push_that_drops_a_commit_blames_no_other(owner, agent, repo, ci
     repo.git("commit", "-q", "--amend", "-m", "Again")
     assert marks() == found
     repo.git("reset", "-q", "--hard", first)
+    assert marks() == {}
+
+
+def test_following_another_branch_is_no_force_push(admin, owner, agent, repo, linked, marks):
+    build.memory(owner.actor, agent, "path", body="See src/uploads.py.")
+    repo.git("branch", "release", "HEAD~")
+    repositories.change(admin.actor, linked.pk, location="", branch="release")
     assert marks() == {}
 
 
