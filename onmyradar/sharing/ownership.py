@@ -51,8 +51,7 @@ class Holding(NamedTuple):
 @transaction.atomic
 def transfer_agent(actor: Actor, agent: Agent, *, username: str) -> Agent:
     agent = access.lock(actor, agent, Right.OWN).agent
-    remark = _end_digest(actor, agent)
-    _give_agent(actor, agent, _new_owner(agent, username))
+    remark = _give_agent(actor, agent, _new_owner(agent, username))
     _tell_new_owner(actor, agent, remark)
     return agent
 
@@ -118,13 +117,12 @@ def deactivate_and_hand_over(
             )
         remarks = []
         if isinstance(holding.owned, Agent):
-            remarks.append(_end_digest(actor, holding.owned))
             # Once the agent has an active owner, its old invitations could be accepted again.
             grants.withdraw_invitations(holding.owned)
             if holding.withholds_memory:
                 withholding.leave_memory_behind(holding.owned)
                 remarks.append(f"Its memory was not shared with you, so it stays with {leaver}.")
-            _give_agent(actor, holding.owned, heir)
+            remarks.insert(0, _give_agent(actor, holding.owned, heir))
         else:
             _give_group(actor, holding.owned, heir)
         _tell_new_owner(actor, holding.owned, *remarks)
@@ -206,13 +204,15 @@ def _end_digest(actor: Actor, agent: Agent) -> str:
     return "Its digest has ended. You can choose one in its Settings."
 
 
-def _give_agent(actor: Actor, agent: Agent, heir: User) -> None:
+def _give_agent(actor: Actor, agent: Agent, heir: User) -> str:
     """Make the heir the agent's owner, and rename the agent if the heir already uses its name.
 
-    The former owner stays on as an editor, so that their clients keep working.
+    The former owner stays on as an editor, so that their clients keep working. Return what else the
+    heir should be told, or "".
     """
     if obstacle := _obstacle(heir, agent):
         raise Invalid(obstacle, field="username")
+    remark = _end_digest(actor, agent)
     name = _name_for(heir, agent)
     FormerAddress.objects.get_or_create(agent=agent, owner=agent.owner, name=agent.name)
     Grant.objects.filter(agent=agent, user=heir).delete()
@@ -227,6 +227,7 @@ def _give_agent(actor: Actor, agent: Agent, heir: User) -> None:
     agent.owner = heir
     agent.name = name
     agent.save(update_fields=["owner", "name"])
+    return remark
 
 
 def _name_for(heir: User, agent: Agent) -> str:
