@@ -6,6 +6,7 @@ any order. A needless stop costs the agent one retry, so a doubtful case counts 
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from onmyradar.core import shell
@@ -36,11 +37,9 @@ class ShellLine:
     """A shell line, read once so that many guarded commands can be tried against it."""
 
     def __init__(self, line: str) -> None:
-        commands = shell.commands_in(line)
-        for words in list(commands):
-            if not shell.is_everyday(words):
-                commands += shell.handed_on(words)
-        self._commands = [words for words in commands if not shell.is_everyday(words)]
+        self._commands: list[list[str]] = []
+        for words in filterfalse(shell.is_everyday, shell.commands_in(line)):
+            self._commands += [words, *filterfalse(shell.is_everyday, shell.handed_on(words))]
         self.is_everyday = not self._commands
 
     def runs(self, guarded: str) -> bool:

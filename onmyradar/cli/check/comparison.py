@@ -160,8 +160,9 @@ class Comparison:
         unread = set(changed) - set(self._old)
         former = self._tree.former_contents([file for file in self._files if file.path in unread])
         former |= self._old
+        present = self._new | {path: self._tree.content(path) for path in unread}
         for path in changed:
-            old, new = former[path].splitlines(), self._tree.content(path).splitlines()
+            old, new = former[path].splitlines(), present[path].splitlines()
             same = len(list(takewhile(bool, map(eq, old, new))))
             yield Cause(f"it covers {path}, which has changed", path, min(same + 1, len(new)))
 
