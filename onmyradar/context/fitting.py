@@ -140,7 +140,7 @@ def in_load_order(entries: Iterable[IndexLine]) -> list[IndexLine]:
     """Sort entries: pinned, then the owner's, then the rest; each by type, newest first."""
     if isinstance(entries, _InLoadOrder):
         return entries
-    return _InLoadOrder(sorted(entries, key=_place))
+    return _InLoadOrder(sorted(entries, key=_load_order_key))
 
 
 def with_changes(
@@ -149,7 +149,7 @@ def with_changes(
     """Return the entries in load order after a few changes, without sorting them all again."""
     staying = [entry for entry in in_load_order(entries) if entry.pk not in removed_ids]
     for entry in added:
-        bisect.insort(staying, entry, key=_place)
+        bisect.insort(staying, entry, key=_load_order_key)
     return _InLoadOrder(staying)
 
 
@@ -160,7 +160,7 @@ def unexpired(entries: Iterable[IndexLine]) -> list[IndexLine]:
     return _InLoadOrder([entry for entry in ordered if not entry.until or entry.until >= today])
 
 
-def _place(entry: IndexLine) -> tuple[int, int, timedelta, str]:
+def _load_order_key(entry: IndexLine) -> tuple[int, int, timedelta, str]:
     """Return the key that sorts entries into load order."""
     if entry.pinned:
         group = 0

@@ -30,6 +30,7 @@ _NOT_CODE = re.compile(
     """
 )
 _TEST = re.compile(r"(?:^|[/_.-])(?:[Tt]ests?|specs?|e2e)[/_.]|[a-z]Tests?[./]")
+# The first matches a name that only speaks of a secret, and the second one that holds it.
 _ABOUT_A_SECRET = re.compile(r"(?i)passw|secret|(?:token|key)(?:$|[_-])")
 _SECRET = re.compile(r"(?i)(?:passw(?:or)?d|passphrase|pwd|secret|key|(?:^|[_-])pass)$")
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"

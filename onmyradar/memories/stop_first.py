@@ -21,7 +21,7 @@ from onmyradar.memories import locking, reading
 from onmyradar.memories.command_matching import ShellLine
 from onmyradar.memories.models import Memory
 
-# A script's path, or a program with an option after at most two more words.
+# This matches a script's path, or a program with an option after at most two more words.
 _LOOKS_TYPED = re.compile(r"\./\w|[a-z][\w.-]*( [a-z][\w.:-]*){0,2} --?[A-Za-z]")
 
 

@@ -32,7 +32,7 @@ _MOST_HOLDERS = 80  # A term that more hold tells little, and takes long to look
 _SATURATION = 2
 _SHORTLIST = 3
 _MOST_PENDING = 9
-_BEHIND = 0.1
+_BEHIND = 0.1  # A cosine that is this far below the best is not worth embedding again.
 _NEAR_TIE = 0.05  # The model cannot tell which of two cosines this close is the higher.
 _VECTORS_KEPT = 1_000
 

@@ -62,11 +62,11 @@ def current_indexes(scopes: Collection[str]) -> list[ScopeIndex]:
 
 
 class _Start(NamedTuple):
-    """These are the segments to build on, with what they hold too many and too few of."""
+    """These are the segments that a scope's next index is built on."""
 
     segments: list[Segment]
-    removed: set[int]
-    new_ids: set[int]
+    removed: set[int]  # The segments hold these entries, which no longer exist.
+    new_ids: set[int]  # These entries exist, and no segment holds them yet.
 
 
 def _bring_up_to_date(scopes: Collection[str]) -> Iterator[cache.Read[ScopeIndex]]:
