@@ -15,7 +15,7 @@ from onmyradar.agents import agents
 from onmyradar.search import embedding_model
 from tests.support import build
 from tests.support.git import Repo
-from tests.support.server import Server, environment, migrated, postgresql_url, run
+from tests.support.server import Server, SharedServer, environment, migrated, postgresql_url, run
 
 # Playwright leaves an event loop running in the thread in which tests then use the ORM.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
@@ -37,7 +37,7 @@ post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_perm
 _ON_EITHER_DATABASE = {"db", "transactional_db", "new_installation", "own_postgresql"}
 _SLOW_FIXTURES = {
     "browser",
-    "_server",
+    "server",
     "new_installation",
     "own_postgresql",
     "_model_folder",
@@ -144,18 +144,32 @@ def web(client, owner):
 
 
 @pytest.fixture(scope="session")
-def _server(django_db_setup, tmp_path_factory):
-    with Server.on_test_database(tmp_path_factory.mktemp("server"), workers=2) as server:
-        yield server
+def _shared_server():
+    shared = SharedServer()
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture(autouse=True)
+def _no_server_unless_asked_for(request, _shared_server):
+    """A server's periodic jobs would write to the database of a test that expects no writer."""
+    if "server" not in request.fixturenames:
+        _shared_server.stop()
 
 
 @pytest.fixture
-def server(_server, transactional_db):
+def _new_server(tmp_path_factory):
+    return lambda: Server.on_test_database(tmp_path_factory.mktemp("server"), workers=2)
+
+
+@pytest.fixture
+def server(_shared_server, _new_server, transactional_db):
     """`onmyradar serve` with two workers, on the database that the test's own ORM calls use."""
-    logged = len(_server.output)
-    yield _server
-    shutil.rmtree(_server.home / ".claude", ignore_errors=True)
-    assert "Traceback" not in _server.output[logged:]
+    running = _shared_server.start(_new_server)
+    logged = len(running.output)
+    yield running
+    shutil.rmtree(running.home / ".claude", ignore_errors=True)
+    assert "Traceback" not in running.output[logged:]
 
 
 def _administer(statement):

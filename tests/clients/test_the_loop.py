@@ -40,13 +40,16 @@ def remember(name, description, body):
     return Call("agent_remember", {"session": "SESSION", "action": "create", **content})
 
 
-@pytest.fixture(scope="session")
-def _server(django_db_setup, tmp_path_factory, _model_folder):
+@pytest.fixture
+def _new_server(tmp_path_factory, _model_folder):
     """As `make run` starts it: one worker, which searches by meaning."""
-    server = Server.on_test_database(tmp_path_factory.mktemp("server"), workers=1)
-    server.env |= {"ONMYRADAR_SEMANTIC": "on", "ONMYRADAR_MODEL_DIR": str(_model_folder)}
-    with server:
-        yield server
+
+    def make():
+        server = Server.on_test_database(tmp_path_factory.mktemp("server"), workers=1)
+        server.env |= {"ONMYRADAR_SEMANTIC": "on", "ONMYRADAR_MODEL_DIR": str(_model_folder)}
+        return server
+
+    return make
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Barrier, Event, Thread
 from zipfile import ZipFile
@@ -250,9 +250,7 @@ def test_of_two_hosts_that_find_it_due_one_sends_it(
         connection.close()
 
     monkeypatch.setattr(digests, "_next_time", meeting)
-    # It is due for these two only, and not for a server that another test has left running.
-    Digest.objects.update(due_at=timezone.now() + timedelta(days=30))
-    monkeypatch.setattr(digests, "_due", Digest.objects.all)
+    fall_due(digest)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(host, range(2)))
     assert len(receiver.messages) == 1

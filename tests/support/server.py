@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -155,3 +155,21 @@ class Server:
     def __exit__(self, *_):
         self._process.terminate()
         self._process.wait(30)
+
+
+class SharedServer:
+    """Keeps one server running for the tests that need it in a row, since a start takes seconds."""
+
+    def __init__(self):
+        self._running = None
+        self._exits = ExitStack()
+
+    def start(self, new_server):
+        """Return the running server. If there is none, start the one that `new_server` makes."""
+        if self._running is None:
+            self._running = self._exits.enter_context(new_server())
+        return self._running
+
+    def stop(self):
+        self._running = None
+        self._exits.close()
