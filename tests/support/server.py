@@ -43,6 +43,14 @@ def environment(folder, **variables):
     return inherited | own | variables
 
 
+def environment_of_test_database(folder):
+    """The installation whose database the test's own ORM calls use."""
+    env = environment(folder, ONMYRADAR_HOME=str(settings.DATA_FOLDER))
+    if connection.vendor == "postgresql":
+        env["DATABASE_URL"] = postgresql_url(connection.settings_dict["NAME"])
+    return env
+
+
 def migrated(env):
     """Gives a new installation on SQLite its tables at once. Migrating takes seconds."""
     folder = Path(env["ONMYRADAR_HOME"])
@@ -119,10 +127,7 @@ class Server:
 
     @classmethod
     def on_test_database(cls, folder, workers):
-        env = environment(folder, ONMYRADAR_HOME=str(settings.DATA_FOLDER))
-        if connection.vendor == "postgresql":
-            env["DATABASE_URL"] = postgresql_url(connection.settings_dict["NAME"])
-        return cls(folder, env, workers)
+        return cls(folder, environment_of_test_database(folder), workers)
 
     @property
     def output(self):

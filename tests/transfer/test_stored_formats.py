@@ -4,22 +4,19 @@ import gzip
 import json
 import sqlite3
 import stat
-from datetime import timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
-from django.db import connection, transaction
-from django.utils import timezone
+from django.db import connection
 
 from onmyradar.accounts import tokens, users
 from onmyradar.agents import agents
 from onmyradar.briefs import brief_writing
 from onmyradar.demo import build as demo
-from onmyradar.repositories.models import Repository
 from tests.support import build
 from tests.support.mcp import connect
-from tests.support.server import Server, contents, succeeds
+from tests.support.server import Server, contents, environment_of_test_database, succeeds
 
 FORMATS = sorted(
     folder for folder in (Path(__file__).parent / "formats").iterdir() if folder.is_dir()
@@ -99,11 +96,10 @@ def test_every_stored_format_opens_whole(new_installation, folder, kind):
     )
 
 
-def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_installation, tmp_path):
-    with transaction.atomic():
-        demo.create()
-        # The running server would check a repository that is due, and so change its rows.
-        Repository.objects.update(due_at=timezone.now() + timedelta(hours=1))
+def test_everything_goes_to_sqlite_and_back_to_this_database(
+    transactional_db, new_installation, tmp_path
+):
+    demo.create()
     owner, file = users.get_active("demo"), tmp_path / "backup.zip"
     agent, token = agents.get(owner.actor, "backend"), tokens.create(owner.actor)
     narrow = tokens.create(
@@ -111,7 +107,9 @@ def test_everything_goes_to_sqlite_and_back_to_this_database(server, new_install
     )
     erased = build.brief(owner.actor, agent, "erased").pk
     brief_writing.delete(owner.actor, agent, name="erased", typed_name="erased")
-    env, before = server.env, contents(server.env)
+    # No server runs here, since it would check the demo's repository and so change its rows.
+    env = environment_of_test_database(tmp_path)
+    before = contents(env)
     for vendor in ("sqlite", connection.vendor):
         succeeds(env, "backup", file)
         env = new_installation(vendor)
