@@ -1,6 +1,7 @@
 import os
 import shutil
 import uuid
+from functools import partial
 
 import psycopg
 import pytest
@@ -15,7 +16,15 @@ from onmyradar.agents import agents
 from onmyradar.search import embedding_model
 from tests.support import build
 from tests.support.git import Repo
-from tests.support.server import Server, SharedServer, environment, migrated, postgresql_url, run
+from tests.support.server import (
+    Server,
+    SharedServer,
+    environment,
+    environment_of_test_database,
+    migrated,
+    postgresql_url,
+    run,
+)
 
 # Playwright leaves an event loop running in the thread in which tests then use the ORM.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
@@ -157,9 +166,11 @@ def _no_server_unless_asked_for(request, _shared_server):
         _shared_server.stop()
 
 
-@pytest.fixture
-def _new_server(tmp_path_factory):
-    return lambda: Server.on_test_database(tmp_path_factory.mktemp("server"), workers=2)
+@pytest.fixture(scope="session")
+def _new_server(django_db_setup, tmp_path_factory):
+    """The environment is read once, before a test has changed any variable or setting."""
+    folder = tmp_path_factory.mktemp("server")
+    return partial(Server, folder, environment_of_test_database(folder), workers=2)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -15,7 +16,7 @@ from tests.clients.programs import PROGRAMS, ClaudeCode, Codex, Copilot, Gemini
 from tests.clients.stand_in import Call
 from tests.support import build
 from tests.support.git import Repo
-from tests.support.server import Server, environment, run
+from tests.support.server import Server, environment, environment_of_test_database, run
 
 TASK = "why does the invoice export retry after a webhook timeout?"
 FOR_THE_PROMPT = "The invoice export must retry after a webhook timeout, with the same key."
@@ -40,16 +41,12 @@ def remember(name, description, body):
     return Call("agent_remember", {"session": "SESSION", "action": "create", **content})
 
 
-@pytest.fixture
-def _new_server(tmp_path_factory, _model_folder):
+@pytest.fixture(scope="session")
+def _new_server(django_db_setup, tmp_path_factory, _model_folder):
     """As `make run` starts it: one worker, which searches by meaning."""
-
-    def make():
-        server = Server.on_test_database(tmp_path_factory.mktemp("server"), workers=1)
-        server.env |= {"ONMYRADAR_SEMANTIC": "on", "ONMYRADAR_MODEL_DIR": str(_model_folder)}
-        return server
-
-    return make
+    folder = tmp_path_factory.mktemp("server")
+    by_meaning = {"ONMYRADAR_SEMANTIC": "on", "ONMYRADAR_MODEL_DIR": str(_model_folder)}
+    return partial(Server, folder, environment_of_test_database(folder) | by_meaning, workers=1)
 
 
 @pytest.fixture
