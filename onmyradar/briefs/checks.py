@@ -72,10 +72,10 @@ def _check(repository: Repository) -> str:
             repository.branch = mirror.take_default_branch()
             Repository.objects.filter(pk=repository.pk, branch="").update(branch=repository.branch)
         head = mirror.fetch()
+        history = CodeHistory(mirror, head, is_new_branch=not repository.listed_head)
         if repository.listed_head != head:
             listing.update(repository, mirror, head)
         layout = Layout(repository.pk)
-        history = CodeHistory(mirror, head)
         for binding in bound:
             is_checked = (binding.head, binding.checked_generation) == (head, binding.generation)
             # An awaited commit may have been pushed to another branch meanwhile.

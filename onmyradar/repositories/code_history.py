@@ -15,6 +15,7 @@ from onmyradar.repositories.git import FORCE_PUSH, Mirror
 from onmyradar.repositories.tracks import Track
 
 _ABSENT = State(False, {})
+_CHANGE_OF_BRANCH = "a change of branch"
 _PATHS_SEARCHED = 10
 
 
@@ -40,9 +41,10 @@ class _Step(NamedTuple):
 class CodeHistory:
     """This reads the history of one head. It runs no git until something is asked of it."""
 
-    def __init__(self, mirror: Mirror, head: str) -> None:
+    def __init__(self, mirror: Mirror, head: str, *, is_new_branch: bool) -> None:
         self.head = head
         self._mirror = mirror
+        self._cause_of_going_back = _CHANGE_OF_BRANCH if is_new_branch else FORCE_PUSH
         # Many texts cite the same names, and many names change in the same commits and files.
         self._headings = cache(mirror.headings)
         self._versions = lru_cache(maxsize=20)(lambda files: list(mirror.versions(files)))
@@ -191,7 +193,7 @@ class CodeHistory:
         commits = f"{step.before}..{step.after}"
         found = self._headings(commits)
         if not found and step.before != step.after:
-            return FORCE_PUSH
+            return self._cause_of_going_back
         if len(found) > 1:
             found = self._headings(commits, name, _holders(step, name))
         return (found or self._headings(step.after))[0]

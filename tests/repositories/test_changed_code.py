@@ -124,11 +124,13 @@ def test_a_force_push_that_drops_a_commit_blames_no_other(owner, agent, repo, ci
     assert marks() == {}
 
 
-def test_following_another_branch_is_no_force_push(admin, owner, agent, repo, linked, marks):
+def test_following_another_branch_is_no_force_push(admin, owner, agent, repo, linked, cited, marks):
     build.memory(owner.actor, agent, "path", body="See src/uploads.py.")
     repo.git("branch", "release", "HEAD~")
     repositories.change(admin.actor, linked.pk, location="", branch="release")
-    assert marks() == {}
+    found = marks()
+    assert found["resize"] == "`resize_image` was removed in a change of branch"
+    assert "path" not in found
 
 
 def test_only_what_the_code_held_when_it_was_written_is_cited(owner, agent, linked, change, marks):
