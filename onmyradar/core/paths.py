@@ -4,7 +4,8 @@ Only a repository can say which of them really are.
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 _URL = r"\b[a-z][a-z0-9+]{1,15}://\S*"
 _SEGMENT = r"[A-Za-z0-9_@$+.~-]{1,255}+"
@@ -38,6 +39,22 @@ def last_name(path: str) -> str:
 def ends_with(path: str, tail: str) -> bool:
     """Say whether the path ends with `tail`, comparing whole names only."""
     return f"/{path}".endswith(f"/{tail}")
+
+
+def new_place_of_folder(folder: str, moves: Sequence[tuple[str, str]]) -> str:
+    """Return the folder to which most of this folder's files moved unchanged in layout, or "".
+
+    `moves` has each file's old path and its new one, which is blank if it moved nowhere.
+    """
+    places: Counter[str] = Counter()
+    for old, new in moves:
+        inside = old.removeprefix(folder)
+        if new.endswith(inside):
+            places[new.removesuffix(inside)] += 1
+    for place, count in places.items():
+        if 2 * count > len(moves):
+            return place
+    return ""
 
 
 def cleaned(path: str) -> str:

@@ -1,7 +1,7 @@
 """Keep a repository's `KnownPath` rows in step with its branch. Only a check calls this."""
 
 import posixpath
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -102,22 +102,9 @@ def _facts_of_removed(
         if cause.path == path:
             yield path, _Facts(Sort.FILE, cause.moved_to, "", time, cause.commit)
         else:
-            together = [removal for removal in found if removal.commit == cause.commit]
-            new_place = _folders_new_place(path, together)
+            moves = [(each.path, each.moved_to) for each in found if each.commit == cause.commit]
+            new_place = paths.new_place_of_folder(path, moves)
             yield path, _Facts(Sort.FOLDER, new_place, "", time, cause.commit)
-
-
-def _folders_new_place(folder: str, removals: list[Removal]) -> str:
-    """Return the folder to which most of this folder's files moved unchanged in layout, or ""."""
-    places: Counter[str] = Counter()
-    for removal in removals:
-        inside = removal.path.removeprefix(folder)
-        if removal.moved_to.endswith(inside):
-            places[removal.moved_to.removesuffix(inside)] += 1
-    for place, count in places.items():
-        if 2 * count > len(removals):
-            return place
-    return ""
 
 
 def _removed_after(facts: _Facts, last_seen: datetime | None) -> _Facts:

@@ -104,6 +104,16 @@ def test_a_new_file_of_the_same_name_is_a_move_only_if_it_is_alike(owner, agent,
     assert causes() == {"api": [("src/api.py moved to web/api.py", "src/api.py", 0)]}
 
 
+def test_a_folder_has_moved_if_most_of_its_files_have(owner, agent, repo):
+    repo.write("Add jobs", {f"src/jobs/{name}.py": f"def {name}(): ..." for name in "abc"})
+    build.memory(owner.actor, agent, "jobs", body="Add a job in `src/jobs/`.")
+    repo.git("rm", "-qr", "src/jobs")
+    repo.write("", {"lib/tasks/a.py": "def a(): ..."})
+    assert causes() == {"jobs": [("src/jobs was removed", "src/jobs", 0)]}
+    repo.write("", {"lib/tasks/b.py": "def b(): ...\nmore"})
+    assert causes() == {"jobs": [("src/jobs moved to lib/tasks", "src/jobs", 0)]}
+
+
 def test_a_covered_prose_file_has_its_changed_line(owner, agent, repo):
     build.brief(owner.actor, agent, body="Follow README.md.")
     repo.write("", {"README.md": "First in README.md\nAnd more"})

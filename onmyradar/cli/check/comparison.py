@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -37,6 +37,7 @@ class Comparison:
         self._new = {file.path: tree.content(file.path) for file in self._code}
         self._tallies: dict[str, tuple[Tally, Tally]] = {}
         self._causes: dict[tuple[str, Change], Cause] = {}
+        self._places: dict[str, str] = {}
         self._before, self._after = self._states()
 
     def outdated(self) -> Iterator[tuple[Document, list[Cause]]]:
@@ -128,19 +129,31 @@ class Comparison:
                 yield self._removal(gone[0])
 
     def _removal(self, path: str) -> Cause:
-        """Say where a path went, if a new file is its copy, or has its name and half its lines."""
-        added = [file.path for file in self._files if not file.before]
-        old = self._old.get(path, b"")
-        places = [new for new in added if old and old == self._new.get(new)]
-        lines = set(old.splitlines())
-        for new in added:
-            if paths.last_name(new) == paths.last_name(path):
-                kept = lines.intersection(self._new.get(new, b"").splitlines())
-                if 2 * len(kept) >= len(lines):
-                    places.append(new)
-        if places:
-            return Cause(f"{path} moved to {places[0]}", path, 0)
+        """Say where a file or folder went, or else that it was removed."""
+        if path not in self._places:
+            inside = [file.path for file in self._files if file.path.startswith(f"{path}/")]
+            if inside:
+                moves = [(file, self._new_place(file)) for file in inside]
+                self._places[path] = paths.new_place_of_folder(path, moves)
+            else:
+                self._places[path] = self._new_place(path)
+        if place := self._places[path]:
+            return Cause(f"{path} moved to {place}", path, 0)
         return Cause(f"{path} was removed", path, 0)
+
+    def _new_place(self, path: str) -> str:
+        """Return a new file that is this one's copy, or has its name and half its lines, or ""."""
+        old = self._old.get(path, b"")
+        namesakes = self._added_by_name.get(paths.last_name(path), [])
+        for new in chain(namesakes, *self._added_by_name.values()):
+            if old and old == self._new.get(new):
+                return new
+        lines = set(old.splitlines())
+        for new in namesakes:
+            kept = lines.intersection(self._new.get(new, b"").splitlines())
+            if 2 * len(kept) >= len(lines):
+                return new
+        return ""
 
     def _covered(self, brief: Document) -> Iterator[Cause]:
         """Yield a cause for each covered file that has changed, unless it was verified since."""
@@ -176,6 +189,10 @@ class Comparison:
     @cached_property
     def _present_by_name(self) -> dict[str, list[str]]:
         return _by_name(_with_folders(self._present))
+
+    @cached_property
+    def _added_by_name(self) -> dict[str, list[str]]:
+        return _by_name(file.path for file in self._files if not file.before)
 
     @cached_property
     def _removed(self) -> dict[str, list[str]]:
