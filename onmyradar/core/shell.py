@@ -260,6 +260,10 @@ def _script_of(words: list[str]) -> str | None:
     """Return the line that a command such as `bash -lc LINE` runs, or None."""
     if words[0] == "eval":
         return " ".join(words[1:])
+    if program_of(words) == "cmd":
+        for position, option in enumerate(words):
+            if re.fullmatch(r"//?[cCkK]", option):  # Git Bash needs the slash doubled.
+                return " ".join(words[position + 1 :])
     if program_of(words) in _SHELLS:
         for option, script in pairwise(words):
             if re.fullmatch(r"-[a-z]{0,3}c[a-z]{0,3}|-[cC]ommand", option):

@@ -10,6 +10,8 @@ LINES = {
     "(cd app; make) && { make b; }": "cd app,make,make b",
     "make >out 2>&1 <in &>>all test": "make test",
     "A=1 B='x y' sudo -u root env -i C=2 time timeout -k 1 5s make": "make",
+    'cmd.exe /d /C "cd app && make a"': "cd app,make a",
+    "cmd //c make a": "make a",
     "/bin/bash -lc \"cd app && sh -c 'make a'\"": "cd app,make a",
     "psql <<-'SQL' | tee log\ndrop table a;\n\tSQL\nmake": "psql,tee log,make",
     "echo 'rm a; rm b' \"rm c && d\" # rm e\nmake a#b": "echo rm a; rm b rm c && d,make a#b",
