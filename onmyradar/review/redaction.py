@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet
 from onmyradar.agents import access, redactions
 from onmyradar.agents.access import Right
 from onmyradar.agents.models import Agent, RedactedString
-from onmyradar.core import audit, disk
+from onmyradar.core import audit, disk, text_caches
 from onmyradar.core.actors import Actor
 from onmyradar.core.refusals import Forbidden, Invalid, NotFound
 from onmyradar.memories.models import Memory
@@ -140,6 +140,7 @@ def drop_outdated_cache() -> None:
 def _clear_caches() -> None:
     cache.clear()
     search_cache.clear()
+    text_caches.clear()
 
 
 def require_owner(actor: Actor, holder: Agent | Company, *, lock: bool = False) -> None:

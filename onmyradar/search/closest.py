@@ -7,10 +7,10 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
+from onmyradar.core import text_caches
 from onmyradar.core.revisions import Revisioned
 from onmyradar.search import embedding_model, index, meaning
 from onmyradar.search.corpus import Corpus
@@ -68,7 +68,7 @@ def find(
     return [shortlist[place] for place in best if likeness[place] > likeness[best[0]] - _NEAR_TIE]
 
 
-@lru_cache(_VECTORS_KEPT)
+@text_caches.cached(_VECTORS_KEPT)
 def _vector(embedder: "Embedder", opening: str) -> "Vector":
     """Return the opening's vector. Work on one subject meets the same neighbours again."""
     return embedder.vector(opening)

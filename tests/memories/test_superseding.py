@@ -7,9 +7,10 @@ import pytest
 from onmyradar.agents import proposals
 from onmyradar.core.refusals import Forbidden, Invalid, Refusal
 from onmyradar.memories import expiry, links, pinning, reading, stop_first, trash, writing
-from onmyradar.review import approval, health, merging, queue, undo
-from onmyradar.search import embedding_model, meaning
+from onmyradar.review import approval, health, merging, queue, redaction, undo
+from onmyradar.search import closest, embedding_model, index, meaning
 from onmyradar.sharing import teams
+from onmyradar.web.memories import rows
 from tests.review.test_proposals import Model, approve, shown
 from tests.support import build
 
@@ -75,6 +76,17 @@ def test_a_near_tie_names_both(owner, agent, client_of_owner, model):
     assert "Nearly as close is" in reply
     assert 'with name "east"' in reply
     assert 'with name "west"' in reply
+
+
+def test_redact_leaves_no_opening_or_row_in_the_worker(owner, agent, client_of_owner, model, web):
+    embedding_model.current()
+    client_of_owner.create("pnpm", "Ask xclientx.")
+    web.get(MEMORY)
+    caches = (closest._vector, rows._html_of)
+    assert all(cache.cache_info().currsize for cache in caches)
+    key = index.key_of(agent.memories.get(name="pnpm"))
+    redaction.redact(owner.actor, agent, string="xclientx", keys=[key])
+    assert not any(cache.cache_info().currsize for cache in caches)
 
 
 def test_a_write_does_not_load_the_model(client_of_owner, model, monkeypatch):

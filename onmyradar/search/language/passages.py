@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
-from onmyradar.core import limits
+from onmyradar.core import limits, text_caches
 from onmyradar.core.markdown import syntax
 from onmyradar.search.language import terms
 from onmyradar.search.language.terms import Word
@@ -64,7 +63,7 @@ def best(body: str, query: str) -> Passage | None:
     return found[0] if found else None
 
 
-@lru_cache(maxsize=8)  # A search asks once for each result.
+@text_caches.cached(8)  # A search asks once for each result.
 def _finders(query: str) -> list[_Finder]:
     """Return a finder for each word of the query, and one for all its words in a row."""
     parts = terms.searchable(query).split()

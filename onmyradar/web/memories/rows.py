@@ -1,6 +1,5 @@
 """Draw the rows of the Memory tab's list."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -8,6 +7,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from onmyradar.agents.access import Access
+from onmyradar.core import text_caches
 from onmyradar.core.queries import compiled
 from onmyradar.memories import reading, search
 from onmyradar.memories.models import MARK_FIELDS, Memory
@@ -81,6 +81,7 @@ def _listed(agent_id: int, ids: list[int], with_uses: bool) -> QuerySet[Memory]:
     return listed.only("changed_at", *shown, *of_writer)
 
 
-@lru_cache(maxsize=1_000)  # Every page of the tab repeats the rows, which took a third of its time.
+# Every page of the tab repeats the rows, which took a third of its time.
+@text_caches.cached(1_000)
 def _html_of(row: _Row) -> str:
     return render_to_string("memories/row.html", {"row": row})
