@@ -20,7 +20,7 @@ from onmyradar.hooks.events import Event
 from onmyradar.mcp import registry
 from onmyradar.memories.models import Memory
 from tests.support import build
-from tests.support.server import run
+from tests.support.server import bytes_of_open_database, run
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL reuses its room.")
 
@@ -76,7 +76,7 @@ def test_a_purge_goes_in_turns_and_shrinks_the_file(owner, agent, monkeypatch):
     assert jobs.run_once().startswith("Erased 0 memories and 1 agent.")
     assert left[:2] == [5, 0]
     assert file.stat().st_size < empty + 100_000
-    assert b"quokka" not in file.read_bytes().lower()
+    assert b"quokka" not in bytes_of_open_database(file).lower()
 
 
 @on_sqlite

@@ -21,6 +21,7 @@ from onmyradar.transfer.importer import uploads
 from tests.support import build
 from tests.support.build import refused
 from tests.support.importing import imported
+from tests.support.server import bytes_of_open_database
 
 SECRET = "Qzvkwx7731jjq"
 
@@ -81,7 +82,7 @@ def test_afterwards_it_is_in_no_table_index_cache_export_or_file(server, owner, 
             *cache._cache.values(),
             *map(export.read, export.namelist()),
         ]
-    held += [path.read_bytes() for path in settings.DATA_FOLDER.glob("onmyradar.sqlite3*")]
+    held += map(bytes_of_open_database, settings.DATA_FOLDER.glob("onmyradar.sqlite3*"))
     assert b"password redacted" in held[0]
     assert [n for n, data in enumerate(held) if SECRET.lower()[:6].encode() in data.lower()] == []
     assert {line.outcome for line in imported(actor, source, "backend").lines} == {"unchanged"}

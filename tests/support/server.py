@@ -101,6 +101,14 @@ def contents(env):
     return json.loads(subprocess.check_output(command, env=env, cwd=_ROOT))
 
 
+def bytes_of_open_database(file):
+    """Another process reads the file, since closing it here would drop SQLite's locks on it.
+
+    The next server to stop would then delete the write-ahead log that this process still uses.
+    """
+    return subprocess.check_output(["cat", file])
+
+
 def postgresql_url(name):
     return urlsplit(os.environ["DATABASE_URL"])._replace(path=name).geturl()
 
