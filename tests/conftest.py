@@ -69,6 +69,12 @@ def pytest_itemcollected(item):
         item.add_marker("slow")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a server run last and in a row, so that it seldom starts again."""
+    items.sort(key=lambda item: "server" in item.fixturenames)
+
+
 def _starts_the_command(test):
     """Say whether the test's own body uses one of the helpers that start a real process."""
     for name in test.__code__.co_names:
