@@ -128,9 +128,11 @@ def test_following_another_branch_is_no_force_push(admin, owner, agent, repo, li
     build.memory(owner.actor, agent, "path", body="See src/uploads.py.")
     repo.git("branch", "release", "HEAD~")
     repositories.change(admin.actor, linked.pk, location="", branch="release")
-    found = marks()
-    assert found["resize"] == "`resize_image` was removed in a change of branch"
-    assert "path" not in found
+    assert marks() == {
+        "limit": "`MAX_UPLOAD_MB` was removed in a change of branch",
+        "no-value": "`MAX_UPLOAD_MB` was removed in a change of branch",
+        "resize": "`resize_image` was removed in a change of branch",
+    }
 
 
 def test_only_what_the_code_held_when_it_was_written_is_cited(owner, agent, linked, change, marks):
