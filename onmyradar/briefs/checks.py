@@ -72,6 +72,7 @@ def _check(repository: Repository) -> str:
             repository.branch = mirror.take_default_branch()
             Repository.objects.filter(pk=repository.pk, branch="").update(branch=repository.branch)
         head = mirror.fetch()
+        # A change of branch has cleared `listed_head`, and the listing below fills it in again.
         history = CodeHistory(mirror, head, is_new_branch=not repository.listed_head)
         if repository.listed_head != head:
             listing.update(repository, mirror, head)

@@ -145,6 +145,7 @@ class Comparison:
         """Return a new file that is this one's copy, or has its name and half its lines, or ""."""
         old = self._old.get(path, b"")
         namesakes = self._added_by_name.get(paths.last_name(path), [])
+        # Of several copies, one that has kept the name is the likeliest.
         for new in chain(namesakes, *self._added_by_name.values()):
             if old and old == self._new.get(new):
                 return new
